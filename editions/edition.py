@@ -1,0 +1,111 @@
+"""An edition, and the blobs that it is stored as.
+
+The content manifest lists each family's terms and the hash of its cases; the key manifest lists the hash of each
+family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from families import Case, Family, Terms, kind_of
+from judges import exact_json
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """An edition that is not frozen yet."""
+
+    name: str
+    families: Sequence[Family]
+    max_context: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Frozen:
+    content_hash: str
+    """Of what the model sees, with the thresholds, weights and limits."""
+    key_hash: str
+    judge_versions: Mapping[str, str]
+    blobs: Mapping[str, bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Edition:
+    """An edition as stored, at its latest amendment."""
+
+    id: int
+    name: str
+    content_hash: str
+    key_hash: str
+    amendment: int
+    judge_versions: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A family without its cases, which is all that a report needs."""
+
+    terms: Terms
+    cases: int
+
+
+def to_blobs(plan: Plan) -> Frozen:
+    blobs: dict[str, bytes] = {}
+
+    def store(lines: Iterable[Any]) -> str:
+        blob = b"".join(exact_json.dumps(line).encode() + b"\n" for line in lines)
+        digest = hashlib.sha256(blob).hexdigest()
+        blobs[digest] = blob
+        return digest
+
+    listed = [
+        {
+            # Later versions may add terms. With defaults left out, old content keeps its hash.
+            "terms": family.terms.model_dump(exclude_defaults=True, exclude={"description"})
+            | {"threshold": _plain(family.terms.threshold), "max_output_tokens": family.terms.max_output_tokens},
+            "cases": len(family.cases),
+            "hash": store([case.id, _plain(case.weight), case.material] for case in family.cases),
+        }
+        for family in plan.families
+    ]
+    keys = [
+        {"description": family.terms.description, "hash": store(case.key for case in family.cases)}
+        for family in plan.families
+    ]
+    content_hash = store([{"format": 1, "max_context": plan.max_context, "families": listed}])
+    versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
+    return Frozen(content_hash, store([{"families": keys}]), versions, blobs)
+
+
+def read_listings(edition: Edition, blob: Callable[[str], bytes]) -> list[Listing]:
+    content, keys = _manifests(edition, blob)
+    return [Listing(_terms(a, b), int(a["cases"])) for a, b in zip(content["families"], keys["families"], strict=True)]
+
+
+def thaw(edition: Edition, blob: Callable[[str], bytes]) -> Plan:
+    content, keys = _manifests(edition, blob)
+    families = []
+    for listed, keyed in zip(content["families"], keys["families"], strict=True):
+        lines = zip(_lines(blob(listed["hash"])), _lines(blob(keyed["hash"])), strict=True)
+        families.append(Family(_terms(listed, keyed), [Case(*shown, key) for shown, key in lines]))
+    return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
+
+
+def _manifests(edition: Edition, blob: Callable[[str], bytes]) -> tuple[Any, Any]:
+    return exact_json.loads(blob(edition.content_hash).decode()), exact_json.loads(blob(edition.key_hash).decode())
+
+
+def _terms(listed: Mapping[str, Any], keyed: Mapping[str, Any]) -> Terms:
+    return Terms.model_validate(dict(listed["terms"], description=keyed["description"]), strict=False)
+
+
+def _lines(blob: bytes) -> Iterable[Any]:
+    return (exact_json.loads(line.decode()) for line in blob.splitlines())
+
+
+def _plain(number: Decimal) -> Decimal:
+    """`80`, `80.0` and `8e1` are one threshold, and must give one hash."""
+    return exact_json.Number(f"{number.normalize():f}")

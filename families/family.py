@@ -1,0 +1,95 @@
+"""A family and its cases, in the form that an edition freezes."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from judges import Verdict
+
+Capability = Literal["tools", "vision"]
+NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
+
+
+class FamilyError(Exception):
+    """A file that cannot be used. The message names the file, the place and the remedy."""
+
+
+class Terms(BaseModel):
+    """What every kind of family declares."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: Annotated[str, Field(pattern=NAME_PATTERN)]
+    kind: str = "fields"
+    description: str = ""
+    threshold: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(80)
+    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000, strict=True)] = 2048
+    score: Literal["cases", "fields"] = "cases"
+    repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
+    needs: tuple[Capability, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    weight: Decimal
+    material: Mapping[str, Any]
+    """All that the model may come to see. Its layout belongs to the family's kind, as does the key's."""
+    key: Mapping[str, Any]
+    """What only the judge sees."""
+    origin: str = field(default="", compare=False)
+    """The file and line, for messages. It is not frozen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    terms: Terms
+    cases: Sequence[Case]
+
+    @property
+    def name(self) -> str:
+        return self.terms.name
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Mapping[str, Any]]
+    max_output_tokens: int
+    schema: Mapping[str, Any] | None = None
+    """The answer's JSON schema, for a model that declares constrained output."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The part of a reply that a verdict may depend on. Reasoning is not in it."""
+
+    content: str
+    cut_off: str | None = None
+    """Why the reply is incomplete, if a limit other than the context ended it."""
+    out_of_context: str | None = None
+
+
+Conversation = Generator[Request, Answer, None]
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """How one kind of family is read, asked and judged."""
+
+    read: Callable[[Path, dict[str, Any]], Family]
+    """From the family's folder and the contents of its `family.toml`."""
+    converse: Callable[[Terms, Case], Conversation]
+    """Given the same answers it must make the same requests, because a resumed run replays the stored ones."""
+    judge: Callable[[Case, Sequence[Answer]], Verdict]
+    judge_version: str
+    reference: Callable[[Case], Sequence[Answer]]
+    """Answers that must be judged correct."""
+    parts: Callable[[Case], int]
+    single_turn: bool
+    """If not, no one can tell how deep a case will fill the context."""
+    judges_inline: bool
+    """Whether judging is light enough to run between two timed generations."""

@@ -1,0 +1,158 @@
+"""The `fields` kind: one prompt, and an answer that is compared with the expected one."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, field_validator
+
+from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
+from families.files import read_json_lines, suggest, validate
+from families.shapes import describe_answer, merge_shapes, schema_for
+from judges import FIELDS_VERSION, AnswerKey, Verdict, exact_json, judge_fields
+
+_Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
+_EVERY_FIELD = "*"
+
+
+class _Rules(BaseModel):
+    """How answers are compared. Stated in `family.toml` they hold for every case; a case may add its own."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    accept: Annotated[dict[str, list[Any]], BeforeValidator(lambda v: {"": v} if isinstance(v, list) else v)] = {}
+    tolerance: Annotated[
+        dict[str, _Amount], BeforeValidator(lambda v: v if isinstance(v, dict) else {_EVERY_FIELD: v})
+    ] = {}
+    unordered: Annotated[list[str], BeforeValidator(lambda v: [_EVERY_FIELD] * v if isinstance(v, bool) else v)] = []
+    semantic_fields: list[str] = []
+
+    @field_validator("accept")
+    @classmethod
+    def _only_json(cls, accept: dict[str, list[Any]]) -> Any:
+        try:
+            return exact_json.loads(exact_json.dumps(accept))
+        except TypeError:
+            raise ValueError("Put dates and times in quotes") from None
+
+
+class _Options(_Rules):
+    instructions: str = ""
+    describe_fields: StrictBool = True
+
+
+class _Row(_Rules):
+    id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
+    prompt: str
+    expected: Any
+    weight: _Amount = Decimal(1)
+    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
+
+
+def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict[str, Any]]]) -> Family:
+    """Make a family from its declaration and its rows, each with the place that it was read from."""
+    keys = [*Terms.model_fields, *_Options.model_fields]
+    terms = validate(Terms, {k: v for k, v in declared.items() if k not in _Options.model_fields}, source, keys)
+    options = validate(_Options, {k: v for k, v in declared.items() if k in _Options.model_fields}, source, keys)
+    checked = [(place, _check_row(place, row)) for place, row in rows]
+    _check_paths(source, options, [row.expected for _, row in checked])
+    # Types come from the whole family, so that the description of a field never hints at one case's answer.
+    shape = merge_shapes(row.expected for _, row in checked)
+    systems: dict[str, str] = {}
+    cases = []
+    for number, (place, row) in enumerate(checked, 1):
+        schema = schema_for(row.expected, shape)
+        described = describe_answer(schema) if options.describe_fields else ""
+        system = "\n\n".join(filter(None, (options.instructions.strip(), described)))
+        material = {
+            "system": systems.setdefault(system, system),
+            "prompt": row.prompt,
+            "schema": schema,
+            "max_output_tokens": row.max_output_tokens,
+        }
+        key = {
+            "accept": options.accept | row.accept,
+            "tolerance": options.tolerance | row.tolerance,
+            "unordered": options.unordered + row.unordered,
+            "semantic_fields": options.semantic_fields + row.semantic_fields,
+        }
+        cases.append(
+            Case(
+                row.id.strip() or str(number),
+                row.weight,
+                {name: value for name, value in material.items() if value},
+                {"expected": row.expected} | {name: value for name, value in key.items() if value},
+                place,
+            )
+        )
+    return Family(terms, cases)
+
+
+def _read(folder: Path, declared: dict[str, Any]) -> Family:
+    return build(folder / "family.toml", declared, read_json_lines(folder / "cases.jsonl"))
+
+
+def _converse(terms: Terms, case: Case) -> Conversation:
+    material = case.material
+    system = [{"role": "system", "content": material["system"]}] if "system" in material else []
+    yield Request(
+        [*system, {"role": "user", "content": material["prompt"]}],
+        int(material.get("max_output_tokens", terms.max_output_tokens)),
+        material.get("schema"),
+    )
+
+
+def _judge(case: Case, answers: Sequence[Answer]) -> Verdict:
+    return judge_fields(AnswerKey(**case.key), answers[-1].content)
+
+
+def _reference(case: Case) -> list[Answer]:
+    expected = case.key["expected"]
+    return [Answer(expected if isinstance(expected, str) else exact_json.dumps(expected))]
+
+
+def _check_row(place: str, data: dict[str, Any]) -> _Row:
+    # Other keys are the user's notes, unless they look like a misspelling of ours.
+    known = _Row.model_fields
+    row = validate(_Row, {k: v for k, v in data.items() if k in known or _resembles_a_key(k)}, place)
+    if not row.prompt.strip():
+        raise FamilyError(f"{place}: the prompt is empty. Write one, or remove the case.")
+    if row.expected is None or row.expected in ("", {}):
+        raise FamilyError(f"{place}: the expected answer is empty. Write one, or remove the case.")
+    if isinstance(row.expected, dict):
+        # A field that need only be non-empty has no value to state, so naming it is enough.
+        paths = AnswerKey(row.expected).paths() if row.semantic_fields else set()
+        row.expected |= {name: "any text" for name in row.semantic_fields if name not in paths and "." not in name}
+    _check_paths(place, row, [row.expected])
+    return row
+
+
+@cache
+def _resembles_a_key(name: str) -> bool:
+    return bool(get_close_matches(name.lower(), _Row.model_fields, cutoff=0.72))
+
+
+def _check_paths(place: object, rules: _Rules, answers: list[Any]) -> None:
+    """A rule for a field that does not exist is a slip that would silently mark right answers wrong."""
+    for rule in _Rules.model_fields:
+        if named := getattr(rules, rule):
+            paths = {path for answer in answers for path in AnswerKey(answer).paths(indexed_only=rule == "accept")}
+            for path in named:
+                if path not in paths:
+                    hint = suggest(path, paths - {"", _EVERY_FIELD})
+                    raise FamilyError(f"{place}: {rule} names the field {path!r}, which is not expected. {hint}")
+
+
+KIND = Kind(
+    read=_read,
+    converse=_converse,
+    judge=_judge,
+    judge_version=FIELDS_VERSION,
+    reference=_reference,
+    parts=lambda case: AnswerKey(case.key["expected"]).parts,
+    single_turn=True,
+    judges_inline=True,
+)

@@ -1,0 +1,86 @@
+"""Tell the model which fields to return, and of what types, without telling it any value."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from judges import exact_json
+
+
+@dataclass
+class Shape:
+    """Every type seen at one place in a family's expected answers."""
+
+    types: set[str] = field(default_factory=set)
+    members: dict[str, "Shape"] = field(default_factory=dict)
+    items: "Shape | None" = None
+    schemas: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
+
+    def add(self, value: Any) -> None:
+        self.types.add(_type_of(value))
+        if isinstance(value, dict):
+            for name, member in value.items():
+                self.members.setdefault(name, Shape()).add(member)
+        elif isinstance(value, list):
+            for item in value:
+                self.items = self.items or Shape()
+                self.items.add(item)
+
+
+def merge_shapes(answers: Iterable[Any]) -> Shape:
+    shape = Shape()
+    for answer in answers:
+        shape.add(answer)
+    return shape
+
+
+def schema_for(expected: Any, shape: Shape) -> dict[str, Any] | None:
+    """The JSON schema of one case's answer, or None for plain text. Cases with the same fields share one."""
+    if isinstance(expected, list):
+        return _array(shape)
+    if not isinstance(expected, dict):
+        return None
+    names = tuple(expected)
+    if names not in shape.schemas:
+        shape.schemas[names] = _object(shape, names)
+    return shape.schemas[names]
+
+
+def describe_answer(schema: dict[str, Any] | None) -> str:
+    if schema is None:
+        return "Reply with the answer alone, and no explanation."
+    return f"Reply with JSON alone, in this form:\n{_sketch(schema)}"
+
+
+def _schema(shape: Shape | None) -> dict[str, Any]:
+    if shape is None or shape.types == {"null"}:
+        return {}  # any value: "null" would be the answer itself
+    options = [
+        _object(shape, shape.members) if name == "object" else _array(shape) if name == "array" else {"type": name}
+        for name in sorted(shape.types, key=lambda name: (name == "null", name))
+    ]
+    return options[0] if len(options) == 1 else {"anyOf": options}
+
+
+def _object(shape: Shape, names: Iterable[str]) -> dict[str, Any]:
+    properties = {name: _schema(shape.members[name]) for name in names}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _array(shape: Shape) -> dict[str, Any]:
+    return {"type": "array", "items": _schema(shape.items)}
+
+
+def _sketch(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " or ".join(map(_sketch, schema["anyOf"]))
+    if "properties" in schema:
+        members = (f"{exact_json.dumps(name)}: {_sketch(member)}" for name, member in schema["properties"].items())
+        return "{" + ", ".join(members) + "}"
+    return f"[{_sketch(schema['items'])}, ...]" if "items" in schema else str(schema.get("type", "value or null"))
+
+
+def _type_of(value: Any) -> str:
+    if exact_json.is_number(value):
+        return "number"
+    return {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}[type(value)]

@@ -1,0 +1,74 @@
+"""Find the largest context that fits, in few loads.
+
+Memory grows almost linearly with context, so a line through two measurements says where to load next. Each guess is
+then moved, if need be, to where plain bisection could still finish in time. A bad curve costs three loads at most.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+STEP_TOKENS = 256
+_SPARE_LOADS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    context_tokens: int
+    filled_tokens: int
+    """How deep the context was when the peak was read. A load that overflows early is not filled further."""
+    peak_memory_mib: float | None
+    """None if the engine ran out of memory."""
+    free_mib: float
+    """What the idle device had free at the time."""
+
+    def fits(self, budget_mib: float, depth_tokens: int) -> bool | None:
+        """What this load proves about a context filled to `depth_tokens`, or None if it proves nothing."""
+        needed = min(depth_tokens, self.context_tokens)
+        if self.peak_memory_mib is not None and self.peak_memory_mib <= budget_mib:
+            return True if self.filled_tokens >= needed else None
+        if self.peak_memory_mib is None and budget_mib > self.free_mib:
+            return None
+        return False if self.filled_tokens <= needed else None
+
+
+def find_context(
+    measure: Callable[[int], Load], *, max_tokens: int, budget_mib: float, depth_tokens: int, known: Iterable[Load] = ()
+) -> tuple[Load | None, list[Load]]:
+    """The load that proves the largest context (None if none fits), and all the loads that bear on it.
+
+    `measure` loads a context and, unless that already overflows, fills it to `depth_tokens`.
+    """
+    top = max_tokens // STEP_TOKENS
+    usable = (load for load in known if load.fits(budget_mib, depth_tokens) is not None)
+    loads = {load.context_tokens // STEP_TOKENS: load for load in usable if load.context_tokens <= max_tokens}
+    over = min((step for step, load in loads.items() if not load.fits(budget_mib, depth_tokens)), default=top + 1)
+    under = max((step for step in loads if step < over), default=0)
+    loads_left = math.ceil(math.log2(over - under)) + _SPARE_LOADS
+    while over - under > 1:
+        loads_left -= 1
+        guess = top if not loads else _guess(loads.values(), under, over, budget_mib, depth_tokens)
+        reach = 2**loads_left
+        step = min(max(guess, under + 1, over - reach), over - 1, under + reach)
+        loads[step] = measure(step * STEP_TOKENS)
+        under, over = (step, over) if loads[step].fits(budget_mib, depth_tokens) else (under, step)
+    return loads.get(under), list(loads.values())
+
+
+def _guess(loads: Iterable[Load], under: int, over: int, budget_mib: float, depth_tokens: int) -> int:
+    # Peaks of filled contexts come first: an unfilled one lies below the curve that decides.
+    ranked = sorted(
+        (load.filled_tokens < min(depth_tokens, load.context_tokens), abs(peak - budget_mib), load.context_tokens, peak)
+        for load in loads
+        if (peak := load.peak_memory_mib) is not None
+    )
+    if len(ranked) < 2:
+        # A slope needs two peaks. Small contexts are quick to fill and the likeliest to give one.
+        return math.isqrt(under * over) - 1
+    (*_, tokens_a, peak_a), (*_, tokens_b, peak_b) = ranked[:2]
+    mib_per_token = (peak_b - peak_a) / (tokens_b - tokens_a)
+    if mib_per_token <= 0:
+        return (under + over) // 2
+    best = math.floor((tokens_a + (budget_mib - peak_a) / mib_per_token) / STEP_TOKENS + 1e-9)
+    # Both `best` and its neighbour must be loaded. First take the one that should rule out more.
+    return best + 1 if best - under < over - best - 1 else best

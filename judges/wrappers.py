@@ -1,0 +1,51 @@
+"""What models put around an answer: reasoning, end tokens, code fences and invisible characters."""
+
+import re
+
+INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"
+
+_TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
+OPENS_REASONING = re.compile(rf"<{_TAG}>|\[THINK\]|<\|channel\|>analysis|<\|channel>thought", re.IGNORECASE)
+CLOSES_REASONING = re.compile(rf"</{_TAG}>|\[/THINK\]|<\|channel\|>final<\|message\|>|<channel\|>", re.IGNORECASE)
+END_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<turn\|>|<eos>")
+FENCE = re.compile(r"(?:`{3,}+|~{3,}+)[\w+-]*+")
+
+_BLANK = INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
+_FENCED = re.compile(r"```(?:[\w+-]*+[ \t]*+\r?\n)?((?:(?!```).)*+)```", re.DOTALL)
+_LONGEST_END_TOKEN = 34
+
+
+def has_reasoning(text: str) -> bool:
+    """Whether a reply carries reasoning inline. The empty block of a model told not to think is none."""
+    close = CLOSES_REASONING.search(text)
+    if close is None:
+        return OPENS_REASONING.match(text.lstrip(_BLANK)) is not None
+    return bool(OPENS_REASONING.sub("", text[: close.start()]).strip(_BLANK))
+
+
+def drop_reasoning(text: str) -> str | None:
+    """What follows the reasoning in a plain-text reply, or None if the reasoning never ends."""
+    end = max((tag.end() for tag in CLOSES_REASONING.finditer(text)), default=0)
+    return None if OPENS_REASONING.search(text, end) else text[end:]
+
+
+def unwrap(text: str) -> tuple[str, list[str]]:
+    """Take end tokens, invisible characters and an enclosing fence off both ends, and name what was taken."""
+    fixes = []
+    end = len(text.rstrip(_BLANK))
+    while token := _end_token_before(text, end):
+        fixes = ["end_token"]
+        end = token.start()
+        while end and text[end - 1] in _BLANK:
+            end -= 1
+    bare = text[:end].strip(_BLANK)
+    if sum(map(text.count, INVISIBLE)) > sum(map(bare.count, INVISIBLE)):
+        fixes.append("invisible")
+    if fenced := _FENCED.fullmatch(bare):
+        return fenced[1].strip(), [*fixes, "fence"]
+    return bare, fixes
+
+
+def _end_token_before(text: str, end: int) -> re.Match[str] | None:
+    start = text.rfind("<", max(0, end - _LONGEST_END_TOKEN), end)
+    return END_TOKEN.fullmatch(text, start, end) if start >= 0 else None
