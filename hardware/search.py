@@ -37,11 +37,20 @@ def find_context(
 ) -> tuple[Load | None, list[Load]]:
     """The load that proves the largest context (None if none fits), and all the loads that bear on it.
 
-    `measure` loads a context and, unless that already overflows, fills it to `depth_tokens`.
+    `measure` loads a context and, unless that already overflows, fills it to `depth_tokens`. `known` is oldest first.
     """
     top = max_tokens // STEP_TOKENS
-    usable = (load for load in known if load.fits(budget_mib, depth_tokens) is not None)
-    loads = {load.context_tokens // STEP_TOKENS: load for load in usable if load.context_tokens <= max_tokens}
+    loads: dict[int, Load] = {}
+    for load in known:
+        fits, step = load.fits(budget_mib, depth_tokens), load.context_tokens // STEP_TOKENS
+        if fits is not None and step <= top:
+            # Where two loads contradict each other, the later one stands.
+            loads = {
+                other: earlier
+                for other, earlier in loads.items()
+                if earlier.fits(budget_mib, depth_tokens) == fits or (other > step if fits else other < step)
+            }
+            loads[step] = load
     over = min((step for step, load in loads.items() if not load.fits(budget_mib, depth_tokens)), default=top + 1)
     under = max((step for step in loads if step < over), default=0)
     loads_left = math.ceil(math.log2(over - under)) + _SPARE_LOADS

@@ -1,0 +1,147 @@
+"""The connection, its transactions, and what to tell the user when storage fails."""
+
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+
+from db import migrating
+
+_MIGRATION_LOCK = 0x1AB_BE9C
+
+
+class StorageError(Exception):
+    def __init__(self, message: str, *, disk_full: bool = False) -> None:
+        super().__init__(message)
+        self.disk_full = disk_full
+
+
+class Database:
+    def __init__(self, location: Path | str) -> None:
+        """Open a SQLite file or a database URL, and migrate it if it is behind."""
+        url = _url(location)
+        self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        self.name = str(self.file) if self.file else url.render_as_string(hide_password=True).partition("?")[0]
+        if self.file:
+            self._engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, max_overflow=-1)
+            event.listen(self._engine, "connect", _configure_sqlite)
+        else:
+            self._engine = create_engine(url, connect_args={"connect_timeout": 10}, pool_pre_ping=True, max_overflow=45)
+        self._migrate()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view, whatever a worker writes meanwhile."""
+        with self._explained(), self._engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN" if self.file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._explained(), self._engine.begin() as connection:
+            if self.file:
+                # Taken later, SQLite's write lock would fail at once instead of waiting its turn.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def backup(self, target: Path) -> None:
+        """Copy a SQLite lab consistently, also while it is in use. The copy appears whole or not at all."""
+        assert self.file
+        partial = target.with_name(target.name + ".partial")
+        try:
+            partial.unlink(missing_ok=True)
+            partial.touch(mode=0o600)
+            with self._explained(target), closing(sqlite3.connect(self.file, timeout=30)) as source:
+                source.execute("VACUUM INTO ?", [str(partial)])
+            with partial.open("rb") as written:
+                os.fsync(written.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _migrate(self) -> None:
+        known = migrating.known_revisions()
+        with self.read() as connection:
+            if migrating.revision_of(connection) == known[-1]:
+                return
+        with self.write() as connection:
+            if not self.file:
+                connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+            found = migrating.revision_of(connection)
+            if found not in (None, *known):
+                raise StorageError(
+                    f"{self.name} was written by a newer labbench (schema {found}; this one reads up to {known[-1]}). "
+                    "Upgrade labbench."
+                )
+            if self.file and found not in (None, known[-1]):
+                self.backup(self.file.with_name(f"{self.file.stem}-before-schema-{known[-1]}.db"))
+            migrating.upgrade(connection)
+
+    @contextmanager
+    def _explained(self, file: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except IntegrityError:
+            raise
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            file = file or self.file
+            # SQLite reports a full disk in several ways, among them as an I/O error and a file that will not open.
+            no_room = file is not None and file.parent.exists() and shutil.disk_usage(file.parent).free < 1_000_000
+            if no_room or "disk is full" in cause or "No space left" in cause:
+                raise StorageError(
+                    f"The disk that holds {file or self.name} is full. Free some space and repeat the command; "
+                    "what was stored is intact.",
+                    disk_full=True,
+                ) from error
+            remedy = "Check the file and its disk" if file else "Check the server and LABBENCH_DATABASE_URL"
+            raise StorageError(f"Cannot use the database {file or self.name}: {cause}. {remedy}.") from error
+
+
+def insert_if_absent(connection: Connection, table: Table) -> Insert:
+    """An insert that yields to a row with the same unique key, also one written at this very moment."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+
+        return sqlite_insert(table).on_conflict_do_nothing()
+    from sqlalchemy.dialects.postgresql import insert
+
+    return insert(table).on_conflict_do_nothing()
+
+
+def _url(location: Path | str) -> URL:
+    if isinstance(location, Path):
+        return URL.create("sqlite", database=str(location))
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise StorageError("LABBENCH_DATABASE_URL must look like postgresql://USER@HOST/DATABASE or sqlite:///FILE.")
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+    # Two processes that create the file together get "locked" here without SQLite's usual wait.
+    for remaining in range(100, -1, -1):
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if not remaining or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            time.sleep(0.05)
+    connection.execute("PRAGMA synchronous = FULL")  # NORMAL can lose a commit in a power cut
+    connection.execute("PRAGMA foreign_keys = ON")

@@ -1,0 +1,7 @@
+"""Alembic runs this file. The connection, already in a transaction, comes from `db.migrating`."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+with context.begin_transaction():
+    context.run_migrations()

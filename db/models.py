@@ -1,0 +1,59 @@
+"""Models and the names registered for them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from db.database import insert_if_absent
+from db.tables import model_names, models
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    name: str
+    hash: str
+    weights_hash: str
+    settings: dict[str, Any]
+    """What its file states, with each file's hash in place of its path. `hash` is of this."""
+    source: dict[str, Any]
+    """The same with the paths, and with what is no part of its identity."""
+
+
+_NAMED = (
+    select(model_names.c["id", "name"], models.c["hash", "weights_hash", "settings"], model_names.c.source)
+    .join(models)
+    .order_by(model_names.c.id)
+)
+
+
+def add(connection: Connection, model: Model) -> None:
+    values = {"hash": model.hash, "weights_hash": model.weights_hash, "settings": model.settings}
+    connection.execute(insert_if_absent(connection, models), values)
+
+
+def register(connection: Connection, model: Model) -> bool:
+    """False if the name belongs to another model. Registering the same one again updates where its files are."""
+    add(connection, model)
+    name = {"name": model.name, "model_hash": model.hash, "source": model.source}
+    connection.execute(insert_if_absent(connection, model_names), name)
+    same = (model_names.c.name == model.name) & (model_names.c.model_hash == model.hash)
+    return connection.execute(model_names.update().where(same).values(source=model.source)).rowcount == 1
+
+
+def named(connection: Connection, name: str) -> Model | None:
+    row = connection.execute(_NAMED.where(model_names.c.name == name)).first()
+    return Model(*row[1:]) if row else None
+
+
+def registered(connection: Connection, *, after: int = 0, limit: int | None = None) -> dict[int, Model]:
+    """By the id of the name."""
+    return {row.id: Model(*row[1:]) for row in connection.execute(_NAMED.where(model_names.c.id > after).limit(limit))}
+
+
+def settings_of(connection: Connection, model_hash: str) -> dict[str, Any]:
+    return dict(connection.execute(select(models.c.settings).where(models.c.hash == model_hash)).scalar_one())
+
+
+def weights_hash_of(connection: Connection, model_hash: str) -> str:
+    return str(connection.execute(select(models.c.weights_hash).where(models.c.hash == model_hash)).scalar_one())

@@ -1,0 +1,255 @@
+"""The schema. Triggers, which make the evidence append-only, are in the migrations."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    UniqueConstraint,
+    text,
+)
+
+from db.columns import Exact, Moment, Verbatim, now
+
+RunKind = Literal["official", "probe", "diagnostic"]
+
+metadata = MetaData()
+
+
+def _required(name: str, *type_and_constraints: Any, **options: Any) -> Column[Any]:
+    return Column(name, *type_and_constraints, nullable=False, **options)
+
+
+def _id() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _created_at() -> Column[Any]:
+    return _required("created_at", Moment, default=now)
+
+
+def _only(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+
+
+blobs = Table("blobs", metadata, Column("hash", String, primary_key=True), _required("content", LargeBinary))
+
+editions = Table(
+    "editions",
+    metadata,
+    _id(),
+    _required("name", String, unique=True),
+    _required("content_hash", ForeignKey("blobs.hash")),
+    _created_at(),
+)
+
+# Amendment 0 is the key that the edition was frozen with.
+answer_keys = Table(
+    "answer_keys",
+    metadata,
+    Column("edition_id", ForeignKey("editions.id"), primary_key=True),
+    Column("amendment", Integer, primary_key=True),
+    _required("key_hash", ForeignKey("blobs.hash")),
+    _required("judge_versions", JSON),
+    Column("reason", Verbatim),
+    _created_at(),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("hash", String, primary_key=True),
+    _required("weights_hash", String, index=True),
+    _required("settings", JSON),
+    _created_at(),
+)
+
+# `source` is the model's settings with the places of its files, which are no part of its identity.
+model_names = Table(
+    "model_names",
+    metadata,
+    _id(),
+    _required("name", String, unique=True),
+    _required("model_hash", ForeignKey("models.hash")),
+    _required("source", JSON),
+    _created_at(),
+)
+
+machines = Table(
+    "machines",
+    metadata,
+    _id(),
+    _required("name", String),
+    _required("device", String),
+    _required("memory_limit_mib", Integer),  # 0 for none: a unique constraint takes no two nulls for equal
+    _required("device_name", String),
+    UniqueConstraint("name", "device", "memory_limit_mib"),
+)
+
+# `setup_hash` covers the weights, the launch settings, the engine build and the device.
+loads = Table(
+    "loads",
+    metadata,
+    _id(),
+    _required("setup_hash", String, index=True),
+    _required("context_tokens", Integer),
+    _required("filled_tokens", Integer),
+    Column("peak_memory_mib", Double),
+    _required("free_mib", Double),
+    _created_at(),
+)
+
+
+def _pass_columns() -> list[Column[Any]]:
+    return [
+        _required("edition_id", ForeignKey("editions.id")),
+        _required("model_hash", ForeignKey("models.hash")),
+        Column("machine_id", ForeignKey("machines.id")),  # null for a remote endpoint
+        _required("model_name", String),
+    ]
+
+
+def _one_pass(name: str, condition: str) -> Index:
+    return Index(name, "edition_id", "model_hash", text("coalesce(machine_id, 0)"), unique=True, **_only(condition))
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _id(),
+    _required("kind", String),
+    *_pass_columns(),
+    _required("source", JSON),
+    Column("device_key", String),
+    _required("priority", Integer),
+    _required("state", String, index=True),
+    _required("cancel_requested", Boolean, default=False),
+    # Both count attempts in a row that stored nothing.
+    _required("failures", Integer, default=0),
+    _required("interruptions", Integer, default=0),
+    Column("message", Verbatim),
+    Column("progress", JSON(none_as_null=True)),
+    Column("run_id", Integer),
+    _created_at(),
+    Column("started_at", Moment),
+    Column("finished_at", Moment),
+    CheckConstraint("state IN ('queued', 'running', 'done', 'faulted', 'cancelled')"),
+    _one_pass("one_job_per_official_pass", "kind = 'official'"),
+    Index("one_running_job_per_device", "device_key", unique=True, **_only("state = 'running'")),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RunTables:
+    runs: Table
+    replies: Table
+    verdicts: Table
+    notes: Table
+
+
+def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
+    def of_run(subject: str, *columns: Any) -> Table:
+        return Table(
+            f"{kind}_{subject}",
+            metadata,
+            _id(),
+            _required("run_id", Integer),
+            _required("edition_id", Integer),
+            *columns,
+            _created_at(),
+            ForeignKeyConstraint(["run_id", "edition_id"], [f"{kind}_runs.id", f"{kind}_runs.edition_id"]),
+        )
+
+    def of_case(*, nullable: bool = False) -> list[Column[Any]]:
+        types = {"family": String, "case_id": String, "repetition": Integer}
+        return [Column(name, type_, nullable=nullable) for name, type_ in types.items()]
+
+    runs = Table(
+        f"{kind}_runs",
+        metadata,
+        _id(),
+        *_pass_columns(),
+        _required("engine", String),
+        Column("engine_build", String),
+        Column("context_tokens", Integer),
+        _required("capabilities", JSON),
+        _required("applied", JSON),  # the settings in effect, defaults included
+        Column("fit", JSON(none_as_null=True)),
+        Column("hardware", JSON(none_as_null=True)),
+        _required("labbench_version", String),
+        _created_at(),
+        Column("voided_at", Moment),
+        Column("void_reason", Verbatim),
+        *own,
+        UniqueConstraint("id", "edition_id"),
+        CheckConstraint("(voided_at IS NULL) = (void_reason IS NULL)"),
+    )
+    replies = of_run(
+        "replies",
+        *of_case(),
+        _required("attempt", Integer),
+        _required("turn", Integer),
+        _required("content", Verbatim),
+        _required("reasoning", Verbatim),
+        Column("tool_calls", JSON(none_as_null=True)),
+        _required("finish_reason", Verbatim),
+        Column("cut_off", Verbatim),
+        Column("out_of_context", Verbatim),
+        _required("reasoned", Boolean),
+        _required("reported", JSON),  # the server's usage and timings as sent
+        *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens", "read_tokens", "timed_tokens")),
+        *(Column(name, BigInteger) for name in ("draft_tokens", "draft_accepted_tokens")),
+        *(Column(name, Double) for name in ("read_seconds", "generation_seconds", "peak_memory_mib", "energy_joules")),
+        _required("wall_seconds", Double),
+        _required("flags", String),
+        UniqueConstraint("run_id", "family", "case_id", "repetition", "attempt", "turn"),
+    )
+    verdicts = of_run(
+        "verdicts",
+        *of_case(),
+        _required("amendment", Integer),
+        _required("judge_version", String),
+        _required("outcome", String),
+        _required("reason", Verbatim),
+        Column("stage", String),
+        _required("fixes", String),
+        _required("points", Exact),
+        _required("max_points", Exact),
+        UniqueConstraint("run_id", "family", "case_id", "repetition", "amendment", "judge_version"),
+        ForeignKeyConstraint(["edition_id", "amendment"], ["answer_keys.edition_id", "answer_keys.amendment"]),
+        # A fault is a note, never a verdict, so that it cannot be scored.
+        CheckConstraint("outcome IN ('correct', 'incorrect', 'no_delivery', 'invalid', 'out_of_context')"),
+    )
+    notes = of_run(
+        "notes",
+        *of_case(nullable=True),
+        _required("kind", String),
+        _required("text", Verbatim),
+        Index(f"{kind}_notes_by_run", "run_id"),
+    )
+    return RunTables(runs, replies, verdicts, notes)
+
+
+RUN_TABLES: dict[RunKind, RunTables] = {
+    "official": _run_tables("official", _one_pass("one_official_pass", "voided_at IS NULL")),
+    "probe": _run_tables("probe", _required("question", String), _required("variant", String)),
+    "diagnostic": _run_tables(
+        "diagnostic",
+        _required("official_run_id", ForeignKey("official_runs.id")),
+        _required("variable", String),
+        _required("value", JSON),
+    ),
+}

@@ -1,0 +1,88 @@
+"""Sums over a run's evidence, by family. The database adds them up, so a report never loads a reply."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select
+
+from db.runs import Run, Slot
+
+
+@dataclass(slots=True)
+class Tally:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    points: Fraction = Fraction(0)
+    max_points: Fraction = Fraction(0)
+    repaired: int = 0
+
+    def add(self, outcome: str, points: Decimal, max_points: Decimal, *, repaired: bool, times: int = 1) -> None:
+        self.outcomes[outcome] += times
+        self.points += Fraction(points) * times
+        self.max_points += Fraction(max_points) * times
+        self.repaired += times * repaired
+
+
+@dataclass(frozen=True, slots=True)
+class Measures:
+    """Each is None unless every reply that should count towards it has the figure."""
+
+    wall_seconds: float | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    read_tokens: int | None = None
+    read_seconds: float | None = None
+    timed_tokens: int | None = None
+    generation_seconds: float | None = None
+    energy_joules: float | None = None
+    draft_tokens: int | None = None
+    draft_accepted_tokens: int | None = None
+    peak_memory_mib: float | None = None
+    reasoned: int = 0
+    flags: tuple[str, ...] = ()
+
+
+def tallies(connection: Connection, run: Run, amendment: int) -> defaultdict[str, Tally]:
+    verdicts, notes = run.tables.verdicts, run.tables.notes
+    found: defaultdict[str, Tally] = defaultdict(Tally)
+    groups = verdicts.c["family", "outcome", "points", "max_points", "fixes"]
+    query = select(groups, func.count()).filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
+    for family, outcome, points, max_points, fixes, times in connection.execute(query):
+        found[family].add(outcome, points, max_points, repaired=bool(fixes), times=times)
+    judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *Slot._fields)))
+    faulted = select(notes.c[*Slot._fields]).filter_by(run_id=run.id, kind="fault").where(~judged).distinct()
+    for slot in connection.execute(faulted.where(notes.c.case_id.is_not(None))):
+        found[slot.family].outcomes["fault"] += 1
+    return found
+
+
+def measures(connection: Connection, run: Run) -> defaultdict[str, Measures]:
+    replies = run.tables.replies
+
+    def whole_sum(name: str) -> ColumnElement[Any]:
+        # A prompt that was refused as too long has no figures, and needs none.
+        missing = func.sum(case((replies.c[name].is_(None) & replies.c.out_of_context.is_(None), 1), else_=0))
+        return case((missing == 0, func.sum(replies.c[name]))).cast(replies.c[name].type).label(name)
+
+    sums = ("wall_seconds", "prompt_tokens", "completion_tokens", "read_tokens", "read_seconds", "timed_tokens")
+    query = select(
+        replies.c.family,
+        *map(whole_sum, (*sums, "generation_seconds", "energy_joules")),
+        # The engine leaves these two out of a reply in which nothing was drafted.
+        *(
+            func.sum(column).cast(column.type).label(column.name)
+            for column in replies.c["draft_tokens", "draft_accepted_tokens"]
+        ),
+        func.max(replies.c.peak_memory_mib).label("peak_memory_mib"),
+        func.sum(case((replies.c.reasoned, 1), else_=0)).label("reasoned"),
+    )
+    flags: defaultdict[str, set[str]] = defaultdict(set)
+    for family, flagged in connection.execute(select(replies.c["family", "flags"]).filter_by(run_id=run.id).distinct()):
+        flags[family].update(flagged.split())
+    found: defaultdict[str, Measures] = defaultdict(Measures)
+    for row in connection.execute(query.where(replies.c.run_id == run.id).group_by(replies.c.family)).mappings():
+        figures = {name: value for name, value in row.items() if name != "family"}
+        found[row["family"]] = Measures(**figures, flags=tuple(sorted(flags[row["family"]])))
+    return found

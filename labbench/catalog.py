@@ -1,0 +1,59 @@
+"""The lab's editions: find one by name, or freeze a new one."""
+
+import re
+from collections.abc import Sequence
+
+from db import editions
+from editions import Edition, Plan, bundled_editions, freeze, read_edition
+from families import NAME_PATTERN, Family, suggest
+from labbench.errors import ConflictError, NotFoundError
+from labbench.lab import Lab
+
+
+def find(lab: Lab, name: str) -> Edition:
+    with lab.db.read() as connection:
+        if re.fullmatch(NAME_PATTERN, name) and (edition := editions.named(connection, name)):
+            return edition
+        names = [edition.name for edition in editions.listed(connection)]
+    if name in bundled_editions():
+        raise NotFoundError(f"Nothing has been run on the edition {name} yet. Try: labbench run MODEL --edition {name}")
+    raise NotFoundError(f"No edition is named {name!r}. {suggest(name, {*names, *bundled_editions()})}")
+
+
+def find_or_freeze_bundled(lab: Lab, name: str) -> Edition:
+    try:
+        return find(lab, name)
+    except NotFoundError:
+        if name not in bundled_editions():
+            raise
+    return store(lab, read_edition(name))
+
+
+def store(lab: Lab, plan: Plan) -> Edition:
+    """Freezing the same content under the same name again changes nothing."""
+    frozen = freeze(plan)
+    with lab.db.write() as connection:
+        edition = editions.add(connection, plan.name, frozen)
+    if (edition.content_hash, edition.key_hash) != (frozen.content_hash, frozen.key_hash):
+        raise ConflictError(f"The edition {plan.name} is frozen with other content, and never changes. Use a new name.")
+    return edition
+
+
+def store_numbered(lab: Lab, families: Sequence[Family]) -> Edition:
+    """The edition named after these families that has their content: `invoices-1`, or the next number."""
+    families = sorted(families, key=lambda family: family.name)
+    stem = "+".join(family.name for family in families)[:90]
+    frozen = freeze(Plan(stem, families))
+    while True:
+        with lab.db.write() as connection:
+            numbered = {
+                int(match[1]): edition
+                for edition in editions.listed(connection)
+                if (match := re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", edition.name))
+            }
+            for edition in numbered.values():
+                same_hashes = (edition.content_hash, edition.key_hash) == (frozen.content_hash, frozen.key_hash)
+                if same_hashes and edition.judge_versions == frozen.judge_versions:
+                    return edition
+            # The next round finds it, or finds that another process took the number first.
+            editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)

@@ -1,0 +1,120 @@
+"""Commands that name things: model, family and edition."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from labbench.cli import options
+from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.errors import BadInputError
+
+if TYPE_CHECKING:
+    from editions import Edition
+    from labbench.lab import Lab
+
+app = typer.Typer()
+model_app = typer.Typer(help="Register models under names.", no_args_is_help=True)
+edition_app = typer.Typer(help="Freeze and list editions.", no_args_is_help=True)
+app.add_typer(model_app, name="model")
+app.add_typer(edition_app, name="edition")
+
+
+@model_app.command("add")
+def add_model(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    model: options.ModelArgument,
+    base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give a model a name, for commands, the API and schedules. A settings file is copied as it is now."""
+    from labbench.lab import Lab
+    from labbench.models.identity import register
+    from labbench.reports.records import model_record
+
+    lab = Lab()
+    added = register(lab, name, options.read_model(lab, model, base_url, api_key_env))
+    show_json(model_record(added)) if as_json else show(f"{name} is the model {added.hash[:12]}.")
+
+
+@model_app.command("list")
+def list_models(as_json: options.Json = False) -> None:
+    """List the registered models."""
+    from db import models
+    from labbench.lab import Lab
+    from labbench.reports.records import model_record
+
+    with Lab().db.read() as connection:
+        found = list(models.registered(connection).values())
+    if as_json:
+        show_list([model_record(model) for model in found])
+    elif found:
+        rows = [(each.name, each.hash[:12], ", ".join(f"{k}={v}" for k, v in each.source.items())) for each in found]
+        show_table(("Name", "Hash", "Settings"), rows)
+    else:
+        show("No models are registered. Add one with: labbench model add NAME MODEL")
+
+
+@edition_app.command(cls=options.ManyFamilies)
+def freeze(
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A name, with --family, or an edition file.")],
+    family: options.Families = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check families, copy them into the lab and hash them. Later changes to their files change nothing."""
+    from editions import Plan, bundled_editions, read_edition
+    from families import read_family
+    from labbench import catalog
+    from labbench.lab import Lab
+
+    if family and name in bundled_editions():
+        raise BadInputError(f"{name} is the name of a bundled edition. Choose another.")
+    if not (family or name.endswith(".toml") or name in bundled_editions()):
+        raise BadInputError(f"Say what {name} holds with --family PATH..., or give an edition file (.toml).")
+    plan = Plan(name, [read_family(source) for source in family]) if family else read_edition(name)
+    lab = Lab()
+    _show_edition(lab, catalog.store(lab, plan), as_json=as_json)
+
+
+@edition_app.command("show")
+def show_edition(name: Annotated[str, typer.Argument(metavar="EDITION")], as_json: options.Json = False) -> None:
+    """Show an edition's hashes and families."""
+    from labbench import catalog
+    from labbench.lab import Lab
+
+    lab = Lab()
+    _show_edition(lab, catalog.find_or_freeze_bundled(lab, name), as_json=as_json)
+
+
+@edition_app.command("list")
+def list_editions(as_json: options.Json = False) -> None:
+    """List the frozen editions."""
+    from db import editions
+    from editions import bundled_editions
+    from labbench.lab import Lab
+    from labbench.reports.records import edition_record
+
+    with Lab().db.read() as connection:
+        found = [edition_record(connection, edition) for edition in editions.listed(connection)]
+    if as_json:
+        show_list(found)
+        return
+    if found:
+        rows = [(each.name, each.edition_hash[:12], ", ".join(f.name for f in each.families)) for each in found]
+        show_table(("Edition", "Hash", "Families"), rows)
+    if unused := [name for name in bundled_editions() if name not in {edition.name for edition in found}]:
+        show(f"Bundled, and frozen on first use: {', '.join(unused)}")
+
+
+def _show_edition(lab: "Lab", edition: "Edition", *, as_json: bool) -> None:
+    from labbench.reports.records import edition_record
+
+    with lab.db.read() as connection:
+        record = edition_record(connection, edition)
+    if as_json:
+        show_json(record)
+        return
+    show(f"Edition {record.name}\nContent    {record.edition_hash}\nAnswer key {record.key_hash}\n")
+    columns = ("Family", "Kind", "Cases", "Threshold", "Repetitions", "Description")
+    rows = [(f.name, f.kind, f.cases, f"{f.threshold:g}", f.repetitions, f.description) for f in record.families]
+    show_table(columns, rows, columns[2:5])

@@ -1,0 +1,94 @@
+"""Commands that read results: report and show."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from labbench.cli import options, output
+from labbench.cli.output import show_json, show_report, show_table, status_of
+
+if TYPE_CHECKING:
+    from labbench.reports.evidence import CaseDetail, CaseRecord, RunRecord
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    edition: Annotated[str, typer.Argument(metavar="EDITION")],
+    form: Annotated[Literal["table", "md", "csv"], typer.Option("--format")] = "table",
+    require: options.Require = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show an edition's official results."""
+    from labbench import catalog
+    from labbench.lab import Lab
+    from labbench.reports import results, tabular
+
+    lab = Lab()
+    frozen = catalog.find(lab, edition)
+    with lab.db.read() as connection:
+        found = results.report(connection, frozen)
+    if as_json:
+        show_json(found)
+    elif form == "table":
+        show_report(found)
+    else:
+        output.show(tabular.markdown(found) if form == "md" else tabular.as_csv(found))
+    raise typer.Exit(status_of(found, require=require))
+
+
+@app.command()
+def show(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="Such as official-12.")],
+    case: Annotated[str | None, typer.Argument(metavar="[CASE]", help="A case's id, for its prompt and reply.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a run case by case, or one case in full."""
+    from labbench.lab import Lab
+    from labbench.reports.evidence import RunCases, find_run, run_record
+
+    with Lab().db.read() as connection:
+        found = find_run(connection, run)
+        record, cases = run_record(connection, found), RunCases(connection, found)
+        details = cases.details(case) if case else []
+        listed = details or [cases.record(task) for task in cases.tasks]
+    if as_json:
+        show_json({**dict(record), "cases": listed})
+    elif details:
+        output.show("\n\n".join(map(_case_text, details)))
+    else:
+        _show_run(record, list(listed))
+
+
+def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
+    engine = f"{run.engine} {run.engine_build or ''}".strip()
+    output.show(f"{run.run}: {run.model} on {run.machine or 'a remote endpoint'}, edition {run.edition}, {engine}\n")
+    repeated = {case.family for case in cases if case.repetition}
+    rows = [
+        (
+            case.id + (f" #{case.repetition + 1}" if case.family in repeated else ""),
+            (case.outcome or "").replace("_", " "),
+            f"{case.stage}: {case.reason}" if case.stage else case.reason,
+            ", ".join(case.fixes),
+        )
+        for case in cases
+    ]
+    show_table(("Case", "Outcome", "Reason", "Fixes"), rows)
+    for note in run.notes:
+        output.show(f"{note.at:%Y-%m-%d %H:%M} UTC, {note.kind}: {note.text}")
+    if run.void_reason:
+        output.show(f"This run is void. {run.void_reason}")
+
+
+def _case_text(case: "CaseDetail") -> str:
+    sections = []
+    for turn in case.turns:
+        sections += [(message.role, message.content) for message in turn.messages]
+        if turn.reasoning:
+            sections.append(("reasoning", turn.reasoning))
+        if turn.content is not None:
+            sections.append((f"reply ({turn.finish_reason})", turn.content))
+    fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
+    sections += [("answer key", case.expected), (f"{case.id}: {case.outcome or 'open'}", case.reason + fixes)]
+    return "\n".join(f"--- {heading}\n{text}".strip() for heading, text in sections)

@@ -1,0 +1,73 @@
+"""Commands that need no model and no lab: judge and repair."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from labbench.cli import options
+from labbench.cli.output import say, show, show_json, show_table
+from labbench.errors import BadInputError
+
+app = typer.Typer()
+
+
+@app.command()
+def judge(
+    family: Annotated[str, typer.Argument(metavar="FAMILY", help="A table file, a family folder or a bundled family.")],
+    responses: Annotated[Path, typer.Option(metavar="FILE", help='Lines of {"id", "content", "finish_reason"}.')],
+    as_json: options.Json = False,
+) -> None:
+    """Judge replies that were produced elsewhere. Nothing is stored."""
+    from families import read_family
+    from labbench.reports.responses import judge_responses
+    from labbench.reports.tabular import score_text
+
+    judged = judge_responses(read_family(family), responses)
+    if as_json:
+        show_json(judged)
+        return
+    rows = [(case.id, case.outcome.replace("_", " "), f"{case.points:g}", case.reason) for case in judged.cases]
+    show_table(("Case", "Outcome", "Points", "Reason"), rows, ["Points"])
+    show(f"\nScore {score_text(judged.score)}: {judged.points:g} of {judged.max_points:g} points.")
+
+
+@app.command()
+def repair(
+    lines: Annotated[bool, typer.Option("--lines", help='Read lines of {"text"}, and answer each with a line.')] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show what format repair makes of the text on stdin."""
+    import judges
+    from judges.exact_json import dumps
+
+    def as_line(result: judges.Repaired | judges.Refused) -> str:
+        if isinstance(result, judges.Refused):
+            return dumps({"refused": result.reason})
+        return dumps({"value": result.value, "fixes": result.fixes})
+
+    if lines:
+        for number, line in enumerate(sys.stdin.buffer, 1):
+            if line.strip():
+                print(as_line(judges.repair(_text_in(line, number))), flush=True)
+        return
+    result = judges.repair(sys.stdin.buffer.read().decode(errors="surrogateescape"))
+    if as_json:
+        print(as_line(result))
+    elif isinstance(result, judges.Refused):
+        show(f"Refused as {result.reason}: {result.detail}.")
+    else:
+        show(dumps(result.value))
+        say(f"Fixes: {', '.join(result.fixes) or 'none'}")
+
+
+def _text_in(line: bytes, number: int) -> str:
+    try:
+        text = json.loads(line)["text"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        text = None
+    if not isinstance(text, str):
+        raise BadInputError(f'Line {number} of the input is not of the form {{"text": "..."}}.')
+    return text

@@ -1,0 +1,67 @@
+"""Arguments and options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from labbench.errors import BadInputError
+
+if TYPE_CHECKING:
+    from db.models import Model
+    from labbench.lab import Lab
+
+MODEL_HELP = "A .gguf file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a .toml settings file or a registered name."
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)]
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="An OpenAI-compatible endpoint. MODEL is then a name that it serves.")
+]
+ApiKeyEnv = Annotated[str | None, typer.Option(metavar="NAME", help="The variable that holds the endpoint's key.")]
+MemoryLimit = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Use less memory than is free, such as 15.4GiB for a smaller card.")
+]
+Require = Annotated[bool, typer.Option("--require", help="Exit with 3 unless every criterion is met.")]
+Families = Annotated[
+    list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
+]
+
+
+class ManyFamilies(TyperCommand):
+    """Lets `--family a b` stand for `--family a --family b`, as a shell pattern needs."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for word in args:
+            is_further_family = spelled[-2:-1] == ["--family"] and not word.startswith("-")
+            spelled += ["--family", word] if is_further_family and not word.endswith(".gguf") else [word]
+        return super().parse_args(ctx, spelled)
+
+
+def read_model(lab: "Lab", written: str, base_url: str | None = None, api_key_env: str | None = None) -> "Model":
+    from pathlib import Path
+
+    from labbench.cli.display import displayed
+    from labbench.models.identity import identify, relative_to, resolve
+
+    if api_key_env and base_url is None:
+        raise BadInputError("--api-key-env goes with --base-url. In a settings file, write api_key_env.")
+    with displayed(written) as progress:
+        if base_url is None:
+            return resolve(lab, written, progress)
+        stated = {"base_url": base_url, "served_name": written} | ({"api_key_env": api_key_env} if api_key_env else {})
+        return identify(lab, stated, "--base-url", progress, relative_to(Path()))
+
+
+def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
+    from labbench.settings import parse_size_mib
+
+    if written is None:
+        return None
+    if not any("weights" in model.source for model in models):
+        raise BadInputError("--memory-limit is for local weights. labbench cannot limit an endpoint's memory.")
+    try:
+        return parse_size_mib(written)
+    except ValueError as error:
+        raise BadInputError(f"--memory-limit is {written!r}. {error}.") from None

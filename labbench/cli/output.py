@@ -1,0 +1,68 @@
+"""Results go to stdout and everything else to stderr. Text from models and files never reaches the terminal raw."""
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from labbench.reports.results import Report
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_STYLES = {"meets": "green", "correct": "green", "does not meet": "red", "invalid": "red", "incomplete": "yellow"}
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(text: str) -> None:
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(harmless(text), flush=True)
+
+
+def show_json(value: Any) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(value), indent=2), flush=True)
+
+
+def show_list(items: Sequence[Any]) -> None:
+    """As the API would."""
+    show_json({"items": items, "next": None})
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], figures: Collection[str] = ()) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for column in columns:
+        table.add_column(column, justify="right" if column in figures else "left", overflow="fold")
+    for row in rows:
+        cells = ("" if cell is None else harmless(str(cell)) for cell in row)
+        table.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in cells))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def show_report(report: "Report") -> None:
+    from labbench.reports import tabular
+
+    show(tabular.title(report) + "\n")
+    if report.results:
+        show_table(tabular.COLUMNS, tabular.rows(report), tabular.FIGURES)
+        show("")
+    show("\n".join(tabular.footnotes(report)))
+
+
+def status_of(report: "Report", *, require: bool) -> int:
+    verdicts = {result.verdict for result in report.results}
+    if "incomplete" in verdicts:
+        return 1
+    return 3 if require and ("meets" not in verdicts or not verdicts <= {"meets", "omitted"}) else 0

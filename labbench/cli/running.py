@@ -1,0 +1,105 @@
+"""Commands that load models: demo, run and fit."""
+
+from typing import Annotated
+
+import typer
+
+from labbench.cli import options
+from labbench.cli.output import say, show, show_json, show_table
+from labbench.errors import BadInputError
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(as_json: options.Json = False) -> None:
+    """Run a tiny real model, in two quantisations, through the bundled smoke edition."""
+    from labbench import catalog
+    from labbench.cli.foreground import run_and_report
+    from labbench.lab import Lab
+
+    lab = Lab()
+    models = [options.read_model(lab, name) for name in ("starter:Q8_0", "starter:Q4_K_M")]
+    status = run_and_report(lab, models, catalog.find_or_freeze_bundled(lab, "smoke"), None, as_json=as_json)
+    if not status:
+        say(
+            "\nThe starter model is tiny, and will mostly not meet a criterion: the demo shows that the bench works.\n"
+            "For a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition smoke"
+        )
+    raise typer.Exit(status)
+
+
+@app.command(cls=options.ManyFamilies)
+def run(
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=options.MODEL_HELP)],
+    edition: Annotated[str | None, typer.Option(metavar="NAME", help="A frozen or bundled edition.")] = None,
+    family: options.Families = None,
+    base_url: options.BaseUrl = None,
+    api_key_env: options.ApiKeyEnv = None,
+    memory_limit: options.MemoryLimit = None,
+    require: options.Require = False,
+    as_json: options.Json = False,
+) -> None:
+    """Make each model's official pass through an edition, or show the stored one."""
+    from families import read_family
+    from labbench import catalog
+    from labbench.cli.foreground import run_and_report
+    from labbench.lab import Lab
+
+    if (edition is None) == (not family):
+        raise BadInputError("Give either --edition NAME or --family PATH. To try a model out: --edition smoke")
+    lab = Lab()
+    # Everything is read and checked before anything is stored.
+    families = [read_family(source) for source in family or ()]
+    chosen = [options.read_model(lab, model, base_url, api_key_env) for model in models]
+    limit_mib = options.read_memory_limit(memory_limit, chosen)
+    frozen = catalog.store_numbered(lab, families) if edition is None else catalog.find_or_freeze_bundled(lab, edition)
+    raise typer.Exit(run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require))
+
+
+@app.command()
+def fit(
+    model: options.ModelArgument,
+    memory_limit: options.MemoryLimit = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Measure again instead of using earlier loads.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find the largest context that fits, and prove it by filling it."""
+    import shlex
+    from dataclasses import asdict
+
+    from labbench.cli.display import displayed
+    from labbench.lab import Lab
+    from labbench.models.settings import LocalSettings, parse_settings
+    from labbench.runs.fitting import Fitter
+    from labbench.runs.rigging import fetch_model, hold_device, rig_up
+
+    lab = Lab()
+    chosen = options.read_model(lab, model)
+    settings = parse_settings(chosen.source, model)
+    if not isinstance(settings, LocalSettings):
+        raise BadInputError(f"{model} is an endpoint, whose context is its server's choice. `fit` is for local weights.")
+    limit_mib = options.read_memory_limit(memory_limit, [chosen]) or lab.settings.memory_limit
+    with displayed(chosen.name) as progress, hold_device(lab, lab.device.id, progress) as lock:
+        rig = rig_up(lab, fetch_model(lab, chosen.name, settings, progress), lab.device, limit_mib, lock, progress)
+        found = Fitter(lab, rig).search(cap=None, depth_tokens=None, fresh=fresh)
+    command = shlex.join(rig.program.command(rig.model, found.context_tokens))
+    if as_json:
+        show_json(asdict(found) | {"confirmed": found.filled_tokens == found.context_tokens, "command": command})
+        return
+    columns = ("Context", "Filled to", "Peak MiB", "Fits", "")
+    rows = [
+        (
+            f"{load['context_tokens']:,}",
+            f"{load['filled_tokens']:,}",
+            "out of memory" if load["peak_memory_mib"] is None else f"{load['peak_memory_mib']:,.1f}",
+            "yes" if load["fits"] else "no",
+            "measured earlier" if load["remembered"] else "",
+        )
+        for load in found.loads
+    ]
+    show_table(columns, rows, columns[:3])
+    show(
+        f"\n{chosen.name} fits {found.context_tokens:,} tokens on the {lab.device.name}: {found.peak_memory_mib:,.1f} "
+        f"MiB when full, of a budget of {found.budget_mib:,}. Limited by: {found.limited_by}.\n\n{command}"
+    )

@@ -1,0 +1,77 @@
+"""Check what a night's work depends on, before the night."""
+
+import shutil
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel
+
+from hardware import DeviceLock, calibrate, hardware_sheet, open_device, why_busy
+from labbench.engines.install import installed_program
+from labbench.engines.llama_server import LlamaServer
+from labbench.errors import FaultError, explain
+from labbench.lab import Lab
+from labbench.settings import Settings
+
+_LOW_DISK_BYTES = 1_000_000_000
+
+
+class Check(BaseModel):
+    name: str
+    ok: bool
+    text: str
+
+
+class Findings(BaseModel):
+    ok: bool
+    checks: list[Check]
+    hardware: dict[str, Any] | None
+
+
+def examine(settings: Settings) -> Findings:
+    examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine}
+    checks = {name: _check(name, examination, settings) for name, examination in examinations.items()}
+    sheet = hardware_sheet(open_device(settings.device)) if checks["device"].ok else None
+    return Findings(ok=all(check.ok for check in checks.values()), checks=list(checks.values()), hardware=sheet)
+
+
+def _check(name: str, examination: Callable[[Settings], str], settings: Settings) -> Check:
+    try:
+        return Check(name=name, ok=True, text=examination(settings))
+    except Exception as error:
+        if (explained := explain(error)) is None:
+            raise
+        return Check(name=name, ok=False, text=explained[0])
+
+
+def _lab(settings: Settings) -> str:
+    lab = Lab(settings)
+    return f"machine {lab.machine_name}, home {settings.home}, database {lab.db.name}"
+
+
+def _disk(settings: Settings) -> str:
+    settings.cache.mkdir(parents=True, exist_ok=True)
+    free = {folder: shutil.disk_usage(folder).free for folder in (settings.home, settings.cache)}
+    text = "; ".join(f"{size / 1e9:,.1f} GB free for {folder}" for folder, size in free.items())
+    if min(free.values()) < _LOW_DISK_BYTES:
+        raise FaultError(f"{text}. Free some space.")
+    return text
+
+
+def _device(settings: Settings) -> str:
+    device = open_device(settings.device)
+    name = device.name if device.is_gpu else f"{device.name} (no GPU in use: host memory is measured)"
+    with DeviceLock(settings.lock_dir, device.id) as lock:
+        if not lock.try_acquire():
+            return f"{name}; a labbench job has it now"
+        if busy := why_busy(device, settings.idle_mib):
+            raise FaultError(f"Jobs would wait, because {busy}.")
+        calibration = calibrate(device, settings.memory_limit)
+    return f"{name}; {calibration.free_mib:,.0f} MiB free, budget {calibration.budget_mib:,} MiB"
+
+
+def _engine(settings: Settings) -> str:
+    executable = installed_program("llama-server", settings)
+    if executable is None:
+        return "llama-server is not here yet; the first run installs it from conda-forge"
+    return f"{executable}, build {LlamaServer(executable, open_device(settings.device)).build}"

@@ -1,0 +1,198 @@
+"""A local engine while it runs: start it, check what it really loaded, watch its memory, and stop it."""
+
+import re
+import secrets
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from families import Capability, Request
+from hardware import Calibration, DeviceLock, Sampler
+from labbench.engines.chat import Chat
+from labbench.engines.client import Client
+from labbench.engines.limits import is_context_refusal
+from labbench.engines.process import EngineProcess, OutOfMemoryError
+from labbench.engines.program import LocalModel, Program, environment_for
+from labbench.engines.reply import Reply, ServerRefusalError
+from labbench.errors import FaultError
+from labbench.progress import Progress
+from labbench.settings import Settings
+
+_RELEASE_SECONDS = 15
+_GENERATED_WHEN_FILLING = 4
+# Varied, so that a mixture of experts routes it to many of them.
+_FILLING = (
+    "Invoice 2291 lists 14 crates at $38.50 each, due on 9 March. La bodega cierra los viernes a las seis. "
+    "def total(rows): return sum(r['qty'] * r['price'] for r in rows)\nThe river froze early, and the ferry waited. "
+)
+
+
+class DisturbedError(FaultError):
+    """Another program came onto the device, so what was measured is not the engine's alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rig:
+    """All that is needed to start one model on a locked, calibrated device."""
+
+    model: LocalModel
+    program: Program
+    calibration: Calibration
+    lock: DeviceLock
+    settings: Settings
+    progress: Progress
+
+    @contextmanager
+    def start(self, context_tokens: int) -> Iterator["LocalEngine"]:
+        port, key = _free_port(), secrets.token_hex(16)
+        command = [*self.program.command(self.model, context_tokens), "--host", "127.0.0.1", "--port", str(port)]
+        # The key keeps other users of the machine from sending requests into a timed run.
+        environment = environment_for(self.calibration.device) | {"LLAMA_API_KEY": key}
+        root = f"http://127.0.0.1:{port}"
+        try:
+            with (
+                EngineProcess(command, environment, self.lock.fileno()) as process,
+                Sampler(self.calibration, lambda: process.pids, process.kill) as sampler,
+                Client(root, key, self.settings, self.progress, own_engine=True, loopback=True) as client,
+            ):
+                self.progress.memory_mib = lambda: sampler.memory_mib
+                yield LocalEngine(self, context_tokens, process, sampler, client)
+        finally:
+            self.progress.memory_mib = lambda: None
+            self._wait_for_release(in_a_hurry=isinstance(sys.exception(), KeyboardInterrupt))
+
+    def _wait_for_release(self, *, in_a_hurry: bool) -> None:
+        """Whoever has the device next must not take the remains of this engine for its idle level."""
+        started = time.monotonic()
+        while not self.calibration.is_released():
+            if time.monotonic() - started > (1 if in_a_hurry or self.progress.stopping else _RELEASE_SECONDS):
+                return
+            time.sleep(0.05)
+
+
+class LocalEngine:
+    def __init__(self, rig: Rig, context_tokens: int, process: EngineProcess, sampler: Sampler, client: Client) -> None:
+        self._rig = rig
+        self._process = process
+        self._client = client
+        self.sampler = sampler
+        self.chat = Chat(client, "/v1/chat/completions", rig.model.dialect, context_tokens, self._count_text)
+        with self._explaining_death():
+            self._wait_until_ready()
+            process.find_children()
+            props = self._call("/props")
+        self._check_what_loaded(props, context_tokens)
+        offered: dict[Capability, Any] = {
+            "tools": props.get("chat_template_caps", {}).get("supports_tools"),
+            "vision": props.get("modalities", {}).get("vision"),
+        }
+        self.capabilities = [name for name, is_offered in offered.items() if is_offered]
+
+    def ask(self, request: Request, *, repetition: int = 0, turn: int = 0) -> Reply:
+        with self._explaining_death():
+            return self.chat.ask(request, repetition=repetition, turn=turn)
+
+    def prompt_tokens(self, request: Request) -> int:
+        body = self.chat.dialect.body(request)
+        wanted = {key: body[key] for key in ("messages", "chat_template_kwargs") if key in body}
+        return len(self._tokenize(self._call("/apply-template", wanted)["prompt"], add_special=True))
+
+    def warm_up(self) -> None:
+        """One tiny chat, because the template and the sampler take memory that a raw prompt does not."""
+        body = self.chat.dialect.body(Request([{"role": "user", "content": "Hello."}], 1))
+        self._call("/v1/chat/completions", body | {"max_tokens": 1, "stream": False}, may_overflow=True)
+
+    def fill(self, depth_tokens: int) -> None:
+        """Read and generate until the context holds this many tokens. A deeper call carries on from the last."""
+        prompt = list(islice(cycle(self._tokenize(_FILLING)), depth_tokens - _GENERATED_WHEN_FILLING))
+        body = {"prompt": prompt, "n_predict": _GENERATED_WHEN_FILLING, "ignore_eos": True, "cache_prompt": True}
+        seconds = self._rig.settings.prefill_seconds + depth_tokens / 5
+        evaluated = self._call("/completion", body | {"temperature": 0}, seconds).get("tokens_evaluated")
+        if evaluated != len(prompt):
+            raise FaultError(f"The engine was sent {len(prompt):,} tokens to fill its context, and read {evaluated}.")
+
+    def _count_text(self, text: str) -> int:
+        return len(self._tokenize(text))
+
+    def _tokenize(self, text: str, *, add_special: bool = False) -> list[int]:
+        return list(self._call("/tokenize", {"content": text, "add_special": add_special})["tokens"])
+
+    def _call(
+        self, path: str, body: dict[str, Any] | None = None, seconds: float = 120, *, may_overflow: bool = False
+    ) -> Any:
+        with self._explaining_death():
+            try:
+                return self._client.json(path, body, seconds=seconds)
+            except ServerRefusalError as refusal:
+                if may_overflow and is_context_refusal(refusal):
+                    return None
+                raise FaultError(f"The engine answered {path} with HTTP {refusal.status}: {refusal}") from None
+
+    def _wait_until_ready(self) -> None:
+        seconds = self._rig.settings.load_seconds
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                self._client.json("/health", seconds=5)
+            except (FaultError, ServerRefusalError):
+                if self._process.has_ended() or time.monotonic() > deadline:
+                    raise FaultError(
+                        f"The engine did not load {self._rig.model.name} in {seconds:,.0f} s. "
+                        "If the disk is only slow, raise LABBENCH_LOAD_SECONDS."
+                    ) from None
+                self._rig.progress.sleep(0.05)
+            else:
+                return
+
+    def _check_what_loaded(self, props: dict[str, Any], context_tokens: int) -> None:
+        model = self._rig.model
+        readings: dict[str, tuple[object, object]] = {
+            "a context of": (context_tokens, props.get("default_generation_settings", {}).get("n_ctx")),
+            "a slot count of": (1, props.get("total_slots")),
+            "the weights": (model.weights.path.name, Path(props.get("model_path", "")).name),
+        }
+        if self._rig.calibration.device.is_gpu:
+            # The engine writes its log from another thread, so the line can trail the port by a moment.
+            for _ in range(20):
+                if offloaded := re.search(r"offloaded (\d+)/(\d+) layers to GPU", self._process.log):
+                    break
+                time.sleep(0.05)
+            found, layers = (int(offloaded[1]), int(offloaded[2])) if offloaded else (0, None)
+            stated = model.settings.gpu_layers
+            wanted = (layers or "all") if stated is None else min(stated, layers or stated)
+            readings["a number of GPU layers of"] = (wanted, found)
+        for subject, (asked, loaded) in readings.items():
+            if asked != loaded:
+                raise FaultError(
+                    f"The engine was asked for {subject} {asked} and loaded {loaded}, so its results would be "
+                    "mislabelled. Look for a llama.cpp config file or wrapper script that overrides its flags.",
+                    lasting=True,
+                )
+
+    @contextmanager
+    def _explaining_death(self) -> Iterator[None]:
+        """A broken connection is only the symptom. If the engine has ended, its log has the cause."""
+        try:
+            yield
+        except FaultError as fault:
+            if type(fault) is not FaultError or not self._process.has_ended(within=1):
+                raise
+            subject = f"{self._rig.model.name} at {self.chat.context_tokens:,} tokens"
+            if self.sampler.exhausted:
+                raise OutOfMemoryError(f"The engine took all free memory with {subject}, and was stopped.") from None
+            death = self._process.why_it_ended(subject)
+            if isinstance(death, OutOfMemoryError) and self.sampler.usage().intruded:
+                raise DisturbedError(f"Another program came onto the device. {death}") from None
+            raise death from None
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

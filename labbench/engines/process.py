@@ -1,0 +1,141 @@
+"""The one owner of an engine's process."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Self
+
+import psutil
+
+from labbench.errors import BadInputError, FaultError
+
+# Asks the kernel to kill the engine when the thread that started it ends, then becomes the engine. Doing this in a
+# fresh interpreter avoids running Python between fork and exec in a process that has threads.
+_DIE_WITH_PARENT = """
+import ctypes, os, sys
+ctypes.CDLL(None).prctl(1, 9, 0, 0, 0)
+if os.getppid() == int(sys.argv[1]):
+    os.execv(sys.argv[2], sys.argv[2:])
+"""
+_OUT_OF_MEMORY = re.compile(
+    r"out of memory|insufficient memory|failed to allocate|unable to allocate|bad_alloc|CUBLAS_STATUS_ALLOC_FAILED", re.I
+)
+_BAD_FILE = re.compile(r"error loading model|failed to load (draft |multimodal )?model|failed to open GGUF", re.I)
+_BAD_FLAG = re.compile(r"error while handling argument|invalid argument:", re.I)
+_KEPT_LINES = 2000
+
+
+class OutOfMemoryError(FaultError):
+    pass
+
+
+class EngineDiedError(FaultError):
+    def __init__(self, message: str, *, killed: bool) -> None:
+        super().__init__(message)
+        self.killed = killed
+        """By SIGKILL from outside, which says nothing against the model."""
+
+
+class EngineProcess:
+    """Enter and leave it on one thread: the engine dies with the thread that started it."""
+
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str], device_lock: int) -> None:
+        # The log stays in memory, so that a full disk cannot stop the engine.
+        self._head: list[str] = []
+        self._tail: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _DIE_WITH_PARENT, str(os.getpid()), *command],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            pass_fds=[device_lock],
+        )
+        self.pids = [self._process.pid]
+        self._reader = threading.Thread(target=self._read_log, name="engine-log", daemon=True)
+        self._reader.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._signal(signal.SIGTERM)
+        # It has nothing to save, and a cancelled job must end within two seconds.
+        self.has_ended(within=0.5)
+        self.kill()
+        try:
+            self._process.wait(60)
+        except subprocess.TimeoutExpired:
+            raise FaultError(f"The engine (process {self._process.pid}) survives SIGKILL. Check the driver.") from None
+        self._reader.join(2)
+
+    @property
+    def log(self) -> str:
+        return "".join([*self._head, *self._tail.copy()])
+
+    def find_children(self) -> None:
+        """If the program is a wrapper script, its child's memory is the engine's."""
+        with suppress(psutil.Error):
+            children = psutil.Process(self._process.pid).children(recursive=True)
+            self.pids = [self._process.pid, *(child.pid for child in children)]
+
+    def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+
+    def has_ended(self, *, within: float = 0) -> bool:
+        return self._ending(within) is not None
+
+    def why_it_ended(self, subject: str) -> Exception:
+        ending = self._ending(0)
+        assert ending is not None
+        self._reader.join(2)
+        was_signalled = ending.si_code != os.CLD_EXITED
+        how = signal.Signals(ending.si_status).name if was_signalled else f"exit status {ending.si_status}"
+        lines = [line for line in self.log.splitlines() if line.strip()][-60:]
+
+        def quote(pattern: re.Pattern[str] | None) -> str:
+            chosen = [line for line in lines if pattern.search(line)][:3] if pattern else lines[-6:]
+            return "".join(f"\n  | {line[:240]}" for line in chosen)
+
+        if how != "SIGKILL":
+            if evidence := quote(_OUT_OF_MEMORY):
+                return OutOfMemoryError(f"The engine ran out of memory with {subject}. Its log says:{evidence}")
+            if evidence := quote(_BAD_FILE):
+                return BadInputError(
+                    f"The engine cannot load {subject}. Download it again; if the model is very new, "
+                    f"run `labbench doctor --update-engine`. The engine's log says:{evidence}"
+                )
+            if evidence := quote(_BAD_FLAG):
+                return BadInputError(f"The engine refuses a launch setting of {subject}. Its log says:{evidence}")
+        return EngineDiedError(
+            f"The engine crashed ({how}) with {subject}. Its log ends:{quote(None) or ' (empty)'}",
+            killed=how == "SIGKILL",
+        )
+
+    def _ending(self, within: float) -> os.waitid_result | None:
+        # Not reaped until the end, so that its id cannot pass to a stranger whom we would then signal.
+        deadline = time.monotonic() + within
+        while not (ending := os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)):
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(0.01)
+        return ending
+
+    def _signal(self, number: int) -> None:
+        if self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, number)
+
+    def _read_log(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as stream:
+            while line := stream.readline(4096):
+                (self._head if len(self._head) < _KEPT_LINES else self._tail).append(line.decode(errors="replace"))

@@ -1,0 +1,54 @@
+"""The ways in which work ends early. What a model gets wrong is a verdict, never one of these."""
+
+import errno
+
+
+class BadInputError(Exception):
+    """Trying again cannot help until the user changes something. The message says what."""
+
+
+class NotFoundError(BadInputError):
+    pass
+
+
+class ConflictError(BadInputError):
+    """A name is taken by something else."""
+
+
+class FaultError(Exception):
+    """The instrument broke."""
+
+    def __init__(self, message: str, *, case_only: bool = False, lasting: bool = False) -> None:
+        super().__init__(message)
+        self.case_only = case_only
+        """The next case may well work."""
+        self.lasting = lasting
+        """A new attempt would meet the same fault."""
+
+
+class StoppedError(Exception):
+    """Work was told to stop: cancelled, paused, or the daemon is shutting down."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return bool(getattr(error, "disk_full", False))
+
+
+def explain(error: Exception) -> tuple[str, int] | None:
+    """The message and exit status of an expected error, from any of our packages; None for a bug."""
+    from db import StorageError
+    from families import FamilyError
+    from hardware import HardwareError
+
+    if isinstance(error, BadInputError | FamilyError):
+        return str(error), 2
+    if isinstance(error, FaultError | HardwareError | StorageError):
+        return str(error), 1
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if error.filename else ""
+        if is_disk_full(error):
+            return f"The disk is full{where}. Free some space and repeat the command; what was stored is intact.", 1
+        return f"{error.strerror or error}{where}.", 1
+    return None

@@ -1,0 +1,54 @@
+"""A lab: the settings, the database and the device, wired together once."""
+
+import os
+import secrets
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from db import Database
+from db.machines import Machine
+from hardware import Device, open_device
+from labbench.settings import Settings, load_settings
+
+
+class Lab:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or load_settings()
+        # Prompts and replies may be confidential.
+        self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        url = self.settings.database_url
+        self.db = Database(url.get_secret_value() if url else self.settings.home / "labbench.db")
+
+    @cached_property
+    def device(self) -> Device:
+        return open_device(self.settings.device)
+
+    @cached_property
+    def machine_name(self) -> str:
+        return self.settings.machine or _kept(self.settings.home / "machine", f"lab-{secrets.token_hex(2)}")
+
+    @cached_property
+    def token(self) -> str:
+        if self.settings.token:
+            return self.settings.token.get_secret_value()
+        return _kept(self.settings.home / "token", secrets.token_urlsafe(32))
+
+    def machine(self, memory_limit_mib: int | None) -> Machine:
+        return Machine(self.machine_name, self.device.id, self.device.name, memory_limit_mib or 0)
+
+
+def _kept(file: Path, first_value: str) -> str:
+    """The file's text. If there is none, the first of any racing processes writes it, for its owner's eyes only."""
+    if file.exists() and (text := file.read_text().strip()):
+        return text
+    with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
+        print(first_value, file=draft, flush=True)
+        os.fsync(draft.fileno())
+        if file.exists() and not file.read_text().strip():
+            file.unlink()
+        try:
+            os.link(draft.name, file)
+        except FileExistsError:
+            return file.read_text().strip()
+    return first_value

@@ -1,0 +1,1 @@
+"""Models: their settings files, their weights, and what makes two of them the same."""

@@ -1,0 +1,86 @@
+"""Read a GGUF file's header, and check that the file is whole.
+
+The `gguf` package's reader spends seconds and hundreds of MiB on a large vocabulary, and refuses tensor types newer than
+itself, which the engine may well know.
+"""
+
+import math
+import mmap
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from labbench.errors import BadInputError
+
+_SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
+_STRING, _ARRAY = 8, 9
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    architecture: str
+    context_tokens: int | None
+    chat_template: str
+
+
+def read_header(path: Path) -> Header:
+    with path.open("rb") as file:
+        if file.read(4) != b"GGUF":
+            raise BadInputError(f"{path} is not a GGUF file. Download it again, or give a .gguf file.")
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            size = len(data)
+            try:
+                metadata, needed = _Cursor(data).header()
+            except (struct.error, KeyError, OverflowError, TypeError, ZeroDivisionError):
+                raise BadInputError(
+                    f"{path} is cut off or damaged inside its header, at {size:,} bytes. Download it again."
+                ) from None
+    if size < needed:
+        raise BadInputError(f"{path} is cut off: it has {size:,} of {needed:,} bytes. Download it again.")
+    architecture = metadata.get("general.architecture", "")
+    return Header(
+        architecture, metadata.get(f"{architecture}.context_length"), metadata.get("tokenizer.chat_template", "")
+    )
+
+
+class _Cursor:
+    def __init__(self, data: mmap.mmap) -> None:
+        self._data = data
+        self._offset = 8  # after the magic and the version
+
+    def header(self) -> tuple[dict[str, Any], int]:
+        """The metadata, without its arrays, and the size that the tensors need."""
+        from gguf import GGML_QUANT_SIZES
+
+        sizes = {int(kind): size for kind, size in GGML_QUANT_SIZES.items()}
+        tensors, pairs = self._read("Q"), self._read("Q")
+        metadata = {self._value(_STRING): self._value(self._read("I")) for _ in range(pairs)}
+        data_bytes = 0
+        for _ in range(tensors):
+            self._value(_STRING)
+            elements = math.prod(self._read("Q") for _ in range(self._read("I")))
+            block, block_bytes = sizes.get(self._read("I"), (1, 0))
+            data_bytes = max(data_bytes, self._read("Q") + elements // block * block_bytes)
+        padding = -self._offset % metadata.get("general.alignment", 32) if tensors else 0
+        return metadata, self._offset + padding + data_bytes
+
+    def _value(self, kind: int) -> Any:
+        if kind == _STRING:
+            length = self._read("Q")
+            self._offset += length
+            return self._data[self._offset - length : self._offset].decode(errors="replace")
+        if kind != _ARRAY:
+            return self._read(_SCALARS[kind])
+        item_kind, count = self._read("I"), self._read("Q")
+        if item_kind in _SCALARS:
+            self._offset += count * struct.calcsize(_SCALARS[item_kind])
+        else:
+            for _ in range(count):
+                self._value(item_kind)
+        return None
+
+    def _read(self, code: str) -> Any:
+        (value,) = struct.unpack_from("<" + code, self._data, self._offset)
+        self._offset += struct.calcsize(code)
+        return value

@@ -1,0 +1,169 @@
+"""Weights from the Hugging Face hub, kept in the user's own hub cache."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+import huggingface_hub as hf
+from huggingface_hub import constants, errors
+from huggingface_hub.utils import build_hf_headers
+
+from labbench.errors import BadInputError, FaultError
+from labbench.models.files import joint_hash, part_names, require_space, sha256_of, sole_writer
+from labbench.progress import Progress
+
+_REFERENCE = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?::([\w./+ -]+))?(?:@([0-9a-f]{40}))?", re.ASCII)
+_USUAL_QUANT = "Q4_K_M"
+_TIMEOUT_SECONDS = 30
+_UNREACHABLE = (httpx2.TransportError, errors.OfflineModeIsEnabled)
+
+
+@dataclass(frozen=True, slots=True)
+class _RemoteFile:
+    name: str
+    size: int
+    blob: str
+    """Its name in the cache: the SHA-256 of a large file, the git hash of a small one."""
+
+
+def pin(reference: str) -> tuple[str, str | None]:
+    """Name one file at one commit. With it comes the weights' hash, if the hub knows it, so nothing is downloaded."""
+    repo, choice, commit = _parse(reference)
+    with _explained(repo):
+        try:
+            commit = commit or str(hf.HfApi().model_info(repo, timeout=_TIMEOUT_SECONDS).sha)
+            blobs = {file.name: file.blob for file in _listing(repo, commit)}
+        except _UNREACHABLE:
+            commit, blobs = _cached_listing(repo, commit)
+            if not blobs:
+                raise
+    name = _choose(repo, choice, list(blobs))
+    hashes = [blobs.get(part, "") for part in part_names(name)]
+    return f"hf:{repo}:{name}@{commit}", joint_hash(hashes) if all(len(each) == 64 for each in hashes) else None
+
+
+def fetch(pinned: str, progress: Progress) -> Path:
+    repo, name, commit = _parse(pinned)
+    assert name
+    assert commit
+    return download(repo, commit, part_names(name), progress)[0]
+
+
+def download(repo: str, commit: str, names: Sequence[str], progress: Progress) -> list[Path]:
+    root = _repo_folder(repo)
+    paths = [root / "snapshots" / commit / name for name in names]
+    if all(path.exists() for path in paths):
+        return paths
+    with _explained(repo):
+        listed = {file.name: file for file in _listing(repo, commit)}
+        if absent := [name for name in names if name not in listed]:
+            raise BadInputError(f"The repository {repo} lacks {absent[0]}. Choose another quantisation.")
+        files = [listed[name] for name, path in zip(names, paths, strict=True) if not path.exists()]
+        blobs = root / "blobs"
+        require_space(blobs, sum(file.size - _bytes_held(blobs, file) for file in files), f"Downloading {repo}")
+        for file in files:
+            with sole_writer(root.parent / ".locks" / root.name / f"{file.blob}.lock", file.name, progress):
+                if len(file.blob) == 64 and not (blobs / file.blob).exists():
+                    _download_blob(hf.hf_hub_url(repo, file.name, revision=commit), file, blobs, progress)
+            # The library finds the blob in place and only links it, so the cache keeps the library's own layout.
+            hf.hf_hub_download(repo, file.name, revision=commit)
+    return paths
+
+
+def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress) -> None:
+    """The library deletes a partial download when its process ends. This one carries on from it."""
+    partial = blobs / f"{file.blob}.incomplete"
+    partial.touch()
+    while (held := partial.stat().st_size) < file.size:
+        progress.begin("downloading", file.name, total=file.size, unit="bytes", done=held)
+        headers = build_hf_headers() | {"Range": f"bytes={held}-", "Accept-Encoding": "identity"}
+        try:
+            with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
+                response.raise_for_status()
+                with partial.open("ab" if response.status_code == 206 else "wb") as out:
+                    for chunk in response.iter_bytes():
+                        out.write(chunk)
+                        progress.phase.done = out.tell()
+                        progress.check()
+        except httpx2.TransportError:
+            if partial.stat().st_size <= held:
+                raise
+        if partial.stat().st_size <= held:
+            raise FaultError(f"The download of {file.name} makes no progress. Repeat the command to resume it.")
+    if sha256_of(partial, progress) != file.blob:
+        partial.unlink()
+        raise FaultError(f"The download of {file.name} arrived damaged and was removed. Repeat the command.")
+    partial.replace(blobs / file.blob)
+
+
+def _parse(reference: str) -> tuple[str, str | None, str | None]:
+    match = _REFERENCE.fullmatch(reference)
+    if match is None or ".." in reference or ":/" in reference:
+        raise BadInputError(f"{reference!r} does not name a hub model. Write hf:OWNER/REPO or hf:OWNER/REPO:QUANT.")
+    return match[1], match[2], match[3]
+
+
+def _choose(repo: str, choice: str | None, names: list[str]) -> str:
+    firsts = sorted({part_names(name)[0] for name in names if name.lower().endswith(".gguf")})
+    if choice in names:
+        return part_names(choice)[0]
+    models = [name for name in firsts if "mmproj" not in name.lower()]
+    if not models:
+        raise BadInputError(f"The repository {repo} has no GGUF file. Look for one whose name ends in -GGUF.")
+    quant = re.compile(rf"(?:^|[-./_]){re.escape(choice or _USUAL_QUANT)}(?:-[0-9]{{5}}-of-[0-9]{{5}})?\.gguf$", re.I)
+    found = models if choice is None and len(models) == 1 else [name for name in models if quant.search(name)]
+    if len(found) != 1:
+        problem = "several files" if found else "no file"
+        raise BadInputError(
+            f"The repository {repo} has {problem} for {choice or _USUAL_QUANT}. "
+            f"Write hf:{repo}:FILE with one of: {', '.join(found or models)}."
+        )
+    return found[0]
+
+
+def _listing(repo: str, commit: str) -> list[_RemoteFile]:
+    return [
+        _RemoteFile(entry.path, entry.size, entry.lfs.sha256 if entry.lfs else entry.blob_id)
+        for entry in hf.HfApi().list_repo_tree(repo, recursive=True, revision=commit)
+        if isinstance(entry, hf.hf_api.RepoFile)
+    ]
+
+
+def _cached_listing(repo: str, commit: str | None) -> tuple[str | None, dict[str, str]]:
+    snapshots = (_repo_folder(repo) / "snapshots").glob(commit or "*")
+    newest = max(snapshots, key=lambda folder: folder.stat().st_mtime, default=None)
+    if newest is None:
+        return None, {}
+    return newest.name, {str(path.relative_to(newest)): path.resolve().name for path in newest.rglob("*.gguf")}
+
+
+def _bytes_held(blobs: Path, file: _RemoteFile) -> int:
+    held = (blobs / file.blob, blobs / f"{file.blob}.incomplete")
+    return max((path.stat().st_size for path in held if path.exists()), default=0)
+
+
+def _repo_folder(repo: str) -> Path:
+    return Path(constants.HF_HUB_CACHE) / f"models--{repo.replace('/', '--')}"
+
+
+@contextmanager
+def _explained(repo: str) -> Iterator[None]:
+    try:
+        yield
+    except errors.HFValidationError as error:
+        raise BadInputError(f"{repo!r} does not name a hub repository: {error}") from None
+    except (errors.HfHubHTTPError, httpx2.HTTPStatusError) as error:
+        status = error.response.status_code
+        if status in (401, 403, 404):
+            raise BadInputError(
+                f"The hub refuses {repo} (HTTP {status}). Check the name; for a gated or private model, "
+                "accept its terms and set HF_TOKEN."
+            ) from None
+        raise FaultError(f"The hub failed on {repo} (HTTP {status}). Repeat the command later.") from None
+    except (*_UNREACHABLE, errors.LocalEntryNotFoundError) as error:
+        raise FaultError(
+            f"Cannot reach the hub for {repo}: {str(error).rstrip('.')}. Repeat the command to resume the download."
+        ) from None

@@ -1,0 +1,124 @@
+"""From what a user calls a model to what it is: the hash of its weights and the settings that it states."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from db import models
+from db.models import Model
+from families import read_toml, suggest
+from labbench.errors import BadInputError, ConflictError, NotFoundError
+from labbench.lab import Lab
+from labbench.models import starter
+from labbench.models.files import Weights, read_weights, short_name
+from labbench.models.settings import FILE_KEYS, EndpointSettings, parse_settings
+from labbench.progress import Progress
+
+NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
+
+# None of these can change an answer, so changing them must not buy a second official pass.
+_NOT_IDENTITY = ("api_key_env", "input_price_per_million", "output_price_per_million")
+
+Locate = Callable[[str], Path]
+"""Turns a path as it was written into an absolute one, or refuses it."""
+
+
+def relative_to(folder: Path) -> Locate:
+    # Links are not followed: the other parts of a split file are found by its name.
+    return lambda written: Path(os.path.normpath(folder.absolute() / Path(written).expanduser()))
+
+
+def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = None) -> Model:
+    """`written` is a MODEL: a registered name, a settings file, or weights."""
+    locate = locate or relative_to(Path())
+    if not _names_a_file(written):
+        with lab.db.read() as connection:
+            model = models.named(connection, written) if re.fullmatch(NAME_PATTERN, written) else None
+            names = [] if model else [each.name for each in models.registered(connection).values()]
+        if model:
+            return model
+        if "/" not in written:
+            raise NotFoundError(
+                f"No model is named {written!r}. {suggest(written, [*names, 'starter'])} A model is a .gguf or .toml "
+                "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a served name with --base-url."
+            )
+    if written.lower().endswith(".toml"):
+        file = locate(written)
+        model = identify(lab, read_toml(file, exact_numbers=False), file, progress, relative_to(file.parent))
+        return replace(model, name=file.stem)
+    return identify(lab, {"weights": written}, written, progress, locate)
+
+
+def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progress, locate: Locate) -> Model:
+    settings = parse_settings(stated, place)
+    source = settings.model_dump(exclude_unset=True, exclude_none=True)
+    identity = {key: value for key, value in source.items() if key not in _NOT_IDENTITY}
+    if isinstance(settings, EndpointSettings):
+        name, weights_hash = settings.served_name, digest([settings.base_url, settings.served_name])
+    else:
+        # Every path is checked before any file is read.
+        places = {key: locate(source[key]) for key in FILE_KEYS if key in source and not _is_fetched(source[key])}
+        for key in FILE_KEYS:
+            if key in source:
+                source[key], identity[key] = _pin(lab, str(places.get(key, source[key])), progress)
+        name, weights_hash = _name_of(source["weights"]), identity["weights"]
+    return Model(name, digest(identity), weights_hash, identity, source)
+
+
+def register(lab: Lab, name: str, model: Model) -> Model:
+    if not re.fullmatch(NAME_PATTERN, name) or _names_a_file(name):
+        raise BadInputError(
+            f"{name!r} cannot name a model. Use up to 100 letters, digits, dots, colons and hyphens, "
+            "and nothing that reads as a file, hf: or starter."
+        )
+    model = replace(model, name=name)
+    with lab.db.write() as connection:
+        if not models.register(connection, model):
+            raise ConflictError(f"The name {name!r} belongs to other weights or settings. Choose another name.")
+    return model
+
+
+def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
+    """The files behind one entry of a model's `source`, downloaded or built if need be."""
+    if reference.startswith("hf:"):
+        from labbench.models import hub
+
+        path = hub.fetch(reference, progress)
+    else:
+        path = starter.fetch(reference, lab.settings, progress) if _is_fetched(reference) else Path(reference)
+    return read_weights(path, lab.settings.cache, progress)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
+    """A reference that will keep meaning the same bytes, and their hash."""
+    known = None
+    if reference.startswith("hf:"):
+        from labbench.models import hub
+
+        reference, known = hub.pin(reference)
+    elif _is_fetched(reference):
+        reference = starter.full_name(reference)
+    return reference, known or fetch(lab, reference, progress).sha256
+
+
+def _is_fetched(reference: str) -> bool:
+    return reference == "starter" or reference.startswith(("starter:", "hf:"))
+
+
+def _names_a_file(written: str) -> bool:
+    return _is_fetched(written) or written.lower().endswith((".gguf", ".toml"))
+
+
+def _name_of(reference: str) -> str:
+    if reference.startswith("hf:"):
+        return short_name(reference.rpartition("@")[0].rpartition(":")[2])
+    return reference if _is_fetched(reference) else short_name(reference)

@@ -1,0 +1,143 @@
+"""A model's settings file. Only the keys that a file states count towards the model's identity."""
+
+import ipaddress
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from families import Capability, validate
+from labbench.errors import BadInputError
+
+DEFAULT_REASONING_BUDGET = 4096
+FILE_KEYS = ("weights", "projector", "draft")
+
+Server = Literal["openai", "llama.cpp", "ollama", "vllm", "lmstudio", "generic"]
+_Count = Annotated[int, Field(ge=0, le=10_000_000)]
+_Positive = Annotated[int, Field(gt=0, le=10_000_000)]
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Penalty = Annotated[float, Field(ge=-2, le=2)]
+_Price = Annotated[float, Field(ge=0)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Sampling(_Strict):
+    temperature: Annotated[float, Field(ge=0, le=5)] = 0.0
+    top_p: _Share = 1.0
+    top_k: _Count = 0
+    min_p: _Share = 0.0
+    presence_penalty: _Penalty = 0.0
+    frequency_penalty: _Penalty = 0.0
+    repeat_penalty: Annotated[float, Field(gt=0, le=5)] = 1.0
+    seed: Annotated[int, Field(ge=0, le=2_000_000_000)] = 42
+
+
+class Asking(Sampling):
+    """How any model is asked."""
+
+    reasoning: Literal["auto", "on", "off"] = "auto"
+    reasoning_budget: _Positive | None = None
+    reasoning_effort: Annotated[str, Field(pattern=r"^[a-z]{1,20}$")] | None = None
+    chat_template_kwargs: dict[str, JsonValue] = {}
+    system_prompt: str = ""
+    constrain_output: bool = False
+
+    @model_validator(mode="after")
+    def _reasoning_agrees(self) -> Self:
+        if self.reasoning == "off" and (self.reasoning_budget or self.reasoning_effort):
+            raise ValueError('reasoning = "off" takes no budget and no effort. Remove one or the other')
+        return self
+
+    @property
+    def has_own_sampling(self) -> bool:
+        return bool(self.model_fields_set & Sampling.model_fields.keys())
+
+    def reasoning_tokens(self, *, can_reason: bool) -> int:
+        """The budget that comes on top of a family's `max_output_tokens`."""
+        switched_off = self.chat_template_kwargs.get("enable_thinking") is False or self.reasoning_effort == "none"
+        if self.reasoning == "off" or switched_off:
+            return 0
+        expected = can_reason or self.reasoning == "on" or self.reasoning_effort is not None
+        return self.reasoning_budget or (DEFAULT_REASONING_BUDGET if expected else 0)
+
+
+class Launch(_Strict):
+    """What decides how much memory an engine takes."""
+
+    engine: Literal["llama-server", "llama-cpp-python"] = "llama-server"
+    kv_cache_type: Literal["f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0", "iq4_nl"] = "f16"
+    flash_attention: bool = True
+    gpu_layers: _Count | None = None
+    cpu_expert_layers: _Count = 0
+    batch_tokens: _Positive = 2048
+    micro_batch_tokens: _Positive = 512
+    threads: Annotated[int, Field(gt=0, le=1024)] | None = None
+    projector: str | None = None
+    draft: str | None = None
+    draft_tokens: _Positive = 16
+    draft_min_probability: _Share = 0.75
+
+
+class LocalSettings(Asking, Launch):
+    weights: str
+    max_context: Annotated[int, Field(ge=256, le=100_000_000)] | None = None
+
+    @model_validator(mode="after")
+    def _launch_agrees(self) -> Self:
+        if self.draft is None and self.model_fields_set & {"draft_tokens", "draft_min_probability"}:
+            raise ValueError("draft_tokens and draft_min_probability need a draft model. Set draft, or remove them")
+        if not self.flash_attention and "q" in self.kv_cache_type:
+            raise ValueError("a quantised kv_cache_type needs flash attention. Remove flash_attention = false")
+        return self
+
+
+class EndpointSettings(Asking):
+    base_url: str
+    served_name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
+    server: Server | None = None
+    capabilities: list[Capability] = []
+    context_tokens: _Positive | None = None
+    api_key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
+    input_price_per_million: _Price | None = None
+    output_price_per_million: _Price | None = None
+
+    @field_validator("base_url")
+    @classmethod
+    def _one_spelling(cls, url: str) -> str:
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("Write it like http://127.0.0.1:11434/v1")
+        path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+        return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+
+    @property
+    def on_loopback(self) -> bool:
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            address = ipaddress.ip_address(host)
+        except ValueError:
+            return host == "localhost"
+        return address.is_loopback or address.is_unspecified
+
+
+ModelSettings = LocalSettings | EndpointSettings
+
+
+def parse_settings(stated: Mapping[str, Any], place: object) -> ModelSettings:
+    # Checked first, since a validation error would repeat the value.
+    if any(mark in str(stated.get("base_url", "")) for mark in "@?") or not str(stated.get("api_key_env", "A")).isupper():
+        raise BadInputError(
+            f"{place}: keys are never stored. Keep the key in an environment variable, give that variable's name "
+            "as api_key_env, and leave user, password and query out of the URL."
+        )
+    is_endpoint = "base_url" in stated or "served_name" in stated
+    ours, theirs = (EndpointSettings, LocalSettings) if is_endpoint else (LocalSettings, EndpointSettings)
+    for key in stated:
+        if key in theirs.model_fields and key not in ours.model_fields:
+            meant_for = "local weights, not an endpoint" if is_endpoint else "an endpoint, not local weights"
+            raise BadInputError(f"{place}: {key} is a setting for {meant_for}. Remove it.")
+    return validate(EndpointSettings, stated, place) if is_endpoint else validate(LocalSettings, stated, place)

@@ -1,0 +1,77 @@
+"""Putting jobs in the queue and taking them out, for the command line and the API alike."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from db import jobs, runs
+from db.jobs import Job
+from db.machines import Machine
+from db.models import Model
+from editions import Edition
+from labbench.errors import ConflictError, NotFoundError
+from labbench.lab import Lab
+from labbench.models.settings import EndpointSettings, parse_settings
+
+MAX_PRIORITY = 1_000_000
+
+
+def machine_for(lab: Lab, model: Model, memory_limit_mib: int | None = None) -> Machine | None:
+    settings = parse_settings(model.source, model.name)
+    if isinstance(settings, EndpointSettings):
+        return lab.machine(None) if settings.on_loopback else None
+    return lab.machine(memory_limit_mib or lab.settings.memory_limit)
+
+
+def submit(
+    lab: Lab, model: Model, edition: Edition, *, priority: int = 0, memory_limit_mib: int | None = None
+) -> tuple[Job, bool]:
+    """The job for this pass, and whether this call queued it. A faulted or cancelled one is queued again."""
+    machine = machine_for(lab, model, memory_limit_mib)
+    with lab.db.write() as connection:
+        job, queued = jobs.enqueue(connection, edition.id, model, machine, priority)
+        run = runs.named(connection, f"{job.kind}-{job.run_id}")
+        if job.state == "done" and run and run.void_reason is not None:
+            jobs.change(connection, job.id, ("done",), state="cancelled")
+            return jobs.enqueue(connection, edition.id, model, machine, priority)
+    return job, queued
+
+
+def find(lab: Lab, job_id: int) -> Job:
+    with lab.db.read() as connection:
+        job = jobs.get(connection, job_id) if 0 < job_id < 2**31 else None
+    if job is None:
+        raise NotFoundError(f"There is no job {job_id}. `labbench jobs` lists them.")
+    return job
+
+
+def cancel(lab: Lab, job_id: int) -> Job:
+    job = find(lab, job_id)
+    if job.state in ("done", "faulted"):
+        raise ConflictError(f"Job {job_id} has already ended: it is {job.state}.")
+    with claim(lab, job_id) as has_no_worker, lab.db.write() as connection:
+        jobs.cancel(connection, job_id)
+        if has_no_worker and is_local(lab, job):
+            jobs.recover(connection, job_id)
+        return jobs.one(connection, job_id)
+
+
+def is_local(lab: Lab, job: Job) -> bool:
+    """Whether this machine is the one to work the job."""
+    return job.machine is None or job.machine.name == lab.machine_name
+
+
+@contextmanager
+def claim(lab: Lab, job_id: int) -> Iterator[bool]:
+    """Whether the job is ours now. The claim is an OS lock, so a running job that can be claimed has lost its worker."""
+    lock = FileLock(lab.settings.home / "claims" / f"{job_id}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        lock.release()

@@ -1,0 +1,143 @@
+"""One run in detail: how it was made, its cases, and one case with everything that was said."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator
+from sqlalchemy import Connection
+
+from db import editions, runs
+from db.runs import Run
+from editions import Plan
+from families import Request, kind_of, suggest
+from judges import Outcome, exact_json
+from labbench.errors import NotFoundError
+from labbench.reports.results import Result, results_of
+from labbench.runs.ledger import Task, answer_in, next_request, tasks_of
+
+# A lone surrogate cannot be written as UTF-8. The stored reply keeps it; here it is spelled out.
+Printable = Annotated[str, BeforeValidator(lambda text: text.encode(errors="backslashreplace").decode())]
+
+
+class Note(BaseModel):
+    at: datetime
+    kind: str
+    text: Printable
+
+
+class RunRecord(BaseModel):
+    run: str
+    edition: str
+    model: str
+    model_hash: str
+    machine: str | None
+    started_at: datetime
+    void_reason: str | None
+    engine: str
+    engine_build: str | None
+    labbench_version: str
+    context_tokens: int | None
+    capabilities: list[str]
+    applied: dict[str, Any]
+    fit: dict[str, Any] | None
+    hardware: dict[str, Any] | None
+    notes: list[Note]
+    results: list[Result]
+
+
+class CaseRecord(BaseModel):
+    id: str
+    family: str
+    repetition: int
+    outcome: Outcome | None
+    """None for a case that has not been asked yet."""
+    reason: Printable
+    stage: str | None = None
+    fixes: list[str] = []
+    points: float | None = None
+
+
+class Message(BaseModel):
+    role: str
+    content: Printable
+
+
+class Turn(BaseModel):
+    messages: list[Message]
+    content: Printable | None = None
+    reasoning: Printable | None = None
+    finish_reason: Printable | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    wall_seconds: float | None = None
+
+
+class CaseDetail(CaseRecord):
+    expected: str
+    """The answer key as JSON text, in which numbers keep their digits."""
+    turns: list[Turn]
+
+
+def find_run(connection: Connection, name: str) -> Run:
+    if run := runs.named(connection, name):
+        return run
+    raise NotFoundError(f"There is no run {name!r}. Runs have names like official-12; `labbench report` shows them.")
+
+
+def run_record(connection: Connection, run: Run) -> RunRecord:
+    edition = editions.get(connection, run.edition_id)
+    derived = {
+        "run": run.name,
+        "edition": edition.name,
+        "model": run.model_name,
+        "machine": run.machine and run.machine.label,
+        "started_at": run.created_at,
+        "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
+        "results": results_of(connection, run, edition, editions.listings(connection, edition)),
+    }
+    return RunRecord(**{name: derived[name] if name in derived else getattr(run, name) for name in RunRecord.model_fields})
+
+
+class RunCases:
+    def __init__(self, connection: Connection, run: Run, plan: Plan | None = None) -> None:
+        edition = editions.get(connection, run.edition_id)
+        plan = plan or editions.content(connection, edition)
+        self._connection = connection
+        self._run = run
+        self._several_families = len(plan.families) > 1
+        self._verdicts = runs.verdicts(connection, run, edition.amendment)
+        self._faults = runs.faults(connection, run)
+        self.tasks = list(tasks_of(plan, run.capabilities))
+
+    def record(self, task: Task) -> CaseRecord:
+        place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
+        if verdict := self._verdicts.get(task.slot):
+            return CaseRecord(**verdict._asdict() | place | {"fixes": verdict.fixes.split()})
+        if fault := self._faults.get(task.slot):
+            return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
+        return CaseRecord(**place, outcome=None, reason="no verdict yet")
+
+    def details(self, written: str) -> list[CaseDetail]:
+        """One for each repetition. The family may be left out of the id where only one has such a case."""
+        found = [task for task in self.tasks if written in (self._written(task), f"{task.terms.name}/{task.case.id}")]
+        found = found or [task for task in self.tasks if task.case.id == written]
+        if len({task.terms.name for task in found}) != 1:
+            hint = suggest(written, {self._written(task) for task in found or self.tasks})
+            raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
+        return [
+            CaseDetail(**dict(self.record(task)), expected=exact_json.dumps(task.case.key), turns=self._turns(task))
+            for task in found
+        ]
+
+    def _turns(self, task: Task) -> list[Turn]:
+        conversation = kind_of(task.terms.kind).converse(task.terms, task.case)
+        request: Request | None = next(conversation)
+        turns = []
+        for reply in runs.replies(self._connection, self._run, task.slot):
+            assert request
+            turns.append(Turn.model_validate({"messages": request.messages, **reply._asdict()}))
+            request = next_request(conversation, answer_in(reply))
+        return [*turns, Turn.model_validate({"messages": request.messages})] if request else turns
+
+    def _written(self, task: Task) -> str:
+        return f"{task.terms.name}/{task.case.id}" if self._several_families else task.case.id

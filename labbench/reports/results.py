@@ -1,0 +1,131 @@
+"""An edition's official results: one row for each run and family."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import editions, models, runs, totals
+from db.runs import Run
+from editions import Edition, Listing
+from judges import Outcome
+from labbench.reports.scoring import FamilyVerdict, decide
+
+
+class Result(BaseModel):
+    run: str
+    model: str
+    model_hash: str
+    weights_hash: str
+    machine: str | None
+    family: str
+    verdict: FamilyVerdict
+    score: float | None
+    threshold: float
+    cases: int
+    repetitions: int
+    outcomes: dict[str, int]
+    not_asked: int
+    repaired: int
+    context_tokens: int | None
+    limited_by: Literal["model", "memory", "cap"] | None
+    wall_seconds: float | None
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    prompt_tokens_per_second: float | None
+    generation_tokens_per_second: float | None
+    draft_acceptance: float | None
+    peak_memory_mib: float | None
+    budget_mib: int | None
+    energy_wh: float | None
+    sampling: Literal["default", "own"]
+    reasoning_asked: str
+    reasoning_observed: int
+    """In how many replies."""
+    flags: list[str]
+
+
+class Voided(BaseModel):
+    run: str
+    model: str
+    reason: str
+
+
+class Report(BaseModel):
+    edition: str
+    edition_hash: str
+    amendment: int
+    results: list[Result]
+    voided: list[Voided]
+
+
+def report(connection: Connection, edition: Edition, *, only: Sequence[int] | None = None) -> Report:
+    """Runs that share weights stand together. `only` picks runs by id, in its own order."""
+    listings = editions.listings(connection, edition)
+    found = runs.listed(connection, "official", edition_id=edition.id)
+    if only is not None:
+        found = sorted((run for run in found if run.id in only), key=lambda run: only.index(run.id))
+    results = [
+        result for run in found if run.void_reason is None for result in results_of(connection, run, edition, listings)
+    ]
+    if only is None:
+        order = list(dict.fromkeys(result.weights_hash for result in results))
+        results.sort(key=lambda result: order.index(result.weights_hash))
+    return Report(
+        edition=edition.name,
+        edition_hash=edition.content_hash,
+        amendment=edition.amendment,
+        results=results,
+        voided=[Voided(run=run.name, model=run.model_name, reason=run.void_reason) for run in found if run.void_reason],
+    )
+
+
+def results_of(connection: Connection, run: Run, edition: Edition, listings: Sequence[Listing]) -> list[Result]:
+    tallies, measures = totals.tallies(connection, run, edition.amendment), totals.measures(connection, run)
+    weights_hash, fit = models.weights_hash_of(connection, run.model_hash), run.fit or {}
+    results = []
+    for listing in listings:
+        terms = listing.terms
+        tally, measured = tallies[terms.name], measures[terms.name]
+        verdict, score = decide(listing, tally, run.capabilities)
+        results.append(
+            Result(
+                run=run.name,
+                model=run.model_name,
+                model_hash=run.model_hash,
+                weights_hash=weights_hash,
+                machine=run.machine.label if run.machine else None,
+                family=terms.name,
+                verdict=verdict,
+                score=score,
+                threshold=float(terms.threshold),
+                cases=listing.cases,
+                repetitions=terms.repetitions,
+                outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
+                not_asked=listing.cases * terms.repetitions - tally.outcomes.total(),
+                repaired=tally.repaired,
+                context_tokens=run.context_tokens,
+                limited_by=fit.get("limited_by"),
+                wall_seconds=_ratio(measured.wall_seconds, 1),
+                prompt_tokens=measured.prompt_tokens,
+                completion_tokens=measured.completion_tokens,
+                # With no token read or timed there is no speed, which is not a speed of zero.
+                prompt_tokens_per_second=_ratio(measured.read_tokens or None, measured.read_seconds),
+                generation_tokens_per_second=_ratio(measured.timed_tokens or None, measured.generation_seconds),
+                draft_acceptance=_ratio(measured.draft_accepted_tokens, measured.draft_tokens),
+                peak_memory_mib=measured.peak_memory_mib,
+                budget_mib=fit.get("budget_mib"),
+                energy_wh=_ratio(measured.energy_joules, 3600),
+                sampling=run.applied["sampling"],
+                reasoning_asked=run.applied["reasoning"],
+                reasoning_observed=measured.reasoned,
+                flags=list(measured.flags),
+            )
+        )
+    return results
+
+
+def _ratio(amount: float | None, per: float | None) -> float | None:
+    # Six figures: beyond them a sum of floats depends on the order in which the database added them.
+    return float(f"{amount / per:.6g}") if amount is not None and per else None

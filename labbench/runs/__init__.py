@@ -1,0 +1,1 @@
+"""The one way through: fit the context, start the engine, ask, store, judge."""

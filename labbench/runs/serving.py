@@ -1,0 +1,143 @@
+"""Bring a job's model to the point where it can be asked, be it local weights or an endpoint."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from db import models
+from db.jobs import Job
+from db.runs import Run
+from editions import Plan
+from families import Request, kind_of
+from hardware import STEP_TOKENS, DeviceLock, Sampler, hardware_sheet, open_device
+from labbench.engines.chat import Chat
+from labbench.engines.endpoint import connect
+from labbench.engines.local import LocalEngine, Rig
+from labbench.engines.process import OutOfMemoryError
+from labbench.errors import BadInputError
+from labbench.lab import Lab
+from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, LocalSettings, parse_settings
+from labbench.progress import Progress
+from labbench.runs.fitting import Fitter
+from labbench.runs.rigging import fetch_model, rig_up
+
+_TEMPLATE_TOKENS = 1024  # more than any chat template adds to a prompt
+
+
+@dataclass(frozen=True, slots=True)
+class Served:
+    model: Chat | LocalEngine
+    sampler: Sampler | None
+    facts: dict[str, Any]
+    """What a run records about how it was made."""
+
+
+@contextmanager
+def serve(
+    lab: Lab, job: Job, plan: Plan, earlier: Run | None, lock: DeviceLock | None, progress: Progress
+) -> Iterator[Served]:
+    """With an earlier run of the same pass, its context is used again if it can be."""
+    settings = parse_settings(job.source, job.model_name)
+    with ExitStack() as stack:
+        if isinstance(settings, EndpointSettings):
+            served = _serve_endpoint(stack, lab, job, settings, progress)
+        else:
+            assert lock
+            served = _serve_weights(stack, lab, _rig(lab, job, settings, lock, progress), plan, earlier)
+        budget = served.facts["applied"]["reasoning_budget"]
+        if budget and settings.temperature == 0:
+            progress.warn(
+                f"{job.model_name} reasons, with a budget of {budget:,} tokens, and greedy sampling can make it loop. "
+                "Consider a settings file with the sampling that its publisher recommends."
+            )
+        yield served
+
+
+def _serve_endpoint(stack: ExitStack, lab: Lab, job: Job, settings: EndpointSettings, progress: Progress) -> Served:
+    chat, build = stack.enter_context(connect(settings, lab.settings, progress))
+    facts = {
+        "engine": "endpoint",
+        "engine_build": build,
+        "context_tokens": chat.context_tokens,
+        "capabilities": settings.capabilities,
+        "applied": chat.dialect.applied(),
+        "fit": None,
+        "hardware": job.machine and hardware_sheet(open_device(job.machine.device)),
+    }
+    return Served(chat, None, facts)
+
+
+def _rig(lab: Lab, job: Job, settings: LocalSettings, lock: DeviceLock, progress: Progress) -> Rig:
+    assert job.machine
+    model = fetch_model(lab, job.model_name, settings, progress)
+    with lab.db.read() as connection:
+        identity = models.settings_of(connection, job.model_hash)
+    for key, file in model.files.items():
+        if file.sha256 != identity[key]:
+            raise BadInputError(
+                f"{file.path} has changed since {job.model_name} was queued or registered, so it is another model. "
+                "Restore the file, or queue it afresh by its path."
+            )
+    return rig_up(lab, model, open_device(job.machine.device), job.machine.memory_limit_mib or None, lock, progress)
+
+
+def _serve_weights(stack: ExitStack, lab: Lab, rig: Rig, plan: Plan, earlier: Run | None) -> Served:
+    fitter = Fitter(lab, rig)
+    fit = earlier and _fit_to_resume(earlier, rig, fitter)
+    fit = fit or asdict(fitter.search(cap=plan.max_context, depth_tokens=_deepest_case(rig, fitter, plan)))
+    context = fit["context_tokens"]
+    # A process of its own, which has seen nothing and whose peak is the run's.
+    rig.progress.begin("loading", f"{context:,} tokens")
+    try:
+        engine = stack.enter_context(rig.start(context))
+    except OutOfMemoryError:
+        fitter.record_overflow(context)
+        raise
+    launch = rig.model.settings.model_dump(include=Launch.model_fields.keys() - FILE_KEYS)
+    facts = {
+        "engine": rig.model.settings.engine,
+        "engine_build": rig.program.build,
+        "context_tokens": context,
+        "capabilities": engine.capabilities,
+        "applied": engine.chat.dialect.applied() | {"launch": launch},
+        "fit": fit,
+        "hardware": hardware_sheet(rig.calibration.device),
+    }
+    return Served(engine, engine.sampler, facts)
+
+
+def _fit_to_resume(run: Run, rig: Rig, fitter: Fitter) -> dict[str, Any] | None:
+    if run.fit is None or run.engine_build != rig.program.build:
+        return None
+    loads = [load for load in fitter.known() if load.context_tokens == run.context_tokens]
+    # A budget that has drifted down a little may use its headroom, which is better than voiding a night's work.
+    fits = run.fit["peak_memory_mib"] <= rig.calibration.ceiling_mib
+    return run.fit if fits and not (loads and loads[-1].peak_memory_mib is None) else None
+
+
+def _deepest_case(rig: Rig, fitter: Fitter, plan: Plan) -> int | None:
+    """How far the edition can fill a context, by the model's own tokenizer. None if there is no telling."""
+    rig.progress.begin("fitting", "counting the edition's tokens")
+    try:
+        with rig.start(STEP_TOKENS) as engine:
+            families = [family for family in plan.families if set(family.terms.needs) <= set(engine.capabilities)]
+            if not all(kind_of(family.terms.kind).single_turn for family in families):
+                return None
+            requests = [next(kind_of(f.terms.kind).converse(f.terms, case)) for f in families for case in f.cases]
+            overhead = _TEMPLATE_TOKENS + len(rig.model.settings.system_prompt.encode())
+            deepest = 1
+            for request in sorted(requests, key=_most_tokens, reverse=True):
+                if _most_tokens(request) + overhead <= deepest:
+                    break
+                deepest = max(deepest, engine.prompt_tokens(request) + request.max_output_tokens)
+    except OutOfMemoryError:
+        raise fitter.fits_nowhere(None) from None
+    return math.ceil((deepest + rig.model.dialect.reasoning_budget) / STEP_TOKENS) * STEP_TOKENS
+
+
+def _most_tokens(request: Request) -> int:
+    # No token is shorter than a byte.
+    prompt_bytes = sum(len(str(message["content"]).encode(errors="replace")) for message in request.messages)
+    return prompt_bytes + request.max_output_tokens
