@@ -1,20 +1,26 @@
 """Frozen editions."""
 
+from datetime import date
 from functools import partial
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from db.database import insert_if_absent
-from db.tables import answer_keys, blobs, editions
+from db.tables import answer_keys, blobs, dated_editions, editions
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
 
-_later = answer_keys.alias()
-_CURRENT = (
+_later, _base = answer_keys.alias(), editions.alias()
+_CURRENT: Select[*tuple[Any, ...]] = (
     select(
-        editions.c["id", "name", "content_hash"],
-        answer_keys.c["key_hash", "amendment", "judge_versions"],
+        *editions.c["id", "name", "content_hash"],
+        *answer_keys.c["key_hash", "amendment", "judge_versions"],
+        _base.c.name,
+        dated_editions.c.local_date,
     )
-    .join(answer_keys)
+    .join_from(editions, answer_keys)
+    .outerjoin(dated_editions, dated_editions.c.edition_id == editions.c.id)
+    .outerjoin(_base, _base.c.id == dated_editions.c.base_id)
     .where(
         answer_keys.c.amendment
         == select(func.max(_later.c.amendment)).where(_later.c.edition_id == editions.c.id).scalar_subquery()
@@ -28,13 +34,31 @@ def add(connection: Connection, name: str, frozen: Frozen) -> Edition:
     if existing := named(connection, name):
         return existing
     connection.execute(
-        insert_if_absent(connection, blobs), [{"hash": digest, "content": blob} for digest, blob in frozen.blobs.items()]
+        insert_if_absent(connection, blobs),
+        [{"hash": digest, "content": blob} for digest, blob in frozen.blobs.items()],
     )
     new = insert_if_absent(connection, editions).values(name=name, content_hash=frozen.content_hash)
     if edition_id := connection.scalar(new.returning(editions.c.id)):
         key = {"key_hash": frozen.key_hash, "judge_versions": frozen.judge_versions}
         connection.execute(answer_keys.insert().values(edition_id=edition_id, amendment=0, **key))
     return Edition(*connection.execute(_CURRENT.where(editions.c.name == name)).one())
+
+
+def add_dated(connection: Connection, base: Edition, day: date) -> Edition:
+    """The base's content and amendments under a dated name. As with `add`, a name that is taken stores nothing."""
+    name = f"{base.name}-{day.isoformat()}"
+    new = insert_if_absent(connection, editions).values(name=name, content_hash=base.content_hash)
+    if edition_id := connection.scalar(new.returning(editions.c.id)):
+        keys = connection.execute(select(answer_keys).filter_by(edition_id=base.id)).mappings()
+        connection.execute(answer_keys.insert(), [{**key, "edition_id": edition_id} for key in keys])
+        connection.execute(dated_editions.insert().values(edition_id=edition_id, base_id=base.id, local_date=day))
+    return Edition(*connection.execute(_CURRENT.where(editions.c.name == name)).one())
+
+
+def dated_from(connection: Connection, base: Edition) -> list[Edition]:
+    """Oldest first."""
+    query = _CURRENT.where(dated_editions.c.base_id == base.id).order_by(None).order_by(dated_editions.c.local_date)
+    return [Edition(*row) for row in connection.execute(query)]
 
 
 def named(connection: Connection, name: str) -> Edition | None:

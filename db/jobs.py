@@ -1,4 +1,4 @@
-"""The queue. Every change of state names the states that it may come from, so racing processes cannot undo each other."""
+"""The queue. A change names the states that it may come from, so racing processes cannot undo each other."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -6,16 +6,17 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
 
-from db import machines, models
+from db import machines, models, runs
 from db.columns import now
 from db.database import insert_if_absent
 from db.machines import Machine
 from db.models import Model
-from db.tables import RunKind, editions, jobs
+from db.tables import RunKind, editions, jobs, paused_queues
 from db.tables import machines as machines_table
 
 State = Literal["queued", "running", "done", "faulted", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
+MAX_FAULTED_NIGHTS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,33 +41,59 @@ class Job:
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    schedule_id: int | None
+    times_faulted: int
     machine: Machine | None
+
+    @property
+    def run_name(self) -> str | None:
+        return None if self.run_id is None else f"{self.kind}-{self.run_id}"
 
 
 _JOBS = select(jobs, editions.c.name.label("edition_name"), *machines.COLUMNS).join(editions).outerjoin(machines_table)
 _FRESH = {"cancel_requested": False, "failures": 0, "interruptions": 0, "message": None, "finished_at": None}
+_ENDED = jobs.c.state.not_in(ACTIVE)
 
 
 def enqueue(
-    connection: Connection, edition_id: int, model: Model, machine: Machine | None, priority: int
+    connection: Connection,
+    edition_id: int,
+    model: Model,
+    machine: Machine | None,
+    *,
+    priority: int = 0,
+    schedule_id: int | None = None,
 ) -> tuple[Job, bool]:
-    """The job for this official pass, and whether this call put it in the queue."""
+    """The job for this official pass, and whether this call put it in the queue.
+
+    A job goes back in the queue if it was cancelled, if its run was voided, or if it faulted. A schedule gives up on
+    one that keeps faulting; a person may always try again.
+    """
     models.add(connection, model)
     machine_id = machines.add(connection, machine) if machine else None
     the_pass = {"kind": "official", "edition_id": edition_id, "model_hash": model.hash, "machine_id": machine_id}
-    request = {"model_name": model.name, "source": model.source, "priority": priority, "state": "queued"}
+    request = {"state": "queued", "source": model.source, "priority": priority, "schedule_id": schedule_id}
     query = select(jobs.c.id).filter_by(**the_pass)
     # Looking first keeps PostgreSQL from spending a job number on every repeated request.
     queued = connection.scalar(query) is None and bool(
         connection.scalar(
             insert_if_absent(connection, jobs).returning(jobs.c.id),
-            the_pass | request | {"device_key": machine and f"{machine.name}/{machine.device}"},
+            the_pass
+            | request
+            | {"model_name": model.name, "device_key": machine and f"{machine.name}/{machine.device}"},
         )
     )
-    job_id = connection.execute(query).scalar_one()
-    queued |= change(connection, job_id, ("faulted", "cancelled"), **request, **_FRESH)
-    change(connection, job_id, ("queued",), source=model.source)  # the files may have moved
-    return one(connection, job_id), queued
+    job = one(connection, connection.execute(query).scalar_one())
+    run = runs.named(connection, job.run_name or "")
+    again = {
+        "cancelled": True,
+        "done": run is not None and run.void_reason is not None,
+        "faulted": schedule_id is None or job.times_faulted < MAX_FAULTED_NIGHTS,
+    }
+    if again.get(job.state):
+        queued = change(connection, job.id, (job.state,), **request, **_FRESH)
+    change(connection, job.id, ("queued",), source=model.source)  # the files may have moved
+    return one(connection, job.id), queued
 
 
 def change(connection: Connection, job_id: int, from_states: tuple[State, ...], **values: Any) -> bool:
@@ -101,8 +128,10 @@ def stop(
         select(jobs.c.cancel_requested).where(jobs.c.id == job_id).with_for_update()
     ):
         state, message = "cancelled", None
-    finished_at = None if state == "queued" else now()
-    change(connection, job_id, from_states, state=state, message=message, progress=None, finished_at=finished_at, **values)
+    values |= {"finished_at": None if state == "queued" else now(), "unannounced": state in ("done", "faulted")}
+    if state == "faulted":
+        values["times_faulted"] = jobs.c.times_faulted + 1
+    change(connection, job_id, from_states, state=state, message=message, progress=None, **values)
 
 
 def cancel(connection: Connection, job_id: int) -> None:
@@ -126,13 +155,42 @@ def active(connection: Connection) -> list[Job]:
     return [_job(row) for row in connection.execute(query)]
 
 
-def listed(connection: Connection, *, state: State | None = None, after: int = 0, limit: int | None = None) -> list[Job]:
+def listed(
+    connection: Connection, *, state: State | None = None, after: int = 0, limit: int | None = None
+) -> list[Job]:
     query = _JOBS.where(jobs.c.id > after).order_by(jobs.c.id).limit(limit)
     return [_job(row) for row in connection.execute(query.where(jobs.c.state == state) if state else query)]
 
 
+def recently_ended(connection: Connection, limit: int) -> list[Job]:
+    return [
+        _job(row) for row in connection.execute(_JOBS.where(_ENDED).order_by(jobs.c.finished_at.desc()).limit(limit))
+    ]
+
+
+def unannounced(connection: Connection) -> list[Job]:
+    return [_job(row) for row in connection.execute(_JOBS.where(jobs.c.unannounced, _ENDED).order_by(jobs.c.id))]
+
+
+def mark_announced(connection: Connection, job: Job) -> None:
+    """Unless the job has been queued and has ended again meanwhile."""
+    same_ending = (jobs.c.id == job.id) & (jobs.c.finished_at == job.finished_at)
+    connection.execute(jobs.update().where(same_ending).values(unannounced=False))
+
+
+def is_paused(connection: Connection, machine_name: str) -> bool:
+    return connection.execute(select(paused_queues).filter_by(machine_name=machine_name)).first() is not None
+
+
+def set_paused(connection: Connection, machine_name: str, *, paused: bool) -> None:
+    if paused:
+        connection.execute(insert_if_absent(connection, paused_queues), {"machine_name": machine_name})
+    else:
+        connection.execute(paused_queues.delete().filter_by(machine_name=machine_name))
+
+
 def count_by_state(connection: Connection) -> dict[str, int]:
-    return dict(connection.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state)).tuples().all())
+    return dict(connection.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state)).all())
 
 
 def _job(row: Row[Any]) -> Job:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
 from db.database import insert_if_absent
 from db.tables import model_names, models
@@ -20,8 +20,8 @@ class Model:
     """The same with the paths, and with what is no part of its identity."""
 
 
-_NAMED = (
-    select(model_names.c["id", "name"], models.c["hash", "weights_hash", "settings"], model_names.c.source)
+_NAMED: Select[*tuple[Any, ...]] = (
+    select(*model_names.c["id", "name"], *models.c["hash", "weights_hash", "settings"], model_names.c.source)
     .join(models)
     .order_by(model_names.c.id)
 )

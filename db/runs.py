@@ -102,13 +102,13 @@ def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
 
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:
     table = run.tables.replies
-    return {Slot(*row) for row in connection.execute(select(table.c[*Slot._fields]).filter_by(run_id=run.id))}
+    return {Slot(*row) for row in connection.execute(select(*table.c[*Slot._fields]).filter_by(run_id=run.id))}
 
 
 def verdicts(connection: Connection, run: Run, amendment: int) -> dict[Slot, Row[Any]]:
     table = run.tables.verdicts
     columns = table.c[*Slot._fields, "outcome", "reason", "stage", "fixes", "points", "max_points"]
-    rows = connection.execute(select(columns).filter_by(run_id=run.id, amendment=amendment))
+    rows = connection.execute(select(*columns).filter_by(run_id=run.id, amendment=amendment))
     return {Slot(*row[:3]): row for row in rows}
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    Date,
     Double,
     ForeignKey,
     ForeignKeyConstraint,
@@ -146,9 +147,45 @@ jobs = Table(
     _created_at(),
     Column("started_at", Moment),
     Column("finished_at", Moment),
+    Column("schedule_id", Integer),  # whose window it keeps to
+    _required("times_faulted", Integer, default=0),
+    _required("unannounced", Boolean, default=False),  # it has ended, and the webhook has not heard
     CheckConstraint("state IN ('queued', 'running', 'done', 'faulted', 'cancelled')"),
     _one_pass("one_job_per_official_pass", "kind = 'official'"),
     Index("one_running_job_per_device", "device_key", unique=True, **_only("state = 'running'")),
+)
+
+paused_queues = Table("paused_queues", metadata, Column("machine_name", String, primary_key=True))
+
+schedules = Table(
+    "schedules",
+    metadata,
+    _id(),
+    _required("edition_id", ForeignKey("editions.id")),
+    *(_required(name, String) for name in ("mode", "cron", "timezone")),
+    Column("window", String),
+    _required("models", JSON),
+    _created_at(),
+    Column("removed_at", Moment),  # kept, because jobs that it queued still keep to its window
+)
+
+# The key is what makes a schedule fire once a date. `summary` is null until the firing has been carried out.
+firings = Table(
+    "firings",
+    metadata,
+    Column("schedule_id", ForeignKey("schedules.id"), primary_key=True),
+    Column("local_date", Date, primary_key=True),
+    Column("summary", Verbatim),
+    _created_at(),
+)
+
+dated_editions = Table(
+    "dated_editions",
+    metadata,
+    Column("edition_id", ForeignKey("editions.id"), primary_key=True),
+    _required("base_id", ForeignKey("editions.id")),
+    _required("local_date", Date),
+    UniqueConstraint("base_id", "local_date"),
 )
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Select, case, exists, func, select
 
 from db.runs import Run, Slot
 
@@ -48,14 +48,28 @@ def tallies(connection: Connection, run: Run, amendment: int) -> defaultdict[str
     verdicts, notes = run.tables.verdicts, run.tables.notes
     found: defaultdict[str, Tally] = defaultdict(Tally)
     groups = verdicts.c["family", "outcome", "points", "max_points", "fixes"]
-    query = select(groups, func.count()).filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
+    query: Select[*tuple[Any, ...]] = (
+        select(*groups, func.count()).filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
+    )
     for family, outcome, points, max_points, fixes, times in connection.execute(query):
         found[family].add(outcome, points, max_points, repaired=bool(fixes), times=times)
     judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *Slot._fields)))
-    faulted = select(notes.c[*Slot._fields]).filter_by(run_id=run.id, kind="fault").where(~judged).distinct()
+    faulted = select(*notes.c[*Slot._fields]).filter_by(run_id=run.id, kind="fault").where(~judged).distinct()
     for slot in connection.execute(faulted.where(notes.c.case_id.is_not(None))):
         found[slot.family].outcomes["fault"] += 1
     return found
+
+
+def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> Counter[str]:
+    """By family, among the replies that both runs have."""
+    ours, theirs = run.tables.replies.alias(), earlier.tables.replies.alias()
+    same_place = [ours.c[name] == theirs.c[name] for name in (*Slot._fields, "attempt", "turn")]
+    query = (
+        select(ours.c.family, func.count())
+        .where(ours.c.run_id == run.id, theirs.c.run_id == earlier.id, *same_place, ours.c.content != theirs.c.content)
+        .group_by(ours.c.family)
+    )
+    return Counter(dict(connection.execute(query).all()))
 
 
 def measures(connection: Connection, run: Run) -> defaultdict[str, Measures]:
@@ -79,7 +93,9 @@ def measures(connection: Connection, run: Run) -> defaultdict[str, Measures]:
         func.sum(case((replies.c.reasoned, 1), else_=0)).label("reasoned"),
     )
     flags: defaultdict[str, set[str]] = defaultdict(set)
-    for family, flagged in connection.execute(select(replies.c["family", "flags"]).filter_by(run_id=run.id).distinct()):
+    for family, flagged in connection.execute(
+        select(*replies.c["family", "flags"]).filter_by(run_id=run.id).distinct()
+    ):
         flags[family].update(flagged.split())
     found: defaultdict[str, Measures] = defaultdict(Measures)
     for row in connection.execute(query.where(replies.c.run_id == run.id).group_by(replies.c.family)).mappings():

@@ -4,6 +4,7 @@ The content manifest lists each family's terms and the hash of its cases; the ke
 family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines.
 """
 
+import datetime
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -42,6 +43,9 @@ class Edition:
     key_hash: str
     amendment: int
     judge_versions: Mapping[str, str]
+    base: str | None
+    """For a dated edition, the name of the one that it repeats."""
+    date: datetime.date | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +94,9 @@ def thaw(edition: Edition, blob: Callable[[str], bytes]) -> Plan:
     families = []
     for listed, keyed in zip(content["families"], keys["families"], strict=True):
         lines = zip(_lines(blob(listed["hash"])), _lines(blob(keyed["hash"])), strict=True)
-        families.append(Family(_terms(listed, keyed), [Case(*shown, key) for shown, key in lines]))
+        families.append(
+            Family(_terms(listed, keyed), [Case(name, weight, shown, key) for (name, weight, shown), key in lines])
+        )
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
 
 

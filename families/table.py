@@ -14,7 +14,6 @@ from families.family import Family, FamilyError
 from families.files import read_text
 from judges import exact_json
 
-_PLAIN_COLUMNS = ("id", "prompt", "expected", "weight")
 _FIELD_PREFIX = "expected."
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 _UNCLEAR_NUMBER = re.compile(r"-?[0-9][0-9.]*,[0-9][0-9.,]*")
@@ -67,12 +66,12 @@ def _columns(place: str, header: list[str]) -> list[str]:
             raise FamilyError(f"{place}: the column {column!r} appears twice. Rename or remove one.")
         # Other columns are the user's notes, but a misspelt one would leave a field unjudged.
         head = re.split(r"[._ ]", column)[0]
-        if column not in _PLAIN_COLUMNS and not column.startswith(_FIELD_PREFIX):
-            if close := difflib.get_close_matches(head, ["expected"], n=1, cutoff=0.7):
-                raise FamilyError(
-                    f"{place}: the column {column!r} would be ignored. Name it '{close[0]}.FIELD' to have it judged, "
-                    "or 'note' if it is not an answer."
-                )
+        is_read = column == "expected" or column.startswith(_FIELD_PREFIX)
+        if not is_read and difflib.get_close_matches(head, ["expected"], cutoff=0.7):
+            raise FamilyError(
+                f"{place}: the column {column!r} would be ignored. Name it 'expected.FIELD' to have it judged, "
+                "or 'note' if it is not an answer."
+            )
     return columns
 
 

@@ -4,7 +4,7 @@ from judges import exact_json
 from judges.fields import FIELDS_VERSION, AnswerKey, judge_fields
 from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.verdict import Outcome, Verdict
-from judges.wrappers import has_reasoning
+from judges.wrappers import drop_reasoning, has_reasoning
 
 __all__ = [
     "FIELDS_VERSION",
@@ -14,6 +14,7 @@ __all__ = [
     "Refused",
     "Repaired",
     "Verdict",
+    "drop_reasoning",
     "exact_json",
     "has_reasoning",
     "judge_fields",

@@ -28,7 +28,9 @@ _CONTROL = re.compile(r"[\x00-\x1f]")
 # What may follow the quote that really ends a value.
 _STRUCTURE = re.compile(rf"{_GAP}(?:[,\]}}]|\Z)")
 _COMMENT_AHEAD = re.compile(rf"{_GAP}(?://|/\*|(?<=\s)#)([^\n]{{0,300}})")
-_MEMBER_AHEAD = re.compile(rf"{_GAP}[{_QUOTES}][^\n{_QUOTES}]{{0,200}}+[{_QUOTES}]{_GAP}:|[ \t\r]*+\n{_GAP}{_BARE_KEY}:")
+_MEMBER_AHEAD = re.compile(
+    rf"{_GAP}[{_QUOTES}][^\n{_QUOTES}]{{0,200}}+[{_QUOTES}]{_GAP}:|[ \t\r]*+\n{_GAP}{_BARE_KEY}:"
+)
 _ITEM_AHEAD = re.compile(rf"[ \t\r]*+\n{_GAP}(?:[{_QUOTES}\[{{0-9-]|(?i:true|false|null|none)\b)")
 _WORD_AHEAD = re.compile(r" ?\w")
 

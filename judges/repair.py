@@ -110,7 +110,9 @@ class _Scan:
             return self._pass_over(start, reader, Refused("ambiguous", str(error)))
         self.position = reader.position
         self.candidates.append(_Candidate(value, reader.fixes, start, reader.position, self.in_fence))
-        if _MEMBER_AFTER.match(self.text, self.position) or _MEMBER_BEFORE.search(self.text[max(0, start - 80) : start]):
+        if _MEMBER_AFTER.match(self.text, self.position) or _MEMBER_BEFORE.search(
+            self.text[max(0, start - 80) : start]
+        ):
             self.doubt = Refused("ambiguous", "some fields stand outside the brackets")
         return None
 

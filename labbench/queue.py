@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from db import jobs, runs
+from db import jobs
 from db.jobs import Job
 from db.machines import Machine
 from db.models import Model
@@ -13,8 +13,6 @@ from editions import Edition
 from labbench.errors import ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, parse_settings
-
-MAX_PRIORITY = 1_000_000
 
 
 def machine_for(lab: Lab, model: Model, memory_limit_mib: int | None = None) -> Machine | None:
@@ -30,12 +28,7 @@ def submit(
     """The job for this pass, and whether this call queued it. A faulted or cancelled one is queued again."""
     machine = machine_for(lab, model, memory_limit_mib)
     with lab.db.write() as connection:
-        job, queued = jobs.enqueue(connection, edition.id, model, machine, priority)
-        run = runs.named(connection, f"{job.kind}-{job.run_id}")
-        if job.state == "done" and run and run.void_reason is not None:
-            jobs.change(connection, job.id, ("done",), state="cancelled")
-            return jobs.enqueue(connection, edition.id, model, machine, priority)
-    return job, queued
+        return jobs.enqueue(connection, edition.id, model, machine, priority=priority)
 
 
 def find(lab: Lab, job_id: int) -> Job:
@@ -57,6 +50,12 @@ def cancel(lab: Lab, job_id: int) -> Job:
         return jobs.one(connection, job_id)
 
 
+def set_paused(lab: Lab, *, paused: bool) -> None:
+    """A paused daemon finishes the case in hand, frees the device and starts nothing. `labbench run` is not held."""
+    with lab.db.write() as connection:
+        jobs.set_paused(connection, lab.machine_name, paused=paused)
+
+
 def is_local(lab: Lab, job: Job) -> bool:
     """Whether this machine is the one to work the job."""
     return job.machine is None or job.machine.name == lab.machine_name
@@ -64,7 +63,7 @@ def is_local(lab: Lab, job: Job) -> bool:
 
 @contextmanager
 def claim(lab: Lab, job_id: int) -> Iterator[bool]:
-    """Whether the job is ours now. The claim is an OS lock, so a running job that can be claimed has lost its worker."""
+    """Whether the job is ours now. It is an OS lock, so a running job that can be claimed has lost its worker."""
     lock = FileLock(lab.settings.home / "claims" / f"{job_id}.lock")
     try:
         lock.acquire(blocking=False)

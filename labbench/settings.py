@@ -33,7 +33,6 @@ def _split_paths(value: Any) -> Any:
 
 
 _Folder = Annotated[Path, AfterValidator(_absolute)]
-_Folders = Annotated[list[_Folder], NoDecode, BeforeValidator(_split_paths)]
 _Seconds = Annotated[float, Field(gt=0)]
 
 
@@ -50,8 +49,10 @@ class Settings(BaseSettings):
     # Not the user's temporary folder: every labbench on the machine must find the same locks.
     lock_dir: _Folder = Path("/tmp")
     llama_server: _Folder | None = None
-    model_dirs: _Folders = []
+    model_dirs: Annotated[list[_Folder], NoDecode, BeforeValidator(_split_paths)] = []
+    watch_dirs: Annotated[list[_Folder] | None, NoDecode, BeforeValidator(_split_paths)] = None
     token: SecretStr | None = None
+    webhook_url: SecretStr | None = None
     load_seconds: _Seconds = 900
     prefill_seconds: _Seconds = 900
     stall_seconds: _Seconds = 180

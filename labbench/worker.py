@@ -46,7 +46,7 @@ def attempt(
                     lasting=True,
                 )
             with _watched(lab, job, progress, hold):
-                lock = job.machine and held.enter_context(hold_device(lab, job.machine.device, progress))
+                lock = held.enter_context(hold_device(lab, job.machine.device, progress)) if job.machine else None
                 with lab.db.write() as connection:
                     if not jobs.start(connection, job):
                         return None

@@ -57,7 +57,7 @@ def run_and_report(
 def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
     job = queue.find(lab, job_id)
     if job.state == "done":
-        say(f"{job.model_name}: {job.kind}-{job.run_id} is its stored pass, so nothing is asked again.")
+        say(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
     error = None
     while job.state in ACTIVE:
         if error:

@@ -52,13 +52,13 @@ def show(
         found = find_run(connection, run)
         record, cases = run_record(connection, found), RunCases(connection, found)
         details = cases.details(case) if case else []
-        listed = details or [cases.record(task) for task in cases.tasks]
+        listed: list[CaseRecord] = [*details] or [cases.record(task) for task in cases.tasks]
     if as_json:
         show_json({**dict(record), "cases": listed})
     elif details:
         output.show("\n\n".join(map(_case_text, details)))
     else:
-        _show_run(record, list(listed))
+        _show_run(record, listed)
 
 
 def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:

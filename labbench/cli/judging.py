@@ -36,7 +36,9 @@ def judge(
 
 @app.command()
 def repair(
-    lines: Annotated[bool, typer.Option("--lines", help='Read lines of {"text"}, and answer each with a line.')] = False,
+    lines: Annotated[
+        bool, typer.Option("--lines", help='Read lines of {"text"}, and answer each with a line.')
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Show what format repair makes of the text on stdin."""

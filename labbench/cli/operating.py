@@ -1,11 +1,14 @@
 """Commands for running a lab: the daemon, its queue, and a check of the machine."""
 
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from labbench.cli import options
 from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.errors import BadInputError
 
 app = typer.Typer()
 
@@ -22,11 +25,13 @@ def serve(
 
     lab = Lab()
     daemon = Daemon(lab, host, port)
-    link = f"{daemon.url}/#token={daemon.quoted_token}"
+    # A token that the operator set is known to them, and stdout is often a log.
+    link = daemon.sign_in_link if sys.stdout.isatty() or not lab.settings.token else daemon.url
     if as_json:
         show_json({"url": daemon.url, "sign_in": link})
     else:
-        show(f"labbench is at {daemon.url}. This link signs you in:\n{link}")
+        how = "with your token." if link == daemon.url else f"with this link:\n{link}"
+        show(f"labbench is at {daemon.url}. Sign in {how}")
     daemon.run()
 
 
@@ -88,6 +93,51 @@ def cancel(job: Annotated[int, typer.Argument(metavar="JOB")], as_json: options.
 
 
 @app.command()
+def pause(as_json: options.Json = False) -> None:
+    """Have the daemon finish the case in hand, free the device and start nothing."""
+    _set_paused(paused=True, as_json=as_json)
+
+
+@app.command()
+def resume(as_json: options.Json = False) -> None:
+    """Let the daemon work the queue again."""
+    _set_paused(paused=False, as_json=as_json)
+
+
+def _set_paused(*, paused: bool, as_json: bool) -> None:
+    from labbench import queue
+    from labbench.lab import Lab
+
+    queue.set_paused(Lab(), paused=paused)
+    show_json({"paused": paused}) if as_json else show(f"The queue is {'paused' if paused else 'open'}.")
+
+
+@app.command()
+def backup(
+    target: Annotated[
+        Path | None,
+        typer.Argument(metavar="[PATH]", help="A new file, or a folder. Default: backups/ in the home folder."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a consistent copy of a SQLite lab, also while it is in use."""
+    from datetime import UTC, datetime
+
+    from labbench.lab import Lab
+
+    lab = Lab()
+    if lab.db.file is None:
+        raise BadInputError("This lab is in PostgreSQL. Back it up with pg_dump.")
+    if target is None or target.is_dir():
+        target = (target or lab.settings.home / "backups") / f"labbench-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
+    if target.exists():
+        raise BadInputError(f"{target} exists, and a backup overwrites nothing. Name a new file.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lab.db.backup(target)
+    show_json({"path": target.absolute()}) if as_json else show(f"The lab is copied to {target}.")
+
+
+@app.command()
 def doctor(
     update_engine: Annotated[bool, typer.Option("--update-engine", help="Install the newest llama.cpp.")] = False,
     as_json: options.Json = False,
@@ -106,5 +156,7 @@ def doctor(
     if as_json:
         show_json(findings)
     else:
-        show_table(("Check", "", ""), [(each.name, "ok" if each.ok else "PROBLEM", each.text) for each in findings.checks])
+        show_table(
+            ("Check", "", ""), [(each.name, "ok" if each.ok else "PROBLEM", each.text) for each in findings.checks]
+        )
     raise typer.Exit(0 if findings.ok else 1)

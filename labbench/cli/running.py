@@ -78,7 +78,9 @@ def fit(
     chosen = options.read_model(lab, model)
     settings = parse_settings(chosen.source, model)
     if not isinstance(settings, LocalSettings):
-        raise BadInputError(f"{model} is an endpoint, whose context is its server's choice. `fit` is for local weights.")
+        raise BadInputError(
+            f"{model} is an endpoint, whose context is its server's choice. `fit` is for local weights."
+        )
     limit_mib = options.read_memory_limit(memory_limit, [chosen]) or lab.settings.memory_limit
     with displayed(chosen.name) as progress, hold_device(lab, lab.device.id, progress) as lock:
         rig = rig_up(lab, fetch_model(lab, chosen.name, settings, progress), lab.device, limit_mib, lock, progress)

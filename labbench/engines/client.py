@@ -10,9 +10,9 @@ from typing import Any, Self, TypeVar
 
 import httpx2
 
+from labbench.engines.limits import is_context_refusal
 from labbench.engines.reply import TOO_LONG, Assembly, Reply, ServerRefusalError, events, parse_json
 from labbench.engines.watchdog import Watchdog
-from labbench.engines.limits import is_context_refusal
 from labbench.errors import FaultError
 from labbench.progress import Progress
 from labbench.settings import Settings
@@ -108,7 +108,9 @@ class Client:
             ended = self._read_stream(response, assembly)
         if not assembly.finish_reason:
             self._raise_if_we_hung_up()
-        if assembly.finish_reason in ("error", "abort") or not (assembly.finish_reason or (ended and assembly.characters)):
+        if assembly.finish_reason in ("error", "abort") or not (
+            assembly.finish_reason or (ended and assembly.characters)
+        ):
             raise FaultError(f"{self.root} ended its stream before the reply was finished.", case_only=True)
         return assembly.reply(time.monotonic() - started)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from families import Request
-from judges import MAX_REPLY_CHARS
+from judges import MAX_REPLY_CHARS, drop_reasoning
 from labbench.engines.reply import TOO_LONG, Reply, ServerRefusalError
 
 _CONTEXT_ERROR = re.compile(
@@ -69,7 +69,9 @@ def _overflow(reply: Reply, request: Request, allowed: int, context_tokens: int 
     completion = reply.completion_tokens or 0
     total = reply.prompt_tokens + completion
     # A total beyond the context means that the server dropped earlier tokens to go on.
-    if total > context_tokens or (reply.finish_reason == "length" and total >= context_tokens - 1 and completion < allowed):
+    if total > context_tokens or (
+        reply.finish_reason == "length" and total >= context_tokens - 1 and completion < allowed
+    ):
         return f"the context of {context_tokens:,} tokens filled before the reply ended"
     return None
 
@@ -81,4 +83,4 @@ def _answer_tokens(reply: Reply, request: Request, count_tokens: Callable[[str],
         return total - (reply.reasoning_tokens or 0)
     if count_tokens is None:
         return 0
-    return count_tokens(reply.content) if reply.reasoning or not reply.reasoned else 0
+    return count_tokens(drop_reasoning(reply.content) or "")

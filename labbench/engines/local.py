@@ -100,7 +100,7 @@ class LocalEngine:
 
     def prompt_tokens(self, request: Request) -> int:
         body = self.chat.dialect.body(request)
-        wanted = {key: body[key] for key in ("messages", "chat_template_kwargs") if key in body}
+        wanted: dict[str, Any] = {key: body[key] for key in ("messages", "chat_template_kwargs") if key in body}
         return len(self._tokenize(self._call("/apply-template", wanted)["prompt"], add_special=True))
 
     def warm_up(self) -> None:

@@ -25,7 +25,8 @@ if os.getppid() == int(sys.argv[1]):
     os.execv(sys.argv[2], sys.argv[2:])
 """
 _OUT_OF_MEMORY = re.compile(
-    r"out of memory|insufficient memory|failed to allocate|unable to allocate|bad_alloc|CUBLAS_STATUS_ALLOC_FAILED", re.I
+    r"out of memory|insufficient memory|failed to allocate|unable to allocate|bad_alloc|CUBLAS_STATUS_ALLOC_FAILED",
+    re.I,
 )
 _BAD_FILE = re.compile(r"error loading model|failed to load (draft |multimodal )?model|failed to open GGUF", re.I)
 _BAD_FLAG = re.compile(r"error while handling argument|invalid argument:", re.I)

@@ -1,7 +1,7 @@
 """Read a GGUF file's header, and check that the file is whole.
 
-The `gguf` package's reader spends seconds and hundreds of MiB on a large vocabulary, and refuses tensor types newer than
-itself, which the engine may well know.
+The `gguf` package's reader spends seconds and hundreds of MiB on a large vocabulary, and refuses tensor types newer
+than itself, which the engine may well know.
 """
 
 import math

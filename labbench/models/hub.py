@@ -9,7 +9,6 @@ from pathlib import Path
 import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
-from huggingface_hub.utils import build_hf_headers
 
 from labbench.errors import BadInputError, FaultError
 from labbench.models.files import joint_hash, part_names, require_space, sha256_of, sole_writer
@@ -79,9 +78,13 @@ def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress)
     partial.touch()
     while (held := partial.stat().st_size) < file.size:
         progress.begin("downloading", file.name, total=file.size, unit="bytes", done=held)
-        headers = build_hf_headers() | {"Range": f"bytes={held}-", "Accept-Encoding": "identity"}
+        headers = {"Range": f"bytes={held}-", "Accept-Encoding": "identity"}
+        if token := hf.get_token():
+            headers["Authorization"] = f"Bearer {token}"  # httpx2 drops it when redirected to another host
         try:
-            with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
+            with httpx2.stream(
+                "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS
+            ) as response:
                 response.raise_for_status()
                 with partial.open("ab" if response.status_code == 206 else "wb") as out:
                     for chunk in response.iter_bytes():

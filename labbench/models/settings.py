@@ -129,7 +129,10 @@ ModelSettings = LocalSettings | EndpointSettings
 
 def parse_settings(stated: Mapping[str, Any], place: object) -> ModelSettings:
     # Checked first, since a validation error would repeat the value.
-    if any(mark in str(stated.get("base_url", "")) for mark in "@?") or not str(stated.get("api_key_env", "A")).isupper():
+    if (
+        any(mark in str(stated.get("base_url", "")) for mark in "@?")
+        or not str(stated.get("api_key_env", "A")).isupper()
+    ):
         raise BadInputError(
             f"{place}: keys are never stored. Keep the key in an environment variable, give that variable's name "
             "as api_key_env, and leave user, password and query out of the URL."

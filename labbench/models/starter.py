@@ -49,7 +49,9 @@ def _quantise(target: Path, quant: str, settings: Settings, progress: Progress) 
     source, program = fetch("starter:F16", settings, progress), find_program("llama-quantize", settings, progress)
     progress.begin("quantising", f"starter:{quant}")
     try:
-        done = subprocess.run([program, source, target, quant], capture_output=True, timeout=600, env=engine_environment())
+        done = subprocess.run(
+            [program, source, target, quant], capture_output=True, timeout=600, env=engine_environment()
+        )
     except subprocess.TimeoutExpired:
         raise FaultError(f"{program} did not finish in 10 minutes.") from None
     if done.returncode:

@@ -95,7 +95,9 @@ def run_record(connection: Connection, run: Run) -> RunRecord:
         "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
         "results": results_of(connection, run, edition, editions.listings(connection, edition)),
     }
-    return RunRecord(**{name: derived[name] if name in derived else getattr(run, name) for name in RunRecord.model_fields})
+    return RunRecord(
+        **{name: derived[name] if name in derived else getattr(run, name) for name in RunRecord.model_fields}
+    )
 
 
 class RunCases:

@@ -71,6 +71,8 @@ class EditionRecord(BaseModel):
     edition_hash: str
     key_hash: str
     amendment: int
+    dated_from: str | None
+    """Set for a dated edition, which watches this one for drift."""
     families: list[FamilyRecord]
 
 
@@ -79,9 +81,11 @@ def job_record(job: Job) -> JobRecord:
         "model": job.model_name,
         "edition": job.edition_name,
         "machine": job.machine and job.machine.label,
-        "run": job.run_id and f"{job.kind}-{job.run_id}",
+        "run": job.run_name,
     }
-    return JobRecord(**{name: derived[name] if name in derived else getattr(job, name) for name in JobRecord.model_fields})
+    return JobRecord(
+        **{name: derived[name] if name in derived else getattr(job, name) for name in JobRecord.model_fields}
+    )
 
 
 def model_record(model: Model) -> ModelRecord:
@@ -94,6 +98,7 @@ def edition_record(connection: Connection, edition: Edition) -> EditionRecord:
         edition_hash=edition.content_hash,
         key_hash=edition.key_hash,
         amendment=edition.amendment,
+        dated_from=edition.base,
         families=[
             FamilyRecord(cases=listing.cases, **listing.terms.model_dump())
             for listing in editions.listings(connection, edition)

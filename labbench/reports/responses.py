@@ -61,7 +61,9 @@ def judge_responses(family: Family, file: Path) -> Judged:
                 max_points=float(possible),
             )
         )
-    return Judged(score=float(score_of(tally)), points=float(tally.points), max_points=float(tally.max_points), cases=cases)
+    return Judged(
+        score=float(score_of(tally)), points=float(tally.points), max_points=float(tally.max_points), cases=cases
+    )
 
 
 def _read_answers(family: Family, file: Path) -> dict[str, Answer]:

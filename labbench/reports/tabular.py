@@ -28,10 +28,10 @@ def rows(report: Report) -> list[list[str]]:
             result.verdict.replace("_", " "),
             "-" if result.score is None else f"{score_text(result.score)} / {result.threshold:g}",
             _outcomes(result),
-            _figure(result.context_tokens, 0),
-            _figure(result.prompt_tokens_per_second, 1),
-            _figure(result.generation_tokens_per_second, 1),
-            _figure(result.peak_memory_mib, 0),
+            figure(result.context_tokens),
+            figure(result.prompt_tokens_per_second, 1),
+            figure(result.generation_tokens_per_second, 1),
+            figure(result.peak_memory_mib),
         ]
         for result in report.results
     ]
@@ -47,7 +47,9 @@ def footnotes(report: Report) -> list[str]:
         facts = [f"{run}: {first.model} on {first.machine or 'a remote endpoint'}", f"{first.sampling} sampling"]
         if first.limited_by:
             facts += [f"context limited by {_LIMITS[first.limited_by]}", f"budget {first.budget_mib:,} MiB"]
-        facts += [f"{result.family} repeated {result.repetitions} times" for result in results if result.repetitions > 1]
+        facts += [
+            f"{result.family} repeated {result.repetitions} times" for result in results if result.repetitions > 1
+        ]
         facts += [
             f"{result.draft_acceptance:.0%} of drafted tokens accepted in {result.family}"
             for result in results
@@ -58,9 +60,9 @@ def footnotes(report: Report) -> list[str]:
     return lines + [f"{voided.run} ({voided.model}) is void. {voided.reason}" for voided in report.voided]
 
 
-def score_text(score: float) -> str:
+def score_text(score: float | None) -> str:
     """Rounded down, so that a score below the threshold never reads as the threshold."""
-    return f"{math.floor(score * 10 + 1e-9) / 10:.1f}"
+    return figure(score and math.floor(score * 10 + 1e-9) / 10, 1)
 
 
 def markdown(report: Report) -> str:
@@ -83,7 +85,9 @@ def as_csv(report: Report) -> str:
     writer.writerow(records[0] if records else ["edition"])
     for record in records:
         # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow(f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell for cell in record.values())
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell for cell in record.values()
+        )
     return out.getvalue().rstrip("\n")
 
 
@@ -91,8 +95,10 @@ def _outcomes(result: Result) -> str:
     if result.verdict == "omitted":
         return "lacks a needed capability"
     counts = result.outcomes | {"not asked": result.not_asked}
-    return ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items() if count or name == "correct")
+    return ", ".join(
+        f"{count} {name.replace('_', ' ')}" for name, count in counts.items() if count or name == "correct"
+    )
 
 
-def _figure(value: float | None, decimals: int) -> str:
+def figure(value: float | None, decimals: int = 0) -> str:
     return "-" if value is None else f"{value:,.{decimals}f}"

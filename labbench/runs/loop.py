@@ -30,7 +30,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     with lab.db.read() as connection:
         edition = editions.get(connection, job.edition_id)
         plan = editions.content(connection, edition)
-        run = runs.named(connection, f"{job.kind}-{job.run_id}")
+        run = runs.named(connection, job.run_name or "")
     _require_same_judges(edition)
     earlier = run if run and run.void_reason is None else None
     ledger = Ledger(lab.db, earlier, edition, plan) if earlier else None

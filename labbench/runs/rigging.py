@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hardware import Device, DeviceLock, calibrate, why_busy
+from labbench.engines.embedded import Embedded
 from labbench.engines.install import find_program
 from labbench.engines.llama_server import LlamaServer
 from labbench.engines.local import Rig
@@ -40,4 +41,6 @@ def rig_up(
 
 
 def _program(lab: Lab, model: LocalModel, device: Device, progress: Progress) -> Program:
+    if model.settings.engine == "llama-cpp-python":
+        return Embedded(device)
     return LlamaServer(find_program("llama-server", lab.settings, progress), device)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judges import MAX_REPLY_CHARS, Refused, Repaired, exact_json, repair
-from tests.optional import ROOT, outside_data
+from tests.support.optional import ROOT, outside_data
 
 # Model-written and model-labelled.
 CASES = [
@@ -186,7 +186,9 @@ def test_no_proper_prefix_of_an_object_is_accepted(value, layout, opening, as_py
 @given(st.lists(st.sampled_from(TRICKY), max_size=30).map("".join))
 def test_any_text_gets_an_answer_that_is_valid_json_or_a_refusal(text):
     result = repair(text)
-    assert isinstance(result, Refused) or exact_json.same(exact_json.loads(exact_json.dumps(result.value)), result.value)
+    assert isinstance(result, Refused) or exact_json.same(
+        exact_json.loads(exact_json.dumps(result.value)), result.value
+    )
 
 
 def test_limits_are_refusals():

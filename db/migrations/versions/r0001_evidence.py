@@ -42,7 +42,9 @@ def _pass_columns() -> list[sa.Column[Any]]:
 
 
 def _one_pass(name: str, table: str, condition: str) -> None:
-    op.execute(f"CREATE UNIQUE INDEX {name} ON {table} (edition_id, model_hash, coalesce(machine_id, 0)) WHERE {condition}")
+    op.execute(
+        f"CREATE UNIQUE INDEX {name} ON {table} (edition_id, model_hash, coalesce(machine_id, 0)) WHERE {condition}"
+    )
 
 
 def _create_subjects() -> None:

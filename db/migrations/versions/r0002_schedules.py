@@ -1,0 +1,38 @@
+"""Schedules, dated editions, the queue's pause, and what a job needs to run overnight."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "schedules",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("edition_id", sa.Integer, sa.ForeignKey("editions.id"), nullable=False),
+        *(sa.Column(name, sa.String, nullable=False) for name in ("mode", "cron", "timezone")),
+        sa.Column("window", sa.String),
+        sa.Column("models", sa.JSON, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("removed_at", sa.DateTime),
+    )
+    op.create_table(
+        "firings",
+        sa.Column("schedule_id", sa.Integer, sa.ForeignKey("schedules.id"), primary_key=True),
+        sa.Column("local_date", sa.Date, primary_key=True),
+        sa.Column("summary", sa.LargeBinary),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+    )
+    op.create_table(
+        "dated_editions",
+        sa.Column("edition_id", sa.Integer, sa.ForeignKey("editions.id"), primary_key=True),
+        sa.Column("base_id", sa.Integer, sa.ForeignKey("editions.id"), nullable=False),
+        sa.Column("local_date", sa.Date, nullable=False),
+        sa.UniqueConstraint("base_id", "local_date"),
+    )
+    op.create_table("paused_queues", sa.Column("machine_name", sa.String, primary_key=True))
+    op.add_column("jobs", sa.Column("schedule_id", sa.Integer))
+    op.add_column("jobs", sa.Column("times_faulted", sa.Integer, nullable=False, server_default="0"))
+    op.add_column("jobs", sa.Column("unannounced", sa.Boolean, nullable=False, server_default=sa.false()))

@@ -1,0 +1,84 @@
+"""Schedules and their firings."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, select
+
+from db.columns import now
+from db.database import insert_if_absent
+from db.tables import dated_editions, editions, firings, jobs, schedules
+
+Mode = Literal["fill", "dated"]
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    id: int
+    edition_id: int
+    mode: Mode
+    cron: str
+    timezone: str
+    window: str | None
+    models: list[str]
+    created_at: datetime
+    removed_at: datetime | None
+    edition_name: str
+
+
+_SCHEDULES = select(schedules, editions.c.name).join(editions).order_by(schedules.c.id)
+_KEPT = schedules.c.removed_at.is_(None)
+
+
+def add(connection: Connection, **values: Any) -> Schedule:
+    return get(connection, connection.execute(schedules.insert().returning(schedules.c.id), values).scalar_one())
+
+
+def remove(connection: Connection, schedule_id: int) -> bool:
+    update = schedules.update().where(schedules.c.id == schedule_id, _KEPT).values(removed_at=now())
+    return connection.execute(update).rowcount == 1
+
+
+def get(connection: Connection, schedule_id: int) -> Schedule:
+    return Schedule(*connection.execute(_SCHEDULES.where(schedules.c.id == schedule_id)).one())
+
+
+def listed(connection: Connection, *, after: int = 0, limit: int | None = None) -> list[Schedule]:
+    return [Schedule(*row) for row in connection.execute(_SCHEDULES.where(_KEPT, schedules.c.id > after).limit(limit))]
+
+
+def add_firing(connection: Connection, schedule: Schedule, day: date) -> None:
+    connection.execute(insert_if_absent(connection, firings), {"schedule_id": schedule.id, "local_date": day})
+
+
+def last_firings(connection: Connection, schedule: Schedule, limit: int) -> list[Row[Any]]:
+    """Newest first."""
+    query = select(firings).filter_by(schedule_id=schedule.id).order_by(firings.c.local_date.desc()).limit(limit)
+    return list(connection.execute(query))
+
+
+def open_firings(connection: Connection) -> dict[int, list[date]]:
+    """The dates that are not carried out yet, oldest first, by schedule."""
+    query = select(firings).join(schedules).where(firings.c.summary.is_(None), _KEPT).order_by(firings.c.local_date)
+    found: dict[int, list[date]] = {}
+    for row in connection.execute(query):
+        found.setdefault(row.schedule_id, []).append(row.local_date)
+    return found
+
+
+def close_firing(connection: Connection, schedule: Schedule, day: date, summary: str) -> bool:
+    """False if another daemon was first."""
+    update = firings.update().filter_by(schedule_id=schedule.id, local_date=day, summary=None).values(summary=summary)
+    return connection.execute(update).rowcount == 1
+
+
+def last_dated_states(connection: Connection, base_id: int, model_hash: str, limit: int) -> list[str]:
+    """The states of a model's jobs in the latest dated editions that it was queued for."""
+    query = (
+        select(jobs.c.state)
+        .join(dated_editions, dated_editions.c.edition_id == jobs.c.edition_id)
+        .where(dated_editions.c.base_id == base_id, jobs.c.model_hash == model_hash)
+        .order_by(dated_editions.c.local_date.desc())
+    )
+    return list(connection.scalars(query.limit(limit)))

@@ -1,0 +1,62 @@
+"""Routes for models, editions and their results."""
+
+from functools import partial
+
+from fastapi import APIRouter
+
+from db import editions, models
+from labbench import catalog
+from labbench.api.paging import Page, Paging
+from labbench.api.requests import Body, NamedModel, TheLab, model_named
+from labbench.models.identity import register
+from labbench.reports.grid import GridRow, Only, case_grid
+from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
+from labbench.reports.results import Report, report
+
+router = APIRouter()
+
+
+class NewModel(Body):
+    name: str
+    model: NamedModel
+
+
+@router.post("/models", status_code=201, tags=["models"])
+def add_model(lab: TheLab, new: NewModel) -> ModelRecord:
+    return model_record(register(lab, new.name, model_named(lab, new.model)))
+
+
+@router.get("/models", tags=["models"])
+def list_models(lab: TheLab, paging: Paging) -> Page[ModelRecord]:
+    with lab.db.read() as connection:
+        return paging.by_id(models.registered(connection, after=paging.after, limit=paging.fetch).items(), model_record)
+
+
+@router.get("/editions", tags=["editions"])
+def list_editions(lab: TheLab, paging: Paging) -> Page[EditionRecord]:
+    with lab.db.read() as connection:
+        found = editions.listed(connection, after=paging.after, limit=paging.fetch)
+        return paging.by_id(((edition.id, edition) for edition in found), partial(edition_record, connection))
+
+
+@router.get("/editions/{name}", tags=["editions"])
+def get_edition(lab: TheLab, name: str) -> EditionRecord:
+    edition = catalog.find(lab, name)
+    with lab.db.read() as connection:
+        return edition_record(connection, edition)
+
+
+@router.get("/editions/{name}/results", tags=["editions"])
+def get_results(lab: TheLab, name: str) -> Report:
+    """The same as `labbench report --json`."""
+    edition = catalog.find(lab, name)
+    with lab.db.read() as connection:
+        return report(connection, edition)
+
+
+@router.get("/editions/{name}/cases", tags=["editions"])
+def list_cases(lab: TheLab, name: str, paging: Paging, family: str | None = None, only: Only = "all") -> Page[GridRow]:
+    """Each case with its outcome in every official run."""
+    edition = catalog.find(lab, name)
+    with lab.db.read() as connection:
+        return paging.by_position(case_grid(connection, edition, family=family, only=only), lambda row: row)

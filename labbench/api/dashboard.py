@@ -1,0 +1,136 @@
+"""Routes that gather what the dashboard shows."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any, get_args
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from db import StorageError, editions, jobs, models
+from db.jobs import State
+from editions import bundled_editions
+from hardware import hardware_sheet
+from labbench import __version__, catalog
+from labbench.api.requests import TheLab
+from labbench.models.folders import gguf_files
+from labbench.reports.records import JobRecord, job_record
+from labbench.reports.trends import Series, trends
+
+router = APIRouter(tags=["dashboard"])
+
+_EVENT_POLL_SECONDS = 0.5
+_HEARTBEAT_SECONDS = 15
+
+
+class EditionName(BaseModel):
+    name: str
+    dated_from: str | None
+
+
+class Summary(BaseModel):
+    version: str
+    machine: str
+    paused: bool
+    jobs: dict[State, int]
+    editions: list[EditionName]
+    """Newest first."""
+    edition_choices: list[str]
+    model_choices: list[str]
+
+
+class Queue(BaseModel):
+    paused: bool
+    running: list[JobRecord]
+    queued: list[JobRecord]
+    """In the order of work."""
+    recent: list[JobRecord]
+
+
+class Hardware(BaseModel):
+    machine: str
+    sheet: dict[str, Any]
+    free_mib: int
+    memory_limit_mib: int | None
+    throttling: list[str]
+
+
+class Trends(BaseModel):
+    series: list[Series]
+
+
+@router.get("/dashboard/summary")
+def get_summary(lab: TheLab) -> Summary:
+    with lab.db.read() as connection:
+        counts, frozen = jobs.count_by_state(connection), editions.listed(connection)[::-1]
+        names = [model.name for model in models.registered(connection).values()]
+        paused = jobs.is_paused(connection, lab.machine_name)
+    files = [str(path.relative_to(folder)) for folder in lab.settings.model_dirs for path in gguf_files([folder])]
+    return Summary(
+        version=__version__,
+        machine=lab.machine_name,
+        paused=paused,
+        jobs={state: counts.get(state, 0) for state in get_args(State)},
+        editions=[EditionName(name=edition.name, dated_from=edition.base) for edition in frozen],
+        edition_choices=list(dict.fromkeys([*(each.name for each in frozen if not each.base), *bundled_editions()])),
+        model_choices=[*names, *filter(str.isprintable, files), "starter:Q8_0"],
+    )
+
+
+@router.get("/dashboard/queue")
+def get_queue(lab: TheLab) -> Queue:
+    with lab.db.read() as connection:
+        active = [job_record(job) for job in jobs.active(connection)]
+        return Queue(
+            paused=jobs.is_paused(connection, lab.machine_name),
+            running=[job for job in active if job.state == "running"],
+            queued=[job for job in active if job.state == "queued"],
+            recent=[job_record(job) for job in jobs.recently_ended(connection, 20)],
+        )
+
+
+@router.get("/dashboard/hardware")
+def get_hardware(lab: TheLab) -> Hardware:
+    return Hardware(
+        machine=lab.machine_name,
+        sheet=hardware_sheet(lab.device),
+        free_mib=round(lab.device.free_mib()),
+        memory_limit_mib=lab.settings.memory_limit,
+        throttling=sorted(lab.device.throttling()),
+    )
+
+
+@router.get("/dashboard/trends")
+def get_trends(
+    lab: TheLab,
+    edition: Annotated[str | None, Query(description="A base edition. All of them, if left out.")] = None,
+    last: Annotated[int, Query(ge=1, le=366, description="How many of the latest dates.")] = 30,
+) -> Trends:
+    """Results of dated editions, which watch for drift and are no part of their base edition's results."""
+    chosen = [] if edition is None else [catalog.find(lab, edition)]
+    with lab.db.read() as connection:
+        frozen = editions.listed(connection)
+        bases = chosen or [each for each in frozen if each.name in {dated.base for dated in frozen}]
+        return Trends(series=[series for base in bases for series in trends(connection, base, last=last)])
+
+
+@router.get("/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
+def get_events(lab: TheLab, request: Request) -> StreamingResponse:
+    """A `queue` event with the body of `/dashboard/queue`: at once, and then whenever it changes."""
+
+    async def events() -> AsyncIterator[str]:
+        sent, sent_at = "", time.monotonic()
+        # The database is the source, so jobs that `labbench run` works show up too.
+        while request.app.state.is_working():
+            with suppress(StorageError):
+                state = (await run_in_threadpool(get_queue, lab)).model_dump_json()
+                if state != sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
+                    yield f"event: queue\ndata: {state}\n\n" if state != sent else ": still here\n\n"
+                    sent, sent_at = state, time.monotonic()
+            await asyncio.sleep(_EVENT_POLL_SECONDS)
+
+    return StreamingResponse(events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})

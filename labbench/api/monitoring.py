@@ -1,0 +1,63 @@
+"""Routes for machines that watch the daemon: its health, and Prometheus metrics."""
+
+from typing import Literal, get_args
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+from pydantic import BaseModel
+
+from db import StorageError, jobs
+from labbench.api.problems import RESPONSES
+from labbench.api.requests import TheLab
+
+public = APIRouter(tags=["monitoring"])
+guarded = APIRouter(tags=["monitoring"])
+
+_MIB = 1024 * 1024
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+@public.get("/healthz", responses={503: RESPONSES["503"]})
+def get_health(lab: TheLab, request: Request) -> Health:
+    """Whether the worker is alive and the database answers. It needs no token, so it gives no detail."""
+    try:
+        with lab.db.read() as connection:
+            jobs.is_paused(connection, "")
+    except StorageError:
+        raise HTTPException(503, "The database does not answer.") from None
+    if not request.app.state.is_working():
+        raise HTTPException(503, "The worker has stopped.")
+    return Health(status="ok")
+
+
+@guarded.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(lab: TheLab) -> PlainTextResponse:
+    # Read afresh from the database, so that the figures survive a restart and include `labbench run`.
+    registry = CollectorRegistry()
+
+    def gauge(name: str, text: str, *labels: str) -> Gauge:
+        return Gauge(f"labbench_{name}", text, labels, registry=registry)
+
+    with lab.db.read() as connection:
+        counts, active = jobs.count_by_state(connection), jobs.active(connection)
+        gauge("queue_paused", "1 while the queue is paused").set(jobs.is_paused(connection, lab.machine_name))
+    by_state = gauge("jobs", "Jobs in each state", "state")
+    for state in get_args(jobs.State):
+        by_state.labels(state).set(counts.get(state, 0))
+    gauge("device_free_bytes", "Free memory on the device").set(round(lab.device.free_mib() * _MIB))
+    labels = ("model", "edition", "phase")
+    of_job = {
+        "done": (gauge("job_steps_done", "Cases or bytes done in a job's phase", *labels), 1),
+        "total": (gauge("job_steps", "Cases or bytes in a job's phase", *labels), 1),
+        "memory_mib": (gauge("job_memory_bytes", "Memory that a job's engine holds", *labels), _MIB),
+        "budget_mib": (gauge("job_budget_bytes", "A job's memory budget", *labels), _MIB),
+    }
+    for job in active:
+        for key, (metric, scale) in of_job.items():
+            if job.progress and job.progress[key] is not None:
+                metric.labels(job.model_name, job.edition_name, job.progress["phase"]).set(job.progress[key] * scale)
+    return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

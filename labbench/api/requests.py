@@ -1,0 +1,60 @@
+"""What routes take from a request, and the guard on what a caller may name."""
+
+import json
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from db.models import Model
+from labbench.errors import BadInputError
+from labbench.lab import Lab
+from labbench.models.folders import confined_to
+from labbench.models.identity import identify, resolve
+from labbench.models.settings import EndpointSettings, LocalSettings
+from labbench.progress import Progress
+
+_ENDPOINT_KEYS = EndpointSettings.model_fields.keys() - LocalSettings.model_fields.keys()
+
+
+async def _lab(request: Request) -> Lab:
+    lab: Lab = request.app.state.lab
+    return lab
+
+
+TheLab = Annotated[Lab, Depends(_lab)]
+NamedModel = Annotated[
+    str | dict[str, Any],
+    Field(
+        description="A registered name, `starter[:QUANT]`, `hf:OWNER/REPO[:QUANT]` or a file in a model folder; "
+        'or `{"weights": ...}` with the keys of a settings file.',
+        examples=["starter:Q8_0"],
+    ),
+]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _storable(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            try:
+                json.dumps(data, ensure_ascii=False, allow_nan=False).encode()
+            except (ValueError, RecursionError):
+                raise ValueError("it holds NaN, half of a surrogate pair, or too much nesting") from None
+        return data
+
+
+def model_named(lab: Lab, named: str | dict[str, Any]) -> Model:
+    """No setting names a program, a flag or a variable, so paths and endpoints are all that need guarding."""
+    locate = confined_to(lab.settings.model_dirs)
+    if isinstance(named, str):
+        return resolve(lab, named, Progress(), locate)
+    if refused := sorted(_ENDPOINT_KEYS & named.keys()):
+        raise BadInputError(
+            f"{', '.join(refused)} cannot be set through the API. Declare an endpoint on the machine, with "
+            "`labbench model add`, and queue it by its name."
+        )
+    return identify(lab, named, "model", Progress(), locate)

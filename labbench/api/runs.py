@@ -1,0 +1,56 @@
+"""Routes for runs and their evidence."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from db import runs
+from db.tables import RunKind
+from labbench.api.paging import Page, Paging
+from labbench.api.requests import TheLab
+from labbench.lab import Lab
+from labbench.reports.evidence import CaseDetail, CaseRecord, RunCases, RunRecord, find_run, run_record
+
+router = APIRouter(tags=["runs"])
+
+
+@router.get("/runs")
+def list_official_runs(lab: TheLab, paging: Paging) -> Page[RunRecord]:
+    return _list(lab, "official", paging)
+
+
+@router.get("/probes")
+def list_probes(lab: TheLab, paging: Paging) -> Page[RunRecord]:
+    return _list(lab, "probe", paging)
+
+
+@router.get("/diagnostics")
+def list_diagnostics(lab: TheLab, paging: Paging) -> Page[RunRecord]:
+    return _list(lab, "diagnostic", paging)
+
+
+@router.get("/runs/{run}")
+def get_run(lab: TheLab, run: str) -> RunRecord:
+    with lab.db.read() as connection:
+        return run_record(connection, find_run(connection, run))
+
+
+@router.get("/runs/{run}/cases")
+def list_run_cases(lab: TheLab, run: str, paging: Paging) -> Page[CaseRecord]:
+    with lab.db.read() as connection:
+        cases = RunCases(connection, find_run(connection, run))
+    return paging.by_position(cases.tasks, cases.record)
+
+
+@router.get("/runs/{run}/case")
+def get_case(lab: TheLab, run: str, case: Annotated[str, Query(alias="id")], paging: Paging) -> Page[CaseDetail]:
+    """One case with its prompt, raw reply and answer key: an item for each repetition."""
+    with lab.db.read() as connection:
+        return paging.by_position(RunCases(connection, find_run(connection, run)).details(case), lambda item: item)
+
+
+def _list(lab: Lab, kind: RunKind, paging: Paging) -> Page[RunRecord]:
+    with lab.db.read() as connection:
+        found = runs.listed(connection, kind, after=paging.after, limit=paging.fetch)
+        return paging.by_id(((run.id, run) for run in found), partial(run_record, connection))

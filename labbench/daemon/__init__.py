@@ -1,0 +1,67 @@
+"""The daemon: the API, one worker and the timers, in one process."""
+
+import logging
+import socket
+from datetime import UTC, datetime
+from types import FrameType
+from urllib.parse import quote
+
+import uvicorn
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from labbench.api import create_app
+from labbench.daemon.logs import log_as_json, logging_failures
+from labbench.daemon.queue_worker import QueueWorker
+from labbench.daemon.webhook import Webhook
+from labbench.errors import BadInputError
+from labbench.lab import Lab
+from labbench.schedules.firing import note_due
+
+_log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 2
+
+
+class Daemon:
+    def __init__(self, lab: Lab, host: str, port: int) -> None:
+        self._lab = lab
+        self._webhook = Webhook(lab)
+        try:
+            self._socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            raise BadInputError(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        self.url = f"http://{shown}:{self._socket.getsockname()[1]}"
+        # A fragment is never sent, so the token reaches no log on the way.
+        self.sign_in_link = f"{self.url}/#token={quote(lab.token, safe='')}"
+
+    def run(self) -> None:
+        """Until SIGTERM or Ctrl-C. The job in hand goes back in the queue."""
+        log_as_json()
+        worker = QueueWorker(self._lab)
+        app = create_app(self._lab, is_working=worker.is_working)
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
+        timers = BackgroundScheduler(timezone=UTC)
+        for task in (lambda: note_due(self._lab, datetime.now(UTC)), self._webhook.announce):
+            timers.add_job(logging_failures(task), "interval", seconds=_TICK_SECONDS, next_run_time=datetime.now(UTC))
+        worker.start()
+        timers.start()
+        _log.info("started", extra={"url": self.url})
+        try:
+            _Server(config, worker).run([self._socket])
+        finally:
+            timers.shutdown(wait=False)
+            worker.stop()
+            worker.join(15)
+            _log.info("stopped")
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, worker: QueueWorker) -> None:
+        super().__init__(config)
+        self._worker = worker
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # uvicorn's own handler raises the signal again afterwards, which would make a clean stop look like a failure.
+        self.should_exit = True
+        self._worker.stop()

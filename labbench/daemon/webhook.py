@@ -1,0 +1,61 @@
+"""Tell the operator's webhook of each job that is done or faulted: at least once, also across a restart."""
+
+import logging
+import time
+from datetime import UTC, datetime, timedelta
+
+import httpx2
+from pydantic_core import to_jsonable_python
+
+from db import editions, jobs
+from db.jobs import Job
+from labbench.errors import BadInputError
+from labbench.lab import Lab
+from labbench.reports.records import job_record
+from labbench.reports.results import report
+
+_log = logging.getLogger(__name__)
+
+_STALE_AFTER = timedelta(days=1)
+_LONGEST_PAUSE_SECONDS = 600
+
+
+class Webhook:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._url = lab.settings.webhook_url.get_secret_value() if lab.settings.webhook_url else None
+        if self._url and not self._url.startswith(("http://", "https://")):
+            raise BadInputError("The setting webhook_url must start with http:// or https://.")
+        self._pause = 1
+        self._not_before = 0.0
+
+    def announce(self) -> None:
+        if time.monotonic() < self._not_before:
+            return
+        with self._lab.db.read() as connection:
+            ended = jobs.unannounced(connection)
+        for job in ended:
+            is_news = job.finished_at and datetime.now(UTC) - job.finished_at < _STALE_AFTER
+            if self._url and is_news and not self._deliver(self._url, job):
+                self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+                self._not_before = time.monotonic() + self._pause
+                return
+            self._pause = 1
+            with self._lab.db.write() as connection:
+                jobs.mark_announced(connection, job)
+
+    def _deliver(self, url: str, job: Job) -> bool:
+        with self._lab.db.read() as connection:
+            results = report(connection, editions.get(connection, job.edition_id), only=[job.run_id or 0]).results
+        verdicts = "; ".join(f"{result.family}: {result.verdict.replace('_', ' ')}" for result in results)
+        # Chat services show `text` and ignore the rest.
+        text = f"{job.model_name} on {job.edition_name} is {job.state}. {job.message or verdicts}"
+        body = {"event": f"job.{job.state}", "text": text, "job": job_record(job), "results": results}
+        try:
+            response = httpx2.post(url, json=to_jsonable_python(body), timeout=10)
+            problem = None if response.is_success else f"HTTP {response.status_code}"
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            problem = type(error).__name__  # the message would hold the URL
+        if problem:
+            _log.warning("webhook failed", extra={"job": job.id, "reason": problem})
+        return problem is None

@@ -1,0 +1,72 @@
+"""The model folders: what the API may name, and what a fill schedule finds."""
+
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from db.models import Model
+from labbench.errors import BadInputError
+from labbench.lab import Lab
+from labbench.models.files import part_names
+from labbench.models.gguf_header import read_header
+from labbench.models.identity import Locate, relative_to, resolve
+from labbench.models.settings import FILE_KEYS
+from labbench.progress import Progress
+
+_QUIET_SECONDS = 3
+
+
+def confined_to(folders: Sequence[Path]) -> Locate:
+    """Relative paths start at a folder. One that leads outside, by a link too, is refused whether or not it exists."""
+
+    def is_inside(path: Path) -> bool:
+        parts = (path.with_name(name).resolve() for name in part_names(path.name))
+        return all(any(part.is_relative_to(folder.resolve()) for folder in folders) for part in parts)
+
+    def locate(written: str) -> Path:
+        try:
+            is_model_file = "://" not in written and written.lower().endswith((".gguf", ".toml"))
+            paths = (relative_to(folder)(written) for folder in folders if is_model_file)
+            if inside := list(filter(is_inside, paths)):
+                return next((path for path in inside if path.exists()), inside[0])
+        except (OSError, ValueError, RuntimeError):
+            pass  # not a path that the system can name
+        raise BadInputError(
+            f"{written[:200]!r} is not a .gguf or .toml file in a model folder. Move it there, add its folder to "
+            "LABBENCH_MODEL_DIRS, or register it on the machine with `labbench model add`."
+        )
+
+    return locate
+
+
+def gguf_files(folders: Iterable[Path]) -> list[Path]:
+    """Of a split file, only the first part."""
+    found = (path for folder in folders for path in sorted(folder.rglob("*.[gG][gG][uU][fF]")))
+    return [path for path in found if path.name == part_names(path.name)[0] and not path.name.startswith(".")]
+
+
+def new_weights(lab: Lab, registered: Iterable[Model], progress: Progress) -> tuple[list[Model], list[str]]:
+    """The complete language models in the watched folders that no registered model uses, and remarks on the rest."""
+    in_use = {model.settings.get(key) for model in registered for key in FILE_KEYS}
+    folders = lab.settings.model_dirs if lab.settings.watch_dirs is None else lab.settings.watch_dirs
+    found, remarks = [], []
+    for path in gguf_files(folders):
+        try:
+            _require_quiet(path, progress)
+            if not read_header(path).context_tokens:
+                continue  # a projector or an adapter
+            model = resolve(lab, str(path), progress)
+        except (BadInputError, OSError) as error:
+            remarks.append(f"Passed over: {error}")
+        else:
+            found += [model] if model.weights_hash not in in_use else []
+    return found, remarks
+
+
+def _require_quiet(path: Path, progress: Progress) -> None:
+    """Some downloaders reserve the whole size first, so a file of full length may still be filling."""
+    parts = [part for name in part_names(path.name) if (part := path.with_name(name)).exists()]
+    changed = max((part.stat().st_mtime for part in parts), default=0)
+    progress.sleep(min(max(changed + _QUIET_SECONDS - time.time(), 0), _QUIET_SECONDS))
+    if any(part.stat().st_mtime > changed or part.with_name(f"{part.name}.aria2").exists() for part in parts):
+        raise BadInputError(f"{path} is still being written.")

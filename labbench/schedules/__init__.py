@@ -1,0 +1,1 @@
+"""Nightly work: when a schedule is due, and what it then queues."""

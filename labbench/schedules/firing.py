@@ -1,0 +1,110 @@
+"""Fire schedules in two steps. The timer only notes that a date has come. The worker carries that out between jobs,
+because it may hash whole files of weights, which must not happen beside a timed generation.
+"""
+
+import logging
+from collections.abc import Sequence
+from datetime import date, datetime
+from itertools import takewhile
+
+from sqlalchemy import Connection
+
+from db import editions, jobs, models, schedules
+from db.jobs import MAX_FAULTED_NIGHTS, Job
+from db.machines import Machine
+from db.models import Model
+from db.schedules import Schedule
+from labbench import queue
+from labbench.lab import Lab
+from labbench.models.folders import new_weights
+from labbench.progress import Progress
+from labbench.schedules import timing
+
+_log = logging.getLogger(__name__)
+
+_Candidates = Sequence[tuple[Model, Machine | None]]
+
+
+def note_due(lab: Lab, moment: datetime) -> None:
+    due = []
+    with lab.db.read() as connection:
+        for schedule in schedules.listed(connection):
+            last = next((row.local_date for row in schedules.last_firings(connection, schedule, 1)), None)
+            times = timing.firing_times(schedule.cron, schedule.timezone, schedule.created_at, last)
+            due += [(schedule, day) for day, _ in takewhile(lambda time: time[1] <= moment, times)]
+    if due:
+        with lab.db.write() as connection:
+            for schedule, day in due:
+                schedules.add_firing(connection, schedule, day)
+
+
+def carry_out(lab: Lab, progress: Progress) -> None:
+    with lab.db.read() as connection:
+        waiting = [(schedules.get(connection, key), days) for key, days in schedules.open_firings(connection).items()]
+    for schedule, (*missed, day) in waiting:
+        candidates, remarks = _candidates(lab, schedule, progress)
+        # One transaction, so that a firing queues all its jobs or, after a crash, is still to be carried out.
+        with lab.db.write() as connection:
+            for earlier in missed:
+                schedules.close_firing(connection, schedule, earlier, f"Missed, and made up for on {day}.")
+            act = _fill if schedule.mode == "fill" else _repeat
+            summary = " ".join([*act(connection, schedule, day, candidates), *remarks])
+            if not schedules.close_firing(connection, schedule, day, summary):
+                connection.rollback()
+                continue
+        _log.info("schedule fired", extra={"schedule": schedule.id, "date": day, "summary": summary})
+
+
+def why_outside_window(connection: Connection, job: Job, moment: datetime) -> str | None:
+    schedule = schedules.get(connection, job.schedule_id) if job.schedule_id else None
+    if schedule is None or schedule.window is None or timing.is_open(schedule.window, schedule.timezone, moment):
+        return None
+    return f"Waiting for its window, {schedule.window} in {schedule.timezone}."
+
+
+def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[_Candidates, list[str]]:
+    with lab.db.read() as connection:
+        registered = list(models.registered(connection).values())
+    chosen = [model for model in registered if not schedule.models or model.name in schedule.models]
+    found, remarks = new_weights(lab, registered, progress) if schedule.mode == "fill" else ([], [])
+    return [(model, queue.machine_for(lab, model)) for model in (*chosen, *found)], remarks
+
+
+def _fill(connection: Connection, schedule: Schedule, _: date, candidates: _Candidates) -> list[str]:
+    queued, given_up = [], []
+    for model, machine in candidates:
+        job, is_new = jobs.enqueue(connection, schedule.edition_id, model, machine, schedule_id=schedule.id)
+        if is_new:
+            queued.append(model.name)
+        elif job.state == "faulted":
+            given_up.append(model.name)
+    return _sentences(queued, given_up)
+
+
+def _repeat(connection: Connection, schedule: Schedule, day: date, candidates: _Candidates) -> list[str]:
+    for job in jobs.active(connection):
+        if job.schedule_id == schedule.id:
+            return [f"Skipped, because {job.edition_name} is unfinished."]
+    base = editions.get(connection, schedule.edition_id)
+    given_up = [
+        model.name
+        for model, _ in candidates
+        if schedules.last_dated_states(connection, base.id, model.hash, MAX_FAULTED_NIGHTS).count("faulted")
+        == MAX_FAULTED_NIGHTS
+    ]
+    wanted = [(model, machine) for model, machine in candidates if model.name not in given_up]
+    if not wanted:
+        return _sentences([], given_up)
+    edition = editions.add_dated(connection, base, day)
+    if edition.base != base.name:
+        return [f"Skipped, because the name {edition.name} belongs to another edition."]
+    for model, machine in wanted:
+        jobs.enqueue(connection, edition.id, model, machine, schedule_id=schedule.id)
+    return [f"Froze {edition.name}.", *_sentences([model.name for model, _ in wanted], given_up)]
+
+
+def _sentences(queued: list[str], given_up: list[str]) -> list[str]:
+    sentences = [f"Queued {', '.join(queued)}." if queued else "Nothing to queue."]
+    if given_up:
+        sentences.append(f"Left out for faulting again and again, until queued by hand: {', '.join(given_up)}.")
+    return sentences

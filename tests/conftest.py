@@ -1,0 +1,79 @@
+import shutil
+import subprocess
+import uuid
+
+import psycopg
+import pytest
+
+from labbench.settings import load_settings
+from tests.support.bench import Bench
+from tests.support.endpoint import Endpoint
+from tests.support.optional import ROOT, need
+from tests.support.postgres import running_postgres
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    """On SQLite and the processor, with the scripted engine."""
+    made = Bench(tmp_path, monkeypatch)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def endpoint():
+    made = Endpoint()
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def postgres_folder():
+    with running_postgres() as folder:
+        yield folder
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request, bench):
+    """Runs a test that uses `bench` once on each database."""
+    if request.param == "sqlite":
+        yield
+        return
+    folder, name = request.getfixturevalue("postgres_folder"), f"lab_{uuid.uuid4().hex}"
+    with psycopg.connect(host=folder, user="lab", dbname="postgres", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        bench.set(database_url=f"postgresql://lab@/{name}?host={folder}")
+        yield
+        bench.close()
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def user_cache():
+    return load_settings().cache
+
+
+@pytest.fixture
+def real_engine(user_cache, bench):
+    """The real llama-server and starter model. They are fetched once, into the user's cache."""
+    bench.set(cache=user_cache, llama_server="")
+
+
+@pytest.fixture(scope="session")
+def nvml_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nvml")
+    compiler = need(shutil.which("cc"), "there is no C compiler to build the NVML stub")
+    source = ROOT / "tests/support/nvml_stub.c"
+    subprocess.run([compiler, "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
+    return folder
+
+
+@pytest.fixture
+def gpu(nvml_folder, bench, monkeypatch):
+    """The folder of a stub card with 8,192 MiB, of which 300 are reserved. Only spawned processes see it."""
+    card = bench.write("gpu/total", "8192").parent
+    (card / "millijoules").write_text("1000")
+    monkeypatch.setenv("STUB_GPU", str(card))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(nvml_folder))
+    bench.set(device="auto")
+    return card
