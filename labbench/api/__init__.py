@@ -14,11 +14,13 @@ from labbench.api import catalog, dashboard, jobs, monitoring, problems, runs, s
 from labbench.api.gate import MAX_BODY_BYTES, Gate
 from labbench.api.paging import MAX_PAGE_ITEMS
 from labbench.lab import Lab
+from labbench.progress import Progress
 
 _WEB = Path(__file__).parent.parent / "web"
 
 
-def create_app(lab: Lab, *, is_working: Callable[[], bool]) -> FastAPI:
+def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) -> FastAPI:
+    """Stopping `progress` ends the requests that are hashing or fetching weights."""
     app = FastAPIOffline(
         title="labbench",
         version=__version__,
@@ -27,7 +29,7 @@ def create_app(lab: Lab, *, is_working: Callable[[], bool]) -> FastAPI:
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call its maker's site
     )
-    app.state.lab, app.state.is_working = lab, is_working
+    app.state.lab, app.state.progress, app.state.is_working = lab, progress, is_working
     # The gate checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
     for module in (jobs, catalog, runs, schedules, dashboard):

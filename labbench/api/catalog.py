@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from db import editions, models
 from labbench import catalog
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, NamedModel, TheLab, model_named
+from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
 from labbench.models.identity import register
 from labbench.reports.grid import GridRow, Only, case_grid
 from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
@@ -22,8 +22,8 @@ class NewModel(Body):
 
 
 @router.post("/models", status_code=201, tags=["models"])
-def add_model(lab: TheLab, new: NewModel) -> ModelRecord:
-    return model_record(register(lab, new.name, model_named(lab, new.model)))
+def add_model(lab: TheLab, new: NewModel, progress: UntilShutdown) -> ModelRecord:
+    return model_record(register(lab, new.name, model_named(lab, new.model, progress)))
 
 
 @router.get("/models", tags=["models"])

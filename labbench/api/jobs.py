@@ -9,7 +9,7 @@ from db import jobs
 from db.jobs import State
 from labbench import catalog, queue
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, NamedModel, TheLab, model_named
+from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
 from labbench.reports.records import JobRecord, job_record
 
 router = APIRouter(tags=["queue"])
@@ -26,9 +26,9 @@ class Paused(BaseModel):
 
 
 @router.post("/jobs", status_code=202, responses={200: {"model": JobRecord, "description": "The existing job"}})
-def add_job(lab: TheLab, new: NewJob, response: Response) -> JobRecord:
+def add_job(lab: TheLab, new: NewJob, response: Response, progress: UntilShutdown) -> JobRecord:
     """Queue an official pass. One that is queued, running or done gives 200; a faulted or cancelled one resumes."""
-    model = model_named(lab, new.model)
+    model = model_named(lab, new.model, progress)
     job, queued = queue.submit(lab, model, catalog.find_or_freeze_bundled(lab, new.edition), priority=new.priority)
     response.status_code = 202 if queued else 200
     return job_record(job)

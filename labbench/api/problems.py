@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from db import StorageError
 from families import FamilyError
 from hardware import HardwareError
-from labbench.errors import BadInputError, ConflictError, FaultError, NotFoundError, explain
+from labbench.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
 
 _MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[Exception], int] = {
@@ -47,7 +47,7 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 
 def install(app: FastAPI) -> None:
-    for kind in (*_STATUSES, HTTPException, RequestValidationError, Exception):
+    for kind in (*_STATUSES, StoppedError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _answer)
 
 
@@ -58,6 +58,8 @@ def _answer(_: Request, error: Exception) -> Response:
         return problem(
             422, "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
         )
+    if isinstance(error, StoppedError):
+        return problem(503, str(error))
     if explained := explain(error):
         return problem(next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), explained[0])
     return problem(500, "A bug in labbench. The daemon's log has the details.")

@@ -22,7 +22,13 @@ async def _lab(request: Request) -> Lab:
     return lab
 
 
+async def _progress(request: Request) -> Progress:
+    progress: Progress = request.app.state.progress
+    return progress
+
+
 TheLab = Annotated[Lab, Depends(_lab)]
+UntilShutdown = Annotated[Progress, Depends(_progress)]
 NamedModel = Annotated[
     str | dict[str, Any],
     Field(
@@ -47,14 +53,14 @@ class Body(BaseModel):
         return data
 
 
-def model_named(lab: Lab, named: str | dict[str, Any]) -> Model:
+def model_named(lab: Lab, named: str | dict[str, Any], progress: Progress) -> Model:
     """No setting names a program, a flag or a variable, so paths and endpoints are all that need guarding."""
     locate = confined_to(lab.settings.model_dirs)
     if isinstance(named, str):
-        return resolve(lab, named, Progress(), locate)
+        return resolve(lab, named, progress, locate)
     if refused := sorted(_ENDPOINT_KEYS & named.keys()):
         raise BadInputError(
             f"{', '.join(refused)} cannot be set through the API. Declare an endpoint on the machine, with "
             "`labbench model add`, and queue it by its name."
         )
-    return identify(lab, named, "model", Progress(), locate)
+    return identify(lab, named, "model", progress, locate)

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from collections.abc import Callable
 from datetime import UTC, datetime
 from types import FrameType
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from labbench.daemon.queue_worker import QueueWorker
 from labbench.daemon.webhook import Webhook
 from labbench.errors import BadInputError
 from labbench.lab import Lab
+from labbench.progress import Progress
 from labbench.schedules.firing import note_due
 
 _log = logging.getLogger(__name__)
@@ -38,8 +40,13 @@ class Daemon:
     def run(self) -> None:
         """Until SIGTERM or Ctrl-C. The job in hand goes back in the queue."""
         log_as_json()
-        worker = QueueWorker(self._lab)
-        app = create_app(self._lab, is_working=worker.is_working)
+        worker, requests = QueueWorker(self._lab), Progress()
+
+        def stop() -> None:
+            worker.stop()
+            requests.stop("The daemon is stopping.")
+
+        app = create_app(self._lab, requests, is_working=worker.is_working)
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
         timers = BackgroundScheduler(timezone=UTC)
         for task in (lambda: note_due(self._lab, datetime.now(UTC)), self._webhook.announce):
@@ -48,20 +55,20 @@ class Daemon:
         timers.start()
         _log.info("started", extra={"url": self.url})
         try:
-            _Server(config, worker).run([self._socket])
+            _Server(config, stop).run([self._socket])
         finally:
             timers.shutdown(wait=False)
-            worker.stop()
+            stop()
             worker.join(15)
             _log.info("stopped")
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, worker: QueueWorker) -> None:
+    def __init__(self, config: uvicorn.Config, stop: Callable[[], None]) -> None:
         super().__init__(config)
-        self._worker = worker
+        self._stop = stop
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # uvicorn's own handler raises the signal again afterwards, which would make a clean stop look like a failure.
         self.should_exit = True
-        self._worker.stop()
+        self._stop()

@@ -103,7 +103,7 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
                 cases=listing.cases,
                 repetitions=terms.repetitions,
                 outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
-                not_asked=listing.cases * terms.repetitions - tally.outcomes.total(),
+                not_asked=0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
                 repaired=tally.repaired,
                 context_tokens=run.context_tokens,
                 limited_by=fit.get("limited_by"),

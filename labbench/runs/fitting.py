@@ -27,6 +27,7 @@ class Fitter:
     def __init__(self, lab: Lab, rig: Rig) -> None:
         self._lab = lab
         self._rig = rig
+        self._last_overflow: OutOfMemoryError | None = None
         model, device = rig.model, rig.calibration.device
         launch = model.settings.model_dump(include=set(Launch.model_fields))
         files = {key: file.sha256 for key, file in model.files.items()}
@@ -53,7 +54,8 @@ class Fitter:
             known=known,
         )
         if best is None or best.peak_memory_mib is None:
-            raise self.fits_nowhere(min(loads, key=lambda load: load.context_tokens).peak_memory_mib)
+            needed = min(loads, key=lambda load: load.context_tokens).peak_memory_mib
+            raise self.fits_nowhere(needed or self._last_overflow)
         reached_top = best.context_tokens + STEP_TOKENS > top
         return Fit(
             best.context_tokens,
@@ -73,14 +75,15 @@ class Fitter:
             ],
         )
 
-    def fits_nowhere(self, needed_mib: float | None) -> BadInputError:
+    def fits_nowhere(self, evidence: float | OutOfMemoryError | None) -> BadInputError:
         calibration = self._rig.calibration
-        need = "runs out of memory" if needed_mib is None else f"needs {needed_mib:,.0f} MiB"
+        need = f"needs {evidence:,.0f} MiB" if isinstance(evidence, float) else "runs out of memory"
         limited = calibration.budget_mib == calibration.limit_mib
         return BadInputError(
             f"{self._rig.model.name} {need} at the smallest context, {STEP_TOKENS} tokens; the budget is "
             f"{calibration.budget_mib:,} MiB. Choose a smaller quantisation"
             f"{', or raise the memory limit' if limited else ', or put fewer gpu_layers on the GPU'}."
+            + (f"\n{evidence}" if isinstance(evidence, OutOfMemoryError) else "")
         )
 
     def record_overflow(self, context_tokens: int) -> None:
@@ -102,8 +105,8 @@ class Fitter:
                     peak, intruded = usage.peak_memory_mib, usage.intruded
                     if peak > rig.calibration.budget_mib:
                         break
-        except OutOfMemoryError:
-            peak = None
+        except OutOfMemoryError as error:
+            peak, self._last_overflow = None, error
         return self._store(Load(context_tokens, filled, peak, rig.calibration.free_mib), intruded=intruded)
 
     def _store(self, load: Load, *, intruded: bool) -> Load:

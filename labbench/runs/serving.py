@@ -132,8 +132,8 @@ def _deepest_case(rig: Rig, fitter: Fitter, plan: Plan) -> int | None:
                 if _most_tokens(request) + overhead <= deepest:
                     break
                 deepest = max(deepest, engine.prompt_tokens(request) + request.max_output_tokens)
-    except OutOfMemoryError:
-        raise fitter.fits_nowhere(None) from None
+    except OutOfMemoryError as error:
+        raise fitter.fits_nowhere(error) from None
     return math.ceil((deepest + rig.model.dialect.reasoning_budget) / STEP_TOKENS) * STEP_TOKENS
 
 

@@ -1,0 +1,121 @@
+"""Supervision of a local engine, with the scripted one in the place of llama-server."""
+
+import signal
+
+import pytest
+
+from hardware import DeviceLock
+from tests.support.bench import wait_for
+from tests.support.optional import outside_data
+
+
+def flags_of(model):
+    arguments = model.log("started")[-1]["started"]
+    return dict(zip(arguments, arguments[1:], strict=False))
+
+
+def test_settings_reach_the_engine_and_the_request(bench, monkeypatch):
+    monkeypatch.setenv("LLAMA_ARG_CTX_SIZE", "1")
+    model = bench.model()
+    settings = bench.toml(
+        "home/mine.toml",
+        weights="models/m.gguf",
+        max_context=600,
+        kv_cache_type="q8_0",
+        cpu_expert_layers=4,
+        temperature=0.6,
+        reasoning="on",
+        reasoning_budget=100,
+        chat_template_kwargs={"style": "terse"},
+        system_prompt="You are a clerk.",
+        constrain_output=True,
+    )
+    (result,) = bench.json("run", settings, "--family", bench.sums(1))["results"]
+    assert [result[key] for key in ("model", "context_tokens", "limited_by", "sampling")] == ["mine", 512, "cap", "own"]
+    wanted = {
+        "--cache-type-v": "q8_0",
+        "--n-cpu-moe": "4",
+        "--reasoning-budget": "100",
+        "--fit": "off",
+        "--parallel": "1",
+    }
+    assert wanted.items() <= flags_of(model).items()
+    assert model.log("started")[-1]["environment"].keys() == {"LLAMA_API_KEY", "CUDA_VISIBLE_DEVICES"}
+    body = model.log("prompt")[0]["body"]
+    assert (body["temperature"], body["top_k"], body["max_tokens"], body["cache_prompt"]) == (0.6, 0, 164, False)
+    assert body["chat_template_kwargs"] == {"enable_thinking": True, "style": "terse"}
+    assert body["messages"][0]["content"].startswith("You are a clerk.\n\nReply with JSON")
+    assert body["response_format"]["json_schema"]["schema"]["required"] == ["sum"]
+
+
+def test_a_reasoning_model_without_settings_gets_a_budget_and_a_warning(bench):
+    model = bench.model(template="{% if enable_thinking %}<think>{% endif %}")
+    finished = bench.run("run", model, "--family", bench.sums(1), "--json", status=0)
+    body = model.log("prompt")[0]["body"]
+    assert (body["max_tokens"], body["temperature"], body["seed"]) == (64 + 4096, 0, 42)
+    assert "greedy sampling can make it loop" in finished.err
+    assert finished.json["results"][0]["sampling"] == "default"
+    assert bench.json("show", "official-1")["applied"]["reasoning_budget"] == 4096
+
+
+@pytest.mark.parametrize(
+    ("log", "exit_status", "status", "words"),
+    [
+        ("log-oom-kv-cache.sigsegv.txt", -signal.SIGSEGV, 2, "runs out of memory at the smallest context"),
+        ("log-oom-compute-buffer.sigsegv.txt", -signal.SIGSEGV, 2, "attempted to allocate 665.54 MB"),
+        ("log-truncated-model.exit1.txt", 1, 2, "corrupted or incomplete"),
+        ("log-missing-model.exit1.txt", 1, 2, "cannot load"),
+        ("log-removed-flag.exit1.txt", 1, 2, "--draft-max"),
+        ("log-load-lv4.txt", -signal.SIGSEGV, 1, "crashed (SIGSEGV)"),
+    ],
+)
+def test_the_ways_in_which_an_engine_dies_are_told_apart(bench, log, exit_status, status, words):
+    model = bench.model(dies=[(outside_data("engine-replies") / log).read_text(), exit_status])
+    message = bench.error("run", model, "--edition", bench.edition(), status=status)
+    assert words in message
+    assert "\n  | " in message
+    assert bench.json("report", "e")["results"] == []
+
+
+@pytest.mark.parametrize(
+    "props", [{"default_generation_settings": {"n_ctx": 128}}, {"total_slots": 4}, {"model_path": "other.gguf"}]
+)
+def test_an_engine_that_loaded_something_else_is_asked_nothing(bench, props):
+    model = bench.model(props=props)
+    assert "mislabelled" in bench.error("run", model, "--family", bench.sums(), status=1)
+    assert (model.prompts, model.live_engines) == ([], [])
+
+
+def test_loading_has_a_deadline_and_a_stubborn_engine_is_killed(bench):
+    bench.set(load_seconds=1)
+    model = bench.model(seconds_to_load=600, ignores_sigterm=True)
+    assert "LABBENCH_LOAD_SECONDS" in bench.error("fit", model, status=1)
+    assert model.live_engines == []
+
+
+def test_a_setting_that_the_build_lacks_is_refused_by_name(bench):
+    settings = bench.toml("d.toml", weights=bench.model(), draft=bench.model("small"))
+    assert "--model-draft" in bench.error("fit", settings)
+
+
+def test_the_engine_dies_with_its_parent_and_the_device_is_free_again(bench):
+    model = bench.model(hang_on="Add", ignores_sigterm=True)
+    model.hang()
+    process = bench.spawn("run", model, "--family", bench.sums())
+    wait_for(lambda: model.prompts)
+    with DeviceLock(bench.folder, "cpu") as lock:
+        assert not lock.try_acquire()
+        process.kill()
+        wait_for(lock.try_acquire)
+    wait_for(lambda: not model.live_engines)
+
+
+def test_a_case_that_crashes_the_engine_does_not_hold_up_the_others(bench):
+    model = bench.model(crash_on="Add 2 ")
+    finished = bench.run("run", model, "--family", bench.sums(4), "--json", status=1)
+    (result,) = finished.json["results"]
+    assert (result["verdict"], result["outcomes"]["correct"], result["outcomes"]["fault"]) == ("incomplete", 3, 1)
+    assert "GGML_ASSERT(scripted)" in finished.err
+    model.rescript()
+    assert bench.json("run", model, "--family", "sums")["results"][0]["score"] == 100
+    assert model.prompts.count("Add 1 and 100.") == 1

@@ -1,0 +1,98 @@
+"""Downloads, from a hub on loopback."""
+
+import hashlib
+import json
+
+import pytest
+
+from tests.support.bench import wait_for, write_gguf
+from tests.support.endpoint import Raw, as_json
+
+COMMIT = "c" * 40
+
+
+class Hub:
+    def __init__(self, endpoint, data):
+        self.data, self.sha256 = data, hashlib.sha256(data).hexdigest()
+        self.claimed_size = len(data)
+        self.stall = False
+        self.ranges = []
+        self._closing = endpoint.closing
+        endpoint.routes = {
+            "/api/models/org/tiny": as_json({"id": "org/tiny", "sha": COMMIT}),
+            f"/api/models/org/tiny/tree/{COMMIT}": self._tree,
+            f"/org/tiny/resolve/{COMMIT}/tiny-Q4_K_M.gguf": self._file,
+        }
+
+    def _tree(self, *_):
+        size = self.claimed_size
+        entry = {
+            "type": "file",
+            "oid": "0" * 40,
+            "size": size,
+            "lfs": {"oid": self.sha256, "size": size, "pointerSize": 1},
+        }
+        return as_json([entry | {"path": f"{name}.gguf"} for name in ("tiny-Q4_K_M", "tiny-Q8_0", "mmproj-Q4_K_M")])
+
+    def _file(self, handler, _):
+        start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        headers = {"X-Repo-Commit": COMMIT, "ETag": f'"{self.sha256}"', "Content-Length": str(len(self.data) - start)}
+        if handler.command == "GET":
+            self.ranges.append(start)
+        return Raw(self._pieces(start), 206 if start else 200, headers)
+
+    def _pieces(self, start):
+        yield self.data[start:100_000]
+        if self.stall:
+            self._closing.wait()
+        yield self.data[max(start, 100_000) :]
+
+
+@pytest.fixture
+def hub(bench, endpoint, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", endpoint.root)
+    monkeypatch.setenv("HF_HOME", str(bench.folder / "hf"))
+    for name in ("HF_HUB_CACHE", "HF_TOKEN", "HF_HUB_OFFLINE"):
+        monkeypatch.delenv(name, raising=False)
+    weights = write_gguf(bench.folder / "source.gguf")
+    bench.write(f"hf/hub/models--org--tiny/snapshots/{COMMIT}/tiny-Q4_K_M.json", json.dumps({}))  # the engine's script
+    return Hub(endpoint, weights.read_bytes() + bytes(200_000))
+
+
+def test_a_killed_download_resumes_into_the_hub_cache_and_then_works_offline(bench, hub, monkeypatch):
+    blobs = bench.folder / "hf/hub/models--org--tiny/blobs"
+    hub.stall = True
+    process = bench.spawn("run", "hf:org/tiny", "--family", bench.sums())
+    wait_for(lambda: any(part.stat().st_size for part in blobs.glob("*.incomplete")))
+    process.kill()
+    process.wait()
+    hub.stall = False
+    online = bench.finish("run", "hf:org/tiny:q4_k_m", "--family", "sums", "--json")
+    assert [start > 0 for start in hub.ranges] == [False, True]
+    assert (blobs / hub.sha256).read_bytes() == hub.data
+    (result,) = online.json["results"]
+    assert (result["model"], result["weights_hash"], result["score"]) == ("tiny-Q4_K_M", hub.sha256, 100)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert bench.finish("run", "hf:org/tiny", "--family", "sums", "--json").json == online.json
+
+
+def test_free_disk_is_checked_before_a_byte_is_fetched(bench, hub):
+    hub.claimed_size = 10**16
+    finished = bench.finish("fit", "hf:org/tiny")
+    assert (finished.status, hub.ranges) == (2, [])
+    assert "GB free" in finished.err
+
+
+def test_a_damaged_download_is_not_kept(bench, hub):
+    hub.data = hub.data[:-1] + b"!"
+    assert "arrived damaged" in bench.finish("fit", "hf:org/tiny").err
+    assert list((bench.folder / "hf/hub/models--org--tiny/blobs").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [("org/tiny:Q2_K", "tiny-Q4_K_M.gguf, tiny-Q8_0.gguf"), ("org/no", "HTTP 404")]
+)
+def test_what_the_hub_lacks_is_named(bench, hub, model, message):
+    finished = bench.finish("fit", f"hf:{model}")
+    assert finished.status == 2
+    assert message in finished.err
