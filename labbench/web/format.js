@@ -1,0 +1,43 @@
+// Values as text. What was not measured is a dash, never a zero.
+
+export const DASH = "–";
+
+export function figure(value, decimals = 0) {
+  if (value == null) return DASH;
+  // One notation whatever the browser's language, so that 8,192 reads as it does in the terminal.
+  return value.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
+export const amount = (value, unit, decimals) => (value == null ? DASH : `${figure(value, decimals)} ${unit}`);
+export const count = (number, one, many = `${one}s`) => `${figure(number)} ${number === 1 ? one : many}`;
+export const words = (name) => name.replaceAll("_", " ");
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const machineOf = (record) => record.machine ?? "remote endpoint";
+export const limitOf = (name) => ({ model: "the model", cap: "a cap" })[name] ?? name ?? DASH;
+
+// Rounded down, so that a score below the threshold never reads as the threshold.
+export const score = (value) => (value == null ? DASH : figure(Math.floor(value * 10 + 1e-9) / 10, 1));
+
+export function duration(seconds) {
+  if (seconds == null) return DASH;
+  if (seconds > 0 && seconds < 0.01) return "under 0.01 s";
+  if (seconds < 10) return `${Number(seconds.toFixed(2))} s`;
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+}
+
+export function moment(iso, timeZone) {
+  if (iso == null) return DASH;
+  const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit" };
+  try {
+    return new Date(iso).toLocaleString("en-GB", { ...parts, timeZone, timeZoneName: timeZone && "short" });
+  } catch {
+    return moment(iso, "UTC"); // the daemon may know a zone that this browser does not
+  }
+}
+
+export function passes(repetitions) {
+  return repetitions > 1 ? `${repetitions} declared repetitions` : "one pass";
+}

@@ -1,0 +1,65 @@
+// Forms and buttons that change something, and say how it went.
+
+import { h } from "./dom.js";
+
+const NOTICE_MS = 10_000;
+
+const busy = new WeakSet();
+let noticeTimer;
+
+// A second press is ignored. Disabling the button instead would drop the keyboard's focus.
+async function attempt(element, work, say) {
+  if (busy.has(element)) return;
+  busy.add(element);
+  try {
+    say((await work()) ?? "", "");
+    dispatchEvent(new Event("labbench:changed"));
+  } catch (error) {
+    say(error.message, "error");
+  } finally {
+    busy.delete(element);
+  }
+}
+
+function notify(text, kind) {
+  const notice = document.querySelector("#notice");
+  notice.replaceChildren(...(text ? [h("p", { class: kind }, text)] : []));
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => notice.replaceChildren(), NOTICE_MS);
+}
+
+// `work` may return a sentence to show.
+export function button(text, work, label) {
+  const onclick = (event) => attempt(event.currentTarget, work, notify);
+  return h("button", { type: "button", "aria-label": label, onclick }, text);
+}
+
+export function form(fields, action, work) {
+  function onsubmit(event) {
+    event.preventDefault();
+    const element = event.currentTarget;
+    const say = (text, kind) => element.querySelector("output").replaceChildren(h("span", { class: kind }, text));
+    say("Working…", ""); // new weights are hashed or fetched before the daemon answers
+    attempt(element, () => work(new FormData(element), element), say);
+  }
+  const submit = h("button", { class: "primary" }, action);
+  return h("form", { onsubmit }, h("div", { class: "fields" }, fields), submit, h("output", { "data-own": true }));
+}
+
+export function field(label, name, { hint, choices, wide, ...attributes } = {}) {
+  const id = `field-${name}`;
+  const usual = { id, name, autocomplete: "off", spellcheck: "false", autocapitalize: "off" };
+  const links = { list: choices && `${id}-choices`, "aria-describedby": hint && `${id}-hint` };
+  return h(
+    "div",
+    { class: wide ? "field wide" : "field", "data-key": name },
+    h("label", { for: id }, label),
+    h("input", { ...usual, ...links, ...attributes }),
+    choices && h("datalist", { id: links.list }, [...new Set(choices)].map((value) => h("option", { value }))),
+    hint && h("small", { id: `${id}-hint` }, hint),
+  );
+}
+
+export function choice(type, name, value, text, checked) {
+  return h("label", { class: "choice", "data-key": value }, h("input", { type, name, value, checked }), h("span", null, text));
+}

@@ -1,0 +1,39 @@
+// The token. It is also held in memory, for a browser that refuses storage.
+
+const KEY = "labbench-token";
+
+let token = stored((storage) => storage.getItem(KEY));
+let listener = () => {};
+
+function stored(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
+function keep(value) {
+  token = value;
+  stored((storage) => (value ? storage.setItem(KEY, value) : storage.removeItem(KEY)));
+}
+
+export const currentToken = () => token;
+export const onSessionChange = (callback) => (listener = callback);
+
+export function signIn(value) {
+  keep(value);
+  listener();
+}
+
+export function signOut(reason) {
+  keep(null);
+  listener(reason);
+}
+
+export function takeTokenFromLink() {
+  if (!location.hash.startsWith("#token=")) return false;
+  keep(new URLSearchParams(location.hash.slice(1)).get("token"));
+  history.replaceState(null, "", location.pathname);
+  return true;
+}

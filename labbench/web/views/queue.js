@@ -1,0 +1,64 @@
+// Jobs that wait, jobs that ended, and the form that adds one.
+
+import { post } from "../api.js";
+import { h } from "../dom.js";
+import { capitalised, count, moment } from "../format.js";
+import { button, field, form } from "../forms.js";
+import { aside, badge, callout, card, empty } from "../parts.js";
+import { cancelButton, jobLine } from "./running.js";
+
+function jobItem(job, remarks, end) {
+  const text = h("div", null, h("strong", null, job.model), jobLine(job), remarks.filter(Boolean).map((remark) => aside(remark)));
+  return h("li", { class: "spread", "data-key": job.id }, text, end);
+}
+
+function waiting(job) {
+  // A queued job has progress while it waits for the device.
+  const why = job.progress ? `${capitalised(job.progress.phase)}: ${job.progress.detail}` : job.message;
+  return jobItem(job, [job.priority !== 0 && `Priority ${job.priority}`, why], cancelButton(job));
+}
+
+export function queueCard({ paused, queued, running }) {
+  const toggle = async () => void (await post(paused ? "/queue/resume" : "/queue/pause"));
+  const finishing = running.length > 0 ? "The daemon finishes the case in hand, then frees the device." : "No job starts.";
+  return card(
+    "Queue",
+    [
+      paused && callout(h("strong", null, "Paused. "), finishing),
+      queued.length > 0
+        ? h("ol", { class: "items" }, queued.map(waiting))
+        : empty("No job is waiting", "Jobs run one at a time, by priority and then by age."),
+    ],
+    button(paused ? "Resume queue" : "Pause queue", toggle),
+  );
+}
+
+async function enqueue(values, element) {
+  const [model, edition] = ["model", "edition"].map((name) => values.get(name).trim());
+  const response = await post("/jobs", { model, edition, priority: Number(values.get("priority")) });
+  const job = await response.json();
+  // The answer can be slow, and the next model may be half typed by now.
+  if (element.elements.model.value === values.get("model")) element.elements.model.value = "";
+  if (response.status === 202) return `Queued ${job.model} on ${job.edition} as job ${job.id}.`;
+  return `Nothing was added: job ${job.id} is this pass, and it is ${job.state}.`;
+}
+
+export function enqueueCard(summary) {
+  const example = "name, file or hf:OWNER/REPO";
+  const fields = [
+    field("Model", "model", { required: true, wide: true, choices: summary.model_choices, placeholder: example }),
+    field("Edition", "edition", { required: true, choices: summary.edition_choices, placeholder: "choose or type" }),
+    field("Priority", "priority", { type: "number", min: -1e6, max: 1e6, placeholder: "0; higher goes first" }),
+  ];
+  return card("Enqueue a model", form(fields, "Enqueue", enqueue));
+}
+
+export function recentCard({ recent }, { jobs }) {
+  const ended = jobs.done + jobs.faulted + jobs.cancelled;
+  const end = (job) => h("div", { class: "ending" }, badge(job.state), aside(moment(job.finished_at)));
+  return card("Recently ended", [
+    h("ol", { class: "items" }, recent.map((job) => jobItem(job, [job.message], end(job)))),
+    ended > recent.length &&
+      h("p", { class: "note" }, `The latest ${recent.length} of ${count(ended, "job")}. `, h("code", null, "labbench jobs"), " lists more."),
+  ]);
+}

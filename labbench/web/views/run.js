@@ -1,0 +1,60 @@
+// One run: its results, its context search, and how it was made.
+
+import { get, runPath } from "../api.js";
+import { h } from "../dom.js";
+import { amount, capitalised, DASH, machineOf, moment, words } from "../format.js";
+import { measuresTable } from "../measures.js";
+import { aside, baseOf, card, datedNotice, facts, heading, link } from "../parts.js";
+import { to } from "../routes.js";
+import { scoreGrid } from "../scores.js";
+import { contextSearch } from "./context-search.js";
+
+export const title = "Run";
+export const tab = "results";
+
+export const load = ({ run = "" }) => get(runPath(run));
+
+export function voidNotice({ void_reason: reason }) {
+  return reason != null && h("p", { class: "callout error" }, h("strong", null, "This run is void and does not count. "), reason);
+}
+
+// Settings and hardware sheets grow new keys, so they are shown as they come.
+function listed(record, prefix = "") {
+  return Object.entries(record ?? {}).flatMap(([key, value]) => {
+    const name = capitalised(prefix + words(key.replace(/_mib$/, "")));
+    if (value?.constructor === Object) return listed(value, `${name}: `);
+    if (key.endsWith("_mib")) return [[name, amount(value, "MiB")]];
+    if (typeof value === "boolean") return [[name, value ? "yes" : "no"]];
+    return [[name, value == null ? DASH : (Array.isArray(value) ? JSON.stringify(value) : String(value)) || "none"]];
+  });
+}
+
+function circumstances(run) {
+  return facts([
+    ["Started", moment(run.started_at)],
+    ["Engine", run.engine],
+    ["Engine build", run.engine_build],
+    ["labbench", run.labbench_version],
+    ["Context", amount(run.context_tokens, "tokens")],
+    ["Capabilities", run.capabilities.join(", ") || "none"],
+    ["Model hash", h("code", { title: run.model_hash }, run.model_hash.slice(0, 12))],
+  ]);
+}
+
+const note = ({ at, kind, text }) => h("li", null, h("div", null, text), aside(`${words(kind)} · ${moment(at)}`));
+
+export function render(run, _, { summary }) {
+  const { edition, results, notes } = run;
+  return [
+    heading(run.model, `${run.run} · ${machineOf(run)}`, [link(to("results", { edition }), `Edition ${edition}`)]),
+    voidNotice(run),
+    datedNotice(baseOf(summary, edition)),
+    card("Results", scoreGrid(edition, results)),
+    card("Context search", contextSearch(run.fit)),
+    card("Time and memory", measuresTable(results)),
+    card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(note)) : h("p", { class: "absent" }, "None.")),
+    card("How it was made", circumstances(run)),
+    run.hardware && card("Hardware", facts(listed(run.hardware))),
+    card("Settings in effect", facts(listed(run.applied))),
+  ];
+}

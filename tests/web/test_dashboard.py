@@ -1,0 +1,366 @@
+"""The dashboard in real Chromium, against real daemons. A console error or an outside request fails any test."""
+
+import re
+import shutil
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
+
+import pytest
+
+from db import runs
+from labbench.schedules.firing import note_due
+from tests.support.bench import LABBENCH, TOKEN, Bench, Service, wait_for
+from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.support.optional import need
+
+try:
+    from playwright.sync_api import expect, sync_playwright
+except ImportError:
+    sync_playwright = None
+
+HOSTILE = '<script>window.hacked = 1</script><img src="/hacked" onerror="window.hacked = 1">\n  <b>bold</b>'
+PATIENCE_MS = 10_000  # only so that a failure ends
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(sync_playwright, "playwright is not installed")
+    program = need(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+class Tab:
+    """A page that keeps what it asked for and what it complained of."""
+
+    def __init__(self, browser):
+        self.context = browser.new_context(timezone_id="UTC")
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = self.context.new_page()
+        self.root, self.requests, self.errors, self.expected_error = None, [], [], "$^"
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+
+    def open(self, service, route):
+        if self.root is None:
+            self.visit(service, f"/#token={TOKEN}")
+            expect(self.card("Queue")).to_be_visible()
+        self.page.evaluate("route => { location.hash = route }", f"#/{route}")
+        return self.page
+
+    def visit(self, service, path):
+        self.root = service.root
+        self.page.goto(service.root + path)
+        return self.page
+
+    def card(self, name):
+        return self.page.get_by_role("region", name=re.compile(f"^{name}"))
+
+    def rows(self, table):
+        return self.page.get_by_role("table", name=table).locator("tbody tr")
+
+    def fact(self, name):
+        return self.page.locator(f"dt:text-is('{name}') + dd")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name, exact=True).click()
+
+
+@pytest.fixture
+def tab(browser):
+    made = Tab(browser)
+    yield made
+    made.context.close()
+    assert [url for url in made.requests if not url.startswith((f"{made.root}/", "data:"))] == []
+    assert [error for error in made.errors if not re.search(made.expected_error, error)] == []
+
+
+def unruly(request):
+    prompt = prompt_of(request)
+    if "Add 1 " in prompt:
+        return f"```json\n{adds(request)}\n```"
+    return says(HOSTILE, reasoning=HOSTILE) if "Add 2 " in prompt else adds(request)
+
+
+def fire(lab, service, days):
+    note_due(lab, datetime.now(UTC) + timedelta(days=days))
+    wait_for(lambda: service.get("/schedules").json()["items"][0]["firings"][0]["summary"])
+    wait_for(lambda: not any(map(service.get("/dashboard/queue").json().get, ("queued", "running"))))
+
+
+@pytest.fixture(scope="module")
+def morning(browser, tmp_path_factory):
+    """A lab after some nights of work, for tests that leave it as it is.
+
+    In edition e, official-1 and official-2 are both called local, official-3 is unruly and official-4 is void.
+    """
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        bench, endpoint = Bench(tmp_path_factory.mktemp("morning"), monkeypatch), Endpoint()
+        try:
+            bench.set(machine="office")
+            families = ["--family", bench.sums(3), "--family", bench.sums(1, "twice", repetitions=2)]
+            bench.run("edition", "freeze", "e", *families, status=0)
+            local = bench.model("local", wrong_every=103)
+            bench.run("run", local, "--edition", "e")
+            bench.run("run", local, "--edition", "e", "--memory-limit", "900MiB")
+            endpoint.script = unruly
+            bench.run("run", bench.register("unruly", endpoint), "--edition", "e")
+            endpoint.script = adds
+            bench.run("run", bench.register("nightly", endpoint), "--edition", "e")
+            bench.run("run", "nightly", "--edition", bench.edition(1, "other"))
+            lab = bench.lab()
+            with lab.db.write() as connection:
+                runs.void(connection, runs.named(connection, "official-4"), "The fan was off.")
+            service = bench.serve()
+            nightly = {"edition": "e", "mode": "dated", "cron": "0 0 * * *", "timezone": "UTC", "models": ["nightly"]}
+            assert service.post("/schedules", json=nightly).status_code == 201
+            fire(lab, service, 1)
+            endpoint.script = lambda request: '{"sum": 0}' if "Add 3 " in prompt_of(request) else adds(request)
+            fire(lab, service, 2)
+            monkeypatch.undo()
+            yield service
+        finally:
+            bench.close()
+            endpoint.close()
+
+
+def test_the_printed_link_signs_in_to_an_empty_lab_and_leaves_no_token_in_history(bench, tab):
+    bench.set(token="")
+    service = bench.serve()
+    page = tab.visit(service, service.announced["sign_in"].removeprefix(service.root))
+    expect(tab.card("Running now")).to_contain_text("Nothing is running")
+    history = tab.context.new_cdp_session(page).send("Page.getNavigationHistory")["entries"]
+    assert [entry["url"] for entry in history] == ["about:blank", f"{service.root}/"]
+    page.reload()
+    for view, text in {"Results": "No edition", "Trends": "No dated edition", "Schedules": "No schedule"}.items():
+        tab.follow(view)
+        expect(page.locator("main")).to_contain_text(text)
+    tab.press("Sign out")
+    page.reload()
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_a_refused_token_brings_the_form_and_the_right_one_the_linked_view(morning, tab):
+    tab.expected_error = "401"
+    page = tab.visit(morning, "/#token=" + quote("wrong ñ€"))
+    expect(page.get_by_role("alert")).to_contain_text("did not accept")
+    page.goto(f"{morning.root}/#/results?edition=e")
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Edition e")
+
+
+def test_results_show_each_score_rounded_down_with_what_qualifies_it(morning, tab):
+    page = tab.open(morning, "results?edition=e")
+    rows, card = tab.rows("Models by family"), tab.card("Models by family")
+    expect(rows.locator("th")).to_have_text(
+        ["localofficial-1 · office (CPU)", "localofficial-2 · office (CPU, 900 MiB limit)", re.compile("^unruly")]
+    )
+    expect(rows.first.locator(".score")).to_have_text(["66.6 needs 80", "100.0 needs 80"])
+    expect(rows.first.locator(".badge")).to_have_text(["✕does not meet", "✓meets"])
+    expect(rows.first.locator("td").first).to_contain_text("2 correct · 0 no delivery · 1 incorrect")
+    expect(rows.last).to_contain_text("1 no delivery⚑ unbudgeted reasoning")
+    for text in (
+        "3 cases · one pass",
+        "2 declared repetitions",
+        "official-4 (nightly) does not count. The fan was off.",
+    ):
+        expect(card).to_contain_text(text)
+    # An endpoint reports no speed, memory or energy.
+    expect(tab.rows("Time and memory").last.locator("td:nth-last-child(-n+4)")).to_have_text(["–"] * 4)
+    expect(tab.rows("Time and memory").first).to_contain_text("200.0")
+    tab.follow("other")
+    expect(rows.locator("th strong")).to_have_text(["nightly"])
+    tab.open(morning, "run?run=official-4")
+    expect(page.locator("main")).to_contain_text("This run is void")
+    tab.expected_error = "404"
+    tab.open(morning, "results?edition=absent")
+    expect(page.get_by_role("alert")).to_have_text(morning.get("/editions/absent").json()["detail"])
+
+
+def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_back(morning, tab):
+    page = tab.open(morning, "results?edition=e")
+    cases = tab.rows("Cases by model").locator("th")
+    for link, shown in {"sums": [1, 2, 3], "Not correct": [2, 3], "Models disagree": [2, 3]}.items():
+        page.get_by_role("link", name=link, exact=True).press("Enter")
+        expect(cases).to_have_text([f"sums/c{number}" for number in shown])
+    expect(page.locator("[aria-current=true]:focus")).to_have_text("Models disagree")
+    page.get_by_role("link", name="incorrect: sums/c3, local, official-2").press("Enter")
+    expect(page.get_by_role("group", name="Prompt (user)")).to_contain_text("Add 3 and 100.")
+    expect(page.get_by_role("group", name="Raw reply").locator("pre")).to_have_text('{"sum": 104}')
+    expect(page.get_by_role("group", name="Expected answer")).to_contain_text("103")
+    expect(tab.fact("Reason")).to_contain_text("104")
+    page.go_back()
+    expect(cases).to_have_count(2)
+    tab.open(morning, "case?run=official-3&id=twice/c1")
+    expect(page.get_by_role("heading", level=2)).to_have_text(["Repetition 1 of 2", "Repetition 2 of 2"])
+    expect(tab.fact("Fixes").first).to_contain_text("fence")
+
+
+def test_hostile_model_output_stays_text(morning, tab):
+    page = tab.open(morning, "case?run=official-3&id=sums/c2")
+    for label in ("Raw reply", "Reasoning"):
+        assert page.get_by_role("group", name=label).locator("pre").text_content() == HOSTILE
+    assert page.locator("main :is(script, img, b)").count() == 0
+    assert page.evaluate("window.hacked") is None
+
+
+def test_a_long_list_is_read_to_its_end_and_a_shared_failure_is_no_disagreement(bench, endpoint, tab):
+    endpoint.script = lambda request: "{}" if "Add 205 " in prompt_of(request) else adds(request)
+    bench.run("run", bench.register("remote", endpoint), "--edition", bench.edition(205))
+    tab.page.route("**/cases?*", lambda route: route.continue_(url=route.request.url.replace("limit=500", "limit=90")))
+    tab.open(bench.serve(), "cases?edition=e")
+    card, cases = tab.card("Cases by model"), tab.rows("Cases by model").locator("th")
+    expect(card).to_contain_text("1 to 200 of 205 cases")
+    tab.follow("2")
+    expect(cases).to_have_text([f"c{number}" for number in range(201, 206)])
+    tab.follow("Not correct")
+    expect(cases).to_have_text(["c205"])
+    tab.follow("Models disagree")
+    expect(card).to_contain_text("None passes these filters")
+
+
+def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab):
+    def with_a_new_driver(route):
+        trends = route.fetch().json()
+        trends["series"][0]["points"][1]["changes"] = ["driver: 570 → 580"]
+        route.fulfill(json=trends)
+
+    tab.page.route("**/dashboard/trends?*", with_a_new_driver)
+    page = tab.open(morning, "trends")
+    expect(page.locator(".callout")).to_contain_text(re.compile("dated editions.*no part of e's results"))
+    card = tab.card("nightly: sums")
+    expect(card.locator(".canvas .mark")).to_have_class(["mark dot", "mark cross", "mark ring"])
+    expect(card.locator("td")).to_have_text(
+        [re.compile("^66.6 needs 80.*0 no delivery"), "1", "driver: 570 → 580", re.compile("^100.0 needs 80"), "–", "–"]
+    )
+    card.locator("tbody a").first.click()
+    expect(page.locator(".callout")).to_contain_text("Dated edition. It repeats e")
+
+
+def test_schedules_are_listed_added_and_removed(morning, tab):
+    tab.expected_error = "422"
+    page = tab.open(morning, "schedules")
+    listed = morning.get("/schedules").json()["items"]
+    next_at = datetime.fromisoformat(listed[0]["next_at"])
+    expect(tab.fact("Next firing")).to_have_text(re.compile(rf"^{next_at.day} {next_at:%b}.* {next_at:%Y}, 00:00 UTC"))
+    expect(tab.rows("Last firings").locator("td")).to_have_text([each["summary"] for each in listed[0]["firings"]])
+    page.get_by_label("Edition", exact=True).fill("other")
+    page.get_by_label("Dated:").check()
+    page.get_by_label("unruly").check()
+    page.get_by_label("Window").fill("22:00-07:00")
+    page.get_by_label("Cron").fill("nightly")
+    tab.press("Add schedule")
+    expect(page.locator("output")).to_contain_text("'nightly' is not a cron expression")
+    page.get_by_label("Cron").fill("0 3 29 2 *")
+    tab.press("Add schedule")
+    expect(tab.card("Schedule 2: other, dated").locator("dd")).to_contain_text(["29 Feb", "22:00-07:00", "unruly"])
+    page.once("dialog", lambda dialog: dialog.accept())
+    tab.press("Remove schedule 2")
+    expect(tab.card("Schedule 2")).to_have_count(0)
+    assert morning.get("/schedules").json()["items"] == listed
+
+
+def test_a_job_is_followed_from_the_form_to_its_context_search(bench, gpu, tab):
+    model = bench.model("big", context_tokens=16384, base_mib=50, mib_per_step=200, hang_on="Add 3 ")
+    model.hang()
+    bench.edition(4)
+    page = tab.open(bench.serve(), "")
+    page.get_by_label("Model", exact=True).fill("big.gguf")
+    page.get_by_label("Edition", exact=True).fill("e")
+    tab.press("Enqueue")
+    expect(page.locator("output")).to_have_text("Queued big on e as job 1.")
+    page.get_by_label("Model", exact=True).fill("half-ty")
+    expect(tab.fact("Progress")).to_have_text("2 of 4 cases")
+    expect(tab.fact("Phase")).to_have_text("Asking")
+    expect(tab.fact("Time left in this phase")).to_have_text(re.compile(r"\d s$"))
+    expect(tab.fact("Memory against budget")).to_have_text(re.compile(r"^7,650 of 7,79\d MiB$"))
+    expect(tab.card("Latest results")).to_contain_text("– needs 80…incomplete")
+    model.hang(False)
+    expect(tab.card("Latest results")).to_contain_text("100.0 needs 80✓meets")
+    page.keyboard.type("ped")
+    expect(page.get_by_label("Model", exact=True)).to_have_value("half-typed")
+
+    tab.card("Recently ended").get_by_role("link", name="official-1").click()
+    search = tab.card("Context search")
+    expect(search).to_contain_text("9,728 tokens, limited by memory")
+    loads = bench.json("show", "official-1")["fit"]["loads"]
+    expect(tab.rows("Loads")).to_have_count(len(loads))
+    expect(tab.rows("Loads").first).to_contain_text("out of memory")
+    expect(search.locator(".canvas .mark:not(.ring)")).to_have_count(len(loads))
+
+    def heights(selector):
+        middle = "marks => marks.map(mark => mark.getBoundingClientRect()).map(box => box.y + box.height / 2)"
+        return search.locator(f".canvas {selector}").evaluate_all(middle)
+
+    assert max(heights(".triangle")) < min(heights(".cross")) < heights(".rule")[0] < min(heights(".dot"))
+    expect(tab.fact("Engine build")).to_contain_text("aaaaaaa")
+
+
+def test_the_queue_is_paused_and_cancelled_from_the_page_which_outlives_its_daemon(bench, tab):
+    tab.expected_error = "422|404|net::ERR_"
+    slow, _, _ = bench.model("slow", hang_on="Add"), bench.model("urgent"), bench.edition()
+    slow.hang()
+    service = bench.serve()
+    page = tab.open(service, "")
+    waiting = tab.card("Queue").locator("li strong")
+    tab.press("Pause queue")
+    expect(tab.card("Queue")).to_contain_text("Paused.")
+    service.enqueue(bench.model("unwanted"))
+    service.enqueue(slow)
+    page.get_by_label("Edition", exact=True).fill("e")
+    for model, answer in {"absent.gguf": "absent.gguf", "slow.gguf": "Nothing was added: job 2"}.items():
+        page.get_by_label("Model", exact=True).fill(model)
+        tab.press("Enqueue")
+        expect(page.locator("output")).to_contain_text(answer)
+
+    # A job that jumps the queue between press and release must neither swallow the click nor receive it.
+    page.get_by_role("button", name="Cancel job 1").hover()
+    page.mouse.down()
+    page.evaluate("""() => {
+        const parse = JSON.parse;
+        JSON.parse = (text) => ((window.arrived ||= text.includes("urgent")), parse(text));
+    }""")
+    service.enqueue("urgent.gguf", priority=5)
+    wait_for(lambda: page.evaluate("window.arrived"))
+    page.mouse.up()
+    expect(waiting).to_have_text(["urgent", "slow"])
+    assert service.job(1)["state"] == "cancelled"
+
+    service.stop()
+    expect(page.locator("#connection")).to_contain_text("Reconnecting")
+    again = bench.spawn("serve", "--port", service.root.rpartition(":")[2], "--json", command=(LABBENCH,))
+    service = Service(again, service.log)
+    expect(page.locator("#connection")).to_be_empty()
+    tab.press("Resume queue")
+    tab.card("Running now").get_by_role("button", name="Cancel job 2").click()
+    expect(tab.card("Recently ended").locator(".badge")).to_have_text(["–cancelled", "✓done", "–cancelled"])
+
+
+def test_no_view_is_wider_than_a_phone(morning, tab):
+    tab.page.set_viewport_size({"width": 380, "height": 700})
+    views = {
+        "": "Recently ended",
+        "results?edition=e": "Families",
+        "cases?edition=e": "Cases by model",
+        "case?run=official-3&id=sums/c2": "Verdict",
+        "run?run=official-2": "Context search",
+        "trends": "nightly: sums",
+        "schedules": "Add a schedule",
+    }
+    for route, card in views.items():
+        page = tab.open(morning, route)
+        expect(tab.card(card)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380, route
+        assert not re.search(r"undefined|NaN|\bnull\b|\[object", page.inner_text("body")), route
+
+
+def test_the_api_reference_renders_offline(morning, tab):
+    page = tab.visit(morning, "/docs")
+    expect(page.get_by_text("/api/v1/jobs", exact=True).first).to_be_visible()
