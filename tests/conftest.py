@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 import uuid
 
 import psycopg
@@ -8,7 +6,7 @@ import pytest
 from labbench.settings import load_settings
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint
-from tests.support.optional import ROOT, need
+from tests.support.native import build_library
 from tests.support.postgres import running_postgres
 
 
@@ -61,11 +59,7 @@ def real_engine(user_cache, bench):
 
 @pytest.fixture(scope="session")
 def nvml_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("nvml")
-    compiler = need(shutil.which("cc"), "there is no C compiler to build the NVML stub")
-    source = ROOT / "tests/support/nvml_stub.c"
-    subprocess.run([compiler, "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
-    return folder
+    return build_library("nvml_stub.c", tmp_path_factory.mktemp("nvml") / "libnvidia-ml.so.1").parent
 
 
 @pytest.fixture
