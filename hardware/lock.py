@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -54,8 +55,12 @@ def _open(path: Path) -> int:
             descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_EXCL)
         except FileExistsError:
             # Without O_CREAT, which Linux refuses on another user's file in /tmp.
-            return os.open(path, os.O_RDONLY)
-        os.fchmod(descriptor, 0o644)
+            descriptor = os.open(path, os.O_RDONLY)
+        else:
+            os.fchmod(descriptor, 0o666)  # so that any user may refresh its time
+        # Cleaners of /tmp go by age, and a lock that is deleted while held lets a second job in.
+        with suppress(PermissionError):
+            os.utime(descriptor)
     except OSError as error:
         raise HardwareError(
             f"Cannot open the device lock {path}: {error.strerror}. Set LABBENCH_LOCK_DIR to a writable folder."

@@ -18,7 +18,7 @@ router = APIRouter(tags=["queue"])
 class NewJob(Body):
     model: NamedModel
     edition: Annotated[str, Field(examples=["smoke"])]
-    priority: Annotated[int, Field(ge=-1_000_000, le=1_000_000, description="Higher goes first.")] = 0
+    priority: Annotated[int, Field(ge=-1_000_000, le=1_000_000, strict=True, description="Higher goes first.")] = 0
 
 
 class Paused(BaseModel):

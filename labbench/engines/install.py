@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,6 +14,7 @@ from labbench.settings import Settings
 
 _INSTALL_BYTES = 1_500_000_000
 _INSTALL_SECONDS = 3600
+_WITHHELD = re.compile(r"^(LLAMA|GGML|LABBENCH)_|KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 
 
 def installed_program(name: str, settings: Settings) -> Path | None:
@@ -63,7 +65,7 @@ def install(settings: Settings, progress: Progress, *, update: bool = False) -> 
 
 def engine_environment() -> dict[str, str]:
     """Our environment, without what would silently change an engine's settings and without our secrets."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("LLAMA_", "GGML_", "LABBENCH_"))}
+    kept = {name: value for name, value in os.environ.items() if not _WITHHELD.search(name)}
     return kept | {"XDG_CONFIG_HOME": os.devnull}
 
 

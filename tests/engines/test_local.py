@@ -16,6 +16,8 @@ def flags_of(model):
 
 def test_settings_reach_the_engine_and_the_request(bench, monkeypatch):
     monkeypatch.setenv("LLAMA_ARG_CTX_SIZE", "1")
+    monkeypatch.setenv("PGPASSWORD", "secret")
+    monkeypatch.setenv("HF_TOKEN", "secret")
     model = bench.model()
     settings = bench.toml(
         "home/mine.toml",

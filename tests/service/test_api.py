@@ -117,6 +117,7 @@ def test_a_caller_cannot_name_a_program_a_flag_a_variable_a_url_or_an_outside_pa
     assert_problem(service.post("/jobs", content=b"x" * 300_000), 413)
     assert_problem(service.post("/jobs", content=iter([b"x" * 100_000] * 3)), 413)
     assert_problem(service.post("/jobs", json={"model": "m.gguf"}), 422, "edition")
+    assert_problem(service.post("/jobs", json={"model": "m.gguf", "edition": "e", "priority": False}), 422, "priority")
     assert_problem(service.get("/jobs", params={"limit": 501}), 422, "limit")
     for path in ("/jobs/99999999999999999999", "/runs/official-9", "/editions/%00", "/nothing"):
         assert_problem(service.get(path), 404)
@@ -159,22 +160,16 @@ def test_the_api_answers_while_weights_are_hashed_and_streams_progress_while_the
 
 def test_schemathesis_finds_no_server_error(bench, endpoint, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # generated names must not reach the hub
+    (bench.folder / "cache/starter").mkdir(parents=True)
+    write_gguf(bench.folder / "cache/starter/SmolLM2-135M-Instruct-Q8_0.gguf")  # the schema's example, ready built
     bench.json("run", bench.register("m", endpoint), "--edition", "smoke")
     service = bench.serve()
     service.post("/queue/pause")
     finished = bench.finish(
         *("run", service.root + "/openapi.json", "--header", f"Authorization: Bearer {TOKEN}"),
         *("--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"),
-        *(
-            "--exclude-path-regex",
-            "/events|/queue/resume",
-            "--phases",
-            "coverage,fuzzing",
-            "--max-examples",
-            20,
-            "--seed",
-            1,
-        ),
+        *("--exclude-path-regex", "/events|/queue/resume", "--phases", "coverage,fuzzing"),
+        *("--max-examples", 20, "--seed", 1),
         command=[LABBENCH.replace("bin/labbench", "bin/schemathesis")],
     )
     assert finished.status == 0, finished.out

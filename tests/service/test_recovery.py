@@ -33,21 +33,23 @@ def test_kills_at_random_points_lose_nothing_and_repeat_nothing(bench):
     job = bench.json("enqueue", model, "--edition", "e")["id"]
     bystander = bench.spawn(600, command=["sleep"])
     service, checkpoints, victims = bench.serve(), [], Counter()
+    starts_before = 0
     for _ in range(KILLS):
         # From the engine's start, a kill lands in the search, a load or the first cases; from a request, in a reply or
         # between its two writes.
         landmark = dice.choice(["started", "prompt"])
-        seen = len(model.log(landmark))
+        seen = starts_before if landmark == "started" else len(model.prompts)
         wait_for(lambda: len(model.log(landmark)) > seen)  # noqa: B023
         time.sleep(dice.uniform(0, 0.25 if landmark == "started" else 0.08))
-        victim = dice.choice(["daemon", "engine"]) if model.live_engines else "daemon"
+        starts_before, engines = len(model.log("started")), model.live_engines
+        victim = dice.choice(["daemon", "engine"]) if engines else "daemon"
         victims[victim] += 1
         if victim == "daemon":
             service.stop(signal.SIGKILL)
         else:
-            with suppress(ProcessLookupError, IndexError):
-                os.kill(model.live_engines[0], signal.SIGKILL)
-        wait_for(lambda: not model.live_engines)
+            with suppress(ProcessLookupError):
+                os.kill(engines[0], signal.SIGKILL)
+        wait_for(lambda: not set(engines) & set(model.live_engines))  # noqa: B023
         checkpoints.append((stored_prompts(lab, "official-2"), len(model.prompts)))
         assert bench.json("jobs")["items"][-1]["state"] in ("queued", "running")
         service = bench.serve() if victim == "daemon" else service

@@ -103,7 +103,8 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST  # noqa: N815
 
 
-record(started=sys.argv[1:], environment={k: v for k, v in os.environ.items() if re.match("LLAMA_|LABBENCH|CUDA_V", k)})
+WATCHED = re.compile("LLAMA_|LABBENCH|CUDA_V|PGPASSWORD|HF_TOKEN")
+record(started=sys.argv[1:], environment={name: value for name, value in os.environ.items() if WATCHED.match(name)})
 if "dies" in SCRIPT:
     die(*SCRIPT["dies"])
 if SCRIPT.get("ignores_sigterm"):
