@@ -20,6 +20,10 @@ except ImportError:
 
 HOSTILE = '<script>window.hacked = 1</script><img src="/hacked" onerror="window.hacked = 1">\n  <b>bold</b>'
 PATIENCE_MS = 10_000  # only so that a failure ends
+GO_TO = """hash => location.hash === hash || new Promise((arrived) => {
+    addEventListener("hashchange", () => arrived(), { once: true });
+    location.hash = hash;
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +52,9 @@ class Tab:
         if self.root is None:
             self.visit(service, f"/#token={TOKEN}")
             expect(self.card("Queue")).to_be_visible()
-        self.page.evaluate("route => { location.hash = route }", f"#/{route}")
+        # The last view stays up while the next one loads, and may have links of the same names.
+        self.page.evaluate(GO_TO, f"#/{route}")
+        expect(self.page.locator("main[aria-busy]")).to_have_count(0)
         return self.page
 
     def visit(self, service, path):
@@ -230,6 +236,7 @@ def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab
     def with_a_new_driver(route):
         trends = route.fetch().json()
         trends["series"][0]["points"][1]["changes"] = ["driver: 570 → 580"]
+        trends["series"][0]["points"][1]["result"]["generation_tokens_per_second"] = 31.52
         route.fulfill(json=trends)
 
     tab.page.route("**/dashboard/trends?*", with_a_new_driver)
@@ -237,9 +244,9 @@ def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab
     expect(page.locator(".callout")).to_contain_text(re.compile("dated editions.*no part of e's results"))
     card = tab.card("nightly: sums")
     expect(card.locator(".canvas .mark")).to_have_class(["mark dot", "mark cross", "mark ring"])
-    expect(card.locator("td")).to_have_text(
-        [re.compile("^66.6 needs 80.*0 no delivery"), "1", "driver: 570 → 580", re.compile("^100.0 needs 80"), "–", "–"]
-    )
+    latest, first = (card.locator("tbody tr").nth(place).locator("td") for place in (0, 1))
+    expect(latest).to_have_text([re.compile("^66.6 needs 80.*0 no delivery"), "31.5", "1", "driver: 570 → 580"])
+    expect(first).to_have_text([re.compile("^100.0 needs 80"), "–", "–", "–"])
     card.locator("tbody a").first.click()
     expect(page.locator(".callout")).to_contain_text("Dated edition. It repeats e")
 
@@ -359,6 +366,9 @@ def test_no_view_is_wider_than_a_phone(morning, tab):
         expect(tab.card(card)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 380, route
         assert not re.search(r"undefined|NaN|\bnull\b|\[object", page.inner_text("body")), route
+    tab.open(morning, "results?edition=e")
+    run = tab.rows("Models by family").first
+    assert run.locator("th").bounding_box()["width"] == run.bounding_box()["width"]
 
 
 def test_the_api_reference_renders_offline(morning, tab):

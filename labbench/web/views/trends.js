@@ -53,6 +53,7 @@ function pointRow({ date, edition, result, replies_changed: changed, changes }) 
     edition,
     head(h("a", { class: "whole", href: to("results", { edition }) }, date), aside(parts.runLink(result.run))),
     cell(scoreText(result), " ", badge(result.verdict), aside(outcomeCounts(result)), flags(result)),
+    numberCell(figure(result.generation_tokens_per_second, 1)),
     numberCell(figure(changed)),
     cell(changes.length > 0 ? changes.map((change) => h("div", null, change)) : unchanged),
   );
@@ -60,7 +61,7 @@ function pointRow({ date, edition, result, replies_changed: changed, changes }) 
 
 function seriesCard(series) {
   const { model, family, points } = series;
-  const columns = ["Dated edition", "Score", numberColumn("Replies changed"), "Other changes"];
+  const columns = ["Dated edition", "Score", numberColumn("Write tok/s"), numberColumn("Replies changed"), "Other changes"];
   return card(
     `${model}: ${family}`,
     [
