@@ -1,6 +1,7 @@
 """Supervision of a local engine, with the scripted one in the place of llama-server."""
 
 import signal
+from itertools import pairwise
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.support.optional import outside_data
 
 def flags_of(model):
     arguments = model.log("started")[-1]["started"]
-    return dict(zip(arguments, arguments[1:], strict=False))
+    return dict(pairwise(arguments))
 
 
 def test_settings_reach_the_engine_and_the_request(bench, monkeypatch):
