@@ -67,7 +67,7 @@ def enqueue(
     """The job for this official pass, and whether this call put it in the queue.
 
     A job goes back in the queue if it was cancelled, if its run was voided, or if it faulted. A schedule gives up on
-    one that keeps faulting; a person may always try again.
+    one that keeps faulting; a person may always try again, and may raise the priority of one that is waiting.
     """
     models.add(connection, model)
     machine_id = machines.add(connection, machine) if machine else None
@@ -93,6 +93,8 @@ def enqueue(
     if again.get(job.state):
         queued = change(connection, job.id, (job.state,), **request, **_FRESH)
     change(connection, job.id, ("queued",), source=model.source)  # the files may have moved
+    if schedule_id is None and priority > job.priority:
+        change(connection, job.id, ("queued",), priority=priority)
     return one(connection, job.id), queued
 
 

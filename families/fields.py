@@ -92,6 +92,8 @@ def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict
 
 
 def _read(folder: Path, declared: dict[str, Any]) -> Family:
+    if not (folder / "cases.jsonl").exists():
+        raise FamilyError(f"{folder} has no cases.jsonl. Write one, or give a table file itself as the family.")
     return build(folder / "family.toml", declared, read_json_lines(folder / "cases.jsonl"))
 
 

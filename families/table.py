@@ -17,6 +17,7 @@ from judges import exact_json
 _FIELD_PREFIX = "expected."
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 _UNCLEAR_NUMBER = re.compile(r"-?[0-9][0-9.]*,[0-9][0-9.,]*")
+_NOT_COLUMNS = ("accept", "tolerance", "unordered", "threshold")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -66,6 +67,11 @@ def _columns(place: str, header: list[str]) -> list[str]:
             raise FamilyError(f"{place}: the column {column!r} appears twice. Rename or remove one.")
         # Other columns are the user's notes, but a misspelt one would leave a field unjudged.
         head = re.split(r"[._ ]", column)[0]
+        if head in _NOT_COLUMNS:
+            raise FamilyError(
+                f"{place}: the column {column!r} would be ignored. To set {head}, use a folder with family.toml and "
+                "cases.jsonl; if it is only a note, rename it."
+            )
         is_read = column == "expected" or column.startswith(_FIELD_PREFIX)
         if not is_read and difflib.get_close_matches(head, ["expected"], cutoff=0.7):
             raise FamilyError(

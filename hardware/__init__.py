@@ -1,7 +1,7 @@
 """Devices and their memory: calibration, sampling, the context search and the device lock."""
 
 from hardware.calibration import Calibration, calibrate, why_busy
-from hardware.devices import Device, HardwareError, open_device
+from hardware.devices import Device, HardwareError, UnknownDeviceError, open_device
 from hardware.lock import DeviceLock
 from hardware.sampler import Sampler, Usage
 from hardware.search import STEP_TOKENS, Load, find_context
@@ -15,6 +15,7 @@ __all__ = [
     "HardwareError",
     "Load",
     "Sampler",
+    "UnknownDeviceError",
     "Usage",
     "calibrate",
     "find_context",

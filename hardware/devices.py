@@ -18,6 +18,10 @@ class HardwareError(Exception):
     pass
 
 
+class UnknownDeviceError(HardwareError):
+    pass
+
+
 class Device(Protocol):
     id: str
     name: str
@@ -144,7 +148,7 @@ def open_device(choice: str) -> Device:
         if choice in (str(index), gpu.id):
             return gpu
     known = ", ".join(["cpu", *(f"{index} ({gpu.name}, {gpu.id})" for index, gpu in enumerate(gpus))])
-    raise HardwareError(f"There is no device {choice!r}. Set LABBENCH_DEVICE to one of: {known}.")
+    raise UnknownDeviceError(f"There is no device {choice!r}. Set LABBENCH_DEVICE to one of: {known}.")
 
 
 def processor_name() -> str:

@@ -17,6 +17,8 @@ def find(lab: Lab, name: str) -> Edition:
         names = [edition.name for edition in editions.listed(connection)]
     if name in bundled_editions():
         raise NotFoundError(f"Nothing has been run on the edition {name} yet. Try: labbench run MODEL --edition {name}")
+    if name.endswith(".toml"):
+        raise NotFoundError(f"An edition file is frozen first, and then given by name: labbench edition freeze {name}")
     raise NotFoundError(f"No edition is named {name!r}. {suggest(name, {*names, *bundled_editions()})}")
 
 

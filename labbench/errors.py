@@ -40,9 +40,9 @@ def explain(error: Exception) -> tuple[str, int] | None:
     """The message and exit status of an expected error, from any of our packages; None for a bug."""
     from db import StorageError
     from families import FamilyError
-    from hardware import HardwareError
+    from hardware import HardwareError, UnknownDeviceError
 
-    if isinstance(error, BadInputError | FamilyError):
+    if isinstance(error, BadInputError | FamilyError | UnknownDeviceError):
         return str(error), 2
     if isinstance(error, FaultError | HardwareError | StorageError):
         return str(error), 1

@@ -54,6 +54,8 @@ def install(app: FastAPI) -> None:
 def _answer(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
+        return problem(422, "The body must be JSON, sent with the header Content-Type: application/json.")
     if isinstance(error, RequestValidationError):
         return problem(
             422, "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])

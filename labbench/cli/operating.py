@@ -58,7 +58,7 @@ def enqueue(
     if as_json:
         show_json(job_record(job))
     else:
-        state = "queued for `labbench serve`" if queued else f"already {job.state}"
+        state = "queued for `labbench serve`" if queued else f"already {job.state}, with priority {job.priority}"
         show(f"Job {job.id}, {job.model_name} on {job.edition_name}, is {state}.")
 
 

@@ -36,6 +36,8 @@ class ManyFamilies(TyperCommand):
         for word in args:
             is_further_family = spelled[-2:-1] == ["--family"] and not word.startswith("-")
             spelled += ["--family", word] if is_further_family and not word.endswith(".gguf") else [word]
+        if self.name == "run" and len(spelled) > 2 and set(spelled[::2]) == {"--family"} and len(spelled) % 2 == 0:
+            ctx.fail("Every word after --family is read as a family. Put the models first: run MODEL --family PATH")
         return super().parse_args(ctx, spelled)
 
 

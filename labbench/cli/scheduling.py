@@ -40,9 +40,8 @@ def add(
     if as_json:
         show_json(added)
     elif added.next_at:
-        show(
-            f"Schedule {added.id} first fires on {added.next_at.astimezone(timing.zone_of(zone)):%a %F at %R} ({zone})."
-        )
+        first = added.next_at.astimezone(timing.zone_of(zone))
+        show(f"Schedule {added.id} first fires on {first:%a %F at %R} ({zone}), and then once a day at most.")
 
 
 @schedule_app.command("list")

@@ -12,6 +12,8 @@ from editions import Edition, Listing
 from judges import Outcome
 from labbench.reports.scoring import FamilyVerdict, decide
 
+_ENERGY_SECONDS = 2  # a card's counter moves ten times a second, so a shorter time gives mostly rounding
+
 
 class Result(BaseModel):
     run: str
@@ -30,6 +32,8 @@ class Result(BaseModel):
     repaired: int
     context_tokens: int | None
     limited_by: Literal["model", "memory", "cap"] | None
+    filled_tokens: int | None
+    """How deep the context was filled to prove that it fits."""
     wall_seconds: float | None
     prompt_tokens: int | None
     completion_tokens: int | None
@@ -107,6 +111,7 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
                 repaired=tally.repaired,
                 context_tokens=run.context_tokens,
                 limited_by=fit.get("limited_by"),
+                filled_tokens=fit.get("filled_tokens"),
                 wall_seconds=_ratio(measured.wall_seconds, 1),
                 prompt_tokens=measured.prompt_tokens,
                 completion_tokens=measured.completion_tokens,
@@ -116,7 +121,7 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
                 draft_acceptance=_ratio(measured.draft_accepted_tokens, measured.draft_tokens),
                 peak_memory_mib=measured.peak_memory_mib,
                 budget_mib=fit.get("budget_mib"),
-                energy_wh=_ratio(measured.energy_joules, 3600),
+                energy_wh=_energy_wh(measured),
                 sampling=run.applied["sampling"],
                 reasoning_asked=run.applied["reasoning"],
                 reasoning_observed=measured.reasoned,
@@ -124,6 +129,10 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
             )
         )
     return results
+
+
+def _energy_wh(measured: totals.Measures) -> float | None:
+    return _ratio(measured.energy_joules, 3600) if (measured.wall_seconds or 0) >= _ENERGY_SECONDS else None
 
 
 def _ratio(amount: float | None, per: float | None) -> float | None:

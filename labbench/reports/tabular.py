@@ -47,6 +47,8 @@ def footnotes(report: Report) -> list[str]:
         facts = [f"{run}: {first.model} on {first.machine or 'a remote endpoint'}", f"{first.sampling} sampling"]
         if first.limited_by:
             facts += [f"context limited by {_LIMITS[first.limited_by]}", f"budget {first.budget_mib:,} MiB"]
+        if first.filled_tokens and first.filled_tokens != first.context_tokens:
+            facts += [f"proved filled to {first.filled_tokens:,} tokens, as deep as the edition goes"]
         facts += [
             f"{result.family} repeated {result.repetitions} times" for result in results if result.repetitions > 1
         ]

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from db.totals import Measures
+from labbench.reports.results import _energy_wh
 from tests.support.bench import wait_for
 
 CARD = {"context_tokens": 262_144, "base_mib": 4000, "mib_per_step": 36}
@@ -48,14 +50,20 @@ def test_fit_fills_the_whole_context_and_a_run_only_as_deep_as_its_edition(bench
     assert bench.finish("run", model, "--family", family).status == 0
     fit = bench.json("show", "official-1")["fit"]
     assert (fit["context_tokens"], fit["filled_tokens"]) == (104 * 256, 1280)
+    assert "proved filled to 1,280 tokens" in bench.run("report", "f-1").out
 
 
 def test_energy_and_throttling_are_recorded(bench, gpu):
-    model = bench.model(base_mib=3000, gpu_during_replies={"throttle": 0x40})
+    model = bench.model(base_mib=3000, seconds_per_reply=0.7, gpu_during_replies={"throttle": 0x40})
     (result,) = bench.finish("run", model, "--family", bench.sums(), "--json").json["results"]
     assert (result["energy_wh"], result["peak_memory_mib"], result["flags"]) == (6, 3000, ["throttled"])
     assert (result["limited_by"], result["machine"][-10:]) == ("model", "(Stub 8GB)")
     assert bench.json("show", "official-1")["hardware"]["device_memory_mib"] == 8192
+
+
+@pytest.mark.parametrize(("seconds", "energy_wh"), [(0.16, None), (2, 0.01)])
+def test_energy_needs_many_ticks_of_the_counter(seconds, energy_wh):
+    assert _energy_wh(Measures(wall_seconds=seconds, energy_joules=36)) == energy_wh
 
 
 def test_a_program_that_takes_the_device_mid_run_is_flagged(bench, gpu):

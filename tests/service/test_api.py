@@ -118,6 +118,7 @@ def test_a_caller_cannot_name_a_program_a_flag_a_variable_a_url_or_an_outside_pa
     assert_problem(service.post("/jobs", content=iter([b"x" * 100_000] * 3)), 413)
     assert_problem(service.post("/jobs", json={"model": "m.gguf"}), 422, "edition")
     assert_problem(service.post("/jobs", json={"model": "m.gguf", "edition": "e", "priority": False}), 422, "priority")
+    assert_problem(service.post("/jobs", data={"model": "m.gguf"}), 422, "Content-Type")
     assert_problem(service.get("/jobs", params={"limit": 501}), 422, "limit")
     for path in ("/jobs/99999999999999999999", "/runs/official-9", "/editions/%00", "/nothing"):
         assert_problem(service.get(path), 404)
