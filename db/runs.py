@@ -107,7 +107,7 @@ def replied_slots(connection: Connection, run: Run) -> set[Slot]:
 
 def verdicts(connection: Connection, run: Run, amendment: int) -> dict[Slot, Row[Any]]:
     table = run.tables.verdicts
-    columns = table.c[*Slot._fields, "outcome", "reason", "stage", "fixes", "points", "max_points"]
+    columns = table.c[*Slot._fields, "outcome", "reason", "stage", "fixes", "points", "max_points", "detail"]
     rows = connection.execute(select(*columns).filter_by(run_id=run.id, amendment=amendment))
     return {Slot(*row[:3]): row for row in rows}
 

@@ -265,6 +265,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         _required("fixes", String),
         _required("points", Exact),
         _required("max_points", Exact),
+        Column("detail", JSON(none_as_null=True)),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "amendment", "judge_version"),
         ForeignKeyConstraint(["edition_id", "amendment"], ["answer_keys.edition_id", "answer_keys.amendment"]),
         # A fault is a note, never a verdict, so that it cannot be scored.

@@ -17,8 +17,16 @@ class Tally:
     points: Fraction = Fraction(0)
     max_points: Fraction = Fraction(0)
     repaired: int = 0
+    stopped: Counter[str] = field(default_factory=Counter)
+    """By stage, the cases that stopped there, and below, what they were worth."""
+    stopped_points: defaultdict[str, Fraction] = field(default_factory=lambda: defaultdict(Fraction))
 
-    def add(self, outcome: str, points: Decimal, max_points: Decimal, *, repaired: bool, times: int = 1) -> None:
+    def add(
+        self, outcome: str, stage: str | None, points: Decimal, max_points: Decimal, *, repaired: bool, times: int = 1
+    ) -> None:
+        if stage:
+            self.stopped[stage] += times
+            self.stopped_points[stage] += Fraction(max_points) * times
         self.outcomes[outcome] += times
         self.points += Fraction(points) * times
         self.max_points += Fraction(max_points) * times
@@ -47,17 +55,23 @@ class Measures:
 def tallies(connection: Connection, run: Run, amendment: int) -> defaultdict[str, Tally]:
     verdicts, notes = run.tables.verdicts, run.tables.notes
     found: defaultdict[str, Tally] = defaultdict(Tally)
-    groups = verdicts.c["family", "outcome", "points", "max_points", "fixes"]
+    groups = verdicts.c["family", "outcome", "stage", "points", "max_points", "fixes"]
     query: Select[*tuple[Any, ...]] = (
         select(*groups, func.count()).filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
     )
-    for family, outcome, points, max_points, fixes, times in connection.execute(query):
-        found[family].add(outcome, points, max_points, repaired=bool(fixes), times=times)
+    for family, outcome, stage, points, max_points, fixes, times in connection.execute(query):
+        found[family].add(outcome, stage, points, max_points, repaired=bool(fixes), times=times)
     judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *Slot._fields)))
     faulted = select(*notes.c[*Slot._fields]).filter_by(run_id=run.id, kind="fault").where(~judged).distinct()
     for slot in connection.execute(faulted.where(notes.c.case_id.is_not(None))):
         found[slot.family].outcomes["fault"] += 1
     return found
+
+
+def details(connection: Connection, run: Run, amendment: int, family: str) -> list[dict[str, Any]]:
+    verdicts = run.tables.verdicts
+    query = select(verdicts.c.detail).filter_by(run_id=run.id, amendment=amendment, family=family)
+    return list(connection.scalars(query.where(verdicts.c.detail.is_not(None))))
 
 
 def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> Counter[str]:

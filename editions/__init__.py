@@ -1,8 +1,8 @@
 """Editions: frozen, hashed sets of families."""
 
-from editions.edition import Edition, Frozen, Listing, Plan, read_listings, thaw
+from editions.edition import Edition, Frozen, Listing, Plan, read_listings, thaw, to_blobs
 from editions.files import bundled_editions, read_edition
-from editions.freezing import freeze
+from editions.freezing import check_plan
 
 __all__ = [
     "Edition",
@@ -10,8 +10,9 @@ __all__ = [
     "Listing",
     "Plan",
     "bundled_editions",
-    "freeze",
+    "check_plan",
     "read_edition",
     "read_listings",
     "thaw",
+    "to_blobs",
 ]

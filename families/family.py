@@ -1,6 +1,6 @@
 """A family and its cases, in the form that an edition freezes."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from judges import Verdict
+from judges import Outcome, Verdict, Workshop
 
 Capability = Literal["tools", "vision"]
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
@@ -28,9 +28,13 @@ class Terms(BaseModel):
     description: str = ""
     threshold: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(80)
     max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000, strict=True)] = 2048
-    score: Literal["cases", "fields"] = "cases"
+    score: Literal["cases", "fields", "points"] = "cases"
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()
+    # These three are set by the kinds that have them.
+    stages: tuple[str, ...] = ()
+    toolchain: tuple[str, ...] = ()
+    second_iteration: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +75,21 @@ class Answer:
     cut_off: str | None = None
     """Why the reply is incomplete, if a limit other than the context ended it."""
     out_of_context: str | None = None
+    files: Mapping[str, str] | None = None
+    """In place of the content, for work that was done elsewhere and came as files."""
+
+    def unfinished(self) -> Verdict | None:
+        if self.out_of_context:
+            return Verdict(Outcome.OUT_OF_CONTEXT, self.out_of_context)
+        return Verdict(Outcome.NO_DELIVERY, self.cut_off) if self.cut_off else None
+
+
+@dataclass(frozen=True, slots=True)
+class Specimen:
+    """A wrong answer that comes with a case, and the stage at which it must stop."""
+
+    stage: str
+    answers: Sequence[Answer]
 
 
 Conversation = Generator[Request, Answer, None]
@@ -84,12 +103,15 @@ class Kind:
     """From the family's folder and the contents of its `family.toml`."""
     converse: Callable[[Terms, Case], Conversation]
     """Given the same answers it must make the same requests, because a resumed run replays the stored ones."""
-    judge: Callable[[Case, Sequence[Answer]], Verdict]
+    deepest: Callable[[Terms, Case], Request | None]
+    """A request whose prompt and budget fill the context as far as the whole case can. None if no one can tell."""
+    judge: Callable[[Terms, Case, Sequence[Answer], Workshop], Verdict]
     judge_version: str
     reference: Callable[[Case], Sequence[Answer]]
     """Answers that must be judged correct."""
-    parts: Callable[[Case], int]
-    single_turn: bool
-    """If not, no one can tell how deep a case will fill the context."""
+    expected: Callable[[Case], str]
+    """The answer key, for a person to read."""
     judges_inline: bool
     """Whether judging is light enough to run between two timed generations."""
+    parts: Callable[[Case], int | Decimal] = lambda _: 1
+    specimens: Callable[[Case], Iterable[Specimen]] = lambda _: ()

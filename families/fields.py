@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, field_validator
 
 from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
-from families.files import read_json_lines, suggest, validate
+from families.files import read_json_lines, split_terms, suggest, validate
 from families.shapes import describe_answer, merge_shapes, schema_for
-from judges import FIELDS_VERSION, AnswerKey, Verdict, exact_json, judge_fields
+from judges import FIELDS_VERSION, AnswerKey, Verdict, Workshop, exact_json, judge_fields
 
 _Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
 _EVERY_FIELD = "*"
@@ -54,9 +54,9 @@ class _Row(_Rules):
 
 def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict[str, Any]]]) -> Family:
     """Make a family from its declaration and its rows, each with the place that it was read from."""
-    keys = [*Terms.model_fields, *_Options.model_fields]
-    terms = validate(Terms, {k: v for k, v in declared.items() if k not in _Options.model_fields}, source, keys)
-    options = validate(_Options, {k: v for k, v in declared.items() if k in _Options.model_fields}, source, keys)
+    terms, options = split_terms(declared, _Options, source)
+    if terms.score == "points":
+        raise FamilyError(f'{source}: score is "cases" or "fields" in a family of this kind.')
     checked = [(place, _check_row(place, row)) for place, row in rows]
     _check_paths(source, options, [row.expected for _, row in checked])
     # Types come from the whole family, so that the description of a field never hints at one case's answer.
@@ -107,7 +107,7 @@ def _converse(terms: Terms, case: Case) -> Conversation:
     )
 
 
-def _judge(case: Case, answers: Sequence[Answer]) -> Verdict:
+def _judge(terms: Terms, case: Case, answers: Sequence[Answer], workshop: Workshop) -> Verdict:
     return judge_fields(AnswerKey(**case.key), answers[-1].content)
 
 
@@ -151,10 +151,11 @@ def _check_paths(place: object, rules: _Rules, answers: list[Any]) -> None:
 KIND = Kind(
     read=_read,
     converse=_converse,
+    deepest=lambda terms, case: next(_converse(terms, case)),
     judge=_judge,
     judge_version=FIELDS_VERSION,
     reference=_reference,
     parts=lambda case: AnswerKey(case.key["expected"]).parts,
-    single_turn=True,
+    expected=lambda case: exact_json.dumps(case.key),
     judges_inline=True,
 )

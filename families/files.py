@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from families.family import FamilyError
+from families.family import FamilyError, Terms
 from judges import exact_json
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -69,6 +69,14 @@ def validate(model: type[_Model], data: Mapping[str, Any], place: object, keys: 
         return model.model_validate(data)
     except ValidationError as error:
         raise FamilyError(explain_invalid(place, error, keys or model.model_fields)) from None
+
+
+def split_terms(declared: Mapping[str, Any], options: type[_Model], place: object) -> tuple[Terms, _Model]:
+    """The keys of a `family.toml` that every kind has, and those that are one kind's own."""
+    common = Terms.model_fields.keys() - {"stages", "toolchain", "second_iteration"}
+    keys = [*common, *options.model_fields]
+    own = validate(options, {key: value for key, value in declared.items() if key not in common}, place, keys)
+    return validate(Terms, {key: value for key, value in declared.items() if key in common}, place, keys), own
 
 
 def explain_invalid(place: object, error: ValidationError, keys: Iterable[str]) -> str:

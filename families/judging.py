@@ -1,24 +1,33 @@
 """The rules that hold for every kind of family, before and after its own judge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
+from typing import TypeVar
 
 from families.family import Answer, Case, Terms
 from families.kinds import kind_of
-from judges import Outcome, Verdict
+from judges import Outcome, Verdict, Workshop
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
-def judge_case(terms: Terms, case: Case, answers: Sequence[Answer]) -> Verdict:
-    last = answers[-1]
-    if last.out_of_context:
-        return Verdict(Outcome.OUT_OF_CONTEXT, last.out_of_context)
-    if last.cut_off:
-        return Verdict(Outcome.NO_DELIVERY, last.cut_off)
-    return kind_of(terms.kind).judge(case, answers)
+def judge_case(terms: Terms, case: Case, answers: Sequence[Answer], workshop: Workshop) -> Verdict:
+    # A second iteration is reported beside the verdict, which is on the first delivery.
+    deciding = answers[0 if terms.second_iteration else -1]
+    return deciding.unfinished() or kind_of(terms.kind).judge(terms, case, answers, workshop)
+
+
+def for_each_case(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], families: Iterable[Terms], workshop: Workshop
+) -> Iterator[_Result]:
+    """In order; on all cores if any of the families executes code."""
+    is_light = all(kind_of(terms.kind).judges_inline for terms in families)
+    return map(work, items) if is_light else workshop.on_all_cores(work, items)
 
 
 def points(terms: Terms, case: Case, verdict: Verdict) -> tuple[Decimal, Decimal]:
     """The weighted points earned, and the most that the case can give."""
-    if terms.score == "fields":
+    if terms.score != "cases":
         return case.weight * verdict.parts_correct, case.weight * kind_of(terms.kind).parts(case)
     return case.weight * (verdict.outcome is Outcome.CORRECT), case.weight

@@ -1,22 +1,44 @@
-"""What a reply is worth. Everything here is a pure function of text."""
+"""What a reply is worth. Code runs only in the sandbox; everything else here is a pure function of text."""
 
 from judges import exact_json
+from judges.calls import Comparison, record_calls
+from judges.delivery import Delivery, Order, accept_files, read_delivery, write_delivery
 from judges.fields import FIELDS_VERSION, AnswerKey, judge_fields
 from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
+from judges.sandbox import Job, Limits, SandboxError
+from judges.stages import STAGES_VERSION, BrokenReferenceError, Exercise, Stage, StagedJudge, StageResult
 from judges.verdict import Outcome, Verdict
+from judges.workshop import Workshop
 from judges.wrappers import drop_reasoning, has_reasoning
 
 __all__ = [
     "FIELDS_VERSION",
     "MAX_REPLY_CHARS",
+    "STAGES_VERSION",
     "AnswerKey",
+    "BrokenReferenceError",
+    "Comparison",
+    "Delivery",
+    "Exercise",
+    "Job",
+    "Limits",
+    "Order",
     "Outcome",
     "Refused",
     "Repaired",
+    "SandboxError",
+    "Stage",
+    "StageResult",
+    "StagedJudge",
     "Verdict",
+    "Workshop",
+    "accept_files",
     "drop_reasoning",
     "exact_json",
     "has_reasoning",
     "judge_fields",
+    "read_delivery",
+    "record_calls",
     "repair",
+    "write_delivery",
 ]

@@ -1,7 +1,10 @@
 """What a judge returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
+from typing import Any
 
 
 class Outcome(StrEnum):
@@ -17,7 +20,9 @@ class Outcome(StrEnum):
 class Verdict:
     outcome: Outcome
     reason: str = ""
-    parts_correct: int = 0
-    """How many of the case's separately scored parts (its fields) are right."""
+    parts_correct: int | Decimal = 0
+    """How many of the case's separately scored parts (its fields, or its points) were earned."""
     stage: str | None = None
     fixes: tuple[str, ...] = ()
+    detail: Mapping[str, Any] = field(default_factory=dict)
+    """What else is stored with it, as JSON: a `log`, the `toolchain`, a second `iteration`."""

@@ -20,7 +20,8 @@ from judges import exact_json
 from judges.sandbox import Confinement, Job, Limits, Sandbox, SandboxError
 from judges.sandbox.confinement import MIB, PYTHON
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _REMEDIES = (
     "On Ubuntu 24.04 and later, AppArmor must let bwrap create user namespaces: install bubblewrap and "
     "apparmor-profiles with apt, and load the profile bwrap-userns-restrict. In Docker, run as an ordinary user with "

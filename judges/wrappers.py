@@ -31,19 +31,23 @@ def drop_reasoning(text: str) -> str | None:
 
 def unwrap(text: str) -> tuple[str, list[str]]:
     """Take end tokens, invisible characters and an enclosing fence off both ends, and name what was taken."""
-    fixes = []
-    end = len(text.rstrip(_BLANK))
-    while token := _end_token_before(text, end):
-        fixes = ["end_token"]
-        end = token.start()
-        while end and text[end - 1] in _BLANK:
-            end -= 1
-    bare = text[:end].strip(_BLANK)
+    ended, had_token = without_end_tokens(text)
+    fixes, bare = ["end_token"] * had_token, ended.strip(_BLANK)
     if sum(map(text.count, INVISIBLE)) > sum(map(bare.count, INVISIBLE)):
         fixes.append("invisible")
     if fenced := _FENCED.fullmatch(bare):
         return fenced[1].strip(), [*fixes, "fence"]
     return bare, fixes
+
+
+def without_end_tokens(text: str) -> tuple[str, bool]:
+    """The text without end tokens and blanks at its end, and whether it had a token."""
+    end, had_token = len(text.rstrip(_BLANK)), False
+    while token := _end_token_before(text, end):
+        end, had_token = token.start(), True
+        while end and text[end - 1] in _BLANK:
+            end -= 1
+    return text[:end], had_token
 
 
 def _end_token_before(text: str, end: int) -> re.Match[str] | None:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from db import editions
-from editions import Edition, Plan, bundled_editions, freeze, read_edition
+from editions import Edition, Frozen, Plan, bundled_editions, check_plan, read_edition, to_blobs
 from families import NAME_PATTERN, Family, suggest
-from labbench.errors import ConflictError, NotFoundError
+from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
+from labbench.progress import Progress
 
 
 def find(lab: Lab, name: str) -> Edition:
@@ -22,18 +23,18 @@ def find(lab: Lab, name: str) -> Edition:
     raise NotFoundError(f"No edition is named {name!r}. {suggest(name, {*names, *bundled_editions()})}")
 
 
-def find_or_freeze_bundled(lab: Lab, name: str) -> Edition:
+def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None) -> Edition:
     try:
         return find(lab, name)
     except NotFoundError:
         if name not in bundled_editions():
             raise
-    return store(lab, read_edition(name))
+    return store(lab, read_edition(name), progress or Progress())
 
 
-def store(lab: Lab, plan: Plan) -> Edition:
+def store(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
-    frozen = freeze(plan)
+    frozen = _freeze(lab, plan, progress)
     with lab.db.write() as connection:
         edition = editions.add(connection, plan.name, frozen)
     if (edition.content_hash, edition.key_hash) != (frozen.content_hash, frozen.key_hash):
@@ -41,11 +42,11 @@ def store(lab: Lab, plan: Plan) -> Edition:
     return edition
 
 
-def store_numbered(lab: Lab, families: Sequence[Family]) -> Edition:
+def store_numbered(lab: Lab, families: Sequence[Family], progress: Progress) -> Edition:
     """The edition named after these families that has their content: `invoices-1`, or the next number."""
     families = sorted(families, key=lambda family: family.name)
     stem = "+".join(family.name for family in families)[:90]
-    frozen = freeze(Plan(stem, families))
+    frozen = _freeze(lab, Plan(stem, families), progress)
     while True:
         with lab.db.write() as connection:
             numbered = {
@@ -54,8 +55,29 @@ def store_numbered(lab: Lab, families: Sequence[Family]) -> Edition:
                 if (match := re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", edition.name))
             }
             for edition in numbered.values():
-                same_hashes = (edition.content_hash, edition.key_hash) == (frozen.content_hash, frozen.key_hash)
-                if same_hashes and edition.judge_versions == frozen.judge_versions:
+                if _is_same(edition, frozen):
                     return edition
             # The next round finds it, or finds that another process took the number first.
             editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
+
+
+def _freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
+    if not re.fullmatch(NAME_PATTERN, plan.name):
+        raise BadInputError(
+            f"{plan.name!r} cannot name an edition. Use letters, digits, dots and hyphens, 100 at most."
+        )
+    frozen = to_blobs(plan)
+    with lab.db.read() as connection:
+        was_checked = any(_is_same(edition, frozen) for edition in editions.listed(connection))
+    if not was_checked:
+        workshop = lab.workshop(progress)
+        if toolchain := [name for family in plan.families for name in family.terms.toolchain]:
+            workshop.versions(toolchain)
+            progress.begin("checking", "the reference solutions", total=sum(len(each.cases) for each in plan.families))
+        check_plan(plan, workshop, progress.advance)
+    return frozen
+
+
+def _is_same(edition: Edition, frozen: Frozen) -> bool:
+    same_hashes = (edition.content_hash, edition.key_hash) == (frozen.content_hash, frozen.key_hash)
+    return same_hashes and edition.judge_versions == frozen.judge_versions

@@ -11,7 +11,9 @@ from labbench.engines.install import installed_program
 from labbench.engines.llama_server import LlamaServer
 from labbench.errors import FaultError, explain
 from labbench.lab import Lab
+from labbench.progress import Progress
 from labbench.settings import Settings
+from labbench.toolchains import open_workshop
 
 _LOW_DISK_BYTES = 1_000_000_000
 
@@ -29,7 +31,7 @@ class Findings(BaseModel):
 
 
 def examine(settings: Settings) -> Findings:
-    examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine}
+    examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine, "sandbox": _sandbox}
     checks = {name: _check(name, examination, settings) for name, examination in examinations.items()}
     sheet = hardware_sheet(open_device(settings.device)) if checks["device"].ok else None
     return Findings(ok=all(check.ok for check in checks.values()), checks=list(checks.values()), hardware=sheet)
@@ -75,3 +77,7 @@ def _engine(settings: Settings) -> str:
     if executable is None:
         return "llama-server is not here yet; the first run installs it from conda-forge"
     return f"{executable}, build {LlamaServer(executable, open_device(settings.device)).build}"
+
+
+def _sandbox(settings: Settings) -> str:
+    return f"starts, and runs {open_workshop(settings, Progress()).versions(['python'])['python']}"

@@ -41,10 +41,11 @@ def explain(error: Exception) -> tuple[str, int] | None:
     from db import StorageError
     from families import FamilyError
     from hardware import HardwareError, UnknownDeviceError
+    from judges import SandboxError
 
     if isinstance(error, BadInputError | FamilyError | UnknownDeviceError):
         return str(error), 2
-    if isinstance(error, FaultError | HardwareError | StorageError):
+    if isinstance(error, FaultError | HardwareError | SandboxError | StorageError):
         return str(error), 1
     if isinstance(error, OSError):
         where = f" ({error.filename})" if error.filename else ""

@@ -9,11 +9,15 @@ from pathlib import Path
 from db import Database
 from db.machines import Machine
 from hardware import Device, open_device
+from judges import Workshop
+from labbench.progress import Progress
 from labbench.settings import Settings, load_settings
+from labbench.toolchains import open_workshop
 
 
 class Lab:
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, *, unconfined: bool = False) -> None:
+        self._unconfined = unconfined
         self.settings = settings or load_settings()
         # Prompts and replies may be confidential.
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -33,6 +37,9 @@ class Lab:
         if self.settings.token:
             return self.settings.token.get_secret_value()
         return _kept(self.settings.home / "token", secrets.token_urlsafe(32))
+
+    def workshop(self, progress: Progress) -> Workshop:
+        return open_workshop(self.settings, progress, unconfined=self._unconfined)
 
     def machine(self, memory_limit_mib: int | None) -> Machine:
         return Machine(self.machine_name, self.device.id, self.device.name, memory_limit_mib or 0)

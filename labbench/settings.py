@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     llama_server: _Folder | None = None
     model_dirs: Annotated[list[_Folder], NoDecode, BeforeValidator(_split_paths)] = []
     watch_dirs: Annotated[list[_Folder] | None, NoDecode, BeforeValidator(_split_paths)] = None
+    sandbox_dirs: Annotated[list[_Folder], NoDecode, BeforeValidator(_split_paths)] = []
     token: SecretStr | None = None
     webhook_url: SecretStr | None = None
     load_seconds: _Seconds = 900

@@ -1,12 +1,17 @@
+import os
 import uuid
 
 import psycopg
 import pytest
 
+from judges import SandboxError
+from labbench.progress import Progress
 from labbench.settings import load_settings
+from labbench.toolchains import find_tool, open_workshop
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint
 from tests.support.native import build_library
+from tests.support.optional import need
 from tests.support.postgres import running_postgres
 
 
@@ -55,6 +60,26 @@ def user_cache():
 def real_engine(user_cache, bench):
     """The real llama-server and starter model. They are fetched once, into the user's cache."""
     bench.set(cache=user_cache, llama_server="")
+
+
+@pytest.fixture(scope="session")
+def toolchain_folder(tmp_path_factory):
+    """bubblewrap and Node, from PATH or the user's cache, so that no test installs its own."""
+    folder, settings = tmp_path_factory.mktemp("toolchain"), load_settings()
+    try:
+        open_workshop(settings, Progress()).versions(["python", "node"])
+    except SandboxError as error:
+        need(False, str(error))
+    for name in ("bwrap", "node"):
+        (folder / name).symlink_to(find_tool(settings, Progress(), name))
+    return folder
+
+
+@pytest.fixture
+def sandbox(toolchain_folder, bench, monkeypatch):
+    """Commands can judge code. Its value is a workshop, for tests of the judges themselves."""
+    monkeypatch.setenv("PATH", f"{toolchain_folder}:{os.environ['PATH']}")
+    return open_workshop(load_settings(), Progress())
 
 
 @pytest.fixture(scope="session")

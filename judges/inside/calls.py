@@ -8,8 +8,11 @@ from . import wire
 from .supervisor import REPORT_FD
 
 
-def main(path: str, function: str, inputs: list[str], digested: set[int]) -> None:
-    """Each line of the report is the seconds taken, a tab, and the value."""
+def main(path: str, function: str, inputs: list[str], digested: set[int] | None) -> None:
+    """Each line of the report is the seconds taken, a tab, and the value.
+
+    `digested` are the calls whose due value is kept as a digest. With None, that is decided here, for the reference.
+    """
     sys.set_int_max_str_digits(0)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a stray print is no fault, even a thousand times over
     module = sys.modules["solution"] = type(sys)("solution")
@@ -21,12 +24,13 @@ def main(path: str, function: str, inputs: list[str], digested: set[int]) -> Non
             for index, line in enumerate(inputs):
                 started = time.process_time()
                 value = called(*wire.loads(line))
-                written = wire.digest(value) if index in digested else wire.dumps(value)
+                is_digested = wire.needs_digest(value) if digested is None else index in digested
+                written = wire.digest(value) if is_digested else wire.dumps(value)
                 report.write(f"{time.process_time() - started:.3f}\t{written}\n".encode())
                 report.flush()  # or a time-out would be blamed on an earlier input
     except Exception as error:
         import traceback
 
-        assert error.__traceback__
-        traceback.print_exception(error.with_traceback(error.__traceback__.tb_next), limit=-4)
+        theirs = error.__traceback__ and error.__traceback__.tb_next
+        traceback.print_exception(type(error), error, theirs, limit=-4)
         sys.exit(1)

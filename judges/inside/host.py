@@ -61,10 +61,10 @@ class _Host:
         self._objects[id(value)] = value
         if not (isinstance(value, type) and issubclass(value, Exception)):
             return {"$object": [id(value), type(value).__name__]}
-        if getattr(builtins, value.__name__, None) is value:
-            return {"$builtin": value.__name__}
+        if vars(builtins).get(name := value.__name__) is value:
+            return {"$builtin": name}
         bases = [self._hand_out(base) for base in value.__bases__ if issubclass(base, Exception)]
-        return {"$error": [id(value), value.__name__, bases]}
+        return {"$error": [id(value), name, bases]}
 
     def _read(self, line: str) -> Any:
         def resolve(tag: str, number: int) -> Any:

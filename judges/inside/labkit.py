@@ -38,7 +38,9 @@ def javascript(path: str) -> Any:
     return Host(["node", str(_HERE / "host.mjs")]).ask("import", path)
 
 
-def run(*command: str, stdin: str = "", env: Mapping[str, str] = {}, cwd: str = ".") -> subprocess.CompletedProcess[str]:
+def run(
+    *command: str, stdin: str = "", env: Mapping[str, str] = {}, cwd: str = "."
+) -> subprocess.CompletedProcess[str]:
     environment = {**os.environ, **env}
     return subprocess.run(
         command, input=stdin, capture_output=True, encoding="utf-8", errors="replace", env=environment, cwd=cwd

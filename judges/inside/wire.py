@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _AS_THEY_ARE = frozenset({str, bool, type(None)})
+_LONG = 4096
 _EXACT = 2**53
 _INFINITY = float("inf")
 # By tag: the module, the class, and the methods that write it as text and read it back.
@@ -65,6 +66,18 @@ class Other:
         return self._text
 
 
+def needs_digest(value: object) -> bool:
+    """Whether a value is too long to keep, and has nothing that is compared with a tolerance or in any order."""
+    is_long = isinstance(value, str | list | tuple) and len(value) > _LONG
+    return _is_exact(value) and (is_long or len(dumps(value)) > _LONG)
+
+
+def _is_exact(value: "Any") -> bool:
+    if type(value) in (list, tuple):
+        return all(map(_is_exact, value))
+    return type(value) in (str, int, bool) or (type(value) is float and value.is_integer())
+
+
 def digest(value: object) -> str:
     """A line that stands for a long value. Equal values give the same one, be their whole numbers ints or floats."""
     import hashlib
@@ -78,7 +91,9 @@ def _canonical(value: "Any") -> bytes:
     if type(value) is list and set(map(type, value)) <= {int, float, bool} and max(map(abs, value), default=0) < _EXACT:
         from array import array
 
-        return b"n" + array("d", value).tobytes()  # far quicker than text, for lists of millions
+        packed = array("d", value).tobytes()  # far quicker than text, for lists of millions
+        has_minus_zero = array("d", [-0.0]).tobytes() in packed
+        return b"n" + (array("d", [number + 0.0 for number in value]).tobytes() if has_minus_zero else packed)
     return b"j" + dumps(_whole(value)).encode()
 
 
@@ -111,7 +126,7 @@ def _tagged(value: "Any", other: "Callable[[Any], Any]") -> "Any":
 def _rarer(value: "Any", kind: type, other: "Callable[[Any], Any]") -> "Any":
     for tag, base in _COLLECTIONS.items():
         if issubclass(kind, base):
-            return {tag: [_tagged(item, other) for item in base.__iter__(value)]}  # type: ignore[attr-defined]
+            return {tag: [_tagged(item, other) for item in base.__iter__(value)]}
     if issubclass(kind, str):
         return str.__str__(value)
     if issubclass(kind, bytes | bytearray):

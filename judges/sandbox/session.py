@@ -53,7 +53,9 @@ class Listener(Protocol):
     """Takes a job's report as it arrives, and may give each step of it a time limit."""
 
     step: int
-    step_seconds: float
+
+    @property
+    def step_seconds(self) -> float: ...
 
     def hear(self, data: bytes) -> bool:
         """Whether the job should go on."""
@@ -130,7 +132,7 @@ class Sandbox:
         report, report_fd = os.pipe()
         self._held.callback(os.close, report)
         filter_fd, filter_writer = os.pipe()
-        with open(filter_writer, "wb") as stream:
+        with os.fdopen(filter_writer, "wb") as stream:
             stream.write(seccomp_filter())
         try:
             self._process = subprocess.Popen(

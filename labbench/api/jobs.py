@@ -29,7 +29,8 @@ class Paused(BaseModel):
 def add_job(lab: TheLab, new: NewJob, response: Response, progress: UntilShutdown) -> JobRecord:
     """Queue an official pass. One that is queued, running or done gives 200; a faulted or cancelled one resumes."""
     model = model_named(lab, new.model, progress)
-    job, queued = queue.submit(lab, model, catalog.find_or_freeze_bundled(lab, new.edition), priority=new.priority)
+    edition = catalog.find_or_freeze_bundled(lab, new.edition, progress)
+    job, queued = queue.submit(lab, model, edition, priority=new.priority)
     response.status_code = 202 if queued else 200
     return job_record(job)
 

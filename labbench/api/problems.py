@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from db import StorageError
 from families import FamilyError
 from hardware import HardwareError
+from judges import SandboxError
 from labbench.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
 
 _MEDIA_TYPE = "application/problem+json"
@@ -23,6 +24,7 @@ _STATUSES: dict[type[Exception], int] = {
     FamilyError: 422,
     FaultError: 424,  # the hub or the engine's installation, which the request depends on
     HardwareError: 503,
+    SandboxError: 503,
     StorageError: 503,
     OSError: 503,
 }

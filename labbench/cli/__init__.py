@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from labbench import __version__
-from labbench.cli import catalog, inspecting, judging, operating, running, scheduling
+from labbench.cli import catalog, family, inspecting, judging, operating, running, scheduling
 from labbench.errors import explain
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (running, inspecting, judging, catalog, operating, scheduling):
+for module in (running, inspecting, judging, family, catalog, operating, scheduling):
     app.add_typer(module.app)
 
 

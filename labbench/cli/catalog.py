@@ -1,10 +1,11 @@
-"""Commands that name things: model, family and edition."""
+"""Commands that name things: model and edition."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labbench.cli import options
+from labbench.cli.display import displayed
 from labbench.cli.output import show, show_json, show_list, show_table
 from labbench.errors import BadInputError
 
@@ -59,6 +60,7 @@ def list_models(as_json: options.Json = False) -> None:
 def freeze(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A name, with --family, or an edition file.")],
     family: options.Families = None,
+    unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
     """Check families, copy them into the lab and hash them. Later changes to their files change nothing."""
@@ -72,8 +74,10 @@ def freeze(
     if not (family or name.endswith(".toml") or name in bundled_editions()):
         raise BadInputError(f"Say what {name} holds with --family PATH..., or give an edition file (.toml).")
     plan = Plan(name, [read_family(source) for source in family]) if family else read_edition(name)
-    lab = Lab()
-    _show_edition(lab, catalog.store(lab, plan), as_json=as_json)
+    lab = Lab(unconfined=unconfined)
+    with displayed(plan.name) as progress:
+        edition = catalog.store(lab, plan, progress)
+    _show_edition(lab, edition, as_json=as_json)
 
 
 @edition_app.command("show")

@@ -62,6 +62,8 @@ def show(
 
 
 def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
+    from labbench.reports.tabular import reason_text
+
     engine = f"{run.engine} {run.engine_build or ''}".strip()
     output.show(f"{run.run}: {run.model} on {run.machine or 'a remote endpoint'}, edition {run.edition}, {engine}\n")
     repeated = {case.family for case in cases if case.repetition}
@@ -69,7 +71,7 @@ def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
         (
             case.id + (f" #{case.repetition + 1}" if case.family in repeated else ""),
             (case.outcome or "").replace("_", " "),
-            f"{case.stage}: {case.reason}" if case.stage else case.reason,
+            reason_text(case.stage, case.reason),
             ", ".join(case.fixes),
         )
         for case in cases
@@ -90,5 +92,12 @@ def _case_text(case: "CaseDetail") -> str:
         if turn.content is not None:
             sections.append((f"reply ({turn.finish_reason})", turn.content))
     fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
-    sections += [("answer key", case.expected), (f"{case.id}: {case.outcome or 'open'}", case.reason + fixes)]
+    ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
+    sections += [("answer key", case.expected), (ending, case.reason + fixes)]
+    if log := case.detail.get("log"):
+        sections.append(("log", log))
+    if second := case.detail.get("iteration"):
+        broken = [f"Regression in {test}" for test in second["regressions"] or ()]
+        ending = f"second iteration: {second['outcome']}" + (f" at {second['stage']}" if second["stage"] else "")
+        sections.append((ending, "\n".join([second["reason"], *broken, second.get("log", "")])))
     return "\n".join(f"--- {heading}\n{text}".strip() for heading, text in sections)

@@ -16,22 +16,34 @@ app = typer.Typer()
 
 @app.command()
 def judge(
-    family: Annotated[str, typer.Argument(metavar="FAMILY", help="A table file, a family folder or a bundled family.")],
-    responses: Annotated[Path, typer.Option(metavar="FILE", help='Lines of {"id", "content", "finish_reason"}.')],
+    family: options.FamilyArgument,
+    responses: Annotated[
+        Path, typer.Option(metavar="FILE", help='Lines of {"id", "content", "finish_reason"}, or EvalPlus samples.')
+    ],
+    unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
     """Judge replies that were produced elsewhere. Nothing is stored."""
     from families import read_family
-    from labbench.reports.responses import judge_responses
-    from labbench.reports.tabular import score_text
+    from labbench.reports.responses import judge_answers, read_responses
+    from labbench.reports.staging import staging_lines
+    from labbench.reports.tabular import reason_text, score_text
 
-    judged = judge_responses(read_family(family), responses)
+    found = read_family(family)
+    answers = read_responses(found, responses)
+    with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
+        judged = judge_answers(found, answers, workshop, progress)
     if as_json:
         show_json(judged)
         return
-    rows = [(case.id, case.outcome.replace("_", " "), f"{case.points:g}", case.reason) for case in judged.cases]
+    rows = [
+        (case.id, case.outcome.replace("_", " "), f"{case.points:g}", reason_text(case.stage, case.reason))
+        for case in judged.cases
+    ]
     show_table(("Case", "Outcome", "Points", "Reason"), rows, ["Points"])
     show(f"\nScore {score_text(judged.score)}: {judged.points:g} of {judged.max_points:g} points.")
+    for line in staging_lines(judged):
+        show(f"{line.capitalize()}.")
 
 
 @app.command()

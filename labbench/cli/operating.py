@@ -17,13 +17,14 @@ app = typer.Typer()
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
+    unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
     """Work the queue and the schedules, and serve the API and the dashboard."""
     from labbench.daemon import Daemon
     from labbench.lab import Lab
 
-    lab = Lab()
+    lab = Lab(unconfined=unconfined)
     daemon = Daemon(lab, host, port)
     # A token that the operator set is known to them, and stdout is often a log.
     link = daemon.sign_in_link if sys.stdout.isatty() or not lab.settings.token else daemon.url
@@ -142,16 +143,17 @@ def doctor(
     update_engine: Annotated[bool, typer.Option("--update-engine", help="Install the newest llama.cpp.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Check this machine: settings, database, disk, device and engine."""
+    """Check this machine: settings, database, disk, device, engine and sandbox."""
     from labbench.cli.display import displayed
+    from labbench.conda import install
     from labbench.doctor import examine
-    from labbench.engines.install import install
+    from labbench.engines.install import PACKAGE
     from labbench.settings import load_settings
 
     settings = load_settings()
     if update_engine:
         with displayed("llama.cpp") as progress:
-            install(settings, progress, update=True)
+            install(PACKAGE, settings.cache, progress, update=True)
     findings = examine(settings)
     if as_json:
         show_json(findings)

@@ -1,5 +1,7 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +11,9 @@ from labbench.errors import BadInputError
 
 if TYPE_CHECKING:
     from db.models import Model
+    from judges import Workshop
     from labbench.lab import Lab
+    from labbench.progress import Progress
 
 MODEL_HELP = "A .gguf file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a .toml settings file or a registered name."
 
@@ -23,6 +27,13 @@ MemoryLimit = Annotated[
     str | None, typer.Option(metavar="SIZE", help="Use less memory than is free, such as 15.4GiB for a smaller card.")
 ]
 Require = Annotated[bool, typer.Option("--require", help="Exit with 3 unless every criterion is met.")]
+Unconfined = Annotated[
+    bool,
+    typer.Option("--unconfined", help="If the sandbox cannot start, run model-written code without it. Dangerous."),
+]
+FamilyArgument = Annotated[
+    str, typer.Argument(metavar="FAMILY", help="A table file, a family folder or a bundled family.")
+]
 Families = Annotated[
     list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
 ]
@@ -67,3 +78,14 @@ def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
         return parse_size_mib(written)
     except ValueError as error:
         raise BadInputError(f"--memory-limit is {written!r}. {error}.") from None
+
+
+@contextmanager
+def workshop(subject: str, *, unconfined: bool) -> "Iterator[tuple[Workshop, Progress]]":
+    """For commands that judge without a lab."""
+    from labbench.cli.display import displayed
+    from labbench.settings import load_settings
+    from labbench.toolchains import open_workshop
+
+    with displayed(subject) as progress:
+        yield open_workshop(load_settings(), progress, unconfined=unconfined), progress

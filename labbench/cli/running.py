@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from labbench.cli import options
+from labbench.cli.display import displayed
 from labbench.cli.output import say, show, show_json, show_table
 from labbench.errors import BadInputError
 
@@ -38,6 +39,7 @@ def run(
     api_key_env: options.ApiKeyEnv = None,
     memory_limit: options.MemoryLimit = None,
     require: options.Require = False,
+    unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
     """Make each model's official pass through an edition, or show the stored one."""
@@ -48,12 +50,16 @@ def run(
 
     if (edition is None) == (not family):
         raise BadInputError("Give either --edition NAME or --family PATH. To try a model out: --edition smoke")
-    lab = Lab()
+    lab = Lab(unconfined=unconfined)
     # Everything is read and checked before anything is stored.
     families = [read_family(source) for source in family or ()]
     chosen = [options.read_model(lab, model, base_url, api_key_env) for model in models]
     limit_mib = options.read_memory_limit(memory_limit, chosen)
-    frozen = catalog.store_numbered(lab, families) if edition is None else catalog.find_or_freeze_bundled(lab, edition)
+    with displayed(edition or "freezing") as progress:
+        if edition is None:
+            frozen = catalog.store_numbered(lab, families, progress)
+        else:
+            frozen = catalog.find_or_freeze_bundled(lab, edition, progress)
     raise typer.Exit(run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require))
 
 
@@ -68,7 +74,6 @@ def fit(
     import shlex
     from dataclasses import asdict
 
-    from labbench.cli.display import displayed
     from labbench.lab import Lab
     from labbench.models.settings import LocalSettings, parse_settings
     from labbench.runs.fitting import Fitter

@@ -10,7 +10,7 @@ from db import editions, runs
 from db.runs import Run
 from editions import Plan
 from families import Request, kind_of, suggest
-from judges import Outcome, exact_json
+from judges import Outcome
 from labbench.errors import NotFoundError
 from labbench.reports.results import Result, results_of
 from labbench.runs.ledger import Task, answer_in, next_request, tasks_of
@@ -73,8 +73,10 @@ class Turn(BaseModel):
 
 
 class CaseDetail(CaseRecord):
-    expected: str
-    """The answer key as JSON text, in which numbers keep their digits."""
+    expected: Printable
+    """The answer key as JSON text, in which numbers keep their digits; for code, the reference solution."""
+    detail: dict[str, Any]
+    """For code: the `log` of the stage where it stopped, the `toolchain`, and a second `iteration`."""
     turns: list[Turn]
 
 
@@ -127,9 +129,18 @@ class RunCases:
             hint = suggest(written, {self._written(task) for task in found or self.tasks})
             raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
         return [
-            CaseDetail(**dict(self.record(task)), expected=exact_json.dumps(task.case.key), turns=self._turns(task))
+            CaseDetail(
+                **dict(self.record(task)),
+                expected=kind_of(task.terms.kind).expected(task.case),
+                detail=self._detail(task),
+                turns=self._turns(task),
+            )
             for task in found
         ]
+
+    def _detail(self, task: Task) -> dict[str, Any]:
+        verdict = self._verdicts.get(task.slot)
+        return dict(verdict.detail or {}) if verdict else {}
 
     def _turns(self, task: Task) -> list[Turn]:
         conversation = kind_of(task.terms.kind).converse(task.terms, task.case)

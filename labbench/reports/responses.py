@@ -1,17 +1,34 @@
 """Judge replies that were produced elsewhere. Nothing is stored."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from db.totals import Tally
-from editions import Plan, freeze
-from families import Answer, Family, judge_case, points, read_json_lines, suggest, validate
-from judges import Outcome, exact_json
+from editions import Plan, check_plan
+from families import (
+    Answer,
+    Case,
+    Family,
+    for_each_case,
+    judge_case,
+    kind_of,
+    points,
+    read_json_lines,
+    suggest,
+    validate,
+)
+from judges import Outcome, Verdict, Workshop, exact_json
 from labbench.engines.limits import why_cut_off
 from labbench.errors import BadInputError
+from labbench.progress import Progress
 from labbench.reports.evidence import Printable
 from labbench.reports.scoring import score_of
+from labbench.reports.staging import Staging, staging_of
+
+_NO_RESPONSE = [Answer("", cut_off="there is no response")]
 
 
 class JudgedCase(BaseModel):
@@ -22,9 +39,10 @@ class JudgedCase(BaseModel):
     fixes: list[str]
     points: float
     max_points: float
+    detail: dict[str, Any]
 
 
-class Judged(BaseModel):
+class Judged(Staging):
     score: float
     points: float
     max_points: float
@@ -35,6 +53,7 @@ class _Response(BaseModel):
     id: str
     content: object
     finish_reason: str | None = None
+    turn: Annotated[int, Field(ge=0, le=1)] = 0
 
     @field_validator("id", mode="before")
     @classmethod
@@ -42,14 +61,32 @@ class _Response(BaseModel):
         return str(value) if exact_json.is_number(value) else value
 
 
-def judge_responses(family: Family, file: Path) -> Judged:
-    freeze(Plan(family.name, [family]))  # for its checks: a family that cannot be frozen cannot be trusted here either
-    answers = _read_answers(family, file)
+class _Sample(BaseModel):
+    """A line of an EvalPlus sample file."""
+
+    task_id: str
+    completion: str | None = None
+    solution: str | None = None
+
+
+def judge_answers(
+    family: Family, answers: Mapping[str, Sequence[Answer]], workshop: Workshop, progress: Progress
+) -> Judged:
+    terms = family.terms
+    # A family that cannot be frozen cannot be trusted here either. The judges of code try the reference themselves.
+    if kind_of(terms.kind).judges_inline:
+        check_plan(Plan(family.name, [family]), workshop)
+    else:
+        workshop.versions(terms.toolchain)
+        progress.begin("judging", total=len(family.cases))
+
+    def judge(case: Case) -> Verdict:
+        return judge_case(terms, case, answers.get(case.id, _NO_RESPONSE), workshop)
+
     tally, cases = Tally(), []
-    for case in family.cases:
-        verdict = judge_case(family.terms, case, [answers.get(case.id, Answer("", cut_off="there is no response"))])
-        earned, possible = points(family.terms, case, verdict)
-        tally.add(verdict.outcome, earned, possible, repaired=bool(verdict.fixes))
+    for case, verdict in zip(family.cases, for_each_case(judge, family.cases, [terms], workshop), strict=True):
+        earned, possible = points(terms, case, verdict)
+        tally.add(verdict.outcome, verdict.stage, earned, possible, repaired=bool(verdict.fixes))
         cases.append(
             JudgedCase(
                 id=case.id,
@@ -59,23 +96,45 @@ def judge_responses(family: Family, file: Path) -> Judged:
                 fixes=list(verdict.fixes),
                 points=float(earned),
                 max_points=float(possible),
+                detail=dict(verdict.detail),
             )
         )
+        progress.advance()
     return Judged(
-        score=float(score_of(tally)), points=float(tally.points), max_points=float(tally.max_points), cases=cases
+        **dict(staging_of(terms, tally, [case.detail for case in cases])),
+        score=float(score_of(tally)),
+        points=float(tally.points),
+        max_points=float(tally.max_points),
+        cases=cases,
     )
 
 
-def _read_answers(family: Family, file: Path) -> dict[str, Answer]:
-    known = {case.id for case in family.cases}
-    answers: dict[str, Answer] = {}
+def read_responses(family: Family, file: Path) -> dict[str, list[Answer]]:
+    known = {case.id: case for case in family.cases}
+    answers: dict[str, list[Answer]] = {}
     for place, line in read_json_lines(file):
-        response = validate(_Response, line, place)
+        is_sample = "task_id" in line and "id" not in line
+        response = validate(_Response, {"id": line["task_id"], "content": ""} if is_sample else line, place)
         if response.id not in known:
             raise BadInputError(f"{place}: {family.name} has no case {response.id!r}. {suggest(response.id, known)}")
-        if response.id in answers:
+        earlier = answers.setdefault(response.id, [])
+        if response.turn < len(earlier):
             raise BadInputError(f"{place}: a second response for the case {response.id!r}. Keep one.")
+        if response.turn and not (earlier and family.terms.second_iteration):
+            raise BadInputError(f"{place}: turn 1 is for a second iteration, and follows the case's first response.")
         if not isinstance(response.content, str | None):
             raise BadInputError(f"{place}: content must be the reply's text, as a JSON string.")
-        answers[response.id] = Answer(response.content or "", why_cut_off(response.finish_reason or ""))
+        files = _sample_files(known[response.id], validate(_Sample, line, place), place) if is_sample else None
+        earlier.append(Answer(response.content or "", why_cut_off(response.finish_reason or ""), files=files))
     return answers
+
+
+def _sample_files(case: Case, sample: _Sample, place: str) -> dict[str, str]:
+    if "stub" not in case.material:
+        raise BadInputError(
+            f'{place}: samples need a family from `family import humaneval`. Write {{"id", "content"}}.'
+        )
+    if sample.solution is None and sample.completion is None:
+        raise BadInputError(f"{place}: a sample needs a completion or a solution.")
+    whole = f"{case.material['stub']}{sample.completion}" if sample.solution is None else sample.solution
+    return {case.material["files"][0]: whole}

@@ -11,11 +11,12 @@ from db.runs import Run
 from editions import Edition, Listing
 from judges import Outcome
 from labbench.reports.scoring import FamilyVerdict, decide
+from labbench.reports.staging import Staging, staging_of
 
 _ENERGY_SECONDS = 2  # a card's counter moves ten times a second, so a shorter time gives mostly rounding
 
 
-class Result(BaseModel):
+class _Figures(BaseModel):
     run: str
     model: str
     model_hash: str
@@ -48,6 +49,10 @@ class Result(BaseModel):
     reasoning_observed: int
     """In how many replies."""
     flags: list[str]
+
+
+class Result(Staging, _Figures):
+    pass
 
 
 class Voided(BaseModel):
@@ -93,8 +98,12 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
         terms = listing.terms
         tally, measured = tallies[terms.name], measures[terms.name]
         verdict, score = decide(listing, tally, run.capabilities)
+        staging = Staging()
+        if terms.toolchain and score is not None:
+            staging = staging_of(terms, tally, totals.details(connection, run, edition.amendment, terms.name))
         results.append(
             Result(
+                **dict(staging),
                 run=run.name,
                 model=run.model_name,
                 model_hash=run.model_hash,

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 from labbench.reports.results import Report, Result
+from labbench.reports.staging import Staging, staging_lines
 from labbench.runs.loop import FLAGS
 
 COLUMNS = ("Model", "Family", "Verdict", "Score", "Outcomes", "Context", "Read tok/s", "Write tok/s", "Peak MiB")
@@ -59,12 +60,17 @@ def footnotes(report: Report) -> list[str]:
         ]
         flags = sorted({flag for result in results for flag in result.flags})
         lines.append(" ".join(["; ".join(facts) + ".", *(FLAGS[flag] for flag in flags)]))
+        lines += [f"{run}, {each.family}: {'; '.join(said)}." for each in results if (said := staging_lines(each))]
     return lines + [f"{voided.run} ({voided.model}) is void. {voided.reason}" for voided in report.voided]
 
 
 def score_text(score: float | None) -> str:
     """Rounded down, so that a score below the threshold never reads as the threshold."""
     return figure(score and math.floor(score * 10 + 1e-9) / 10, 1)
+
+
+def reason_text(stage: str | None, reason: str) -> str:
+    return f"{stage}: {reason}" if stage else reason
 
 
 def markdown(report: Report) -> str:
@@ -78,8 +84,9 @@ def markdown(report: Report) -> str:
 
 def as_csv(report: Report) -> str:
     records = [
-        {"edition": report.edition, **result.model_dump(exclude={"outcomes"}), **result.outcomes}
-        | {"flags": " ".join(result.flags)}
+        {"edition": report.edition, **result.model_dump(exclude={"outcomes", *Staging.model_fields}), **result.outcomes}
+        | {"flags": " ".join(result.flags), "stages": "; ".join(staging_lines(result))}
+        | {f"{name}_score": result.extended and getattr(result.extended, name) for name in ("base", "plus")}
         for result in report.results
     ]
     out = io.StringIO()

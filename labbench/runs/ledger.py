@@ -7,7 +7,8 @@ from typing import Any
 from db import Database, runs
 from db.runs import Run, Slot
 from editions import Edition, Plan
-from families import Answer, Case, Conversation, Request, Terms, judge_case, kind_of, points
+from families import Answer, Case, Conversation, Request, Terms, kind_of, points
+from judges import Verdict
 from labbench.engines.reply import Reply
 
 
@@ -73,8 +74,7 @@ class Ledger:
             runs.add_reply(connection, self.run, task.slot, {"attempt": 0, "turn": turn, **values, **measured})
         self._replied.add(task.slot)
 
-    def judge(self, task: Task, answers: Sequence[Answer]) -> None:
-        verdict = judge_case(task.terms, task.case, answers)
+    def add_verdict(self, task: Task, verdict: Verdict) -> None:
         earned, possible = points(task.terms, task.case, verdict)
         values = {
             "amendment": self._amendment,
@@ -85,6 +85,7 @@ class Ledger:
             "fixes": " ".join(verdict.fixes),
             "points": earned,
             "max_points": possible,
+            "detail": dict(verdict.detail) or None,
         }
         with self._db.write() as connection:
             runs.add_verdict(connection, self.run, task.slot, values)

@@ -1,13 +1,15 @@
 """The run loop: serve the model, ask and store each case, stop the engine, judge what is left."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from db import editions, jobs, runs
 from db.jobs import Job
 from db.runs import Run
 from editions import Edition
-from families import Answer, Request, kind_of
+from families import Answer, Request, Terms, for_each_case, judge_case, kind_of
 from hardware import DeviceLock
+from judges import SandboxError, Verdict, Workshop
 from labbench import __version__
 from labbench.errors import BadInputError, FaultError
 from labbench.lab import Lab
@@ -34,11 +36,19 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     _require_same_judges(edition)
     earlier = run if run and run.void_reason is None else None
     ledger = Ledger(lab.db, earlier, edition, plan) if earlier else None
+    workshop = lab.workshop(progress)
     if ledger is None or ledger.to_ask():
+        _check_toolchains(
+            [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
+        )
         with serve(lab, job, plan, earlier, lock, progress) as served:
             ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan)
-            _Asker(ledger, served, progress).ask_all()
-    _judge_the_rest(ledger, progress)
+            faults = _Asker(ledger, served, workshop, progress).ask_all()
+    else:
+        faults = []
+    if faults := faults + _judge_the_rest(ledger, workshop, progress):
+        summary = f"{len(faults)} of {len(ledger.tasks)} cases faulted. The last: {faults[-1]}"
+        raise FaultError(summary, lasting=all(isinstance(fault, SandboxError) for fault in faults))
 
 
 def _require_same_judges(edition: Edition) -> None:
@@ -48,6 +58,23 @@ def _require_same_judges(edition: Edition) -> None:
                 f"{edition.name} was judged by {frozen}, and this labbench has {current}. "
                 "Their verdicts must not share a table. Freeze a new edition."
             )
+
+
+def _check_toolchains(to_ask: Sequence[Terms], workshop: Workshop, progress: Progress) -> None:
+    """Before the model is loaded. One family's missing tool is no reason to lose the night for the others."""
+    toolchains = {terms.toolchain for terms in to_ask}
+    problems = []
+    for toolchain in filter(None, toolchains):
+        try:
+            workshop.versions(toolchain)
+        except SandboxError as error:
+            problems.append(str(error))
+    if problems and len(problems) == len(toolchains):
+        raise FaultError(problems[0], lasting=True)
+    for problem in set(problems):
+        progress.warn(f"{problem} Until then, the replies that need it are stored and not judged.")
+    if any(toolchains) and not problems and not workshop.is_confined:
+        progress.warn("The sandbox cannot start, so model-written code will run without one. The run records it.")
 
 
 def _open_run(lab: Lab, job: Job, earlier: Run | None, facts: dict[str, Any], progress: Progress) -> Run:
@@ -71,17 +98,19 @@ def _open_run(lab: Lab, job: Job, earlier: Run | None, facts: dict[str, Any], pr
 
 
 class _Asker:
-    def __init__(self, ledger: Ledger, served: Served, progress: Progress) -> None:
+    def __init__(self, ledger: Ledger, served: Served, workshop: Workshop, progress: Progress) -> None:
+        self._workshop = workshop
         self._ledger = ledger
         self._served = served
         self._progress = progress
         self._flags_noted: set[str] = set()
 
-    def ask_all(self) -> None:
+    def ask_all(self) -> list[Exception]:
+        """Returns the faults that spoilt only their own case."""
         ledger, progress = self._ledger, self._progress
         tasks = ledger.to_ask()
         progress.begin("asking", ledger.run.name, total=len(ledger.tasks), done=len(ledger.tasks) - len(tasks))
-        faults: list[FaultError] = []
+        faults: list[Exception] = []
         in_a_row = 0
         for task in tasks:
             progress.check(between_cases=True)
@@ -96,10 +125,9 @@ class _Asker:
             else:
                 in_a_row = 0
                 if kind_of(task.terms.kind).judges_inline:
-                    ledger.judge(task, answers)
+                    ledger.add_verdict(task, judge_case(task.terms, task.case, answers, self._workshop))
             progress.advance()
-        if faults:
-            raise FaultError(f"{len(faults)} of {len(ledger.tasks)} cases faulted. The last: {faults[-1]}")
+        return faults
 
     def _converse(self, task: Task) -> list[Answer]:
         stored = self._ledger.stored_answers(task)
@@ -139,11 +167,27 @@ class _Asker:
         return answer_in(reply)
 
 
-def _judge_the_rest(ledger: Ledger, progress: Progress) -> None:
+def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> list[Exception]:
     """Judges too heavy to run beside a timed generation, and replies that a crash left without a verdict."""
-    if tasks := ledger.unjudged():
-        progress.begin("judging", ledger.run.name, total=len(tasks))
-    for task in tasks:
+    ready = [(task, answers) for task in ledger.unjudged() if (answers := ledger.complete_answers(task))]
+    if ready:
+        progress.begin("judging", ledger.run.name, total=len(ready))
+
+    def judge(work: tuple[Task, list[Answer]]) -> Verdict | SandboxError:
+        task, answers = work
+        try:
+            return judge_case(task.terms, task.case, answers, workshop)
+        except SandboxError as error:
+            return error
+
+    faults: list[Exception] = []
+    for (task, _), found in zip(ready, for_each_case(judge, ready, {t.terms for t, _ in ready}, workshop), strict=True):
         progress.check()
-        ledger.judge(task, ledger.stored_answers(task))
+        if isinstance(found, SandboxError):
+            ledger.note("fault", str(found), task)
+            faults.append(found)
+        else:
+            ledger.add_verdict(task, found)
+            progress.stored_something = True
         progress.advance()
+    return faults

@@ -123,9 +123,9 @@ def _deepest_case(rig: Rig, fitter: Fitter, plan: Plan) -> int | None:
     try:
         with rig.start(STEP_TOKENS) as engine:
             families = [family for family in plan.families if set(family.terms.needs) <= set(engine.capabilities)]
-            if not all(kind_of(family.terms.kind).single_turn for family in families):
+            bounds = [kind_of(f.terms.kind).deepest(f.terms, case) for f in families for case in f.cases]
+            if len(requests := list(filter(None, bounds))) < len(bounds):
                 return None
-            requests = [next(kind_of(f.terms.kind).converse(f.terms, case)) for f in families for case in f.cases]
             overhead = _TEMPLATE_TOKENS + len(rig.model.settings.system_prompt.encode())
             deepest = 1
             for request in sorted(requests, key=_most_tokens, reverse=True):

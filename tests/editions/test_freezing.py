@@ -2,14 +2,14 @@ import shutil
 
 import pytest
 
-from editions import Plan, freeze
+from editions import Plan, to_blobs
 from families import read_family
 
 CASE = {"id": "a", "prompt": "Add 1 and 2.", "expected": {"sum": 3}}
 
 
 def hashes(bench, case=CASE, **terms):
-    frozen = freeze(Plan("e", [read_family(str(bench.family("f", [case], **terms)))]))
+    frozen = to_blobs(Plan("e", [read_family(str(bench.family("f", [case], **terms)))]))
     return frozen.content_hash, frozen.key_hash
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from editions import bundled_editions, freeze, read_edition
+from editions import bundled_editions, read_edition
 from families import bundled_families, read_family
 from tests.support.optional import outside_data
 
@@ -16,9 +16,11 @@ def outcomes(judged):
     return [case["outcome"] for case in judged["cases"]]
 
 
-def test_every_bundled_family_is_in_an_edition_that_freezes():
+def test_every_bundled_family_is_in_an_edition_that_freezes(bench):
     plans = [read_edition(name) for name in bundled_editions()]
-    assert all(freeze(plan).content_hash for plan in plans)
+    # The families that execute code have their own test, in the sandbox.
+    for plan in (plan for plan in plans if not any(family.terms.toolchain for family in plan.families)):
+        bench.run("edition", "freeze", plan.name, status=0)
     assert {family.name for plan in plans for family in plan.families} == set(bundled_families())
 
 

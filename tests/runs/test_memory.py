@@ -115,6 +115,7 @@ def test_layers_left_on_the_processor_stop_the_run(bench, gpu):
     assert bench.finish("fit", bench.toml("s.toml", weights=model, gpu_layers=20)).status == 0
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_a_build_without_cuda_on_a_gpu_machine_is_an_error(bench, gpu, monkeypatch):
     monkeypatch.setenv("SCRIPTED_DEVICES", "BLAS: MKL")
     finished = bench.finish("fit", bench.model())

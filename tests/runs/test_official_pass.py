@@ -201,11 +201,11 @@ def test_a_new_kind_needs_only_its_registration(bench, endpoint, run, monkeypatc
         first = yield Request([{"role": "user", "content": case.material["prompt"]}], 8)
         yield Request([{"role": "user", "content": f"Again: {first.content}"}], 8)
 
-    def judge(case, answers):
+    def judge(terms, case, answers, workshop):
         return Verdict({"yes": Outcome.CORRECT, "cheat": Outcome.INVALID}.get(answers[-1].content, Outcome.INCORRECT))
 
     own = {"converse": converse, "judge": judge, "reference": lambda _: [Answer("yes")]}
-    kind = dataclasses.replace(fields.KIND, **own, single_turn=False, judges_inline=False)
+    kind = dataclasses.replace(fields.KIND, **own, deepest=lambda *_: None, judges_inline=False)
     monkeypatch.setitem(kinds.KINDS, "twice", kind)
     replies = iter(["one", refuses(401), "two", "cheat", "yes"])
     endpoint.script = lambda _: next(replies)
@@ -215,6 +215,7 @@ def test_a_new_kind_needs_only_its_registration(bench, endpoint, run, monkeypatc
     assert endpoint.prompts == ["Add 1 and 100.", "Again: one", "Add 2 and 100.", "Again: two", "Again: one"]
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_labbench_works_beside_the_users_own_modules(bench):
     for decoy in ("db.py", "service.py", "families/__init__.py", "judges.py"):
         bench.write(decoy, "raise SystemExit('the decoy was imported')")

@@ -169,6 +169,7 @@ def _create_run_tables(kind: str) -> None:
         "verdicts",
         _required("amendment", sa.Integer),
         *(_required(name, sa.String) for name in ("judge_version", "outcome", "fixes", "points", "max_points")),
+        sa.Column("detail", sa.JSON),
         _required("reason", sa.LargeBinary),
         sa.Column("stage", sa.String),
         sa.UniqueConstraint("run_id", "family", "case_id", "repetition", "amendment", "judge_version"),

@@ -1,0 +1,34 @@
+"""Whether a case can tell right answers from wrong ones."""
+
+from collections.abc import Iterator
+
+from families.family import Answer, Case, Specimen, Terms
+from families.judging import judge_case, points
+from families.kinds import kind_of
+from judges import BrokenReferenceError, Outcome, Verdict, Workshop
+
+
+def flaw_of(terms: Terms, case: Case, workshop: Workshop) -> str | None:
+    """Why the case must not be frozen."""
+    kind = kind_of(terms.kind)
+    try:
+        verdict = judge_case(terms, case, kind.reference(case), workshop)
+    except BrokenReferenceError as error:
+        return str(error)
+    earned, possible = points(terms, case, verdict)
+    iteration = verdict.detail.get("iteration", {"outcome": Outcome.CORRECT})
+    if verdict.outcome is not Outcome.CORRECT or earned < possible:
+        return f"Its own expected answer is judged {verdict.outcome} ({verdict.reason}). Correct the expected answer."
+    if iteration["outcome"] != Outcome.CORRECT:
+        return f"Its own second delivery is judged {iteration['outcome']} ({iteration['reason']}). Correct it."
+    if judge_case(terms, case, [Answer("")], workshop).outcome is Outcome.CORRECT:
+        return "An empty reply would be judged correct. Expect something that takes work."
+    prompt = next(kind.converse(terms, case)).messages[-1]["content"]
+    if judge_case(terms, case, [Answer(prompt)], workshop).outcome is Outcome.CORRECT:
+        return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
+    return None
+
+
+def judged_specimens(terms: Terms, case: Case, workshop: Workshop) -> Iterator[tuple[Specimen, Verdict]]:
+    for specimen in kind_of(terms.kind).specimens(case):
+        yield specimen, judge_case(terms, case, specimen.answers, workshop)
