@@ -21,7 +21,9 @@ _LANGUAGES = {
     ".ts": ("typescript", "ts"),
 }
 _SHELL = ("bash", "sh", "shell", "console", "text", "plaintext", "output")
-_FENCE = re.compile(r"( *+)(`{3,}+|~{3,}+)([^`]*+)")
+_OPENING = re.compile(
+    r"(?P<indent> *+)(?P<prose>.{0,400}?[:.] *(?=`{3,}\w+ *$))??(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`]*+)"
+)
 _PATH = r"[\w./\\~:@+-]{1,200}"
 _LABELLED = re.compile(rf"(?:file(?: ?name)?|path|archivo)(?: \d+)? ?: ?({_PATH}?):?(?: ?[(-].*)?", re.IGNORECASE)
 _BARE = re.compile(rf"(?:(?:new|updated|modified) )?({_PATH}?):?(?: ?\(.*\):?)?", re.IGNORECASE)
@@ -102,8 +104,7 @@ def _answer_in(reply: str, fixes: list[str]) -> str:
         raise _UnreadableError(f"the reply is longer than {MAX_REPLY_CHARS:,} characters")
     text = reply.lstrip(INVISIBLE).replace("\r\n", "\n")
     opens = OPENS_REASONING.match(text.lstrip())
-    # Code may quote such a tag, so one that was never opened counts only at the end of a line.
-    close = next((tag for tag in CLOSES_REASONING.finditer(text) if opens or text[tag.end() :][:1] in "\n"), None)
+    close = CLOSES_REASONING.search(text if opens else _without_blocks(text))  # code may quote such a tag
     if opens and not close:
         raise _UnreadableError("the reasoning never ends")
     if close:
@@ -116,8 +117,17 @@ def _answer_in(reply: str, fixes: list[str]) -> str:
     return text
 
 
+def _without_blocks(text: str) -> str:
+    """With blanks in the place of all that is inside closed code blocks."""
+    lines = text.split("\n")
+    for first, last, _ in _fenced(lines):
+        if last is not None:
+            lines[first + 1 : last] = (" " * len(line) for line in lines[first + 1 : last])
+    return "\n".join(lines)
+
+
 def _files_in(text: str, order: Order, fixes: list[str]) -> dict[str, str]:
-    blocks = list(_blocks(text)) or _unfenced(text, order, fixes)
+    blocks = list(_blocks(text, fixes)) or _unfenced(text, order, fixes)
     files: dict[str, str] = {}
     nameless = []
     for block in blocks:
@@ -133,7 +143,8 @@ def _files_in(text: str, order: Order, fixes: list[str]) -> dict[str, str]:
         fitting = [block for block in nameless if _language(block) in ("", *_languages(path))]
         spoken_of = [block for block in fitting if _mentioned(block.above, order.files) == [path]]
         if len(order.files) == 1:
-            files |= _only_block(path, fitting or nameless, spoken_of, order.function)
+            others = [block for block in nameless if _language(block) not in _SHELL]
+            files |= _only_block(path, fitting or others, spoken_of, order.function)
             fixes.append("single_block")
         elif len(spoken_of) == 1:
             files[path] = spoken_of[0].text
@@ -147,30 +158,39 @@ def _only_block(path: str, blocks: list[_Block], spoken_of: list[_Block], functi
     texts = {block.text for block in defining or (spoken_of if len(labelled) < 2 else []) or labelled or blocks}
     if len(texts) > 1:
         raise _UnreadableError(f"it is ambiguous: {len(texts)} code blocks could be {path}")
-    return dict.fromkeys([path] * len(texts), *texts)
+    return {path: texts.pop()} if texts else {}
 
 
-def _blocks(text: str) -> Iterator[_Block]:
-    lines, above = iter(text.split("\n")), ""
-    for line in lines:
-        opening = _FENCE.fullmatch(line)
-        if opening is None:
-            above = line.strip()[-400:] or above
-            continue
-        indent, fence, info = opening.groups()
-        body = []
-        for line in lines:
-            # An indented fence belongs to the code, as in a docstring.
-            closing = _FENCE.fullmatch(line.rstrip())
-            if closing and closing[2].startswith(fence) and not closing[3] and len(closing[1]) < len(indent) + 4:
-                break
-            body.append(line.removeprefix(indent) + "\n")
-        else:
-            if not "".join(body).strip():
+def _fenced(lines: Sequence[str]) -> Iterator[tuple[int, int | None, re.Match[str]]]:
+    """Each block's first and last line, and its opening fence. A block that is never closed has no last line."""
+    numbers = iter(range(len(lines)))
+    for first in numbers:
+        if opening := _OPENING.fullmatch(lines[first]):
+            yield first, next((number for number in numbers if _closes(lines[number], opening)), None), opening
+
+
+def _closes(line: str, opening: re.Match[str]) -> bool:
+    bare = line.strip()
+    # An indented fence belongs to the code, as in a docstring.
+    is_outdented = len(line) - len(line.lstrip()) < len(opening["indent"]) + 4
+    return is_outdented and bare.startswith(opening["fence"]) and not bare.strip(bare[0])
+
+
+def _blocks(text: str, fixes: list[str]) -> Iterator[_Block]:
+    lines, prose_from = text.split("\n"), 0
+    for first, last, opening in _fenced(lines):
+        body = "".join(line.removeprefix(opening["indent"]) + "\n" for line in lines[first + 1 : last])
+        if last is None and body.rstrip().endswith(opening["fence"]):
+            body = body.rstrip().removesuffix(opening["fence"]) + "\n"
+            fixes.append("fence")
+        elif last is None:
+            if not body.strip():
                 return  # a stray fence at the very end
             raise _UnreadableError("it is truncated: a code block is never closed")
-        yield _Block(above, info.strip()[:400], "".join(body))
-        above = ""
+        fixes += ["fence"] * bool(opening["prose"])
+        prose = [line.strip() for line in (*lines[prose_from:first], opening["prose"] or "") if line.strip()]
+        yield _Block(prose[-1][-400:] if prose else "", opening["info"].strip()[:400], body)
+        prose_from = (last or 0) + 1
 
 
 def _unfenced(text: str, order: Order, fixes: list[str]) -> list[_Block]:
