@@ -29,10 +29,9 @@ services:
     cap_drop: [ALL]
     security_opt:
       - no-new-privileges=true
-      # bubblewrap needs these three. Remove them if no family of yours executes code.
+      # bubblewrap needs these two. Remove them if no family of yours executes code.
       - seccomp=unconfined
       - apparmor=unconfined
-      - systempaths=unconfined
     logging: &logging
       driver: local # rotates, unlike the default
 

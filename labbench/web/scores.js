@@ -36,6 +36,16 @@ export function outcomeCounts(result) {
   ]);
 }
 
+function staging({ stages, extended, second_iteration: second, confined }) {
+  const stops = (stages ?? []).filter(({ stopped }) => stopped > 0).map(({ name, stopped }) => `${stopped} at ${name}`);
+  return [
+    stops.length > 0 && `Stopped: ${stops.join(", ")}`,
+    extended && `Base ${score(extended.base)} · extended ${score(extended.plus)} · drop ${figure(extended.drop, 1)}`,
+    second?.judged > 0 && `Continued in ${second.continued} of ${second.judged} · ${count(second.regressions, "regression")}`,
+    confined === false && "Its code ran without a sandbox",
+  ].filter(Boolean).map((line) => aside(line));
+}
+
 export const runsOf = (results) => [...new Map(results.map((result) => [result.run, result])).values()];
 
 const terms = ({ cases, repetitions }) => `${count(cases, "case")} · ${passes(repetitions)}`;
@@ -51,6 +61,7 @@ function resultCell(edition, result) {
       h("div", { class: "spread" }, scoreText(result), badge(result.verdict)),
       bar(share, { tone: TONES[result.verdict], mark: result.threshold / 100 }),
       aside(outcomeCounts(result)),
+      staging(result),
       flags(result),
     ),
   );

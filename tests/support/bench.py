@@ -176,7 +176,7 @@ class Bench:
 
     def error(self, *arguments, status=2):
         finished = self.run(*arguments, status=status)
-        assert finished.err.count("Error:") == 1, finished.err
+        assert ("\n" + finished.err).count("\nError:") == 1, finished.err
         return finished.err.partition("Error: ")[2]
 
     def spawn(self, *arguments, command=(LABBENCH,), **options):

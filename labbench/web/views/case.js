@@ -37,6 +37,20 @@ function turnOf(turn, expected) {
   return h("div", { class: "turn columns" }, h("div", null, prompt), h("div", null, reply, expected));
 }
 
+function iterationOf({ outcome, stage, reason, regressions, log }) {
+  const said = [
+    ["Second iteration", outcomeBadge(outcome)],
+    ...(stage ? [["Stopped at", stage]] : []),
+    ["Reason", reason || DASH],
+    ["Regressions", regressions == null ? DASH : regressions.join(", ") || "none"],
+  ];
+  return [facts(said, "facts verdict"), log && quoted("Log of the second iteration", log)];
+}
+
+function judging({ log, iteration }) {
+  return [log && quoted("Log", log), iteration && iterationOf(iteration)];
+}
+
 function repetitionCard(detail, _, all) {
   const { outcome, reason, stage, fixes, points, turns } = detail;
   const judged = outcome != null && outcome !== "fault";
@@ -49,7 +63,11 @@ function repetitionCard(detail, _, all) {
   const expected = quoted("Expected answer", detail.expected);
   return card(
     all.length > 1 ? `Repetition ${detail.repetition + 1} of ${all.length}` : "Verdict",
-    [facts(verdict, "facts verdict"), turns.map((turn, index) => turnOf(turn, index === turns.length - 1 && expected))],
+    [
+      facts(verdict, "facts verdict"),
+      judging(detail.detail),
+      turns.map((turn, index) => turnOf(turn, index === 0 && expected)),
+    ],
     outcomeBadge(outcome),
   );
 }
