@@ -37,6 +37,8 @@ def add(connection: Connection, name: str, frozen: Frozen) -> Edition:
         insert_if_absent(connection, blobs),
         [{"hash": digest, "content": blob} for digest, blob in frozen.blobs.items()],
     )
+    for digest, load in frozen.images.items():
+        connection.execute(insert_if_absent(connection, blobs), {"hash": digest, "content": load()})
     new = insert_if_absent(connection, editions).values(name=name, content_hash=frozen.content_hash)
     if edition_id := connection.scalar(new.returning(editions.c.id)):
         key = {"key_hash": frozen.key_hash, "judge_versions": frozen.judge_versions}
@@ -79,7 +81,11 @@ def listings(connection: Connection, edition: Edition) -> list[Listing]:
 
 
 def content(connection: Connection, edition: Edition) -> Plan:
-    return thaw(edition, partial(_blob, connection))
+    def image(digest: str) -> bytes:
+        with connection.engine.connect() as later:
+            return _blob(later, digest)
+
+    return thaw(edition, partial(_blob, connection), image)
 
 
 def _blob(connection: Connection, digest: str) -> bytes:

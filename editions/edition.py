@@ -2,6 +2,7 @@
 
 The content manifest lists each family's terms and the hash of its cases; the key manifest lists the hash of each
 family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines.
+Images are blobs of their own, which the cases name.
 """
 
 import datetime
@@ -9,9 +10,10 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from families import Case, Family, Terms, kind_of
+from families import Case, Family, Terms, images_in, kind_of
 from judges import exact_json
 
 
@@ -31,6 +33,7 @@ class Frozen:
     key_hash: str
     judge_versions: Mapping[str, str]
     blobs: Mapping[str, bytes]
+    images: Mapping[str, Callable[[], bytes]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +84,8 @@ def to_blobs(plan: Plan) -> Frozen:
     ]
     content_hash = store([{"format": 1, "max_context": plan.max_context, "families": listed}])
     versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
-    return Frozen(content_hash, store([{"families": keys}]), versions, blobs)
+    images = {name: load for family in plan.families for case in family.cases for name, load in case.images.items()}
+    return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images)
 
 
 def read_listings(edition: Edition, blob: Callable[[str], bytes]) -> list[Listing]:
@@ -89,13 +93,19 @@ def read_listings(edition: Edition, blob: Callable[[str], bytes]) -> list[Listin
     return [Listing(_terms(a, b), int(a["cases"])) for a, b in zip(content["families"], keys["families"], strict=True)]
 
 
-def thaw(edition: Edition, blob: Callable[[str], bytes]) -> Plan:
+def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], bytes]) -> Plan:
+    """`image` is called later, when a request that shows one is sent."""
+
+    def case(name: str, weight: Decimal, shown: Any, key: Any) -> Case:
+        images = {each: partial(image, each) for each in images_in(shown.get("prompt", ""))}
+        return Case(name, weight, shown, key, images=images)
+
     content, keys = _manifests(edition, blob)
     families = []
     for listed, keyed in zip(content["families"], keys["families"], strict=True):
         lines = zip(_lines(blob(listed["hash"])), _lines(blob(keyed["hash"])), strict=True)
         families.append(
-            Family(_terms(listed, keyed), [Case(name, weight, shown, key) for (name, weight, shown), key in lines])
+            Family(_terms(listed, keyed), [case(name, weight, shown, key) for (name, weight, shown), key in lines])
         )
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
 

@@ -14,12 +14,18 @@ from families.family import (
     Terms,
 )
 from families.files import explain_invalid, read_json_lines, read_toml, suggest, validate
+from families.generators.commission import Package
+from families.images import MAX_IMAGE_SIDE
 from families.judging import for_each_case, judge_case, points
 from families.kinds import kind_of
-from families.reading import bundled_families, read_family
+from families.prompts import images_in, text_of
+from families.quality import category_points
+from families.reading import Reading, bundled_declaration, bundled_families, read_families, read_family
+from families.submissions import read_submissions, submission_template
 from families.writing import template_files, write_folder
 
 __all__ = [
+    "MAX_IMAGE_SIDE",
     "NAME_PATTERN",
     "Answer",
     "Capability",
@@ -28,21 +34,30 @@ __all__ = [
     "Family",
     "FamilyError",
     "Kind",
+    "Package",
+    "Reading",
     "Request",
     "Terms",
+    "bundled_declaration",
     "bundled_families",
+    "category_points",
     "explain_invalid",
     "flaw_of",
     "for_each_case",
+    "images_in",
     "judge_case",
     "judged_specimens",
     "kind_of",
     "points",
+    "read_families",
     "read_family",
     "read_json_lines",
+    "read_submissions",
     "read_toml",
+    "submission_template",
     "suggest",
     "template_files",
+    "text_of",
     "validate",
     "write_folder",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from families.family import Answer, Case, Specimen, Terms
 from families.judging import judge_case, points
 from families.kinds import kind_of
+from families.prompts import text_of
 from judges import BrokenReferenceError, Outcome, Verdict, Workshop
 
 
@@ -23,7 +24,7 @@ def flaw_of(terms: Terms, case: Case, workshop: Workshop) -> str | None:
         return f"Its own second delivery is judged {iteration['outcome']} ({iteration['reason']}). Correct it."
     if judge_case(terms, case, [Answer("")], workshop).outcome is Outcome.CORRECT:
         return "An empty reply would be judged correct. Expect something that takes work."
-    prompt = next(kind.converse(terms, case)).messages[-1]["content"]
+    prompt = text_of(next(kind.converse(terms, case)).messages[-1]["content"])
     if judge_case(terms, case, [Answer(prompt)], workshop).outcome is Outcome.CORRECT:
         return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
     return None

@@ -31,6 +31,10 @@ class Terms(BaseModel):
     score: Literal["cases", "fields", "points"] = "cases"
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()
+    length_tokens: Annotated[int, Field(gt=0, strict=True)] | None = None
+    """For long documents: about how long each prompt is. Results then give the counts by each tokenizer."""
+    depths: tuple[Annotated[int, Field(gt=0)], ...] = ()
+    """For measuring speed: results give it for each depth, over the cases whose id starts with that number."""
     # These three are set by the kinds that have them.
     stages: tuple[str, ...] = ()
     toolchain: tuple[str, ...] = ()
@@ -47,12 +51,17 @@ class Case:
     """What only the judge sees."""
     origin: str = field(default="", compare=False)
     """The file and line, for messages. It is not frozen."""
+    images: Mapping[str, Callable[[], bytes]] = field(default_factory=dict, compare=False)
+    """By the hash under which the material names them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Family:
     terms: Terms
     cases: Sequence[Case]
+    remarks: Sequence[str] = ()
+    """What reading it detected or decided, for the user to check."""
+    is_generated: bool = False
 
     @property
     def name(self) -> str:
@@ -62,9 +71,11 @@ class Family:
 @dataclass(frozen=True, slots=True)
 class Request:
     messages: Sequence[Mapping[str, Any]]
+    """Each content is a prompt as `families.prompts` describes it."""
     max_output_tokens: int
     schema: Mapping[str, Any] | None = None
     """The answer's JSON schema, for a model that declares constrained output."""
+    images: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, StrictBool, field_validator
 
 from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
 from families.files import read_json_lines, split_terms, suggest, validate
+from families.images import Image
+from families.prompts import frozen_prompt
 from families.shapes import describe_answer, merge_shapes, schema_for
 from judges import FIELDS_VERSION, AnswerKey, Verdict, Workshop, exact_json, judge_fields
 
@@ -46,7 +48,7 @@ class _Options(_Rules):
 
 class _Row(_Rules):
     id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
-    prompt: str
+    prompt: Annotated[list[str | InstanceOf[Image]], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
     expected: Any
     weight: _Amount = Decimal(1)
     max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
@@ -67,9 +69,10 @@ def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict
         schema = schema_for(row.expected, shape)
         described = describe_answer(schema) if options.describe_fields else ""
         system = "\n\n".join(filter(None, (options.instructions.strip(), described)))
+        prompt, images = frozen_prompt(row.prompt)
         material = {
             "system": systems.setdefault(system, system),
-            "prompt": row.prompt,
+            "prompt": prompt,
             "schema": schema,
             "max_output_tokens": row.max_output_tokens,
         }
@@ -86,8 +89,13 @@ def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict
                 {name: value for name, value in material.items() if value},
                 {"expected": row.expected} | {name: value for name, value in key.items() if value},
                 place,
+                images,
             )
         )
+    if any(case.images for case in cases) and "vision" not in terms.needs:
+        terms = terms.model_copy(update={"needs": (*terms.needs, "vision")})
+    if terms.depths and terms.repetitions > 1:
+        raise FamilyError(f"{source}: speed is measured on tasks that the engine has not seen. Remove repetitions.")
     return Family(terms, cases)
 
 
@@ -104,6 +112,7 @@ def _converse(terms: Terms, case: Case) -> Conversation:
         [*system, {"role": "user", "content": material["prompt"]}],
         int(material.get("max_output_tokens", terms.max_output_tokens)),
         material.get("schema"),
+        case.images,
     )
 
 
@@ -120,7 +129,7 @@ def _check_row(place: str, data: dict[str, Any]) -> _Row:
     # Other keys are the user's notes, unless they look like a misspelling of ours.
     known = _Row.model_fields
     row = validate(_Row, {k: v for k, v in data.items() if k in known or _resembles_a_key(k)}, place)
-    if not row.prompt.strip():
+    if not any(isinstance(part, Image) or part.strip() for part in row.prompt):
         raise FamilyError(f"{place}: the prompt is empty. Write one, or remove the case.")
     if row.expected is None or row.expected in ("", {}):
         raise FamilyError(f"{place}: the expected answer is empty. Write one, or remove the case.")

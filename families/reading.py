@@ -1,11 +1,16 @@
 """From a path or a bundled name to a family."""
 
 import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from families import fields
 from families.family import Family, FamilyError
 from families.files import read_json_lines, read_toml
+from families.generating import generate
+from families.generators.commission import Package
 from families.kinds import kind_of
 from families.sidecar import read_sidecar
 from families.table import read_table
@@ -13,13 +18,45 @@ from families.table import read_table
 _BUNDLED = Path(__file__).parent / "bundled"
 
 
+def _cannot_fetch(package: Package) -> Path:
+    raise FamilyError(f"This family needs the package {package.name}, and nothing was given to fetch it with.")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the user chose beside the files themselves, and the way to what they do not hold."""
+
+    seed: int | None = None
+    """In the place of a generated family's own."""
+    table: Mapping[str, Any] = field(default_factory=dict)
+    """In the place of the keys of `family.toml` that say how a table is read."""
+    fetch: Callable[[Package], Path] = _cannot_fetch
+
+
+_PLAINLY = Reading()
+
+
 def bundled_families() -> list[str]:
-    return sorted(file.parent.name for file in _BUNDLED.glob("*/family.toml"))
+    return list(_bundled())
 
 
-def read_family(source: str, relative_to: Path = Path()) -> Family:
+def bundled_declaration(name: str) -> tuple[Path, dict[str, Any]]:
+    """A bundled family's folder and `family.toml`, without reading or fetching its cases."""
+    return _bundled()[name], read_toml(_bundled()[name] / "family.toml")
+
+
+def read_families(source: str, relative_to: Path = Path(), reading: Reading = _PLAINLY) -> list[Family]:
+    """A folder of family folders stands for them all, as the lengths of a long-context family do."""
+    is_bundled = source in {folder.name for folder in _BUNDLED.iterdir()}
+    path = _BUNDLED / source if is_bundled else relative_to / Path(source).expanduser()
+    if (path / "cases.jsonl").exists() or _is_declared(path) or not (members := _members(path)):
+        return [read_family(source, relative_to, reading)]
+    return [read_family(str(member.absolute()), reading=reading) for member in members]
+
+
+def read_family(source: str, relative_to: Path = Path(), reading: Reading = _PLAINLY) -> Family:
     """A bare name means the bundled family, if there is one; `./NAME` always means the user's."""
-    path = _BUNDLED / source if source in bundled_families() else relative_to / Path(source).expanduser()
+    path = _bundled().get(source) or relative_to / Path(source).expanduser()
     if not path.exists():
         raise FamilyError(
             f"There is no family at {path}. Give a table file, a folder with family.toml, "
@@ -28,19 +65,31 @@ def read_family(source: str, relative_to: Path = Path()) -> Family:
     # The cases of a declared family are never read without their declaration.
     if path.name in ("family.toml", "suite.json") or (path.name == "cases.jsonl" and _is_declared(path.parent)):
         path = path.parent
-    family = _read_folder(path) if path.is_dir() else _read_file(path)
+    family = _read_folder(path, reading) if path.is_dir() else _read_file(path, reading)
     _check_cases(path, family)
     return family
+
+
+def _bundled() -> dict[str, Path]:
+    folders = sorted(_BUNDLED.iterdir())
+    return {each.name: each for folder in folders for each in ([folder] if _is_declared(folder) else _members(folder))}
+
+
+def _members(folder: Path) -> list[Path]:
+    # By length first, so that 80k comes before 120k.
+    return sorted((file.parent for file in folder.glob("*/family.toml")), key=lambda each: (len(each.name), each.name))
 
 
 def _is_declared(folder: Path) -> bool:
     return (folder / "family.toml").exists() or (folder / "suite.json").exists()
 
 
-def _read_folder(folder: Path) -> Family:
+def _read_folder(folder: Path, reading: Reading) -> Family:
     name = _name_from(folder.resolve().name)
     if (folder / "family.toml").exists():
         declared = {"name": name} | read_toml(folder / "family.toml")
+        if "generator" in declared:
+            return _read_generated(folder, declared, reading)
         try:
             kind = kind_of(str(declared.get("kind", "fields")))
         except FamilyError as error:
@@ -51,7 +100,15 @@ def _read_folder(folder: Path) -> Family:
     raise FamilyError(f"{folder} is not a family: it needs family.toml and cases.jsonl.")
 
 
-def _read_file(path: Path) -> Family:
+def _read_generated(folder: Path, declared: dict[str, Any], reading: Reading) -> Family:
+    declared, rows = generate(
+        folder, declared | ({} if reading.seed is None else {"seed": reading.seed}), reading.fetch
+    )
+    placed = ((f"{declared['name']}, case {number}", row) for number, row in enumerate(rows, 1))
+    return replace(fields.build(folder / "family.toml", declared, placed), is_generated=True)
+
+
+def _read_file(path: Path, reading: Reading) -> Family:
     name = _name_from(path.stem)
     if path.suffix.lower() in (".csv", ".tsv"):
         return read_table(path, name)

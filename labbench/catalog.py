@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from db import editions
-from editions import Edition, Frozen, Plan, bundled_editions, check_plan, read_edition, to_blobs
+from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs
 from families import NAME_PATTERN, Family, suggest
 from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.progress import Progress
+from labbench.sources import plan_from
 
 
 def find(lab: Lab, name: str) -> Edition:
@@ -29,7 +32,8 @@ def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None
     except NotFoundError:
         if name not in bundled_editions():
             raise
-    return store(lab, read_edition(name), progress or Progress())
+    progress = progress or Progress()
+    return store(lab, plan_from(name, lab.settings, progress), progress)
 
 
 def store(lab: Lab, plan: Plan, progress: Progress) -> Edition:
@@ -42,11 +46,15 @@ def store(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     return edition
 
 
-def store_numbered(lab: Lab, families: Sequence[Family], progress: Progress) -> Edition:
-    """The edition named after these families that has their content: `invoices-1`, or the next number."""
-    families = sorted(families, key=lambda family: family.name)
-    stem = "+".join(family.name for family in families)[:90]
-    frozen = _freeze(lab, Plan(stem, families), progress)
+def plan_of(families: Sequence[Family]) -> Plan:
+    """Named after its families, and the same in whatever order they were given."""
+    families = sorted(families, key=lambda family: (family.terms.length_tokens or 0, family.name))
+    return Plan("+".join(family.name for family in families)[:90], families)
+
+
+def store_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
+    """The edition with the plan's name and a number that has its content: `invoices-1`, or the next number."""
+    stem, frozen = plan.name, _freeze(lab, plan, progress)
     while True:
         with lab.db.write() as connection:
             numbered = {
@@ -75,6 +83,8 @@ def _freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
             workshop.versions(toolchain)
             progress.begin("checking", "the reference solutions", total=sum(len(each.cases) for each in plan.families))
         check_plan(plan, workshop, progress.advance)
+        # Drawn now, since the database takes no other writer while they are stored.
+        frozen = replace(frozen, images={digest: partial(bytes, load()) for digest, load in frozen.images.items()})
     return frozen
 
 

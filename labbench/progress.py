@@ -32,10 +32,14 @@ class Progress:
     """Written by the working thread, read by any."""
 
     def __init__(
-        self, on_phase: Callable[[Phase], None] = lambda _: None, on_warning: Callable[[str], None] = lambda _: None
+        self,
+        on_phase: Callable[[Phase], None] = lambda _: None,
+        on_warning: Callable[[str], None] = lambda _: None,
+        on_remark: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.phase = Phase("starting")
         self.warn = on_warning
+        self.tell = on_remark
         self.memory_mib: Callable[[], float | None] = lambda: None
         self.budget_mib: int | None = None
         self.stored_something = False

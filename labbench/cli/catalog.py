@@ -1,5 +1,6 @@
 """Commands that name things: model and edition."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -60,23 +61,30 @@ def list_models(as_json: options.Json = False) -> None:
 def freeze(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A name, with --family, or an edition file.")],
     family: options.Families = None,
+    seed: options.Seed = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
     """Check families, copy them into the lab and hash them. Later changes to their files change nothing."""
-    from editions import Plan, bundled_editions, read_edition
-    from families import read_family
+    from editions import Plan, bundled_editions
     from labbench import catalog
     from labbench.lab import Lab
+    from labbench.sources import families_from, plan_from
 
     if family and name in bundled_editions():
         raise BadInputError(f"{name} is the name of a bundled edition. Choose another.")
     if not (family or name.endswith(".toml") or name in bundled_editions()):
         raise BadInputError(f"Say what {name} holds with --family PATH..., or give an edition file (.toml).")
-    plan = Plan(name, [read_family(source) for source in family]) if family else read_edition(name)
     lab = Lab(unconfined=unconfined)
-    with displayed(plan.name) as progress:
-        edition = catalog.store(lab, plan, progress)
+    with displayed(name) as progress:
+        if family:
+            plan = Plan(name, families_from(family, lab.settings, progress, seed=seed))
+        else:
+            plan = plan_from(name, lab.settings, progress, seed=seed)
+        if seed is not None and name in bundled_editions():
+            edition = catalog.store_numbered(lab, replace(plan, name=f"{name}-private"), progress)
+        else:
+            edition = catalog.store(lab, plan, progress)
     _show_edition(lab, edition, as_json=as_json)
 
 

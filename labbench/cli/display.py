@@ -15,13 +15,13 @@ def displayed(subject: str) -> Iterator[Progress]:
         say(f"Warning: {text}")
 
     if not sys.stderr.isatty():
-        yield Progress(lambda phase: say(_heading(subject, phase)), warn)
+        yield Progress(lambda phase: say(_heading(subject, phase)), warn, say)
         return
 
     from rich.console import Console
     from rich.live import Live
 
-    progress = Progress(on_warning=warn)
+    progress = Progress(on_warning=warn, on_remark=say)
     with Live(
         console=Console(stderr=True),
         get_renderable=lambda: _bar(subject, progress),

@@ -34,6 +34,10 @@ Unconfined = Annotated[
 FamilyArgument = Annotated[
     str, typer.Argument(metavar="FAMILY", help="A table file, a family folder or a bundled family.")
 ]
+Seed = Annotated[
+    int | None,
+    typer.Option(min=0, help="Make generated families from this seed: a private set that no model has seen."),
+]
 Families = Annotated[
     list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
 ]

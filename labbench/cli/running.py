@@ -35,6 +35,7 @@ def run(
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=options.MODEL_HELP)],
     edition: Annotated[str | None, typer.Option(metavar="NAME", help="A frozen or bundled edition.")] = None,
     family: options.Families = None,
+    seed: options.Seed = None,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     memory_limit: options.MemoryLimit = None,
@@ -43,21 +44,26 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Make each model's official pass through an edition, or show the stored one."""
-    from families import read_family
     from labbench import catalog
     from labbench.cli.foreground import run_and_report
     from labbench.lab import Lab
+    from labbench.sources import families_from
 
     if (edition is None) == (not family):
         raise BadInputError("Give either --edition NAME or --family PATH. To try a model out: --edition smoke")
+    if edition and seed is not None:
+        raise BadInputError(
+            f"An edition has its seed already. For a private one: edition freeze {edition} --seed {seed}"
+        )
     lab = Lab(unconfined=unconfined)
     # Everything is read and checked before anything is stored.
-    families = [read_family(source) for source in family or ()]
+    with displayed("families") as progress:
+        families = families_from(family or (), lab.settings, progress, seed=seed)
     chosen = [options.read_model(lab, model, base_url, api_key_env) for model in models]
     limit_mib = options.read_memory_limit(memory_limit, chosen)
     with displayed(edition or "freezing") as progress:
         if edition is None:
-            frozen = catalog.store_numbered(lab, families, progress)
+            frozen = catalog.store_numbered(lab, catalog.plan_of(families), progress)
         else:
             frozen = catalog.find_or_freeze_bundled(lab, edition, progress)
     raise typer.Exit(run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require))

@@ -1,5 +1,6 @@
 """The body of a chat request. Each server is sent only the fields that it documents."""
 
+import base64
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,7 +69,8 @@ class Dialect:
         return body
 
     def _messages(self, request: Request) -> list[Any]:
-        messages, own = list(request.messages), self.settings.system_prompt
+        messages = [{**message, "content": _content(message["content"], request)} for message in request.messages]
+        own = self.settings.system_prompt
         if not own:
             return messages
         # Many templates take one system message only.
@@ -99,3 +101,13 @@ class Dialect:
         if self.server == "llama.cpp" and self.reasoning_budget:
             fields["thinking_budget_tokens"] = self.reasoning_budget
         return fields
+
+
+def _content(prompt: str | list[Any], request: Request) -> Any:
+    def spelled(part: Any) -> dict[str, Any]:
+        if isinstance(part, str):
+            return {"type": "text", "text": part}
+        data = base64.b64encode(request.images[part["image"]]()).decode()
+        return {"type": "image_url", "image_url": {"url": f"data:{part['media_type']};base64,{data}"}}
+
+    return prompt if isinstance(prompt, str) else list(map(spelled, prompt))

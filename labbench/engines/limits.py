@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from families import Request
+from families import Request, text_of
 from judges import MAX_REPLY_CHARS, drop_reasoning
 from labbench.engines.reply import TOO_LONG, Reply, ServerRefusalError
 
@@ -61,7 +61,7 @@ def _overflow(reply: Reply, request: Request, allowed: int, context_tokens: int 
     if reply.prompt_tokens is None:
         return None
     if reply.prompt_tokens >= _SMALLEST_CUT_TOKENS:
-        words = sum(len(text.split()) for message in request.messages if isinstance(text := message["content"], str))
+        words = sum(len(text_of(message["content"]).split()) for message in request.messages)
         if reply.prompt_tokens < words * _FEWEST_TOKENS_PER_WORD:
             return f"the server cut the prompt: it read {reply.prompt_tokens:,} tokens of {words:,} words"
     if context_tokens is None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from db import editions, runs
 from db.runs import Run
 from editions import Plan
-from families import Request, kind_of, suggest
+from families import Request, kind_of, suggest, text_of
 from judges import Outcome
 from labbench.errors import NotFoundError
 from labbench.reports.results import Result, results_of
@@ -59,7 +59,7 @@ class CaseRecord(BaseModel):
 
 class Message(BaseModel):
     role: str
-    content: Printable
+    content: Annotated[Printable, BeforeValidator(lambda content: text_of(content, image="[image]"))]
 
 
 class Turn(BaseModel):

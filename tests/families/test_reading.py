@@ -3,7 +3,7 @@ import json
 import pytest
 
 from editions import bundled_editions, read_edition
-from families import bundled_families, read_family
+from families import Reading, bundled_families, read_family
 from tests.support.optional import outside_data
 
 
@@ -17,7 +17,7 @@ def outcomes(judged):
 
 
 def test_every_bundled_family_is_in_an_edition_that_freezes(bench):
-    plans = [read_edition(name) for name in bundled_editions()]
+    plans = [read_edition(name, Reading()) for name in bundled_editions()]
     # The families that execute code have their own test, in the sandbox.
     for plan in (plan for plan in plans if not any(family.terms.toolchain for family in plan.families)):
         bench.run("edition", "freeze", plan.name, status=0)

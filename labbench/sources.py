@@ -1,0 +1,37 @@
+"""Read the families and edition files that a user names, fetching what they need and saying what was detected."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from editions import Plan, read_edition
+from families import Family, Reading, read_families
+from labbench.errors import BadInputError
+from labbench.packages import fetch_package
+from labbench.progress import Progress
+from labbench.settings import Settings
+
+
+def families_from(sources: Sequence[str], settings: Settings, progress: Progress, **chosen: Any) -> list[Family]:
+    """`chosen` are fields of Reading."""
+    reading = Reading(fetch=partial(fetch_package, settings.cache, progress), **chosen)
+    found = [family for source in sources for family in read_families(source, reading=reading)]
+    _announce(found, reading, progress)
+    return found
+
+
+def plan_from(source: str, settings: Settings, progress: Progress, **chosen: Any) -> Plan:
+    reading = Reading(fetch=partial(fetch_package, settings.cache, progress), **chosen)
+    plan = read_edition(source, reading)
+    _announce(plan.families, reading, progress)
+    return plan
+
+
+def _announce(families: Iterable[Family], reading: Reading, progress: Progress) -> None:
+    if reading.seed is not None and not any(family.is_generated for family in families):
+        raise BadInputError(
+            "--seed is for generated families, and none of these is. `labbench family list` shows them."
+        )
+    for family in families:
+        for remark in family.remarks:
+            progress.tell(remark)
