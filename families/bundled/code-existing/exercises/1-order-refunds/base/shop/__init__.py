@@ -1,0 +1,1 @@
+"""The orders of the web shop. Money is always a whole number of cents."""

@@ -1,0 +1,8 @@
+import unittest
+
+import labkit
+
+
+class OwnTests(unittest.TestCase):
+    def test_they_pass_and_notice_broken_code(self):
+        labkit.check_own_tests("test_refunds.py", at_least=4, covering="shop/orders.py")

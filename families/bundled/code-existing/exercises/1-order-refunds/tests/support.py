@@ -1,0 +1,70 @@
+"""What the stages of this exercise share."""
+
+import http.client
+import json
+import unittest
+
+import labkit
+
+SERVER = ("python3", "server.py", "{port}")
+
+
+def trimmed(actual, expected):
+    """`actual` without the keys that `expected` does not mention, since a later change may add some."""
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return {key: trimmed(actual[key], value) for key, value in expected.items() if key in actual}
+    if isinstance(actual, list | tuple) and isinstance(expected, list) and len(actual) == len(expected):
+        return [trimmed(item, due) for item, due in zip(actual, expected, strict=True)]
+    return actual
+
+
+class Case(unittest.TestCase):
+    def expect(self, what, actual, expected):
+        if (found := trimmed(actual, expected)) != expected:
+            self.fail(f"{what}: expected {expected!r}, got {found!r}")
+
+    def refused(self, what, error, function, *arguments, **keywords):
+        try:
+            function(*arguments, **keywords)
+        except Exception as raised:
+            if isinstance(raised, error):
+                return raised
+            self.fail(f"{what}: expected {error.__name__}, got {type(raised).__name__}: {raised}")
+        raise AssertionError(f"{what}: expected {error.__name__}, but the call succeeded")
+
+
+class ServerCase(Case):
+    """One server for the class. Each test works on records of its own."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.url = cls.enterClassContext(labkit.serve(*SERVER))
+
+    def send(self, method, path, payload, headers, status):
+        connection = http.client.HTTPConnection(self.url.removeprefix("http://"))
+        self.addCleanup(connection.close)
+        request = f"{method} {path} {payload or ''}".strip()
+        try:
+            connection.request(method, path, payload and payload.encode(), headers)
+            response = connection.getresponse()
+            text = response.read().decode()
+        except ConnectionError:
+            self.fail(f"{request}: the server closed the connection without an answer")
+        if response.status != status:
+            self.fail(f"{request}: expected status {status}, got {response.status} {text[:200]}")
+        return text
+
+    def call(self, method, path, body=None, status=200, headers=None):
+        payload = None if body is None else json.dumps(body)
+        text = self.send(method, path, payload, {"Content-Type": "application/json", **(headers or {})}, status)
+        return json.loads(text) if text else None
+
+
+def lines():
+    return [{"sku": "MUG", "quantity": 3, "unit_cents": 105}, {"sku": "TEA", "quantity": 2, "unit_cents": 500}]
+
+
+def paid_order(book, discount_percent=0):
+    order_id = book.create(lines(), discount_percent)["id"]
+    book.pay(order_id)
+    return order_id

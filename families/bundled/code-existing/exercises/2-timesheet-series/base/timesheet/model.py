@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+from datetime import date
+
+
+class RuleError(Exception):
+    """The code is one of bad_input, not_found, closed_day, day_full and week_submitted."""
+
+    def __init__(self, code, message):
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    worker: str
+    project: str
+    day: date
+    minutes: int
+
+
+@dataclass(frozen=True)
+class Week:
+    monday: date
+    submitted: bool
+    total_minutes: int
+    entries: list[Entry]

@@ -1,0 +1,98 @@
+from dataclasses import replace
+from datetime import timedelta
+from itertools import count
+
+from timesheet import rules
+from timesheet.model import Entry, RuleError, Series, Week
+
+
+class Timesheets:
+    def __init__(self):
+        self._entries = {}
+        self._entry_ids = count(1)  # payroll refers to these, so none is ever used twice
+        self._submitted = set()
+        self._series_ids = set()
+
+    def add(self, worker, project, day, minutes):
+        project, day, minutes = rules.parse_project(project), rules.parse_day(day), rules.parse_minutes(minutes)
+        if day in rules.CLOSED_DAYS:
+            raise RuleError("closed_day", f"the company is closed on {day}")
+        self._check_open(worker, day)
+        self._check_room(worker, day, minutes)
+        entry = Entry(next(self._entry_ids), worker, project, day, minutes)
+        self._entries[entry.id] = entry
+        return entry
+
+    def remove(self, entry_id):
+        if (entry := self._entries.get(entry_id)) is None:
+            raise RuleError("not_found", f"there is no entry {entry_id}")
+        self._check_open(entry.worker, entry.day)
+        del self._entries[entry_id]
+
+    def add_series(self, worker, project, first_day, last_day, weekdays, minutes, every_weeks=1):
+        if type(every_weeks) is not int or not 1 <= every_weeks <= 4:
+            raise RuleError("bad_input", "every_weeks must be 1, 2, 3 or 4")
+        project, minutes = rules.parse_project(project), rules.parse_minutes(minutes)
+        first, last, weekdays = rules.parse_day(first_day), rules.parse_day(last_day), rules.parse_weekdays(weekdays)
+        if not 0 <= (last - first).days <= rules.MAX_SERIES_DAYS:
+            raise RuleError("bad_input", f"a series ends 0 to {rules.MAX_SERIES_DAYS} days after it starts")
+        span = (first + timedelta(days=offset) for offset in range((last - first).days + 1))
+        days = [day for day in span if day.weekday() in weekdays and day not in rules.CLOSED_DAYS]
+        days = [day for day in days if (day - rules.monday_of(first)).days // 7 % every_weeks == 0]
+        if not days:
+            raise RuleError("bad_input", "the series would have no entry")
+        for day in days:
+            self._check_open(worker, day)
+            self._check_room(worker, day, minutes)
+        series_id = len(self._series_ids) + 1
+        self._series_ids.add(series_id)
+        entries = [Entry(next(self._entry_ids), worker, project, day, minutes, series_id) for day in days]
+        self._entries.update({entry.id: entry for entry in entries})
+        return Series(series_id, entries)
+
+    def end_series(self, series_id, from_day):
+        entries = self._open_entries(series_id, from_day)
+        for entry in entries:
+            self.remove(entry.id)
+        return len(entries)
+
+    def resize_series(self, series_id, from_day, minutes):
+        entries, minutes = self._open_entries(series_id, from_day), rules.parse_minutes(minutes)
+        for entry in entries:
+            self._check_room(entry.worker, entry.day, minutes - entry.minutes)
+        self._entries.update({entry.id: replace(entry, minutes=minutes) for entry in entries})
+        return len(entries)
+
+    def week(self, worker, day):
+        """The worker's week, Monday to Sunday, that holds this day."""
+        monday = rules.monday_of(rules.parse_day(day))
+        entries = [e for e in self._entries.values() if e.worker == worker and rules.monday_of(e.day) == monday]
+        entries.sort(key=lambda entry: (entry.day, entry.id))
+        return Week(monday, self._is_submitted(worker, monday), sum(e.minutes for e in entries), entries)
+
+    def submit(self, worker, day):
+        """Hands the week to payroll. Nothing in it may change afterwards."""
+        monday = rules.monday_of(rules.parse_day(day))
+        self._check_open(worker, monday)
+        self._submitted.add((worker, monday))
+        return self.week(worker, day)
+
+    def _open_entries(self, series_id, from_day):
+        """The series' entries from this day on that may still change."""
+        if series_id not in self._series_ids:
+            raise RuleError("not_found", f"there is no series {series_id}")
+        start = rules.parse_day(from_day)
+        entries = [e for e in self._entries.values() if e.series_id == series_id and e.day >= start]
+        return [e for e in entries if not self._is_submitted(e.worker, e.day)]
+
+    def _is_submitted(self, worker, day):
+        return (worker, rules.monday_of(day)) in self._submitted
+
+    def _check_open(self, worker, day):
+        if self._is_submitted(worker, day):
+            raise RuleError("week_submitted", f"the week of {day} is submitted")
+
+    def _check_room(self, worker, day, minutes):
+        booked = sum(e.minutes for e in self._entries.values() if e.worker == worker and e.day == day)
+        if booked + minutes > rules.MAX_MINUTES_A_DAY:
+            raise RuleError("day_full", f"{day} would have more than {rules.MAX_MINUTES_A_DAY} minutes")

@@ -1,0 +1,1 @@
+"""Expense claims, kept in SQLite."""
