@@ -17,6 +17,8 @@ class Tally:
     points: Fraction = Fraction(0)
     max_points: Fraction = Fraction(0)
     repaired: int = 0
+    zeros: int = 0
+    """The cases that were worth something and earned nothing."""
     stopped: Counter[str] = field(default_factory=Counter)
     """By stage, the cases that stopped there, and below, what they were worth."""
     stopped_points: defaultdict[str, Fraction] = field(default_factory=lambda: defaultdict(Fraction))
@@ -31,6 +33,7 @@ class Tally:
         self.points += Fraction(points) * times
         self.max_points += Fraction(max_points) * times
         self.repaired += times * repaired
+        self.zeros += times * (points == 0 < max_points)
 
 
 @dataclass(frozen=True, slots=True)

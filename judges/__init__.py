@@ -5,6 +5,7 @@ from judges.calls import Comparison, record_calls
 from judges.delivery import Delivery, Order, accept_files, read_delivery, write_delivery
 from judges.fields import FIELDS_VERSION, AnswerKey, judge_fields
 from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
+from judges.rubric import RUBRIC_VERSION, Check, Rubric, by_category, mark
 from judges.sandbox import Job, Limits, SandboxError
 from judges.stages import STAGES_VERSION, BrokenReferenceError, Exercise, Stage, StagedJudge, StageResult
 from judges.verdict import Outcome, Verdict
@@ -14,9 +15,11 @@ from judges.wrappers import drop_reasoning, has_reasoning
 __all__ = [
     "FIELDS_VERSION",
     "MAX_REPLY_CHARS",
+    "RUBRIC_VERSION",
     "STAGES_VERSION",
     "AnswerKey",
     "BrokenReferenceError",
+    "Check",
     "Comparison",
     "Delivery",
     "Exercise",
@@ -26,6 +29,7 @@ __all__ = [
     "Outcome",
     "Refused",
     "Repaired",
+    "Rubric",
     "SandboxError",
     "Stage",
     "StageResult",
@@ -33,10 +37,12 @@ __all__ = [
     "Verdict",
     "Workshop",
     "accept_files",
+    "by_category",
     "drop_reasoning",
     "exact_json",
     "has_reasoning",
     "judge_fields",
+    "mark",
     "read_delivery",
     "record_calls",
     "repair",

@@ -7,6 +7,7 @@ import typer
 
 from labbench.cli import options
 from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.errors import BadInputError
 
 app = typer.Typer()
 family_app = typer.Typer(help="Start, import, check and list families.", no_args_is_help=True)
@@ -16,19 +17,30 @@ app.add_typer(family_app, name="family")
 @family_app.command()
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which names the family.")],
-    kind: Annotated[str, typer.Option(help="fields or code.")] = "fields",
+    kind: Annotated[str | None, typer.Option(help="fields (the default), code or quality.")] = None,
+    submissions: Annotated[
+        str | None, typer.Option(metavar="FAMILY", help="Write this family's prompts and blank files instead.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a small working family to start from."""
-    from families import template_files, write_folder
+    """Write a small working family to start from, or a template for `judge --submissions`."""
+    from families import read_family, submission_template, template_files, write_folder
 
-    files = write_folder(folder, template_files(kind))
+    if submissions is None:
+        files = write_folder(folder, template_files(kind or "fields"))
+        advice = f"Edit these, then: labbench family check {folder}"
+    elif kind is None:
+        files = write_folder(folder, submission_template(read_family(submissions)))
+        advice = (
+            f"Hand out the prompts. For each model, copy {folder / '_template'} to {folder / 'MODEL'} and fill it in.\n"
+            f"Then: labbench judge {submissions} --submissions {folder}"
+        )
+    else:
+        raise BadInputError("--kind starts a family, and --submissions a folder of work to judge. Give one of them.")
     if as_json:
         show_json({"folder": folder, "files": files})
     else:
-        show(
-            "\n".join([*(str(folder / file) for file in files), f"\nEdit these, then: labbench family check {folder}"])
-        )
+        show("\n".join([*(str(folder / file) for file in files), "", advice]))
 
 
 @family_app.command()

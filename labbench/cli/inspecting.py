@@ -84,6 +84,8 @@ def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
 
 
 def _case_text(case: "CaseDetail") -> str:
+    from labbench.reports.grading import finding_lines
+
     sections = []
     for turn in case.turns:
         sections += [(message.role, message.content) for message in turn.messages]
@@ -94,6 +96,8 @@ def _case_text(case: "CaseDetail") -> str:
     fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
     ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
     sections += [("answer key", case.expected), (ending, case.reason + fixes)]
+    if findings := case.detail.get("findings"):
+        sections.append(("lost points", "\n".join(finding_lines(findings))))
     if log := case.detail.get("log"):
         sections.append(("log", log))
     if second := case.detail.get("iteration"):

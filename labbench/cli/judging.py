@@ -3,13 +3,17 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labbench.cli import options
 from labbench.cli.output import say, show, show_json, show_table
 from labbench.errors import BadInputError
+
+if TYPE_CHECKING:
+    from labbench.reports.responses import Judged
+    from labbench.reports.submissions import Comparison
 
 app = typer.Typer()
 
@@ -18,32 +22,72 @@ app = typer.Typer()
 def judge(
     family: options.FamilyArgument,
     responses: Annotated[
-        Path, typer.Option(metavar="FILE", help='Lines of {"id", "content", "finish_reason"}, or EvalPlus samples.')
-    ],
+        Path | None,
+        typer.Option(metavar="FILE", help='Lines of {"id", "content", "finish_reason"}, or EvalPlus samples.'),
+    ] = None,
+    submissions: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder of delivered files for each model, to compare.")
+    ] = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
-    """Judge replies that were produced elsewhere. Nothing is stored."""
+    """Judge replies or files that were produced elsewhere. Nothing is stored."""
     from families import read_family
     from labbench.reports.responses import judge_answers, read_responses
+    from labbench.reports.submissions import judge_submissions
+
+    if (responses is None) == (submissions is None):
+        raise BadInputError("Give exactly one of --responses FILE and --submissions DIR.")
+    found = read_family(family)
+    answers = read_responses(found, responses) if responses else {}
+    with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
+        if submissions:
+            comparison = judge_submissions(found, submissions, workshop, progress)
+        else:
+            judged = judge_answers(found, answers, workshop, progress)
+    if as_json:
+        show_json(comparison if submissions else judged)
+    elif submissions:
+        _show_comparison(comparison)
+    else:
+        _show_judged(judged)
+
+
+def _show_judged(judged: "Judged") -> None:
+    from labbench.reports.grading import finding_lines
     from labbench.reports.staging import staging_lines
     from labbench.reports.tabular import reason_text, score_text
 
-    found = read_family(family)
-    answers = read_responses(found, responses)
-    with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
-        judged = judge_answers(found, answers, workshop, progress)
-    if as_json:
-        show_json(judged)
-        return
     rows = [
         (case.id, case.outcome.replace("_", " "), f"{case.points:g}", reason_text(case.stage, case.reason))
         for case in judged.cases
     ]
     show_table(("Case", "Outcome", "Points", "Reason"), rows, ["Points"])
+    for case in judged.cases:
+        if findings := case.detail.get("findings"):
+            show("\n  ".join([f"\nLost in {case.id}:", *finding_lines(findings)]))
     show(f"\nScore {score_text(judged.score)}: {judged.points:g} of {judged.max_points:g} points.")
     for line in staging_lines(judged):
-        show(f"{line.capitalize()}.")
+        show(f"{line[0].upper()}{line[1:]}.")
+    if judged.grade:
+        show(f"Verdict: {judged.verdict.replace('_', ' ')}, at a threshold of {judged.threshold:g}.")
+
+
+def _show_comparison(comparison: "Comparison") -> None:
+    from labbench.reports.submissions import comparison_table
+
+    for each in comparison.models:
+        show("\n".join([f"--- {each.model}", *(f"Remark: {remark}." for remark in each.remarks)]))
+        _show_judged(each)
+        show("")
+    columns, rows = comparison_table(comparison)
+    show_table(columns, rows, columns[1:-1])
+    threshold = comparison.models[0].threshold
+    show(
+        f"\nIn the order of their names. The threshold is {threshold:g}. One delivery each does not support a ranking."
+    )
+    for remark in comparison.remarks:
+        show(f"Remark: {remark}.")
 
 
 @app.command()

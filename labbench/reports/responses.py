@@ -25,7 +25,8 @@ from labbench.engines.limits import why_cut_off
 from labbench.errors import BadInputError
 from labbench.progress import Progress
 from labbench.reports.evidence import Printable
-from labbench.reports.scoring import score_of
+from labbench.reports.grading import maxima_of
+from labbench.reports.scoring import FamilyVerdict, score_of, verdict_of
 from labbench.reports.staging import Staging, staging_of
 
 _NO_RESPONSE = [Answer("", cut_off="there is no response")]
@@ -43,7 +44,9 @@ class JudgedCase(BaseModel):
 
 
 class Judged(Staging):
+    verdict: FamilyVerdict
     score: float
+    threshold: float
     points: float
     max_points: float
     cases: list[JudgedCase]
@@ -101,7 +104,9 @@ def judge_answers(
         )
         progress.advance()
     return Judged(
-        **dict(staging_of(terms, tally, [case.detail for case in cases])),
+        **dict(staging_of(terms, tally, [case.detail for case in cases], maxima_of(family))),
+        verdict=verdict_of(terms, tally),
+        threshold=float(terms.threshold),
         score=float(score_of(tally)),
         points=float(tally.points),
         max_points=float(tally.max_points),

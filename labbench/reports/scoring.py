@@ -5,6 +5,7 @@ from typing import Literal
 
 from db.totals import Tally
 from editions import Listing
+from families import Terms
 from judges import Outcome
 
 FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omitted"]
@@ -16,10 +17,17 @@ def decide(listing: Listing, tally: Tally, capabilities: list[str]) -> tuple[Fam
         return "omitted", None
     if tally.outcomes.total() - tally.outcomes[Outcome.FAULT] < listing.cases * terms.repetitions:
         return "incomplete", None
-    score = score_of(tally)
+    return verdict_of(terms, tally), float(score_of(tally))
+
+
+def verdict_of(terms: Terms, tally: Tally) -> FamilyVerdict:
+    """Of a family in which every case is judged."""
     if tally.outcomes[Outcome.INVALID]:
-        return "invalid", float(score)
-    return "meets" if score >= Fraction(terms.threshold) else "does_not_meet", float(score)
+        return "invalid"
+    # Points for style elsewhere cannot make up for code that does not run.
+    if terms.score == "points" and tally.zeros:
+        return "does_not_meet"
+    return "meets" if score_of(tally) >= Fraction(terms.threshold) else "does_not_meet"
 
 
 def score_of(tally: Tally) -> Fraction:

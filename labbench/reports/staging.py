@@ -1,6 +1,7 @@
 """What a code family's result says besides its score: where cases stopped, and how a second iteration went."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,6 +9,8 @@ from pydantic import BaseModel
 from db.totals import Tally
 from families import Terms
 from judges import Outcome
+from labbench.reports.grading import CategoryPoints, categories_of, grade_of, points_text
+from labbench.reports.scoring import score_of
 
 
 class StageFigures(BaseModel):
@@ -39,9 +42,16 @@ class Staging(BaseModel):
     second_iteration: Iteration | None = None
     toolchain: dict[str, str] | None = None
     confined: bool | None = None
+    grade: str | None = None
+    categories: dict[str, CategoryPoints] | None = None
+    zero_cases: int | None = None
+    """With any, a family that is scored in points does not meet its criterion."""
 
 
-def staging_of(terms: Terms, tally: Tally, details: Sequence[Mapping[str, Any]]) -> Staging:
+def staging_of(
+    terms: Terms, tally: Tally, details: Sequence[Mapping[str, Any]], maxima: Mapping[str, Decimal] = {}
+) -> Staging:
+    """`maxima` are a quality family's points by category, over all its repetitions."""
     stages: list[StageFigures] = []
     past = tally.points
     for name in reversed(terms.stages):
@@ -61,11 +71,19 @@ def staging_of(terms: Terms, tally: Tally, details: Sequence[Mapping[str, Any]])
         if ran
         else None,
         confined=all(detail["confined"] for detail in ran) if ran else None,
+        grade=grade_of(score_of(tally)) if maxima else None,
+        categories=categories_of(maxima, details) or None,
+        zero_cases=tally.zeros if terms.score == "points" else None,
     )
 
 
 def staging_lines(staging: Staging) -> list[str]:
     lines = []
+    if staging.categories:
+        earned = ", ".join(f"{name} {points_text(points)}" for name, points in staging.categories.items())
+        lines.append(f"grade {staging.grade}: {earned}")
+    if staging.zero_cases:
+        lines.append(f"no points in {staging.zero_cases} of its cases, so no total can meet the criterion")
     if stops := [f"{stage.stopped} at {stage.name}" for stage in staging.stages or () if stage.stopped]:
         lines.append(f"stopped: {', '.join(stops)}")
     if extended := staging.extended:

@@ -1,0 +1,32 @@
+# Settings of the web shop. Change shop.json with them.
+shop:
+  name: Fjord & Fell: Outdoor Gear
+  country: NO
+  postcode: 0150
+  version: 2.10
+  opens: 10:30
+  currencies: NOK, EUR, SEK
+
+server:
+    host: "shop.example
+    port: "8443"
+    workers: 2
+	tls: "true"
+    debug: "no"
+    # Raised for the winter sale.
+    workers: 6
+
+database:
+  user: shop
+   password: tr0ut-and-b1rch
+timeout_seconds: "2.5"
+
+# Prices include tax.
+shipping:
+  - method: letter
+    cents: 4900
+    tracked: off
+  -method: parcel
+    cents: "12900"
+    tracked: yes
+  - {method: pickup, cents: 0, tracked: False

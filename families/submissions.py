@@ -1,0 +1,119 @@
+"""Work that was done elsewhere and comes as files: one folder for each model."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from families.family import Answer, Case, Family, FamilyError
+from judges import MAX_REPLY_CHARS
+
+_NOT_GRADED = ("_", ".")
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    model: str
+    answers: dict[str, list[Answer]]
+    remarks: list[str]
+
+
+class _UnusableError(Exception):
+    pass
+
+
+def submission_template(family: Family) -> Iterator[tuple[str, str]]:
+    places = _places(family)
+    for case in family.cases:
+        yield f"_prompts/{_as_name(case)}.md", case.material["prompt"] + "\n"
+        for path, place in places[case.id].items():
+            yield f"_template/{place}", case.material.get("base", {}).get(path, case.material.get("stub", ""))
+
+
+def read_submissions(family: Family, folder: Path) -> tuple[list[Submission], list[str]]:
+    """In the order of their names, and remarks on what else the folder holds."""
+    places = _places(family)
+    if not folder.is_dir():
+        raise FamilyError(f"{folder} is not a folder. Give one that holds a folder of files for each model.")
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith(_NOT_GRADED))
+    models = [entry for entry in entries if entry.is_dir() and not entry.is_symlink()]
+    if not models:
+        example = folder / "MODEL" / next(iter(places[family.cases[0].id].values()))
+        raise FamilyError(
+            f"{folder} holds no model's folder. Put each model's files in one, as in {example}. "
+            "Links, and names that start with _ or a dot, are passed over."
+        )
+    others = [entry.name + " (a link)" * entry.is_symlink() for entry in entries if entry not in models]
+    return [_read_model(model, places) for model in models], _ignored(others)
+
+
+def _places(family: Family) -> dict[str, dict[str, str]]:
+    """For each case and file, its path in a model's folder. Where names collide, each case has a folder."""
+    if not all("files" in case.material for case in family.cases):
+        raise FamilyError(f"{family.name} asks for no files, so it takes no submissions. Judge it with --responses.")
+    if len(set(map(_as_name, family.cases))) < len(family.cases):
+        raise FamilyError(f"{family.name} has cases whose ids differ only in punctuation. Rename one.")
+    paths = [path for case in family.cases for path in case.material["files"]]
+    collide = len(set(paths)) < len(paths)
+    return {
+        case.id: {path: f"{_as_name(case)}/{path}" if collide else path for path in case.material["files"]}
+        for case in family.cases
+    }
+
+
+def _as_name(case: Case) -> str:
+    return re.sub(r"[^\w-]", "-", case.id)
+
+
+def _read_model(folder: Path, places: dict[str, dict[str, str]]) -> Submission:
+    answers = {}
+    for case, wanted in places.items():
+        try:
+            found = {path: text for path, place in wanted.items() if (text := _read(folder, place)) is not None}
+            answer = Answer("", files=found) if found else Answer("", f"there is no {' or '.join(wanted.values())}")
+        except _UnusableError as error:
+            answer = Answer("", cut_off=str(error))
+        answers[case] = [answer]
+    asked = {Path(place) for wanted in places.values() for place in wanted.values()}
+    name = folder.name.encode(errors="backslashreplace").decode()
+    return Submission(name, answers, _ignored(list(_unasked(folder, Path(), asked))))
+
+
+def _read(folder: Path, place: str) -> str | None:
+    file = folder / place
+    if any((folder / part).is_symlink() for part in (Path(place), *Path(place).parents)):
+        raise _UnusableError(f"{place} is reached by a link, and links are not followed")
+    if not file.is_file():
+        return None
+    with file.open("rb") as stream:
+        data = stream.read(MAX_REPLY_CHARS + 1)
+    if len(data) > MAX_REPLY_CHARS:
+        raise _UnusableError(f"{place} is longer than {MAX_REPLY_CHARS:,} bytes")
+    try:
+        return re.sub(r"\r\n?", "\n", data.decode(_encoding_of(data)))
+    except UnicodeDecodeError:
+        raise _UnusableError(f"{place} is neither UTF-8 nor UTF-16: save it as UTF-8") from None
+
+
+def _encoding_of(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    # Source code starts with ASCII, so without a mark the zero byte tells the order.
+    return {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8-sig")
+
+
+def _unasked(folder: Path, inner: Path, asked: set[Path]) -> Iterator[str]:
+    for entry in sorted((folder / inner).iterdir()):
+        place = inner / entry.name
+        if entry.is_dir() and not entry.is_symlink() and any(place in path.parents for path in asked):
+            yield from _unasked(folder, place, asked)
+        elif place not in asked:
+            yield place.as_posix()
+
+
+def _ignored(names: list[str]) -> list[str]:
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    listed = ", ".join(names[:_MOST_NAMED]).encode(errors="backslashreplace").decode()
+    return [f"ignored {listed}{more}"] if names else []
