@@ -10,47 +10,71 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from families.decoding import decode, unfenced, unix_lines
 from families.family import FamilyError, Terms
 from judges import exact_json
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise FamilyError(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise FamilyError(f"{path}, line {line}: the text is not UTF-8. Save the file as UTF-8.") from None
 
 
-def read_toml(path: Path, *, exact_numbers: bool = True) -> dict[str, Any]:
+def read_text(path: Path, remarks: list[str] | None = None, encoding: str | None = None) -> str:
+    text, detected = decode(read_bytes(path), path, encoding)
+    if detected and remarks is not None:
+        remarks.append(f"{path}: read as {detected}.")
+    return text
+
+
+def read_toml(path: Path, remarks: list[str] | None = None, *, exact_numbers: bool = True) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path), parse_float=Decimal if exact_numbers else float)
+        text = unfenced(unix_lines(read_text(path, remarks)))
+        return tomllib.loads(text, parse_float=Decimal if exact_numbers else float)
     except tomllib.TOMLDecodeError as error:
         raise FamilyError(f"{path} is not valid TOML: {error}.") from None
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each line's place and object."""
+def read_json_lines(
+    path: Path, remarks: list[str] | None = None, encoding: str | None = None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object and its place, from a file that has one a line or all in one array."""
+    text = unfenced(unix_lines(read_text(path, remarks, encoding)))
+    if text.lstrip().startswith("["):
+        for number, item in enumerate(_parse(text, str(path)), 1):
+            place = f"{path}, item {number}"
+            yield place, _as_object(item, place)
+        return
     # Not splitlines(), which also splits at characters that a JSON string may hold.
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            yield place, parse_object(line, place)
+    for number, line in enumerate(text.split("\n"), 1):
+        place = f"{path}, line {number}"
+        if line.strip() == "{":
+            raise FamilyError(f"{place}: an object runs over several lines. Put each on one line, or all in one [ ].")
+        if line.strip() and not line.lstrip().startswith("//"):
+            yield place, parse_object(line.rstrip().removesuffix(","), place)
 
 
 def parse_object(text: str, place: str) -> dict[str, Any]:
+    return _as_object(_parse(text, place), place)
+
+
+def _parse(text: str, place: str) -> Any:
     try:
-        value = exact_json.loads(text)
+        return exact_json.loads(text)
     except json.JSONDecodeError as error:
-        raise FamilyError(f"{place}: not valid JSON at character {error.pos + 1}: {error.msg}.") from None
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        is_comma = text[error.pos :].startswith(("}", "]")) and text[: error.pos].rstrip().endswith(",")
+        cause = "there is a comma after the last item. Remove it" if is_comma else error.msg
+        raise FamilyError(f"{place}: not valid JSON at {line}character {error.colno}: {cause}.") from None
     except ValueError as error:
         raise FamilyError(f"{place}: {error}.") from None
+
+
+def _as_object(value: Any, place: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise FamilyError(f"{place}: expected a JSON object, found {exact_json.brief(value, 40)}.")
     return value
