@@ -51,8 +51,9 @@ def registered(connection: Connection, *, after: int = 0, limit: int | None = No
     return {row.id: Model(*row[1:]) for row in connection.execute(_NAMED.where(model_names.c.id > after).limit(limit))}
 
 
-def settings_of(connection: Connection, model_hash: str) -> dict[str, Any]:
-    return dict(connection.execute(select(models.c.settings).where(models.c.hash == model_hash)).scalar_one())
+def with_hash(connection: Connection, model_hash: str, name: str, source: dict[str, Any]) -> Model:
+    row = connection.execute(select(models).where(models.c.hash == model_hash)).one()
+    return Model(name, model_hash, row.weights_hash, row.settings, source)
 
 
 def weights_hash_of(connection: Connection, model_hash: str) -> str:

@@ -100,6 +100,13 @@ def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
     return list(connection.execute(query))
 
 
+def reply_figures(connection: Connection, run: Run, family: str) -> list[Row[Any]]:
+    """A family's replies without their text."""
+    table = run.tables.replies
+    columns = (column for column in table.c if column.name not in ("content", "reasoning", "tool_calls"))
+    return list(connection.execute(select(*columns).filter_by(run_id=run.id, family=family).order_by(table.c.id)))
+
+
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:
     table = run.tables.replies
     return {Slot(*row) for row in connection.execute(select(*table.c[*Slot._fields]).filter_by(run_id=run.id))}

@@ -248,7 +248,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         _required("reasoned", Boolean),
         _required("reported", JSON),  # the server's usage and timings as sent
         *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens", "read_tokens", "timed_tokens")),
-        *(Column(name, BigInteger) for name in ("draft_tokens", "draft_accepted_tokens")),
+        *(Column(name, BigInteger) for name in ("draft_tokens", "draft_accepted_tokens", "yardstick_tokens")),
         *(Column(name, Double) for name in ("read_seconds", "generation_seconds", "peak_memory_mib", "energy_joules")),
         _required("wall_seconds", Double),
         _required("flags", String),

@@ -1,6 +1,7 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
 from families.checking import flaw_of, judged_specimens
+from families.copying import bundled_summary, copied_files
 from families.family import (
     NAME_PATTERN,
     Answer,
@@ -15,17 +16,16 @@ from families.family import (
 )
 from families.files import explain_invalid, read_json_lines, read_toml, suggest, validate
 from families.generators.commission import Package
-from families.images import MAX_IMAGE_SIDE
+from families.images import largest_image
 from families.judging import for_each_case, judge_case, points
 from families.kinds import kind_of
-from families.prompts import images_in, text_of
+from families.prompts import frozen_prompt, images_in, text_of
 from families.quality import category_points
-from families.reading import Reading, bundled_declaration, bundled_families, read_families, read_family
+from families.reading import Reading, bundled_families, read_families, read_family
 from families.submissions import read_submissions, submission_template
 from families.writing import template_files, write_folder
 
 __all__ = [
-    "MAX_IMAGE_SIDE",
     "NAME_PATTERN",
     "Answer",
     "Capability",
@@ -38,16 +38,19 @@ __all__ = [
     "Reading",
     "Request",
     "Terms",
-    "bundled_declaration",
     "bundled_families",
+    "bundled_summary",
     "category_points",
+    "copied_files",
     "explain_invalid",
     "flaw_of",
     "for_each_case",
+    "frozen_prompt",
     "images_in",
     "judge_case",
     "judged_specimens",
     "kind_of",
+    "largest_image",
     "points",
     "read_families",
     "read_family",

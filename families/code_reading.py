@@ -5,11 +5,21 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from families.exercises import Contents, ExerciseFile, Paths, exercise_folders, prompt_for, read_contents, read_source
+from families.exercises import (
+    Contents,
+    Edits,
+    ExerciseFile,
+    Paths,
+    edited_files,
+    exercise_folders,
+    prompt_for,
+    read_contents,
+    read_source,
+)
 from families.family import Case, Family, FamilyError, Terms
-from families.files import read_toml, split_terms, suggest, validate
+from families.files import read_toml, split_terms, validate
 from judges import Comparison, Limits, Stage
 from judges.inside import wire
 
@@ -27,17 +37,6 @@ class _Options(BaseModel):
     limits: dict[str, Any] = {}
 
 
-class _Edit(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    file: str
-    old: str
-    new: str
-
-
-_Edits = Annotated[list[_Edit], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)]
-
-
 class _Change(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -46,7 +45,7 @@ class _Change(BaseModel):
 
 
 class _CodeExercise(ExerciseFile):
-    wrong: dict[str, _Edits] = Field(default_factory=dict)
+    wrong: dict[str, Edits] = Field(default_factory=dict)
     change: _Change | None = None
     function: Annotated[str, Field(pattern=r"^\w+$")] | None = None
     tolerance: Annotated[Decimal, Field(ge=0)] = Decimal(0)
@@ -88,7 +87,7 @@ def _read_case(folder: Path, terms: Terms, stages: list[Stage], limits: Limits) 
         "limits": limits.model_dump(),
         "hidden": contents.hidden,
         "reference": contents.reference,
-        "wrong": {name: _edited(source, name, edits, terms, contents) for name, edits in stated.wrong.items()},
+        "wrong": {name: edited_files(source, name, edits, terms, contents) for name, edits in stated.wrong.items()},
         **stated.model_dump(include={"function", "tolerance", "comparison"}, exclude_defaults=True),
     }
     if terms.second_iteration:
@@ -141,18 +140,3 @@ def _is_readable(row: str) -> bool:
         return bool([wire.loads(cell) for cell in row.split("\t")])
     except ValueError:
         return False
-
-
-def _edited(source: Path, stage: str, edits: list[_Edit], terms: Terms, contents: Contents) -> dict[str, str]:
-    """The files in which a wrong solution differs from the reference."""
-    if stage not in terms.stages:
-        raise FamilyError(f"{source}: wrong.{stage} names no stage. {suggest(stage, terms.stages)}")
-    files: dict[str, str] = {}
-    for edit in edits:
-        text = (contents.base | contents.reference | files).get(edit.file, "")
-        if (count := text.count(edit.old)) != 1:
-            raise FamilyError(
-                f"{source}: the old text of wrong.{stage} is in {edit.file} {count} times, and must be once."
-            )
-        files[edit.file] = text.replace(edit.old, edit.new)
-    return files

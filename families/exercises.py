@@ -7,10 +7,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from families.family import FamilyError
-from families.files import read_text
+from families.family import FamilyError, Terms
+from families.files import read_text, suggest
 from judges import write_delivery
 
 _LITTER = ("__pycache__", ".DS_Store", ".git", ".pytest_cache", ".ruff_cache", ".mypy_cache")
@@ -23,6 +23,17 @@ def _stays_inside(path: str) -> str:
 
 
 Paths = Annotated[list[Annotated[str, AfterValidator(_stays_inside)]], Field(min_length=1)]
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    file: str
+    old: str
+    new: str
+
+
+Edits = Annotated[list[Edit], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)]
 
 
 class ExerciseFile(BaseModel):
@@ -87,3 +98,18 @@ def prompt_for(brief: str, base: Mapping[str, str], files: list[str], existing: 
             "`FILE: ` with its path, followed by its content in one fenced code block."
         )
     return "\n\n".join(filter(None, (brief, shown, how)))
+
+
+def edited_files(source: Path, stage: str, edits: list[Edit], terms: Terms, contents: Contents) -> dict[str, str]:
+    """The files in which a wrong solution differs from the reference."""
+    if stage not in terms.stages:
+        raise FamilyError(f"{source}: wrong.{stage} names no stage. {suggest(stage, terms.stages)}")
+    files: dict[str, str] = {}
+    for edit in edits:
+        text = (contents.base | contents.reference | files).get(edit.file, "")
+        if (count := text.count(edit.old)) != 1:
+            raise FamilyError(
+                f"{source}: the old text of wrong.{stage} is in {edit.file} {count} times, and must be once."
+            )
+        files[edit.file] = text.replace(edit.old, edit.new)
+    return files

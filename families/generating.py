@@ -21,11 +21,11 @@ class _Generated(BaseModel):
 
 
 def generate(
-    folder: Path, declared: dict[str, Any], fetch: Callable[[Package], Path]
+    folder: Path, declared: dict[str, Any], seed: int | None, fetch: Callable[[Package], Path]
 ) -> tuple[dict[str, Any], Iterator[dict[str, Any]]]:
     """The declaration without the generator's own keys, and the rows."""
     source = folder / "family.toml"
-    stated = validate(_Generated, declared, source)
+    stated = validate(_Generated, declared | ({} if seed is None else {"seed": seed}), source)
     if stated.generator not in _GENERATORS:
         raise FamilyError(
             f"{source}: there is no generator {stated.generator!r}. {suggest(stated.generator, _GENERATORS)}"

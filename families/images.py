@@ -1,6 +1,7 @@
 """Images in a prompt. A case names each by a hash, and its bytes are stored beside the edition's content."""
 
 import hashlib
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -25,3 +26,11 @@ class Image:
     def drawn(cls, description: str, render: Callable[[], bytes]) -> Self:
         """A PNG that is known by what is drawn, since its pixels vary with the font library. A lab keeps its first."""
         return cls(hashlib.sha256(f"drawing\n{description}".encode()).hexdigest(), "image/png", render)
+
+
+def largest_image() -> Image:
+    from PIL.Image import new
+
+    file = io.BytesIO()
+    new("RGB", (MAX_IMAGE_SIDE, MAX_IMAGE_SIDE), "white").save(file, "PNG")
+    return Image.of(file.getvalue(), "image/png")

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from families.code_reading import _edited, _Edits
-from families.exercises import Contents, ExerciseFile, exercise_folders, prompt_for, read_contents
+from families.exercises import Contents, Edits, ExerciseFile, edited_files, exercise_folders, prompt_for, read_contents
 from families.family import Case, Family, FamilyError, Terms
 from families.files import read_toml, split_terms, suggest, validate
 from judges import Check, Limits, write_delivery
@@ -24,7 +23,7 @@ class _Options(BaseModel):
 
 class _QualityExercise(ExerciseFile):
     checks: Annotated[list[dict[str, Any]], Field(min_length=1)]
-    wrong: dict[str, _Edits] = Field(default_factory=dict)
+    wrong: dict[str, Edits] = Field(default_factory=dict)
 
 
 def read_quality_family(folder: Path, declared: dict[str, Any]) -> Family:
@@ -51,7 +50,7 @@ def _read_case(folder: Path, terms: Terms, limits: Limits) -> Case:
         "limits": limits.model_dump(),
         "hidden": contents.hidden,
         "reference": {path: (contents.base | contents.reference)[path] for path in stated.files},
-        "wrong": {name: _edited(source, name, edits, stops, contents) for name, edits in stated.wrong.items()},
+        "wrong": {name: edited_files(source, name, edits, stops, contents) for name, edits in stated.wrong.items()},
     }
     return Case(stated.id or folder.name, stated.weight, material, key, str(folder))
 

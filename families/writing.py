@@ -19,7 +19,7 @@ def template_files(kind: str) -> Iterator[tuple[str, str]]:
     return iter(read_tree(_TEMPLATES / kind).items())
 
 
-def write_folder(target: Path, files: Iterable[tuple[str, str]]) -> list[str]:
+def write_folder(target: Path, files: Iterable[tuple[str, str | bytes]]) -> list[str]:
     """Whole or not at all, and never over the user's files. Returns the paths written."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise FamilyError(f"{target} exists and is not an empty folder. Name a new one.")
@@ -27,9 +27,11 @@ def write_folder(target: Path, files: Iterable[tuple[str, str]]) -> list[str]:
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
         draft, written = Path(scratch, "family"), []
-        for path, text in files:
+        for path, content in files:
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
-            (draft / path).write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+            (draft / path).write_bytes(
+                content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            )
             written.append(path)
         # Into a folder that exists, not over it: it may be the one that the user stands in.
         target.mkdir(exist_ok=True)

@@ -20,12 +20,22 @@ class Phase:
     done: int = 0
     done_before: int = 0
     started: float = 0.0
+    forecast_seconds: float | None = None
+    """From one who knows better than to take the steps for equal."""
 
     @property
     def seconds_left(self) -> float | None:
+        if self.forecast_seconds is not None:
+            return self.forecast_seconds
         if self.total is None or self.done <= self.done_before:
             return None
         return (time.monotonic() - self.started) / (self.done - self.done_before) * (self.total - self.done)
+
+
+def describe_time(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Progress:

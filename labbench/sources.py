@@ -12,16 +12,20 @@ from labbench.progress import Progress
 from labbench.settings import Settings
 
 
+def reading_for(settings: Settings, progress: Progress, **chosen: Any) -> Reading:
+    """`chosen` are its other fields."""
+    return Reading(fetch=partial(fetch_package, settings.cache, progress), **chosen)
+
+
 def families_from(sources: Sequence[str], settings: Settings, progress: Progress, **chosen: Any) -> list[Family]:
-    """`chosen` are fields of Reading."""
-    reading = Reading(fetch=partial(fetch_package, settings.cache, progress), **chosen)
+    reading = reading_for(settings, progress, **chosen)
     found = [family for source in sources for family in read_families(source, reading=reading)]
     _announce(found, reading, progress)
     return found
 
 
 def plan_from(source: str, settings: Settings, progress: Progress, **chosen: Any) -> Plan:
-    reading = Reading(fetch=partial(fetch_package, settings.cache, progress), **chosen)
+    reading = reading_for(settings, progress, **chosen)
     plan = read_edition(source, reading)
     _announce(plan.families, reading, progress)
     return plan

@@ -59,7 +59,10 @@ const OPERATIONS = {
   len: (owner) => owner.length ?? owner.size,
   list: (owner) => Array.from(owner),
   str: String,
-  call: (called, given) => (isClass(called) ? new called(...given) : called(...given)),
+  call(called, given, keywords) {
+    if (Object.keys(keywords).length > 0) throw new TypeError("A test cannot pass keyword arguments to JavaScript");
+    return isClass(called) ? new called(...given) : called(...given);
+  },
 };
 
 async function answer(line) {

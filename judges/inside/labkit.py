@@ -59,7 +59,7 @@ def serve(*command: str, env: Mapping[str, str] = {}) -> Iterator[str]:
             # No deadline of its own: the stage's allows for a busy machine.
             while not _listens(port):
                 if server.poll() is not None:
-                    raise Ended(f"{' '.join(command)} ended with status {server.returncode} before it listened")
+                    raise Ended(f"the server ended with status {server.returncode} before it listened")
                 time.sleep(0.02)
             yield f"http://127.0.0.1:{port}"
         finally:
@@ -73,7 +73,8 @@ def check_own_tests(path: str, *, at_least: int, covering: str) -> None:
         sound, gutted = (shutil.copytree(".", f"{scratch}/{name}") for name in ("sound", "gutted"))
         passed, log = _unittest(path, sound)
         if passed is None:
-            raise AssertionError(f"{path} does not pass:\n{log[-1200:]}")
+            first = re.search(r"^(?:FAIL|ERROR): \S+", log, re.MULTILINE)
+            raise AssertionError(f"{path} does not pass ({first[0] if first else 'no result'})\n{log[-1000:]}")
         if passed < at_least:
             raise AssertionError(f"{path} has {passed} passing tests, and needs {at_least}")
         tree = ast.parse(Path(covering).read_bytes())

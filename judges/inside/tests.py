@@ -20,6 +20,7 @@ from types import ModuleType
 from typing import Any
 
 from . import labkit
+from .remote import Ended
 from .supervisor import REPORT_FD
 
 _shared_host = cache(labkit.python_host)
@@ -81,7 +82,10 @@ def main(path: str, hidden: dict[str, str], only: str | None, libraries: list[st
         return
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*.{only}"] if only else None
-    loader.loadTestsFromModule(module).run(_Reporter())
+    try:
+        loader.loadTestsFromModule(module).run(_Reporter())
+    except Ended as error:  # unittest lets it through from a fixture of a class or module
+        _report("setting up", error)
 
 
 def _name(test: Any) -> str:

@@ -9,6 +9,8 @@ import typer
 
 from labbench import __version__
 from labbench.cli import catalog, family, inspecting, judging, operating, running, scheduling
+from labbench.cli import checkup as checkup  # adds its command to the family group
+from labbench.cli import documents as documents  # as does this one
 from labbench.errors import explain
 
 app = typer.Typer(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from labbench.cli.output import harmless, say
-from labbench.progress import Phase, Progress
+from labbench.progress import Phase, Progress, describe_time
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def _bar(subject: str, progress: Progress) -> Any:
     if phase.total:
         figures.append(f"{phase.done / phase.total:.0%}")
     if left := phase.seconds_left:
-        figures.append(f"{left / 60:.0f} min left" if left > 90 else f"{left:.0f} s left")
+        figures.append(f"{describe_time(left)} left")
     if memory:
         figures.append(f"{memory:,.0f} of {progress.budget_mib:,} MiB")
     line = Table.grid(padding=(0, 1))

@@ -1,4 +1,4 @@
-"""Commands that make and try families. None needs a model or stores anything in the lab."""
+"""Commands that make and list families. None stores anything in the lab."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,56 +18,41 @@ app.add_typer(family_app, name="family")
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which names the family.")],
     kind: Annotated[str | None, typer.Option(help="fields (the default), code or quality.")] = None,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="FAMILY", help="Copy this bundled family, with its cases written out."),
+    ] = None,
+    seed: options.Seed = None,
     submissions: Annotated[
         str | None, typer.Option(metavar="FAMILY", help="Write this family's prompts and blank files instead.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a small working family to start from, or a template for `judge --submissions`."""
-    from families import read_family, submission_template, template_files, write_folder
+    from families import copied_files, submission_template, template_files, write_folder
+    from labbench.cli.display import displayed
+    from labbench.settings import load_settings
+    from labbench.sources import reading_for
 
-    if submissions is None:
-        files = write_folder(folder, template_files(kind or "fields"))
-        advice = f"Edit these, then: labbench family check {folder}"
-    elif kind is None:
-        files = write_folder(folder, submission_template(read_family(submissions)))
+    source = source or (folder.name if seed is not None else None)
+    if sum(choice is not None for choice in (kind, source, submissions)) > 1:
+        raise BadInputError("--kind, --from and --submissions each make another folder. Give one of them.")
+    advice = f"Edit these, then: labbench family check {folder}"
+    if source is not None:
+        with displayed(source) as progress:
+            files = write_folder(folder, copied_files(source, reading_for(load_settings(), progress, seed=seed)))
+    elif submissions is not None:
+        files = write_folder(folder, submission_template(options.read_one_family(submissions)))
         advice = (
             f"Hand out the prompts. For each model, copy {folder / '_template'} to {folder / 'MODEL'} and fill it in.\n"
             f"Then: labbench judge {submissions} --submissions {folder}"
         )
     else:
-        raise BadInputError("--kind starts a family, and --submissions a folder of work to judge. Give one of them.")
+        files = write_folder(folder, template_files(kind or "fields"))
     if as_json:
         show_json({"folder": folder, "files": files})
     else:
-        show("\n".join([*(str(folder / file) for file in files), "", advice]))
-
-
-@family_app.command()
-def check(
-    family: options.FamilyArgument, unconfined: options.Unconfined = False, as_json: options.Json = False
-) -> None:
-    """Judge a family's reference answers, and the wrong ones that come with it. Exits with 2 if one goes amiss."""
-    from families import read_family
-    from labbench.reports.checkup import check_family
-
-    found = read_family(family)
-    with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
-        checkup = check_family(found, workshop, progress)
-    if as_json:
-        show_json(checkup)
-    else:
-        has_wrong_ones = {trial.case for trial in checkup.trials if trial.answer != "reference"}
-        shown = [trial for trial in checkup.trials if not trial.ok or trial.case in has_wrong_ones]
-        if shown:
-            rows = [(trial.case, trial.answer, "ok" if trial.ok else "FAILED", trial.text) for trial in shown]
-            show_table(("Case", "Answer", "", "Finding"), rows)
-        failed = sum(not trial.ok for trial in checkup.trials)
-        tools = f" Toolchain: {', '.join(f'{k} ({v})' for k, v in checkup.toolchain.items())}." * bool(
-            checkup.toolchain
-        )
-        show(f"{found.name}: {checkup.cases} cases, {len(checkup.trials)} checks, {failed} failed.{tools}")
-    raise typer.Exit(0 if checkup.ok else 2)
+        show("\n".join([*(str(folder / file) for file in files[:20]), *["..."] * (len(files) > 20), "", advice]))
 
 
 @family_app.command("import")
@@ -95,13 +80,11 @@ def import_family(
 @family_app.command("list")
 def list_families(as_json: options.Json = False) -> None:
     """List the bundled families."""
-    from families import bundled_families, read_family
+    from families import bundled_families, bundled_summary
 
-    found = [
-        {"name": each.name, "kind": each.terms.kind, "cases": len(each.cases), "description": each.terms.description}
-        for each in map(read_family, bundled_families())
-    ]
+    found = list(map(bundled_summary, bundled_families()))
     if as_json:
         show_list(found)
     else:
-        show_table(("Family", "Kind", "Cases", "Description"), (list(each.values()) for each in found), ["Cases"])
+        rows = (list((each | {"generated": "yes" * each["generated"]}).values()) for each in found)
+        show_table(("Family", "Kind", "Cases", "Generated", "Description"), rows, ["Cases"])

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 import typer
 
-from db import StorageError, jobs
+from db import StorageError, editions, jobs
 from db.jobs import ACTIVE, Job
 from db.models import Model
 from editions import Edition
@@ -17,6 +17,7 @@ from labbench.cli.output import say, show_json, show_report, status_of
 from labbench.errors import explain
 from labbench.lab import Lab
 from labbench.reports.results import report
+from labbench.runs.forecast import describe_work
 
 
 def run_and_report(
@@ -35,6 +36,9 @@ def run_and_report(
                     job_ids.append(job.id)
                     if claims.enter_context(queue.claim(lab, job.id)):
                         claimed.add(job.id)
+            if any(queue.find(lab, job_id).state != "done" for job_id in job_ids):
+                with lab.db.read() as connection:
+                    say(describe_work(editions.content(connection, edition)))
             statuses = [_work(lab, job_id, claimed=job_id in claimed) for job_id in job_ids]
         except KeyboardInterrupt:
             # Left in the queue, they would start by themselves under the next daemon.

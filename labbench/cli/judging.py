@@ -28,17 +28,17 @@ def judge(
     submissions: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder of delivered files for each model, to compare.")
     ] = None,
+    seed: options.Seed = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
     """Judge replies or files that were produced elsewhere. Nothing is stored."""
-    from families import read_family
     from labbench.reports.responses import judge_answers, read_responses
     from labbench.reports.submissions import judge_submissions
 
     if (responses is None) == (submissions is None):
         raise BadInputError("Give exactly one of --responses FILE and --submissions DIR.")
-    found = read_family(family)
+    found = options.read_one_family(family, seed=seed)
     answers = read_responses(found, responses) if responses else {}
     with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
         if submissions:

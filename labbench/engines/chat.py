@@ -48,7 +48,9 @@ class Chat:
             )
         except ServerRefusalError as refusal:
             if is_context_refusal(refusal):
-                return Reply(finish_reason="refused", out_of_context=f"the prompt does not fit: {refusal}")
+                counted = {"refused_tokens": refusal.prompt_tokens} if refusal.prompt_tokens else {}
+                reason = f"the prompt does not fit: {refusal}"
+                return Reply(finish_reason="refused", out_of_context=reason, reported=counted)
             raise self._fault(refusal) from None
 
     def _send(self, body: dict[str, Any]) -> tuple[Reply, int | None]:

@@ -10,7 +10,7 @@ from labbench.engines.program import LocalModel, output_of
 from labbench.errors import BadInputError
 
 _SERVER = (sys.executable, "-P", str(Path(__file__).with_name("embedded_server.py")))
-_CANNOT_DO = {"draft", "projector", "cpu_expert_layers", "reasoning_budget"}
+_CANNOT_DO = {"draft", "ngram", "projector", "cpu_expert_layers", "reasoning_budget"}
 
 
 class Embedded:

@@ -66,6 +66,8 @@ class LlamaServer:
                 "--spec-draft-n-max": settings.draft_tokens,
                 "--spec-draft-p-min": settings.draft_min_probability,
             }
+        elif settings.ngram:
+            wanted["--spec-type"] = f"ngram-{settings.ngram}"
         given = {flag: str(value) for flag, value in wanted.items() if value is not None}
         if lacking := sorted(given.keys() - self._flags):
             raise BadInputError(

@@ -12,7 +12,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from families import Capability, Request
+from families import Capability, Request, frozen_prompt, largest_image, text_of
 from hardware import Calibration, DeviceLock, Sampler
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
@@ -99,14 +99,24 @@ class LocalEngine:
             return self.chat.ask(request, repetition=repetition, turn=turn)
 
     def prompt_tokens(self, request: Request) -> int:
-        body = self.chat.dialect.body(request)
+        """Of its text. Only reading an image would tell how many it takes."""
+        texts = [{**message, "content": text_of(message["content"])} for message in request.messages]
+        body = self.chat.dialect.body(Request(texts, 1))
         wanted: dict[str, Any] = {key: body[key] for key in ("messages", "chat_template_kwargs") if key in body}
         return len(self._tokenize(self._call("/apply-template", wanted)["prompt"], add_special=True))
 
     def warm_up(self) -> None:
-        """One tiny chat, because the template and the sampler take memory that a raw prompt does not."""
-        body = self.chat.dialect.body(Request([{"role": "user", "content": "Hello."}], 1))
-        self._call("/v1/chat/completions", body | {"max_tokens": 1, "stream": False}, may_overflow=True)
+        """One tiny chat, because the template and the sampler take memory that a raw prompt does not.
+
+        So does reading an image, and a model that can is shown the largest.
+        """
+        requests = [Request([{"role": "user", "content": "Hello."}], 1)]
+        if "vision" in self.capabilities:
+            content, images = frozen_prompt([largest_image(), "Hello."])
+            requests.append(Request([{"role": "user", "content": content}], 1, images=images))
+        for request in requests:
+            body = self.chat.dialect.body(request) | {"max_tokens": 1, "stream": False}
+            self._call("/v1/chat/completions", body, self._rig.settings.prefill_seconds, may_overflow=True)
 
     def fill(self, depth_tokens: int) -> None:
         """Read and generate until the context holds this many tokens. A deeper call carries on from the last."""

@@ -53,6 +53,7 @@ class ServerRefusalError(Exception):
         super().__init__(" ".join(str(details.get("message") or error).split())[:500])
         self.status = status
         self.code = f"{details.get('type')} {details.get('code')}"
+        self.prompt_tokens = _count(details.get("n_prompt_tokens"))
 
 
 class Assembly:

@@ -128,6 +128,9 @@ def _choose(repo: str, choice: str | None, names: list[str]) -> str:
 
 
 def _listing(repo: str, commit: str) -> list[_RemoteFile]:
+    hf.get_session().timeout = httpx2.Timeout(
+        _TIMEOUT_SECONDS
+    )  # this call takes none, and the default is to wait forever
     return [
         _RemoteFile(entry.path, entry.size, entry.lfs.sha256 if entry.lfs else entry.blob_id)
         for entry in hf.HfApi().list_repo_tree(repo, recursive=True, revision=commit)

@@ -80,6 +80,13 @@ class Launch(_Strict):
     draft: str | None = None
     draft_tokens: _Positive = 16
     draft_min_probability: _Share = 0.75
+    ngram: Literal["simple", "mod"] | None = None
+
+    @property
+    def speculation(self) -> dict[str, Any] | None:
+        if self.draft:
+            return {"kind": "draft model", **self.model_dump(include={"draft_tokens", "draft_min_probability"})}
+        return {"kind": f"ngram-{self.ngram}"} if self.ngram else None
 
 
 class LocalSettings(Asking, Launch):
@@ -90,6 +97,8 @@ class LocalSettings(Asking, Launch):
     def _launch_agrees(self) -> Self:
         if self.draft is None and self.model_fields_set & {"draft_tokens", "draft_min_probability"}:
             raise ValueError("draft_tokens and draft_min_probability need a draft model. Set draft, or remove them")
+        if self.draft and self.ngram:
+            raise ValueError("draft and ngram are two ways to speculate. Remove one")
         if not self.flash_attention and "q" in self.kv_cache_type:
             raise ValueError("a quantised kv_cache_type needs flash attention. Remove flash_attention = false")
         return self

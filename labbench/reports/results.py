@@ -1,6 +1,7 @@
 """An edition's official results: one row for each run and family."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import BaseModel
@@ -10,10 +11,13 @@ from db import editions, models, runs, totals
 from db.runs import Run
 from editions import Edition, Listing
 from judges import Outcome
+from labbench.reports.grading import maxima_of
 from labbench.reports.scoring import FamilyVerdict, decide
+from labbench.reports.series import Series, series_of
 from labbench.reports.staging import Staging, staging_of
 
 _ENERGY_SECONDS = 2  # a card's counter moves ten times a second, so a shorter time gives mostly rounding
+_MAXIMA: dict[tuple[str, str], dict[str, dict[str, Decimal]]] = {}
 
 
 class _Figures(BaseModel):
@@ -51,7 +55,7 @@ class _Figures(BaseModel):
     flags: list[str]
 
 
-class Result(Staging, _Figures):
+class Result(Series, Staging, _Figures):
     pass
 
 
@@ -100,10 +104,13 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
         verdict, score = decide(listing, tally, run.capabilities)
         staging = Staging()
         if terms.toolchain and score is not None:
-            staging = staging_of(terms, tally, totals.details(connection, run, edition.amendment, terms.name))
+            maxima = _maxima(connection, edition)[terms.name] if terms.score == "points" else {}
+            staging = staging_of(terms, tally, totals.details(connection, run, edition.amendment, terms.name), maxima)
+        replies = runs.reply_figures(connection, run, terms.name) if terms.depths or terms.length_tokens else []
         results.append(
             Result(
                 **dict(staging),
+                **dict(series_of(terms, run, replies)),
                 run=run.name,
                 model=run.model_name,
                 model_hash=run.model_hash,
@@ -138,6 +145,17 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
             )
         )
     return results
+
+
+def _maxima(connection: Connection, edition: Edition) -> dict[str, dict[str, Decimal]]:
+    """By family and category. Kept by the edition's hashes, since finding them loads all of its cases."""
+    hashes = (edition.content_hash, edition.key_hash)
+    if hashes not in _MAXIMA:
+        _MAXIMA[hashes] = {
+            family.name: {name: most * family.terms.repetitions for name, most in maxima_of(family).items()}
+            for family in editions.content(connection, edition).families
+        }
+    return _MAXIMA[hashes]
 
 
 def _energy_wh(measured: totals.Measures) -> float | None:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 from labbench.reports.results import Report, Result
+from labbench.reports.series import Series, series_lines
 from labbench.reports.staging import Staging, staging_lines
 from labbench.runs.loop import FLAGS
 
@@ -61,6 +62,7 @@ def footnotes(report: Report) -> list[str]:
         flags = sorted({flag for result in results for flag in result.flags})
         lines.append(" ".join(["; ".join(facts) + ".", *(FLAGS[flag] for flag in flags)]))
         lines += [f"{run}, {each.family}: {'; '.join(said)}." for each in results if (said := staging_lines(each))]
+        lines += [f"{run}, {each.family}, {line}." for each in results for line in series_lines(each)]
     return lines + [f"{voided.run} ({voided.model}) is void. {voided.reason}" for voided in report.voided]
 
 
@@ -84,8 +86,12 @@ def markdown(report: Report) -> str:
 
 def as_csv(report: Report) -> str:
     records = [
-        {"edition": report.edition, **result.model_dump(exclude={"outcomes", *Staging.model_fields}), **result.outcomes}
-        | {"flags": " ".join(result.flags), "stages": "; ".join(staging_lines(result))}
+        {
+            "edition": report.edition,
+            **result.model_dump(exclude={"outcomes", *Staging.model_fields, *Series.model_fields}),
+            **result.outcomes,
+        }
+        | {"flags": " ".join(result.flags), "stages": "; ".join(staging_lines(result)), "grade": result.grade}
         | {f"{name}_score": result.extended and getattr(result.extended, name) for name in ("base", "plus")}
         for result in report.results
     ]

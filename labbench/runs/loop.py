@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from db import editions, jobs, runs
+from db import editions, jobs, models, runs
 from db.jobs import Job
 from db.runs import Run
 from editions import Edition
-from families import Answer, Request, Terms, for_each_case, judge_case, kind_of
+from families import Answer, Request, Terms, for_each_case, judge_case, kind_of, text_of
 from hardware import DeviceLock
 from judges import SandboxError, Verdict, Workshop
 from labbench import __version__
 from labbench.errors import BadInputError, FaultError
 from labbench.lab import Lab
-from labbench.progress import Progress
+from labbench.progress import Progress, describe_time
+from labbench.runs.forecast import Forecast
 from labbench.runs.ledger import Ledger, Task, answer_in, next_request
 from labbench.runs.serving import Served, serve
+from labbench.yardstick import yardstick_tokens
 
 _FAULTS_IN_A_ROW = 3
 _MUST_REPEAT = {"engine_build": "engine build", "context_tokens": "context", "applied": "settings in effect"}
@@ -33,6 +35,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         edition = editions.get(connection, job.edition_id)
         plan = editions.content(connection, edition)
         run = runs.named(connection, job.run_name or "")
+        model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
     _require_same_judges(edition)
     earlier = run if run and run.void_reason is None else None
     ledger = Ledger(lab.db, earlier, edition, plan) if earlier else None
@@ -41,7 +44,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         _check_toolchains(
             [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
         )
-        with serve(lab, job, plan, earlier, lock, progress) as served:
+        with serve(lab, model, job.machine, plan, earlier, lock, progress) as served:
             ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan)
             faults = _Asker(ledger, served, workshop, progress).ask_all()
     else:
@@ -104,11 +107,12 @@ class _Asker:
         self._served = served
         self._progress = progress
         self._flags_noted: set[str] = set()
+        self._tasks = ledger.to_ask()
+        self._forecast = Forecast(self._tasks, served.facts["context_tokens"])
 
     def ask_all(self) -> list[Exception]:
         """Returns the faults that spoilt only their own case."""
-        ledger, progress = self._ledger, self._progress
-        tasks = ledger.to_ask()
+        ledger, progress, tasks = self._ledger, self._progress, self._tasks
         progress.begin("asking", ledger.run.name, total=len(ledger.tasks), done=len(ledger.tasks) - len(tasks))
         faults: list[Exception] = []
         in_a_row = 0
@@ -142,6 +146,8 @@ class _Asker:
 
     def _ask(self, task: Task, turn: int, request: Request) -> Answer:
         served, sampler = self._served, self._served.sampler
+        prompt = "\n\n".join(text_of(each["content"]) for each in request.messages) if task.terms.length_tokens else ""
+        counted = yardstick_tokens(prompt) if prompt else None
         if sampler:
             sampler.begin()
         reply = served.model.ask(request, repetition=task.repetition, turn=turn)
@@ -157,9 +163,17 @@ class _Asker:
             "peak_memory_mib": usage and usage.peak_memory_mib,
             "energy_joules": usage and usage.energy_joules,
             "flags": " ".join(flags),
+            "yardstick_tokens": counted,
         }
         self._ledger.add_reply(task, turn, reply, measured)
         self._progress.stored_something = True
+        self._forecast.add(task, reply)
+        is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
+        self._progress.phase.forecast_seconds = left
+        if is_first and left:
+            self._progress.tell(
+                f"{self._ledger.run.model_name}: about {describe_time(left)} to go, at its first speed."
+            )
         for flag in set(flags) - self._flags_noted:
             self._flags_noted.add(flag)
             self._ledger.note(flag, FLAGS[flag])

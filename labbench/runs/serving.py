@@ -1,4 +1,4 @@
-"""Bring a job's model to the point where it can be asked, be it local weights or an endpoint."""
+"""Bring a model to the point where it can be asked, be it local weights or an endpoint."""
 
 import math
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from db import models
-from db.jobs import Job
+from db.machines import Machine
+from db.models import Model
 from db.runs import Run
 from editions import Plan
-from families import Request, kind_of
+from families import Request, images_in, kind_of, text_of
 from hardware import STEP_TOKENS, DeviceLock, Sampler, hardware_sheet, open_device
 from labbench.engines.chat import Chat
 from labbench.engines.endpoint import connect
@@ -23,6 +23,7 @@ from labbench.progress import Progress
 from labbench.runs.fitting import Fitter
 from labbench.runs.rigging import fetch_model, rig_up
 
+_IMAGE_TOKENS = 6000  # the largest image, in patches of 28 pixels
 _TEMPLATE_TOKENS = 1024  # more than any chat template adds to a prompt
 
 
@@ -36,26 +37,35 @@ class Served:
 
 @contextmanager
 def serve(
-    lab: Lab, job: Job, plan: Plan, earlier: Run | None, lock: DeviceLock | None, progress: Progress
+    lab: Lab,
+    model: Model,
+    machine: Machine | None,
+    plan: Plan,
+    earlier: Run | None,
+    lock: DeviceLock | None,
+    progress: Progress,
 ) -> Iterator[Served]:
     """With an earlier run of the same pass, its context is used again if it can be."""
-    settings = parse_settings(job.source, job.model_name)
+    settings = parse_settings(model.source, model.name)
     with ExitStack() as stack:
         if isinstance(settings, EndpointSettings):
-            served = _serve_endpoint(stack, lab, job, settings, progress)
+            served = _serve_endpoint(stack, lab, machine, settings, progress)
         else:
+            assert machine
             assert lock
-            served = _serve_weights(stack, lab, _rig(lab, job, settings, lock, progress), plan, earlier)
+            served = _serve_weights(stack, lab, _rig(lab, model, settings, machine, lock, progress), plan, earlier)
         budget = served.facts["applied"]["reasoning_budget"]
         if budget and settings.temperature == 0:
             progress.warn(
-                f"{job.model_name} reasons, with a budget of {budget:,} tokens, and greedy sampling can make it loop. "
+                f"{model.name} reasons, with a budget of {budget:,} tokens, and greedy sampling can make it loop. "
                 "Consider a settings file with the sampling that its publisher recommends."
             )
         yield served
 
 
-def _serve_endpoint(stack: ExitStack, lab: Lab, job: Job, settings: EndpointSettings, progress: Progress) -> Served:
+def _serve_endpoint(
+    stack: ExitStack, lab: Lab, machine: Machine | None, settings: EndpointSettings, progress: Progress
+) -> Served:
     chat, build = stack.enter_context(connect(settings, lab.settings, progress))
     facts = {
         "engine": "endpoint",
@@ -64,23 +74,22 @@ def _serve_endpoint(stack: ExitStack, lab: Lab, job: Job, settings: EndpointSett
         "capabilities": settings.capabilities,
         "applied": chat.dialect.applied(),
         "fit": None,
-        "hardware": job.machine and hardware_sheet(open_device(job.machine.device)),
+        "hardware": machine and hardware_sheet(open_device(machine.device)),
     }
     return Served(chat, None, facts)
 
 
-def _rig(lab: Lab, job: Job, settings: LocalSettings, lock: DeviceLock, progress: Progress) -> Rig:
-    assert job.machine
-    model = fetch_model(lab, job.model_name, settings, progress)
-    with lab.db.read() as connection:
-        identity = models.settings_of(connection, job.model_hash)
-    for key, file in model.files.items():
-        if file.sha256 != identity[key]:
+def _rig(
+    lab: Lab, model: Model, settings: LocalSettings, machine: Machine, lock: DeviceLock, progress: Progress
+) -> Rig:
+    local = fetch_model(lab, model.name, settings, progress)
+    for key, file in local.files.items():
+        if file.sha256 != model.settings[key]:
             raise BadInputError(
-                f"{file.path} has changed since {job.model_name} was queued or registered, so it is another model. "
+                f"{file.path} has changed since {model.name} was queued or registered, so it is another model. "
                 "Restore the file, or queue it afresh by its path."
             )
-    return rig_up(lab, model, open_device(job.machine.device), job.machine.memory_limit_mib or None, lock, progress)
+    return rig_up(lab, local, open_device(machine.device), machine.memory_limit_mib or None, lock, progress)
 
 
 def _serve_weights(stack: ExitStack, lab: Lab, rig: Rig, plan: Plan, earlier: Run | None) -> Served:
@@ -101,7 +110,7 @@ def _serve_weights(stack: ExitStack, lab: Lab, rig: Rig, plan: Plan, earlier: Ru
         "engine_build": rig.program.build,
         "context_tokens": context,
         "capabilities": engine.capabilities,
-        "applied": engine.chat.dialect.applied() | {"launch": launch},
+        "applied": engine.chat.dialect.applied() | {"launch": launch, "speculation": rig.model.settings.speculation},
         "fit": fit,
         "hardware": hardware_sheet(rig.calibration.device),
     }
@@ -131,7 +140,7 @@ def _deepest_case(rig: Rig, fitter: Fitter, plan: Plan) -> int | None:
             for request in sorted(requests, key=_most_tokens, reverse=True):
                 if _most_tokens(request) + overhead <= deepest:
                     break
-                deepest = max(deepest, engine.prompt_tokens(request) + request.max_output_tokens)
+                deepest = max(deepest, engine.prompt_tokens(request) + _beside_the_text(request))
     except OutOfMemoryError as error:
         raise fitter.fits_nowhere(error) from None
     return math.ceil((deepest + rig.model.dialect.reasoning_budget) / STEP_TOKENS) * STEP_TOKENS
@@ -139,5 +148,10 @@ def _deepest_case(rig: Rig, fitter: Fitter, plan: Plan) -> int | None:
 
 def _most_tokens(request: Request) -> int:
     # No token is shorter than a byte.
-    prompt_bytes = sum(len(str(message["content"]).encode(errors="replace")) for message in request.messages)
-    return prompt_bytes + request.max_output_tokens
+    prompt_bytes = sum(len(text_of(message["content"]).encode(errors="replace")) for message in request.messages)
+    return prompt_bytes + _beside_the_text(request)
+
+
+def _beside_the_text(request: Request) -> int:
+    images = sum(len(images_in(message["content"])) for message in request.messages)
+    return images * _IMAGE_TOKENS + request.max_output_tokens

@@ -32,3 +32,20 @@ export function measuresTable(results) {
   );
   return table("Time and memory", ["Model", "Family", ...FIGURES.map(numberColumn)], rows, "wide");
 }
+
+const speedCell = (speed) =>
+  numberCell(figure(speed?.tokens_per_second, 1), speed && aside(`${figure(speed.slowest, 1)} to ${figure(speed.fastest, 1)}`));
+
+export function speedsTable({ speeds }) {
+  const rows = speeds.map(({ depth, replies, prompt_tokens: tokens, reading, generation, draft_acceptance: drafted }) =>
+    row(
+      depth,
+      head(figure(depth)),
+      [replies, tokens].map((value) => numberCell(figure(value))),
+      [reading, generation].map(speedCell),
+      numberCell(amount(drafted == null ? null : 100 * drafted, "%")),
+    ),
+  );
+  const columns = ["Replies", "Prompt tokens", "Read tok/s", "Write tok/s", "Drafts accepted"].map(numberColumn);
+  return table("Speed by depth", ["Depth", ...columns], rows, "wide");
+}

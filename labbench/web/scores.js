@@ -36,9 +36,10 @@ export function outcomeCounts(result) {
   ]);
 }
 
-function staging({ stages, extended, second_iteration: second, confined }) {
+function staging({ stages, extended, second_iteration: second, confined, grade }) {
   const stops = (stages ?? []).filter(({ stopped }) => stopped > 0).map(({ name, stopped }) => `${stopped} at ${name}`);
   return [
+    grade && `Grade ${grade}`,
     stops.length > 0 && `Stopped: ${stops.join(", ")}`,
     extended && `Base ${score(extended.base)} · extended ${score(extended.plus)} · drop ${figure(extended.drop, 1)}`,
     second?.judged > 0 && `Continued in ${second.continued} of ${second.judged} · ${count(second.regressions, "regression")}`,

@@ -78,7 +78,8 @@ def test_time(sandbox, waste):
 def test_memory_of_one_process_and_of_the_tree(sandbox):
     assert "MemoryError" in run(sandbox, "b'x' * (400 << 20)", memory_mib=128).log
     together = "import os, time\nos.fork(); os.fork()\nheld = b'x' * (70 << 20)\ntime.sleep(20)"
-    shared = "import mmap, time\nheld = mmap.mmap(-1, 300 << 20)\nfor _ in range(300): held.write(bytes(1 << 20))\ntime.sleep(20)"
+    shared = "import mmap, time\nheld = mmap.mmap(-1, 300 << 20)\n"
+    shared += "for _ in range(300): held.write(bytes(1 << 20))\ntime.sleep(20)"
     for source in (together, shared):
         assert run(sandbox, source, memory_mib=128).exceeded == "the memory limit of 128 MiB"
     assert "not implemented" in run(sandbox, "import os; os.memfd_create('uncounted')").log
@@ -148,7 +149,8 @@ def test_it_works_for_a_user_who_is_not_root(sandbox):
     script = """
 import os, pathlib, shutil
 from judges import Job, Limits, Workshop
-with Workshop(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path()).open([], Limits(processes=8)) as box:
+workshop = Workshop(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path())
+with workshop.open([], Limits(processes=8)) as box:
     print(os.geteuid() != 0, box.run(Job("command", {"line": "for n in $(seq 30); do sleep 9 & done"}), 30).log)
 """
     with tempfile.TemporaryDirectory() as folder:

@@ -133,6 +133,19 @@ def test_junit_failures_and_skips_are_no_passes(sandbox):
     ]
 
 
+def test_a_server_that_dies_in_a_class_fixture_is_the_reason(sandbox):
+    test = """import labkit, unittest
+class T(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): cls.enterClassContext(labkit.serve("python3", "m.py", "{port}"))
+    def test(self): pass"""
+    listens = "import socket, sys, time\nheld = socket.create_server(('127.0.0.1', int(sys.argv[1])))\ntime.sleep(60)"
+    judge = judge_for(sandbox, WAYS["tests"], reference={"m.py": listens}, hidden={"tests/t.py": test})
+    (result,) = judge.run({"m.py": "1 / 0"})
+    assert result.problem == "0 of 1 tests pass. setting up: the server ended with status 1 before it listened"
+    assert "ZeroDivisionError" in result.log
+
+
 SHOP = {
     "shop/__init__.py": "",
     "shop/till.py": """
@@ -200,10 +213,10 @@ def test_tests_reach_python_and_javascript_through_stand_ins(sandbox):
     ("body", "problem"),
     [
         ("def test_a(self): self.assertEqual(m.double(1), 2)", None),
-        ("def test_a(self): self.assertEqual(m.double(1), 3)", "own.py does not pass:"),
+        ("def test_a(self): self.assertEqual(m.double(1), 3)", "own.py does not pass (FAIL: test_a)"),
         ("def test_a(self): m.double(1)", "own.py still passes when the functions of m.py do nothing"),
         ("def test_a(self): self.skipTest('later')", "own.py has 0 passing tests, and needs 1"),
-        ("import os; os._exit(0)", "own.py does not pass:"),
+        ("import os; os._exit(0)", "own.py does not pass (no result)"),
     ],
 )
 def test_delivered_tests_must_pass_and_be_able_to_fail(sandbox, body, problem):

@@ -155,7 +155,7 @@ def _create_run_tables(kind: str) -> None:
         _required("reported", sa.JSON),
         *(
             sa.Column(f"{name}_tokens", sa.BigInteger)
-            for name in ("prompt", "completion", "read", "timed", "draft", "draft_accepted")
+            for name in ("prompt", "completion", "read", "timed", "draft", "draft_accepted", "yardstick")
         ),
         *(
             sa.Column(name, sa.Double)

@@ -44,11 +44,19 @@ function iterationOf({ outcome, stage, reason, regressions, log }) {
     ["Reason", reason || DASH],
     ["Regressions", regressions == null ? DASH : regressions.join(", ") || "none"],
   ];
-  return [facts(said, "facts verdict"), log && quoted("Log of the second iteration", log)];
+  return [facts(said, "facts verdict"), log ? quoted("Log of the second iteration", log) : null];
 }
 
-function judging({ log, iteration }) {
-  return [log && quoted("Log", log), iteration && iterationOf(iteration)];
+function finding({ file, line, category, points, message, mend }) {
+  return h("li", null, h("div", null, `${file}, line ${line}: ${message}`), aside(`−${points} ${category} · ${mend}`));
+}
+
+function judging({ log, iteration, findings }) {
+  return [
+    findings?.length > 0 && h("ol", { class: "items", "aria-label": "Lost points" }, findings.map(finding)),
+    log ? quoted("Log", log) : null,
+    iteration && iterationOf(iteration),
+  ];
 }
 
 function repetitionCard(detail, _, all) {

@@ -3,7 +3,7 @@
 import { get, runPath } from "../api.js";
 import { h } from "../dom.js";
 import { amount, capitalised, DASH, machineOf, moment, words } from "../format.js";
-import { measuresTable } from "../measures.js";
+import { measuresTable, speedsTable } from "../measures.js";
 import { aside, baseOf, card, datedNotice, facts, heading, link } from "../parts.js";
 import { to } from "../routes.js";
 import { scoreGrid } from "../scores.js";
@@ -52,6 +52,7 @@ export function render(run, _, { summary }) {
     card("Results", scoreGrid(edition, results)),
     card("Context search", contextSearch(run.fit)),
     card("Time and memory", measuresTable(results)),
+    results.filter(({ speeds }) => speeds).map((result) => card(`Speed by depth: ${result.family}`, speedsTable(result))),
     card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(note)) : h("p", { class: "absent" }, "None.")),
     card("How it was made", circumstances(run)),
     run.hardware && card("Hardware", facts(listed(run.hardware))),

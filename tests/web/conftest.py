@@ -1,0 +1,76 @@
+"""Real Chromium. A console error or an outside request fails any test."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.bench import TOKEN
+from tests.support.optional import need
+
+PATIENCE_MS = 10_000  # only so that a failure ends
+GO_TO = """hash => location.hash === hash || new Promise((arrived) => {
+    addEventListener("hashchange", () => arrived(), { once: true });
+    location.hash = hash;
+})"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = need(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+class Tab:
+    """A page that keeps what it asked for and what it complained of."""
+
+    def __init__(self, browser):
+        self.context = browser.new_context(timezone_id="UTC")
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = self.context.new_page()
+        self.root, self.requests, self.errors, self.expected_error = None, [], [], "$^"
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+
+    def open(self, service, route):
+        if self.root is None:
+            self.visit(service, f"/#token={TOKEN}")
+            expect(self.card("Queue")).to_be_visible()
+        # The last view stays up while the next one loads, and may have links of the same names.
+        self.page.evaluate(GO_TO, f"#/{route}")
+        expect(self.page.locator("main[aria-busy]")).to_have_count(0)
+        return self.page
+
+    def visit(self, service, path):
+        self.root = service.root
+        self.page.goto(service.root + path)
+        return self.page
+
+    def card(self, name):
+        return self.page.get_by_role("region", name=re.compile(f"^{name}"))
+
+    def rows(self, table):
+        return self.page.get_by_role("table", name=table).locator("tbody tr")
+
+    def fact(self, name):
+        return self.page.locator(f"dt:text-is('{name}') + dd")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name, exact=True).click()
+
+
+@pytest.fixture
+def tab(browser):
+    made = Tab(browser)
+    yield made
+    made.context.close()
+    assert [url for url in made.requests if not url.startswith((f"{made.root}/", "data:"))] == []
+    assert [error for error in made.errors if not re.search(made.expected_error, error)] == []
