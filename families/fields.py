@@ -9,11 +9,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, StrictBool, field_validator
 
+from families.attachments import Attacher
 from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
 from families.files import read_json_lines, split_terms, suggest, validate
 from families.images import Image
 from families.prompts import frozen_prompt
-from families.shapes import describe_answer, merge_shapes, schema_for
+from families.shapes import describe_answer, merge_shapes, schema_for, with_dates
 from judges import FIELDS_VERSION, AnswerKey, Verdict, Workshop, exact_json, judge_fields
 
 _Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
@@ -31,6 +32,7 @@ class _Rules(BaseModel):
     ] = {}
     unordered: Annotated[list[str], BeforeValidator(lambda v: [_EVERY_FIELD] * v if isinstance(v, bool) else v)] = []
     semantic_fields: list[str] = []
+    date_fields: list[str] = []
 
     @field_validator("accept")
     @classmethod
@@ -46,30 +48,55 @@ class _Options(_Rules):
     describe_fields: StrictBool = True
 
 
+def _pieces(prompt: Any) -> Any:
+    pieces = prompt if isinstance(prompt, list) else [prompt]
+    for piece in pieces:
+        is_file = isinstance(piece, dict) and piece.keys() == {"file"} and isinstance(piece["file"], str)
+        if not (is_file or isinstance(piece, str | Image)):
+            raise ValueError('Write a text, or a list of texts and {"file": "PATH"}')
+    return [Path(piece["file"]) if isinstance(piece, dict) else piece for piece in pieces]
+
+
 class _Row(_Rules):
     id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
-    prompt: Annotated[list[str | InstanceOf[Image]], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+    prompt: Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)] = []
+    attachments: Annotated[list[str], BeforeValidator(lambda v: [v] if v and isinstance(v, str) else v or [])] = []
     expected: Any
     weight: _Amount = Decimal(1)
     max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
 
 
-def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict[str, Any]]]) -> Family:
-    """Make a family from its declaration and its rows, each with the place that it was read from."""
+def build(
+    source: Path,
+    declared: dict[str, Any],
+    rows: Iterable[tuple[str, dict[str, Any]]],
+    remarks: Sequence[str] = (),
+    *,
+    folder: Path | None = None,
+    names_in_any_case: bool = False,
+) -> Family:
+    """Make a family from its declaration and its rows, each with the place that it was read from.
+
+    Attachments are found from `folder`, or else from that of `source`. Reading the rows may add to `remarks`.
+    """
     terms, options = split_terms(declared, _Options, source)
     if terms.score == "points":
         raise FamilyError(f'{source}: score is "cases" or "fields" in a family of this kind.')
     checked = [(place, _check_row(place, row)) for place, row in rows]
     _check_paths(source, options, [row.expected for _, row in checked])
     # Types come from the whole family, so that the description of a field never hints at one case's answer.
-    shape = merge_shapes(row.expected for _, row in checked)
+    shape = merge_shapes(_dated(place, row, options) for place, row in checked)
+    attacher = Attacher(folder or source.parent)
     systems: dict[str, str] = {}
     cases = []
     for number, (place, row) in enumerate(checked, 1):
         schema = schema_for(row.expected, shape)
-        described = describe_answer(schema) if options.describe_fields else ""
+        described = describe_answer(schema, may_be_date="date" in shape.types) if options.describe_fields else ""
         system = "\n\n".join(filter(None, (options.instructions.strip(), described)))
-        prompt, images = frozen_prompt(row.prompt)
+        pieces = [*map(Path, row.attachments), *row.prompt]
+        if not (options.instructions.strip() or any(not isinstance(each, Path) for each in pieces)):
+            raise FamilyError(f"{place}: nothing says what to do with the file. Write a prompt, or give instructions.")
+        prompt, images = frozen_prompt(attacher.prompt(place, pieces, options.instructions))
         material = {
             "system": systems.setdefault(system, system),
             "prompt": prompt,
@@ -81,6 +108,8 @@ def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict
             "tolerance": options.tolerance | row.tolerance,
             "unordered": options.unordered + row.unordered,
             "semantic_fields": options.semantic_fields + row.semantic_fields,
+            "date_fields": options.date_fields + row.date_fields,
+            "names_in_any_case": names_in_any_case,
         }
         cases.append(
             Case(
@@ -96,13 +125,16 @@ def build(source: Path, declared: dict[str, Any], rows: Iterable[tuple[str, dict
         terms = terms.model_copy(update={"needs": (*terms.needs, "vision")})
     if terms.depths and terms.repetitions > 1:
         raise FamilyError(f"{source}: speed is measured on tasks that the engine has not seen. Remove repetitions.")
-    return Family(terms, cases)
+    return Family(terms, cases, (*remarks, *attacher.remarks))
 
 
 def _read(folder: Path, declared: dict[str, Any]) -> Family:
     if not (folder / "cases.jsonl").exists():
-        raise FamilyError(f"{folder} has no cases.jsonl. Write one, or give a table file itself as the family.")
-    return build(folder / "family.toml", declared, read_json_lines(folder / "cases.jsonl"))
+        raise FamilyError(
+            f"{folder} has no cases.jsonl. Write one, or name a table in family.toml: table = 'cases.xlsx'"
+        )
+    remarks: list[str] = []
+    return build(folder / "family.toml", declared, read_json_lines(folder / "cases.jsonl", remarks), remarks)
 
 
 def _converse(terms: Terms, case: Case) -> Conversation:
@@ -129,8 +161,10 @@ def _check_row(place: str, data: dict[str, Any]) -> _Row:
     # Other keys are the user's notes, unless they look like a misspelling of ours.
     known = _Row.model_fields
     row = validate(_Row, {k: v for k, v in data.items() if k in known or _resembles_a_key(k)}, place)
-    if not any(isinstance(part, Image) or part.strip() for part in row.prompt):
-        raise FamilyError(f"{place}: the prompt is empty. Write one, or remove the case.")
+    if not (row.attachments or any(not isinstance(part, str) or part.strip() for part in row.prompt)):
+        raise FamilyError(
+            f"{place}: the prompt is {'empty' if 'prompt' in data else 'missing'}. Write one, or remove the case."
+        )
     if row.expected is None or row.expected in ("", {}):
         raise FamilyError(f"{place}: the expected answer is empty. Write one, or remove the case.")
     if isinstance(row.expected, dict):
@@ -139,6 +173,14 @@ def _check_row(place: str, data: dict[str, Any]) -> _Row:
         row.expected |= {name: "any text" for name in row.semantic_fields if name not in paths and "." not in name}
     _check_paths(place, row, [row.expected])
     return row
+
+
+def _dated(place: str, row: _Row, options: _Rules) -> Any:
+    paths = options.date_fields + row.date_fields
+    try:
+        return with_dates(row.expected, paths) if paths else row.expected
+    except ValueError as error:
+        raise FamilyError(f"{place}: {error}.") from None
 
 
 @cache

@@ -1,12 +1,13 @@
 """From a path or a bundled name to a family."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from families import fields
+from families.attachments.placing import find_file
 from families.family import Family, FamilyError
 from families.files import read_json_lines, read_toml
 from families.generating import generate
@@ -87,34 +88,54 @@ def _is_declared(folder: Path) -> bool:
 def _read_folder(folder: Path, reading: Reading) -> Family:
     name = _name_from(folder.resolve().name)
     if (folder / "family.toml").exists():
-        declared = {"name": name} | read_toml(folder / "family.toml")
-        if "generator" in declared:
-            return _read_generated(folder, declared, reading)
-        try:
-            kind = kind_of(str(declared.get("kind", "fields")))
-        except FamilyError as error:
-            raise FamilyError(f"{folder / 'family.toml'}: {error}") from None
-        return kind.read(folder, declared)
+        remarks: list[str] = []
+        declared = {"name": name} | read_toml(folder / "family.toml", remarks)
+        family = _read_declared(folder, declared, reading)
+        return replace(family, remarks=(*remarks, *family.remarks))
     if (folder / "cases.jsonl").exists():
-        return read_sidecar(folder, name)
+        return _noting_unused(read_sidecar(folder, name), reading.table)
     raise FamilyError(f"{folder} is not a family: it needs family.toml and cases.jsonl.")
 
 
+def _read_declared(folder: Path, declared: dict[str, Any], reading: Reading) -> Family:
+    source = folder / "family.toml"
+    if "generator" in declared:
+        return _noting_unused(_read_generated(folder, declared, reading), reading.table)
+    try:
+        kind = kind_of(str(declared.get("kind", "fields")))
+    except FamilyError as error:
+        raise FamilyError(f"{source}: {error}") from None
+    if "table" not in declared or kind is not fields.KIND:
+        return _noting_unused(kind.read(folder, declared), reading.table)
+    written = str(declared.pop("table"))
+    if (table := find_file(folder, written)) is None:
+        raise FamilyError(f"{source}: there is no table '{written}'. Write its path from {folder.absolute()}.")
+    if (folder / "cases.jsonl").exists():
+        raise FamilyError(f"{source} names a table, so the cases.jsonl beside it would be ignored. Remove one.")
+    return read_table(table, source, declared, reading.table)
+
+
+def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
+    """One command may name tables and other families together, so this is no error."""
+    options = ", ".join(f"--{key.replace('_', '-')}" for key in keys)
+    remark = f"{family.name} is not a table, so it was read without {options}."
+    return replace(family, remarks=(*family.remarks, remark)) if options else family
+
+
 def _read_generated(folder: Path, declared: dict[str, Any], reading: Reading) -> Family:
-    declared, rows = generate(
-        folder, declared | ({} if reading.seed is None else {"seed": reading.seed}), reading.fetch
-    )
+    declared, rows = generate(folder, declared, reading.seed, reading.fetch)
     placed = ((f"{declared['name']}, case {number}", row) for number, row in enumerate(rows, 1))
     return replace(fields.build(folder / "family.toml", declared, placed), is_generated=True)
 
 
 def _read_file(path: Path, reading: Reading) -> Family:
     name = _name_from(path.stem)
-    if path.suffix.lower() in (".csv", ".tsv"):
-        return read_table(path, name)
-    if path.suffix.lower() == ".jsonl":
-        return fields.build(path, {"name": name}, read_json_lines(path))
-    raise FamilyError(f"{path} is not a kind of file that holds a family. Use .csv, .tsv or .jsonl.")
+    if path.suffix.lower() not in (".jsonl", ".ndjson", ".json"):
+        return read_table(path, path, {"name": name}, reading.table)
+    chosen, remarks = dict(reading.table), list[str]()
+    declared = {"name": name, "instructions": chosen.pop("instructions", "")}
+    rows = read_json_lines(path, remarks, chosen.pop("encoding", None))
+    return _noting_unused(fields.build(path, declared, rows, remarks), chosen)
 
 
 def _name_from(file_name: str) -> str:

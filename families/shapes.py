@@ -1,10 +1,14 @@
 """Tell the model which fields to return, and of what types, without telling it any value."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from judges import exact_json
+from judges.dates import date_readings
+
+_DATE_FORM = "YYYY-MM-DD"
 
 
 @dataclass
@@ -27,6 +31,19 @@ class Shape:
                 self.items.add(item)
 
 
+def with_dates(value: Any, paths: Collection[str], indexed: str = "", general: str = "") -> Any:
+    """A copy that has dates in the place of the texts at those paths. ValueError if one is in another form."""
+    if isinstance(value, dict):
+        return {key: with_dates(item, paths, f"{indexed}.{key}", f"{general}.{key}") for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_dates(item, paths, f"{indexed}.{index}", general) for index, item in enumerate(value)]
+    if value is None or not (indexed[1:] in paths or general[1:] in paths):
+        return value
+    if isinstance(value, str) and (day := date_readings(value).get("ymd")) and day.isoformat() == value:
+        return day
+    raise ValueError(f"{indexed[1:] or 'expected'} is {exact_json.brief(value)}. Write the date as {_DATE_FORM}")
+
+
 def merge_shapes(answers: Iterable[Any]) -> Shape:
     shape = Shape()
     for answer in answers:
@@ -46,9 +63,9 @@ def schema_for(expected: Any, shape: Shape) -> dict[str, Any] | None:
     return shape.schemas[names]
 
 
-def describe_answer(schema: dict[str, Any] | None) -> str:
+def describe_answer(schema: dict[str, Any] | None, *, may_be_date: bool = False) -> str:
     if schema is None:
-        return "Reply with the answer alone, and no explanation."
+        return "Reply with the answer alone, and no explanation." + f" Write a date as {_DATE_FORM}." * may_be_date
     return f"Reply with JSON alone, in this form:\n{_sketch(schema)}"
 
 
@@ -56,10 +73,14 @@ def _schema(shape: Shape | None) -> dict[str, Any]:
     if shape is None or shape.types == {"null"}:
         return {}  # any value: "null" would be the answer itself
     options = [
-        _object(shape, shape.members) if name == "object" else _array(shape) if name == "array" else {"type": name}
+        _object(shape, shape.members) if name == "object" else _array(shape) if name == "array" else _scalar(name)
         for name in sorted(shape.types, key=lambda name: (name == "null", name))
     ]
     return options[0] if len(options) == 1 else {"anyOf": options}
+
+
+def _scalar(name: str) -> dict[str, Any]:
+    return {"type": "string", "format": "date"} if name == "date" else {"type": name}
 
 
 def _object(shape: Shape, names: Iterable[str]) -> dict[str, Any]:
@@ -74,6 +95,8 @@ def _array(shape: Shape) -> dict[str, Any]:
 def _sketch(schema: dict[str, Any]) -> str:
     if "anyOf" in schema:
         return " or ".join(map(_sketch, schema["anyOf"]))
+    if "format" in schema:
+        return f'"{_DATE_FORM}"'
     if "properties" in schema:
         members = (f"{exact_json.dumps(name)}: {_sketch(member)}" for name, member in schema["properties"].items())
         return "{" + ", ".join(members) + "}"
@@ -83,4 +106,6 @@ def _sketch(schema: dict[str, Any]) -> str:
 def _type_of(value: Any) -> str:
     if exact_json.is_number(value):
         return "number"
+    if isinstance(value, date):
+        return "date"
     return {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}[type(value)]

@@ -7,8 +7,9 @@ from families.family import Family
 from families.files import parse_object, read_json_lines, read_text
 
 # A suite may hold any other key. Our own rules are among these, so that none is dropped unseen.
-_SAME_KEYS = ("id", "prompt", "expected", "weight", "semantic_fields", "accept", "tolerance", "unordered")
-_KEYS = {name: name for name in _SAME_KEYS} | {"max_tokens": "max_output_tokens"}
+_SAME_KEYS = ("id", "prompt", "attachments", "expected", "weight")
+_RULES = ("semantic_fields", "date_fields", "accept", "tolerance", "unordered")
+_KEYS = {name: name for name in _SAME_KEYS + _RULES} | {"max_tokens": "max_output_tokens"}
 
 
 def read_sidecar(folder: Path, name: str) -> Family:
@@ -21,8 +22,9 @@ def read_sidecar(folder: Path, name: str) -> Family:
         "instructions": "Answer with a single JSON object and nothing around it.",
         "describe_fields": False,
     }
+    remarks: list[str] = []
     rows = (
         (place, {ours: row[theirs] for theirs, ours in _KEYS.items() if row.get(theirs) is not None})
-        for place, row in read_json_lines(folder / "cases.jsonl")
+        for place, row in read_json_lines(folder / "cases.jsonl", remarks)
     )
-    return fields.build(suite_file, declared, rows)
+    return fields.build(suite_file, declared, rows, remarks)

@@ -7,6 +7,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any
 
 from judges import exact_json
+from judges.dates import means_date
 from judges.exact_json import brief, is_number
 from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.verdict import Outcome, Verdict
@@ -31,6 +32,9 @@ class AnswerKey:
     tolerance: Mapping[str, Decimal] = field(default_factory=dict)
     unordered: Sequence[str] = ()
     semantic_fields: Sequence[str] = ()
+    date_fields: Sequence[str] = ()
+    """Their expected values are YYYY-MM-DD."""
+    names_in_any_case: bool = False
 
     @property
     def parts(self) -> int:
@@ -122,7 +126,8 @@ def _compare(key: AnswerKey, expected: Any, got: Any, path: _Path, label: str) -
         differences = (_difference(key, item, got[index], path.item(index)) for index, item in enumerate(expected))
         return next(filter(None, differences), None)
     if isinstance(expected, str) and isinstance(got, str):
-        equal = _fold(expected) == _fold(got)
+        is_date = any(name in key.date_fields for name in path.names)
+        equal = _fold(expected) == _fold(got) or (is_date and means_date(got, expected))
     elif is_number(expected) and is_number(got):
         tolerance = next((key.tolerance[name] for name in path.names if name in key.tolerance), None)
         equal = _within(Decimal(expected), got, tolerance) if tolerance else expected == got
@@ -136,7 +141,11 @@ def _member_differences(
 ) -> Iterator[str | None]:
     for name, value in expected.items():
         member = path.member(name)
-        yield _difference(key, value, got[name], member) if name in got else f"{member.indexed}: is missing"
+        given = name
+        if key.names_in_any_case and name not in got:
+            alike = [each for each in got if _fold(each) == _fold(name)]
+            given = alike[0] if len(alike) == 1 else name
+        yield _difference(key, value, got[given], member) if given in got else f"{member.indexed}: is missing"
 
 
 def _first_unmatched(key: AnswerKey, expected: list[Any], got: list[Any], path: _Path) -> int | None:

@@ -31,8 +31,8 @@ class Attacher:
             for said, (first, *others) in files.items()
         ]
 
-    def prompt(self, place: str, pieces: Sequence[Part | Path]) -> list[Part]:
-        asked = " ".join(piece for piece in pieces if isinstance(piece, str)).casefold()
+    def prompt(self, place: str, pieces: Sequence[Part | Path], instructions: str) -> list[Part]:
+        asked = " ".join(piece for piece in (instructions, *pieces) if isinstance(piece, str)).casefold()
         parts: list[Part] = []
         documents = 0
         for piece in pieces:

@@ -62,6 +62,13 @@ def freeze(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A name, with --family, or an edition file.")],
     family: options.Families = None,
     seed: options.Seed = None,
+    column: options.Column = None,
+    decimal: options.DecimalMark = None,
+    dates: options.Dates = None,
+    as_text: options.AsText = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    instructions: options.Instructions = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
@@ -75,12 +82,13 @@ def freeze(
         raise BadInputError(f"{name} is the name of a bundled edition. Choose another.")
     if not (family or name.endswith(".toml") or name in bundled_editions()):
         raise BadInputError(f"Say what {name} holds with --family PATH..., or give an edition file (.toml).")
+    table = options.table_options(column, decimal, dates, as_text, sheet, encoding, instructions)
     lab = Lab(unconfined=unconfined)
     with displayed(name) as progress:
         if family:
-            plan = Plan(name, families_from(family, lab.settings, progress, seed=seed))
+            plan = Plan(name, families_from(family, lab.settings, progress, seed=seed, table=table))
         else:
-            plan = plan_from(name, lab.settings, progress, seed=seed)
+            plan = plan_from(name, lab.settings, progress, seed=seed, table=table)
         if seed is not None and name in bundled_editions():
             edition = catalog.store_numbered(lab, replace(plan, name=f"{name}-private"), progress)
         else:

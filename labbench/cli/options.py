@@ -11,6 +11,7 @@ from labbench.errors import BadInputError
 
 if TYPE_CHECKING:
     from db.models import Model
+    from families import Family
     from judges import Workshop
     from labbench.lab import Lab
     from labbench.progress import Progress
@@ -41,6 +42,46 @@ Seed = Annotated[
 Families = Annotated[
     list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
 ]
+
+
+def _for_tables(name: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=meaning, rich_help_panel="Reading a table")
+
+
+Column = Annotated[
+    list[str] | None,
+    _for_tables("--column", "ROLE=TITLE", "The column for prompt, expected, expected.FIELD, attachment, id or weight."),
+]
+DecimalMark = Annotated[str | None, _for_tables("--decimal", "point|comma", "The decimal mark, as in 1.234.")]
+Dates = Annotated[str | None, _for_tables("--dates", "dmy|mdy|ymd", "The order of a date, as in 03/04/2026.")]
+AsText = Annotated[
+    list[str] | None, _for_tables("--as-text", "FIELD", "An answer that only looks like a number or a date.")
+]
+Sheet = Annotated[str | None, _for_tables("--sheet", "NAME", "The sheet that holds the cases.")]
+Encoding = Annotated[str | None, _for_tables("--encoding", "NAME", "Of a text file, such as windows-1250.")]
+Instructions = Annotated[str | None, _for_tables("--instructions", "TEXT", "What the model is told for every case.")]
+
+
+def table_options(
+    column: list[str] | None,
+    decimal: str | None,
+    dates: str | None,
+    as_text: list[str] | None,
+    sheet: str | None,
+    encoding: str | None,
+    instructions: str | None,
+) -> dict[str, Any]:
+    """Those that were given, under their keys in `family.toml`, for Reading.table."""
+    titles: dict[str, list[str]] = {}
+    for written in column or ():
+        role, _, title = written.partition("=")
+        if not (role.strip() and title.strip()):
+            raise BadInputError(f"--column is {written!r}. Write ROLE=TITLE, as in --column prompt=Question.")
+        titles.setdefault(role.strip(), []).append(title)
+    given = {"column": titles, "decimal": decimal, "dates": dates, "as_text": as_text, "sheet": sheet}
+    return {
+        key: value for key, value in (given | {"encoding": encoding, "instructions": instructions}).items() if value
+    }
 
 
 class ManyFamilies(TyperCommand):
@@ -93,3 +134,15 @@ def workshop(subject: str, *, unconfined: bool) -> "Iterator[tuple[Workshop, Pro
 
     with displayed(subject) as progress:
         yield open_workshop(load_settings(), progress, unconfined=unconfined), progress
+
+
+def read_one_family(source: str, **chosen: Any) -> "Family":
+    from labbench.cli.display import displayed
+    from labbench.settings import load_settings
+    from labbench.sources import families_from
+
+    with displayed(source) as progress:
+        found = families_from([source], load_settings(), progress, **chosen)
+    if len(found) > 1:
+        raise BadInputError(f"{source} holds several families. Give one: {', '.join(each.name for each in found)}.")
+    return found[0]

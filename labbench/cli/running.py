@@ -25,7 +25,7 @@ def demo(as_json: options.Json = False) -> None:
     if not status:
         say(
             "\nThe starter model is tiny, and will mostly not meet a criterion: the demo shows that the bench works.\n"
-            "For a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition smoke"
+            "For a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition quick-1"
         )
     raise typer.Exit(status)
 
@@ -36,6 +36,13 @@ def run(
     edition: Annotated[str | None, typer.Option(metavar="NAME", help="A frozen or bundled edition.")] = None,
     family: options.Families = None,
     seed: options.Seed = None,
+    column: options.Column = None,
+    decimal: options.DecimalMark = None,
+    dates: options.Dates = None,
+    as_text: options.AsText = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    instructions: options.Instructions = None,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     memory_limit: options.MemoryLimit = None,
@@ -55,10 +62,13 @@ def run(
         raise BadInputError(
             f"An edition has its seed already. For a private one: edition freeze {edition} --seed {seed}"
         )
+    table = options.table_options(column, decimal, dates, as_text, sheet, encoding, instructions)
+    if edition and table:
+        raise BadInputError(f"{edition} is frozen already. The options for reading a table go with --family PATH.")
     lab = Lab(unconfined=unconfined)
     # Everything is read and checked before anything is stored.
     with displayed("families") as progress:
-        families = families_from(family or (), lab.settings, progress, seed=seed)
+        families = families_from(family or (), lab.settings, progress, seed=seed, table=table)
     chosen = [options.read_model(lab, model, base_url, api_key_env) for model in models]
     limit_mib = options.read_memory_limit(memory_limit, chosen)
     with displayed(edition or "freezing") as progress:

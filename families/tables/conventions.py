@@ -1,0 +1,82 @@
+"""Settle how a table writes numbers or dates: by what the user declared, or by the cells that allow only one way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from families.family import FamilyError
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling(Generic[_Value]):
+    place: str
+    title: str
+    text: str
+    readings: Mapping[str, _Value]
+    """By each convention under which the text has a meaning."""
+
+    @property
+    def is_unclear(self) -> bool:
+        return len(set(self.readings.values())) > 1
+
+
+@dataclass(slots=True)
+class Convention(Generic[_Value]):
+    option: str
+    names: Mapping[str, str]
+    """Each convention in words."""
+    declared: str | None
+    witnesses: dict[str, Spelling[_Value]] = field(default_factory=dict)
+    """The first cell of the table that allows only that convention."""
+    notes: dict[str, str] = field(default_factory=dict)
+    unlikely: str = ""
+    """What one column alone cannot establish for another."""
+
+    def observe(self, column: Sequence[Spelling[_Value]]) -> None:
+        self.witnesses = _witnesses(column) | self.witnesses
+
+    def settle(self, column: Sequence[Spelling[_Value]]) -> list[_Value]:
+        own = _witnesses(column)
+        if self.declared:
+            for cell in (cell for name, cell in own.items() if name != self.declared):
+                raise FamilyError(
+                    f"{cell.place}: {cell.title} is {cell.text!r}, which does not fit {self.option} {self.declared}. "
+                    f"Correct the cell or the option, or keep the column as text with {_as_text(cell)}."
+                )
+        elif len(own) > 1:
+            (one, first), (other, second) = list(own.items())[:2]
+            raise FamilyError(
+                f"{second.place}: {second.title} is {second.text!r}, with {self.names[other]}, but {first.place} has "
+                f"{first.text!r}, with {self.names[one]}. Write them alike, or keep the text with {_as_text(first)}."
+            )
+        evidence = own or ({} if self.unlikely in self.witnesses else self.witnesses)
+        chosen = self.declared or (next(iter(evidence)) if len(evidence) == 1 else None)
+        if chosen and (own or any(cell.is_unclear for cell in column)):
+            reason = "as declared" if self.declared else f"as in {evidence[chosen].text!r}"
+            self.notes.setdefault(chosen, f"{self.names[chosen]}, {reason}")
+        return [self._value(cell, chosen) for cell in column]
+
+    def _value(self, cell: Spelling[_Value], chosen: str | None) -> _Value:
+        if chosen and chosen in cell.readings:
+            return cell.readings[chosen]
+        if not cell.is_unclear:
+            return next(iter(cell.readings.values()))
+        choices = " or ".join(f"{value} ({self.option} {name})" for name, value in cell.readings.items())
+        raise FamilyError(
+            f"{cell.place}: {cell.title} is {cell.text!r}, which can be {choices}, and the file does not show which. "
+            f"Add one of those options, or {_as_text(cell)} if it is neither."
+        )
+
+
+def _witnesses(column: Sequence[Spelling[_Value]]) -> dict[str, Spelling[_Value]]:
+    found: dict[str, Spelling[_Value]] = {}
+    for cell in column:
+        if len(cell.readings) == 1 and "" not in cell.readings:
+            found.setdefault(next(iter(cell.readings)), cell)
+    return found
+
+
+def _as_text(cell: Spelling[_Value]) -> str:
+    return f"--as-text {cell.title!r}" if " " in cell.title else f"--as-text {cell.title}"
