@@ -8,8 +8,9 @@ install: .venv/installed
 demo: install
 	@$(BIN)/labbench demo
 
+# The tests start labbench hundreds of times, which is slow without bytecode.
 test: install
-	$(BIN)/pytest -n 2 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

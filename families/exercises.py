@@ -64,7 +64,8 @@ def exercise_folders(family: Path) -> Iterator[Path]:
 def read_contents(folder: Path, files: list[str], earlier: Mapping[str, str] = {}) -> Contents:
     """`earlier` are files that are there before this delivery, besides the base."""
     base, reference = read_tree(folder / "base"), read_tree(folder / "reference")
-    hidden = {f"tests/{path}": text for path, text in read_tree(folder / "tests").items()}
+    of_the_family = read_tree(folder.parents[1] / "tests") if folder.parent.name == "exercises" else {}
+    hidden = {f"tests/{path}": text for path, text in (of_the_family | read_tree(folder / "tests")).items()}
     if extra := [path for path in reference if path not in files]:
         raise FamilyError(f"{folder / 'reference' / extra[0]} is not among the files asked for. Add it, or remove it.")
     if missing := [path for path in files if path not in {**earlier, **base, **reference}] or files * (not reference):
