@@ -15,21 +15,29 @@ _MARKS = (
 # What Excel's three older kinds of CSV are in, on a Western computer.
 _WINDOWS, _MACINTOSH, _DOS = "Windows-1252", "Macintosh", "cp850"
 
-_SMALL = "áéíóúñüàèìòùâêîôûçãõäößëïåøæœšž"
-_CAPITALS = "ÁÉÍÓÚÑÜÀÈÌÒÙÂÊÎÔÛÇÃÕÄÖËÏÅØÆŒŠŽ"
-_LETTER = f"[a-zA-Z{_SMALL}{_CAPITALS}]"
+_SMALL = "áéíóúñüàèìòùâêîôûçãõäößëïåøæœ"
+_CAPITALS = "ÁÉÍÓÚÑÜÀÈÌÒÙÂÊÎÔÛÇÃÕÄÖËÏÅØÆŒ"
+_LETTER, _ACCENTED = f"[a-zA-Z{_SMALL}{_CAPITALS}]", f"[{_SMALL}{_CAPITALS}]"
 _SIGNS = "€£¥¢°ºª¿¡«»“”„‘’´–—…•·×÷±§©®™µ²³½¼¾\xa0"
 _IMPLAUSIBLE = re.compile(
-    rf"[^\x00-\x7f{_SMALL}{_CAPITALS}{_SIGNS}]"
-    rf"|(?<=[a-z{_SMALL}])[{_CAPITALS}¿¡£¥¢„§]"
-    rf"|(?<=[A-Z]{{2}})(?!ß)[{_SMALL}]"
-    rf"|(?<={_LETTER})[€°«»“”‘•×÷±©®™²³½¼¾…](?=[a-z{_SMALL}])"
-    rf"|(?<=[{_SMALL}{_CAPITALS}]{{2}})[{_SMALL}{_CAPITALS}]"
-    rf"|(?<![^\W\d])[{_CAPITALS}](?<![ÀÉÈÓÅØ])(?!{_LETTER}|\.)"
+    "|".join(
+        (
+            rf"[^\x00-\x7f{_SMALL}{_CAPITALS}{_SIGNS}]",
+            # Letters in the wrong case.
+            rf"(?<=[a-z{_SMALL}])[{_CAPITALS}]|(?<=[A-Z]{{2}})(?!ß)[{_SMALL}]|[{_SMALL}](?=[A-Z])",
+            rf"[{_CAPITALS}](?=[A-Z][a-z])|(?<=[A-Z])[{_CAPITALS}](?=[a-z])",
+            # Letters where no Western language has them. Other alphabets come out as runs of these.
+            rf"(?<={_ACCENTED}{{2}}){_ACCENTED}|\b{_ACCENTED}{{2}}\b|œ(?![uil])|ç(?![aouãõáóúâ])",
+            rf"\b(?![ÀÉÈÓÅØàéèóåáô]){_ACCENTED}\b(?!\.)",
+            # Signs in the place of letters.
+            rf"(?<={_LETTER})[¿¡£¥¢„§½¼¾]|[£¥¢](?={_LETTER})|µ(?=[A-Za-z]{{3}})",
+            rf"(?<={_LETTER})[€°«»“”‘•×÷±©®™²³…](?=[a-z{_SMALL}])",
+        )
+    )
 )
-# Possible in Windows-1252, but these bytes are also ñ and ó on a Macintosh, and á in MS-DOS.
+# Possible in Windows-1252, but these bytes are also ñ, ó and í on a Macintosh, and á in MS-DOS.
 _DOUBTFUL = re.compile(
-    rf"(?<={_LETTER})(?:[–—](?=[a-z])|\xa0(?=[a-z\s,.]|$)|’(?![stdm]\b|ll|re|ve)(?<=[a-z]{{3}}’)(?=[a-z]))"
+    rf"(?<={_LETTER})(?:[–—](?=[a-z])|\xa0(?=[a-z\s,.]|$)|(?<=\w\w)(?<!qu|ll|rd)’(?![stdm]\b|ll|re|ve)(?=[a-z]))"
 )
 _FOREIGN_WORD = re.compile(r"[^\x00-@\[-`{-\x7f]{0,20}[^\x00-\x7f][^\x00-@\[-`{-\x7f]{0,20}")
 _SAMPLE_CHARS = 200_000

@@ -31,6 +31,8 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     sheet, header, notes = _choose_sheet(path, options)
     columns = read_columns(sheet, header, options.column)
     rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]
+    # A header whose cells are merged downwards fills two rows.
+    rows = rows[1:] if rows and rows[0].cells == header.cells else rows
     _check_rows(sheet, columns, rows)
     if not columns.prompts and not str(declared.get("instructions", "")).strip():
         raise FamilyError(
@@ -39,6 +41,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
         )
     answers = _answer_columns(sheet, columns, rows, options, declared.get("tolerance"))
     weights = [_column(sheet, columns, rows, index) for role, index in columns.single.items() if role == "weight"]
+    weights = [column for column in weights if any(cell.text for _, cell in column.cells)]
     reader = AnswerReader([*answers.values(), *weights], options, sheet.separator)
     read = {name: reader.read(column) for name, column in answers.items()}
     cases = [
@@ -103,13 +106,12 @@ def _among(sheets: list[Sheet], path: Path, options: TableOptions) -> Sheet:
 
 
 def _check_rows(sheet: Sheet, columns: Columns, rows: list[Row]) -> None:
-    header, used = columns.header, sorted(columns.used)
+    header, used, asking = columns.header, sorted(columns.used), [*columns.prompts, *columns.attachments]
     named = max(index for index, cell in enumerate(header.cells) if cell.text) + 1
     widths = {len(row.cells) for row in rows}
     for row in rows:
-        texts = [row.at(index).text for index in used]
         first = next((cell.text for cell in row.cells if cell.text), "")
-        asked = [row.at(index).text for index in (*columns.prompts, *columns.attachments)]
+        asked = [row.at(index).text for index in asking]
         # A separator inside a cell shifts the cells after it, which shows only in the count.
         is_padded = len(widths) == 1 and not any(cell.text for cell in row.cells[len(header.cells) :])
         if sheet.separator and (len(row.cells) < named or (len(row.cells) > len(header.cells) and not is_padded)):
@@ -117,8 +119,8 @@ def _check_rows(sheet: Sheet, columns: Columns, rows: list[Row]) -> None:
                 f"{sheet.place(row)}: {len(row.cells)} cells under {len(header.cells)} columns. Give each row as "
                 f"many, and put quotes around a cell that has {SEPARATORS.get(sheet.separator, 'separators')}."
             )
-        if texts == [header.at(index).text for index in used]:
-            raise FamilyError(f"{sheet.place(row)}: the header is repeated here. Remove that row.")
+        if asked == [header.at(index).text for index in asking]:
+            raise FamilyError(f"{sheet.place(row)}: the header is repeated here. Keep it to one row, at the top.")
         if _TOTAL.fullmatch(folded(first)) and set(asked) <= {"", first} and (row is rows[-1] or not any(asked)):
             raise FamilyError(f"{sheet.place(row)}: {first!r} looks like a row of totals, not a case. Remove that row.")
         for index in used:

@@ -26,6 +26,7 @@ _NOT_A_NUMBER = re.compile(r"[-+]?(?:nan|inf|infinity|∞)", re.IGNORECASE)
 _SHORTENED = re.compile(r"\d[.,]\d{3,5}E\+(?:1[1-9]|[2-9]\d)")
 _CODE = re.compile(r"0[0-9]+")
 _DATE_TITLE = re.compile(r"(?<![a-z])(?:date|fecha|datum|deadline|vencimiento)(?![a-z])", re.IGNORECASE)
+_SURE_DATE = re.compile(r"\d{4}|[^\W\d]{3}")
 _DAY_COUNTS = range(25_569, 73_051)
 """The years 1970 to 2099, as a spreadsheet stores them."""
 
@@ -120,7 +121,7 @@ class AnswerReader:
                 column.units[index] = written.unit
             elif readings := self._date_readings(cell.text):
                 column.dates[index] = Spelling(place, column.title, cell.text, readings)
-        written_units = {unit for index, unit in column.units.items() if not column.cells[index][1].value}
+        written_units = {unit for index, unit in column.units.items() if column.cells[index][1].value is None}
         if len(written_units - {"", "%"}) > 1:
             # Among several currencies, the currency is part of the answer.
             column.numbers = {index: each for index, each in column.numbers.items() if not column.units[index]}
@@ -129,6 +130,9 @@ class AnswerReader:
         if column.is_mostly(column.dates):
             self._orders.observe([*column.dates.values()])
             self._check_dates(column)
+        else:
+            # Among other text, 10-20-30 is a code that happens to be a possible date.
+            column.dates = {index: each for index, each in column.dates.items() if _SURE_DATE.search(each.text)}
 
     def _date_readings(self, text: str) -> dict[str, date]:
         readings: dict[str, date] = {str(order): day for order, day in date_readings(text).items()}

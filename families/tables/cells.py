@@ -17,6 +17,8 @@ _ERROR = re.compile(
     r"|DESBORDAMIENTO|ERROR|NAME|NOMBRE|NOME|NOM)[!?])|Err:5\d\d"
 )
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]')
+# Left by exports and copies. Unseen in an expected answer, one would fail every reply.
+_INVISIBLE = re.compile(r"[\0\u200b\ufeff]|\x1b\[[0-9;]*m")
 _EXACT_DIGITS = 15
 
 Value = Decimal | date | bool
@@ -94,7 +96,7 @@ def column_letters(column: int) -> str:
 
 
 def text_cell(written: str) -> Cell:
-    text = unicodedata.normalize("NFC", unix_lines(written)).replace("\0", "").strip()
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", unix_lines(written))).strip()
     if text.startswith(("#", "Err:")) and _ERROR.fullmatch(text):
         return error_cell(text)
     if len(text) > 4 and not text.strip("#"):

@@ -39,7 +39,8 @@ def written_number(text: str) -> Written | None:
     for mark, form in _FORMS.items():
         if parts := form.fullmatch(found["digits"]):
             whole = re.sub(r"\D", "", parts["whole"] or "0")
-            if not (found["exponent"] and parts["gap"]):
+            # 12E34 is more often a code than a number.
+            if not found["exponent"] or (not parts["gap"] and (parts["part"] or found["exponent"][1] in "+-")):
                 sign = "-" if signs and signs != ["+"] else ""
                 readings[mark] = Decimal(f"{sign}{whole}.{parts['part'] or ''}{found['exponent'] or ''}")
     return Written(readings, "".join(units)) if readings else None

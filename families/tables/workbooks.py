@@ -38,7 +38,9 @@ def read_workbook(data: bytes, file: str) -> list[Sheet]:
     except NotImplementedError:
         raise FamilyError(f"{file} is in the format of Excel 95 or older. Save it as .xlsx.") from None
     except _DAMAGE:
-        raise FamilyError(f"{file} is damaged or is not a workbook. Save it again as .xlsx or CSV.") from None
+        raise FamilyError(
+            f"{file} is damaged, has a password or is not a workbook. Save it again as .xlsx or CSV."
+        ) from None
 
 
 def _sheet(book: CalamineWorkbook, file: str, name: str, marks: Marks, *, is_hidden: bool) -> Sheet:

@@ -26,7 +26,7 @@ def read_xml(data: bytes, file: str) -> list[Sheet]:
             hidden = {_stated(s)["name"] for s in styles if any(_stated(each).get("display") == "false" for each in s)}
             return [_open_sheet(table, file, hidden) for table in spreadsheet.iterfind("{*}table")]
     except (ParseError, ValueError, KeyError) as error:
-        raise FamilyError(f"{file} is damaged ({error}). Save it again as .xlsx or CSV.") from None
+        raise FamilyError(f"{file} has a password or is damaged ({error}). Save it again as .xlsx or CSV.") from None
     raise FamilyError(f"{file} is not a spreadsheet. Save the table as .xlsx, CSV or XML Spreadsheet 2003.")
 
 

@@ -114,7 +114,7 @@ GOOD = '{"id": "a", "prompt": "x", "expected": {"total": 1}}\n'
         ("f/family.toml", 'kind = "feilds"', "Did you mean 'fields'?"),
         ("f/family.toml", "accept = {total = [2025-03-04]}", "Put dates and times in quotes"),
         ("f/family.toml", 'name = "a\n', "line 1"),
-        ("t.csv", "prompt;expected\na;b\n", "there is no column 'prompt'"),
+        ("t.csv", "question;expected\na;b\n", "there is no column 'prompt'"),
         ("t.csv", "prompt,expected\na,b\nc,d,e\n", "t.csv, line 3: 3 cells under 2 columns"),
         ("t.csv", 'prompt,expected\n"a,b\n', "t.csv, line 2"),
         ("t.csv", "prompt,expected.a,expcted.b\nx,1,2\n", "'expcted.b' would be ignored"),
@@ -130,8 +130,8 @@ def test_a_broken_family_gets_one_message_and_stores_nothing(bench, file, text, 
     assert bench.json("edition", "list")["items"] == []
 
 
-def test_text_that_is_not_utf8_is_refused_not_garbled(bench):
-    (bench.folder / "t.csv").write_bytes("prompt,expected\nx,Ñandú\n".encode("cp1252"))
+def test_text_in_an_unknown_encoding_is_refused_not_garbled(bench):
+    (bench.folder / "t.csv").write_bytes("prompt,expected\nx,Москва\n".encode("cp1251"))
     assert "line 2: the text is not UTF-8" in bench.error("edition", "freeze", "e", "--family", "t.csv")
 
 
