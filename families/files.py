@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
@@ -44,6 +45,8 @@ def read_json_lines(
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object and its place, from a file that has one a line or all in one array."""
     text = unfenced(unix_lines(read_text(path, remarks, encoding)))
+    # No JSON string runs over two lines, so a line that begins thus is a comment.
+    text = re.sub(r"(?m)^[ \t]*//.*", "", text)
     if text.lstrip().startswith("["):
         for number, item in enumerate(_parse(text, str(path)), 1):
             place = f"{path}, item {number}"
@@ -54,7 +57,7 @@ def read_json_lines(
         place = f"{path}, line {number}"
         if line.strip() == "{":
             raise FamilyError(f"{place}: an object runs over several lines. Put each on one line, or all in one [ ].")
-        if line.strip() and not line.lstrip().startswith("//"):
+        if line.strip():
             yield place, parse_object(line.rstrip().removesuffix(","), place)
 
 

@@ -9,9 +9,10 @@ from typing import Any
 from families import fields
 from families.attachments.placing import find_file
 from families.family import Family, FamilyError
-from families.files import read_json_lines, read_toml
+from families.files import read_toml
 from families.generating import generate
 from families.generators.commission import Package
+from families.json_cases import JSON_SUFFIXES, read_json_cases
 from families.kinds import kind_of
 from families.sidecar import read_sidecar
 from families.table import read_table
@@ -130,12 +131,11 @@ def _read_generated(folder: Path, declared: dict[str, Any], reading: Reading) ->
 
 def _read_file(path: Path, reading: Reading) -> Family:
     name = _name_from(path.stem)
-    if path.suffix.lower() not in (".jsonl", ".ndjson", ".json"):
+    if path.suffix.lower() not in JSON_SUFFIXES:
         return read_table(path, path, {"name": name}, reading.table)
-    chosen, remarks = dict(reading.table), list[str]()
-    declared = {"name": name, "instructions": chosen.pop("instructions", "")}
-    rows = read_json_lines(path, remarks, chosen.pop("encoding", None))
-    return _noting_unused(fields.build(path, declared, rows, remarks), chosen)
+    chosen = dict(reading.table)
+    family = read_json_cases(path, name, chosen.pop("instructions", ""), chosen.pop("encoding", None))
+    return _noting_unused(family, chosen)
 
 
 def _name_from(file_name: str) -> str:

@@ -63,5 +63,10 @@ def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str
 def _is_covered(page: pdfium.PdfPage) -> bool:
     """By pictures larger than a logo."""
     width, height = page.get_size()
-    matrices = (each.get_matrix() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-    return bool(sum(abs(each.a * each.d - each.b * each.c) for each in matrices) > width * height / 5)
+    area, scales = 0.0, {0: 1.0}
+    # A picture may lie inside groups, each with a scale of its own.
+    for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM]):
+        matrix = each.get_matrix()
+        scales[each.level + 1] = scales[each.level] * abs(matrix.a * matrix.d - matrix.b * matrix.c)
+        area += scales[each.level + 1] if each.type == raw.FPDF_PAGEOBJ_IMAGE else 0
+    return bool(area > width * height / 5)

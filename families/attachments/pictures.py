@@ -26,7 +26,7 @@ def read_picture(data: bytes, name: str, remarks: list[str]) -> list[Image]:
             frames = ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]
             as_jpeg = picture.format in _PHOTOGRAPHS
             return [encoded(_fitted(frame, name, remarks), as_jpeg=as_jpeg) for frame in frames]
-    except (OSError, ValueError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
+    except (OSError, ValueError, TypeError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
         raise FamilyError(f"{name} is damaged, too large or not an image. Save it again as PNG or JPEG.") from None
 
 

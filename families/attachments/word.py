@@ -2,6 +2,7 @@
 
 import io
 import re
+import zlib
 from collections.abc import Iterator
 from typing import Any
 from zipfile import BadZipFile
@@ -31,7 +32,7 @@ _LEFT_OUT = {
 def read_word(data: bytes, name: str, remarks: list[str]) -> list[Part]:
     try:
         document = docx.Document(io.BytesIO(data))
-    except (OpcError, BadZipFile, KeyError, ValueError, SyntaxError):
+    except (OpcError, BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, NotImplementedError):
         raise FamilyError(f"{name} is damaged, has a password or is not a .docx file. Save it again.") from None
     related: dict[str, list[Any]] = {}
     for relation in document.part.rels.values():

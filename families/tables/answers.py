@@ -79,6 +79,8 @@ class AnswerReader:
         # One 00317 makes it a column of codes.
         has_codes = any(cell.is_code or _CODE.fullmatch(cell.text) for cell in filled.values())
         is_typed = not (column.is_text or has_codes) and column.is_mostly([*numbers, *others])
+        if numbers:
+            _check_finite(column)
         if is_typed and numbers:
             self._check_numbers(column, numbers)
         typed = dates if column.is_mostly(dates) else numbers | others if is_typed else filled
@@ -154,12 +156,6 @@ class AnswerReader:
             )
 
     def _check_numbers(self, column: Column, numbers: dict[int, Decimal]) -> None:
-        for place, cell in column.cells:
-            if _NOT_A_NUMBER.fullmatch(cell.text):
-                raise FamilyError(
-                    f"{place}: {column.title} is {cell.text!r}, which JSON has no number for. "
-                    "Type the value, or empty the cell to expect null."
-                )
         if _DATE_TITLE.search(column.title) and all(int(each) in _DAY_COUNTS for each in numbers.values()):
             first = next(iter(column.numbers.values()))
             raise FamilyError(
@@ -171,6 +167,15 @@ class AnswerReader:
             self._notes.append(f"{column.title} holds percentages, where 19% matches 19{fraction}")
         if rounded := next((cell for _, cell in column.cells if cell.shown is not None), None):
             self._notes.append(f"{column.title} shows {rounded.text} as {rounded.shown}, and either matches")
+
+
+def _check_finite(column: Column) -> None:
+    for place, cell in column.cells:
+        if _NOT_A_NUMBER.fullmatch(cell.text):
+            raise FamilyError(
+                f"{place}: {column.title} is {cell.text!r}, which JSON has no number for. "
+                "Type the value, or empty the cell to expect null."
+            )
 
 
 def _number(column: Column, index: int, number: Decimal, *, is_typed: bool) -> Expected:

@@ -25,6 +25,7 @@ class Marks:
     faults: dict[tuple[int, int], Cell] = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
     merged: list[Span] = field(default_factory=list)
+    far_corner: tuple[int, int] = (0, 0)
 
 
 def xlsx_marks(archive: ZipFile) -> list[Marks]:
@@ -63,6 +64,8 @@ def _sheet_marks(archive: ZipFile, member: str, formats: dict[int, str], *, is_s
             column = _column(cell.attrib["r"]) if "r" in cell.attrib else column + 1
             stored, kind = cell.findtext("{*}v"), cell.get("t")
             is_blank_text = kind == "inlineStr" or (kind == "str" and stored is not None)
+            if len(cell):
+                marks.far_corner = (row, max(column, marks.far_corner[1]))
             if kind == "e":
                 marks.faults[row, column] = error_cell(stored or SOME_ERROR)
             elif cell.find("{*}f") is not None and (not (stored or is_blank_text) or (is_stale and stored == "0")):

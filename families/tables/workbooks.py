@@ -9,10 +9,11 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 
 from families.family import FamilyError
 from families.tables.binary_marks import xls_marks, xlsb_marks
-from families.tables.cells import Sheet, sheet_of, typed_cell
+from families.tables.cells import Sheet, column_letters, sheet_of, typed_cell
 from families.tables.marks import Marks, xlsx_marks
 from families.tables.xml_sheets import read_xml
 
+_MOST_CELLS = 30_000_000
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, struct.error, SyntaxError, LookupError, ValueError, EOFError, OSError)
 
 
@@ -44,6 +45,13 @@ def read_workbook(data: bytes, file: str) -> list[Sheet]:
 
 
 def _sheet(book: CalamineWorkbook, file: str, name: str, marks: Marks, *, is_hidden: bool) -> Sheet:
+    last_row, last_column = marks.far_corner
+    # Calamine sets memory aside for every cell up to the last, and ends the process if there is not enough.
+    if last_row * last_column > _MOST_CELLS:
+        raise FamilyError(
+            f"{file}: the sheet {name!r} reaches to {column_letters(last_column)}{last_row + 1}. "
+            "Delete the stray cells, or copy the table to a new workbook."
+        )
     found = book.get_sheet_by_name(name)
     cells = {
         (row, column): typed_cell(value, marks.formats.get((row, column), ""))

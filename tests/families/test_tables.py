@@ -197,6 +197,7 @@ def test_only_a_spelling_with_one_meaning_is_that_date():
 
 def test_a_date_in_jsonl_is_text_unless_declared():
     case = {"prompt": "q", "expected": {"x": ["2026-04-25"]}}
+    assert "date_fields" in read('{"prompt": "q", "expected": {"x": "25/04/2026"}}', "t.jsonl").remarks[0]
     assert not passes(read(json.dumps(case), "t.jsonl"), {"x": ["25 April 2026"]})
     assert passes(read(json.dumps(case | {"date_fields": ["x"]}), "t.jsonl"), {"x": ["25 April 2026"]})
     assert "YYYY-MM-DD" in refusal('{"prompt": "q", "expected": "3/4/26", "date_fields": [""]}', "t.jsonl")
@@ -238,6 +239,13 @@ def test_a_cell_without_a_true_value_is_never_read_as_empty(cell, message):
     said = refusal(None, "t.xlsx")
     assert "cell B3 of 'Cases'" in said
     assert message in said
+
+
+def test_a_stray_far_cell_is_refused_before_it_exhausts_memory():
+    book = workbook(["prompt", "expected.x"], ["q", 1])
+    book["Cases"]["XFD1048576"] = 1
+    book.save("t.xlsx")
+    assert "reaches to XFD1048576" in refusal(None, "t.xlsx")
 
 
 def test_text_among_date_cells_may_mean_that_the_others_were_swapped():
