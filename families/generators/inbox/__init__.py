@@ -10,10 +10,10 @@ from families.generators.commission import Commission
 from families.generators.dice import Dice
 from families.generators.inbox.company import PRIVATE, REQUESTS, draw_rulebook, write_rulebook
 from families.generators.inbox.mail import Correspondents, request, write_thread
-from families.generators.inbox.phrasebook import Phrasebook, read_bank
 from families.generators.inbox.rules import Period
 from families.generators.inbox.threads import Setting, draw_thread
-from families.generators.inbox.turns import Turn, turn_of
+from families.generators.phrasebook import Phrasebook, read_bank
+from families.generators.turns import Turn, turn_of
 
 _TRAPS = (
     "precedence",

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 
-from families.generators.inbox.phrasebook import Phrasebook
 from families.generators.inbox.rules import BANK, NONE, Category, Period, Rule, Rulebook, Threshold
+from families.generators.phrasebook import Phrasebook
 
 PRICED = ("invoice", "order", "quote", "complaint", "cancellation")
 PRIVATE = ("data", "application")

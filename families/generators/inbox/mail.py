@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from families.generators.inbox.company import PRIVATE
-from families.generators.inbox.phrasebook import Phrasebook
 from families.generators.inbox.rules import Period
+from families.generators.phrasebook import Phrasebook
 
 RELATIVE = ("working", "working", "calendar", "next_week", "next_week", "month_end", "tomorrow")
 

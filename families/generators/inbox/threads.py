@@ -7,8 +7,8 @@ from typing import Any
 from families.generators.inbox import mail
 from families.generators.inbox.company import PRICED, PRIVATE, REFERENCED
 from families.generators.inbox.mail import Message
-from families.generators.inbox.phrasebook import Phrasebook
 from families.generators.inbox.rules import BANK, NONE, Facts, Period, Rulebook
+from families.generators.phrasebook import Phrasebook
 
 
 @dataclass(frozen=True, slots=True)

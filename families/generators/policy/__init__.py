@@ -7,12 +7,12 @@ from typing import Any
 
 from families.generators.commission import Commission
 from families.generators.dice import Dice
-from families.generators.inbox.phrasebook import Phrasebook
-from families.generators.inbox.turns import Turn, turn_of
 from families.generators.paperwork import decimal
+from families.generators.phrasebook import Phrasebook
 from families.generators.policy.drafting import draw_draft
 from families.generators.policy.topics import KINDS, read_kind
 from families.generators.policy.writing import write_document, write_question
+from families.generators.turns import Turn, turn_of
 
 _TRAPS = (
     "lookup",

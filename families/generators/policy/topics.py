@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from families.generators.inbox.phrasebook import Phrasebook, read_bank
+from families.generators.phrasebook import Phrasebook, read_bank
 
 KINDS = ("handbook", "supply", "travel", "service")
 

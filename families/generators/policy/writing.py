@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from families.generators.inbox.phrasebook import Phrasebook
+from families.generators.phrasebook import Phrasebook
 from families.generators.policy.drafting import Draft
 from families.generators.policy.provisions import Provision
 from families.generators.policy.topics import Topic
