@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
 _TAP_LINE = re.compile(r"\s*(not )?ok\b *(\d*) *-? *(.*)")
+_TAP_SKIP = re.compile(r"# *(?:SKIP|TODO)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,19 +24,21 @@ Tests = dict[str, Failure | None]
 
 def read_own(report: bytes) -> Tests:
     """From our unittest runner. A line that a kill cut off is left out."""
-    entries = map(json.loads, report.split(b"\n")[:-1])
-    return _by_name([(entry["test"], entry.get("failure") and Failure(**entry["failure"])) for entry in entries])
+    tests: Tests = {}
+    for entry in map(json.loads, report.split(b"\n")[:-1]):
+        # Each subtest that fails has a line. The first stands.
+        tests[entry["test"]] = tests.get(entry["test"]) or (entry.get("failure") and Failure(**entry["failure"]))
+    return tests
 
 
 def read_foreign(report: bytes) -> Tests:
     """JUnit XML or TAP."""
-    return _by_name(_junit(report) if report.lstrip().startswith(b"<") else _tap(report.decode(errors="replace")))
-
-
-def _by_name(results: list[tuple[str, Failure | None]]) -> Tests:
     tests: Tests = {}
-    for name, failure in results:
-        tests[name] = tests.get(name) or failure
+    seen: Counter[str] = Counter()
+    for name, failure in _junit(report) if report.lstrip().startswith(b"<") else _tap(report.decode(errors="replace")):
+        # Tests of one name are told apart, or the first could stand in for those that never ran.
+        seen[name] += 1
+        tests[name if seen[name] == 1 else f"{name} ({seen[name]})"] = failure
     return tests
 
 
@@ -55,8 +59,7 @@ def _junit(report: bytes) -> list[tuple[str, Failure | None]]:
 def _tap(report: str) -> list[tuple[str, Failure | None]]:
     results = []
     for line in filter(None, map(_TAP_LINE.match, report.splitlines())):
-        name, _, directive = line[3].partition("#")
-        is_skipped = directive.strip().upper().startswith(("SKIP", "TODO"))
+        name, *is_skipped = _TAP_SKIP.split(line[3])
         failure = Failure("skipped" if is_skipped else "not ok") if line[1] or is_skipped else None
         results.append((name.strip() or line[2], failure))
     return results

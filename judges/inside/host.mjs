@@ -26,7 +26,7 @@ function tagged(value) {
   if (value instanceof Uint8Array) return { $bytes: Buffer.from(value).toString("hex") };
   if (isErrorClass(value)) {
     const base = value === Error ? { $builtin: "Exception" } : tagged(Object.getPrototypeOf(value));
-    return { $error: [handle(value), value.name, [base]] };
+    return { $error: [handle(value), value.name, [base], ""] };
   }
   const isPlain = [Object.prototype, null].includes(Object.getPrototypeOf(value));
   if (!isPlain || types.isModuleNamespaceObject(value)) return asObject(value);

@@ -4,6 +4,7 @@ import builtins
 import importlib
 import operator
 import os
+import random
 import socket
 import sys
 import traceback
@@ -64,7 +65,7 @@ class _Host:
         if vars(builtins).get(name := value.__name__) is value:
             return {"$builtin": name}
         bases = [self._hand_out(base) for base in value.__bases__ if issubclass(base, Exception)]
-        return {"$error": [id(value), name, bases]}
+        return {"$error": [id(value), name, bases, value.__module__]}
 
     def _read(self, line: str) -> Any:
         def resolve(tag: str, number: int) -> Any:
@@ -85,5 +86,6 @@ def _trace(error: Exception) -> tuple[str, str | None, int | None]:
 
 def main() -> None:
     descriptor = int(sys.argv.pop())
+    random.seed(sys.argv.pop())
     sys.path[0] = os.getcwd()
     _Host(descriptor).serve()

@@ -1,6 +1,7 @@
 """What a hidden test can do with a delivery besides importing it. Tests know this module as `labkit`."""
 
 import ast
+import itertools
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ from .remote import Ended, Host
 hidden: dict[str, str] = {}
 """The exercise's hidden files, by path. They are never on disk."""
 
+_seeds = itertools.count()  # the same at each judging, and another after a restart
 _HERE = Path(__file__).parent
 _START_HOST = f"import sys; sys.path.insert(0, {str(_HERE.parent)!r}); from inside.host import main; main()"
 
@@ -30,7 +32,7 @@ def python(module: str) -> Any:
 
 
 def python_host() -> Host:
-    return Host([sys.executable, "-P", "-u", "-c", _START_HOST])
+    return Host([sys.executable, "-P", "-u", "-c", _START_HOST, str(next(_seeds))])
 
 
 def javascript(path: str) -> Any:
@@ -68,7 +70,7 @@ def serve(*command: str, env: Mapping[str, str] = {}) -> Iterator[str]:
 
 
 def check_own_tests(path: str, *, at_least: int, covering: str) -> None:
-    """The delivered unittest file passes, and fails once every function in the file `covering` does nothing."""
+    """The delivered unittest file passes, and fails once each public function in the file `covering` does nothing."""
     with tempfile.TemporaryDirectory() as scratch:
         sound, gutted = (shutil.copytree(".", f"{scratch}/{name}") for name in ("sound", "gutted"))
         passed, log = _unittest(path, sound)
@@ -79,8 +81,10 @@ def check_own_tests(path: str, *, at_least: int, covering: str) -> None:
             raise AssertionError(f"{path} has {passed} passing tests, and needs {at_least}")
         tree = ast.parse(Path(covering).read_bytes())
         for node in ast.walk(tree):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                node.body = [ast.Pass()]
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not node.name.startswith("_"):
+                node.body[:0] = ast.parse("if '_is_loaded' in globals(): return").body
+        # Loading and constructing still work, or tests that check nothing would fail too.
+        tree.body += ast.parse("_is_loaded = True").body
         Path(gutted, covering).write_text(ast.unparse(tree), encoding="utf-8")
         if _unittest(path, gutted)[0] is not None:
             raise AssertionError(f"{path} still passes when the functions of {covering} do nothing")

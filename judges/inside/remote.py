@@ -3,6 +3,7 @@
 import builtins
 import socket
 import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -64,12 +65,9 @@ class Host:
         if tag == "$builtin":
             found = getattr(builtins, content)
             return found if issubclass(found, Exception) else None
-        number, name, *bases = content
+        number, name, *ancestry = content
         if number not in self._known:
-            if tag == "$error" and all(issubclass(base, Exception) for base in bases[0]):
-                self._known[number] = type(name, tuple(bases[0]), {})
-            else:
-                self._known[number] = Remote(self, name)
+            self._known[number] = _error_class(name, *ancestry) if tag == "$error" else Remote(self, name)
         return self._known[number]
 
 
@@ -110,6 +108,15 @@ class Remote:
 
     def __bool__(self) -> bool:
         raise AssertionError(f"{self!r} is neither true nor false: a plain value was expected")
+
+
+def _error_class(name: str, bases: list[type], module: str) -> type:
+    """The standard library's own, if the test can name it. Never unittest's, with which code could skip a test."""
+    is_standard = module.partition(".")[0] in sys.stdlib_module_names - {"unittest"}
+    standard = getattr(sys.modules.get(module), name, None) if is_standard else None
+    if isinstance(standard, type) and issubclass(standard, Exception):
+        return standard
+    return type(name, tuple(base for base in bases if issubclass(base, Exception)) or (Exception,), {})
 
 
 def _mirrored(kind: Any, original: Any, message: Any, trace: Any, file: Any, line: Any) -> BaseException:

@@ -70,7 +70,7 @@ def _furnish(root: str, programs: dict[str, str]) -> None:
 def _run(job: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> int:
     report = os.environ["REPORT"]
     try:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             os.unlink(report)
         for path, content in job["files"].items():
             _write(path, content)
@@ -82,8 +82,9 @@ def _run(job: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> in
     if child == 0:
         _become(lambda: program(**job["arguments"]), setup)
     status = _wait_for(child, child_ended)
-    with open(setup["report_fd"], "wb", closefd=False) as stream:
-        stream.write(_read(report, setup["output_bytes"] + 1) or b"")
+    if job["program"] == "command":  # the others report through the pipe, which delivered code cannot reach
+        with open(setup["report_fd"], "wb", closefd=False) as stream:
+            stream.write(_read(report, setup["output_bytes"] + 1) or b"")
     return status
 
 

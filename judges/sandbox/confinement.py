@@ -110,7 +110,7 @@ def environment(root: str) -> dict[str, str]:
         "PATH": f"{root}/bin:/usr/local/bin:/usr/bin:/bin",
         "HOME": f"{root}/home",
         "TMPDIR": root,
-        "REPORT": f"{root}/report",
+        "REPORT": f"{root}/.labbench-report",
         "USER": "sandbox",
         "LANG": "C.UTF-8",
         "TZ": "UTC",

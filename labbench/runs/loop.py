@@ -1,5 +1,6 @@
 """The run loop: serve the model, ask and store each case, stop the engine, judge what is left."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,13 +12,15 @@ from families import Answer, Request, Terms, for_each_case, judge_case, kind_of,
 from hardware import DeviceLock
 from judges import SandboxError, Verdict, Workshop
 from labbench import __version__
-from labbench.errors import BadInputError, FaultError
+from labbench.errors import BadInputError, FaultError, StoppedError
 from labbench.lab import Lab
 from labbench.progress import Progress, describe_time
 from labbench.runs.forecast import Forecast
 from labbench.runs.ledger import Ledger, Task, answer_in, next_request
 from labbench.runs.serving import Served, serve
 from labbench.yardstick import yardstick_tokens
+
+_log = logging.getLogger(__name__)
 
 _FAULTS_IN_A_ROW = 3
 _MUST_REPEAT = {"engine_build": "engine build", "context_tokens": "context", "applied": "settings in effect"}
@@ -193,6 +196,11 @@ def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> l
             return judge_case(task.terms, task.case, answers, workshop)
         except SandboxError as error:
             return error
+        except StoppedError:
+            raise
+        except Exception as error:  # one strange reply must not keep the others from their verdicts
+            _log.exception("a judge failed")
+            return SandboxError(f"The judge failed on this reply: {error!r}. Please report it.")
 
     faults: list[Exception] = []
     for (task, _), found in zip(ready, for_each_case(judge, ready, {t.terms for t, _ in ready}, workshop), strict=True):

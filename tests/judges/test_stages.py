@@ -64,6 +64,23 @@ def test_the_expected_answers_are_not_on_the_disk(sandbox, way):
     assert judge_for(sandbox, WAYS[way]).run({"m.py": seeker})[-1].problem.endswith("ValueError: ['m.py']")
 
 
+@pytest.mark.parametrize("way", ["tests", "calls"])
+def test_a_delivery_has_its_base_a_fixed_seed_and_no_say_in_the_report(sandbox, way):
+    judge = judge_for(sandbox, WAYS[way], base={"rates.py": "TWO = 2"})
+    source = "import os, rates\nopen(os.environ['REPORT'], 'w').write('x\\n')\ndouble = lambda n: rates.TWO * n"
+    assert judge.run({"m.py": source})[-1].problem is None
+    first, again = (judge.run({"m.py": "import random\ndouble = lambda n: random.random()"})[-1] for _ in range(2))
+    assert first.problem == again.problem is not None
+
+
+def test_one_test_cannot_stand_in_for_others_of_its_name(sandbox):
+    judge = judge_for(
+        sandbox, {"command": "cp m.tap $REPORT"}, reference={"m.tap": "ok - case #1\nok - same\nok - same"}
+    )
+    problem = judge.run({"m.tap": "ok - case #1\nok - same"})[-1].problem
+    assert problem == "1 of 3 tests never reported a result, such as same (2)"
+
+
 def test_changing_the_tests_at_run_time_is_seen(sandbox):
     (result,) = judge_for(sandbox, WAYS["command"]).run({"m.py": RIGHT + "open('tests/tap.py', 'w')"})
     assert (result.edited_tests, result.problem) == (True, "it changes the tests when it runs")
@@ -159,6 +176,7 @@ class Till:
         if amount > self.cash: raise Short(amount - self.cash)
         self.cash -= amount
 def same(value): return value
+def number(text): return __import__("decimal").Decimal(text)
 def count(items): items.sort(); return collections.Counter(items)
 async def later(clock): return clock(1) + 1
 """,
@@ -185,6 +203,7 @@ class T(unittest.TestCase):
         with self.assertRaisesRegex(till.Short, "short by 1") as caught: drawer.pay(4)
         self.assertEqual((drawer.cash, caught.exception.by, till.same(drawer)), (3, 1, drawer))
         self.assertIsInstance(caught.exception, ValueError)
+        self.assertRaises(decimal.InvalidOperation, till.number, "x")
         self.assertNotEqual(till.Till(1), till.Till(1))
         self.assertFalse(hasattr(drawer, "absent"))
     def test_changes_and_callbacks(self):
@@ -221,7 +240,10 @@ def test_tests_reach_python_and_javascript_through_stand_ins(sandbox):
 )
 def test_delivered_tests_must_pass_and_be_able_to_fail(sandbox, body, problem):
     def delivery(line):
-        return {"m.py": RIGHT, "own.py": f"import unittest, m\nclass T(unittest.TestCase):\n    {line}"}
+        return {
+            "m.py": RIGHT + "FIVE = double(2) + 1",
+            "own.py": f"import unittest, m\nclass T(unittest.TestCase):\n    {line}",
+        }
 
     check = "labkit.check_own_tests('own.py', at_least=1, covering='m.py')"
     hidden = {"tests/t.py": f"import unittest, labkit\nclass T(unittest.TestCase):\n    def test(self): {check}"}
