@@ -131,6 +131,11 @@ def _read_generated(folder: Path, declared: dict[str, Any], reading: Reading) ->
 
 def _read_file(path: Path, reading: Reading) -> Family:
     name = _name_from(path.stem)
+    if path.suffix.lower() == ".toml":
+        raise FamilyError(
+            f"{path}: a family's declaration must be named family.toml, in small letters. Rename it, or if it is an "
+            "edition file, give it to `labbench edition freeze`."
+        )
     if path.suffix.lower() not in JSON_SUFFIXES:
         return read_table(path, path, {"name": name}, reading.table)
     chosen = dict(reading.table)
