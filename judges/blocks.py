@@ -11,9 +11,10 @@ _OPENING = re.compile(
     r"(?P<indent> *+)(?P<prose>(?:FILE: \S+|.{0,400}?[:.]) *(?=`{3,}\w+ *$))??(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`]*+)"
 )
 _FILE_LINE = re.compile(r"^(FILE: \S+)[ \t]*(?:\n|\Z)", re.MULTILINE)
-_WHOLLY_FENCED = re.compile(r"\s*+(`{3,}+)(?:markdown\n|md\n|\n(?=FILE: \S+\n```))(.*)\n\1", re.DOTALL)
+_WHOLLY_FENCED = re.compile(r"\s*+(`{3,}+)(?:markdown\n|md\n|(?<=````)\n(?=FILE: ))(.*)\n\1", re.DOTALL)
 _COMMAND = re.compile(r"(?:\$|python3?|node|pip3?|npm|curl|pytest) [^=]")
 _LINE_CHARS = 400
+_MOST_MARKS = 2000
 
 
 class UnreadableError(Exception):
@@ -60,6 +61,8 @@ def blocks_in(text: str, fixes: list[str]) -> list[Block]:
     if (whole := _WHOLLY_FENCED.fullmatch(text)) and "```" in whole[2]:
         text = whole[2]
         fixes.append("fence")
+    if text.count("```") + text.count("~~~") + text.count("FILE: ") > _MOST_MARKS:
+        raise UnreadableError(f"it has more than {_MOST_MARKS:,} fences and file names")
     found, prose = [], list[str]()
     for block in _fenced_blocks(text, fixes):
         prose += block.prose

@@ -28,6 +28,13 @@ def check(
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     seed: options.Seed = None,
+    column: options.Column = None,
+    decimal: options.DecimalMark = None,
+    dates: options.Dates = None,
+    as_text: options.AsText = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    instructions: options.Instructions = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
@@ -42,7 +49,8 @@ def check(
 
     if base_url and model is None:
         raise BadInputError("--base-url goes with --try NAME.")
-    found = options.read_one_family(family, seed=seed)
+    table = options.table_options(column, decimal, dates, as_text, sheet, encoding, instructions)
+    found = options.read_one_family(family, seed=seed, table=table)
     seen = preview(found, case)
     with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
         checkup = check_family(found, workshop, progress)

@@ -29,6 +29,13 @@ def judge(
         Path | None, typer.Option(metavar="DIR", help="A folder of delivered files for each model, to compare.")
     ] = None,
     seed: options.Seed = None,
+    column: options.Column = None,
+    decimal: options.DecimalMark = None,
+    dates: options.Dates = None,
+    as_text: options.AsText = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    instructions: options.Instructions = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
@@ -38,7 +45,8 @@ def judge(
 
     if (responses is None) == (submissions is None):
         raise BadInputError("Give exactly one of --responses FILE and --submissions DIR.")
-    found = options.read_one_family(family, seed=seed)
+    table = options.table_options(column, decimal, dates, as_text, sheet, encoding, instructions)
+    found = options.read_one_family(family, seed=seed, table=table)
     answers = read_responses(found, responses) if responses else {}
     with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
         if submissions:
