@@ -14,7 +14,7 @@ YARDSTICK = "tiktoken gpt2"
 
 # tiktoken's own download has no time limit and no offline mode, so the vocabulary comes through the hub's cache.
 _REPO, _COMMIT = "openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e"
-_PATIENCE_SECONDS = 20
+_PATIENCE_SECONDS = 10
 _CHARACTERS_PER_TOKEN = 4
 
 
