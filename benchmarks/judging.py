@@ -17,7 +17,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-ROUNDS = 3
+ROUNDS = 5
 WORKERS = len(os.sched_getaffinity(0))
 Verdicts = dict[str, tuple[bool, bool]]
 """By task: whether it passes the base inputs, and both sets."""
@@ -69,9 +69,11 @@ def timed(label: str, judge: Callable[[], Verdicts], published: Verdicts) -> flo
 
 
 def main(problems: Path, samples: Path, published_file: Path, environment: Path) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip has compiled EvalPlus, but not an editable labbench
     published = evalplus_verdicts(published_file)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        os.environ["LABBENCH_CACHE"] = str(folder / "cache")
         (folder / "problems.jsonl").write_bytes(gzip.decompress(problems.read_bytes()))
         shutil.copy(samples, folder / "samples.jsonl")
         labbench("family", "import", "humaneval", problems, "--out", folder / "family")
@@ -79,8 +81,9 @@ def main(problems: Path, samples: Path, published_file: Path, environment: Path)
         for name, judge in judges.items():
             timed(f"{name}, warming up", judge, published)
         rounds = [[timed(name, judge, published) for name, judge in judges.items()] for _ in range(ROUNDS)]
-        theirs, ours = map(statistics.median, zip(*rounds, strict=True))
-        print(f"With {WORKERS} workers, labbench is {theirs / ours:.2f} times as fast ({ours:.1f} s, {theirs:.1f} s).")
+        ratios = [theirs / ours for theirs, ours in rounds]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"With {WORKERS} workers, labbench is {statistics.median(ratios):.2f} times as fast ({spread}).")
         spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(WORKERS)]
         try:
             timed("labbench, every core busy", judges["labbench"], published)

@@ -1,39 +1,13 @@
 """Sums over a run's evidence, by family. The database adds them up, so a report never loads a reply."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from decimal import Decimal
-from fractions import Fraction
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, case, exists, func, select
 
 from db.runs import Run, Slot
-
-
-@dataclass(slots=True)
-class Tally:
-    outcomes: Counter[str] = field(default_factory=Counter)
-    points: Fraction = Fraction(0)
-    max_points: Fraction = Fraction(0)
-    repaired: int = 0
-    zeros: int = 0
-    """The cases that were worth something and earned nothing."""
-    stopped: Counter[str] = field(default_factory=Counter)
-    """By stage, the cases that stopped there, and below, what they were worth."""
-    stopped_points: defaultdict[str, Fraction] = field(default_factory=lambda: defaultdict(Fraction))
-
-    def add(
-        self, outcome: str, stage: str | None, points: Decimal, max_points: Decimal, *, repaired: bool, times: int = 1
-    ) -> None:
-        if stage:
-            self.stopped[stage] += times
-            self.stopped_points[stage] += Fraction(max_points) * times
-        self.outcomes[outcome] += times
-        self.points += Fraction(points) * times
-        self.max_points += Fraction(max_points) * times
-        self.repaired += times * repaired
-        self.zeros += times * (points == 0 < max_points)
+from judges import Tally
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.rubric import RUBRIC_VERSION, Check, Rubric, by_category, mark
 from judges.sandbox import Job, Limits, SandboxError
 from judges.stages import STAGES_VERSION, BrokenReferenceError, Exercise, Stage, StagedJudge, StageResult
+from judges.tally import Tally
 from judges.verdict import Outcome, Verdict
 from judges.workshop import Workshop
 from judges.wrappers import drop_reasoning, has_reasoning
@@ -34,6 +35,7 @@ __all__ = [
     "Stage",
     "StageResult",
     "StagedJudge",
+    "Tally",
     "Verdict",
     "Workshop",
     "accept_files",

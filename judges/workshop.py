@@ -18,7 +18,7 @@ import psutil
 
 from judges import exact_json
 from judges.sandbox import Confinement, Job, Limits, Sandbox, SandboxError
-from judges.sandbox.confinement import MIB, PYTHON
+from judges.sandbox.confinement import MIB, PYTHON, compile_inside
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -114,6 +114,7 @@ class Workshop:
     def _confine(self) -> Confinement:
         with self._guard:
             if self._confinement is None:
+                compile_inside()
                 try:
                     self._confinement = self._first_that_starts(replace(self._wanted, bwrap=self._find("bwrap")))
                 except SandboxError as error:

@@ -5,6 +5,7 @@ input closes, so nothing outlives labbench, however that dies.
 """
 
 import ctypes
+import gc
 import marshal
 import os
 import resource
@@ -78,6 +79,7 @@ def _run(job: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> in
         print(f"cannot write {error.filename or 'a file'}: {error.strerror}", file=sys.stderr, flush=True)
         return 1
     program = import_module(f"{__package__}.{job['program']}").main
+    gc.freeze()  # or the child's first collection would copy every page that it inherits
     child = os.fork()
     if child == 0:
         _become(lambda: program(**job["arguments"]), setup)

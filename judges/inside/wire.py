@@ -38,7 +38,10 @@ def dumps(value: object, other: "Callable[[Any], Any]" = name_type) -> str:
     return _write(_tagged(value, other))
 
 
-def loads(text: str | bytes, other: "Callable[[str, Any], Any]" = lambda tag, content: Other(tag, content)) -> "Any":
+def loads(text: str, other: "Callable[[str, Any], Any]" = lambda tag, content: Other(tag, content)) -> "Any":
+    if '"$' not in text:
+        return json.loads(text)  # several times quicker than with a hook
+
     def untag(entry: "dict[str, Any]") -> "Any":
         if len(entry) != 1 or not (tag := next(iter(entry))).startswith("$"):
             return entry

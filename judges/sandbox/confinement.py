@@ -1,5 +1,6 @@
 """What a sandbox may see and use, as bubblewrap's command line."""
 
+import compileall
 import os
 import site
 import sys
@@ -103,6 +104,12 @@ class Confinement:
         yield prefix if is_installation and prefix not in [path.resolve() for path in self.private] else program
         if (interpreter := program.with_name("python")).is_symlink() and (prefix / "pyvenv.cfg").exists():
             yield from self._installation(interpreter.resolve())
+
+
+def compile_inside() -> None:
+    """A sandbox cannot write its programs' bytecode, and compiling them anew is a fifth of its start."""
+    if not sys.dont_write_bytecode:
+        compileall.compile_dir(_INSIDE, quiet=2)
 
 
 def environment(root: str) -> dict[str, str]:

@@ -6,11 +6,13 @@ busy machine slows judging down and changes no verdict.
 
 import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 _MEMORY = re.compile(r"^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)", re.MULTILINE)
 
 
@@ -41,9 +43,22 @@ class Meter:
 
 def tree_of(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        return [root, *root.children(recursive=True)]
+        tree = [psutil.Process(pid)]
+        if not _LISTS_CHILDREN:
+            return tree + tree[0].children(recursive=True)  # reads every process of the machine
+        for parent in tree:
+            tree += _children(parent.pid)
+        return tree
     return []
+
+
+def _children(pid: int) -> Iterator[psutil.Process]:
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                for child in (thread / "children").read_bytes().split():
+                    with suppress(psutil.Error):
+                        yield psutil.Process(int(child))
 
 
 def _is_runnable(thread: Path) -> bool:

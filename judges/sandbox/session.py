@@ -21,6 +21,7 @@ from judges.sandbox.meter import Meter, tree_of
 from judges.sandbox.syscalls import seccomp_filter
 
 _SAMPLE_SECONDS = 0.1
+_GATHER_SECONDS = 0.005  # small writes are left to gather, since waking for each would slow the writer
 _ANSWER_SECONDS = 120
 _STARVED_TIMES = 30
 _FIRST_UID = 1_900_000_000  # above the ranges that accounts, containers and systemd use
@@ -108,7 +109,7 @@ class Sandbox:
         step, step_began = -1, 0.0
         while not self._has_reply():
             if self._pump() < 4096 and not self._has_reply():
-                time.sleep(0.002)  # lets small writes gather
+                self._replies.select(_GATHER_SECONDS)
             if listener and self._received["report"] and not listener.hear(self._take("report")):
                 return ""
             if max(map(len, self._received.values())) > self.limits.output_mib * MIB:
@@ -154,6 +155,8 @@ class Sandbox:
         for name, source in {"reply": self._process.stdout, "log": self._process.stderr, "report": report}.items():
             assert source is not None
             self._selector.register(source, selectors.EVENT_READ, name)
+        self._replies = self._held.enter_context(selectors.PollSelector())
+        self._replies.register(self._process.stdout or -1, selectors.EVENT_READ)
         # Not RLIMIT_AS, under which Node cannot start. The meter covers what this one misses.
         rlimits = {"RLIMIT_DATA": self.limits.memory_mib * MIB, "RLIMIT_FSIZE": self.limits.disk_mib * MIB}
         rlimits |= {"RLIMIT_CORE": 0, "RLIMIT_NOFILE": 1024}

@@ -41,7 +41,6 @@ def judge(
 ) -> None:
     """Judge replies or files that were produced elsewhere. Nothing is stored."""
     from labbench.reports.responses import judge_answers, read_responses
-    from labbench.reports.submissions import judge_submissions
 
     if (responses is None) == (submissions is None):
         raise BadInputError("Give exactly one of --responses FILE and --submissions DIR.")
@@ -50,6 +49,8 @@ def judge(
     answers = read_responses(found, responses) if responses else {}
     with options.workshop(found.name, unconfined=unconfined) as (workshop, progress):
         if submissions:
+            from labbench.reports.submissions import judge_submissions
+
             comparison = judge_submissions(found, submissions, workshop, progress)
         else:
             judged = judge_answers(found, answers, workshop, progress)

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from families import Case, Family, flaw_of, for_each_case, judged_specimens
 from judges import Outcome, Workshop
 from labbench.progress import Progress
-from labbench.reports.evidence import Printable
+from labbench.reports.printable import Printable
 
 
 class Trial(BaseModel):

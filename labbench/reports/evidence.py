@@ -12,11 +12,9 @@ from editions import Plan
 from families import Request, kind_of, suggest, text_of
 from judges import Outcome
 from labbench.errors import NotFoundError
+from labbench.reports.printable import Printable
 from labbench.reports.results import Result, results_of
 from labbench.runs.ledger import Task, answer_in, next_request, tasks_of
-
-# A lone surrogate cannot be written as UTF-8. The stored reply keeps it; here it is spelled out.
-Printable = Annotated[str, BeforeValidator(lambda text: text.encode(errors="backslashreplace").decode())]
 
 
 class Note(BaseModel):

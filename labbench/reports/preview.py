@@ -4,8 +4,9 @@ from pydantic import BaseModel
 
 from families import Family, images_in, kind_of, suggest, text_of
 from labbench.errors import NotFoundError
-from labbench.reports.evidence import Message, Printable
+from labbench.reports.evidence import Message
 from labbench.reports.intervals import wilson_interval
+from labbench.reports.printable import Printable
 from labbench.yardstick import YARDSTICK, rough_tokens, yardstick_tokens
 
 _ENOUGH_CASES = 100
@@ -47,7 +48,7 @@ def preview(family: Family, case_id: str | None) -> Preview:
             f"The expected answer of {tight[0]} takes about {answers[tight[0]]:,} tokens, which is more than a reply "
             "may have. Raise max_output_tokens."
         )
-    if len(by_id) < _ENOUGH_CASES and not terms.depths:
+    if len(by_id) < _ENOUGH_CASES and not (terms.depths or terms.length_tokens):
         low, high = wilson_interval(float(terms.threshold) / 100, len(by_id))
         warnings.append(
             f"Too few cases to support a decision: with {len(by_id)}, a model that scores {terms.threshold:g} could "

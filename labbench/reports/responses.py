@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from db.totals import Tally
 from editions import Plan, check_plan
 from families import (
     Answer,
@@ -20,12 +19,12 @@ from families import (
     suggest,
     validate,
 )
-from judges import Outcome, Verdict, Workshop, exact_json
+from judges import Outcome, Tally, Verdict, Workshop, exact_json
 from labbench.engines.limits import why_cut_off
 from labbench.errors import BadInputError
 from labbench.progress import Progress
-from labbench.reports.evidence import Printable
 from labbench.reports.grading import maxima_of
+from labbench.reports.printable import Printable
 from labbench.reports.scoring import FamilyVerdict, score_of, verdict_of
 from labbench.reports.staging import Staging, staging_of
 

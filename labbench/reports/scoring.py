@@ -3,10 +3,9 @@
 from fractions import Fraction
 from typing import Literal
 
-from db.totals import Tally
 from editions import Listing
 from families import Terms
-from judges import Outcome
+from judges import Outcome, Tally
 
 FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omitted"]
 

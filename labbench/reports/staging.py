@@ -6,9 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from db.totals import Tally
 from families import Terms
-from judges import Outcome
+from judges import Outcome, Tally
 from labbench.reports.grading import CategoryPoints, categories_of, grade_of, points_text
 from labbench.reports.scoring import score_of
 

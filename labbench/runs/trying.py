@@ -12,7 +12,7 @@ from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.progress import Progress
 from labbench.queue import machine_for
-from labbench.reports.evidence import Printable
+from labbench.reports.printable import Printable
 from labbench.runs.ledger import answer_in, next_request
 from labbench.runs.rigging import hold_device
 from labbench.runs.serving import Served, serve

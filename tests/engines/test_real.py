@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from tests.support.bench import wait_for
-from tests.support.optional import need
+from tests.support.optional import long, need
 
 pytestmark = pytest.mark.usefixtures("real_engine")
 
@@ -65,6 +65,7 @@ def test_the_embedded_engine_refuses_by_name_what_it_cannot_do(bench):
     assert "states draft, which the engine llama-cpp-python cannot do" in bench.error("fit", settings)
 
 
+@long
 def test_a_memory_limit_gives_a_confirmed_context_and_a_higher_limit_a_larger_one(bench):
     settings = bench.toml("s.toml", weights="starter:Q8_0", threads=1, micro_batch_tokens=64)
     low, high = (bench.json("fit", settings, "--memory-limit", f"{mib}MiB") for mib in (225, 240))

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from editions import bundled_editions, read_edition
-from families import Reading, bundled_families, read_family
+from families import read_family
 from tests.support.optional import outside_data
 
 
@@ -14,14 +13,6 @@ def judge(bench, family, replies, status=0):
 
 def outcomes(judged):
     return [case["outcome"] for case in judged["cases"]]
-
-
-def test_every_bundled_family_is_in_an_edition_that_freezes(bench):
-    plans = [read_edition(name, Reading()) for name in bundled_editions()]
-    # The families that execute code have their own test, in the sandbox.
-    for plan in (plan for plan in plans if not any(family.terms.toolchain for family in plan.families)):
-        bench.run("edition", "freeze", plan.name, status=0)
-    assert {family.name for plan in plans for family in plan.families} == set(bundled_families())
 
 
 def test_a_cell_matches_its_value_and_its_text_but_a_code_keeps_its_zeros(bench):

@@ -8,6 +8,7 @@ import pytest
 from families import bundled_families, read_family
 from judges import write_delivery
 from tests.support.bench import wait_for
+from tests.support.optional import long
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -51,6 +52,7 @@ def break_sandbox(bench, monkeypatch):
     return install
 
 
+@long
 @pytest.mark.parametrize("name", [name for name in bundled_families() if read_family(name).terms.kind == "code"])
 def test_each_bundled_exercise_has_a_reference_that_passes_and_a_wrong_one_for_every_stage(bench, name):
     family, checkup = read_family(name), bench.run("family", "check", name, "--json").json

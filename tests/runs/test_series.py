@@ -10,6 +10,7 @@ from labbench.runs.forecast import Forecast
 from labbench.runs.ledger import Task
 from labbench.yardstick import yardstick_tokens
 from tests.support.endpoint import as_json, prompt_of, says
+from tests.support.optional import long
 
 TOO_LONG = {"error": {"type": "exceed_context_size_error", "message": "too long", "n_prompt_tokens": 9000}}
 
@@ -54,6 +55,7 @@ def test_a_repeated_task_is_no_measure_of_speed(bench):
     assert "has not seen" in bench.error("family", "check", speed_family(bench, [400], 1, repetitions=2))
 
 
+@long
 @pytest.mark.usefixtures("real_engine")
 @pytest.mark.parametrize(
     ("stated", "kind"),

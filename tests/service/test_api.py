@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.bench import LABBENCH, TOKEN, wait_for, write_gguf
 from tests.support.endpoint import adds, refuses
-from tests.support.optional import ROOT
+from tests.support.optional import ROOT, long
 
 
 def assert_problem(response, status, words=""):
@@ -159,6 +159,7 @@ def test_the_api_answers_while_weights_are_hashed_and_streams_progress_while_the
     hashing.join()
 
 
+@long
 def test_schemathesis_finds_no_server_error(bench, endpoint, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # generated names must not reach the hub
     (bench.folder / "cache/starter").mkdir(parents=True)

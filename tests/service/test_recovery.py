@@ -11,6 +11,7 @@ from db import runs
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds
 from tests.support.native import build_library
+from tests.support.optional import long
 
 KILLS = 24
 VARYING = {"run", "model", "model_hash", "weights_hash", "wall_seconds", "peak_memory_mib", "budget_mib"}
@@ -24,6 +25,7 @@ def stored_prompts(lab, run):
         )
 
 
+@pytest.mark.parametrize("either_database", ["sqlite", pytest.param("postgres", marks=long)], indirect=True)
 @pytest.mark.usefixtures("either_database")
 def test_kills_at_random_points_lose_nothing_and_repeat_nothing(bench):
     dice = random.Random(7)

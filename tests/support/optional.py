@@ -8,6 +8,10 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
+long = pytest.mark.skipif(not os.environ.get("LABBENCH_TEST_ALL"), reason="it is long: set LABBENCH_TEST_ALL=1")
+"""For a test of half a minute or more."""
+
+
 def need(present, reason):
     if not present:
         (pytest.fail if os.environ.get("LABBENCH_TEST_ALL") else pytest.skip)(reason)

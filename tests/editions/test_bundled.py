@@ -1,0 +1,41 @@
+"""Results on a bundled edition are compared between labs and releases, so its content never changes."""
+
+import pytest
+
+from editions import Plan, bundled_editions, check_plan, to_blobs
+from families import bundled_families
+from labbench.progress import Progress
+from labbench.settings import load_settings
+from labbench.sources import plan_from
+
+PINNED = {
+    "smoke": (
+        "5f1a420cf8c78c8dcfbd87a3d3827d06d6bb1733aad795eced0b7639eef9c5f8",
+        "5d3f4001336407f03228275661d4edbb30c90bb60c2616e547014f9d25bce563",
+    ),
+    "quick-1": (
+        "30e4631e31c22747670a1220c0aa023c8fc962cc0afdeccad92bfa47c1bf6cdf",
+        "74d9a3ba4f1d5c2991b6c68f53c28614d9ef99ba868cd522bc3703c5089d6523",
+    ),
+    "standard-1": (
+        "1607e49ec9cf0bb94bdac39b6627fb83bf4cbec1070b0a6691076f37e4b35ed7",
+        "e7fff5c5ff31989361d4e45c0667812b832f804bf839e51e2352eca3214fa8f1",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", bundled_editions())
+def test_the_hashes_of_a_bundled_edition(bench, user_cache, name):
+    bench.set(cache=user_cache)
+    frozen = to_blobs(plan_from(name, load_settings(), Progress()))
+    assert (frozen.content_hash, frozen.key_hash) == PINNED[name]
+
+
+def test_every_bundled_family_is_in_an_edition_and_passes_the_freeze_checks(bench, user_cache):
+    bench.set(cache=user_cache)
+    families = [
+        each for name in ("smoke", "standard-1") for each in plan_from(name, load_settings(), Progress()).families
+    ]
+    assert {family.name for family in families} == set(bundled_families())
+    # Those that execute code have their own tests, in the sandbox.
+    check_plan(Plan("all", [family for family in families if not family.terms.toolchain]), workshop=None)
