@@ -91,6 +91,7 @@ def test_stages_stop_at_the_first_failure_and_keep_its_log(sandbox):
     assert [(each.name, each.problem) for each in judge.run({"m.py": "\ndef f(:"})] == [
         ("s1", "m.py, line 2: invalid syntax")
     ]
+    assert judge.run({"m.py": "x = 1 is 1\nreturn"})[-1].problem == "m.py, line 2: 'return' outside function"
     _, failed = judge.run({"m.py": "def double(n):\n    return 8 // (617 - n) + 4"})
     assert failed.problem == "1 of 2 tests pass. T.test_secret: ZeroDivisionError: integer division or modulo by zero"
     assert 'File "m.py", line 2' in failed.log
