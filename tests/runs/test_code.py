@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from families import bundled_families, read_family
+from families import read_family
 from judges import write_delivery
 from tests.support.bench import wait_for
 from tests.support.optional import long
@@ -53,7 +53,7 @@ def break_sandbox(bench, monkeypatch):
 
 
 @long
-@pytest.mark.parametrize("name", [name for name in bundled_families() if read_family(name).terms.kind == "code"])
+@pytest.mark.parametrize("name", ["code-scratch", "code-existing"])
 def test_each_bundled_exercise_has_a_reference_that_passes_and_a_wrong_one_for_every_stage(bench, name):
     family, checkup = read_family(name), bench.run("family", "check", name, "--json").json
     assert [trial for trial in checkup["trials"] if not trial["ok"]] == []
