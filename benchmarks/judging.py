@@ -21,6 +21,8 @@ ROUNDS = 5
 WORKERS = len(os.sched_getaffinity(0))
 Verdicts = dict[str, tuple[bool, bool]]
 """By task: whether it passes the base inputs, and both sets."""
+Judged = tuple[Verdicts, float]
+"""With the time of day at which they were ready."""
 
 
 def evalplus_verdicts(file: Path) -> Verdicts:
@@ -31,7 +33,7 @@ def evalplus_verdicts(file: Path) -> Verdicts:
     }
 
 
-def with_evalplus(environment: Path, folder: Path) -> Verdicts:
+def with_evalplus(environment: Path, folder: Path) -> Judged:
     results = folder / "samples_eval_results.json"
     results.unlink(missing_ok=True)
     # EvalPlus has no sandbox of its own. One around all of it costs nothing that can be measured.
@@ -42,7 +44,8 @@ def with_evalplus(environment: Path, folder: Path) -> Verdicts:
     command = [environment / "bin/python", "-m", "evalplus.evaluate", "humaneval"]
     options = ["--samples", folder / "samples.jsonl", "--parallel", str(WORKERS)]
     subprocess.run([*confined, *command, *options], check=True, capture_output=True)
-    return evalplus_verdicts(results)
+    # Its process outlives its work by up to 20 s, until a watchdog thread wakes. That is no judging.
+    return evalplus_verdicts(results), results.stat().st_mtime
 
 
 def labbench(*arguments: object) -> str:
@@ -50,18 +53,19 @@ def labbench(*arguments: object) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def with_labbench(folder: Path) -> Verdicts:
+def with_labbench(folder: Path) -> Judged:
     cases = json.loads(labbench("judge", folder / "family", "--responses", folder / "samples.jsonl"))["cases"]
-    return {
+    verdicts = {
         case["id"]: (case["outcome"] == "correct" or case["stage"] == "plus", case["outcome"] == "correct")
         for case in cases
     }
+    return verdicts, time.time()
 
 
-def timed(label: str, judge: Callable[[], Verdicts], published: Verdicts) -> float:
-    started = time.monotonic()
-    verdicts = judge()
-    seconds = time.monotonic() - started
+def timed(label: str, judge: Callable[[], Judged], published: Verdicts) -> float:
+    started = time.time()
+    verdicts, ready = judge()
+    seconds = ready - started
     base, plus = map(sum, zip(*verdicts.values(), strict=True))
     differing = [task for task in published if verdicts[task] != published[task]]
     print(f"{label:26} {seconds:6.1f} s  base {base}  plus {plus}  unlike the published: {differing}", flush=True)
