@@ -5,6 +5,7 @@ import sys
 
 
 def main(paths: list[str]) -> None:
+    sys.stderr = None  # a warning would come before the error
     for path in paths:
         try:
             _parse(path)
@@ -19,9 +20,6 @@ def _parse(path: str) -> None:
     with open(path, "rb") as file:
         source = file.read()
     if path.endswith(".py"):
-        import warnings
-
-        warnings.simplefilter("ignore")
         compile(source, path, "exec", dont_inherit=True)
     elif path.endswith(".json"):
         import json
@@ -43,5 +41,5 @@ def _parse_javascript(path: str) -> None:
 
 
 def _fail(message: str) -> None:
-    print(message.rstrip(), file=sys.stderr)
+    print(message.rstrip(), file=sys.__stderr__)
     sys.exit(1)
