@@ -44,7 +44,7 @@ def with_evalplus(environment: Path, folder: Path) -> Judged:
     command = [environment / "bin/python", "-m", "evalplus.evaluate", "humaneval"]
     options = ["--samples", folder / "samples.jsonl", "--parallel", str(WORKERS)]
     subprocess.run([*confined, *command, *options], check=True, capture_output=True)
-    # Its process outlives its work by up to 20 s, until a watchdog thread wakes. That is no judging.
+    # Its process outlives its work by up to 20 s, until a watchdog thread wakes.
     return evalplus_verdicts(results), results.stat().st_mtime
 
 
@@ -62,13 +62,15 @@ def with_labbench(folder: Path) -> Judged:
     return verdicts, time.time()
 
 
-def timed(label: str, judge: Callable[[], Judged], published: Verdicts) -> float:
+def timed(label: str, judge: Callable[[], Judged], published: Verdicts) -> tuple[float, float]:
+    """The seconds until the command ended, and until its verdicts were ready."""
     started = time.time()
     verdicts, ready = judge()
-    seconds = ready - started
+    seconds = time.time() - started, ready - started
     base, plus = map(sum, zip(*verdicts.values(), strict=True))
     differing = [task for task in published if verdicts[task] != published[task]]
-    print(f"{label:26} {seconds:6.1f} s  base {base}  plus {plus}  unlike the published: {differing}", flush=True)
+    times = "ended {:5.1f} s  verdicts {:5.1f} s".format(*seconds)
+    print(f"{label:26} {times}  base {base}  plus {plus}  unlike the published: {differing}", flush=True)
     return seconds
 
 
@@ -85,9 +87,10 @@ def main(problems: Path, samples: Path, published_file: Path, environment: Path)
         for name, judge in judges.items():
             timed(f"{name}, warming up", judge, published)
         rounds = [[timed(name, judge, published) for name, judge in judges.items()] for _ in range(ROUNDS)]
-        ratios = [theirs / ours for theirs, ours in rounds]
-        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"With {WORKERS} workers, labbench is {statistics.median(ratios):.2f} times as fast ({spread}).")
+        for index, until in enumerate(("the command ends", "the verdicts are ready")):
+            ratios = [theirs[index] / ours[index] for theirs, ours in rounds]
+            ratio = f"{statistics.median(ratios):.2f} times as fast ({min(ratios):.2f} to {max(ratios):.2f})"
+            print(f"With {WORKERS} workers, until {until}, labbench is {ratio}.")
         spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(WORKERS)]
         try:
             timed("labbench, every core busy", judges["labbench"], published)
