@@ -1,6 +1,7 @@
 """A job that calls one delivered function on many inputs. It reports what came back, and never learns what should."""
 
 import os
+import random
 import sys
 import time
 
@@ -13,16 +14,14 @@ def main(path: str, function: str, inputs: list[str], digested: set[int] | None)
 
     `digested` are the calls whose due value is kept as a digest. With None, that is decided here, for the reference.
     """
+    random.seed(0)
     sys.path.insert(0, os.getcwd())
     sys.set_int_max_str_digits(0)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a stray print is no fault, even a thousand times over
     module = sys.modules["solution"] = type(sys)("solution")
     try:
         with open(path, "rb") as file:
-            source = file.read()
-        if b"random" in source:  # importing it takes as long as most solutions do
-            __import__("random").seed(0)
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+            exec(compile(file.read(), path, "exec", dont_inherit=True), vars(module))
         called = getattr(module, function)
         with open(REPORT_FD, "wb") as report:
             for index, line in enumerate(inputs):

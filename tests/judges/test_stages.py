@@ -73,6 +73,15 @@ def test_a_delivery_has_its_base_a_fixed_seed_and_no_say_in_the_report(sandbox, 
     assert first.problem == again.problem is not None
 
 
+@pytest.mark.parametrize("way", ["tests", "calls"])
+def test_the_seed_holds_for_chance_that_another_file_draws(sandbox, way):
+    judge = judge_for(sandbox, WAYS[way], base={"dice.py": "from random import random as roll"})
+    source = "import dice\ndef double(n): raise ValueError(dice.roll())"
+    first, again = (judge.run({"m.py": source})[-1].problem for _ in range(2))
+    assert "ValueError: 0." in first
+    assert first == again
+
+
 def test_one_test_cannot_stand_in_for_others_of_its_name(sandbox):
     judge = judge_for(
         sandbox, {"command": "cp m.tap $REPORT"}, reference={"m.tap": "ok - case #1\nok - same\nok - same"}
