@@ -10,32 +10,20 @@ import marshal
 import os
 import resource
 import select
+import signal
 import stat
 import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 
 REPORT_FD = 3
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _NOBODY = 65534
 
-# A sandbox is started for each case, and importing typing, enum and contextlib would double what that takes.
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # importing typing would double the time to start
 if TYPE_CHECKING:
-    import signal
-    from collections.abc import Callable
     from typing import Any
-else:
-    import _signal as signal
-
-
-class _Ignoring:
-    def __init__(self, *kinds: type[BaseException]) -> None:
-        self._kinds = kinds
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _: object, error: object, __: object) -> bool:
-        return isinstance(error, self._kinds)
 
 
 def main() -> None:
@@ -56,7 +44,7 @@ def main() -> None:
 
 
 def _give_up_privileges(uid: int) -> None:
-    with _Ignoring(OSError), open("/proc/self/oom_score_adj", "w") as score:
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
     if os.getpid() == 1 and os.geteuid() == 0:
         # Root ignores the limit on processes. That limit is by user, so each sandbox is a user of its own.
@@ -83,14 +71,14 @@ def _furnish(root: str, programs: dict[str, str]) -> None:
 def _run(job: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> int:
     report = os.environ["REPORT"]
     try:
-        with _Ignoring(OSError):
+        with suppress(OSError):
             os.unlink(report)
         for path, content in job["files"].items():
             _write(path, content)
     except OSError as error:
         print(f"cannot write {error.filename or 'a file'}: {error.strerror}", file=sys.stderr, flush=True)
         return 1
-    program = __import__(f"{__package__}.{job['program']}", fromlist=["main"]).main
+    program = import_module(f"{__package__}.{job['program']}").main
     gc.freeze()  # or the child's first collection would copy every page that it inherits
     child = os.fork()
     if child == 0:
@@ -102,7 +90,7 @@ def _run(job: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> in
     return status
 
 
-def _become(program: "Callable[[], None]", setup: "dict[str, Any]") -> None:
+def _become(program: Callable[[], None], setup: "dict[str, Any]") -> None:
     status = 1
     try:
         os.setsid()
@@ -124,7 +112,7 @@ def _become(program: "Callable[[], None]", setup: "dict[str, Any]") -> None:
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:
-        with _Ignoring(BaseException):
+        with suppress(BaseException):
             sys.stdout.flush()
             sys.stderr.flush()
         os._exit(status)
@@ -147,27 +135,27 @@ def _wait_for(child: int, child_ended: int) -> int:
 
 def _end_everything(child: int) -> None:
     if os.getpid() == 1:
-        with _Ignoring(ProcessLookupError):
+        with suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)  # reaches only the sandbox's own processes
-        with _Ignoring(ChildProcessError):
+        with suppress(ChildProcessError):
             while True:
                 os.wait()
     else:
-        with _Ignoring(ProcessLookupError, ChildProcessError):
+        with suppress(ProcessLookupError, ChildProcessError):
             os.killpg(child, signal.SIGKILL)
             os.waitpid(child, 0)
 
 
 def _write(path: str, content: bytes) -> None:
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-    with _Ignoring(FileNotFoundError):
+    with suppress(FileNotFoundError):
         os.unlink(path)  # it may have become a link or a pipe
     with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o755 if content.startswith(b"#!") else 0o644), "wb") as file:
         file.write(content)
 
 
 def _read(path: str, most_bytes: int) -> bytes | None:
-    with _Ignoring(OSError):
+    with suppress(OSError):
         found = os.lstat(path)
         if stat.S_ISREG(found.st_mode):
             with open(path, "rb") as file:

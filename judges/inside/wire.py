@@ -4,12 +4,12 @@ Only data crosses. A subclass is read through its base's own methods, so no comp
 ever asked for its opinion.
 """
 
-import _json  # the core of json, without the regular expressions that take most of its time to import
+import json
 import sys
+from collections.abc import Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 _AS_THEY_ARE = frozenset({str, bool, type(None)})
@@ -26,33 +26,7 @@ _SPELLED = {
     "$path": ("pathlib", "Path", "__str__", "__call__"),
 }
 _COLLECTIONS = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
-_encode = _json.make_encoder(None, repr, _json.encode_basestring_ascii, None, ":", ",", False, False, True)
-
-
-class _Reader:
-    """What the scanner asks of a decoder."""
-
-    strict, object_pairs_hook, parse_int, parse_float, parse_constant = True, None, int, float, float
-
-    def __init__(self, object_hook: "Any" = None) -> None:
-        self.object_hook = object_hook
-        self._scan = _json.make_scanner(self)  # type: ignore[arg-type]
-
-    def read(self, text: str) -> "Any":
-        try:
-            value, end = self._scan(text, 0)
-            if end == len(text.rstrip("\n")):
-                return value
-        except (StopIteration, SystemError):  # the latter is how Python 3.11 fails while json is not imported
-            pass
-        return __import__("json").loads(text, object_hook=self.object_hook)
-
-
-_UNTAGGED = _Reader()
-
-
-def _write(value: object) -> str:
-    return "".join(_encode(value, 0))
+_write = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def name_type(value: object) -> "Any":
@@ -66,7 +40,7 @@ def dumps(value: object, other: "Callable[[Any], Any]" = name_type) -> str:
 
 def loads(text: str, other: "Callable[[str, Any], Any]" = lambda tag, content: Other(tag, content)) -> "Any":
     if '"$' not in text:
-        return _UNTAGGED.read(text)
+        return json.loads(text)  # several times quicker than with a hook
 
     def untag(entry: "dict[str, Any]") -> "Any":
         if len(entry) != 1 or not (tag := next(iter(entry))).startswith("$"):
@@ -82,7 +56,7 @@ def loads(text: str, other: "Callable[[str, Any], Any]" = lambda tag, content: O
             return __import__("datetime").timedelta(*content)
         return _READERS[tag](content) if tag in _READERS else other(tag, content)
 
-    return _Reader(untag).read(text)
+    return json.loads(text, object_hook=untag)
 
 
 class Other:

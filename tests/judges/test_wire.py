@@ -1,4 +1,4 @@
-"""The wire format uses json's compiled core directly, and must agree with json itself."""
+"""The wire format agrees with JSON on plain values, and carries the others by tag."""
 
 import json
 import subprocess
@@ -26,7 +26,7 @@ def test_tagged_values_come_back():
 
 
 @pytest.mark.parametrize("text", ["", "[1,", "1 2", '"a', '{"$int" 1}'])
-def test_bad_text_gets_jsons_own_error_where_json_is_not_imported_yet(text):
+def test_bad_text_gets_jsons_own_error_in_a_bare_interpreter(text):
     script = f"from inside import wire; wire.loads({text!r})"
     folder = Path(judges.__file__).parent
     done = subprocess.run([sys.executable, "-S", "-c", script], cwd=folder, capture_output=True, text=True)
