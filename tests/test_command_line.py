@@ -1,3 +1,6 @@
+import json
+import subprocess
+
 import pytest
 
 
@@ -24,3 +27,13 @@ def test_an_unknown_device_is_bad_input(bench):
 def test_asking_again_raises_a_waiting_jobs_priority_and_never_lowers_it(bench):
     command = ("enqueue", bench.model(), "--edition", bench.edition(), "--priority")
     assert [bench.json(*command, rank)["priority"] for rank in (1, 9, 0)] == [1, 9, 9]
+
+
+def test_results_are_utf_8_in_any_locale(bench, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    table = bench.write("t.csv", "prompt,expected\nWho is señor Muñoz?,a buyer\n")
+    checking = bench.spawn("family", "check", table)
+    assert "Who is señor Muñoz?" in checking.communicate()[0]
+    assert checking.returncode == 0
+    repaired, _ = bench.spawn("repair", stdin=subprocess.PIPE).communicate('{"who": "Muñoz"}')
+    assert json.loads(repaired)["value"] == {"who": "Muñoz"}
