@@ -35,5 +35,5 @@ def test_results_are_utf_8_in_any_locale(bench, monkeypatch):
     checking = bench.spawn("family", "check", table)
     assert "Who is señor Muñoz?" in checking.communicate()[0]
     assert checking.returncode == 0
-    repaired, _ = bench.spawn("repair", stdin=subprocess.PIPE).communicate('{"who": "Muñoz"}')
+    repaired, _ = bench.spawn("repair", "--json", stdin=subprocess.PIPE).communicate('{"who": "Muñoz"}')
     assert json.loads(repaired)["value"] == {"who": "Muñoz"}
