@@ -112,6 +112,11 @@ def start(connection: Connection, job: Job) -> bool:
     return change(connection, job.id, ("queued",), state="running", started_at=now(), message=None)
 
 
+def clear_attempts(connection: Connection, job_id: int) -> None:
+    """Failures and interruptions count only while nothing is stored between them."""
+    change(connection, job_id, ACTIVE, failures=0, interruptions=0)
+
+
 def recover(connection: Connection, job_id: int) -> None:
     """For a running job whose worker is known to be dead."""
     stop(connection, job_id, ("running",), "queued", "Its worker died.", interruptions=jobs.c.interruptions + 1)

@@ -4,9 +4,12 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from labbench.errors import FaultError, StoppedError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 _POLL_SECONDS = 0.1
 
@@ -52,7 +55,8 @@ class Progress:
         self.tell = on_remark
         self.memory_mib: Callable[[], float | None] = lambda: None
         self.budget_mib: int | None = None
-        self.stored_something = False
+        self.on_store: Callable[[Connection], object] = lambda _: None
+        """Called inside each transaction that stores a load, a reply or a verdict."""
         self._on_phase = on_phase
         self._stop = threading.Event()
         self._stop_reason = ""

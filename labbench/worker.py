@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from db import StorageError, jobs
@@ -51,6 +52,9 @@ def attempt(
                     if not jobs.start(connection, job):
                         return None
                     job = jobs.one(connection, job_id)
+                if job.failures or job.interruptions:
+                    # With the evidence and not after it, since a kill can come in between.
+                    progress.on_store = partial(jobs.clear_attempts, job_id=job_id)
                 run_job(lab, job, lock, progress)
         except StoppedError as stop:
             _end(lab, job, "queued", str(stop))
@@ -58,14 +62,14 @@ def attempt(
             _end(lab, job, "queued", "Interrupted.")
             raise
         except Exception as error:
-            _fail(lab, job, error, progress, unattended=unattended)
+            _fail(lab, job, error, unattended=unattended)
             return error
         else:
             _end(lab, job, "done", None)
     return None
 
 
-def _fail(lab: Lab, job: Job, error: Exception, progress: Progress, *, unattended: bool) -> None:
+def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:
     explained = explain(error)
     if explained is None:
         _log.error("job failed unexpectedly", exc_info=error, extra={"job": job.id})
@@ -75,7 +79,9 @@ def _fail(lab: Lab, job: Job, error: Exception, progress: Progress, *, unattende
         with suppress(StorageError):
             _end(lab, job, "queued" if unattended else "faulted", message)
         return
-    failures, interruptions = (0, 0) if progress.stored_something else (job.failures, job.interruptions)
+    with lab.db.read() as connection:
+        job = jobs.one(connection, job.id)
+    failures, interruptions = job.failures, job.interruptions
     if isinstance(error, EngineDiedError) and error.killed:
         interruptions += 1
     else:
@@ -103,12 +109,9 @@ def _watched(lab: Lab, job: Job, progress: Progress, hold: Callable[[Job], str |
             progress.stop("Cancelled.")
         elif reason := hold(current):
             progress.stop(reason, finish_case=True)
-        values: dict[str, Any] = {"progress": _snapshot(progress)}
-        if progress.stored_something:
-            values |= {"failures": 0, "interruptions": 0}
-        if any(getattr(current, name) != value for name, value in values.items()):
+        if (snapshot := _snapshot(progress)) != current.progress:
             with lab.db.write() as connection:
-                jobs.change(connection, job.id, ACTIVE, **values)
+                jobs.change(connection, job.id, ACTIVE, progress=snapshot)
 
     def watch() -> None:
         while not finished.wait(_WATCH_SECONDS):

@@ -117,5 +117,5 @@ class Fitter:
             )
         with self._lab.db.write() as connection:
             machines.add_load(connection, self._setup, asdict(load))
-        self._rig.progress.stored_something = True
+            self._rig.progress.on_store(connection)
         return load

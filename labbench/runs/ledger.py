@@ -10,6 +10,7 @@ from editions import Edition, Plan
 from families import Answer, Case, Conversation, Request, Terms, kind_of, points
 from judges import Verdict
 from labbench.engines.reply import Reply
+from labbench.progress import Progress
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +33,9 @@ def tasks_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Task]:
 
 
 class Ledger:
-    def __init__(self, db: Database, run: Run, edition: Edition, plan: Plan) -> None:
+    def __init__(self, db: Database, run: Run, edition: Edition, plan: Plan, progress: Progress) -> None:
         self._db = db
+        self._progress = progress
         self._amendment = edition.amendment
         self.run = run
         self.tasks = list(tasks_of(plan, run.capabilities))
@@ -72,6 +74,7 @@ class Ledger:
         values = {field.name: getattr(reply, field.name) for field in fields(reply)}
         with self._db.write() as connection:
             runs.add_reply(connection, self.run, task.slot, {"attempt": 0, "turn": turn, **values, **measured})
+            self._progress.on_store(connection)
         self._replied.add(task.slot)
 
     def add_verdict(self, task: Task, verdict: Verdict) -> None:
@@ -89,6 +92,7 @@ class Ledger:
         }
         with self._db.write() as connection:
             runs.add_verdict(connection, self.run, task.slot, values)
+            self._progress.on_store(connection)
         self._judged.add(task.slot)
 
     def note(self, kind: str, text: str, task: Task | None = None) -> None:

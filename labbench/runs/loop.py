@@ -41,14 +41,14 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
     _require_same_judges(edition)
     earlier = run if run and run.void_reason is None else None
-    ledger = Ledger(lab.db, earlier, edition, plan) if earlier else None
+    ledger = Ledger(lab.db, earlier, edition, plan, progress) if earlier else None
     workshop = lab.workshop(progress)
     if ledger is None or ledger.to_ask():
         _check_toolchains(
             [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
         )
         with serve(lab, model, job.machine, plan, earlier, lock, progress) as served:
-            ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan)
+            ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
             faults = _Asker(ledger, served, workshop, progress).ask_all()
     else:
         faults = []
@@ -169,7 +169,6 @@ class _Asker:
             "yardstick_tokens": counted,
         }
         self._ledger.add_reply(task, turn, reply, measured)
-        self._progress.stored_something = True
         self._forecast.add(task, reply)
         is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
         self._progress.phase.forecast_seconds = left
@@ -210,6 +209,5 @@ def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> l
             faults.append(found)
         else:
             ledger.add_verdict(task, found)
-            progress.stored_something = True
         progress.advance()
     return faults

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from db import runs
+from db import jobs, runs
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds
 from tests.support.native import build_library
@@ -102,3 +102,21 @@ def test_a_full_disk_gets_one_message_and_the_same_command_resumes(bench, endpoi
     assert "labbench.db is full. Free some space" in stopped.err
     filler.unlink()
     assert (bench.json(*command)["results"][0]["score"], len(endpoint.requests)) == (100, 7)
+
+
+def test_a_stored_reply_clears_the_count_of_fruitless_attempts_before_the_next_is_asked(bench, endpoint):
+    bench.edition(3)
+    bench.register("m", endpoint)
+    job, lab, counts = bench.json("enqueue", "m", "--edition", "e")["id"], bench.lab(), []
+    with lab.db.write() as connection:
+        jobs.change(connection, job, ("queued",), failures=2, interruptions=11)
+
+    def script(request):
+        with lab.db.read() as connection:
+            found = jobs.one(connection, job)
+        counts.append((found.failures, found.interruptions))
+        return adds(request)
+
+    endpoint.script = script
+    assert bench.serve().wait(job)["state"] == "done"
+    assert counts == [(2, 11), (0, 0), (0, 0)]
