@@ -53,6 +53,8 @@ def marked(bench, endpoint, monkeypatch):
         monkeypatch.setenv(name, f"MARK{name.lower()}")
     bench.set(machine="MARKmachine")
     endpoint.script = marked_reply
+    by_path = "/home/MARKuser/models/small.gguf"
+    endpoint.routes["/v1/models"] = as_json({"data": [{"id": by_path, "owned_by": "library"}]})
     endpoint.routes["/api/version"] = as_json({"version": "/home/MARKbuild/1"})
     model = bench.toml(
         "served.toml",
@@ -70,7 +72,7 @@ def marked(bench, endpoint, monkeypatch):
         ("run", model, "--edition", "e"),
         ("void", "official-1", "--reason", "MARKvoid"),
         ("run", model, "--edition", "e"),
-        ("run", "/home/MARKuser/models/small.gguf", "--base-url", endpoint.url, "--edition", "e"),
+        ("run", by_path, "--base-url", endpoint.url, "--edition", "e"),
         ("diagnose", "official-2", "--set", "system_prompt=MARKdiagnostic"),
         ("diagnose", "official-2", "--set", "temperature=0.5"),
         ("diagnose", "official-2", "--set", "retries=1"),
@@ -85,8 +87,9 @@ def marked(bench, endpoint, monkeypatch):
 
 @pytest.mark.usefixtures("marked")
 def test_nothing_that_is_withheld_appears_in_any_file(bench, endpoint, new_key):
-    private = "".join(bench.run("show", run, "--json").out for run in ("official-1", "diagnostic-1", "probe-1"))
-    assert markers_in(private) >= {"MARKid", "MARKmachine", "MARKvoid", "MARKdiagnostic", "MARKfirst"}
+    shown = ("official-1", "official-3", "diagnostic-1", "probe-1")
+    private = "".join(bench.run("show", run, "--json").out for run in shown)
+    assert markers_in(private) >= {"MARKid", "MARKmachine", "MARKvoid", "MARKdiagnostic", "MARKfirst", "MARKbuild"}
 
     document, everything = publish(bench, "--sign", new_key()[0])
     assert markers_in(everything) == set()
