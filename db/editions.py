@@ -1,10 +1,11 @@
 """Frozen editions."""
 
+from collections.abc import Sequence
 from datetime import date
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Row, Select, func, select
 
 from db.database import insert_if_absent
 from db.tables import answer_keys, blobs, dated_editions, editions
@@ -33,10 +34,7 @@ def add(connection: Connection, name: str, frozen: Frozen) -> Edition:
     """Store an edition. If the name is taken, nothing is stored and the edition that has it is returned."""
     if existing := named(connection, name):
         return existing
-    connection.execute(
-        insert_if_absent(connection, blobs),
-        [{"hash": digest, "content": blob} for digest, blob in frozen.blobs.items()],
-    )
+    _add_blobs(connection, frozen)
     for digest, load in frozen.images.items():
         connection.execute(insert_if_absent(connection, blobs), {"hash": digest, "content": load()})
     new = insert_if_absent(connection, editions).values(name=name, content_hash=frozen.content_hash)
@@ -55,6 +53,20 @@ def add_dated(connection: Connection, base: Edition, day: date) -> Edition:
         connection.execute(answer_keys.insert(), [{**key, "edition_id": edition_id} for key in keys])
         connection.execute(dated_editions.insert().values(edition_id=edition_id, base_id=base.id, local_date=day))
     return Edition(*connection.execute(_CURRENT.where(editions.c.name == name)).one())
+
+
+def amend(connection: Connection, amended: Sequence[Edition], frozen: Frozen, reason: str) -> None:
+    """Give each edition its next answer key."""
+    _add_blobs(connection, frozen)
+    key = {"key_hash": frozen.key_hash, "judge_versions": frozen.judge_versions, "reason": reason}
+    rows = [{"edition_id": edition.id, "amendment": edition.amendment + 1, **key} for edition in amended]
+    connection.execute(answer_keys.insert(), rows)
+
+
+def amendments(connection: Connection, edition: Edition) -> list[Row[Any]]:
+    """Oldest first, from number 0, which is the key that the edition was frozen with and has no reason."""
+    query = select(*answer_keys.c["amendment", "key_hash", "judge_versions", "reason", "created_at"])
+    return list(connection.execute(query.filter_by(edition_id=edition.id).order_by(answer_keys.c.amendment)))
 
 
 def dated_from(connection: Connection, base: Edition) -> list[Edition]:
@@ -86,6 +98,11 @@ def content(connection: Connection, edition: Edition) -> Plan:
             return _blob(later, digest)
 
     return thaw(edition, partial(_blob, connection), image)
+
+
+def _add_blobs(connection: Connection, frozen: Frozen) -> None:
+    rows = [{"hash": digest, "content": blob} for digest, blob in frozen.blobs.items()]
+    connection.execute(insert_if_absent(connection, blobs), rows)
 
 
 def _blob(connection: Connection, digest: str) -> bytes:

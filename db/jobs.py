@@ -1,5 +1,8 @@
 """The queue. A change names the states that it may come from, so racing processes cannot undo each other."""
 
+import hashlib
+import json
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
@@ -11,6 +14,7 @@ from db.columns import now
 from db.database import insert_if_absent
 from db.machines import Machine
 from db.models import Model
+from db.runs import Run
 from db.tables import RunKind, editions, jobs, paused_queues
 from db.tables import machines as machines_table
 
@@ -28,6 +32,7 @@ class Job:
     model_hash: str
     model_name: str
     source: dict[str, Any]
+    variation: dict[str, Any] | None
     machine_id: int | None
     device_key: str | None
     priority: int
@@ -63,15 +68,19 @@ def enqueue(
     *,
     priority: int = 0,
     schedule_id: int | None = None,
+    kind: RunKind = "official",
+    variation: dict[str, Any] | None = None,
 ) -> tuple[Job, bool]:
-    """The job for this official pass, and whether this call put it in the queue.
+    """The job for this pass, and whether this call put it in the queue.
 
     A job goes back in the queue if it was cancelled, if its run was voided, or if it faulted. A schedule gives up on
     one that keeps faulting; a person may always try again, and may raise the priority of one that is waiting.
     """
     models.add(connection, model)
     machine_id = machines.add(connection, machine) if machine else None
-    the_pass = {"kind": "official", "edition_id": edition_id, "model_hash": model.hash, "machine_id": machine_id}
+    the_pass = {"kind": kind, "edition_id": edition_id, "model_hash": model.hash, "machine_id": machine_id}
+    if variation:
+        the_pass["variation_hash"] = hashlib.sha256(json.dumps(variation, sort_keys=True).encode()).hexdigest()
     request = {"state": "queued", "source": model.source, "priority": priority, "schedule_id": schedule_id}
     query = select(jobs.c.id).filter_by(**the_pass)
     # Looking first keeps PostgreSQL from spending a job number on every repeated request.
@@ -80,7 +89,8 @@ def enqueue(
             insert_if_absent(connection, jobs).returning(jobs.c.id),
             the_pass
             | request
-            | {"model_name": model.name, "device_key": machine and f"{machine.name}/{machine.device}"},
+            | {"model_name": model.name, "variation": variation}
+            | {"device_key": machine and f"{machine.name}/{machine.device}"},
         )
     )
     job = one(connection, connection.execute(query).scalar_one())
@@ -92,7 +102,7 @@ def enqueue(
     }
     if again.get(job.state):
         queued = change(connection, job.id, (job.state,), **request, **_FRESH)
-    change(connection, job.id, ("queued",), source=model.source)  # the files may have moved
+    change(connection, job.id, ("queued", "done"), source=model.source)  # files may have moved, and prices changed
     if schedule_id is None and priority > job.priority:
         change(connection, job.id, ("queued",), priority=priority)
     return one(connection, job.id), queued
@@ -154,6 +164,19 @@ def get(connection: Connection, job_id: int) -> Job | None:
 
 def one(connection: Connection, job_id: int) -> Job:
     return _job(connection.execute(_JOBS.where(jobs.c.id == job_id)).one())
+
+
+def source_of(connection: Connection, official: Run) -> dict[str, Any]:
+    """The model's source as it was last given for this pass."""
+    the_pass = {name: getattr(official, name) for name in ("kind", "edition_id", "model_hash", "machine_id")}
+    return dict(connection.execute(select(jobs.c.source).filter_by(**the_pass)).scalar_one())
+
+
+def hold_editions(connection: Connection, edition_ids: Collection[int]) -> list[Job]:
+    """Those of their jobs that are running. No other can be added or started until the transaction ends."""
+    connection.execute(select(editions.c.id).where(editions.c.id.in_(edition_ids)).with_for_update())
+    connection.execute(select(jobs.c.id).where(jobs.c.edition_id.in_(edition_ids)).with_for_update())
+    return [job for job in active(connection) if job.state == "running" and job.edition_id in edition_ids]
 
 
 def active(connection: Connection) -> list[Job]:

@@ -56,5 +56,11 @@ def with_hash(connection: Connection, model_hash: str, name: str, source: dict[s
     return Model(name, model_hash, row.weights_hash, row.settings, source)
 
 
+def registered_sources(connection: Connection, model_hash: str) -> list[dict[str, Any]]:
+    """Of the names that the model has, newest first."""
+    query = select(model_names.c.source).filter_by(model_hash=model_hash).order_by(model_names.c.id.desc())
+    return list(connection.scalars(query))
+
+
 def weights_hash_of(connection: Connection, model_hash: str) -> str:
     return str(connection.execute(select(models.c.weights_hash).where(models.c.hash == model_hash)).scalar_one())

@@ -1,12 +1,12 @@
 """Runs and their evidence. The three kinds share this code and nothing else."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Connection, Row, Select, select
+from sqlalchemy import Connection, Row, Select, func, literal, select
 
 from db import machines
 from db.columns import now
@@ -28,6 +28,7 @@ class Run:
     id: int
     edition_id: int
     model_hash: str
+    machine_id: int | None
     model_name: str
     engine: str
     engine_build: str | None
@@ -41,6 +42,8 @@ class Run:
     void_reason: str | None
     kind: RunKind
     machine: Machine | None
+    official_run_id: int | None = None
+    variation: dict[str, Any] | None = None
 
     @property
     def name(self) -> str:
@@ -66,6 +69,13 @@ def named(connection: Connection, name: str) -> Run | None:
     return _run(kind, row) if row else None
 
 
+def official_of(connection: Connection, run: Run) -> Run:
+    """The run that a probe or a diagnostic follows up."""
+    official = named(connection, f"official-{run.official_run_id}")
+    assert official
+    return official
+
+
 def listed(
     connection: Connection, kind: RunKind, *, edition_id: int | None = None, after: int = 0, limit: int | None = None
 ) -> list[Run]:
@@ -86,8 +96,17 @@ def add_reply(connection: Connection, run: Run, slot: Slot, values: Mapping[str,
     connection.execute(run.tables.replies.insert(), {**_keys(run, slot), **values})
 
 
-def add_verdict(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
-    connection.execute(run.tables.verdicts.insert(), {**_keys(run, slot), **values})
+def add_verdicts(connection: Connection, run: Run, found: Mapping[Slot, Mapping[str, Any]]) -> None:
+    if found:
+        rows = [{**values, **_keys(run, slot)} for slot, values in found.items()]
+        connection.execute(run.tables.verdicts.insert(), rows)
+
+
+def copy_replies(connection: Connection, source: Run, target: Run, families: Collection[str]) -> None:
+    old, new = source.tables.replies, target.tables.replies
+    names = [name for name in old.c.keys() if name not in ("id", "run_id")]  # noqa: SIM118
+    rows = select(literal(target.id), *old.c[*names]).where(old.c.run_id == source.id, old.c.family.in_(families))
+    connection.execute(new.insert().from_select(["run_id", *names], rows.order_by(old.c.id)))
 
 
 def add_note(connection: Connection, run: Run, kind: str, text: str, slot: Slot | None = None) -> None:
@@ -112,11 +131,22 @@ def replied_slots(connection: Connection, run: Run) -> set[Slot]:
     return {Slot(*row) for row in connection.execute(select(*table.c[*Slot._fields]).filter_by(run_id=run.id))}
 
 
+def count_replies(connection: Connection, run: Run) -> int:
+    return connection.execute(select(func.count()).where(run.tables.replies.c.run_id == run.id)).scalar_one()
+
+
 def verdicts(connection: Connection, run: Run, amendment: int) -> dict[Slot, Row[Any]]:
     table = run.tables.verdicts
-    columns = table.c[*Slot._fields, "outcome", "reason", "stage", "fixes", "points", "max_points", "detail"]
-    rows = connection.execute(select(*columns).filter_by(run_id=run.id, amendment=amendment))
-    return {Slot(*row[:3]): row for row in rows}
+    columns = (column for column in table.c if column.name not in ("id", "run_id", "edition_id", "created_at"))
+    rows = connection.execute(select(*columns).filter_by(run_id=run.id, amendment=amendment).order_by(table.c.id))
+    return {Slot(row.family, row.case_id, row.repetition): row for row in rows}
+
+
+def verdicts_before(connection: Connection, run: Run, slot: Slot, amendment: int) -> list[Row[Any]]:
+    """Those that amendments have superseded, oldest first."""
+    table = run.tables.verdicts
+    query = select(*table.c["amendment", "outcome", "reason"]).filter_by(run_id=run.id, **slot._asdict())
+    return list(connection.execute(query.where(table.c.amendment < amendment).order_by(table.c.amendment)))
 
 
 def notes(connection: Connection, run: Run) -> list[Row[Any]]:
@@ -144,5 +174,5 @@ def _select(kind: RunKind) -> Select[Any]:
 
 
 def _run(kind: RunKind, row: Row[Any]) -> Run:
-    values = {field.name: getattr(row, field.name) for field in fields(Run) if field.name not in ("kind", "machine")}
+    values = {field.name: getattr(row, field.name) for field in fields(Run) if field.name in row._fields}
     return Run(**values, kind=kind, machine=machines.from_row(row))

@@ -78,7 +78,7 @@ def last_dated_states(connection: Connection, base_id: int, model_hash: str, lim
     query = (
         select(jobs.c.state)
         .join(dated_editions, dated_editions.c.edition_id == jobs.c.edition_id)
-        .where(dated_editions.c.base_id == base_id, jobs.c.model_hash == model_hash)
+        .where(dated_editions.c.base_id == base_id, jobs.c.model_hash == model_hash, jobs.c.kind == "official")
         .order_by(dated_editions.c.local_date.desc())
     )
     return list(connection.scalars(query.limit(limit)))

@@ -123,8 +123,9 @@ def _pass_columns() -> list[Column[Any]]:
     ]
 
 
-def _one_pass(name: str, condition: str) -> Index:
-    return Index(name, "edition_id", "model_hash", text("coalesce(machine_id, 0)"), unique=True, **_only(condition))
+def _one_pass(name: str, condition: str, *more: str) -> Index:
+    the_pass = ("edition_id", "model_hash", text("coalesce(machine_id, 0)"))
+    return Index(name, *the_pass, *more, unique=True, **_only(condition))
 
 
 jobs = Table(
@@ -134,6 +135,8 @@ jobs = Table(
     _required("kind", String),
     *_pass_columns(),
     _required("source", JSON),
+    Column("variation", JSON(none_as_null=True)),  # how it departs from an official pass
+    Column("variation_hash", String),
     Column("device_key", String),
     _required("priority", Integer),
     _required("state", String, index=True),
@@ -152,6 +155,7 @@ jobs = Table(
     _required("unannounced", Boolean, default=False),  # it has ended, and the webhook has not heard
     CheckConstraint("state IN ('queued', 'running', 'done', 'faulted', 'cancelled')"),
     _one_pass("one_job_per_official_pass", "kind = 'official'"),
+    _one_pass("one_job_per_variation", "kind <> 'official'", "variation_hash"),
     Index("one_running_job_per_device", "device_key", unique=True, **_only("state = 'running'")),
 )
 
@@ -239,6 +243,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         *of_case(),
         _required("attempt", Integer),
         _required("turn", Integer),
+        Column("feedback", Verbatim),  # what a retry was told of the attempt before it
         _required("content", Verbatim),
         _required("reasoning", Verbatim),
         Column("tool_calls", JSON(none_as_null=True)),
@@ -259,12 +264,15 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         *of_case(),
         _required("amendment", Integer),
         _required("judge_version", String),
+        _required("attempt", Integer),  # the one that it is on
         _required("outcome", String),
         _required("reason", Verbatim),
         Column("stage", String),
         _required("fixes", String),
         _required("points", Exact),
         _required("max_points", Exact),
+        _required("unrepaired_points", Exact),
+        _required("unrepaired_correct", Boolean),
         Column("detail", JSON(none_as_null=True)),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "amendment", "judge_version"),
         ForeignKeyConstraint(["edition_id", "amendment"], ["answer_keys.edition_id", "answer_keys.amendment"]),
@@ -281,13 +289,12 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
     return RunTables(runs, replies, verdicts, notes)
 
 
+def _following_up() -> list[Column[Any]]:
+    return [_required("official_run_id", ForeignKey("official_runs.id")), _required("variation", JSON)]
+
+
 RUN_TABLES: dict[RunKind, RunTables] = {
     "official": _run_tables("official", _one_pass("one_official_pass", "voided_at IS NULL")),
-    "probe": _run_tables("probe", _required("question", String), _required("variant", String)),
-    "diagnostic": _run_tables(
-        "diagnostic",
-        _required("official_run_id", ForeignKey("official_runs.id")),
-        _required("variable", String),
-        _required("value", JSON),
-    ),
+    "probe": _run_tables("probe", *_following_up()),
+    "diagnostic": _run_tables("diagnostic", *_following_up()),
 }

@@ -32,16 +32,30 @@ class Measures:
 def tallies(connection: Connection, run: Run, amendment: int) -> defaultdict[str, Tally]:
     verdicts, notes = run.tables.verdicts, run.tables.notes
     found: defaultdict[str, Tally] = defaultdict(Tally)
-    groups = verdicts.c["family", "outcome", "stage", "points", "max_points", "fixes"]
+    groups = verdicts.c[
+        "family", "outcome", "stage", "points", "max_points", "fixes", "unrepaired_points", "unrepaired_correct"
+    ]
     query: Select[*tuple[Any, ...]] = (
-        select(*groups, func.count()).filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
+        select(*groups, func.count().label("times")).filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
     )
-    for family, outcome, stage, points, max_points, fixes, times in connection.execute(query):
-        found[family].add(outcome, stage, points, max_points, repaired=bool(fixes), times=times)
+    for row in connection.execute(query):
+        tally = found[row.family]
+        tally.add(row.outcome, row.stage, row.points, row.max_points, repaired=bool(row.fixes), times=row.times)
+        tally.add_unrepaired(row.outcome, row.unrepaired_points, is_correct=row.unrepaired_correct, times=row.times)
     judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *Slot._fields)))
     faulted = select(*notes.c[*Slot._fields]).filter_by(run_id=run.id, kind="fault").where(~judged).distinct()
     for slot in connection.execute(faulted.where(notes.c.case_id.is_not(None))):
         found[slot.family].outcomes["fault"] += 1
+    return found
+
+
+def undelivered(connection: Connection, run: Run, amendment: int) -> defaultdict[str, Counter[str]]:
+    """By family, how often each reason was given for a `no_delivery`."""
+    groups = run.tables.verdicts.c["family", "reason"]
+    query = select(*groups, func.count()).filter_by(run_id=run.id, amendment=amendment, outcome="no_delivery")
+    found: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for row in connection.execute(query.group_by(*groups)):
+        found[row.family][row.reason] = row[-1]
     return found
 
 

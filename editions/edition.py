@@ -70,9 +70,7 @@ def to_blobs(plan: Plan) -> Frozen:
 
     listed = [
         {
-            # Later versions may add terms. With defaults left out, old content keeps its hash.
-            "terms": family.terms.model_dump(exclude_defaults=True, exclude={"description"})
-            | {"threshold": _plain(family.terms.threshold), "max_output_tokens": family.terms.max_output_tokens},
+            "terms": _stated(family.terms),
             "cases": len(family.cases),
             "hash": store([case.id, _plain(case.weight), case.material] for case in family.cases),
         }
@@ -86,6 +84,12 @@ def to_blobs(plan: Plan) -> Frozen:
     versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
     images = {name: load for family in plan.families for case in family.cases for name, load in case.images.items()}
     return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images)
+
+
+def outdated_judges(edition: Edition) -> dict[str, str]:
+    """Each judge's version that the edition was last judged by, with the other one that this labbench has."""
+    pairs = ((frozen, kind_of(kind).judge_version) for kind, frozen in edition.judge_versions.items())
+    return {frozen: current for frozen, current in pairs if frozen != current}
 
 
 def read_listings(edition: Edition, blob: Callable[[str], bytes]) -> list[Listing]:
@@ -108,6 +112,14 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
             Family(_terms(listed, keyed), [case(name, weight, shown, key) for (name, weight, shown), key in lines])
         )
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
+
+
+def _stated(terms: Terms) -> dict[str, Any]:
+    # Later versions may add terms. With defaults left out, old content keeps its hash.
+    stated = terms.model_dump(exclude_defaults=True, exclude={"description"})
+    if "delegate_at" in stated:
+        stated["delegate_at"] = _plain(terms.delegate_at)
+    return stated | {"threshold": _plain(terms.threshold), "max_output_tokens": terms.max_output_tokens}
 
 
 def _manifests(edition: Edition, blob: Callable[[str], bytes]) -> tuple[Any, Any]:

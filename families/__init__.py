@@ -1,5 +1,6 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
+from families import variants
 from families.checking import flaw_of, judged_specimens
 from families.copying import bundled_summary, copied_files
 from families.family import (
@@ -17,7 +18,7 @@ from families.family import (
 from families.files import explain_invalid, read_json_lines, read_toml, suggest, validate
 from families.generators.commission import Package
 from families.images import largest_image
-from families.judging import for_each_case, judge_case, points
+from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
 from families.kinds import kind_of
 from families.prompts import frozen_prompt, images_in, text_of
 from families.quality import category_points
@@ -42,6 +43,7 @@ __all__ = [
     "bundled_summary",
     "category_points",
     "copied_files",
+    "deciding_answer",
     "explain_invalid",
     "flaw_of",
     "for_each_case",
@@ -62,5 +64,7 @@ __all__ = [
     "template_files",
     "text_of",
     "validate",
+    "variants",
+    "without_repair",
     "write_folder",
 ]

@@ -108,6 +108,12 @@ def delivery_in(answer: Answer, order: Order) -> Delivery | Verdict:
     return read_delivery(answer.content, order) if answer.files is None else accept_files(answer.files, order)
 
 
+def unrepaired_delivery(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
+    # The prompt for a single file asks for just one block, so finding it is no repair.
+    fixes = set(verdict.fixes) - ({"single_block"} if len(case.material["files"]) == 1 else set())
+    return Verdict(Outcome.NO_DELIVERY, "its files are not in the format asked for") if fixes else verdict
+
+
 def _first_delivery(case: Case, answer: Answer) -> Delivery | Verdict:
     material = case.material
     order = Order(material["files"], material.get("base", {}), list(case.key["hidden"]), case.key.get("function"))
@@ -145,4 +151,5 @@ KIND = Kind(
     expected=lambda case: write_delivery(case.key["reference"]),
     specimens=_specimens,
     judges_inline=False,
+    unrepaired=unrepaired_delivery,
 )

@@ -27,6 +27,8 @@ class Terms(BaseModel):
     kind: str = "fields"
     description: str = ""
     threshold: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(80)
+    delegate_at: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(95)
+    """A frozen edition leaves the default out, so it must never change."""
     max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000, strict=True)] = 2048
     score: Literal["cases", "fields", "points"] = "cases"
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
@@ -76,6 +78,8 @@ class Request:
     schema: Mapping[str, Any] | None = None
     """The answer's JSON schema, for a model that declares constrained output."""
     images: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    is_constrained: bool = False
+    """Whether the schema is enforced, whatever the model declares."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,3 +130,7 @@ class Kind:
     """Whether judging is light enough to run between two timed generations."""
     parts: Callable[[Case], int | Decimal] = lambda _: 1
     specimens: Callable[[Case], Iterable[Specimen]] = lambda _: ()
+    unrepaired: Callable[[Case, Sequence[Answer], Verdict], Verdict] = lambda _, __, verdict: verdict
+    """From the verdict on finished answers, the one that they would get without format repair."""
+    with_key: Callable[[Case, str], Case] | None = None
+    """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""

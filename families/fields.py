@@ -1,6 +1,7 @@
 """The `fields` kind: one prompt, and an answer that is compared with the expected one."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
@@ -11,11 +12,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, 
 
 from families.attachments import Attacher
 from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
-from families.files import read_json_lines, split_terms, suggest, validate
+from families.files import parse_object, read_json_lines, split_terms, suggest, validate
 from families.images import Image
 from families.prompts import frozen_prompt
-from families.shapes import describe_answer, merge_shapes, schema_for, with_dates
-from judges import FIELDS_VERSION, AnswerKey, Verdict, Workshop, exact_json, judge_fields
+from families.shapes import describe_answer, fits_schema, merge_shapes, schema_for, with_dates
+from families.variants import budget_of
+from judges import FIELDS_VERSION, AnswerKey, Outcome, Verdict, Workshop, exact_json, judge_fields, judge_unrepaired
 
 _Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
 _EVERY_FIELD = "*"
@@ -41,6 +43,10 @@ class _Rules(BaseModel):
             return exact_json.loads(exact_json.dumps(accept))
         except TypeError:
             raise ValueError("Put dates and times in quotes") from None
+
+
+class _Key(_Rules):
+    expected: Any
 
 
 class _Options(_Rules):
@@ -142,14 +148,33 @@ def _converse(terms: Terms, case: Case) -> Conversation:
     system = [{"role": "system", "content": material["system"]}] if "system" in material else []
     yield Request(
         [*system, {"role": "user", "content": material["prompt"]}],
-        int(material.get("max_output_tokens", terms.max_output_tokens)),
+        budget_of(terms, case),
         material.get("schema"),
         case.images,
+        material.get("constrained", False),
     )
 
 
 def _judge(terms: Terms, case: Case, answers: Sequence[Answer], workshop: Workshop) -> Verdict:
     return judge_fields(AnswerKey(**case.key), answers[-1].content)
+
+
+def _unrepaired(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
+    was_read_as_it_came = not verdict.fixes and verdict.outcome is not Outcome.NO_DELIVERY
+    return verdict if was_read_as_it_came else judge_unrepaired(AnswerKey(**case.key), answers[-1].content)
+
+
+def _with_key(case: Case, text: str) -> Case:
+    place = f"The answer key of {case.id}"
+    written = parse_object(text, place)
+    own = {"names_in_any_case": True} if written.pop("names_in_any_case", False) is True else {}
+    row = _check_row(place, dict(validate(_Key, written, place)) | {"prompt": "unchanged"})
+    if not fits_schema(_dated(place, row, _Rules()), case.material.get("schema")):
+        raise FamilyError(
+            f"{place} has other fields or types than the model was asked for. Keep those, or freeze a new edition."
+        )
+    rules = {name: value for name in _Rules.model_fields if (value := getattr(row, name))}
+    return replace(case, key={"expected": row.expected} | rules | own, origin=place)
 
 
 def _reference(case: Case) -> list[Answer]:
@@ -209,4 +234,6 @@ KIND = Kind(
     parts=lambda case: AnswerKey(case.key["expected"]).parts,
     expected=lambda case: exact_json.dumps(case.key),
     judges_inline=True,
+    unrepaired=_unrepaired,
+    with_key=_with_key,
 )

@@ -13,9 +13,16 @@ _Result = TypeVar("_Result")
 
 
 def judge_case(terms: Terms, case: Case, answers: Sequence[Answer], workshop: Workshop) -> Verdict:
+    return deciding_answer(terms, answers).unfinished() or kind_of(terms.kind).judge(terms, case, answers, workshop)
+
+
+def without_repair(terms: Terms, case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
+    return deciding_answer(terms, answers).unfinished() or kind_of(terms.kind).unrepaired(case, answers, verdict)
+
+
+def deciding_answer(terms: Terms, answers: Sequence[Answer]) -> Answer:
     # A second iteration is reported beside the verdict, which is on the first delivery.
-    deciding = answers[0 if terms.second_iteration else -1]
-    return deciding.unfinished() or kind_of(terms.kind).judge(terms, case, answers, workshop)
+    return answers[0 if terms.second_iteration else -1]
 
 
 def for_each_case(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from decimal import Decimal
 
-from families.code import delivery_in
+from families.code import delivery_in, unrepaired_delivery
 from families.family import Answer, Case, Conversation, Kind, Request, Specimen, Terms
 from families.quality_reading import read_quality_family
 from judges import RUBRIC_VERSION, Check, Order, Outcome, Rubric, Verdict, Workshop, by_category, mark, write_delivery
@@ -72,5 +72,6 @@ KIND = Kind(
     expected=lambda case: write_delivery(case.key["reference"]),
     judges_inline=False,
     parts=_parts,
+    unrepaired=unrepaired_delivery,
     specimens=_specimens,
 )

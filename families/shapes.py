@@ -9,6 +9,8 @@ from judges import exact_json
 from judges.dates import date_readings
 
 _DATE_FORM = "YYYY-MM-DD"
+_ALONE = "Reply with the answer alone, and no explanation."
+_AS_JSON = "Reply with JSON alone, in this form:\n"
 
 
 @dataclass
@@ -65,8 +67,30 @@ def schema_for(expected: Any, shape: Shape) -> dict[str, Any] | None:
 
 def describe_answer(schema: dict[str, Any] | None, *, may_be_date: bool = False) -> str:
     if schema is None:
-        return "Reply with the answer alone, and no explanation." + f" Write a date as {_DATE_FORM}." * may_be_date
-    return f"Reply with JSON alone, in this form:\n{_sketch(schema)}"
+        return _ALONE + f" Write a date as {_DATE_FORM}." * may_be_date
+    return f"{_AS_JSON}{_sketch(schema)}"
+
+
+def description_in(system: str) -> str:
+    """The end of a system message that `describe_answer` wrote, or nothing."""
+    start = max(system.rfind(_ALONE), system.rfind(_AS_JSON))
+    return system[start:] if start >= 0 else ""
+
+
+def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:
+    """Whether a model that was given this schema could have answered thus."""
+    if schema is None:
+        return not isinstance(expected, dict | list)
+    if "anyOf" in schema:
+        return any(fits_schema(expected, option) for option in schema["anyOf"])
+    if isinstance(expected, dict) and "properties" in schema:
+        return all(
+            name in schema["properties"] and fits_schema(expected[name], schema["properties"][name])
+            for name in expected
+        )
+    if isinstance(expected, list) and "items" in schema:
+        return all(fits_schema(item, schema["items"]) for item in expected)
+    return schema in ({}, _scalar(_type_of(expected)))
 
 
 def _schema(shape: Shape | None) -> dict[str, Any]:

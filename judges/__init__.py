@@ -3,7 +3,7 @@
 from judges import exact_json
 from judges.calls import Comparison, record_calls
 from judges.delivery import Delivery, Order, accept_files, read_delivery, write_delivery
-from judges.fields import FIELDS_VERSION, AnswerKey, judge_fields
+from judges.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_unrepaired
 from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.rubric import RUBRIC_VERSION, Check, Rubric, by_category, mark
 from judges.sandbox import Job, Limits, SandboxError
@@ -44,6 +44,7 @@ __all__ = [
     "exact_json",
     "has_reasoning",
     "judge_fields",
+    "judge_unrepaired",
     "mark",
     "read_delivery",
     "record_calls",

@@ -65,7 +65,19 @@ class _Path:
 
 
 def judge_fields(key: AnswerKey, content: str) -> Verdict:
-    answer = repair(content) if isinstance(key.expected, dict | list) else _read_text(content)
+    return _judge(key, repair(content) if isinstance(key.expected, dict | list) else _read_text(content))
+
+
+def judge_unrepaired(key: AnswerKey, content: str) -> Verdict:
+    """As a program would that takes the reply as it comes."""
+    try:
+        value = exact_json.loads(content) if isinstance(key.expected, dict | list) else content
+    except ValueError:
+        return Verdict(Outcome.NO_DELIVERY, "it is not JSON")
+    return _judge(key, Repaired(value))
+
+
+def _judge(key: AnswerKey, answer: Repaired | Refused) -> Verdict:
     if isinstance(answer, Refused):
         return Verdict(Outcome.NO_DELIVERY, f"{answer.reason}: {answer.detail}")
     if not isinstance(key.expected, dict):

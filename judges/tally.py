@@ -17,6 +17,11 @@ class Tally:
     stopped: Counter[str] = field(default_factory=Counter)
     """By stage, the cases that stopped there, and below, what they were worth."""
     stopped_points: defaultdict[str, Fraction] = field(default_factory=lambda: defaultdict(Fraction))
+    worths: Counter[Decimal] = field(default_factory=Counter)
+    """How many cases could give each amount of points."""
+    unrepaired_points: Fraction = Fraction(0)
+    rescues: int = 0
+    regressions: int = 0
 
     def add(
         self, outcome: str, stage: str | None, points: Decimal, max_points: Decimal, *, repaired: bool, times: int = 1
@@ -29,3 +34,10 @@ class Tally:
         self.max_points += Fraction(max_points) * times
         self.repaired += times * repaired
         self.zeros += times * (points == 0 < max_points)
+        self.worths[max_points] += times
+
+    def add_unrepaired(self, outcome: str, points: Decimal, *, is_correct: bool, times: int) -> None:
+        """What cases with this outcome would have been without format repair."""
+        self.unrepaired_points += Fraction(points) * times
+        self.rescues += times * (outcome == "correct" and not is_correct)
+        self.regressions += times * (outcome != "correct" and is_correct)

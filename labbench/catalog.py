@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from sqlalchemy import Connection
+
 from db import editions
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs
 from families import NAME_PATTERN, Family, suggest
@@ -41,9 +43,11 @@ def store(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     frozen = _freeze(lab, plan, progress)
     with lab.db.write() as connection:
         edition = editions.add(connection, plan.name, frozen)
-    if (edition.content_hash, edition.key_hash) != (frozen.content_hash, frozen.key_hash):
-        raise ConflictError(f"The edition {plan.name} is frozen with other content, and never changes. Use a new name.")
-    return edition
+        if edition.content_hash != frozen.content_hash:
+            raise ConflictError(
+                f"The edition {plan.name} is frozen with other content, and never changes. Use a new name."
+            )
+        return _with_same_answers(connection, edition, frozen, progress)
 
 
 def plan_of(families: Sequence[Family]) -> Plan:
@@ -62,11 +66,27 @@ def store_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
                 for edition in editions.listed(connection)
                 if (match := re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", edition.name))
             }
-            for edition in numbered.values():
-                if _is_same(edition, frozen):
-                    return edition
+            if alike := [edition for edition in numbered.values() if edition.content_hash == frozen.content_hash]:
+                best = max(alike, key=lambda edition: (edition.key_hash == frozen.key_hash, edition.id))
+                return _with_same_answers(connection, best, frozen, progress)
             # The next round finds it, or finds that another process took the number first.
             editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
+
+
+def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen, progress: Progress) -> Edition:
+    """For an edition that has this content."""
+    if edition.key_hash == frozen.key_hash:
+        return edition
+    if frozen.key_hash in [earlier.key_hash for earlier in editions.amendments(connection, edition)]:
+        progress.warn(
+            f"Your files have answers that {edition.name} has since amended, and amendment {edition.amendment} holds. "
+            f"`labbench edition show {edition.name}` gives the reasons."
+        )
+        return edition
+    raise ConflictError(
+        f"Only the answer key differs from {edition.name}, so no model need be asked again. To judge the stored "
+        f"replies by it: labbench edition amend {edition.name} --family PATH --reason 'what was wrong'"
+    )
 
 
 def _freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:

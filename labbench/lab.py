@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from db import Database
 from db.machines import Machine
@@ -15,12 +16,19 @@ from labbench.settings import Settings, load_settings
 from labbench.toolchains import open_workshop
 
 
+class Tariff(NamedTuple):
+    electricity_price: float | None = None
+    """For a kWh."""
+    currency: str | None = None
+
+
 class Lab:
     def __init__(self, settings: Settings | None = None, *, unconfined: bool = False) -> None:
         self._unconfined = unconfined
         self.settings = settings or load_settings()
         # Prompts and replies may be confidential.
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.tariff = Tariff(self.settings.electricity_price, self.settings.currency)
         url = self.settings.database_url
         self.db = Database(url.get_secret_value() if url else self.settings.home / "labbench.db")
 

@@ -9,10 +9,13 @@ from db import jobs
 from db.jobs import Job
 from db.machines import Machine
 from db.models import Model
+from db.runs import Run
+from db.tables import RunKind
 from editions import Edition
 from labbench.errors import ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, parse_settings
+from labbench.runs.variations import Probe, Variation
 
 
 def machine_for(lab: Lab, model: Model, memory_limit_mib: int | None = None) -> Machine | None:
@@ -29,6 +32,18 @@ def submit(
     machine = machine_for(lab, model, memory_limit_mib)
     with lab.db.write() as connection:
         return jobs.enqueue(connection, edition.id, model, machine, priority=priority)
+
+
+def submit_variation(
+    lab: Lab, model: Model, official: Run, variation: Variation, *, priority: int = 0
+) -> tuple[Job, bool]:
+    """As `submit`, on the official run's edition and machine."""
+    kind: RunKind = "probe" if isinstance(variation, Probe) else "diagnostic"
+    stored = variation.model_dump(exclude_defaults=True)
+    with lab.db.write() as connection:
+        return jobs.enqueue(
+            connection, official.edition_id, model, official.machine, priority=priority, kind=kind, variation=stored
+        )
 
 
 def find(lab: Lab, job_id: int) -> Job:

@@ -54,6 +54,10 @@ class Settings(BaseSettings):
     sandbox_dirs: Annotated[list[_Folder], NoDecode, BeforeValidator(_split_paths)] = []
     token: SecretStr | None = None
     webhook_url: SecretStr | None = None
+    electricity_price: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    currency: Annotated[str, Field(pattern=r"^[^\s\d]{1,8}$")] | None = None
+    signing_key: _Folder | None = None
+    no_metadata: bool = False
     load_seconds: _Seconds = 900
     prefill_seconds: _Seconds = 900
     stall_seconds: _Seconds = 180

@@ -10,7 +10,18 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from labbench import __version__
-from labbench.api import catalog, dashboard, jobs, monitoring, problems, runs, schedules
+from labbench.api import (
+    catalog,
+    dashboard,
+    exporting,
+    follow_ups,
+    jobs,
+    monitoring,
+    problems,
+    publishing,
+    runs,
+    schedules,
+)
 from labbench.api.gate import MAX_BODY_BYTES, Gate
 from labbench.api.paging import MAX_PAGE_ITEMS
 from labbench.lab import Lab
@@ -32,7 +43,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
     app.state.lab, app.state.progress, app.state.is_working = lab, progress, is_working
     # The gate checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (jobs, catalog, runs, schedules, dashboard):
+    for module in (jobs, catalog, runs, follow_ups, publishing, exporting, schedules, dashboard):
         guarded.include_router(module.router, prefix="/api/v1")
     guarded.include_router(monitoring.guarded)
     app.include_router(guarded)

@@ -1,19 +1,23 @@
 """Routes for models, editions and their results."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query, Response
 
 from db import editions, models
 from labbench import catalog
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
 from labbench.models.identity import register
+from labbench.reports.formats import Format, formatted
 from labbench.reports.grid import GridRow, Only, case_grid
 from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
 from labbench.reports.results import Report, report
 
 router = APIRouter()
+
+_MEDIA_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 
 
 class NewModel(Body):
@@ -51,7 +55,18 @@ def get_results(lab: TheLab, name: str) -> Report:
     """The same as `labbench report --json`."""
     edition = catalog.find(lab, name)
     with lab.db.read() as connection:
-        return report(connection, edition)
+        return report(connection, edition, lab.tariff)
+
+
+@router.get(
+    "/editions/{name}/sheet",
+    tags=["editions"],
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+)
+def get_sheet(lab: TheLab, name: str, form: Annotated[Format, Query(alias="format")] = "html") -> Response:
+    """The same as `labbench report --format`."""
+    return Response(formatted(get_results(lab, name), form) + "\n", media_type=_MEDIA_TYPES[form])
 
 
 @router.get("/editions/{name}/cases", tags=["editions"])

@@ -115,7 +115,7 @@ def get_trends(
     with lab.db.read() as connection:
         frozen = editions.listed(connection)
         bases = chosen or [each for each in frozen if each.name in {dated.base for dated in frozen}]
-        return Trends(series=[series for base in bases for series in trends(connection, base, last=last)])
+        return Trends(series=[series for base in bases for series in trends(connection, base, lab.tariff, last=last)])
 
 
 @router.get("/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})

@@ -1,12 +1,12 @@
 """Routes of the queue."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from db import jobs
-from db.jobs import State
+from db.jobs import Job, State
 from labbench import catalog, queue
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
@@ -14,25 +14,32 @@ from labbench.reports.records import JobRecord, job_record
 
 router = APIRouter(tags=["queue"])
 
+Priority = Annotated[int, Field(ge=-1_000_000, le=1_000_000, strict=True, description="Higher goes first.")]
+EXISTING_JOB: dict[int | str, dict[str, Any]] = {200: {"model": JobRecord, "description": "The existing job"}}
+
 
 class NewJob(Body):
     model: NamedModel
     edition: Annotated[str, Field(examples=["smoke"])]
-    priority: Annotated[int, Field(ge=-1_000_000, le=1_000_000, strict=True, description="Higher goes first.")] = 0
+    priority: Priority = 0
 
 
 class Paused(BaseModel):
     paused: bool
 
 
-@router.post("/jobs", status_code=202, responses={200: {"model": JobRecord, "description": "The existing job"}})
+def accepted(response: Response, submitted: tuple[Job, bool]) -> JobRecord:
+    job, queued = submitted
+    response.status_code = 202 if queued else 200
+    return job_record(job)
+
+
+@router.post("/jobs", status_code=202, responses=EXISTING_JOB)
 def add_job(lab: TheLab, new: NewJob, response: Response, progress: UntilShutdown) -> JobRecord:
     """Queue an official pass. One that is queued, running or done gives 200; a faulted or cancelled one resumes."""
     model = model_named(lab, new.model, progress)
     edition = catalog.find_or_freeze_bundled(lab, new.edition, progress)
-    job, queued = queue.submit(lab, model, edition, priority=new.priority)
-    response.status_code = 202 if queued else 200
-    return job_record(job)
+    return accepted(response, queue.submit(lab, model, edition, priority=new.priority))
 
 
 @router.get("/jobs")

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from db import runs
 from db.tables import RunKind
+from labbench import catalog
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import TheLab
 from labbench.lab import Lab
@@ -16,24 +17,24 @@ router = APIRouter(tags=["runs"])
 
 
 @router.get("/runs")
-def list_official_runs(lab: TheLab, paging: Paging) -> Page[RunRecord]:
-    return _list(lab, "official", paging)
+def list_official_runs(lab: TheLab, paging: Paging, edition: str | None = None) -> Page[RunRecord]:
+    return _list(lab, "official", paging, edition)
 
 
 @router.get("/probes")
-def list_probes(lab: TheLab, paging: Paging) -> Page[RunRecord]:
-    return _list(lab, "probe", paging)
+def list_probes(lab: TheLab, paging: Paging, edition: str | None = None) -> Page[RunRecord]:
+    return _list(lab, "probe", paging, edition)
 
 
 @router.get("/diagnostics")
-def list_diagnostics(lab: TheLab, paging: Paging) -> Page[RunRecord]:
-    return _list(lab, "diagnostic", paging)
+def list_diagnostics(lab: TheLab, paging: Paging, edition: str | None = None) -> Page[RunRecord]:
+    return _list(lab, "diagnostic", paging, edition)
 
 
 @router.get("/runs/{run}")
 def get_run(lab: TheLab, run: str) -> RunRecord:
     with lab.db.read() as connection:
-        return run_record(connection, find_run(connection, run))
+        return run_record(connection, find_run(connection, run), lab.tariff)
 
 
 @router.get("/runs/{run}/cases")
@@ -50,7 +51,8 @@ def get_case(lab: TheLab, run: str, case: Annotated[str, Query(alias="id")], pag
         return paging.by_position(RunCases(connection, find_run(connection, run)).details(case), lambda item: item)
 
 
-def _list(lab: Lab, kind: RunKind, paging: Paging) -> Page[RunRecord]:
+def _list(lab: Lab, kind: RunKind, paging: Paging, edition: str | None) -> Page[RunRecord]:
+    edition_id = None if edition is None else catalog.find(lab, edition).id
     with lab.db.read() as connection:
-        found = runs.listed(connection, kind, after=paging.after, limit=paging.fetch)
-        return paging.by_id(((run.id, run) for run in found), partial(run_record, connection))
+        found = runs.listed(connection, kind, edition_id=edition_id, after=paging.after, limit=paging.fetch)
+        return paging.by_id(((run.id, run) for run in found), partial(run_record, connection, tariff=lab.tariff))

@@ -9,7 +9,18 @@ from collections.abc import Sequence
 import typer
 
 from labbench import __version__
-from labbench.cli import catalog, family, inspecting, judging, operating, running, scheduling
+from labbench.cli import (
+    catalog,
+    exporting,
+    family,
+    following,
+    inspecting,
+    judging,
+    operating,
+    publishing,
+    running,
+    scheduling,
+)
 from labbench.cli import checkup as checkup  # adds its command to the family group
 from labbench.cli import documents as documents  # as does this one
 from labbench.errors import explain
@@ -21,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (running, inspecting, judging, family, catalog, operating, scheduling):
+for module in (running, inspecting, following, publishing, exporting, judging, family, catalog, operating, scheduling):
     app.add_typer(module.app)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 model_app = typer.Typer(help="Register models under names.", no_args_is_help=True)
-edition_app = typer.Typer(help="Freeze and list editions.", no_args_is_help=True)
+edition_app = typer.Typer(help="Freeze, amend and list editions.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
 app.add_typer(edition_app, name="edition")
 
@@ -138,3 +138,7 @@ def _show_edition(lab: "Lab", edition: "Edition", *, as_json: bool) -> None:
     columns = ("Family", "Kind", "Cases", "Threshold", "Repetitions", "Description")
     rows = [(f.name, f.kind, f.cases, f"{f.threshold:g}", f.repetitions, f.description) for f in record.families]
     show_table(columns, rows, columns[2:5])
+    for each in record.amendments:
+        show(f"Amendment {each.amendment}, {each.created_at:%Y-%m-%d}: {each.reason}")
+    for old, new in record.outdated_judges.items():
+        show(f"It was judged by {old}, and this labbench has {new}. It takes no run until `labbench edition amend`.")

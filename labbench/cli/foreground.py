@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 
 import typer
@@ -13,9 +13,12 @@ from db.models import Model
 from editions import Edition
 from labbench import queue, worker
 from labbench.cli.display import displayed
-from labbench.cli.output import say, show_json, show_report, status_of
+from labbench.cli.findings import show_findings
+from labbench.cli.output import say, show, show_json, show_report, status_of
 from labbench.errors import explain
 from labbench.lab import Lab
+from labbench.reports.evidence import find_run, run_record
+from labbench.reports.records import job_record
 from labbench.reports.results import report
 from labbench.runs.forecast import describe_work
 
@@ -24,22 +27,51 @@ def run_and_report(
     lab: Lab, models: Sequence[Model], edition: Edition, limit_mib: int | None, *, as_json: bool, require: bool = False
 ) -> int:
     """Returns the exit status."""
+    ended, status = work_jobs(lab, (queue.submit(lab, model, edition, memory_limit_mib=limit_mib) for model in models))
+    with lab.db.read() as connection:
+        only = [job.run_id for job in ended if job.run_id]
+        results = report(connection, editions.get(connection, edition.id), lab.tariff, only=only)
+    if as_json:
+        unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
+        show_json({**dict(results), "unfinished": unfinished})
+    elif results.results:
+        show_report(results)
+    return status or status_of(results, require=require)
+
+
+def follow_up(lab: Lab, submitted: tuple[Job, bool], *, enqueue: bool, as_json: bool) -> int:
+    """Work a diagnostic's or a probe's job and show what it found. Returns the exit status."""
+    job = submitted[0]
+    if enqueue:
+        show_json(job_record(job)) if as_json else show(f"Job {job.id}, a {job_record(job).purpose}, is {job.state}.")
+        return 0
+    (job,), status = work_jobs(lab, [submitted])
+    if status:
+        if as_json:
+            show_json({"run": job.run_name, "unfinished": [{"model": job.model_name, "message": job.message}]})
+        return status
+    with lab.db.read() as connection:
+        record = run_record(connection, find_run(connection, job.run_name or ""), lab.tariff)
+    if as_json:
+        show_json(record.diagnosis or record.probe)
+    else:
+        show(f"{record.run} is a {record.purpose}. It counts in no official result.")
+        show_findings(record)
+    return 0
+
+
+def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[Job], int]:
+    """The jobs as they ended, and the exit status. Each submission says whether this command queued it."""
     queued_here: list[int] = []
-    job_ids: list[int] = []
+    claimed: dict[int, bool] = {}
     with ExitStack() as claims:
         try:
-            claimed = set()
-            for model in models:
-                job, queued = queue.submit(lab, model, edition, memory_limit_mib=limit_mib)
+            for job, queued in submissions:
                 queued_here += [job.id] * queued
-                if job.id not in job_ids:
-                    job_ids.append(job.id)
-                    if claims.enter_context(queue.claim(lab, job.id)):
-                        claimed.add(job.id)
-            if any(queue.find(lab, job_id).state != "done" for job_id in job_ids):
-                with lab.db.read() as connection:
-                    say(describe_work(editions.content(connection, edition)))
-            statuses = [_work(lab, job_id, claimed=job_id in claimed) for job_id in job_ids]
+                if job.id not in claimed:
+                    claimed[job.id] = claims.enter_context(queue.claim(lab, job.id))
+            _announce(lab, [queue.find(lab, job_id) for job_id in claimed])
+            statuses = [_work(lab, job_id, claimed=is_ours) for job_id, is_ours in claimed.items()]
         except KeyboardInterrupt:
             # Left in the queue, they would start by themselves under the next daemon.
             with suppress(StorageError), lab.db.write() as connection:
@@ -47,21 +79,22 @@ def run_and_report(
                     jobs.cancel(connection, job_id)
             say(f"Interrupted. Every finished case is stored. To resume: labbench {shlex.join(sys.argv[1:])}")
             raise typer.Exit(130) from None
-    with lab.db.read() as connection:
-        ended = [jobs.one(connection, job_id) for job_id in job_ids]
-        results = report(connection, edition, only=[job.run_id for job in ended if job.run_id])
-    if as_json:
-        unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
-        show_json({**dict(results), "unfinished": unfinished})
-    elif results.results:
-        show_report(results)
-    return max(statuses) or status_of(results, require=require)
+    return [queue.find(lab, job_id) for job_id in claimed], max(statuses)
+
+
+def _announce(lab: Lab, found: Sequence[Job]) -> None:
+    if job := next((each for each in found if each.state != "done" and each.kind == "official"), None):
+        with lab.db.read() as connection:
+            say(describe_work(editions.content(connection, editions.get(connection, job.edition_id))))
 
 
 def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
     job = queue.find(lab, job_id)
     if job.state == "done":
         say(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
+    elif not queue.is_local(lab, job):
+        say(f"Error: job {job_id} is for {job.machine and job.machine.label}, and waits for `labbench serve` there.")
+        return 1
     error = None
     while job.state in ACTIVE:
         if error:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from labbench.cli import options, output
+from labbench.cli.findings import show_findings
 from labbench.cli.output import show_json, show_report, show_table, status_of
 
 if TYPE_CHECKING:
@@ -16,25 +17,25 @@ app = typer.Typer()
 @app.command()
 def report(
     edition: Annotated[str, typer.Argument(metavar="EDITION")],
-    form: Annotated[Literal["table", "md", "csv"], typer.Option("--format")] = "table",
+    form: Annotated[Literal["table", "md", "csv", "html"], typer.Option("--format")] = "table",
     require: options.Require = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show an edition's official results."""
+    """Show an edition's official results, with advice on what to delegate."""
     from labbench import catalog
     from labbench.lab import Lab
-    from labbench.reports import results, tabular
+    from labbench.reports import formats, results
 
     lab = Lab()
     frozen = catalog.find(lab, edition)
     with lab.db.read() as connection:
-        found = results.report(connection, frozen)
+        found = results.report(connection, frozen, lab.tariff)
     if as_json:
         show_json(found)
     elif form == "table":
         show_report(found)
     else:
-        output.show(tabular.markdown(found) if form == "md" else tabular.as_csv(found))
+        output.show(formats.formatted(found, form))
     raise typer.Exit(status_of(found, require=require))
 
 
@@ -48,9 +49,10 @@ def show(
     from labbench.lab import Lab
     from labbench.reports.evidence import RunCases, find_run, run_record
 
-    with Lab().db.read() as connection:
+    lab = Lab()
+    with lab.db.read() as connection:
         found = find_run(connection, run)
-        record, cases = run_record(connection, found), RunCases(connection, found)
+        record, cases = run_record(connection, found, lab.tariff), RunCases(connection, found)
         details = cases.details(case) if case else []
         listed: list[CaseRecord] = [*details] or [cases.record(task) for task in cases.tasks]
     if as_json:
@@ -66,6 +68,8 @@ def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
 
     engine = f"{run.engine} {run.engine_build or ''}".strip()
     output.show(f"{run.run}: {run.model} on {run.machine or 'a remote endpoint'}, edition {run.edition}, {engine}\n")
+    if run.purpose:
+        output.show(f"It is a {run.purpose}, and counts in no official result.\n")
     repeated = {case.family for case in cases if case.repetition}
     rows = [
         (
@@ -77,6 +81,7 @@ def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
         for case in cases
     ]
     show_table(("Case", "Outcome", "Reason", "Fixes"), rows)
+    show_findings(run)
     for note in run.notes:
         output.show(f"{note.at:%Y-%m-%d %H:%M} UTC, {note.kind}: {note.text}")
     if run.void_reason:
@@ -88,7 +93,8 @@ def _case_text(case: "CaseDetail") -> str:
 
     sections = []
     for turn in case.turns:
-        sections += [(message.role, message.content) for message in turn.messages]
+        attempt = f", attempt {turn.attempt + 1}" if case.turns[-1].attempt else ""
+        sections += [(message.role + attempt, message.content) for message in turn.messages]
         if turn.reasoning:
             sections.append(("reasoning", turn.reasoning))
         if turn.content is not None:
@@ -96,6 +102,9 @@ def _case_text(case: "CaseDetail") -> str:
     fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
     ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
     sections += [("answer key", case.expected), (ending, case.reason + fixes)]
+    sections += [
+        (f"before amendment {each.amendment + 1}: {each.outcome}", each.reason) for each in case.earlier_verdicts
+    ]
     if findings := case.detail.get("findings"):
         sections.append(("lost points", "\n".join(finding_lines(findings))))
     if log := case.detail.get("log"):

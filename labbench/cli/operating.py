@@ -75,7 +75,18 @@ def jobs(as_json: options.Json = False) -> None:
     if as_json:
         show_list(found)
     elif found:
-        rows = [(job.id, job.model, job.edition, job.priority, job.state, job.run, job.summary) for job in found]
+        rows = [
+            (
+                job.id,
+                job.model,
+                job.edition,
+                job.priority,
+                job.state,
+                job.run,
+                "; ".join(filter(None, (job.purpose, job.summary))),
+            )
+            for job in found
+        ]
         show_table(("Job", "Model", "Edition", "Priority", "State", "Run", ""), rows, ("Job", "Priority"))
     else:
         show("There are no jobs. Queue one with: labbench enqueue MODEL --edition NAME")

@@ -52,13 +52,14 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], figures
 
 
 def show_report(report: "Report") -> None:
-    from labbench.reports import tabular
+    from labbench.reports import sheet, tabular
 
-    show(tabular.title(report) + "\n")
-    if report.results:
-        show_table(tabular.COLUMNS, tabular.rows(report), tabular.FIGURES)
-        show("")
-    show("\n".join(tabular.footnotes(report)))
+    for number, (heading, columns, rows, figures, notes) in enumerate(sheet.sections(report)):
+        show(f"\n{heading}\n" if number else f"{tabular.title(report)}\n")
+        if rows:
+            show_table(columns, rows, figures)
+            show("")
+        show("\n".join(notes))
 
 
 def status_of(report: "Report", *, require: bool) -> int:

@@ -100,7 +100,7 @@ def trends(
     lab = Lab()
     base = catalog.find(lab, edition)
     with lab.db.read() as connection:
-        found = labbench.reports.trends.trends(connection, base, last=last)
+        found = labbench.reports.trends.trends(connection, base, lab.tariff, last=last)
     if as_json:
         show_json({"series": found})
     elif found:

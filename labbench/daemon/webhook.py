@@ -46,11 +46,15 @@ class Webhook:
 
     def _deliver(self, url: str, job: Job) -> bool:
         with self._lab.db.read() as connection:
-            results = report(connection, editions.get(connection, job.edition_id), only=[job.run_id or 0]).results
+            # The other kinds number their runs apart.
+            only = [job.run_id] if job.run_id and job.kind == "official" else []
+            results = report(connection, editions.get(connection, job.edition_id), self._lab.tariff, only=only).results
         verdicts = "; ".join(f"{result.family}: {result.verdict.replace('_', ' ')}" for result in results)
         # Chat services show `text` and ignore the rest.
-        text = f"{job.model_name} on {job.edition_name} is {job.state}. {job.message or verdicts}"
-        body = {"event": f"job.{job.state}", "text": text, "job": job_record(job), "results": results}
+        record = job_record(job)
+        subject = f"{job.model_name} on {job.edition_name}" + (f" ({record.purpose})" if record.purpose else "")
+        text = f"{subject} is {job.state}. {job.message or verdicts}".strip()
+        body = {"event": f"job.{job.state}", "text": text, "job": record, "results": results}
         try:
             response = httpx2.post(url, json=to_jsonable_python(body), timeout=10)
             problem = None if response.is_success else f"HTTP {response.status_code}"

@@ -63,7 +63,7 @@ class Dialect:
         if self.server == "llama.cpp":
             # A prefix cached from another case changes speeds, and even greedy answers.
             body |= {"cache_prompt": turn > 0, "return_progress": True}
-        if self.settings.constrain_output and request.schema:
+        if (self.settings.constrain_output or request.is_constrained) and request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body

@@ -36,6 +36,11 @@ def why_cut_off(finish_reason: str) -> str | None:
     return "cut off " + known.get(finish_reason, f"by the server ({finish_reason})")
 
 
+def is_over_budget(reason: str) -> bool:
+    """Whether a `no_delivery` with this reason is the output budget's doing."""
+    return reason.startswith(("cut off by the output budget", "cut off at ", "the answer took "))
+
+
 def mark_limits(
     reply: Reply,
     request: Request,

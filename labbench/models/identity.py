@@ -70,6 +70,20 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
     return Model(name, digest(identity), weights_hash, identity, source)
 
 
+def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress, locate: Locate) -> Model:
+    """The model with these settings changed. None takes a setting away."""
+    source, identity = dict(model.source), dict(model.settings)
+    for key, value in changes.items():
+        if value is None:
+            source.pop(key, None)
+            identity.pop(key, None)
+        elif key in FILE_KEYS:
+            source[key], identity[key] = _pin(lab, value if _is_fetched(value) else str(locate(value)), progress)
+        else:
+            source[key] = identity[key] = value
+    return replace(model, hash=digest(identity), settings=identity, source=source)
+
+
 def register(lab: Lab, name: str, model: Model) -> Model:
     if not re.fullmatch(NAME_PATTERN, name) or _names_a_file(name):
         raise BadInputError(

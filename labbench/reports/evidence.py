@@ -1,6 +1,7 @@
 """One run in detail: how it was made, its cases, and one case with everything that was said."""
 
 from datetime import datetime
+from itertools import groupby
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
@@ -8,13 +9,19 @@ from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run
+from db.tables import RunKind
 from editions import Plan
 from families import Request, kind_of, suggest, text_of
 from judges import Outcome
 from labbench.errors import NotFoundError
+from labbench.lab import Tariff
+from labbench.reports.comparison import Diagnosis, diagnosis
+from labbench.reports.naming import case_name
 from labbench.reports.printable import Printable
+from labbench.reports.probing import ProbeReport, probe_report
 from labbench.reports.results import Result, results_of
-from labbench.runs.ledger import Task, answer_in, next_request, tasks_of
+from labbench.runs.attempts import Task, answer_in, next_request, tasks_of
+from labbench.runs.variations import variation_of, varied
 
 
 class Note(BaseModel):
@@ -25,6 +32,9 @@ class Note(BaseModel):
 
 class RunRecord(BaseModel):
     run: str
+    kind: RunKind
+    purpose: str | None
+    """Of a probe or a diagnostic, in a few words."""
     edition: str
     model: str
     model_hash: str
@@ -41,6 +51,9 @@ class RunRecord(BaseModel):
     hardware: dict[str, Any] | None
     notes: list[Note]
     results: list[Result]
+    """Only an official run has any, since it alone decides whether a criterion is met."""
+    diagnosis: Diagnosis | None
+    probe: ProbeReport | None
 
 
 class CaseRecord(BaseModel):
@@ -61,6 +74,7 @@ class Message(BaseModel):
 
 
 class Turn(BaseModel):
+    attempt: int = 0
     messages: list[Message]
     content: Printable | None = None
     reasoning: Printable | None = None
@@ -70,9 +84,18 @@ class Turn(BaseModel):
     wall_seconds: float | None = None
 
 
+class EarlierVerdict(BaseModel):
+    amendment: int
+    outcome: Outcome
+    reason: Printable
+
+
 class CaseDetail(CaseRecord):
     expected: Printable
     """The answer key as JSON text, in which numbers keep their digits; for code, the reference solution."""
+    can_amend: bool
+    """Whether an amendment takes a corrected `expected` as text."""
+    earlier_verdicts: list[EarlierVerdict]
     detail: dict[str, Any]
     """For code: the `log` of the stage where it stopped, the `toolchain`, and a second `iteration`."""
     turns: list[Turn]
@@ -84,8 +107,8 @@ def find_run(connection: Connection, name: str) -> Run:
     raise NotFoundError(f"There is no run {name!r}. Runs have names like official-12; `labbench report` shows them.")
 
 
-def run_record(connection: Connection, run: Run) -> RunRecord:
-    edition = editions.get(connection, run.edition_id)
+def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
+    edition, variation = editions.get(connection, run.edition_id), variation_of(run.kind, run.variation)
     derived = {
         "run": run.name,
         "edition": edition.name,
@@ -93,7 +116,12 @@ def run_record(connection: Connection, run: Run) -> RunRecord:
         "machine": run.machine and run.machine.label,
         "started_at": run.created_at,
         "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
-        "results": results_of(connection, run, edition, editions.listings(connection, edition)),
+        "purpose": variation and variation.purpose,
+        "results": []
+        if variation
+        else results_of(connection, run, edition, editions.listings(connection, edition), tariff),
+        "diagnosis": diagnosis(connection, run) if run.kind == "diagnostic" else None,
+        "probe": probe_report(connection, run) if run.kind == "probe" else None,
     }
     return RunRecord(
         **{name: derived[name] if name in derived else getattr(run, name) for name in RunRecord.model_fields}
@@ -104,12 +132,14 @@ class RunCases:
     def __init__(self, connection: Connection, run: Run, plan: Plan | None = None) -> None:
         edition = editions.get(connection, run.edition_id)
         plan = plan or editions.content(connection, edition)
+        asked = varied(plan, variation_of(run.kind, run.variation))
         self._connection = connection
+        self._amendment = edition.amendment
         self._run = run
-        self._several_families = len(plan.families) > 1
+        self._families = max(len(plan.families), len(asked.families))
         self._verdicts = runs.verdicts(connection, run, edition.amendment)
         self._faults = runs.faults(connection, run)
-        self.tasks = list(tasks_of(plan, run.capabilities))
+        self.tasks = list(tasks_of(asked, run.capabilities))
 
     def record(self, task: Task) -> CaseRecord:
         place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
@@ -126,29 +156,36 @@ class RunCases:
         if len({task.terms.name for task in found}) != 1:
             hint = suggest(written, {self._written(task) for task in found or self.tasks})
             raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
-        return [
-            CaseDetail(
-                **dict(self.record(task)),
-                expected=kind_of(task.terms.kind).expected(task.case),
-                detail=self._detail(task),
-                turns=self._turns(task),
-            )
-            for task in found
-        ]
+        return list(map(self.detail, found))
 
-    def _detail(self, task: Task) -> dict[str, Any]:
-        verdict = self._verdicts.get(task.slot)
-        return dict(verdict.detail or {}) if verdict else {}
+    def detail(self, task: Task) -> CaseDetail:
+        kind, verdict = kind_of(task.terms.kind), self._verdicts.get(task.slot)
+        earlier = runs.verdicts_before(self._connection, self._run, task.slot, self._amendment)
+        return CaseDetail(
+            **dict(self.record(task)),
+            expected=kind.expected(task.case),
+            can_amend=kind.with_key is not None,
+            earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
+            detail=dict(verdict.detail or {}) if verdict else {},
+            turns=self._turns(task),
+        )
 
     def _turns(self, task: Task) -> list[Turn]:
-        conversation = kind_of(task.terms.kind).converse(task.terms, task.case)
-        request: Request | None = next(conversation)
-        turns = []
-        for reply in runs.replies(self._connection, self._run, task.slot):
-            assert request
-            turns.append(Turn.model_validate({"messages": request.messages, **reply._asdict()}))
-            request = next_request(conversation, answer_in(reply))
-        return [*turns, Turn.model_validate({"messages": request.messages})] if request else turns
+        request: Request | None = next(task.converse())
+        turns: list[Turn] = []
+        for _, group in groupby(runs.replies(self._connection, self._run, task.slot), lambda row: row.attempt):
+            replies = list(group)
+            conversation = task.converse(replies[0].feedback)
+            request = next(conversation)
+            for reply in replies:
+                assert request
+                turns.append(Turn.model_validate({"messages": request.messages, **reply._asdict()}))
+                request = next_request(conversation, answer_in(reply))
+        if request:
+            turns.append(
+                Turn.model_validate({"attempt": turns[-1].attempt if turns else 0, "messages": request.messages})
+            )
+        return turns
 
     def _written(self, task: Task) -> str:
-        return f"{task.terms.name}/{task.case.id}" if self._several_families else task.case.id
+        return case_name(task.terms.name, task.case.id, families=self._families)

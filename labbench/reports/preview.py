@@ -5,8 +5,8 @@ from pydantic import BaseModel
 from families import Family, images_in, kind_of, suggest, text_of
 from labbench.errors import NotFoundError
 from labbench.reports.evidence import Message
-from labbench.reports.intervals import wilson_interval
 from labbench.reports.printable import Printable
+from labbench.reports.statistics import wilson_interval
 from labbench.yardstick import YARDSTICK, rough_tokens, yardstick_tokens
 
 _ENOUGH_CASES = 100

@@ -9,7 +9,9 @@ from sqlalchemy import Connection
 from db import editions
 from db.jobs import Job, State
 from db.models import Model
-from editions import Edition
+from db.tables import RunKind
+from editions import Edition, outdated_judges
+from labbench.runs.variations import variation_of
 
 
 class JobProgress(BaseModel):
@@ -26,6 +28,9 @@ class JobProgress(BaseModel):
 class JobRecord(BaseModel):
     id: int
     state: State
+    kind: RunKind
+    purpose: str | None
+    """Of a probe or a diagnostic, in a few words."""
     model: str
     model_hash: str
     edition: str
@@ -60,10 +65,19 @@ class FamilyRecord(BaseModel):
     description: str
     cases: int
     threshold: float
+    delegate_at: float
     score: str
     repetitions: int
     max_output_tokens: int
     needs: list[str]
+
+
+class AmendmentRecord(BaseModel):
+    amendment: int
+    reason: str
+    created_at: datetime
+    key_hash: str
+    judge_versions: dict[str, str]
 
 
 class EditionRecord(BaseModel):
@@ -71,13 +85,18 @@ class EditionRecord(BaseModel):
     edition_hash: str
     key_hash: str
     amendment: int
+    amendments: list[AmendmentRecord]
+    outdated_judges: dict[str, str]
+    """Old versions, each with this labbench's. With any, the edition takes no run until it is amended."""
     dated_from: str | None
     """Set for a dated edition, which watches this one for drift."""
     families: list[FamilyRecord]
 
 
 def job_record(job: Job) -> JobRecord:
+    variation = variation_of(job.kind, job.variation)
     derived = {
+        "purpose": variation and variation.purpose,
         "model": job.model_name,
         "edition": job.edition_name,
         "machine": job.machine and job.machine.label,
@@ -98,6 +117,8 @@ def edition_record(connection: Connection, edition: Edition) -> EditionRecord:
         edition_hash=edition.content_hash,
         key_hash=edition.key_hash,
         amendment=edition.amendment,
+        amendments=[AmendmentRecord(**row._asdict()) for row in editions.amendments(connection, edition)[1:]],
+        outdated_judges=outdated_judges(edition),
         dated_from=edition.base,
         families=[
             FamilyRecord(cases=listing.cases, **listing.terms.model_dump())

@@ -1,7 +1,7 @@
 """An edition's official results: one row for each run and family."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
@@ -11,13 +11,13 @@ from db import editions, models, runs, totals
 from db.runs import Run
 from editions import Edition, Listing
 from judges import Outcome
-from labbench.reports.grading import maxima_of
+from labbench.lab import Tariff
+from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
+from labbench.reports.costs import Costs, costs_of, energy_wh, prices_of, ratio
+from labbench.reports.outlines import outline_of
 from labbench.reports.scoring import FamilyVerdict, decide
 from labbench.reports.series import Series, series_of
 from labbench.reports.staging import Staging, staging_of
-
-_ENERGY_SECONDS = 2  # a card's counter moves ten times a second, so a shorter time gives mostly rounding
-_MAXIMA: dict[tuple[str, str], dict[str, dict[str, Decimal]]] = {}
 
 
 class _Figures(BaseModel):
@@ -30,6 +30,7 @@ class _Figures(BaseModel):
     verdict: FamilyVerdict
     score: float | None
     threshold: float
+    delegate_at: float
     cases: int
     repetitions: int
     outcomes: dict[str, int]
@@ -55,7 +56,7 @@ class _Figures(BaseModel):
     flags: list[str]
 
 
-class Result(Series, Staging, _Figures):
+class Result(Series, Staging, Costs, Advice, _Figures):
     pass
 
 
@@ -71,17 +72,18 @@ class Report(BaseModel):
     amendment: int
     results: list[Result]
     voided: list[Voided]
+    electricity_price: float | None
+    currency: str | None
 
 
-def report(connection: Connection, edition: Edition, *, only: Sequence[int] | None = None) -> Report:
+def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Sequence[int] | None = None) -> Report:
     """Runs that share weights stand together. `only` picks runs by id, in its own order."""
     listings = editions.listings(connection, edition)
     found = runs.listed(connection, "official", edition_id=edition.id)
     if only is not None:
         found = sorted((run for run in found if run.id in only), key=lambda run: only.index(run.id))
-    results = [
-        result for run in found if run.void_reason is None for result in results_of(connection, run, edition, listings)
-    ]
+    standing = [run for run in found if run.void_reason is None]
+    results = [result for run in standing for result in results_of(connection, run, edition, listings, tariff)]
     if only is None:
         order = list(dict.fromkeys(result.weights_hash for result in results))
         results.sort(key=lambda result: order.index(result.weights_hash))
@@ -91,25 +93,37 @@ def report(connection: Connection, edition: Edition, *, only: Sequence[int] | No
         amendment=edition.amendment,
         results=results,
         voided=[Voided(run=run.name, model=run.model_name, reason=run.void_reason) for run in found if run.void_reason],
+        **tariff._asdict(),
     )
 
 
-def results_of(connection: Connection, run: Run, edition: Edition, listings: Sequence[Listing]) -> list[Result]:
+def results_of(
+    connection: Connection, run: Run, edition: Edition, listings: Sequence[Listing], tariff: Tariff
+) -> list[Result]:
     tallies, measures = totals.tallies(connection, run, edition.amendment), totals.measures(connection, run)
     weights_hash, fit = models.weights_hash_of(connection, run.model_hash), run.fit or {}
+    undelivered, prices = totals.undelivered(connection, run, edition.amendment), prices_of(connection, run)
     results = []
     for listing in listings:
         terms = listing.terms
         tally, measured = tallies[terms.name], measures[terms.name]
         verdict, score = decide(listing, tally, run.capabilities)
-        staging = Staging()
+        outline = partial(outline_of, connection, edition, terms.name)
+        staging, advice, costs = Staging(), Advice(), Costs()
+        if score is not None:
+            lost = lost_cases(tally, undelivered[terms.name])
+            worth_trying = next_diagnostic(lost, run, outline, has_reasoned=measured.reasoned > 0)
+            advice = advice_on(terms, verdict, tally, lost, worth_trying)
+            costs = costs_of(measured, tally.outcomes[Outcome.CORRECT], prices, tariff)
         if terms.toolchain and score is not None:
-            maxima = _maxima(connection, edition)[terms.name] if terms.score == "points" else {}
+            maxima = outline().maxima if terms.score == "points" else {}
             staging = staging_of(terms, tally, totals.details(connection, run, edition.amendment, terms.name), maxima)
         replies = runs.reply_figures(connection, run, terms.name) if terms.depths or terms.length_tokens else []
         results.append(
             Result(
                 **dict(staging),
+                **dict(advice),
+                **dict(costs),
                 **dict(series_of(terms, run, replies)),
                 run=run.name,
                 model=run.model_name,
@@ -120,6 +134,7 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
                 verdict=verdict,
                 score=score,
                 threshold=float(terms.threshold),
+                delegate_at=float(terms.delegate_at),
                 cases=listing.cases,
                 repetitions=terms.repetitions,
                 outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
@@ -128,16 +143,16 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
                 context_tokens=run.context_tokens,
                 limited_by=fit.get("limited_by"),
                 filled_tokens=fit.get("filled_tokens"),
-                wall_seconds=_ratio(measured.wall_seconds, 1),
+                wall_seconds=ratio(measured.wall_seconds, 1),
                 prompt_tokens=measured.prompt_tokens,
                 completion_tokens=measured.completion_tokens,
                 # With no token read or timed there is no speed, which is not a speed of zero.
-                prompt_tokens_per_second=_ratio(measured.read_tokens or None, measured.read_seconds),
-                generation_tokens_per_second=_ratio(measured.timed_tokens or None, measured.generation_seconds),
-                draft_acceptance=_ratio(measured.draft_accepted_tokens, measured.draft_tokens),
+                prompt_tokens_per_second=ratio(measured.read_tokens or None, measured.read_seconds),
+                generation_tokens_per_second=ratio(measured.timed_tokens or None, measured.generation_seconds),
+                draft_acceptance=ratio(measured.draft_accepted_tokens, measured.draft_tokens),
                 peak_memory_mib=measured.peak_memory_mib,
                 budget_mib=fit.get("budget_mib"),
-                energy_wh=_energy_wh(measured),
+                energy_wh=energy_wh(measured),
                 sampling=run.applied["sampling"],
                 reasoning_asked=run.applied["reasoning"],
                 reasoning_observed=measured.reasoned,
@@ -145,23 +160,3 @@ def results_of(connection: Connection, run: Run, edition: Edition, listings: Seq
             )
         )
     return results
-
-
-def _maxima(connection: Connection, edition: Edition) -> dict[str, dict[str, Decimal]]:
-    """By family and category. Kept by the edition's hashes, since finding them loads all of its cases."""
-    hashes = (edition.content_hash, edition.key_hash)
-    if hashes not in _MAXIMA:
-        _MAXIMA[hashes] = {
-            family.name: {name: most * family.terms.repetitions for name, most in maxima_of(family).items()}
-            for family in editions.content(connection, edition).families
-        }
-    return _MAXIMA[hashes]
-
-
-def _energy_wh(measured: totals.Measures) -> float | None:
-    return _ratio(measured.energy_joules, 3600) if (measured.wall_seconds or 0) >= _ENERGY_SECONDS else None
-
-
-def _ratio(amount: float | None, per: float | None) -> float | None:
-    # Six figures: beyond them a sum of floats depends on the order in which the database added them.
-    return float(f"{amount / per:.6g}") if amount is not None and per else None

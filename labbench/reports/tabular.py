@@ -6,26 +6,38 @@ import math
 import re
 from collections import Counter
 
+from labbench.reports.advice import Interval, Lost
 from labbench.reports.results import Report, Result
 from labbench.reports.series import Series, series_lines
 from labbench.reports.staging import Staging, staging_lines
-from labbench.runs.loop import FLAGS
+from labbench.runs.flags import FLAGS
 
 COLUMNS = ("Model", "Family", "Verdict", "Score", "Outcomes", "Context", "Read tok/s", "Write tok/s", "Peak MiB")
 FIGURES = ("Score", "Context", "Read tok/s", "Write tok/s", "Peak MiB")
 
 _LIMITS = {"model": "the model", "memory": "memory", "cap": "a cap"}
+# What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
+_NOT_TEXT = re.compile(
+    r"\s*[=+\-@]|[\t\r]|(?:[\d\s.,:/%$e+-]*\d[\d\s.,:/%$e+-]*|true|false"
+    r"|(?:\d+[ ./-]?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ ./-]?\d+)$",
+    re.IGNORECASE,
+)
 
 
 def title(report: Report) -> str:
     return f"Edition {report.edition}" + (f", amendment {report.amendment}" if report.amendment else "")
 
 
-def rows(report: Report) -> list[list[str]]:
+def model_labels(report: Report) -> list[str]:
+    """One for each result. A name that several runs have comes with the run's."""
     runs_by_name = Counter(model for model, _ in {(result.model, result.run) for result in report.results})
+    return [each.model + (f" ({each.run})" if runs_by_name[each.model] > 1 else "") for each in report.results]
+
+
+def rows(report: Report) -> list[list[str]]:
     return [
         [
-            result.model + (f" ({result.run})" if runs_by_name[result.model] > 1 else ""),
+            label,
             result.family,
             result.verdict.replace("_", " "),
             "-" if result.score is None else f"{score_text(result.score)} / {result.threshold:g}",
@@ -33,9 +45,9 @@ def rows(report: Report) -> list[list[str]]:
             figure(result.context_tokens),
             figure(result.prompt_tokens_per_second, 1),
             figure(result.generation_tokens_per_second, 1),
-            figure(result.peak_memory_mib),
+            figure(result.peak_memory_mib) + (f" / {result.budget_mib:,}" if result.budget_mib else ""),
         ]
-        for result in report.results
+        for label, result in zip(model_labels(report), report.results, strict=True)
     ]
 
 
@@ -43,12 +55,20 @@ def footnotes(report: Report) -> list[str]:
     by_run: dict[str, list[Result]] = {}
     for result in report.results:
         by_run.setdefault(result.run, []).append(result)
-    lines = ["Score is shown against the threshold. Each run is one pass."] if by_run else ["No results yet."]
+    lines = (
+        ["Score is shown against the threshold, and memory against its budget. Each run is one pass."]
+        if by_run
+        else ["No results yet."]
+    )
     for run, results in by_run.items():
         first = results[0]
         facts = [f"{run}: {first.model} on {first.machine or 'a remote endpoint'}", f"{first.sampling} sampling"]
         if first.limited_by:
             facts += [f"context limited by {_LIMITS[first.limited_by]}", f"budget {first.budget_mib:,} MiB"]
+        if kin := [
+            name for name, (other, *_) in by_run.items() if other.weights_hash == first.weights_hash and name != run
+        ]:
+            facts += [f"same weights as {', '.join(kin)}"]
         if first.filled_tokens and first.filled_tokens != first.context_tokens:
             facts += [f"proved filled to {first.filled_tokens:,} tokens, as deep as the edition goes"]
         facts += [
@@ -75,35 +95,31 @@ def reason_text(stage: str | None, reason: str) -> str:
     return f"{stage}: {reason}" if stage else reason
 
 
-def markdown(report: Report) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([|<\[*`\\])", r"\\\1", text)
-
-    table = [COLUMNS, ["--:" if column in FIGURES else "---" for column in COLUMNS], *rows(report)]
-    lines = ["| " + " | ".join(map(escaped, row)) + " |" for row in table]
-    return "\n".join([f"# {title(report)}", "", *lines, "", *(f"- {escaped(line)}" for line in footnotes(report))])
+def escaped(text: str) -> str:
+    """For Markdown."""
+    return re.sub(r"([|<\[*`\\])", r"\\\1", " ".join(text.splitlines()))
 
 
 def as_csv(report: Report) -> str:
+    nested = {"outcomes", "interval", "lost", *Staging.model_fields, *Series.model_fields}
     records = [
-        {
-            "edition": report.edition,
-            **result.model_dump(exclude={"outcomes", *Staging.model_fields, *Series.model_fields}),
-            **result.outcomes,
-        }
+        {"edition": report.edition, **result.model_dump(exclude=nested), **result.outcomes}
         | {"flags": " ".join(result.flags), "stages": "; ".join(staging_lines(result)), "grade": result.grade}
         | {f"{name}_score": result.extended and getattr(result.extended, name) for name in ("base", "plus")}
+        | {f"interval_{end}": result.interval and getattr(result.interval, end) for end in Interval.model_fields}
+        | {f"lost_to_{cause}": result.lost and getattr(result.lost, cause) for cause in Lost.model_fields}
+        | {"currency": report.currency, "amendment": report.amendment}
         for result in report.results
     ]
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(records[0] if records else ["edition"])
-    for record in records:
-        # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell for cell in record.values()
-        )
+    writer.writerows(map(_as_text, record.values()) for record in records)
     return out.getvalue().rstrip("\n")
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell
 
 
 def _outcomes(result: Result) -> str:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from db import editions, runs, totals
 from db.runs import Run
 from editions import Edition
+from labbench.lab import Tariff
 from labbench.reports.results import Result, results_of
 
 
@@ -30,7 +31,7 @@ class Series(BaseModel):
     points: list[Point]
 
 
-def trends(connection: Connection, base: Edition, *, last: int) -> list[Series]:
+def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) -> list[Series]:
     listings = editions.listings(connection, base)
     series: dict[tuple[object, ...], Series] = {}
     previous: dict[tuple[object, ...], Run] = {}
@@ -42,7 +43,7 @@ def trends(connection: Connection, base: Edition, *, last: int) -> list[Series]:
             subject = (run.model_hash, run.machine)
             earlier, previous[subject] = previous.get(subject), run
             differing = totals.replies_that_differ(connection, run, earlier) if earlier else None
-            for result in results_of(connection, run, edition, listings):
+            for result in results_of(connection, run, edition, listings, tariff):
                 empty = Series(
                     edition=base.name, model=result.model, machine=result.machine, family=result.family, points=[]
                 )

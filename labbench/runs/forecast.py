@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from editions import Plan
 from families import Capability, Case, Terms, images_in, kind_of, text_of
 from labbench.engines.reply import Reply
-from labbench.runs.ledger import Task, tasks_of
+from labbench.runs.attempts import Task, tasks_of
 from labbench.yardstick import rough_tokens
 
 

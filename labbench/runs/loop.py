@@ -4,42 +4,40 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+from sqlalchemy import Connection
+
 from db import editions, jobs, models, runs
 from db.jobs import Job
 from db.runs import Run
-from editions import Edition
-from families import Answer, Request, Terms, for_each_case, judge_case, kind_of, text_of
+from editions import Edition, outdated_judges
+from families import Terms, for_each_case
 from hardware import DeviceLock
-from judges import SandboxError, Verdict, Workshop
+from judges import Outcome, SandboxError, Workshop
 from labbench import __version__
 from labbench.errors import BadInputError, FaultError, StoppedError
 from labbench.lab import Lab
-from labbench.progress import Progress, describe_time
-from labbench.runs.forecast import Forecast
-from labbench.runs.ledger import Ledger, Task, answer_in, next_request
-from labbench.runs.serving import Served, serve
-from labbench.yardstick import yardstick_tokens
+from labbench.progress import Progress
+from labbench.runs.asking import Asker
+from labbench.runs.attempts import Attempt, Judged, Task, judge_attempts
+from labbench.runs.ledger import Ledger
+from labbench.runs.serving import serve
+from labbench.runs.variations import Diagnostic, Variation, retries_of, variation_of, varied, with_room_to_retry
 
 _log = logging.getLogger(__name__)
 
-_FAULTS_IN_A_ROW = 3
 _MUST_REPEAT = {"engine_build": "engine build", "context_tokens": "context", "applied": "settings in effect"}
-FLAGS = {
-    "intruded": "Another program came onto the device, so memory and speed are not this model's alone.",
-    "throttled": "The device slowed itself down (heat or power), so speeds may be low.",
-    "over_budget": "Memory went above the budget.",
-    "unbudgeted_reasoning": "The model reasons at the cost of its answer's budget. Give it a reasoning_budget.",
-}
 
 
 def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> None:
     """Returns when every case has a verdict. Called again after any failure, it carries on where that left off."""
+    variation = variation_of(job.kind, job.variation)
     with lab.db.read() as connection:
         edition = editions.get(connection, job.edition_id)
-        plan = editions.content(connection, edition)
+        plan = varied(editions.content(connection, edition), variation)
         run = runs.named(connection, job.run_name or "")
+        official = runs.named(connection, f"official-{variation.official_run_id}") if variation else None
         model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
-    _require_same_judges(edition)
+    require_same_judges(edition)
     earlier = run if run and run.void_reason is None else None
     ledger = Ledger(lab.db, earlier, edition, plan, progress) if earlier else None
     workshop = lab.workshop(progress)
@@ -47,9 +45,11 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         _check_toolchains(
             [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
         )
-        with serve(lab, model, job.machine, plan, earlier, lock, progress) as served:
+        to_fit = with_room_to_retry(plan) if retries_of(variation) else plan
+        with serve(lab, model, job.machine, to_fit, lock, progress, earlier=earlier, like=official) as served:
+            _require_same_engine(official, variation, served.facts)
             ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
-            faults = _Asker(ledger, served, workshop, progress).ask_all()
+            faults = Asker(ledger, served, workshop, progress).ask_all()
     else:
         faults = []
     if faults := faults + _judge_the_rest(ledger, workshop, progress):
@@ -57,13 +57,23 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         raise FaultError(summary, lasting=all(isinstance(fault, SandboxError) for fault in faults))
 
 
-def _require_same_judges(edition: Edition) -> None:
-    for kind, frozen in edition.judge_versions.items():
-        if (current := kind_of(kind).judge_version) != frozen:
-            raise BadInputError(
-                f"{edition.name} was judged by {frozen}, and this labbench has {current}. "
-                "Their verdicts must not share a table. Freeze a new edition."
-            )
+def require_same_judges(edition: Edition) -> None:
+    for frozen, current in outdated_judges(edition).items():
+        raise BadInputError(
+            f"{edition.name} was judged by {frozen}, and this labbench has {current}. Their verdicts must not share a "
+            f"table. Judge its stored replies again, with no inference: labbench edition amend "
+            f"{edition.base or edition.name} --reason 'upgrade to {current}'"
+        )
+
+
+def _require_same_engine(official: Run | None, variation: Variation | None, facts: dict[str, Any]) -> None:
+    if not isinstance(variation, Diagnostic) or variation.variable == "engine":
+        return
+    if official and official.engine_build != facts["engine_build"]:
+        raise BadInputError(
+            f"{official.name} ran on the engine build {official.engine_build}, and this is {facts['engine_build']}, so "
+            f"two things would differ. Restore that build, or void {official.name} and make the pass again."
+        )
 
 
 def _check_toolchains(to_ask: Sequence[Terms], workshop: Workshop, progress: Progress) -> None:
@@ -98,101 +108,36 @@ def _open_run(lab: Lab, job: Job, earlier: Run | None, facts: dict[str, Any], pr
             runs.void(connection, earlier, reason)
             progress.warn(f"{earlier.name} is void, and a new pass starts. {reason}")
         the_pass = {key: getattr(job, key) for key in ("edition_id", "model_hash", "machine_id", "model_name")}
+        if variation := variation_of(job.kind, job.variation):
+            the_pass |= {"official_run_id": variation.official_run_id, "variation": job.variation}
         run = runs.add(connection, job.kind, {**the_pass, **facts, "labbench_version": __version__})
+        if isinstance(variation, Diagnostic) and variation.retries:
+            _copy_first_attempts(connection, run, variation.families)
         jobs.change(connection, job.id, ("running",), run_id=run.id)
     return run
 
 
-class _Asker:
-    def __init__(self, ledger: Ledger, served: Served, workshop: Workshop, progress: Progress) -> None:
-        self._workshop = workshop
-        self._ledger = ledger
-        self._served = served
-        self._progress = progress
-        self._flags_noted: set[str] = set()
-        self._tasks = ledger.to_ask()
-        self._forecast = Forecast(self._tasks, served.facts["context_tokens"])
-
-    def ask_all(self) -> list[Exception]:
-        """Returns the faults that spoilt only their own case."""
-        ledger, progress, tasks = self._ledger, self._progress, self._tasks
-        progress.begin("asking", ledger.run.name, total=len(ledger.tasks), done=len(ledger.tasks) - len(tasks))
-        faults: list[Exception] = []
-        in_a_row = 0
-        for task in tasks:
-            progress.check(between_cases=True)
-            try:
-                answers = self._converse(task)
-            except FaultError as fault:
-                ledger.note("fault", str(fault), task)
-                faults.append(fault)
-                in_a_row += 1
-                if not fault.case_only or in_a_row == _FAULTS_IN_A_ROW:
-                    raise
-            else:
-                in_a_row = 0
-                if kind_of(task.terms.kind).judges_inline:
-                    ledger.add_verdict(task, judge_case(task.terms, task.case, answers, self._workshop))
-            progress.advance()
-        return faults
-
-    def _converse(self, task: Task) -> list[Answer]:
-        stored = self._ledger.stored_answers(task)
-        answers: list[Answer] = []
-        conversation = kind_of(task.terms.kind).converse(task.terms, task.case)
-        request: Request | None = next(conversation)
-        while request is not None:
-            turn = len(answers)
-            answers.append(stored[turn] if turn < len(stored) else self._ask(task, turn, request))
-            request = next_request(conversation, answers[-1])
-        return answers
-
-    def _ask(self, task: Task, turn: int, request: Request) -> Answer:
-        served, sampler = self._served, self._served.sampler
-        prompt = "\n\n".join(text_of(each["content"]) for each in request.messages) if task.terms.length_tokens else ""
-        counted = yardstick_tokens(prompt) if prompt else None
-        if sampler:
-            sampler.begin()
-        reply = served.model.ask(request, repetition=task.repetition, turn=turn)
-        usage = sampler.usage() if sampler else None
-        raised = {
-            "intruded": usage and usage.intruded,
-            "throttled": usage and usage.throttling,
-            "over_budget": usage and usage.peak_memory_mib > served.facts["fit"]["budget_mib"],
-            "unbudgeted_reasoning": reply.reasoned and not served.facts["applied"]["reasoning_budget"],
-        }
-        flags = [flag for flag, is_raised in raised.items() if is_raised]
-        measured = {
-            "peak_memory_mib": usage and usage.peak_memory_mib,
-            "energy_joules": usage and usage.energy_joules,
-            "flags": " ".join(flags),
-            "yardstick_tokens": counted,
-        }
-        self._ledger.add_reply(task, turn, reply, measured)
-        self._forecast.add(task, reply)
-        is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
-        self._progress.phase.forecast_seconds = left
-        if is_first and left:
-            self._progress.tell(
-                f"{self._ledger.run.model_name}: about {describe_time(left)} to go, at its first speed."
-            )
-        for flag in set(flags) - self._flags_noted:
-            self._flags_noted.add(flag)
-            self._ledger.note(flag, FLAGS[flag])
-            self._progress.warn(FLAGS[flag])
-        return answer_in(reply)
+def _copy_first_attempts(connection: Connection, run: Run, families: Sequence[str]) -> None:
+    """Retries start from the official replies, which are never asked for again."""
+    official = runs.official_of(connection, run)
+    runs.copy_replies(connection, official, run, families)
+    verdicts = runs.verdicts(connection, official, editions.get(connection, run.edition_id).amendment)
+    correct = {slot: row for slot, row in verdicts.items() if row.outcome == Outcome.CORRECT}
+    runs.add_verdicts(
+        connection, run, {slot: row._asdict() for slot, row in correct.items() if slot.family in families}
+    )
 
 
 def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> list[Exception]:
     """Judges too heavy to run beside a timed generation, and replies that a crash left without a verdict."""
-    ready = [(task, answers) for task in ledger.unjudged() if (answers := ledger.complete_answers(task))]
+    stored = ((task, ledger.complete_attempts(task)) for task in ledger.unjudged())
+    ready = [(task, attempts) for task, attempts in stored if len(attempts) > ledger.retries]
     if ready:
         progress.begin("judging", ledger.run.name, total=len(ready))
 
-    def judge(work: tuple[Task, list[Answer]]) -> Verdict | SandboxError:
-        task, answers = work
+    def judge(work: tuple[Task, list[Attempt]]) -> Judged | SandboxError:
         try:
-            return judge_case(task.terms, task.case, answers, workshop)
+            return judge_attempts(*work, workshop)
         except SandboxError as error:
             return error
         except StoppedError:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from db import models
 from db.machines import Machine
 from db.models import Model
 from db.runs import Run
@@ -41,11 +42,13 @@ def serve(
     model: Model,
     machine: Machine | None,
     plan: Plan,
-    earlier: Run | None,
     lock: DeviceLock | None,
     progress: Progress,
+    *,
+    earlier: Run | None = None,
+    like: Run | None = None,
 ) -> Iterator[Served]:
-    """With an earlier run of the same pass, its context is used again if it can be."""
+    """The context is, if it can be, that of an earlier run of the same pass, or of the run that this is to be like."""
     settings = parse_settings(model.source, model.name)
     with ExitStack() as stack:
         if isinstance(settings, EndpointSettings):
@@ -53,7 +56,10 @@ def serve(
         else:
             assert machine
             assert lock
-            served = _serve_weights(stack, lab, _rig(lab, model, settings, machine, lock, progress), plan, earlier)
+            rig = _rig(lab, model, settings, machine, lock, progress)
+            served = _serve_weights(
+                stack, lab, rig, plan, earlier, like if like and _same_launch(lab, like, model) else None
+            )
         budget = served.facts["applied"]["reasoning_budget"]
         if budget and settings.temperature == 0:
             progress.warn(
@@ -92,10 +98,9 @@ def _rig(
     return rig_up(lab, local, open_device(machine.device), machine.memory_limit_mib or None, lock, progress)
 
 
-def _serve_weights(stack: ExitStack, lab: Lab, rig: Rig, plan: Plan, earlier: Run | None) -> Served:
+def _serve_weights(stack: ExitStack, lab: Lab, rig: Rig, plan: Plan, earlier: Run | None, like: Run | None) -> Served:
     fitter = Fitter(lab, rig)
-    fit = earlier and _fit_to_resume(earlier, rig, fitter)
-    fit = fit or asdict(fitter.search(cap=plan.max_context, depth_tokens=_deepest_case(rig, fitter, plan)))
+    fit = (earlier and _fit_to_resume(earlier, rig, fitter)) or _new_fit(rig, fitter, plan, like)
     context = fit["context_tokens"]
     # A process of its own, which has seen nothing and whose peak is the run's.
     rig.progress.begin("loading", f"{context:,} tokens")
@@ -115,6 +120,22 @@ def _serve_weights(stack: ExitStack, lab: Lab, rig: Rig, plan: Plan, earlier: Ru
         "hardware": hardware_sheet(rig.calibration.device),
     }
     return Served(engine, engine.sampler, facts)
+
+
+def _same_launch(lab: Lab, run: Run, model: Model) -> bool:
+    """If not, the change is one to what takes memory, and the context that then fits is part of its effect."""
+    with lab.db.read() as connection:
+        stated = models.with_hash(connection, run.model_hash, run.model_name, {}).settings
+    return all(stated.get(key) == model.settings.get(key) for key in (*Launch.model_fields, "max_context"))
+
+
+def _new_fit(rig: Rig, fitter: Fitter, plan: Plan, like: Run | None) -> dict[str, Any]:
+    depth = _deepest_case(rig, fitter, plan)
+    if like is None or like.fit is None:
+        return asdict(fitter.search(cap=plan.max_context, depth_tokens=depth))
+    context = like.fit["context_tokens"]
+    is_proved = like.fit["filled_tokens"] >= min(depth or context, context)
+    return (is_proved and _fit_to_resume(like, rig, fitter)) or asdict(fitter.search(cap=context, depth_tokens=depth))
 
 
 def _fit_to_resume(run: Run, rig: Rig, fitter: Fitter) -> dict[str, Any] | None:

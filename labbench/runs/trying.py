@@ -13,7 +13,7 @@ from labbench.lab import Lab
 from labbench.progress import Progress
 from labbench.queue import machine_for
 from labbench.reports.printable import Printable
-from labbench.runs.ledger import answer_in, next_request
+from labbench.runs.attempts import answer_in, next_request
 from labbench.runs.rigging import hold_device
 from labbench.runs.serving import Served, serve
 
@@ -33,7 +33,7 @@ def try_model(lab: Lab, model: Model, family: Family, progress: Progress) -> lis
     with ExitStack() as held:
         lock = held.enter_context(hold_device(lab, machine.device, progress)) if machine else None
         plan = Plan(family.name, [family])
-        with serve(lab, model, machine, plan, None, lock, progress) as served:
+        with serve(lab, model, machine, plan, lock, progress) as served:
             if lacking := set(terms.needs) - set(served.facts["capabilities"]):
                 raise BadInputError(
                     f"{family.name} needs {', '.join(lacking)}, so {model.name} would be omitted from it."

@@ -91,15 +91,17 @@ def test_probes_and_diagnostics_never_reach_a_report(either_database, lab, bench
     before = bench.json("report", "e")
     run, verdict = first_row(lab, OFFICIAL.runs), first_row(lab, OFFICIAL.verdicts)
     own = {
-        "probe": {"question": "q", "variant": "a"},
-        "diagnostic": {"official_run_id": 1, "variable": "v", "value": 1},
+        "probe": {"question": "layout", "cases": {"sums": ["c1"]}, "variants": {"sums": ["interleaved", "all-first"]}},
+        "diagnostic": {"variable": "temperature", "value": 1, "families": ["sums"]},
     }
     with lab.db.write() as connection:
-        for kind, columns in own.items():
-            added = runs.add(connection, kind, run | columns)
-            runs.add_verdict(connection, added, runs.Slot("sums", "c1", 0), verdict | {"outcome": "incorrect"})
+        for kind, variation in own.items():
+            added = runs.add(
+                connection, kind, run | {"official_run_id": 1, "variation": variation | {"official_run_id": 1}}
+            )
+            runs.add_verdicts(connection, added, {runs.Slot("sums", "c1", 0): verdict | {"outcome": "incorrect"}})
     assert bench.json("report", "e") == before
-    assert bench.json("show", "probe-1")["cases"][0]["outcome"] == "incorrect"
+    assert bench.json("show", "diagnostic-1")["cases"][0]["outcome"] == "incorrect"
 
 
 @both

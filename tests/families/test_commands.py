@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from labbench.reports.intervals import wilson_interval
+from labbench.reports.statistics import wilson_interval
 
 
 def test_check_shows_what_the_model_sees_counts_it_and_warns_of_few_cases(bench):

@@ -5,7 +5,6 @@ import os
 import pytest
 
 from db.totals import Measures
-from labbench.reports.results import _energy_wh
 from tests.support.bench import wait_for
 
 CARD = {"context_tokens": 262_144, "base_mib": 4000, "mib_per_step": 36}
@@ -61,9 +60,9 @@ def test_energy_and_throttling_are_recorded(bench, gpu):
     assert bench.json("show", "official-1")["hardware"]["device_memory_mib"] == 8192
 
 
-@pytest.mark.parametrize(("seconds", "energy_wh"), [(0.16, None), (2, 0.01)])
-def test_energy_needs_many_ticks_of_the_counter(seconds, energy_wh):
-    assert _energy_wh(Measures(wall_seconds=seconds, energy_joules=36)) == energy_wh
+@pytest.mark.parametrize(("seconds", "expected"), [(0.16, None), (2, 0.01)])
+def test_energy_needs_many_ticks_of_the_counter(seconds, expected):
+    assert energy_wh(Measures(wall_seconds=seconds, energy_joules=36)) == expected
 
 
 def test_a_program_that_takes_the_device_mid_run_is_flagged(bench, gpu):

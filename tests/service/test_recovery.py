@@ -14,7 +14,16 @@ from tests.support.native import build_library
 from tests.support.optional import long
 
 KILLS = 24
-VARYING = {"run", "model", "model_hash", "weights_hash", "wall_seconds", "peak_memory_mib", "budget_mib"}
+VARYING = {
+    "run",
+    "model",
+    "model_hash",
+    "weights_hash",
+    "wall_seconds",
+    "seconds_per_correct",
+    "peak_memory_mib",
+    "budget_mib",
+}
 
 
 def stored_prompts(lab, run):

@@ -41,10 +41,9 @@ def _pass_columns() -> list[sa.Column[Any]]:
     ]
 
 
-def _one_pass(name: str, table: str, condition: str) -> None:
-    op.execute(
-        f"CREATE UNIQUE INDEX {name} ON {table} (edition_id, model_hash, coalesce(machine_id, 0)) WHERE {condition}"
-    )
+def _one_pass(name: str, table: str, condition: str, *more: str) -> None:
+    columns = ", ".join(["edition_id", "model_hash", "coalesce(machine_id, 0)", *more])
+    op.execute(f"CREATE UNIQUE INDEX {name} ON {table} ({columns}) WHERE {condition}")
 
 
 def _create_subjects() -> None:
@@ -98,7 +97,8 @@ def _create_jobs() -> None:
         _required("kind", sa.String),
         *_pass_columns(),
         _required("source", sa.JSON),
-        sa.Column("device_key", sa.String),
+        sa.Column("variation", sa.JSON),
+        *(sa.Column(name, sa.String) for name in ("variation_hash", "device_key")),
         *(_required(name, sa.Integer) for name in ("priority", "failures", "interruptions")),
         _required("state", sa.String, index=True),
         _required("cancel_requested", sa.Boolean),
@@ -109,6 +109,7 @@ def _create_jobs() -> None:
         sa.CheckConstraint("state IN ('queued', 'running', 'done', 'faulted', 'cancelled')"),
     )
     _one_pass("one_job_per_official_pass", "jobs", "kind = 'official'")
+    _one_pass("one_job_per_variation", "jobs", "kind <> 'official'", "variation_hash")
     op.execute("CREATE UNIQUE INDEX one_running_job_per_device ON jobs (device_key) WHERE state = 'running'")
 
 
@@ -123,14 +124,10 @@ def _create_run_tables(kind: str) -> None:
             sa.ForeignKeyConstraint(["run_id", "edition_id"], [f"{kind}_runs.id", f"{kind}_runs.edition_id"]),
         )
 
-    own = {
-        "probe": [_required("question", sa.String), _required("variant", sa.String)],
-        "diagnostic": [
-            _required("official_run_id", sa.Integer, sa.ForeignKey("official_runs.id")),
-            _required("variable", sa.String),
-            _required("value", sa.JSON),
-        ],
-    }
+    following_up = [
+        _required("official_run_id", sa.Integer, sa.ForeignKey("official_runs.id")),
+        _required("variation", sa.JSON),
+    ]
     _table(
         f"{kind}_runs",
         *_pass_columns(),
@@ -141,7 +138,7 @@ def _create_run_tables(kind: str) -> None:
         *(sa.Column(name, sa.JSON) for name in ("fit", "hardware")),
         sa.Column("voided_at", sa.DateTime),
         sa.Column("void_reason", sa.LargeBinary),
-        *own.get(kind, []),
+        *([] if kind == "official" else following_up),
         sa.UniqueConstraint("id", "edition_id"),
         sa.CheckConstraint("(voided_at IS NULL) = (void_reason IS NULL)"),
     )
@@ -150,7 +147,7 @@ def _create_run_tables(kind: str) -> None:
         *(_required(name, sa.Integer) for name in ("attempt", "turn")),
         *(_required(name, sa.LargeBinary) for name in ("content", "reasoning", "finish_reason")),
         sa.Column("tool_calls", sa.JSON),
-        *(sa.Column(name, sa.LargeBinary) for name in ("cut_off", "out_of_context")),
+        *(sa.Column(name, sa.LargeBinary) for name in ("feedback", "cut_off", "out_of_context")),
         _required("reasoned", sa.Boolean),
         _required("reported", sa.JSON),
         *(
@@ -167,8 +164,10 @@ def _create_run_tables(kind: str) -> None:
     )
     of_run(
         "verdicts",
-        _required("amendment", sa.Integer),
-        *(_required(name, sa.String) for name in ("judge_version", "outcome", "fixes", "points", "max_points")),
+        *(_required(name, sa.Integer) for name in ("amendment", "attempt")),
+        *(_required(name, sa.String) for name in ("judge_version", "outcome", "fixes")),
+        *(_required(name, sa.String) for name in ("points", "max_points", "unrepaired_points")),
+        _required("unrepaired_correct", sa.Boolean),
         sa.Column("detail", sa.JSON),
         _required("reason", sa.LargeBinary),
         sa.Column("stage", sa.String),

@@ -1,0 +1,156 @@
+"""Set up a diagnostic: an official run again, with exactly one variable changed."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from db.jobs import Job
+from db.models import Model
+from families import suggest, validate, variants
+from labbench import queue
+from labbench.errors import BadInputError
+from labbench.follow_ups.subject import Subject, subject_of
+from labbench.lab import Lab
+from labbench.models.identity import Locate, vary
+from labbench.models.settings import (
+    FILE_KEYS,
+    Asking,
+    EndpointSettings,
+    Launch,
+    LocalSettings,
+    Sampling,
+    parse_settings,
+)
+from labbench.progress import Progress
+from labbench.runs.variations import Diagnostic
+
+
+class _OfTheRun(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000)] = 1
+    retries: Annotated[int, Field(ge=0, le=20)] = 0
+
+
+VARIABLES = sorted({*_OfTheRun.model_fields, *Asking.model_fields, *Launch.model_fields, "max_context"})
+
+_TEXTS = ("system_prompt", "reasoning", "reasoning_effort", "kv_cache_type", "engine", "ngram", *FILE_KEYS)
+_ONLY_WHEN_SAMPLING = ("top_p", "top_k", "min_p", "seed")
+_ONE = "A diagnostic changes exactly one variable, or no one could tell which had the effect."
+
+
+def read_changes(written: Sequence[str]) -> list[tuple[str, Any]]:
+    """From KEY=VALUE. A value is read as in a settings file, but a text needs no quotes."""
+    changes = []
+    for each in written:
+        key, is_split, text = each.partition("=")
+        if not is_split:
+            raise BadInputError(f"{each!r} is not of the form KEY=VALUE, such as temperature=0.7.")
+        key = key.strip().replace("-", "_")
+        changes.append((key, _value_of(key, text)))
+    return changes
+
+
+def submit_diagnostic(
+    lab: Lab,
+    run: str,
+    changes: Sequence[tuple[str, Any]],
+    families: Sequence[str],
+    progress: Progress,
+    locate: Locate,
+    *,
+    priority: int = 0,
+) -> tuple[Job, bool]:
+    if len(changes) != 1:
+        given = ", ".join(key for key, _ in changes) or "none; try temperature=0.7 or retries=2"
+        raise BadInputError(f"{_ONE} Given: {given}.")
+    ((variable, value),) = changes
+    if variable not in VARIABLES:
+        if variable in LocalSettings.model_fields or variable in EndpointSettings.model_fields:
+            raise BadInputError(f"{variable} is not for a diagnostic. Run that model, and use `labbench compare`.")
+        raise BadInputError(f"There is no variable {variable!r}. {suggest(variable, VARIABLES)}")
+    subject = subject_of(lab, run, families)
+    if variable in _OfTheRun.model_fields:
+        validate(_OfTheRun, {variable: value}, "The diagnostic")
+        model, futile = subject.model, _why_run_is_unchanged(subject, variable, value)
+    else:
+        model = _varied_model(lab, subject.model, variable, value, progress, locate)
+        value, futile = model.source.get(variable), _why_model_is_unchanged(subject, variable, model)
+    if futile:
+        raise BadInputError(f"That would change nothing: {futile}.")
+    diagnostic = Diagnostic(
+        official_run_id=subject.run.id,
+        variable=variable,
+        value=value,
+        families=[family.name for family in subject.families],
+        amendment=subject.edition.amendment if variable == "retries" else None,
+    )
+    return queue.submit_variation(lab, model, subject.run, diagnostic, priority=priority)
+
+
+def _value_of(key: str, text: str) -> Any:
+    if key == "system_prompt":
+        return text
+    if text.strip().lower() in ("", "none") and (key, text.strip()) != ("reasoning_effort", "none"):
+        return None
+    if key == "reasoning":
+        return {"true": "on", "false": "off"}.get(text.strip().lower(), text.strip())
+    with suppress(tomllib.TOMLDecodeError):
+        if key not in _TEXTS and "\n" not in text:
+            return tomllib.loads(f"value = {text}")["value"]
+    return text.strip()
+
+
+def _varied_model(lab: Lab, model: Model, variable: str, value: Any, progress: Progress, locate: Locate) -> Model:
+    changes: dict[str, Any] = {variable: value}
+    # These only qualify the variable, and make no sense without it.
+    if (variable, value) == ("reasoning", "off"):
+        changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
+    if (variable, value) == ("draft", None):
+        changes |= dict.fromkeys(("draft_tokens", "draft_min_probability"))
+    stated = {key: each for key, each in (model.source | changes).items() if each is not None}
+    # As a settings file would have it, so that 1 and 1.0 are one diagnostic.
+    changes[variable] = parse_settings(stated, "The diagnostic").model_dump(exclude_unset=True).get(variable)
+    return vary(lab, model, changes, progress, locate)
+
+
+def _why_run_is_unchanged(subject: Subject, variable: str, value: int) -> str | None:
+    if variable == "max_output_tokens":
+        budgets = {variants.budget_of(family.terms, case) for family in subject.families for case in family.cases}
+        return f"max_output_tokens is {value} already" if budgets == {value} else None
+    if not value:
+        return "an official run has no retries already"
+    return None if set(subject.lost.values()) - {"out_of_context"} else "no case was lost that a retry could correct"
+
+
+def _why_model_is_unchanged(subject: Subject, variable: str, model: Model) -> str | None:
+    run = subject.run
+    before, after = (_in_effect(each) for each in (subject.model, model))
+    before["reasoning_budget"] = (
+        run.applied["reasoning_budget"] if after["reasoning_budget"] else before["reasoning_budget"]
+    )
+    # A server other than llama.cpp has defaults of its own for what it is not sent.
+    is_sent_anew = variable in Sampling.model_fields and variable not in (
+        *run.applied["request"],
+        *subject.model.source,
+    )
+    if before.get(variable) == after.get(variable) and not (is_sent_anew and variable in model.source):
+        return (
+            f"{variable} is {'unset' if after.get(variable) in (None, '') else after[variable]} already in {run.name}"
+        )
+    if variable in _ONLY_WHEN_SAMPLING and not before["temperature"]:
+        return f"{run.name} has temperature 0, at which {variable} has no effect"
+    if variable == "constrain_output" and not any("schema" in c.material for f in subject.families for c in f.cases):
+        return "no case has a JSON answer to constrain"
+    if variable in ("gpu_layers", "cpu_expert_layers") and run.machine and run.machine.device == "cpu":
+        return f"{run.name} ran on the processor"
+    return None
+
+
+def _in_effect(model: Model) -> dict[str, Any]:
+    """Files are known by their hashes."""
+    hashes: Mapping[str, Any] = {key: model.settings.get(key) for key in FILE_KEYS}
+    return {**parse_settings(model.source, model.name).model_dump(), **hashes}

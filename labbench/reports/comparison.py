@@ -1,0 +1,240 @@
+"""Two passes over the same cases: a diagnostic against its official run, or two official runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import BaseModel, JsonValue
+from sqlalchemy import Connection, Row
+
+from db import editions, runs, totals
+from db.runs import Run, Slot
+from editions import Edition
+from judges import Outcome
+from labbench.errors import BadInputError
+from labbench.reports.costs import energy_wh, ratio
+from labbench.reports.naming import case_name
+from labbench.reports.scoring import decide
+from labbench.reports.statistics import SIGNIFICANCE, mcnemar
+from labbench.runs.variations import Diagnostic
+
+Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
+Verdicts = Mapping[Slot, Row[Any]]
+
+
+class Paired(BaseModel):
+    """A case that is repeated counts once, by whether more or fewer of its repetitions are correct."""
+
+    cases: int
+    corrected: list[str]
+    broken: list[str]
+    p_value: float
+    """Of the exact McNemar test, two-sided."""
+    conclusion: Conclusion
+
+
+class Side(BaseModel):
+    """What one of the two runs spent on the compared families."""
+
+    run: str
+    model: str
+    edition: str
+    context_tokens: int | None
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    wall_seconds: float | None
+    energy_wh: float | None
+
+
+class FamilyPair(Paired):
+    family: str
+    score_before: float
+    score_after: float
+
+
+class Comparison(Paired):
+    run: str
+    against: str
+    families: list[FamilyPair]
+    left_out: list[str]
+    """Families from which one of the two was omitted."""
+    before: Side
+    after: Side
+
+
+class Retried(BaseModel):
+    id: str
+    repetition: int
+    outcome: Outcome
+    attempts: int
+    """The official one included."""
+    seconds_to_correct: float | None
+
+
+class Diagnosis(Comparison):
+    variable: str
+    value: JsonValue
+    retried: list[Retried] | None
+    remarks: list[str]
+
+
+def require_official(run: Run) -> Run:
+    if run.kind != "official":
+        raise BadInputError(f"{run.name} is not an official run. Name one like official-12.")
+    if run.void_reason is not None:
+        raise BadInputError(f"{run.name} is void. {run.void_reason}")
+    return run
+
+
+def pair(before: Mapping[str, int], after: Mapping[str, int]) -> Paired:
+    """From how often each case was correct."""
+    corrected = [name for name, right in before.items() if after[name] > right]
+    broken = [name for name, right in before.items() if after[name] < right]
+    p_value = mcnemar(len(corrected), len(broken))
+    conclusion: Conclusion = "no detectable difference"
+    if p_value < SIGNIFICANCE:
+        conclusion = "corrects more than it breaks" if len(corrected) > len(broken) else "breaks more than it corrects"
+    return Paired(cases=len(before), corrected=corrected, broken=broken, p_value=p_value, conclusion=conclusion)
+
+
+def compare(connection: Connection, first: Run, second: Run) -> Comparison:
+    """What changes in going from the first to the second."""
+    if require_official(first).id == require_official(second).id:
+        raise BadInputError(f"That is {first.name} twice. Name two runs.")
+    _require_alike(*(editions.get(connection, run.edition_id) for run in (first, second)))
+    found = _compare(connection, first, second, None)
+    if isinstance(found, str):
+        raise BadInputError(f"{found} Finish it first: the same `run` resumes it.")
+    if not found.families:
+        raise BadInputError(f"{first.name} and {second.name} have no family in which both were asked.")
+    return found
+
+
+def diagnosis(connection: Connection, run: Run) -> Diagnosis | None:
+    """None until the diagnostic is complete."""
+    diagnostic, official = Diagnostic.model_validate(run.variation), runs.official_of(connection, run)
+    found = _compare(connection, official, run, diagnostic.families)
+    if isinstance(found, str):
+        return None
+    edition = editions.get(connection, run.edition_id)
+    remarks = {
+        f"The context went from {official.context_tokens} to {run.context_tokens} tokens with it.": (
+            official.context_tokens != run.context_tokens
+        ),
+        "Only lost cases are retried, so none can break, and someone must be able to tell that an answer is wrong.": (
+            diagnostic.retries
+        ),
+        f"The retries went to the cases that were lost at amendment {diagnostic.amendment}.": (
+            diagnostic.amendment not in (None, edition.amendment)
+        ),
+        f"{official.name} has been voided since.": official.void_reason is not None,
+    }
+    return Diagnosis(
+        **dict(found),
+        variable=diagnostic.variable,
+        value=diagnostic.value,
+        retried=_retried(connection, run, edition, diagnostic.families) if diagnostic.retries else None,
+        remarks=[text for text, applies in remarks.items() if applies],
+    )
+
+
+def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -> dict[str, int]:
+    """By the case's name, in the order of asking."""
+    found: Counter[str] = Counter()
+    for slot, row in verdicts.items():
+        if slot.family == family:
+            found[name(slot.case_id)] += row.outcome == Outcome.CORRECT
+    return found
+
+
+def _require_alike(first: Edition, second: Edition) -> None:
+    if (first.base or first.name) != (second.base or second.name):
+        raise BadInputError(
+            f"One run is of the edition {first.name} and the other of {second.name}. Results are comparable only "
+            "inside one edition and its dated repeats."
+        )
+    for field in ("content_hash", "key_hash", "judge_versions"):
+        if getattr(first, field) != getattr(second, field):
+            raise BadInputError(f"{first.name} and {second.name} differ in their {field}, so their runs are not alike.")
+
+
+def _compare(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:
+    """Or the reason why it is too early."""
+    sides = [(run, editions.get(connection, run.edition_id)) for run in (first, second)]
+    listings = editions.listings(connection, sides[0][1])
+    tallies = [totals.tallies(connection, run, edition.amendment) for run, edition in sides]
+    verdicts = [runs.verdicts(connection, run, edition.amendment) for run, edition in sides]
+    families, left_out = [], []
+    whole: tuple[dict[str, int], dict[str, int]] = ({}, {})
+    for listing in (each for each in listings if only is None or each.terms.name in only):
+        name = listing.terms.name
+        decided = {
+            run.name: decide(listing, tally[name], run.capabilities)
+            for (run, _), tally in zip(sides, tallies, strict=True)
+        }
+        if any(verdict == "omitted" for verdict, _ in decided.values()):
+            left_out.append(name)
+            continue
+        for run_name, (verdict, _) in decided.items():
+            if verdict == "incomplete":
+                return f"{run_name} is incomplete in {name}."
+        before, after = (
+            times_correct(each, name, partial(case_name, name, families=len(listings))) for each in verdicts
+        )
+        whole[0].update(before)
+        whole[1].update(after)
+        score_before, score_after = (score for _, score in decided.values())
+        families.append(
+            FamilyPair(**dict(pair(before, after)), family=name, score_before=score_before, score_after=score_after)
+        )
+    spent = [_side(connection, run, edition, [each.family for each in families]) for run, edition in sides]
+    return Comparison(
+        **dict(pair(*whole)),
+        run=second.name,
+        against=first.name,
+        families=families,
+        left_out=left_out,
+        before=spent[0],
+        after=spent[1],
+    )
+
+
+def _side(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> Side:
+    by_family = totals.measures(connection, run)
+    names = ("prompt_tokens", "completion_tokens", "wall_seconds", "energy_joules")
+    summed = totals.Measures(**{name: _sum(getattr(by_family[each], name) for each in families) for name in names})
+    return Side(
+        run=run.name,
+        model=run.model_name,
+        edition=edition.name,
+        context_tokens=run.context_tokens,
+        prompt_tokens=summed.prompt_tokens,
+        completion_tokens=summed.completion_tokens,
+        wall_seconds=ratio(summed.wall_seconds, 1),
+        energy_wh=energy_wh(summed),
+    )
+
+
+def _sum(figures: Iterable[Any]) -> Any:
+    found = list(figures)
+    return None if None in found else sum(found)
+
+
+def _retried(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> list[Retried]:
+    seconds: defaultdict[Slot, Counter[int]] = defaultdict(Counter)
+    for reply in (reply for family in families for reply in runs.reply_figures(connection, run, family)):
+        seconds[Slot(reply.family, reply.case_id, reply.repetition)][reply.attempt] += reply.wall_seconds
+    count, retried = len(editions.listings(connection, edition)), []
+    for slot, verdict in runs.verdicts(connection, run, edition.amendment).items():
+        if len(taken := [time for attempt, time in seconds[slot].items() if attempt <= verdict.attempt]) > 1:
+            retried.append(
+                Retried(
+                    id=case_name(slot.family, slot.case_id, families=count),
+                    repetition=slot.repetition,
+                    outcome=verdict.outcome,
+                    attempts=len(taken),
+                    seconds_to_correct=ratio(sum(taken), 1) if verdict.outcome == Outcome.CORRECT else None,
+                )
+            )
+    return retried

@@ -1,0 +1,39 @@
+"""What reports need to know of a family's cases. Kept by the edition's hashes, since finding it loads them all."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from db import editions
+from editions import Edition
+from families import Family, variants
+from labbench.reports.grading import maxima_of
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    maxima: dict[str, Decimal]
+    """A quality family's points by category, over all its repetitions."""
+    has_schema: bool
+    max_output_tokens: int
+    """The largest of any case."""
+
+
+_OUTLINES: dict[tuple[str, str], dict[str, Outline]] = {}
+
+
+def outline_of(connection: Connection, edition: Edition, family: str) -> Outline:
+    hashes = (edition.content_hash, edition.key_hash)
+    if hashes not in _OUTLINES:
+        _OUTLINES[hashes] = {each.name: _outline(each) for each in editions.content(connection, edition).families}
+    return _OUTLINES[hashes][family]
+
+
+def _outline(family: Family) -> Outline:
+    terms = family.terms
+    return Outline(
+        {name: most * terms.repetitions for name, most in maxima_of(family).items()},
+        any("schema" in case.material for case in family.cases),
+        max(variants.budget_of(terms, case) for case in family.cases),
+    )

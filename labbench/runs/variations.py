@@ -1,0 +1,113 @@
+"""How a probe or a diagnostic departs from the official run that it follows up, as its job and its run store it."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import BaseModel, JsonValue
+
+from editions import Plan
+from families import Case, Family, variants
+
+Question = Literal["format", "layout", "repeatability", "wording"]
+
+_FEEDBACK_TOKENS = 512  # beside the earlier answer, which a retry is shown
+
+
+class Diagnostic(BaseModel):
+    official_run_id: int
+    variable: str
+    value: JsonValue
+    families: list[str]
+    amendment: int | None = None
+    """For retries, since the answer key decides which cases get one."""
+
+    @property
+    def purpose(self) -> str:
+        shown = self.value if isinstance(self.value, str) else "none" if self.value is None else _spelled(self.value)
+        return f"diagnostic of official-{self.official_run_id}: {self.variable}={shown[:60]}"
+
+    @property
+    def retries(self) -> int:
+        return self.value if self.variable == "retries" and isinstance(self.value, int) else 0
+
+    def vary(self, plan: Plan) -> Plan:
+        families = [family for family in plan.families if family.name in self.families]
+        if self.variable == "max_output_tokens" and isinstance(budget := self.value, int):
+            families = [_with_budget(family, lambda _: budget) for family in families]
+        return replace(plan, families=families)
+
+
+class Probe(BaseModel):
+    official_run_id: int
+    question: Question
+    cases: dict[str, list[str]]
+    """By family."""
+    variants: dict[str, list[str]]
+    """By family. The first is the one that the others are compared with."""
+    wordings: list[str] = []
+    replaces: bool = False
+    """Whether the first wording is in the cases, so that the second takes its place. Else each is the instructions."""
+
+    @property
+    def purpose(self) -> str:
+        return f"{self.question} probe of official-{self.official_run_id}"
+
+    def vary(self, plan: Plan) -> Plan:
+        """Each variant of a family becomes a family, named FAMILY:VARIANT."""
+        families = []
+        for family in plan.families:
+            chosen = [case for case in family.cases if case.id in self.cases.get(family.name, ())]
+            for variant in self.variants.get(family.name, ()):
+                terms = family.terms.model_copy(update={"name": f"{family.name}:{variant}", "repetitions": 1})
+                families.append(Family(terms, list(map(self._change(variant), chosen))))
+        return replace(plan, families=families)
+
+    def _change(self, variant: str) -> Callable[[Case], Case]:
+        if self.question != "wording":
+            changes = {"reminded": variants.reminded, "constrained": variants.constrained}
+            return (changes | {"all-first": variants.images_first}).get(variant, lambda case: case)
+        wording = self.wordings[VARIANTS["wording"].index(variant)]
+        if self.replaces:
+            return partial(variants.reworded, old=self.wordings[0], new=wording)
+        return partial(variants.instructed, instructions=wording)
+
+
+VARIANTS: dict[Question, tuple[str, ...]] = {
+    "format": ("as-asked", "reminded", "constrained"),
+    "layout": ("interleaved", "all-first"),
+    "repeatability": ("first", "second", "third"),
+    "wording": ("first", "second"),
+}
+
+Variation = Diagnostic | Probe
+
+
+def variation_of(kind: str, stored: Mapping[str, Any] | None) -> Variation | None:
+    """None for an official pass."""
+    return None if stored is None else (Probe if kind == "probe" else Diagnostic).model_validate(stored)
+
+
+def varied(plan: Plan, variation: Variation | None) -> Plan:
+    return variation.vary(plan) if variation else plan
+
+
+def retries_of(variation: Variation | None) -> int:
+    return variation.retries if isinstance(variation, Diagnostic) else 0
+
+
+def with_room_to_retry(plan: Plan) -> Plan:
+    """A plan that goes as deep into the context as a retry can."""
+    return replace(plan, families=[_with_budget(each, lambda n: 2 * n + _FEEDBACK_TOKENS) for each in plan.families])
+
+
+def _with_budget(family: Family, budget: Callable[[int], int]) -> Family:
+    largest = max(variants.budget_of(family.terms, case) for case in family.cases)
+    terms = family.terms.model_copy(update={"max_output_tokens": budget(largest)})
+    return Family(terms, list(map(variants.without_own_budget, family.cases)))
+
+
+def _spelled(value: JsonValue) -> str:
+    return json.dumps(value, ensure_ascii=False)
