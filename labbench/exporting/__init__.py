@@ -1,0 +1,1 @@
+"""The private export: everything that a lab has measured, as files for its own use."""

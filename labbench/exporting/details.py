@@ -1,0 +1,55 @@
+"""One edition in full, but for the text of its replies."""
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db.runs import Run
+from db.tables import RunKind
+from editions import Edition, Plan
+from labbench.lab import Tariff
+from labbench.publishing.provenance import Provenance
+from labbench.reports.evidence import CaseRecord, RunCases, RunRecord, run_record
+from labbench.reports.records import EditionRecord, edition_record
+from labbench.reports.results import Report, report
+
+
+class RunDetails(RunRecord):
+    cases: list[CaseRecord]
+
+
+class Details(BaseModel):
+    edition: EditionRecord
+    report: Report
+    official: list[RunDetails]
+    diagnostics: list[RunDetails]
+    probes: list[RunDetails]
+    provenance: Provenance | None
+
+
+def details_of(
+    connection: Connection,
+    edition: Edition,
+    plan: Plan,
+    made: Mapping[RunKind, Sequence[Run]],
+    tariff: Tariff,
+    provenance: Provenance | None,
+) -> Details:
+    """`provenance` may cover the runs of other editions too."""
+
+    def detailed(run: Run) -> RunDetails:
+        cases = RunCases(connection, run, plan)
+        return RunDetails(**dict(run_record(connection, run, tariff)), cases=list(map(cases.record, cases.tasks)))
+
+    if provenance:
+        names = {run.name for of_kind in made.values() for run in of_kind}
+        provenance = provenance.model_copy(update={"engines": [e for e in provenance.engines if e.run in names]})
+    return Details(
+        edition=edition_record(connection, edition),
+        report=report(connection, edition, tariff),
+        official=list(map(detailed, made["official"])),
+        diagnostics=list(map(detailed, made["diagnostic"])),
+        probes=list(map(detailed, made["probe"])),
+        provenance=provenance,
+    )
