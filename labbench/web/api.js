@@ -3,6 +3,7 @@
 import { currentToken, signOut } from "./session.js";
 
 const PAGE_ITEMS = 500;
+const SAVING_MS = 60_000;
 
 export const query = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
 
@@ -22,6 +23,13 @@ export async function request(path, { body, ...options } = {}) {
 
 export const get = async (path, values = {}) => (await request(`${path}?${query(values)}`)).json();
 export const post = (path, body) => request(path, { method: "POST", body });
+
+// A link cannot carry the token, so the file is fetched first.
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await request(path)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
+}
 
 export async function getAll(path, values = {}) {
   const items = [];

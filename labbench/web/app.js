@@ -8,6 +8,7 @@ import { currentRoute } from "./routes.js";
 import { currentToken, onSessionChange, takeTokenFromLink } from "./session.js";
 import * as oneCase from "./views/case.js";
 import * as cases from "./views/cases.js";
+import * as compare from "./views/compare.js";
 import * as overview from "./views/overview.js";
 import * as results from "./views/results.js";
 import * as run from "./views/run.js";
@@ -15,12 +16,13 @@ import * as schedules from "./views/schedules.js";
 import { signInForm } from "./views/sign-in.js";
 import * as trends from "./views/trends.js";
 
-const VIEWS = new Map(Object.entries({ "": overview, results, cases, case: oneCase, run, trends, schedules }));
+const VIEWS = new Map(Object.entries({ "": overview, results, cases, case: oneCase, run, compare, trends, schedules }));
 const POLL_MS = 20_000;
 
 const main = document.querySelector("main");
 const state = { summary: null, queue: null, dropped: false, refusal: null, page: null };
 let latestLoad = 0;
+let shownLoad = 0;
 let drawnPage = null;
 let stopFollowing = () => {};
 
@@ -47,7 +49,9 @@ const draw = betweenClicks(() => {
   drawnPage = page;
 });
 
-async function load() {
+// A poll hands the view its last data, so that it may keep the parts that only a job or a button changes.
+async function load({ isPoll } = {}) {
+  const isSettled = shownLoad === latestLoad && !state.page?.error;
   const mine = ++latestLoad;
   if (!currentToken()) return;
   const { name, params } = currentRoute();
@@ -56,13 +60,14 @@ async function load() {
   try {
     if (!page.view) throw new Error("There is no such page.");
     summary = await get("/dashboard/summary");
-    page.data = await page.view.load(params, summary);
+    page.data = await page.view.load(params, summary, isPoll && isSettled ? state.page.data : null);
   } catch (error) {
     page.error = error.message;
     // A failed refresh keeps the page, and with it a half-typed form.
     if (state.page?.hash === page.hash) page.data = state.page.data;
   }
   if (mine !== latestLoad) return;
+  shownLoad = mine;
   Object.assign(state, { page, summary });
   main.removeAttribute("aria-busy");
   draw();
@@ -103,7 +108,7 @@ addEventListener("hashchange", () => {
 });
 addEventListener("labbench:changed", load);
 document.addEventListener("visibilitychange", connect);
-setInterval(() => state.page?.view?.polled && !document.hidden && load(), POLL_MS);
+setInterval(() => state.page?.view?.polled && !document.hidden && load({ isPoll: true }), POLL_MS);
 onSessionChange(start);
 takeTokenFromLink();
 start();

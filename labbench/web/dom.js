@@ -1,7 +1,7 @@
 // Elements are built, never parsed: a string always becomes a text node, so model output cannot turn into markup.
 
 const SVG = "http://www.w3.org/2000/svg";
-const HANDLERS = ["onclick", "onsubmit", "onchange"];
+const HANDLERS = ["onclick", "onsubmit", "onchange", "oninput"];
 
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
@@ -47,6 +47,7 @@ function patchNode(old, node) {
     return;
   }
   if (old.hasAttribute("data-own")) return;
+  if (old.open) node.open = true; // the reader unfolded it
   for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   for (const name of HANDLERS) old[name] = node[name];

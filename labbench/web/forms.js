@@ -46,6 +46,13 @@ export function form(fields, action, work) {
   return h("form", { onsubmit }, h("div", { class: "fields" }, fields), submit, h("output", { "data-own": true }));
 }
 
+// `options` are [value, text].
+function control({ options, rows, value, ...attributes }) {
+  const option = ([each, text]) => h("option", { value: each, selected: each === value, "data-key": each }, text);
+  if (options) return h("select", attributes, options.map(option));
+  return rows ? h("textarea", { ...attributes, rows }, value) : h("input", { ...attributes, value });
+}
+
 export function field(label, name, { hint, choices, wide, ...attributes } = {}) {
   const id = `field-${name}`;
   const usual = { id, name, autocomplete: "off", spellcheck: "false", autocapitalize: "off" };
@@ -54,7 +61,7 @@ export function field(label, name, { hint, choices, wide, ...attributes } = {}) 
     "div",
     { class: wide ? "field wide" : "field", "data-key": name },
     h("label", { for: id }, label),
-    h("input", { ...usual, ...links, ...attributes }),
+    control({ ...usual, ...links, ...attributes }),
     choices && h("datalist", { id: links.list }, [...new Set(choices)].map((value) => h("option", { value }))),
     hint && h("small", { id: `${id}-hint` }, hint),
   );
@@ -62,4 +69,10 @@ export function field(label, name, { hint, choices, wide, ...attributes } = {}) 
 
 export function choice(type, name, value, text, checked) {
   return h("label", { class: "choice", "data-key": value }, h("input", { type, name, value, checked }), h("span", null, text));
+}
+
+// Boxes that stand for "all" while none is ticked. With one name there is nothing to choose.
+export function subset(legend, name, names) {
+  const boxes = names.map((each) => choice("checkbox", name, each, each));
+  return names.length > 1 && h("fieldset", { class: "wide inline" }, h("legend", null, legend), boxes);
 }

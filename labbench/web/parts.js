@@ -7,6 +7,11 @@ import { to } from "./routes.js";
 // Each state has a sign and a word, so that colour only repeats them.
 const STATES = {
   meets: ["good", "✓"],
+  delegate: ["good", "✓"],
+  verifies: ["good", "✓"],
+  review: ["warn", "?"],
+  keep_with_a_person: ["bad", "✕"],
+  does_not_verify: ["bad", "✕"],
   correct: ["good", "✓"],
   fits: ["good", "✓"],
   done: ["plain", "✓"],
@@ -30,7 +35,9 @@ export function badge(state) {
 export const outcomeBadge = (outcome) => badge(outcome ?? "no_verdict_yet");
 export const link = (href, ...children) => h("a", { href }, children);
 export const runLink = (run) => h("a", { href: to("run", { run }), class: "whole" }, run);
+export const caseLink = (run, id, text = id) => link(to("case", { run, id }), text);
 export const aside = (...children) => h("div", { class: "aside" }, children);
+export const note = (...children) => h("p", { class: "note" }, children);
 export const callout = (...children) => h("p", { class: "callout" }, children);
 export const empty = (title, ...text) => h("div", { class: "empty" }, h("strong", null, title), h("p", null, text));
 
@@ -53,6 +60,11 @@ export function heading(title, subtitle, trail = []) {
 export function card(title, children, action) {
   const head = h("div", { class: "card-head" }, h("h2", null, title), action);
   return h("section", { class: "card", "data-key": title, "aria-label": title }, head, children);
+}
+
+// A card for what is rarely done. What was typed into it belongs to `key`, and goes when that changes.
+export function foldedCard(title, key, children) {
+  return h("details", { class: "card", "data-key": `${title} ${key}`, "aria-label": title }, h("summary", null, title), children);
 }
 
 // `choices` are [text, href, whether it is the current one].
@@ -85,12 +97,13 @@ export function facts(pairs, kind = "facts") {
 
 const percent = (share) => `${100 * Math.min(1, Math.max(0, share))}%`;
 
-// It only pictures figures that stand beside it. `mark` is a threshold.
-export function bar(share, { tone = "", mark } = {}) {
+// It only pictures figures that stand beside it. `mark` is a threshold, and `span` an interval.
+export function bar(share, { tone = "", mark, span } = {}) {
   return svg(
     "svg",
     { class: `bar ${tone}`, "aria-hidden": "true" },
     svg("rect", { class: "track", y: 3, width: "100%", height: 6, rx: 3 }),
+    span && svg("rect", { class: "span", x: percent(span[0]), width: percent(span[1] - span[0]), height: 12, rx: 2 }),
     share != null && svg("rect", { class: "filled", y: 3, width: percent(share), height: 6, rx: 3 }),
     mark != null && svg("line", { x1: percent(mark), x2: percent(mark), y1: 0, y2: 12 }),
   );

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { count, figure, passes, score, words } from "./format.js";
-import { aside, badge, bar, cell, column, head, link, row, runLabel, table } from "./parts.js";
+import { aside, badge, bar, cell, column, head, link, note, row, runLabel, table } from "./parts.js";
 import { to } from "./routes.js";
 
 const FLAGS = {
@@ -18,7 +18,7 @@ export const flags = (result) => result.flags.length > 0 && h("div", { class: "f
 
 export function flagNotes(results) {
   const names = [...new Set(results.flatMap((result) => result.flags))];
-  return names.map((name) => h("p", { class: "note" }, flag(name), " ", FLAGS[name]));
+  return names.map((name) => note(flag(name), " ", FLAGS[name]));
 }
 
 export function scoreText(result) {
@@ -81,13 +81,13 @@ export function scoreGrid(edition, results) {
   const repeated = families.some(({ repetitions }) => repetitions > 1) ? ", except where a family declares repetitions" : "";
   return [
     table("Models by family", ["Model", ...columns], rows, "scores"),
-    h("p", { class: "note" }, `Scores are out of 100, rounded down. Each run is one pass${repeated}. The order is no ranking.`),
+    note(`Scores are out of 100, rounded down. Each run is one pass${repeated}. The order is no ranking.`),
     flagNotes(results),
   ];
 }
 
 export function voidedRuns(report) {
   return report.voided.map(({ run, model, reason }) =>
-    h("p", { class: "note" }, badge("void"), " ", link(to("run", { run }), run), ` (${model}) does not count. ${reason}`),
+    note(badge("void"), " ", link(to("run", { run }), run), ` (${model}) does not count. ${reason}`),
   );
 }

@@ -1,6 +1,6 @@
 // The evening and the morning on one page: what runs, what waits, and the latest results.
 
-import { editionPath, get } from "../api.js";
+import { editionPath, get, getAll } from "../api.js";
 import { h } from "../dom.js";
 import { baseOf, card, datedNotice, link } from "../parts.js";
 import { to } from "../routes.js";
@@ -13,9 +13,16 @@ export const tab = "";
 export const live = true;
 export const polled = true;
 
-export async function load() {
+const hasResults = (job) => job.kind === "official" && job.run;
+
+export async function load(_, { jobs }) {
   const queue = await get("/dashboard/queue");
-  const latest = [...queue.recent, ...queue.running].find((job) => job.run);
+  let latest = [...queue.recent, ...queue.running].find(hasResults);
+  // A night of probes and diagnostics can push every official job out of the recent ones.
+  if (!latest && jobs.done > queue.recent.filter(({ state }) => state === "done").length) {
+    const done = (await getAll("/jobs", { state: "done" })).filter(hasResults);
+    latest = done.sort((a, b) => new Date(a.finished_at) - new Date(b.finished_at)).at(-1);
+  }
   return { queue, report: latest && (await get(`${editionPath(latest.edition)}/results`)) };
 }
 

@@ -4,7 +4,7 @@ import { post } from "../api.js";
 import { h } from "../dom.js";
 import { capitalised, count, moment } from "../format.js";
 import { button, field, form } from "../forms.js";
-import { aside, badge, callout, card, empty } from "../parts.js";
+import { aside, badge, callout, card, empty, note } from "../parts.js";
 import { cancelButton, jobLine } from "./running.js";
 
 function jobItem(job, remarks, end) {
@@ -59,6 +59,6 @@ export function recentCard({ recent }, { jobs }) {
   return card("Recently ended", [
     h("ol", { class: "items" }, recent.map((job) => jobItem(job, [job.message], end(job)))),
     ended > recent.length &&
-      h("p", { class: "note" }, `The latest ${recent.length} of ${count(ended, "job")}. `, h("code", null, "labbench jobs"), " lists more."),
+      note(`The latest ${recent.length} of ${count(ended, "job")}. `, h("code", null, "labbench jobs"), " lists more."),
   ]);
 }

@@ -1,22 +1,32 @@
 // One edition's official results.
 
-import { editionPath, get } from "../api.js";
+import { amendmentsCard, outdatedCard } from "../amending.js";
+import { editionPath, get, getAll } from "../api.js";
 import { h } from "../dom.js";
+import { followUpCards, loadFollowUps } from "../follow-ups.js";
 import { count, passes } from "../format.js";
 import { measuresTable } from "../measures.js";
-import { aside, card, chooser, datedNotice, empty, heading, link } from "../parts.js";
+import { aside, card, chooser, datedNotice, empty, heading, link, note } from "../parts.js";
 import { to } from "../routes.js";
-import { scoreGrid, voidedRuns } from "../scores.js";
+import { runsOf, scoreGrid, voidedRuns } from "../scores.js";
+import { sheetCards } from "../sheet.js";
+import { compareCard } from "./compare.js";
+import { sharingCards } from "./sharing.js";
 
 export const title = "Results";
 export const tab = "results";
 export const polled = true;
 
-export async function load(params, summary) {
+export async function load(params, summary, last) {
   const name = params.edition ?? summary.editions.find((edition) => !edition.dated_from)?.name;
   if (!name) return {};
   const [edition, report] = await Promise.all([get(editionPath(name)), get(`${editionPath(name)}/results`)]);
-  return { edition, report };
+  // These read replies and check signatures, which is too much to repeat beside a model that is being timed.
+  const [followUps, publications] =
+    last?.edition?.name === name && last.edition.amendment === edition.amendment
+      ? [last.followUps, last.publications]
+      : await Promise.all([loadFollowUps(name), getAll("/publications")]);
+  return { edition, report, followUps, publications };
 }
 
 function familyItem({ name, description, cases, threshold, repetitions, max_output_tokens: tokens, needs }) {
@@ -25,7 +35,7 @@ function familyItem({ name, description, cases, threshold, repetitions, max_outp
   return h("li", null, h("strong", null, name), h("div", null, description), aside(text));
 }
 
-export function render({ edition, report }, _, { summary }) {
+export function render({ edition, report, followUps, publications }, _, { summary }) {
   const invitation = ["Results appear once you ", link(to(""), "enqueue a model"), "."];
   if (!edition) return [heading(title), h("div", { class: "card" }, empty("No edition yet", invitation))];
   const { name } = edition;
@@ -33,6 +43,8 @@ export function render({ edition, report }, _, { summary }) {
   const choices = summary.editions
     .filter((each) => !each.dated_from || each.name === name)
     .map((each) => [each.name, to("results", { edition: each.name }), each.name === name]);
+  const hasRepeats = Boolean(edition.dated_from) || summary.editions.some((each) => each.dated_from === name);
+  const runs = runsOf(results);
   return [
     heading(
       `Edition ${name}${amendment > 0 ? `, amendment ${amendment}` : ""}`,
@@ -40,16 +52,23 @@ export function render({ edition, report }, _, { summary }) {
     ),
     choices.length > 1 && chooser("Edition", choices),
     datedNotice(edition.dated_from),
+    outdatedCard(edition),
     card(
       "Models by family",
       [results.length > 0 ? scoreGrid(name, results) : empty("No results yet", invitation), voidedRuns(report)],
       results.length > 0 && link(to("cases", { edition: name }), "All cases"),
     ),
+    sheetCards(report),
     results.length > 0 &&
       card("Time and memory", [
         measuresTable(results),
-        h("p", { class: "note" }, "A dash is a figure that was not measured or reported. A run's page has its context search."),
+        note("A dash is a figure that was not measured or reported. A run's page has its context search."),
       ]),
+    (runs.length > 1 || hasRepeats) &&
+      compareCard(name, runs, {}, hasRepeats && link(to("compare", { edition: name }), "With dated editions")),
+    followUpCards(followUps),
     card("Families", h("ul", { class: "items" }, edition.families.map(familyItem))),
+    amendmentsCard(edition),
+    sharingCards(name, publications),
   ];
 }

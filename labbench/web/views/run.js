@@ -1,18 +1,25 @@
-// One run: its results, its context search, and how it was made.
+// One run: its results or findings, its context search, and how it was made.
 
-import { get, runPath } from "../api.js";
+import { get, getAll, runPath } from "../api.js";
 import { h } from "../dom.js";
+import { followUpCards, followUpNotice, loadFollowUps } from "../follow-ups.js";
 import { amount, capitalised, DASH, machineOf, moment, words } from "../format.js";
 import { measuresTable, speedsTable } from "../measures.js";
 import { aside, baseOf, card, datedNotice, facts, heading, link } from "../parts.js";
 import { to } from "../routes.js";
 import { scoreGrid } from "../scores.js";
 import { contextSearch } from "./context-search.js";
+import { findingCards } from "./findings.js";
+import { followUpForms, voidCard } from "./run-forms.js";
 
 export const title = "Run";
 export const tab = "results";
 
-export const load = ({ run = "" }) => get(runPath(run));
+export async function load({ run: name = "" }) {
+  const run = await get(runPath(name));
+  if (run.kind !== "official") return { run, cases: await getAll(`${runPath(name)}/cases`) };
+  return { run, followUps: await loadFollowUps(run.edition, run.run) };
+}
 
 export function voidNotice({ void_reason: reason }) {
   return reason != null && h("p", { class: "callout error" }, h("strong", null, "This run is void and does not count. "), reason);
@@ -41,21 +48,34 @@ function circumstances(run) {
   ]);
 }
 
-const note = ({ at, kind, text }) => h("li", null, h("div", null, text), aside(`${words(kind)} · ${moment(at)}`));
+const noteItem = ({ at, kind, text }) => h("li", null, h("div", null, text), aside(`${words(kind)} · ${moment(at)}`));
 
-export function render(run, _, { summary }) {
-  const { edition, results, notes } = run;
+function officialCards(run, followUps) {
+  const { edition, results } = run;
   return [
-    heading(run.model, `${run.run} · ${machineOf(run)}`, [link(to("results", { edition }), `Edition ${edition}`)]),
-    voidNotice(run),
-    datedNotice(baseOf(summary, edition)),
     card("Results", scoreGrid(edition, results)),
     card("Context search", contextSearch(run.fit)),
     card("Time and memory", measuresTable(results)),
     results.filter(({ speeds }) => speeds).map((result) => card(`Speed by depth: ${result.family}`, speedsTable(result))),
-    card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(note)) : h("p", { class: "absent" }, "None.")),
+    followUpCards(followUps),
+    run.void_reason == null && followUpForms(run),
+  ];
+}
+
+export function render({ run, followUps, cases }, params, { summary }) {
+  const { edition, notes, purpose } = run;
+  const subtitle = [purpose && run.model, run.run, machineOf(run)].filter(Boolean).join(" · ");
+  return [
+    heading(purpose ? capitalised(purpose) : run.model, subtitle, [link(to("results", { edition }), `Edition ${edition}`)]),
+    voidNotice(run),
+    followUpNotice(run),
+    datedNotice(baseOf(summary, edition)),
+    cases ? findingCards(run, cases, params) : officialCards(run, followUps),
+    cases && run.fit && card("Context search", contextSearch(run.fit)),
+    card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(noteItem)) : h("p", { class: "absent" }, "None.")),
     card("How it was made", circumstances(run)),
     run.hardware && card("Hardware", facts(listed(run.hardware))),
     card("Settings in effect", facts(listed(run.applied))),
+    run.void_reason == null && voidCard(run),
   ];
 }

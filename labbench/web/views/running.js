@@ -20,7 +20,10 @@ export function cancelButton(job) {
 
 export function jobLine(job) {
   const edition = link(to("results", { edition: job.edition }), job.edition);
-  return aside(`Job ${job.id} · edition `, edition, ` · ${machineOf(job)}`, job.run && [" · ", runLink(job.run)]);
+  return [
+    job.purpose && h("div", { class: "purpose" }, capitalised(job.purpose)),
+    aside(`Job ${job.id} · edition `, edition, ` · ${machineOf(job)}`, job.run && [" · ", runLink(job.run)]),
+  ];
 }
 
 const outOf = (part, whole) => [h("b", null, part), ` of ${whole}`];

@@ -4,7 +4,7 @@ import { getAll, post, request } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { button, choice, field, form } from "../forms.js";
-import { card, cell, empty, facts, head, heading, row, table } from "../parts.js";
+import { card, cell, empty, facts, head, heading, note, row, table } from "../parts.js";
 
 export const title = "Schedules";
 export const tab = "schedules";
@@ -39,7 +39,7 @@ function scheduleCard({ id, edition, mode, cron, timezone, window: hours, models
       ]),
       firings.length > 0
         ? table("Last firings", ["Last firings", "What happened"], firings.map(firing), "firings")
-        : h("p", { class: "note" }, "It has not fired yet."),
+        : note("It has not fired yet."),
     ],
     button("Remove", remove, `Remove schedule ${id}`),
   );

@@ -1,0 +1,48 @@
+// Diagnostics and probes, wherever they are queued, listed or labelled. They never share a table with official results.
+
+import { getAll, post } from "./api.js";
+import { h } from "./dom.js";
+import { capitalised, figure } from "./format.js";
+import { aside, badge, card, note, runLink } from "./parts.js";
+
+export const officialOf = ({ purpose }) => purpose?.match(/official-\d+/)[0];
+
+// With `official`, only those that follow that run up.
+export async function loadFollowUps(edition, official) {
+  const load = async (path) => (await getAll(path, { edition })).filter((run) => !official || officialOf(run) === official);
+  const [diagnostics, probes] = await Promise.all(["/diagnostics", "/probes"].map(load));
+  return { diagnostics, probes };
+}
+
+export async function queueFollowUp(path, body) {
+  const response = await post(path, body);
+  const job = await response.json();
+  if (response.status === 202) return `Queued job ${job.id}, a ${job.purpose}.`;
+  return `Nothing was added: job ${job.id} is this ${job.kind}, and it is ${job.state}.`;
+}
+
+export function followUpNotice(run, more) {
+  if (run.kind === "official") return null;
+  const label = h("strong", null, `This is a ${run.kind}, and counts in no official result. `);
+  return h("p", { class: "callout apart" }, label, "It follows up ", runLink(officialOf(run)), ". ", more);
+}
+
+export const pValue = (value) => (value < 0.001 ? "< 0.001" : String(Number(value.toPrecision(3))));
+
+export function pairedText({ corrected, broken, cases, conclusion }) {
+  return `${capitalised(conclusion)}: ${figure(corrected.length)} corrected and ${figure(broken.length)} broken, of ${figure(cases)}.`;
+}
+
+function finding({ void_reason: reason, diagnosis, probe }) {
+  if (reason != null) return aside(badge("void"), " ", reason);
+  if (diagnosis) return aside(pairedText(diagnosis));
+  return probe ? probe.families.map((each) => aside(`${each.family}: ${each.finding}`)) : aside(badge("incomplete"));
+}
+
+function listCard(title, runs) {
+  const item = (run) =>
+    h("li", { "data-key": run.run }, h("div", null, runLink(run.run), ` · ${run.model} · ${run.purpose}`), finding(run));
+  return runs.length > 0 && card(title, [note("They count in no official result."), h("ol", { class: "items" }, runs.map(item))]);
+}
+
+export const followUpCards = ({ diagnostics, probes }) => [listCard("Diagnostics", diagnostics), listCard("Probes", probes)];

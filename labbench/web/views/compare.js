@@ -1,0 +1,47 @@
+// Two official runs against each other.
+
+import { editionPath, get, runPath } from "../api.js";
+import { h } from "../dom.js";
+import { field, form } from "../forms.js";
+import { comparisonCards } from "../paired.js";
+import { baseOf, callout, card, heading, link } from "../parts.js";
+import { to } from "../routes.js";
+import { runsOf } from "../scores.js";
+
+export const title = "Comparison";
+export const tab = "results";
+
+export async function load({ edition = "", run, other }, summary) {
+  const base = baseOf(summary, edition) ?? edition;
+  const [report, trends] = await Promise.all([get(`${editionPath(base)}/results`), get("/dashboard/trends", { edition: base, last: 366 })]);
+  const dated = trends.series.flatMap(({ points }) => points.map((point) => ({ ...point.result, dated: point.edition })));
+  const runs = runsOf([...report.results, ...dated]);
+  if (!run || !other) return { runs };
+  // A refusal leaves the form on the page, so that other runs can be chosen.
+  return get(`${runPath(run)}/compare/${encodeURIComponent(other)}`).then(
+    (found) => ({ runs, found }),
+    (error) => ({ runs, refusal: error.message }),
+  );
+}
+
+export function compareCard(edition, runs, { run = runs[0]?.run, other = runs[1]?.run }, action) {
+  const options = runs.map((each) => [each.run, [each.model, each.run, each.dated].filter(Boolean).join(" · ")]);
+  const fields = [field("From", "run", { options, value: run }), field("To", "other", { options, value: other })];
+  const open = (values) => void (location.hash = to("compare", { edition, ...Object.fromEntries(values) }));
+  const choosing = h("div", { "data-key": `${edition} ${run} ${other}` }, form(fields, "Compare", open));
+  return card("Compare two runs", runs.length > 1 && choosing, action);
+}
+
+export function render({ runs, found, refusal }, params) {
+  const { edition } = params;
+  const editions = new Set([found?.before.edition, found?.after.edition]);
+  return [
+    heading(title, "What one official run corrects and breaks against another, case by case.", [
+      link(to("results", { edition }), `Edition ${edition}`),
+    ]),
+    refusal && h("p", { class: "callout error", role: "alert" }, refusal),
+    editions.size > 1 && callout(`These runs are of two editions, ${[...editions].join(" and ")}, which have the same cases, answers and judges.`),
+    found && comparisonCards(found),
+    runs.length > 1 ? compareCard(edition, runs, params) : callout("A comparison takes two official runs, and this edition has fewer."),
+  ];
+}

@@ -1,0 +1,300 @@
+"""From runs to decisions in real Chromium: the sheet, follow-ups, amendments, and results as files."""
+
+import json
+import re
+import zipfile
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from playwright.sync_api import expect
+
+from db import editions
+from families.kinds import KINDS
+from labbench.reports.advice import Interval
+from labbench.reports.sheet import amount_text, interval_text
+from tests.support.bench import Bench
+from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.web.test_dashboard import HOSTILE
+
+
+def careless(request):
+    """Fences c1, and loses c2 to content and c3 to format."""
+    said = {"Add 1 ": f"```json\n{adds(request)}\n```", "Add 2 ": '{"sum": 0}', "Add 3 ": "I would rather not."}
+    return next((reply for asked, reply in said.items() if asked in prompt_of(request)), says(adds(request)))
+
+
+def careful(request):
+    return json.dumps({"sum": int(re.search(r"Add (\d+)", str(request["messages"]))[1]) + 100})
+
+
+def run(bench, endpoint, script, model, edition="e"):
+    endpoint.script = script
+    named = [model] if str(model).endswith(".toml") else [model, "--base-url", endpoint.url]
+    bench.run("run", *named, "--edition", edition, status=0)
+
+
+def saved(tab, button):
+    with tab.page.expect_download() as waiting:
+        tab.press(button)
+    return waiting.value
+
+
+@pytest.fixture(scope="module")
+def decided(browser, tmp_path_factory):
+    """A lab for tests that leave it as it is. official-1 and official-3 share weights, and have follow-ups."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        bench, endpoint = Bench(tmp_path_factory.mktemp("decided"), monkeypatch), Endpoint()
+        try:
+            bench.set(currency="USD")
+            families = [bench.sums(20), bench.sums(1, "twice", repetitions=2)]
+            bench.run("edition", "freeze", "e", "--family", *families, status=0)
+            prices = {"input_price_per_million": 2, "output_price_per_million": 10}
+            run(bench, endpoint, careless, "small")
+            run(bench, endpoint, adds, bench.toml("paid.toml", served_name="paid", base_url=endpoint.url, **prices))
+            run(
+                bench,
+                endpoint,
+                adds,
+                bench.toml("warm.toml", served_name="small", base_url=endpoint.url, temperature=1),
+            )
+            endpoint.script = careful
+            bench.run("diagnose", "official-1", "--set", "retries=2", status=0)
+            bench.run("probe", "format", "official-1", status=0)
+            service = bench.serve()
+            monkeypatch.undo()
+            yield service
+        finally:
+            bench.close()
+            endpoint.close()
+
+
+@pytest.fixture
+def small(bench, endpoint):
+    """A daemon whose official-1 lost two of four cases, and whose model now gets them right."""
+    run(bench, endpoint, careless, "small", bench.edition(4))
+    endpoint.script = careful
+    return bench.serve()
+
+
+def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
+    tab.open(decided, "results?edition=e")
+    rows, costs = tab.rows("Delegation sheet"), tab.rows("Repair and cost")
+    results = decided.get("/editions/e/results").json()["results"]
+    expect(rows.locator("th a")).to_have_text(["official-1", "official-3", "official-2"])
+    expect(rows).to_have_class([re.compile("^kin")] * 4 + [re.compile("^alone")] * 2)
+    expect(rows.locator(".badge")).to_have_text(["?review"] * 2 + ["✓delegate", "?review"] * 2)
+    for text in (
+        "Same weights as official-3",
+        "95% interval 69.8 to 97.3",
+        f"about {results[0]['cases_to_settle']} cases would settle it",
+        "About 1 in 10 wrong",
+        "Lost 1 to content, 1 to format",
+    ):
+        expect(rows.first).to_contain_text(text)
+    expect(rows.nth(1)).to_contain_text("No interval is valid, since its cases are repeated")
+    seconds = amount_text(results[0]["seconds_per_correct"])
+    expect(costs.first.locator("td")).to_have_text(["sums", "90.0", "85.0", "1", "0", seconds, "–", "–"])
+    expect(costs.nth(4).locator("td").last).to_have_text("0.0000900tokens")
+    assert not re.search(r"(diagnostic|probe)-\d", " ".join(tab.page.locator("table").all_inner_texts()))
+    expect(tab.card("Diagnostics")).to_contain_text("No detectable difference: 2 corrected and 0 broken, of 21.")
+    expect(tab.card("Probes")).to_contain_text("probe-1")
+
+
+def test_figures_are_rounded_as_in_the_other_forms_of_the_sheet(decided, tab):
+    ends = [{"low": low, "high": high} for low, high in ((79.99, 80.01), (0, 0.04), (83.9, 100), (8.2, 70.1))]
+    amounts = [0, 0.00001234, 0.5, 12.345, 1234.6]
+    script = """async ([ends, amounts]) => {
+        const { interval, significant } = await import("/static/format.js");
+        return [...ends.map(interval), ...amounts.map(significant), significant(null)];
+    }"""
+    wanted = [*(interval_text(Interval(**each)) for each in ends), *map(amount_text, amounts), "–"]
+    assert tab.open(decided, "").evaluate(script, [ends, amounts]) == wanted
+
+
+def test_the_sheet_is_downloaded_in_each_form(decided, tab):
+    tab.open(decided, "results?edition=e")
+    for form, name in {"html": "HTML", "md": "Markdown", "csv": "CSV"}.items():
+        file = saved(tab, f"Download the sheet as {name}")
+        assert file.suggested_filename == f"e-sheet.{form}"
+        assert file.path().read_bytes() == decided.get(f"/editions/e/sheet?format={form}").content
+
+
+def test_two_runs_are_compared_and_a_refusal_keeps_the_form(decided, tab):
+    page = tab.open(decided, "results?edition=e")
+    page.get_by_label("To", exact=True).select_option("official-2")
+    tab.press("Compare")
+    expect(tab.card("From official-1 to official-2")).to_contain_text("No detectable difference: 2 corrected and 0")
+    expect(tab.fact("Corrected").get_by_role("link")).to_have_text(["sums/c2", "sums/c3"])
+    expect(tab.rows("By family").first.locator("td")).to_contain_text(["90.0", "100.0", "2", "0", "0.5"])
+    tab.expected_error = "422"
+    page.get_by_label("To", exact=True).select_option("official-1")
+    tab.press("Compare")
+    expect(page.get_by_role("alert")).to_contain_text("official-1 twice")
+    expect(tab.card("From official-1")).to_have_count(0)
+    expect(tab.card("Compare two runs")).to_be_visible()
+
+
+def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, tab):
+    page = tab.open(decided, "run?run=official-3")
+    expect(tab.card("Diagnostics")).to_have_count(0)
+    tab.open(decided, "run?run=official-1")
+    tab.follow("diagnostic-1")
+    expect(page.locator(".callout")).to_contain_text("This is a diagnostic, and counts in no official result.")
+    expect(page.get_by_role("table", name="Models by family")).to_have_count(0)
+    expect(tab.rows("Retries").first.locator("td")).to_contain_text(["correct", "2"])
+    tab.fact("Corrected").get_by_role("link", name="sums/c2").click()
+    expect(page.locator(".attempt")).to_have_text(["Attempt 1: the official reply", "Attempt 2: retry 1"])
+    expect(page.locator(".callout")).to_contain_text("counts in no official result")
+
+    tab.open(decided, "run?run=probe-1")
+    finding = decided.get("/runs/probe-1").json()["probe"]["families"][0]["finding"]
+    expect(tab.card("By variant: sums")).to_contain_text(finding)
+    expect(tab.rows("Variants of sums").locator("th")).to_have_text(["as-asked", "reminded", "constrained"])
+    tab.follow("sums:reminded/c3")
+    expect(page.locator(".callout")).to_contain_text("This is a probe")
+    tab.follow("See the official reply")
+    expect(page.get_by_role("group", name="Raw reply").locator("pre")).to_have_text("I would rather not.")
+    expect(page.locator(".attempt")).to_have_count(0)
+
+
+def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_results(bench, endpoint, tab):
+    tab.expected_error = "422"
+    run(bench, endpoint, careless, "small", bench.edition(4))
+    run(bench, endpoint, adds, "newer", bench.edition(1, "other"))
+    endpoint.script = careful
+    service = bench.serve()
+    service.post("/queue/pause")
+    page = tab.open(service, "results?edition=e")
+    suggested = service.get("/editions/e/results").json()["results"][0]["next_diagnostic"]
+    tab.press(f"Queue the diagnostic {suggested}")
+    expect(page.locator("#notice")).to_contain_text("Queued job 3")
+
+    tab.open(service, "run?run=official-1")
+    for change, answer in {"temprature=1": "There is no variable", "temperature=0.7": "Queued job 4"}.items():
+        page.get_by_label("Change").fill(change)
+        tab.press("Queue the diagnostic")
+        expect(tab.card("Diagnose").locator("output")).to_contain_text(answer)
+    expect(page.get_by_label("First wording")).to_be_hidden()
+    page.get_by_label("Wording:").check()
+    page.get_by_label("First wording").fill("and 100")
+    page.get_by_label("Second wording").fill(HOSTILE)
+    tab.press("Queue the probe")
+    expect(page.locator("output", has_text="Queued job 5")).to_be_visible()
+
+    tab.open(service, "")
+    purposes = [f"Diagnostic of official-1: {each}" for each in (suggested, "temperature=0.7")]
+    expect(tab.card("Queue").locator(".purpose")).to_have_text([*purposes, "Wording probe of official-1"])
+    tab.press("Resume queue")
+    expect(tab.card("Recently ended").locator(".badge")).to_have_text(["✓done"] * 5)
+    page.reload()
+    expect(tab.card("Latest results: edition other")).to_contain_text("newer")
+    tab.open(service, "run?run=probe-1")
+    assert tab.fact("Second").text_content() == HOSTILE
+
+    for number in range(20):
+        last = service.post("/diagnostics", json={"run": "official-1", "set": {"max_output_tokens": 100 + number}})
+    service.wait(last.json()["id"])
+    tab.open(service, "")
+    expect(tab.card("Recently ended").get_by_role("link", name="official-2")).to_have_count(0)
+    expect(tab.card("Latest results: edition other")).to_contain_text("newer")
+
+
+def test_a_run_is_voided_with_a_reason(small, tab):
+    page = tab.open(small, "run?run=official-1")
+    page.get_by_text("Void this run").click()
+    page.get_by_label("Reason for voiding").fill("The fan was off.")
+    tab.press("Void official-1")
+    expect(page.locator(".callout")).to_have_text("This run is void and does not count. The fan was off.")
+    expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)
+    assert small.get("/editions/e/results").json()["results"] == []
+
+
+def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_base(small, bench, endpoint, tab):
+    tab.expected_error = "422"
+    lab = bench.lab()
+    with lab.db.write() as connection:
+        dated = editions.add_dated(connection, editions.named(connection, "e"), date(2030, 1, 1)).name
+    run(bench, endpoint, adds, "nightly", dated)
+    page = tab.open(small, f"results?edition={dated}")
+    tab.follow("With dated editions")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Comparison")
+    tab.press("Compare")
+    expect(page.locator(".callout")).to_contain_text(f"two editions, e and {dated}")
+
+    tab.open(small, "case?run=official-2&id=c2")
+    page.get_by_text("Correct the answer key").click()
+    key, apply = page.get_by_label("Corrected key"), page.get_by_role("button", name="Apply amendment 1 to e")
+    corrected = key.input_value().replace("102", "0")
+    page.get_by_label("Reason for the amendment").fill("A slip.")
+    key.fill("{")
+    tab.press("Preview")
+    expect(page.locator("output .error")).to_be_visible()
+    expect(key).to_have_value("{")
+    key.fill(corrected)
+    tab.press("Preview")
+    expect(tab.rows("Changes in official runs")).to_contain_text(
+        [re.compile("small.*c2: ✕incorrect → ✓correct.*50.0.*75.0"), re.compile("nightly.*✓correct → ✕incorrect")]
+    )
+    assert small.get("/editions/e").json()["amendment"] == 0
+    key.press("Space")
+    expect(apply).to_have_count(0)
+    tab.press("Preview")
+    apply.click()
+    expect(page.get_by_role("list", name="Earlier verdicts")).to_contain_text("✓correct as frozen")
+    expect(tab.card("Verdict").locator(".card-head .badge")).to_have_text("✕incorrect")
+    expect(page.get_by_text("Amendment 1 changed 2 verdicts, in 2 of 2 runs.")).to_be_visible()
+
+    tab.open(small, "case?run=official-1&id=c4")
+    expect(key).to_have_value(re.compile("104"))
+    tab.open(small, "results?edition=e")
+    expect(tab.card("Amendments")).to_contain_text("Amendment 1. A slip.")
+
+
+def test_outdated_judges_are_brought_in_from_their_notice(bench, endpoint, tab, monkeypatch):
+    monkeypatch.setitem(KINDS, "fields", replace(KINDS["fields"], judge_version="fields-0"))
+    run(bench, endpoint, careless, "small", bench.edition(4))
+    page = tab.open(bench.serve(), "results?edition=e")
+    expect(tab.card("The judges have changed")).to_contain_text("fields-0 → fields-")
+    page.get_by_label("Reason for the amendment").fill("An upgrade.")
+    tab.press("Preview")
+    expect(tab.card("The judges have changed")).to_contain_text("would change 0 verdicts, in 0 of 1 run")
+    tab.press("Apply amendment 1")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Edition e, amendment 1")
+    expect(tab.card("The judges have changed")).to_have_count(0)
+
+
+def test_results_are_published_and_exported_and_a_changed_publication_says_so(small, bench, tab):
+    page = tab.open(small, "results?edition=e")
+    tab.card("Publish").get_by_label("Leave out").check()
+    tab.press("Publish")
+    listed = page.get_by_role("list", name="Publications")
+    expect(listed.locator(".badge")).to_have_text(["✓verifies"])
+    (folder,) = (bench.home / "publications").iterdir()
+    published = zipfile.ZipFile(saved(tab, "Download the publication").path())
+    assert json.loads(published.read(f"{folder.name}/result.json"))["provenance"] is None
+    exported = zipfile.ZipFile(saved(tab, "Export").path())
+    name = json.loads((bench.home / "exports/latest_results.json").read_text())["id"]
+    assert b"I would rather not." in exported.read(f"{name}/e/official-replies.jsonl")
+
+    (folder / "index.html").write_text("changed")
+    page.reload()
+    expect(listed).to_contain_text(re.compile("does not verify.*index.html has changed"))
+    expect(listed.get_by_role("button")).to_have_count(0)
+
+
+def test_no_page_of_decisions_is_wider_than_a_phone(decided, tab):
+    tab.page.set_viewport_size({"width": 380, "height": 700})
+    views = {
+        "results?edition=e": "Delegation sheet",
+        "compare?edition=e&run=official-1&other=official-2": "From official-1",
+        "run?run=official-1": "Diagnose",
+        "run?run=diagnostic-1": "Retries",
+        "run?run=probe-1": "By variant",
+        "case?run=diagnostic-1&id=sums/c2": "Verdict",
+    }
+    for route, card in views.items():
+        page = tab.open(decided, route)
+        expect(tab.card(card)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380, route
+        assert not re.search(r"undefined|NaN|\bnull\b|\bfalse\b|\[object", page.inner_text("body")), route
