@@ -1,0 +1,3 @@
+from .rates import calc
+
+__all__ = ["calc"]
