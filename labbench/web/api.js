@@ -43,4 +43,5 @@ export async function getAll(path, values = {}) {
 }
 
 export const editionPath = (name) => `/editions/${encodeURIComponent(name)}`;
+export const studyPath = (name) => `/studies/${encodeURIComponent(name)}`;
 export const runPath = (name) => `/runs/${encodeURIComponent(name)}`;

@@ -1,4 +1,5 @@
 // Ties the address, the session and the live queue to a view. A view has `load`, which fetches, and `render`.
+// What it loads may name another `tab` than its own.
 
 import { get } from "./api.js";
 import { betweenClicks, h, patch } from "./dom.js";
@@ -14,9 +15,11 @@ import * as results from "./views/results.js";
 import * as run from "./views/run.js";
 import * as schedules from "./views/schedules.js";
 import { signInForm } from "./views/sign-in.js";
+import * as studies from "./views/studies.js";
+import * as study from "./views/study.js";
 import * as trends from "./views/trends.js";
 
-const VIEWS = new Map(Object.entries({ "": overview, results, cases, case: oneCase, run, compare, trends, schedules }));
+const VIEWS = new Map(Object.entries({ "": overview, results, cases, case: oneCase, run, compare, studies, study, trends, schedules }));
 const POLL_MS = 20_000;
 
 const main = document.querySelector("main");
@@ -37,7 +40,7 @@ function content({ view, params, data, error }) {
 const draw = betweenClicks(() => {
   const { page } = state;
   const signedIn = Boolean(currentToken());
-  drawFrame(state, page?.view?.tab, signedIn);
+  drawFrame(state, page?.data?.tab ?? page?.view?.tab, signedIn);
   document.title = [signedIn ? page?.view?.title : "Sign in", "labbench"].filter(Boolean).join(" · ");
   if (!signedIn) patch(main, signInForm(state.refusal));
   else if (!page) patch(main, h("p", { class: "empty" }, "Loading…"));

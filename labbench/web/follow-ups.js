@@ -5,11 +5,9 @@ import { h } from "./dom.js";
 import { capitalised, figure } from "./format.js";
 import { aside, badge, card, note, runLink } from "./parts.js";
 
-export const officialOf = ({ purpose }) => purpose?.match(/official-\d+/)[0];
-
 // With `official`, only those that follow that run up.
 export async function loadFollowUps(edition, official) {
-  const load = async (path) => (await getAll(path, { edition })).filter((run) => !official || officialOf(run) === official);
+  const load = async (path) => (await getAll(path, { edition })).filter((run) => !official || run.against === official);
   const [diagnostics, probes] = await Promise.all(["/diagnostics", "/probes"].map(load));
   return { diagnostics, probes };
 }
@@ -22,9 +20,9 @@ export async function queueFollowUp(path, body) {
 }
 
 export function followUpNotice(run, more) {
-  if (run.kind === "official") return null;
+  if (!run.against) return null;
   const label = h("strong", null, `This is a ${run.kind}, and counts in no official result. `);
-  return h("p", { class: "callout apart" }, label, "It follows up ", runLink(officialOf(run)), ". ", more);
+  return h("p", { class: "callout apart" }, label, "It follows up ", runLink(run.against), ". ", more);
 }
 
 export const pValue = (value) => (value < 0.001 ? "< 0.001" : String(Number(value.toPrecision(3))));

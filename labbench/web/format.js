@@ -5,7 +5,8 @@ export const DASH = "–";
 export function figure(value, decimals = 0) {
   if (value == null) return DASH;
   // One notation whatever the browser's language, so that 8,192 reads as it does in the terminal.
-  return value.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  const notation = new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals, roundingMode: "halfEven" });
+  return notation.format(value.toFixed(100)); // from its exact digits, so that 1.005 also rounds as it does there
 }
 
 export const amount = (value, unit, decimals) => (value == null ? DASH : `${figure(value, decimals)} ${unit}`);

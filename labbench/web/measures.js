@@ -23,7 +23,7 @@ export function measuresTable(results) {
       head(runLabel(result)),
       cell(result.family, remarks(result), flags(result)),
       numberCell(figure(result.context_tokens), result.limited_by && aside(`limited by ${limitOf(result.limited_by)}`)),
-      numberCell(duration(result.wall_seconds)),
+      numberCell(duration(result.wall_seconds), result.tool_use && aside(`and ${duration(result.tool_use.tool_seconds)} in tools`)),
       numberCell(figure(result.prompt_tokens_per_second, 1)),
       numberCell(figure(result.generation_tokens_per_second, 1)),
       numberCell(figure(result.peak_memory_mib), result.budget_mib != null && aside(`of ${figure(result.budget_mib)}`)),

@@ -21,10 +21,11 @@ function familiesTable({ families, against, run }) {
 function spentTable({ before, after }) {
   const rows = [before, after].map((side) => {
     const tokens = [side.context_tokens, side.prompt_tokens, side.completion_tokens].map((value) => figure(value));
-    const figures = [...tokens, duration(side.wall_seconds), significant(side.energy_wh)];
+    const figures = [...tokens, duration(side.wall_seconds), significant(side.energy_wh), figure(side.peak_memory_mib), figure(side.reasoning_observed)];
     return row(side.run, head(runLink(side.run), aside(`${side.model} · edition ${side.edition}`)), figures.map((text) => numberCell(text)));
   });
-  return table("Spent", ["Run", ...["Context", "Tokens read", "Tokens written", "Time", "Wh"].map(numberColumn)], rows, "middling");
+  const columns = ["Context", "Tokens read", "Tokens written", "Time", "Wh", "Peak MiB", "Replies that reasoned"].map(numberColumn);
+  return table("Spent", ["Run", ...columns], rows, "wide");
 }
 
 export function comparisonCards(found) {

@@ -24,6 +24,9 @@ const STATES = {
   fault: ["warn", "!"],
   faulted: ["warn", "!"],
   incomplete: ["plain", "…"],
+  complete: ["plain", "✓"],
+  unfinished: ["plain", "…"],
+  awaiting_harness: ["plain", "…"],
   no_verdict_yet: ["plain", "…"],
 };
 
@@ -40,6 +43,13 @@ export const aside = (...children) => h("div", { class: "aside" }, children);
 export const note = (...children) => h("p", { class: "note" }, children);
 export const callout = (...children) => h("p", { class: "callout" }, children);
 export const empty = (title, ...text) => h("div", { class: "empty" }, h("strong", null, title), h("p", null, text));
+
+// Remarks stay outside the <pre>, so that nothing of ours can be taken for the model's words.
+export function quoted(label, text, absent) {
+  const title = h("h3", null, label);
+  const body = text ? h("pre", { tabindex: 0 }, text) : h("p", { class: "absent" }, text === "" ? "Empty." : absent);
+  return h("div", { class: "quoted", role: "group", "aria-label": title.textContent }, title, body);
+}
 
 // Two runs can have the same model name.
 export const runLabel = (result) => [

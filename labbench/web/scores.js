@@ -1,7 +1,7 @@
 // How a result is shown, wherever it appears: verdict, score against threshold, no-delivery count and flags.
 
 import { h } from "./dom.js";
-import { count, figure, passes, score, words } from "./format.js";
+import { count, duration, figure, passes, score, words } from "./format.js";
 import { aside, badge, bar, cell, column, head, link, note, row, runLabel, table } from "./parts.js";
 import { to } from "./routes.js";
 
@@ -47,6 +47,15 @@ function staging({ stages, extended, second_iteration: second, confined, grade }
   ].filter(Boolean).map((line) => aside(line));
 }
 
+function toolUse({ tool_use: use }) {
+  if (!use) return null;
+  const calls = `${count(use.tool_calls, "tool call")} (${figure(use.malformed_calls)} malformed)`;
+  return [
+    aside(`${count(use.turns, "turn")} · ${calls} · ${duration(use.tool_seconds)} in tools`),
+    use.restarted_cases > 0 && aside(`${count(use.restarted_cases, "case")} restarted from a clean folder`),
+  ];
+}
+
 export const runsOf = (results) => [...new Map(results.map((result) => [result.run, result])).values()];
 
 const terms = ({ cases, repetitions }) => `${count(cases, "case")} · ${passes(repetitions)}`;
@@ -63,6 +72,7 @@ function resultCell(edition, result) {
       bar(share, { tone: TONES[result.verdict], mark: result.threshold / 100 }),
       aside(outcomeCounts(result)),
       staging(result),
+      toolUse(result),
       flags(result),
     ),
   );

@@ -98,6 +98,7 @@ export function sheetCards({ edition, results, currency }) {
     card("Repair, and cost per correct task", [
       table("Repair and cost", ["Model", "Family", ...figures], rowsOf(results, costCells), "sheet wide"),
       note("Costs include the lost cases. A dash is a figure that is not known, or a family without a correct case."),
+      results.some((result) => result.tool_use) && note("Seconds leave out the time in tools."),
     ]),
   ];
 }

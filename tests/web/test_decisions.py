@@ -103,7 +103,7 @@ def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
 
 def test_figures_are_rounded_as_in_the_other_forms_of_the_sheet(decided, tab):
     ends = [{"low": low, "high": high} for low, high in ((79.99, 80.01), (0, 0.04), (83.9, 100), (8.2, 70.1))]
-    amounts = [0, 0.00001234, 0.5, 12.345, 1234.6]
+    amounts = [0, 0.00001234, 0.5, 12.345, 1234.6, 1.005, 1.125, 0.2935, 1234.5]
     script = """async ([ends, amounts]) => {
         const { interval, significant } = await import("/static/format.js");
         return [...ends.map(interval), ...amounts.map(significant), significant(null)];
@@ -127,6 +127,8 @@ def test_two_runs_are_compared_and_a_refusal_keeps_the_form(decided, tab):
     expect(tab.card("From official-1 to official-2")).to_contain_text("No detectable difference: 2 corrected and 0")
     expect(tab.fact("Corrected").get_by_role("link")).to_have_text(["sums/c2", "sums/c3"])
     expect(tab.rows("By family").first.locator("td")).to_contain_text(["90.0", "100.0", "2", "0", "0.5"])
+    expect(tab.card("What each spent").locator("thead th")).to_contain_text(["Peak MiB", "Replies that reasoned"])
+    expect(tab.rows("Spent").first.locator("td:nth-last-child(-n+2)")).to_have_text(["–", "0"])
     tab.expected_error = "422"
     page.get_by_label("To", exact=True).select_option("official-1")
     tab.press("Compare")

@@ -1,12 +1,15 @@
 // One case in one run, with everything that was said.
 
 import { correctionCard } from "../amending.js";
-import { editionPath, get, getAll, runPath } from "../api.js";
+import { editionPath, get, getAll, runPath, studyPath } from "../api.js";
 import { h } from "../dom.js";
-import { followUpNotice, officialOf } from "../follow-ups.js";
-import { DASH, duration, figure, machineOf, points } from "../format.js";
-import { aside, card, caseLink, chooser, datedNotice, facts, heading, link, outcomeBadge, runLink } from "../parts.js";
+import { checksOf, finalState } from "../final-state.js";
+import { followUpNotice } from "../follow-ups.js";
+import { capitalised, DASH, machineOf, points } from "../format.js";
+import { aside, card, caseLink, chooser, datedNotice, facts, heading, link, outcomeBadge, quoted, runLink } from "../parts.js";
 import { to } from "../routes.js";
+import { armNotice, studyTrail } from "../studies.js";
+import { plainTranscript, toolTranscript, usedTools } from "../transcript.js";
 import { voidNotice } from "./run.js";
 
 export const title = "Case";
@@ -14,6 +17,7 @@ export const tab = "results";
 
 export async function load({ run: name = "", id }) {
   const [run, repetitions] = await Promise.all([get(runPath(name)), getAll(`${runPath(name)}/case`, { id })]);
+  if (run.kind === "study") return { run, repetitions, study: await get(studyPath(run.edition)), tab: "studies" };
   const path = editionPath(run.edition);
   const [edition, report] = await Promise.all([get(path), get(`${path}/results`)]);
   return { run, repetitions, edition, report };
@@ -24,33 +28,6 @@ function inEdition({ id, family }, run, { families }) {
   if (run.kind !== "probe") return { id, family };
   const [name, bare] = [family.slice(0, family.lastIndexOf(":")), id.slice(family.length + 1)];
   return { id: families.length > 1 ? `${name}/${bare}` : bare, family: name };
-}
-
-// Remarks stay outside the <pre>, so that nothing of ours can be taken for the model's words.
-function quoted(label, text, absent) {
-  const body = text ? h("pre", { tabindex: 0 }, text) : h("p", { class: "absent" }, text === "" ? "Empty." : absent);
-  return h("div", { class: "quoted", role: "group", "aria-label": label }, h("h3", null, label), body);
-}
-
-function turnOf(turn, expected) {
-  const prompt = turn.messages.map(({ role, content }) => quoted(`Prompt (${role})`, content));
-  const measured = [
-    `finish reason ${turn.finish_reason ?? DASH}`,
-    `tokens read ${figure(turn.prompt_tokens)}`,
-    `written ${figure(turn.completion_tokens)}`,
-    `time ${duration(turn.wall_seconds)}`,
-  ];
-  const reply = [
-    turn.reasoning ? quoted("Reasoning (not judged)", turn.reasoning) : null,
-    quoted("Raw reply", turn.content, "No reply is stored."),
-    aside(measured.join(" · ")),
-  ];
-  return h("div", { class: "turn columns" }, h("div", null, prompt), h("div", null, reply, expected));
-}
-
-function attemptLabel({ attempt }, index, turns) {
-  if (turns.at(-1).attempt === 0 || turns[index - 1]?.attempt === attempt) return null;
-  return h("h3", { class: "attempt" }, `Attempt ${attempt + 1}: ${attempt === 0 ? "the official reply" : `retry ${attempt}`}`);
 }
 
 function earlierVerdicts(verdicts) {
@@ -81,29 +58,46 @@ function judging({ log, iteration, findings }) {
   ];
 }
 
-function repetitionCard(detail, _, all) {
+function repetitionCards(detail, _, all) {
   const { outcome, reason, stage, fixes, turns, earlier_verdicts: earlier } = detail;
   const judged = outcome != null && outcome !== "fault";
   const verdict = [
     ["Reason", reason || DASH],
     ["Fixes", fixes.length > 0 ? fixes.map((fix) => [h("code", null, fix), " "]) : judged ? "none" : DASH],
     ["Points", points(detail.points)],
-    ...(stage ? [["Stopped at", stage]] : []),
+    // Every check is run, so none is a stop.
+    ...(stage && !detail.detail.checks ? [["Stopped at", stage]] : []),
     ...(earlier.length > 0 ? earlierVerdicts(earlier) : []),
   ];
-  const expected = quoted("Expected answer", detail.expected);
-  return card(
-    all.length > 1 ? `Repetition ${detail.repetition + 1} of ${all.length}` : "Verdict",
-    [
-      facts(verdict, "facts verdict"),
-      judging(detail.detail),
-      turns.map((turn, index) => [attemptLabel(turn, index, turns), turnOf(turn, index === 0 && expected)]),
-    ],
-    outcomeBadge(outcome),
-  );
+  const which = all.length > 1 && `Repetition ${detail.repetition + 1} of ${all.length}`;
+  const judgement = [facts(verdict, "facts verdict"), checksOf(detail.detail), judging(detail.detail)];
+  const verdictCard = (more) => card(which || "Verdict", [judgement, more], outcomeBadge(outcome));
+  if (!usedTools(detail)) return verdictCard(plainTranscript(turns, quoted("Expected answer", detail.expected)));
+  const part = (name, children) => card(which ? `${name}: ${which.toLowerCase()}` : name, children);
+  return [
+    verdictCard(),
+    part("Transcript", toolTranscript(turns)),
+    detail.final && part("What it left", finalState(detail.final)),
+    part("Reference", quoted("Reference solution", detail.expected)),
+  ];
 }
 
-export function render({ run, repetitions, edition: record, report }) {
+const subtitle = (run) => [`${run.model} · `, runLink(run.run), ` · ${machineOf(run)}`];
+
+function studyTask({ run, repetitions, study }) {
+  const [{ id }] = repetitions;
+  const arms = study.arms.filter((arm) => arm.run).map((arm) => [`${arm.arm} · ${arm.run}`, to("case", { run: arm.run, id }), arm.run === run.run]);
+  return [
+    heading(`Task ${id}`, [`${capitalised(run.purpose)} · `, subtitle(run)], studyTrail(study.study)),
+    voidNotice(run),
+    armNotice(run, study),
+    arms.length > 1 && chooser("Arm", arms),
+    repetitions.map(repetitionCards),
+  ];
+}
+
+export function render({ run, repetitions, edition: record, report, study }) {
+  if (study) return studyTask({ run, repetitions, study });
   const [first] = repetitions;
   const { id, family } = inEdition(first, run, record);
   const { edition } = run;
@@ -111,15 +105,15 @@ export function render({ run, repetitions, edition: record, report }) {
     .filter((result) => result.family === family && result.verdict !== "omitted")
     .map((result) => [`${result.model} · ${result.run}`, to("case", { run: result.run, id }), result.run === run.run]);
   return [
-    heading(`Case ${first.id}`, [`${run.model} · `, runLink(run.run), ` · ${machineOf(run)}`], [
+    heading(`Case ${first.id}`, subtitle(run), [
       link(to("results", { edition }), `Edition ${edition}`),
       link(to("cases", { edition, family }), family),
     ]),
     voidNotice(run),
-    followUpNotice(run, caseLink(officialOf(run), id, "See the official reply")),
+    followUpNotice(run, caseLink(run.against, id, "See the official reply")),
     datedNotice(record.dated_from),
     run.kind === "official" && others.length > 1 && chooser("Reply of", others),
-    repetitions.map(repetitionCard),
+    repetitions.map(repetitionCards),
     first.can_amend && correctionCard(record, id, first.expected),
   ];
 }

@@ -56,7 +56,7 @@ function probeCards({ run, families, wordings, wordings_used_as: usedAs }) {
   ];
 }
 
-function casesCard({ run }, cases, params) {
+export function casesCard({ run }, cases, params) {
   const pages = Array.from({ length: Math.ceil(cases.length / ROWS_PER_PAGE) }, (_, index) => index + 1);
   const page = Math.max(1, Math.min(pages.length, parseInt(params.page) || 1));
   const line = (each) => row(`${each.id} ${each.repetition}`, caseHead(run, each), cell(outcomeBadge(each.outcome), aside(each.reason)));

@@ -31,7 +31,7 @@ function probeCard(run, families) {
     h(
       "div",
       { class: "wording-only wide" },
-      field("First wording", "first", { rows: 2, hint: "If the cases hold this text, the second takes its place. Else each is the instructions." }),
+      field("First wording", "first", { rows: 2, hint: "If the cases hold this text, the second takes its place. A family with instructions needs a quote from them; without any, each wording becomes the instructions." }),
       field("Second wording", "second", { rows: 2 }),
     ),
     families(),

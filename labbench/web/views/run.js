@@ -1,6 +1,6 @@
 // One run: its results or findings, its context search, and how it was made.
 
-import { get, getAll, runPath } from "../api.js";
+import { get, getAll, runPath, studyPath } from "../api.js";
 import { h } from "../dom.js";
 import { followUpCards, followUpNotice, loadFollowUps } from "../follow-ups.js";
 import { amount, capitalised, DASH, machineOf, moment, words } from "../format.js";
@@ -8,8 +8,9 @@ import { measuresTable, speedsTable } from "../measures.js";
 import { aside, baseOf, card, datedNotice, facts, heading, link } from "../parts.js";
 import { to } from "../routes.js";
 import { scoreGrid } from "../scores.js";
+import { armNotice, studyTrail } from "../studies.js";
 import { contextSearch } from "./context-search.js";
-import { findingCards } from "./findings.js";
+import { casesCard, findingCards } from "./findings.js";
 import { followUpForms, voidCard } from "./run-forms.js";
 
 export const title = "Run";
@@ -17,8 +18,9 @@ export const tab = "results";
 
 export async function load({ run: name = "" }) {
   const run = await get(runPath(name));
-  if (run.kind !== "official") return { run, cases: await getAll(`${runPath(name)}/cases`) };
-  return { run, followUps: await loadFollowUps(run.edition, run.run) };
+  if (run.kind === "official") return { run, followUps: await loadFollowUps(run.edition, run.run) };
+  const cases = await getAll(`${runPath(name)}/cases`);
+  return run.kind === "study" ? { run, cases, study: await get(studyPath(run.edition)), tab: "studies" } : { run, cases };
 }
 
 export function voidNotice({ void_reason: reason }) {
@@ -62,15 +64,16 @@ function officialCards(run, followUps) {
   ];
 }
 
-export function render({ run, followUps, cases }, params, { summary }) {
+export function render({ run, followUps, cases, study }, params, { summary }) {
   const { edition, notes, purpose } = run;
   const subtitle = [purpose && run.model, run.run, machineOf(run)].filter(Boolean).join(" · ");
+  const trail = study ? studyTrail(edition) : [link(to("results", { edition }), `Edition ${edition}`)];
   return [
-    heading(purpose ? capitalised(purpose) : run.model, subtitle, [link(to("results", { edition }), `Edition ${edition}`)]),
+    heading(purpose ? capitalised(purpose) : run.model, subtitle, trail),
     voidNotice(run),
-    followUpNotice(run),
+    study ? armNotice(run, study) : followUpNotice(run),
     datedNotice(baseOf(summary, edition)),
-    cases ? findingCards(run, cases, params) : officialCards(run, followUps),
+    cases ? (study ? casesCard : findingCards)(run, cases, params) : officialCards(run, followUps),
     cases && run.fit && card("Context search", contextSearch(run.fit)),
     card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(noteItem)) : h("p", { class: "absent" }, "None.")),
     card("How it was made", circumstances(run)),

@@ -6,6 +6,7 @@ import { amount, capitalised, DASH, duration, figure, machineOf } from "../forma
 import { button } from "../forms.js";
 import { aside, bar, card, empty, facts, link, runLink } from "../parts.js";
 import { to } from "../routes.js";
+import { studyLink } from "../studies.js";
 
 const MIB = 1024 * 1024;
 
@@ -13,16 +14,18 @@ export function cancelButton(job) {
   if (job.cancel_requested) return aside("Cancelling…");
   const cancel = async () => {
     await post(`/jobs/${job.id}/cancel`);
-    return `Cancelled job ${job.id}. Its replies stay stored, and enqueuing it again resumes it.`;
+    const again = job.kind === "study" ? "`labbench study run`" : "enqueuing it again";
+    return `Cancelled job ${job.id}. Its replies stay stored, and ${again} resumes it.`;
   };
   return button("Cancel", cancel, `Cancel job ${job.id}, ${job.model}`);
 }
 
 export function jobLine(job) {
-  const edition = link(to("results", { edition: job.edition }), job.edition);
+  const { edition } = job;
+  const place = job.kind === "study" ? ["study ", studyLink(edition)] : ["edition ", link(to("results", { edition }), edition)];
   return [
     job.purpose && h("div", { class: "purpose" }, capitalised(job.purpose)),
-    aside(`Job ${job.id} · edition `, edition, ` · ${machineOf(job)}`, job.run && [" · ", runLink(job.run)]),
+    aside(`Job ${job.id} · `, place, ` · ${machineOf(job)}`, job.run && [" · ", runLink(job.run)]),
   ];
 }
 
