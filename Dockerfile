@@ -12,7 +12,7 @@ RUN python3 -m venv /opt/labbench \
 FROM base
 # bubblewrap and Node judge model-written code; ssh-keygen signs publications.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends bubblewrap nodejs openssh-client \
+    && apt-get install --yes --no-install-recommends bubblewrap git nodejs openssh-client \
     && rm -rf /var/lib/apt/lists/*
 # A new volume takes the owner and mode of the folder that it covers.
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/labbench --no-create-home labbench \

@@ -1,13 +1,14 @@
 """The connection, its transactions, and what to tell the user when storage fails."""
 
+import copy
 import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
@@ -15,6 +16,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from db import migrating
 
 _MIGRATION_LOCK = 0x1AB_BE9C
+# Without keepalives, a server that vanishes would be waited for over two hours.
+_CONNECTING = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 
 
 class StorageError(Exception):
@@ -33,11 +36,25 @@ class Database:
             self._engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, max_overflow=-1)
             event.listen(self._engine, "connect", _configure_sqlite)
         else:
-            self._engine = create_engine(url, connect_args={"connect_timeout": 10}, pool_pre_ping=True, max_overflow=45)
+            self._engine = create_engine(url, connect_args=_CONNECTING, pool_pre_ping=True, max_overflow=45)
+            event.listen(self._engine, "connect", _configure_postgres)
+        self._guard: Callable[[Connection], None] = lambda _: None
         self._migrate()
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @property
+    def connection_string(self) -> str:
+        """For psycopg itself. It may hold the password."""
+        url = self._engine.url.update_query_dict({name: str(value) for name, value in _CONNECTING.items()})
+        return url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+    def guarded(self, guard: Callable[[Connection], None]) -> Self:
+        """The same database, for a writer that may lose its right to write. `guard` raises, first in each write."""
+        other = copy.copy(self)
+        other._guard = guard
+        return other
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -52,6 +69,7 @@ class Database:
             if self.file:
                 # Taken later, SQLite's write lock would fail at once instead of waiting its turn.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._guard(connection)
             yield connection
 
     def backup(self, target: Path) -> None:
@@ -131,6 +149,12 @@ def _url(location: Path | str) -> URL:
     if url and url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
         return url
     raise StorageError("LABBENCH_DATABASE_URL must look like postgresql://USER@HOST/DATABASE or sqlite:///FILE.")
+
+
+def _configure_postgres(connection: Any, _: Any) -> None:
+    # A machine that freezes inside a transaction must not keep its locks from the others for ever.
+    connection.execute("SET idle_in_transaction_session_timeout = '5min'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:

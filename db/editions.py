@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.database import insert_if_absent
-from db.tables import answer_keys, blobs, dated_editions, editions
+from db.tables import answer_keys, blobs, dated_editions, editions, studies
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
 
 _later, _base = answer_keys.alias(), editions.alias()
@@ -18,9 +18,11 @@ _CURRENT: Select[*tuple[Any, ...]] = (
         *answer_keys.c["key_hash", "amendment", "judge_versions"],
         _base.c.name,
         dated_editions.c.local_date,
+        studies.c.edition_id.is_not(None),
     )
     .join_from(editions, answer_keys)
     .outerjoin(dated_editions, dated_editions.c.edition_id == editions.c.id)
+    .outerjoin(studies, studies.c.edition_id == editions.c.id)
     .outerjoin(_base, _base.c.id == dated_editions.c.base_id)
     .where(
         answer_keys.c.amendment
@@ -84,8 +86,14 @@ def get(connection: Connection, edition_id: int) -> Edition:
     return Edition(*connection.execute(_CURRENT.where(editions.c.id == edition_id)).one())
 
 
-def listed(connection: Connection, *, after: int = 0, limit: int | None = None) -> list[Edition]:
-    return [Edition(*row) for row in connection.execute(_CURRENT.where(editions.c.id > after).limit(limit))]
+def listed(
+    connection: Connection, *, after: int = 0, limit: int | None = None, of_studies: bool | None = False
+) -> list[Edition]:
+    """Plain editions, or those of studies; with None, both."""
+    query = _CURRENT.where(editions.c.id > after).limit(limit)
+    if of_studies is not None:
+        query = query.where(studies.c.edition_id.is_not(None) if of_studies else studies.c.edition_id.is_(None))
+    return [Edition(*row) for row in connection.execute(query)]
 
 
 def listings(connection: Connection, edition: Edition) -> list[Listing]:

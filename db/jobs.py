@@ -77,6 +77,8 @@ def enqueue(
     one that keeps faulting; a person may always try again, and may raise the priority of one that is waiting.
     """
     models.add(connection, model)
+    if schedule_id is None:
+        models.state_prices(connection, model)
     machine_id = machines.add(connection, machine) if machine else None
     the_pass = {"kind": kind, "edition_id": edition_id, "model_hash": model.hash, "machine_id": machine_id}
     if variation:
@@ -102,7 +104,7 @@ def enqueue(
     }
     if again.get(job.state):
         queued = change(connection, job.id, (job.state,), **request, **_FRESH)
-    change(connection, job.id, ("queued", "done"), source=model.source)  # files may have moved, and prices changed
+    change(connection, job.id, ("queued", "done"), source=model.source)  # the files may have moved
     if schedule_id is None and priority > job.priority:
         change(connection, job.id, ("queued",), priority=priority)
     return one(connection, job.id), queued
@@ -167,9 +169,10 @@ def one(connection: Connection, job_id: int) -> Job:
 
 
 def source_of(connection: Connection, official: Run) -> dict[str, Any]:
-    """The model's source as it was last given for this pass."""
+    """The model's source as it was last given for this pass, without prices, which may have changed since."""
     the_pass = {name: getattr(official, name) for name in ("kind", "edition_id", "model_hash", "machine_id")}
-    return dict(connection.execute(select(jobs.c.source).filter_by(**the_pass)).scalar_one())
+    source = connection.execute(select(jobs.c.source).filter_by(**the_pass)).scalar_one()
+    return {key: value for key, value in source.items() if key not in models.PRICE_KEYS}
 
 
 def hold_editions(connection: Connection, edition_ids: Collection[int]) -> list[Job]:
@@ -190,6 +193,10 @@ def listed(
 ) -> list[Job]:
     query = _JOBS.where(jobs.c.id > after).order_by(jobs.c.id).limit(limit)
     return [_job(row) for row in connection.execute(query.where(jobs.c.state == state) if state else query)]
+
+
+def of_edition(connection: Connection, edition_id: int) -> list[Job]:
+    return [_job(row) for row in connection.execute(_JOBS.where(jobs.c.edition_id == edition_id).order_by(jobs.c.id))]
 
 
 def recently_ended(connection: Connection, limit: int) -> list[Job]:

@@ -6,7 +6,9 @@ from typing import Any
 from sqlalchemy import Connection, Select, select
 
 from db.database import insert_if_absent
-from db.tables import model_names, models
+from db.tables import model_names, models, prices
+
+PRICE_KEYS = ("input_price_per_million", "output_price_per_million")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,7 @@ def add(connection: Connection, model: Model) -> None:
 def register(connection: Connection, model: Model) -> bool:
     """False if the name belongs to another model. Registering the same one again updates where its files are."""
     add(connection, model)
+    state_prices(connection, model)
     name = {"name": model.name, "model_hash": model.hash, "source": model.source}
     connection.execute(insert_if_absent(connection, model_names), name)
     same = (model_names.c.name == model.name) & (model_names.c.model_hash == model.hash)
@@ -56,10 +59,15 @@ def with_hash(connection: Connection, model_hash: str, name: str, source: dict[s
     return Model(name, model_hash, row.weights_hash, row.settings, source)
 
 
-def registered_sources(connection: Connection, model_hash: str) -> list[dict[str, Any]]:
-    """Of the names that the model has, newest first."""
-    query = select(model_names.c.source).filter_by(model_hash=model_hash).order_by(model_names.c.id.desc())
-    return list(connection.scalars(query))
+def state_prices(connection: Connection, model: Model) -> None:
+    """A source without any leaves the earlier ones standing."""
+    if stated := {key: model.source[key] for key in PRICE_KEYS if key in model.source}:
+        connection.execute(insert_if_absent(connection, prices), {"model_hash": model.hash, "stated": stated})
+        connection.execute(prices.update().filter_by(model_hash=model.hash).values(stated=stated))
+
+
+def prices_of(connection: Connection, model_hash: str) -> dict[str, float]:
+    return dict(connection.scalar(select(prices.c.stated).filter_by(model_hash=model_hash)) or {})
 
 
 def weights_hash_of(connection: Connection, model_hash: str) -> str:

@@ -1,4 +1,4 @@
-"""Runs and their evidence. The three kinds share this code and nothing else."""
+"""Runs and their evidence. The kinds share this code and nothing else."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -6,13 +6,16 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Connection, Row, Select, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, exists, func, literal, select
 
 from db import machines
 from db.columns import now
 from db.machines import Machine
 from db.tables import RUN_TABLES, RunKind, RunTables
 from db.tables import machines as machines_table
+
+RESTARTED = "restarted"
+"""The kind of note that gives an attempt up."""
 
 
 class Slot(NamedTuple):
@@ -61,7 +64,7 @@ def add(connection: Connection, kind: RunKind, values: Mapping[str, Any]) -> Run
 
 
 def named(connection: Connection, name: str) -> Run | None:
-    match = re.fullmatch(r"(official|probe|diagnostic)-([0-9]{1,9})", name)
+    match = re.fullmatch(r"(official|probe|diagnostic|study)-([0-9]{1,9})", name)
     if match is None:
         return None
     kind = cast(RunKind, match[1])
@@ -102,28 +105,55 @@ def add_verdicts(connection: Connection, run: Run, found: Mapping[Slot, Mapping[
         connection.execute(run.tables.verdicts.insert(), rows)
 
 
+def add_effects(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
+    connection.execute(run.tables.effects.insert(), {**_keys(run, slot), **values})
+
+
 def copy_replies(connection: Connection, source: Run, target: Run, families: Collection[str]) -> None:
-    old, new = source.tables.replies, target.tables.replies
-    names = [name for name in old.c.keys() if name not in ("id", "run_id")]  # noqa: SIM118
-    rows = select(literal(target.id), *old.c[*names]).where(old.c.run_id == source.id, old.c.family.in_(families))
-    connection.execute(new.insert().from_select(["run_id", *names], rows.order_by(old.c.id)))
+    """With their effects, and the notes that say which were given up."""
+    for subject in ("replies", "effects", "notes"):
+        old, new = getattr(source.tables, subject), getattr(target.tables, subject)
+        names = [column.name for column in old.c if column.name not in ("id", "run_id")]
+        rows = select(literal(target.id), *old.c[*names]).where(old.c.run_id == source.id, old.c.family.in_(families))
+        rows = rows.where(old.c.kind == RESTARTED) if subject == "notes" else rows
+        connection.execute(new.insert().from_select(["run_id", *names], rows.order_by(old.c.id)))
 
 
-def add_note(connection: Connection, run: Run, kind: str, text: str, slot: Slot | None = None) -> None:
-    connection.execute(run.tables.notes.insert(), {**_keys(run, slot), "kind": kind, "text": text})
+def add_note(
+    connection: Connection, run: Run, kind: str, text: str, slot: Slot | None = None, attempt: int | None = None
+) -> None:
+    connection.execute(run.tables.notes.insert(), {**_keys(run, slot), "kind": kind, "text": text, "attempt": attempt})
 
 
 def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
-    table = run.tables.replies
-    query = select(table).filter_by(run_id=run.id, **slot._asdict()).order_by(table.c.attempt, table.c.turn)
-    return list(connection.execute(query))
+    """Each with the columns of its effects, which are null if it has none."""
+    table, effects = run.tables.replies, run.tables.effects
+    same_turn = [effects.c[name] == table.c[name] for name in ("run_id", *Slot._fields, "attempt", "turn")]
+    query = (
+        select(table, *effects.c["results", "malformed_calls", "tool_seconds", "final"])
+        .outerjoin_from(table, effects, and_(*same_turn))
+        .where(table.c.run_id == run.id, *(table.c[name] == value for name, value in slot._asdict().items()))
+    )
+    return list(connection.execute(query.order_by(table.c.attempt, table.c.turn)))
+
+
+def of_counted_attempts(run: Run, table: Table) -> ColumnElement[bool]:
+    """The rows of this run in its table of replies or effects, without those of attempts that were interrupted."""
+    notes = run.tables.notes
+    same_attempt = (notes.c[name] == table.c[name] for name in (*Slot._fields, "attempt"))
+    restarts = exists().where(notes.c.run_id == run.id, notes.c.kind == RESTARTED)
+    return (table.c.run_id == run.id) & (~restarts | ~restarts.where(*same_attempt))
 
 
 def reply_figures(connection: Connection, run: Run, family: str) -> list[Row[Any]]:
     """A family's replies without their text."""
     table = run.tables.replies
     columns = (column for column in table.c if column.name not in ("content", "reasoning", "tool_calls"))
-    return list(connection.execute(select(*columns).filter_by(run_id=run.id, family=family).order_by(table.c.id)))
+    return list(
+        connection.execute(
+            select(*columns).where(of_counted_attempts(run, table), table.c.family == family).order_by(table.c.id)
+        )
+    )
 
 
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:

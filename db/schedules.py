@@ -23,6 +23,7 @@ class Schedule:
     window: str | None
     models: list[str]
     created_at: datetime
+    machine: str
     removed_at: datetime | None
     edition_name: str
 

@@ -25,7 +25,7 @@ from sqlalchemy import (
 
 from db.columns import Exact, Moment, Verbatim, now
 
-RunKind = Literal["official", "probe", "diagnostic"]
+RunKind = Literal["official", "probe", "diagnostic", "study"]
 
 metadata = MetaData()
 
@@ -89,6 +89,11 @@ model_names = Table(
     _created_at(),
 )
 
+# The latest that were stated. They are no part of a model, so they may change.
+prices = Table(
+    "prices", metadata, Column("model_hash", ForeignKey("models.hash"), primary_key=True), _required("stated", JSON)
+)
+
 machines = Table(
     "machines",
     metadata,
@@ -138,6 +143,9 @@ jobs = Table(
     Column("variation", JSON(none_as_null=True)),  # how it departs from an official pass
     Column("variation_hash", String),
     Column("device_key", String),
+    _required("anywhere", Boolean, default=False),  # it needs a machine, and any that has its weights will do
+    Column("pinned_to", String),  # the machine that must work it: its own, or the one that began it
+    _required("sitting", Integer, default=0),  # counts its starts, and only the latest may write
     _required("priority", Integer),
     _required("state", String, index=True),
     _required("cancel_requested", Boolean, default=False),
@@ -159,6 +167,20 @@ jobs = Table(
     Index("one_running_job_per_device", "device_key", unique=True, **_only("state = 'running'")),
 )
 
+# Each device that a worker has served from PostgreSQL.
+workers = Table(
+    "workers",
+    metadata,
+    Column("machine_name", String, primary_key=True),
+    Column("device", String, primary_key=True),
+    _required("device_name", String),
+    _required("memory_limit_mib", Integer),
+    _required("hardware", JSON),
+    _required("lacking", JSON),  # the hashes of waiting models that it cannot serve
+    Column("dispatch_id", BigInteger),  # under which Procrastinate keeps its heartbeat
+    _required("started_at", Moment),
+)
+
 paused_queues = Table("paused_queues", metadata, Column("machine_name", String, primary_key=True))
 
 schedules = Table(
@@ -170,6 +192,7 @@ schedules = Table(
     Column("window", String),
     _required("models", JSON),
     _created_at(),
+    _required("machine", String),  # a name, "any" or "all"
     Column("removed_at", Moment),  # kept, because jobs that it queued still keep to its window
 )
 
@@ -192,6 +215,16 @@ dated_editions = Table(
     UniqueConstraint("base_id", "local_date"),
 )
 
+# An edition that is a study's tasks. Its runs are its two arms.
+studies = Table(
+    "studies",
+    metadata,
+    Column("edition_id", ForeignKey("editions.id"), primary_key=True),
+    _required("protocol_hash", ForeignKey("blobs.hash")),
+    _required("lock_hash", ForeignKey("blobs.hash")),
+    _created_at(),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class RunTables:
@@ -199,6 +232,7 @@ class RunTables:
     replies: Table
     verdicts: Table
     notes: Table
+    effects: Table
 
 
 def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
@@ -282,11 +316,22 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
     notes = of_run(
         "notes",
         *of_case(nullable=True),
+        Column("attempt", Integer),
         _required("kind", String),
         _required("text", Verbatim),
         Index(f"{kind}_notes_by_run", "run_id"),
     )
-    return RunTables(runs, replies, verdicts, notes)
+    # Apart from the reply, which is on disk before its tool calls are carried out.
+    effects = of_run(
+        "effects",
+        *of_case(),
+        *(_required(name, Integer) for name in ("attempt", "turn", "calls", "malformed_calls")),
+        _required("results", JSON),
+        _required("tool_seconds", Double),
+        Column("final", JSON(none_as_null=True)),
+        UniqueConstraint("run_id", "family", "case_id", "repetition", "attempt", "turn"),
+    )
+    return RunTables(runs, replies, verdicts, notes, effects)
 
 
 def _following_up() -> list[Column[Any]]:
@@ -297,4 +342,5 @@ RUN_TABLES: dict[RunKind, RunTables] = {
     "official": _run_tables("official", _one_pass("one_official_pass", "voided_at IS NULL")),
     "probe": _run_tables("probe", *_following_up()),
     "diagnostic": _run_tables("diagnostic", *_following_up()),
+    "study": _run_tables("study", _required("variation", JSON)),
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, case, exists, func, select
 
-from db.runs import Run, Slot
+from db.runs import RESTARTED, Run, Slot, of_counted_attempts
 from judges import Tally
 
 
@@ -59,6 +59,18 @@ def undelivered(connection: Connection, run: Run, amendment: int) -> defaultdict
     return found
 
 
+def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
+    effects, notes = run.tables.effects, run.tables.notes
+    sums = {"tool_calls": "calls", "malformed_calls": "malformed_calls", "tool_seconds": "tool_seconds"}
+    query = select(
+        func.count().label("turns"),
+        *(func.coalesce(func.sum(effects.c[column]), 0).label(name) for name, column in sums.items()),
+    )
+    found = connection.execute(query.where(of_counted_attempts(run, effects), effects.c.family == family)).one()
+    restarted = select(notes.c.case_id, notes.c.repetition).filter_by(run_id=run.id, family=family, kind=RESTARTED)
+    return found._asdict() | {"restarted_cases": len(connection.execute(restarted.distinct()).all())}
+
+
 def details(connection: Connection, run: Run, amendment: int, family: str) -> list[dict[str, Any]]:
     verdicts = run.tables.verdicts
     query = select(verdicts.c.detail).filter_by(run_id=run.id, amendment=amendment, family=family)
@@ -103,7 +115,7 @@ def measures(connection: Connection, run: Run) -> defaultdict[str, Measures]:
     ):
         flags[family].update(flagged.split())
     found: defaultdict[str, Measures] = defaultdict(Measures)
-    for row in connection.execute(query.where(replies.c.run_id == run.id).group_by(replies.c.family)).mappings():
+    for row in connection.execute(query.where(of_counted_attempts(run, replies)).group_by(replies.c.family)).mappings():
         figures = {name: value for name, value in row.items() if name != "family"}
         found[row["family"]] = Measures(**figures, flags=tuple(sorted(flags[row["family"]])))
     return found

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from editions.edition import Plan
-from families import Family, FamilyError, Terms, suggest
+from families import Case, Family, FamilyError, Terms, fits_schema, suggest
 from judges import exact_json
 
 _NEW_EDITION = "An amendment changes only answers. For anything else, freeze a new edition."
@@ -27,22 +27,34 @@ def _rekeyed(frozen: Family, corrected: Family) -> Family:
         if (old := getattr(frozen.terms, term)) != (new := getattr(corrected.terms, term)):
             raise FamilyError(f"{frozen.name}: {term} was frozen as {old}, and is now {new}. {_NEW_EDITION}")
     new_cases = {case.id: case for case in corrected.cases}
+    # An edited answer can change the form that every case asks for, and the message should name that one.
+    edited = [c for c in frozen.cases if c.id in new_cases and _differ("expected", c.key, new_cases[c.id].key)]
+    edited.sort(key=lambda each: fits_schema(new_cases[each.id].key["expected"], each.material.get("schema")))
+    for case in (*edited, *frozen.cases):
+        if (now := new_cases.get(case.id)) is None:
+            raise FamilyError(f"{frozen.name}: the case {case.id!r} is gone. {_NEW_EDITION}")
+        if change := _change_in(case, now):
+            raise FamilyError(f"{now.origin}: {change} {_NEW_EDITION}")
     cases = []
     for case in frozen.cases:
-        if (now := new_cases.pop(case.id, None)) is None:
-            raise FamilyError(f"{frozen.name}: the case {case.id!r} is gone. {_NEW_EDITION}")
-        if now.weight != case.weight:
-            raise FamilyError(f"{now.origin}: the weight of {case.id!r} has changed. {_NEW_EDITION}")
-        if differing := [
-            name for name in {**case.material, **now.material} if _differ(name, case.material, now.material)
-        ]:
-            what = "prompt" if "prompt" in differing else "instructions or answer's form"
-            hint = " The form follows from the fields and types of all expected answers." * ("schema" in differing)
-            raise FamilyError(f"{now.origin}: the {what} of {case.id!r} has changed.{hint} {_NEW_EDITION}")
+        now = new_cases.pop(case.id)
         cases.append(replace(case, key=now.key, origin=now.origin))
     for case in new_cases.values():
         raise FamilyError(f"{case.origin}: the case {case.id!r} is new. {_NEW_EDITION}")
     return Family(frozen.terms.model_copy(update={"description": corrected.terms.description}), cases)
+
+
+def _change_in(case: Case, now: Case) -> str | None:
+    differing = [name for name in {**case.material, **now.material} if _differ(name, case.material, now.material)]
+    if now.weight != case.weight or "prompt" in differing:
+        return f"the {'prompt' if 'prompt' in differing else 'weight'} of {case.id!r} has changed."
+    if "schema" in differing:
+        old, new = (str(each.material.get("system", "")).rpartition("\n")[2] for each in (case, now))
+        return (
+            f"the answer of {case.id!r} has other fields and types than before, and models are told those. They were "
+            f"asked for {old}, and would now be asked for {new}."
+        )
+    return f"the {differing[0]} part of {case.id!r} has changed, which the model sees." if differing else None
 
 
 def _differ(name: str, *materials: Mapping[str, object]) -> bool:

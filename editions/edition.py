@@ -49,6 +49,7 @@ class Edition:
     base: str | None
     """For a dated edition, the name of the one that it repeats."""
     date: datetime.date | None
+    is_study: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,33 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
-from families import variants
+from families import repository, tool_loop, variants
 from families.checking import flaw_of, judged_specimens
 from families.copying import bundled_summary, copied_files
+from families.exercises import Toolchain, read_source, read_tree
 from families.family import (
     NAME_PATTERN,
     Answer,
     Capability,
     Case,
     Conversation,
+    Desk,
+    Effects,
     Family,
     FamilyError,
     Kind,
     Request,
     Terms,
 )
-from families.files import explain_invalid, read_json_lines, read_toml, suggest, validate
+from families.files import (
+    explain_invalid,
+    parse_object,
+    read_bytes,
+    read_json_lines,
+    read_text,
+    read_toml,
+    suggest,
+    validate,
+)
 from families.generators.commission import Package
 from families.images import largest_image
 from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
@@ -23,6 +35,7 @@ from families.kinds import kind_of
 from families.prompts import frozen_prompt, images_in, text_of
 from families.quality import category_points
 from families.reading import Reading, bundled_families, read_families, read_family
+from families.shapes import fits_schema
 from families.submissions import read_submissions, submission_template
 from families.writing import template_files, write_folder
 
@@ -32,6 +45,8 @@ __all__ = [
     "Capability",
     "Case",
     "Conversation",
+    "Desk",
+    "Effects",
     "Family",
     "FamilyError",
     "Kind",
@@ -39,12 +54,14 @@ __all__ = [
     "Reading",
     "Request",
     "Terms",
+    "Toolchain",
     "bundled_families",
     "bundled_summary",
     "category_points",
     "copied_files",
     "deciding_answer",
     "explain_invalid",
+    "fits_schema",
     "flaw_of",
     "for_each_case",
     "frozen_prompt",
@@ -53,16 +70,23 @@ __all__ = [
     "judged_specimens",
     "kind_of",
     "largest_image",
+    "parse_object",
     "points",
+    "read_bytes",
     "read_families",
     "read_family",
     "read_json_lines",
+    "read_source",
     "read_submissions",
+    "read_text",
     "read_toml",
+    "read_tree",
+    "repository",
     "submission_template",
     "suggest",
     "template_files",
     "text_of",
+    "tool_loop",
     "validate",
     "variants",
     "without_repair",

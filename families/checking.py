@@ -12,6 +12,8 @@ from judges import BrokenReferenceError, Outcome, Verdict, Workshop
 def flaw_of(terms: Terms, case: Case, workshop: Workshop) -> str | None:
     """Why the case must not be frozen."""
     kind = kind_of(terms.kind)
+    if not kind.can_judge(case, kind.reference(case)):
+        return None
     try:
         verdict = judge_case(terms, case, kind.reference(case), workshop)
     except BrokenReferenceError as error:
@@ -22,8 +24,15 @@ def flaw_of(terms: Terms, case: Case, workshop: Workshop) -> str | None:
         return f"Its own expected answer is judged {verdict.outcome} ({verdict.reason}). Correct the expected answer."
     if iteration["outcome"] != Outcome.CORRECT:
         return f"Its own second delivery is judged {iteration['outcome']} ({iteration['reason']}). Correct it."
-    if judge_case(terms, case, [Answer("")], workshop).outcome is Outcome.CORRECT:
+    idle = judge_case(terms, case, [Answer("")], workshop)
+    if idle.outcome is Outcome.CORRECT:
         return "An empty reply would be judged correct. Expect something that takes work."
+    if idle.parts_correct:
+        return (
+            f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a guard."
+        )
+    if kind.open_desk:
+        return None  # what such a reply says is not judged
     prompt = text_of(next(kind.converse(terms, case)).messages[-1]["content"])
     if judge_case(terms, case, [Answer(prompt)], workshop).outcome is Outcome.CORRECT:
         return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."

@@ -12,6 +12,7 @@ from families.exercises import (
     Edits,
     ExerciseFile,
     Paths,
+    Toolchain,
     edited_files,
     exercise_folders,
     prompt_for,
@@ -32,7 +33,7 @@ class _Options(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     stages: Annotated[list[dict[str, Any]], Field(min_length=1)]
-    toolchain: list[Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]] = ["python"]
+    toolchain: Toolchain = ["python"]
     second_iteration: bool = False
     limits: dict[str, Any] = {}
 

@@ -23,6 +23,7 @@ def _stays_inside(path: str) -> str:
 
 
 Paths = Annotated[list[Annotated[str, AfterValidator(_stays_inside)]], Field(min_length=1)]
+Toolchain = list[Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]]
 
 
 class Edit(BaseModel):

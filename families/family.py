@@ -1,14 +1,15 @@
 """A family and its cases, in the form that an edition freezes."""
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from judges import Outcome, Verdict, Workshop
+from judges import Outcome, ToolCall, Verdict, Workshop
 
 Capability = Literal["tools", "vision"]
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
@@ -30,7 +31,7 @@ class Terms(BaseModel):
     delegate_at: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(95)
     """A frozen edition leaves the default out, so it must never change."""
     max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000, strict=True)] = 2048
-    score: Literal["cases", "fields", "points"] = "cases"
+    score: Literal["cases", "fields", "points", "mean"] = "cases"
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()
     length_tokens: Annotated[int, Field(gt=0, strict=True)] | None = None
@@ -80,6 +81,19 @@ class Request:
     images: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     is_constrained: bool = False
     """Whether the schema is enforced, whatever the model declares."""
+    tools: Sequence[Mapping[str, Any]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """What came of a reply's tool calls."""
+
+    results: Sequence[str] = ()
+    """One for each call, as the model is told."""
+    malformed_calls: int = 0
+    tool_seconds: float = 0.0
+    final: Mapping[str, Any] | None = None
+    """After a case's last reply: what its judge needs to know of the folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +106,13 @@ class Answer:
     out_of_context: str | None = None
     files: Mapping[str, str] | None = None
     """In place of the content, for work that was done elsewhere and came as files."""
+    tool_calls: Sequence[ToolCall] = ()
+    effects: Effects | None = None
+
+    @property
+    def text(self) -> str:
+        """All that the model wrote."""
+        return self.content + "".join(call.arguments for call in self.tool_calls)
 
     def unfinished(self) -> Verdict | None:
         if self.out_of_context:
@@ -108,6 +129,14 @@ class Specimen:
 
 
 Conversation = Generator[Request, Answer, None]
+
+
+class Desk(Protocol):
+    """A private folder in which one attempt at a case is worked."""
+
+    def act(self, calls: Sequence[ToolCall]) -> Effects: ...
+
+    def final(self) -> Mapping[str, Any]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,3 +163,7 @@ class Kind:
     """From the verdict on finished answers, the one that they would get without format repair."""
     with_key: Callable[[Case, str], Case] | None = None
     """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""
+    open_desk: Callable[[Terms, Case, Workshop], AbstractContextManager[Desk]] | None = None
+    """For work with tools. Each answer then comes with its effects, and an interrupted case starts again."""
+    can_judge: Callable[[Case, Sequence[Answer]], bool] = lambda _, __: True
+    """False while the verdict has yet to come from elsewhere."""

@@ -86,7 +86,7 @@ def build(
     Attachments are found from `folder`, or else from that of `source`. Reading the rows may add to `remarks`.
     """
     terms, options = split_terms(declared, _Options, source)
-    if terms.score == "points":
+    if terms.score not in ("cases", "fields"):
         raise FamilyError(f'{source}: score is "cases" or "fields" in a family of this kind.')
     checked = [(place, _check_row(place, row)) for place, row in rows]
     _check_paths(source, options, [row.expected for _, row in checked])

@@ -44,11 +44,14 @@ def reworded(case: Case, old: str, new: str) -> Case:
     return _with(case, **{name: changed(case.material[name]) for name in ("system", "prompt") if name in case.material})
 
 
+def instructions_of(case: Case) -> str:
+    system = str(case.material.get("system", ""))
+    return system.removesuffix(description_in(system)).strip()
+
+
 def instructed(case: Case, instructions: str) -> Case:
-    """For the `fields` kind: in the place of the family's own instructions, if it has any."""
-    return _with(
-        case, system="\n\n".join(filter(None, (instructions, description_in(case.material.get("system", "")))))
-    )
+    """For a case that has none of its own."""
+    return _with(case, system="\n\n".join(filter(None, (instructions, case.material.get("system")))))
 
 
 def budget_of(terms: Terms, case: Case) -> int:
@@ -69,6 +72,10 @@ def feedback_on(answer: Answer, verdict: Verdict) -> str:
         problem = f"failed at the stage {verdict.stage}: {verdict.reason.rstrip('.')}"
     else:
         problem = "is wrong"  # the reason would give the answer away
+    if answer.effects:
+        return (
+            f"An earlier attempt at this {problem.replace('is wrong', 'went wrong')}. The folder is as it was before."
+        )
     said = (drop_reasoning(answer.content) or "").strip()
     quoted = f"An earlier reply to this was:\n{said}\n\nIt" if said else "An earlier reply to this"
     return f"{quoted} {problem}. Answer again, in the form that was asked for."

@@ -7,7 +7,7 @@ import platform
 import shlex
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import psutil
 
 from judges import exact_json
+from judges.checkouts import fetch_commit
 from judges.sandbox import Confinement, Job, Limits, Sandbox, SandboxError
 from judges.sandbox.confinement import MIB, PYTHON, compile_inside
 
@@ -74,12 +75,26 @@ class Workshop:
                 self._versions[name] = next(numbered, "unknown")[:200]
             return {name: self._versions[name] for name in toolchain}
 
-    def open(self, toolchain: Sequence[str], limits: Limits) -> Sandbox:
+    def open(
+        self,
+        toolchain: Sequence[str],
+        limits: Limits,
+        *,
+        programs: Mapping[str, Path] = {},
+        shared: Sequence[Path] = (),
+        has_network: bool = False,
+    ) -> Sandbox:
+        """This sandbox alone also gets the `programs`, and may read the `shared` folders."""
         with self._guard:
-            confinement = self._confine()
+            usual = self._confine()
             self._programs |= {name: self._find(name) for name in toolchain if name not in self._programs}
-            programs = {name: self._programs[name] for name in ("python", "python3", *toolchain)}
-        return Sandbox(confinement, programs, limits, self._check)
+            found = {name: self._programs[name] for name in ("python", "python3", *toolchain)}
+        confinement = replace(usual, shared=[*usual.shared, *shared], has_network=has_network)
+        return Sandbox(confinement, {**programs, **found}, limits, self._check)
+
+    def checkout(self, location: str, commit: str) -> Path:
+        """A repository that holds this commit and nothing after it. It is fetched once."""
+        return fetch_commit(self._cache / "commits", location, commit, self._check)
 
     def remembered(self, subject: Any, measure: Callable[[], Any]) -> Any:
         """What `measure` gave for this subject on this machine. It must be JSON."""

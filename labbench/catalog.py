@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import Connection
 
 from db import editions
-from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs
-from families import NAME_PATTERN, Family, suggest
+from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
+from families import NAME_PATTERN, Family, FamilyError, suggest
 from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.progress import Progress
@@ -19,7 +20,7 @@ from labbench.sources import plan_from
 def find(lab: Lab, name: str) -> Edition:
     with lab.db.read() as connection:
         if re.fullmatch(NAME_PATTERN, name) and (edition := editions.named(connection, name)):
-            return edition
+            return _no_study(edition)
         names = [edition.name for edition in editions.listed(connection)]
     if name in bundled_editions():
         raise NotFoundError(f"Nothing has been run on the edition {name} yet. Try: labbench run MODEL --edition {name}")
@@ -40,7 +41,7 @@ def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None
 
 def store(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
-    frozen = _freeze(lab, plan, progress)
+    frozen = freeze(lab, plan, progress)
     with lab.db.write() as connection:
         edition = editions.add(connection, plan.name, frozen)
         if edition.content_hash != frozen.content_hash:
@@ -58,19 +59,39 @@ def plan_of(families: Sequence[Family]) -> Plan:
 
 def store_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """The edition with the plan's name and a number that has its content: `invoices-1`, or the next number."""
-    stem, frozen = plan.name, _freeze(lab, plan, progress)
+    stem, frozen = plan.name, freeze(lab, _in_frozen_order(lab, plan), progress)
     while True:
         with lab.db.write() as connection:
-            numbered = {
-                int(match[1]): edition
-                for edition in editions.listed(connection)
-                if (match := re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", edition.name))
-            }
+            numbered = _numbered(connection, stem)
             if alike := [edition for edition in numbered.values() if edition.content_hash == frozen.content_hash]:
                 best = max(alike, key=lambda edition: (edition.key_hash == frozen.key_hash, edition.id))
                 return _with_same_answers(connection, best, frozen, progress)
             # The next round finds it, or finds that another process took the number first.
             editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
+
+
+def _numbered(connection: Connection, stem: str) -> dict[int, Edition]:
+    found = (
+        (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", each.name), each)
+        for each in editions.listed(connection, of_studies=None)
+    )
+    return {int(match[1]): edition for match, edition in found if match}
+
+
+def _in_frozen_order(lab: Lab, plan: Plan) -> Plan:
+    """Sorting a table makes no new edition."""
+    sizes = [(family.name, len(family.cases)) for family in plan.families]
+    with lab.db.read() as connection:
+        numbered = list(_numbered(connection, plan.name).values())
+        if not numbered or to_blobs(plan).content_hash in [edition.content_hash for edition in numbered]:
+            return plan
+        for edition in reversed(numbered):
+            if [(each.terms.name, each.cases) for each in editions.listings(connection, edition)] == sizes:
+                with suppress(FamilyError):
+                    return replace(
+                        plan, families=with_keys_from(editions.content(connection, edition), plan.families).families
+                    )
+    return plan
 
 
 def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen, progress: Progress) -> Edition:
@@ -89,14 +110,22 @@ def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen,
     )
 
 
-def _freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
+def _no_study(edition: Edition) -> Edition:
+    if edition.is_study:
+        raise BadInputError(
+            f"{edition.name} is a study, which only its two arms run. See: labbench study report {edition.name}"
+        )
+    return edition
+
+
+def freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
     if not re.fullmatch(NAME_PATTERN, plan.name):
         raise BadInputError(
             f"{plan.name!r} cannot name an edition. Use letters, digits, dots and hyphens, 100 at most."
         )
     frozen = to_blobs(plan)
     with lab.db.read() as connection:
-        was_checked = any(_is_same(edition, frozen) for edition in editions.listed(connection))
+        was_checked = any(_is_same(edition, frozen) for edition in editions.listed(connection, of_studies=None))
     if not was_checked:
         workshop = lab.workshop(progress)
         if toolchain := [name for family in plan.families for name in family.terms.toolchain]:

@@ -27,14 +27,17 @@ class Check(BaseModel):
 class Findings(BaseModel):
     ok: bool
     checks: list[Check]
+
+
+class Examination(Findings):
     hardware: dict[str, Any] | None
 
 
-def examine(settings: Settings) -> Findings:
+def examine(settings: Settings) -> Examination:
     examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine, "sandbox": _sandbox}
     checks = {name: _check(name, examination, settings) for name, examination in examinations.items()}
     sheet = hardware_sheet(open_device(settings.device)) if checks["device"].ok else None
-    return Findings(ok=all(check.ok for check in checks.values()), checks=list(checks.values()), hardware=sheet)
+    return Examination(ok=all(check.ok for check in checks.values()), checks=list(checks.values()), hardware=sheet)
 
 
 def _check(name: str, examination: Callable[[Settings], str], settings: Settings) -> Check:

@@ -15,7 +15,7 @@ from editions import Edition
 from labbench.errors import ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, parse_settings
-from labbench.runs.variations import Probe, Variation
+from labbench.runs.variations import Diagnostic, Probe
 
 
 def machine_for(lab: Lab, model: Model, memory_limit_mib: int | None = None) -> Machine | None:
@@ -35,7 +35,7 @@ def submit(
 
 
 def submit_variation(
-    lab: Lab, model: Model, official: Run, variation: Variation, *, priority: int = 0
+    lab: Lab, model: Model, official: Run, variation: Diagnostic | Probe, *, priority: int = 0
 ) -> tuple[Job, bool]:
     """As `submit`, on the official run's edition and machine."""
     kind: RunKind = "probe" if isinstance(variation, Probe) else "diagnostic"

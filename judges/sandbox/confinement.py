@@ -18,6 +18,13 @@ PYTHON = Path(sys.executable).resolve()
 _INSIDE = Path(__file__).resolve().parents[1] / "inside"
 _MOUNT = "/opt/labbench"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/nix/store")
+_FOR_THE_NETWORK = (
+    "/etc/resolv.conf",
+    "/etc/nsswitch.conf",
+    "/etc/ssl/certs",
+    "/etc/pki/tls/certs",
+    "/etc/pki/ca-trust",
+)
 _BARE_TOOLS = {"python", "python3", "node", "ruff"}
 
 
@@ -44,6 +51,7 @@ class Confinement:
     """Folders that stay out of sight even where they lie inside one that is shown."""
     shared: Sequence[Path] = ()
     has_proc: bool = True
+    has_network: bool = False
 
     @property
     def libraries(self) -> list[str]:
@@ -60,7 +68,8 @@ class Confinement:
         user = ("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID") if os.geteuid() == 0 else ("--unshare-user",)
         return [
             str(self.bwrap),
-            *("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+            *(() if self.has_network else ("--unshare-net",)),
+            *("--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
             *("--cap-drop", "ALL", *user, "--hostname", "sandbox", "--as-pid-1", "--die-with-parent"),
             *("--seccomp", str(filter_fd), "--dev", "/dev", *(("--proc", "/proc") if self.has_proc else ())),
             *("--perms", "1777", "--size", str(limits.disk_mib * MIB), "--tmpfs", "/tmp"),
@@ -76,6 +85,8 @@ class Confinement:
             *_shown(_yaml(), f"{_MOUNT}/libraries/yaml"),
             *_shown(_INSIDE / "hosts", "/etc/hosts"),
         ]
+        for name in _FOR_THE_NETWORK if self.has_network else ():
+            words += _shown(Path(name).resolve(), name) if Path(name).exists() else []
         system = [Path(path) for path in _SYSTEM if os.path.lexists(path)]
         for path in system:
             words += ["--symlink", str(path.readlink()), str(path)] if path.is_symlink() else _shown(path)

@@ -50,6 +50,14 @@ class Ran:
     seconds: float
 
 
+def as_bytes(text: str) -> bytes:
+    """Bytes that are not UTF-8 travel as escapes, and a model may also write half of a surrogate pair."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode(errors="surrogatepass")
+
+
 class Listener(Protocol):
     """Takes a job's report as it arrives, and may give each step of it a time limit."""
 
@@ -89,7 +97,7 @@ class Sandbox:
         self._held.close()
 
     def run(self, job: Job, seconds: float, listener: Listener | None = None) -> Ran:
-        files = {path: text.encode(errors="surrogatepass") for path, text in job.files.items()}
+        files = {path: as_bytes(text) for path, text in job.files.items()}
         self._send({"program": job.program, "arguments": job.arguments, "files": files, "guarded": list(job.guarded)})
         meter = Meter(self._process.pid, self._cpu_seconds)
         exceeded = self._watch(meter, seconds, listener)

@@ -21,6 +21,7 @@ from labbench.api import (
     publishing,
     runs,
     schedules,
+    studies,
 )
 from labbench.api.gate import MAX_BODY_BYTES, Gate
 from labbench.api.paging import MAX_PAGE_ITEMS
@@ -43,7 +44,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
     app.state.lab, app.state.progress, app.state.is_working = lab, progress, is_working
     # The gate checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (jobs, catalog, runs, follow_ups, publishing, exporting, schedules, dashboard):
+    for module in (jobs, catalog, runs, follow_ups, publishing, exporting, studies, schedules, dashboard):
         guarded.include_router(module.router, prefix="/api/v1")
     guarded.include_router(monitoring.guarded)
     app.include_router(guarded)

@@ -20,6 +20,7 @@ from labbench.cli import (
     publishing,
     running,
     scheduling,
+    studying,
 )
 from labbench.cli import checkup as checkup  # adds its command to the family group
 from labbench.cli import documents as documents  # as does this one
@@ -32,7 +33,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (running, inspecting, following, publishing, exporting, judging, family, catalog, operating, scheduling):
+for module in (
+    running,
+    inspecting,
+    following,
+    studying,
+    publishing,
+    exporting,
+    judging,
+    family,
+    catalog,
+    operating,
+    scheduling,
+):
     app.add_typer(module.app)
 
 

@@ -39,7 +39,18 @@ def show_comparison(found: "Comparison") -> None:
         columns[1:-1],
     )
     show("")
-    columns = ("Run", "Model", "Edition", "Context", "Tokens read", "Tokens written", "Seconds", "Wh")
+    columns = (
+        "Run",
+        "Model",
+        "Edition",
+        "Context",
+        "Tokens read",
+        "Tokens written",
+        "Seconds",
+        "Wh",
+        "Peak MiB",
+        "Reasoned",
+    )
     show_table(
         columns,
         [
@@ -47,6 +58,7 @@ def show_comparison(found: "Comparison") -> None:
                 *(side.run, side.model, side.edition),
                 *map(figure, (side.context_tokens, side.prompt_tokens, side.completion_tokens)),
                 *map(amount_text, (side.wall_seconds, side.energy_wh)),
+                *map(figure, (side.peak_memory_mib, side.reasoning_observed)),
             )
             for side in (found.before, found.after)
         ],
@@ -59,7 +71,7 @@ def show_comparison(found: "Comparison") -> None:
         show("These are two editions, with the same cases, answers and judges.")
     show(
         f"{found.run} against {found.against}: {found.conclusion} "
-        f"(exact McNemar test over {found.cases:,} cases, one pass each, p = {found.p_value:.3g})."
+        f"(exact McNemar test over {found.cases:,} cases, p = {found.p_value:.3g})."
     )
 
 
@@ -77,6 +89,7 @@ def show_amendment(found: "Amendment") -> None:
         if case.before != case.after
         else (run.run, run.model, case.id, f"{case.points_before:g} points", f"{case.points_after:g} points")
         for run in found.runs
+        if not run.run.startswith(("probe", "diagnostic"))
         for case in run.cases
     ]
     families = [
@@ -86,7 +99,9 @@ def show_amendment(found: "Amendment") -> None:
         if rows:
             show("")
             show_table(("Run", "Model", subject, "Before", "After"), rows)
-    show(f"\nVerdicts that change: {len(cases):,} of {sum(run.judged for run in found.runs):,}. No model is asked.")
+    changed, judged = sum(len(run.cases) for run in found.runs), sum(run.judged for run in found.runs)
+    unlisted = f", {changed - len(cases):,} of them in probes and diagnostics" * (changed > len(cases))
+    show(f"\nVerdicts that change: {changed:,} of {judged:,}{unlisted}. No model is asked.")
 
 
 def _show_diagnosis(found: "Diagnosis") -> None:

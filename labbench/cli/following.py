@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -13,11 +13,17 @@ from labbench.cli.findings import show_amendment, show_comparison
 from labbench.cli.output import say, show, show_json
 from labbench.errors import BadInputError
 
+if TYPE_CHECKING:
+    from labbench.follow_ups.amending import Draft
+    from labbench.lab import Lab
+
 app = typer.Typer()
 
 _Run = Annotated[str, typer.Argument(metavar="RUN", help="An official run, such as official-12.")]
 _Only = Annotated[list[str] | None, typer.Option("--family", metavar="NAME", help="Only this family. May be repeated.")]
-_Enqueue = Annotated[bool, typer.Option("--enqueue", help="Leave the work to `labbench serve`.")]
+Enqueue = Annotated[bool, typer.Option("--enqueue", help="Leave the work to `labbench serve`.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before applying it.")]
 
 
 @app.command()
@@ -28,7 +34,7 @@ def diagnose(
         typer.Option("--set", metavar="KEY=VALUE", help="A model's setting, max_output_tokens, or retries."),
     ] = None,
     family: _Only = None,
-    enqueue: _Enqueue = False,
+    enqueue: Enqueue = False,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
@@ -53,7 +59,7 @@ def probe(
     family: _Only = None,
     cases: Annotated[int, typer.Option(metavar="N", min=1, help="The most cases from each family.")] = 20,
     wording: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="For wording. Give it twice.")] = None,
-    enqueue: _Enqueue = False,
+    enqueue: Enqueue = False,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
@@ -109,8 +115,8 @@ def amend(
         typer.Option("--file", metavar="FILE", help="Take the families from an edition file or a bundled one."),
     ] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong. It stays on record.")] = "",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before applying it.")] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     seed: options.Seed = None,
     column: options.Column = None,
     decimal: options.DecimalMark = None,
@@ -124,7 +130,7 @@ def amend(
 ) -> None:
     """Judge every stored reply again, by corrected answers or by this labbench's judges. No model is asked."""
     from labbench import catalog
-    from labbench.follow_ups.amending import apply_amendment, draft_amendment, require_reason
+    from labbench.follow_ups.amending import draft_amendment, require_reason
     from labbench.lab import Lab
     from labbench.sources import families_from, plan_from
 
@@ -141,6 +147,13 @@ def amend(
         else:
             corrected = families_from(family or (), lab.settings, progress, seed=seed, table=table)
         draft = draft_amendment(lab, edition, corrected, reason, progress)
+    settle(lab, draft, dry_run=dry_run, yes=yes, as_json=as_json)
+
+
+def settle(lab: "Lab", draft: "Draft", *, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Show what an amendment changes, and apply it unless told otherwise."""
+    from labbench.follow_ups.amending import apply_amendment
+
     if not as_json:
         show_amendment(draft.preview)
     would_ask = sys.stdin.isatty() and not (yes or as_json)

@@ -98,7 +98,21 @@ def _case_text(case: "CaseDetail") -> str:
         if turn.reasoning:
             sections.append(("reasoning", turn.reasoning))
         if turn.content is not None:
-            sections.append((f"reply ({turn.finish_reason})", turn.content))
+            sections.append(
+                (f"reply ({turn.finish_reason})" + ", in an interrupted attempt" * turn.interrupted, turn.content)
+            )
+        for call in turn.calls:
+            sections += [
+                (f"call of {call.name}", call.arguments),
+                ("result", "It was not carried out." if call.result is None else call.result),
+            ]
+        if turn.agent:
+            sections.append(("agent", "\n".join(f"{name}: {value}" for name, value in turn.agent.items())))
+    final = case.final or {}
+    sections += [("patch", final["patch"] or "It is empty.")] if "patch" in final else []
+    sections += [
+        (f"left in {path}", "It is gone." if text is None else text) for path, text in final.get("changes", {}).items()
+    ]
     fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
     ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
     sections += [("answer key", case.expected), (ending, case.reason + fixes)]
@@ -107,6 +121,11 @@ def _case_text(case: "CaseDetail") -> str:
     ]
     if findings := case.detail.get("findings"):
         sections.append(("lost points", "\n".join(finding_lines(findings))))
+    if checks := case.detail.get("checks"):
+        lines = (
+            f"{each['name']}: {each['points']:g} of {each['max_points']:g}. {each['problem'] or ''}" for each in checks
+        )
+        sections.append(("checks" + ", after the last turn allowed" * case.detail["out_of_turns"], "\n".join(lines)))
     if log := case.detail.get("log"):
         sections.append(("log", log))
     if second := case.detail.get("iteration"):

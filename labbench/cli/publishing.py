@@ -11,6 +11,12 @@ from labbench.cli.output import say, show, show_json
 
 app = typer.Typer()
 
+Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
+Sign = Annotated[
+    Path | None, typer.Option(metavar="KEY", help="An SSH private key. By default, the setting signing_key.")
+]
+NoMetadata = Annotated[bool, typer.Option("--no-metadata", help="Leave out versions, platform and time.")]
+
 _SIGNATURE = {
     "verified": "The signature is good, and was made with the key that you gave ({signer}).",
     "not_checked": "The signature was NOT checked, so this does not show who published it. "
@@ -22,11 +28,9 @@ _SIGNATURE = {
 @app.command()
 def publish(
     edition: Annotated[str, typer.Argument(metavar="EDITION")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
-    sign: Annotated[
-        Path | None, typer.Option(metavar="KEY", help="An SSH private key. By default, the setting signing_key.")
-    ] = None,
-    no_metadata: Annotated[bool, typer.Option("--no-metadata", help="Leave out versions, platform and time.")] = False,
+    out: Out,
+    sign: Sign = None,
+    no_metadata: NoMetadata = False,
     as_json: options.Json = False,
 ) -> None:
     """Write an edition's results as a sealed static site, without its cases or replies."""

@@ -1,7 +1,10 @@
 """Ask a model one request, and turn whatever comes back into a reply or a fault."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
+
+import httpx2
 
 from families import Request
 from labbench.engines.client import Client
@@ -10,7 +13,7 @@ from labbench.engines.limits import is_context_refusal, mark_limits, room_left
 from labbench.engines.reply import Reply, ServerRefusalError
 from labbench.errors import FaultError
 
-_REMEDIES = {
+REMEDIES = {
     401: "Check the key that api_key_env names.",
     402: "Check the account's credit.",
     403: "Check the key that api_key_env names.",
@@ -53,6 +56,16 @@ class Chat:
                 return Reply(finish_reason="refused", out_of_context=reason, reported=counted)
             raise self._fault(refusal) from None
 
+    def forward(self, body: Mapping[str, Any], *, turn: int) -> AbstractContextManager[httpx2.Response]:
+        """An outside agent's request, under this model's name and settings."""
+        own = {"model": self.dialect.served_name, **self.dialect.applied()["request"]}
+        if self.dialect.server == "llama.cpp":
+            own["cache_prompt"] = turn > 0
+        return self._client.forward(self._path, {**body, **own})
+
+    def without_key(self, text: str) -> str:
+        return self._client.without_key(text)
+
     def _send(self, body: dict[str, Any]) -> tuple[Reply, int | None]:
         """The reply, and the room that the context left for it if that was less than its budget."""
         if self._wants_newer_limit and "max_tokens" in body:
@@ -72,7 +85,7 @@ class Chat:
             raise
 
     def _fault(self, refusal: ServerRefusalError) -> FaultError:
-        remedy = _REMEDIES.get(refusal.status, "")
+        remedy = REMEDIES.get(refusal.status, "")
         if refusal.status == 400 and "temperature" in str(refusal):
             remedy = "This model allows no greedy sampling: give it a settings file with temperature = 1."
         status = "an error" if refusal.status == 200 else f"HTTP {refusal.status}"

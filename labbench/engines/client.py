@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from itertools import count, islice
@@ -62,6 +63,13 @@ class Client:
         reading = sum(len(str(message["content"])) for message in body["messages"]) / _SLOWEST_READING_BYTES_PER_SECOND
         return self._exchange(path, body, self._settings.prefill_seconds + reading, self._read_reply)
 
+    def forward(self, path: str, body: Mapping[str, Any]) -> AbstractContextManager[httpx2.Response]:
+        """Another program's request, whose answer and whose retries are that program's business."""
+        timeout = httpx2.Timeout(
+            self._settings.prefill_seconds + self._settings.stall_seconds, connect=_CONNECT_SECONDS
+        )
+        return self._http.stream("POST", self.root + path, content=json.dumps(body).encode(), timeout=timeout)
+
     def _exchange(
         self, path: str, body: Mapping[str, Any] | None, seconds: float, read: Callable[[httpx2.Response, float], _T]
     ) -> _T:
@@ -82,7 +90,7 @@ class Client:
                         return read(response, started)
                     raise ServerRefusalError(response.status_code, _whole_body(response))
             except ServerRefusalError as refusal:
-                refusal.args = (self._without_key(str(refusal)),)
+                refusal.args = (self.without_key(str(refusal)),)
                 pause = self._pause_after(refusal, response, retries)
                 if pause is None:
                     raise
@@ -93,7 +101,7 @@ class Client:
                     raise FaultError(f"{self.root} broke off its reply: {error}.", case_only=True) from None
                 pause = 0.25 * 2**retries
                 if self._own_engine or time.monotonic() + pause - first_try > _RECONNECT_WITHIN_SECONDS:
-                    reason = self._without_key(str(error)) or type(error).__name__
+                    reason = self.without_key(str(error)) or type(error).__name__
                     raise FaultError(f"{self.root} does not answer ({reason}). Check that it is running.") from None
             finally:
                 self._watchdog.rest()
@@ -154,7 +162,7 @@ class Client:
         pause: float = 0.5 * 2**retries if asked is None else asked
         return pause if pause <= _LONGEST_PAUSE_SECONDS else None
 
-    def _without_key(self, text: str) -> str:
+    def without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
 
 

@@ -63,6 +63,8 @@ class Dialect:
         if self.server == "llama.cpp":
             # A prefix cached from another case changes speeds, and even greedy answers.
             body |= {"cache_prompt": turn > 0, "return_progress": True}
+        if request.tools:
+            body["tools"] = list(request.tools)
         if (self.settings.constrain_output or request.is_constrained) and request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}

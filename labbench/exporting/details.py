@@ -13,6 +13,7 @@ from labbench.publishing.provenance import Provenance
 from labbench.reports.evidence import CaseRecord, RunCases, RunRecord, run_record
 from labbench.reports.records import EditionRecord, edition_record
 from labbench.reports.results import Report, report
+from labbench.studies.outcome import StudyResult, study_result
 
 
 class RunDetails(RunRecord):
@@ -25,6 +26,8 @@ class Details(BaseModel):
     official: list[RunDetails]
     diagnostics: list[RunDetails]
     probes: list[RunDetails]
+    study: StudyResult | None
+    study_runs: list[RunDetails]
     provenance: Provenance | None
 
 
@@ -51,5 +54,7 @@ def details_of(
         official=list(map(detailed, made["official"])),
         diagnostics=list(map(detailed, made["diagnostic"])),
         probes=list(map(detailed, made["probe"])),
+        study=study_result(connection, edition, tariff) if edition.is_study else None,
+        study_runs=list(map(detailed, made["study"])),
         provenance=provenance,
     )

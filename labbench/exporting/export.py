@@ -16,6 +16,7 @@ from labbench.exporting.details import details_of
 from labbench.exporting.replies import reply_lines
 from labbench.lab import Lab
 from labbench.publishing.provenance import provenance
+from labbench.studies.writing import markdown
 
 
 class ExportRecord(BaseModel):
@@ -32,7 +33,7 @@ def export(lab: Lab, out: Path, edition: str | None, *, no_metadata: bool) -> Ex
     """Of every edition, unless one is named."""
     wanted = None if edition is None else catalog.find(lab, edition).id
     with lab.db.read() as connection:
-        chosen = [each for each in editions.listed(connection) if wanted in (None, each.id)]
+        chosen = [each for each in editions.listed(connection, of_studies=None) if wanted in (None, each.id)]
         if not chosen:
             raise BadInputError("The lab has no edition, so there is nothing to export. Start with `labbench demo`.")
 
@@ -51,11 +52,15 @@ def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metada
         plan, by_kind = editions.content(connection, edition), made[edition.id]
         details = details_of(connection, edition, plan, by_kind, lab.tariff, metadata)
         yield f"{edition.name}/results.json", [_as_json(details)]
-        yield f"{edition.name}/summary.txt", [texts.summary(details)]
-        yield f"{edition.name}/chart.txt", [texts.chart(details)]
-        yield f"{edition.name}/junit.xml", [junit.document(connection, details, plan, by_kind["official"])]
+        if details.study:
+            yield f"{edition.name}/summary.txt", [markdown(details.study, details.study.arms) + "\n"]
+        else:
+            yield f"{edition.name}/summary.txt", [texts.summary(details)]
+            yield f"{edition.name}/chart.txt", [texts.chart(details)]
+            yield f"{edition.name}/junit.xml", [junit.document(connection, details, plan, by_kind["official"])]
         for kind, of_kind in by_kind.items():
-            yield f"{edition.name}/{kind}-replies.jsonl", reply_lines(connection, edition, plan, of_kind)
+            if (kind == "study") == edition.is_study:
+                yield f"{edition.name}/{kind}-replies.jsonl", reply_lines(connection, edition, plan, of_kind)
 
 
 def _as_json(record: BaseModel) -> str:

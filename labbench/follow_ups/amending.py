@@ -18,7 +18,7 @@ from labbench.lab import Lab
 from labbench.progress import Progress
 from labbench.reports.amendment import Amendment, RunChanges, changes_in
 from labbench.reports.naming import case_name
-from labbench.runs.attempts import Attempt, Task, attempts_in, judge_attempts, tasks_of, verdict_row
+from labbench.runs.attempts import Attempt, Task, attempts_in, is_ready, judge_attempts, tasks_of, verdict_row
 from labbench.runs.variations import retries_of, variation_of, varied
 
 _Rows = dict[Slot, dict[str, Any]]
@@ -54,7 +54,16 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str]) -> li
     return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in plan.families]
 
 
-def draft_amendment(lab: Lab, edition: Edition, corrected: Sequence[Family], reason: str, progress: Progress) -> Draft:
+def draft_amendment(
+    lab: Lab,
+    edition: Edition,
+    corrected: Sequence[Family],
+    reason: str,
+    progress: Progress,
+    *,
+    may_change_nothing: bool = False,
+) -> Draft:
+    """A study may put a remark on record without changing a key."""
     if edition.base:
         raise BadInputError(f"{edition.name} repeats {edition.base}. Amend that, and its dated editions follow.")
     with lab.db.read() as connection:
@@ -64,7 +73,7 @@ def draft_amendment(lab: Lab, edition: Edition, corrected: Sequence[Family], rea
         evidence = _evidence(connection, stored)
     plan = with_keys_from(old, corrected)
     frozen, judges = to_blobs(plan), outdated_judges(edition)
-    if frozen.key_hash == edition.key_hash and not judges:
+    if frozen.key_hash == edition.key_hash and not (judges or may_change_nothing):
         hint = "" if corrected else " Give the corrected files with --family PATH."
         raise BadInputError(f"There is nothing to amend: {edition.name} has these answers and these judges.{hint}")
     rekeyed = {
@@ -141,7 +150,7 @@ class _Judging:
                 attempts = [
                     each for each in attempts_in(task, runs.replies(connection, run, task.slot)) if each.is_complete
                 ]
-                if task.slot in earlier or len(attempts) > retries_of(variation):
+                if task.slot in earlier or is_ready(task, attempts, retries_of(variation)):
                     work.append((task, attempts))
 
         def judge(each: tuple[Task, list[Attempt]]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Set up a diagnostic: an official run again, with exactly one variable changed."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -10,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from db.jobs import Job
 from db.models import Model
 from families import suggest, validate, variants
+from hardware import STEP_TOKENS
 from labbench import queue
+from labbench.engines.dialects import Dialect
 from labbench.errors import BadInputError
 from labbench.follow_ups.subject import Subject, subject_of
 from labbench.lab import Lab
@@ -21,7 +23,6 @@ from labbench.models.settings import (
     EndpointSettings,
     Launch,
     LocalSettings,
-    Sampling,
     parse_settings,
 )
 from labbench.progress import Progress
@@ -92,10 +93,10 @@ def submit_diagnostic(
 
 
 def _value_of(key: str, text: str) -> Any:
-    if key == "system_prompt":
-        return text
     if text.strip().lower() in ("", "none") and (key, text.strip()) != ("reasoning_effort", "none"):
         return None
+    if key == "system_prompt":
+        return text
     if key == "reasoning":
         return {"true": "on", "false": "off"}.get(text.strip().lower(), text.strip())
     with suppress(tomllib.TOMLDecodeError):
@@ -128,20 +129,9 @@ def _why_run_is_unchanged(subject: Subject, variable: str, value: int) -> str | 
 
 def _why_model_is_unchanged(subject: Subject, variable: str, model: Model) -> str | None:
     run = subject.run
-    before, after = (_in_effect(each) for each in (subject.model, model))
-    before["reasoning_budget"] = (
-        run.applied["reasoning_budget"] if after["reasoning_budget"] else before["reasoning_budget"]
-    )
-    # A server other than llama.cpp has defaults of its own for what it is not sent.
-    is_sent_anew = variable in Sampling.model_fields and variable not in (
-        *run.applied["request"],
-        *subject.model.source,
-    )
-    if before.get(variable) == after.get(variable) and not (is_sent_anew and variable in model.source):
-        return (
-            f"{variable} is {'unset' if after.get(variable) in (None, '') else after[variable]} already in {run.name}"
-        )
-    if variable in _ONLY_WHEN_SAMPLING and not before["temperature"]:
+    if _in_effect(subject, subject.model) == _in_effect(subject, model):
+        return f"with that {variable}, the model would be loaded and asked just as in {run.name}"
+    if variable in _ONLY_WHEN_SAMPLING and not run.applied["request"]["temperature"]:
         return f"{run.name} has temperature 0, at which {variable} has no effect"
     if variable == "constrain_output" and not any("schema" in c.material for f in subject.families for c in f.cases):
         return "no case has a JSON answer to constrain"
@@ -150,7 +140,16 @@ def _why_model_is_unchanged(subject: Subject, variable: str, model: Model) -> st
     return None
 
 
-def _in_effect(model: Model) -> dict[str, Any]:
-    """Files are known by their hashes."""
-    hashes: Mapping[str, Any] = {key: model.settings.get(key) for key in FILE_KEYS}
-    return {**parse_settings(model.source, model.name).model_dump(), **hashes}
+def _in_effect(subject: Subject, model: Model) -> dict[str, Any]:
+    """What goes with each request and each load, however the settings say it."""
+    run, settings = subject.run, parse_settings(model.source, model.name)
+    can_reason = bool(run.applied["reasoning_budget"]) or run.applied["reasoning"] == "off"
+    dialect = Dialect(run.applied["server"], model.name, settings, settings.reasoning_tokens(can_reason=can_reason))
+    asked = {key: value for key, value in dialect.applied().items() if key not in ("sampling", "reasoning")}
+    if not isinstance(settings, LocalSettings):
+        return asked
+    # Only a cap can have kept the context below what fits.
+    reached = run.context_tokens if run.fit and run.fit["limited_by"] != "cap" else None
+    cap = min(filter(None, (settings.max_context, subject.max_context, reached)), default=0) // STEP_TOKENS
+    files = {key: model.settings.get(key) for key in FILE_KEYS}
+    return asked | settings.model_dump(include=set(Launch.model_fields)) | files | {"cap": cap}

@@ -11,10 +11,10 @@ from labbench.lab import Lab
 from labbench.runs.variations import VARIANTS, Probe, Question
 
 _NO_CASES: dict[Question, str] = {
-    "format": "It lost no case of the kind `fields` to content or format.",
+    "format": "It lost no case of the kind `fields` that fits the context.",
     "layout": "No case has an image after a text, so both layouts would be the same.",
     "repeatability": "Every case is out of its context.",
-    "wording": "The first wording is in no case, and only a family of the kind `fields` takes other instructions.",
+    "wording": "The first wording is in no case, and only a family of the kind `fields` can be given instructions.",
 }
 
 
@@ -35,6 +35,12 @@ def submit_probe(
         raise BadInputError("A probe of wording takes exactly two wordings, which must differ.")
     subject = subject_of(lab, run, families)
     replaces = bool(wordings) and any(variants.mentions(c, wordings[0]) for f in subject.families for c in f.cases)
+    for family in subject.families if wordings and not replaces else ():
+        if own := variants.instructions_of(family.cases[0]):
+            raise BadInputError(
+                f"The first wording is in no case of {family.name}. Quote the part to replace exactly, from a prompt "
+                f"or from the instructions: {own[:300]!r}"
+            )
     suits = _suitability(subject, question, wordings[0] if replaces else None)
     chosen = {
         family.name: _spread(suitable, most_cases)

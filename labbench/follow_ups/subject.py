@@ -22,6 +22,8 @@ from labbench.runs.loop import require_same_judges
 class Subject:
     run: Run
     edition: Edition
+    max_context: int | None
+    """The edition's cap."""
     model: Model
     families: list[Family]
     """Those that were chosen, or else all that the model was not omitted from."""
@@ -57,4 +59,4 @@ def subject_of(lab: Lab, name: str, chosen: Sequence[str]) -> Subject:
             raise BadInputError(
                 f"{run.name} is incomplete in {family.name}. Finish it first: the same `run` resumes it."
             )
-    return Subject(run, edition, model, families, verdicts)
+    return Subject(run, edition, plan.max_context, model, families, verdicts)

@@ -22,7 +22,7 @@ from labbench.progress import Progress
 NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
 
 # None of these can change an answer, so changing them must not buy a second official pass.
-_NOT_IDENTITY = ("api_key_env", "input_price_per_million", "output_price_per_million")
+_NOT_IDENTITY = ("api_key_env", *models.PRICE_KEYS)
 
 Locate = Callable[[str], Path]
 """Turns a path as it was written into an absolute one, or refuses it."""

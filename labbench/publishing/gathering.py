@@ -16,6 +16,8 @@ from labbench.reports.comparison import Diagnosis
 from labbench.reports.follow_ups import FollowUps, follow_ups
 from labbench.reports.results import report
 
+_FROM_CLOSED_LISTS = ("reasoning", "kv_cache_type", "engine", "ngram")
+
 
 def gather(
     connection: Connection, edition: Edition, tariff: Tariff, *, protocol_sha256: str, no_metadata: bool
@@ -85,7 +87,7 @@ def _machines(official: Sequence[Run], *, no_metadata: bool) -> dict[str, public
 
 
 def _diagnostic(found: Diagnosis, official: public.OfficialRun) -> public.Diagnostic:
-    is_plain = isinstance(found.value, bool | int | float | None)
+    is_plain = isinstance(found.value, bool | int | float | None) or found.variable in _FROM_CLOSED_LISTS
     shown = {"model": official.model, "value": found.value if is_plain else None, "value_withheld": not is_plain}
     return public.Diagnostic(**found.model_dump() | shown)
 

@@ -45,6 +45,9 @@ class Side(BaseModel):
     completion_tokens: int | None
     wall_seconds: float | None
     energy_wh: float | None
+    peak_memory_mib: float | None
+    reasoning_observed: int
+    """In how many replies."""
 
 
 class FamilyPair(Paired):
@@ -118,7 +121,15 @@ def diagnosis(connection: Connection, run: Run) -> Diagnosis | None:
     if isinstance(found, str):
         return None
     edition = editions.get(connection, run.edition_id)
+    budgets = [each.applied["reasoning_budget"] for each in (official, run)]
     remarks = {
+        f"The budget for reasoning, which adds to a reply's limit, went from {budgets[0]} to {budgets[1]} tokens.": (
+            budgets[0] != budgets[1]
+        ),
+        "No reply of either run reasoned, so reasoning is not the cause of any difference.": (
+            diagnostic.variable.startswith("reasoning")
+            and not (found.before.reasoning_observed or found.after.reasoning_observed)
+        ),
         f"The context went from {official.context_tokens} to {run.context_tokens} tokens with it.": (
             official.context_tokens != run.context_tokens
         ),
@@ -203,20 +214,23 @@ def _compare(connection: Connection, first: Run, second: Run, only: Sequence[str
 def _side(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> Side:
     by_family = totals.measures(connection, run)
     names = ("prompt_tokens", "completion_tokens", "wall_seconds", "energy_joules")
-    summed = totals.Measures(**{name: _sum(getattr(by_family[each], name) for each in families) for name in names})
+    spent = totals.Measures(**{name: summed(getattr(by_family[each], name) for each in families) for name in names})
     return Side(
         run=run.name,
         model=run.model_name,
         edition=edition.name,
         context_tokens=run.context_tokens,
-        prompt_tokens=summed.prompt_tokens,
-        completion_tokens=summed.completion_tokens,
-        wall_seconds=ratio(summed.wall_seconds, 1),
-        energy_wh=energy_wh(summed),
+        prompt_tokens=spent.prompt_tokens,
+        completion_tokens=spent.completion_tokens,
+        wall_seconds=ratio(spent.wall_seconds, 1),
+        energy_wh=energy_wh(spent),
+        peak_memory_mib=max(filter(None, (by_family[each].peak_memory_mib for each in families)), default=None),
+        reasoning_observed=sum(by_family[each].reasoned for each in families),
     )
 
 
-def _sum(figures: Iterable[Any]) -> Any:
+def summed(figures: Iterable[Any]) -> Any:
+    """None if any is."""
     found = list(figures)
     return None if None in found else sum(found)
 

@@ -1,26 +1,26 @@
 """One run in detail: how it was made, its cases, and one case with everything that was said."""
 
 from datetime import datetime
-from itertools import groupby
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run
 from db.tables import RunKind
 from editions import Plan
-from families import Request, kind_of, suggest, text_of
+from families import kind_of, suggest
 from judges import Outcome
 from labbench.errors import NotFoundError
 from labbench.lab import Tariff
 from labbench.reports.comparison import Diagnosis, diagnosis
 from labbench.reports.naming import case_name
-from labbench.reports.printable import Printable
+from labbench.reports.printable import Printable, PrintableData
 from labbench.reports.probing import ProbeReport, probe_report
 from labbench.reports.results import Result, results_of
-from labbench.runs.attempts import Task, answer_in, next_request, tasks_of
+from labbench.reports.transcript import Turn, turns_of
+from labbench.runs.attempts import Task, tasks_of
 from labbench.runs.variations import variation_of, varied
 
 
@@ -35,6 +35,8 @@ class RunRecord(BaseModel):
     kind: RunKind
     purpose: str | None
     """Of a probe or a diagnostic, in a few words."""
+    against: str | None
+    """The official run that it follows up."""
     edition: str
     model: str
     model_hash: str
@@ -68,22 +70,6 @@ class CaseRecord(BaseModel):
     points: float | None = None
 
 
-class Message(BaseModel):
-    role: str
-    content: Annotated[Printable, BeforeValidator(lambda content: text_of(content, image="[image]"))]
-
-
-class Turn(BaseModel):
-    attempt: int = 0
-    messages: list[Message]
-    content: Printable | None = None
-    reasoning: Printable | None = None
-    finish_reason: Printable | None = None
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    wall_seconds: float | None = None
-
-
 class EarlierVerdict(BaseModel):
     amendment: int
     outcome: Outcome
@@ -96,9 +82,11 @@ class CaseDetail(CaseRecord):
     can_amend: bool
     """Whether an amendment takes a corrected `expected` as text."""
     earlier_verdicts: list[EarlierVerdict]
-    detail: dict[str, Any]
-    """For code: the `log` of the stage where it stopped, the `toolchain`, and a second `iteration`."""
+    detail: PrintableData
+    """For code: a stage's `log`, the `toolchain`, and a second `iteration`. For a folder: its `checks`."""
     turns: list[Turn]
+    final: PrintableData | None
+    """After work with tools: the folder's `changes` by path, with null for a removal; or a repository's `patch`."""
 
 
 def find_run(connection: Connection, name: str) -> Run:
@@ -116,6 +104,7 @@ def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
         "machine": run.machine and run.machine.label,
         "started_at": run.created_at,
         "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
+        "against": run.official_run_id and f"official-{run.official_run_id}",
         "purpose": variation and variation.purpose,
         "results": []
         if variation
@@ -161,31 +150,16 @@ class RunCases:
     def detail(self, task: Task) -> CaseDetail:
         kind, verdict = kind_of(task.terms.kind), self._verdicts.get(task.slot)
         earlier = runs.verdicts_before(self._connection, self._run, task.slot, self._amendment)
+        replies = runs.replies(self._connection, self._run, task.slot)
         return CaseDetail(
             **dict(self.record(task)),
             expected=kind.expected(task.case),
             can_amend=kind.with_key is not None,
             earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
             detail=dict(verdict.detail or {}) if verdict else {},
-            turns=self._turns(task),
+            turns=turns_of(task, replies),
+            final=replies[-1].final if replies else None,
         )
-
-    def _turns(self, task: Task) -> list[Turn]:
-        request: Request | None = next(task.converse())
-        turns: list[Turn] = []
-        for _, group in groupby(runs.replies(self._connection, self._run, task.slot), lambda row: row.attempt):
-            replies = list(group)
-            conversation = task.converse(replies[0].feedback)
-            request = next(conversation)
-            for reply in replies:
-                assert request
-                turns.append(Turn.model_validate({"messages": request.messages, **reply._asdict()}))
-                request = next_request(conversation, answer_in(reply))
-        if request:
-            turns.append(
-                Turn.model_validate({"attempt": turns[-1].attempt if turns else 0, "messages": request.messages})
-            )
-        return turns
 
     def _written(self, task: Task) -> str:
         return case_name(task.terms.name, task.case.id, families=self._families)

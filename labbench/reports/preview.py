@@ -4,9 +4,9 @@ from pydantic import BaseModel
 
 from families import Family, images_in, kind_of, suggest, text_of
 from labbench.errors import NotFoundError
-from labbench.reports.evidence import Message
 from labbench.reports.printable import Printable
 from labbench.reports.statistics import wilson_interval
+from labbench.reports.transcript import Message
 from labbench.yardstick import YARDSTICK, rough_tokens, yardstick_tokens
 
 _ENOUGH_CASES = 100
@@ -40,7 +40,7 @@ def preview(family: Family, case_id: str | None) -> Preview:
     requests = {case.id: next(kind.converse(terms, case)) for case in family.cases}
     contents = [[message["content"] for message in request.messages] for request in requests.values()]
     prompts = [_count("\n\n".join(map(text_of, each))) for each in contents]
-    answers = {case.id: _count(kind.reference(case)[0].content) for case in family.cases}
+    answers = {case.id: _count(kind.reference(case)[0].text) for case in family.cases}
     shown = by_id[case_id] if case_id else family.cases[0]
     warnings = []
     if tight := [name for name, tokens in answers.items() if tokens > requests[name].max_output_tokens]:

@@ -1,6 +1,17 @@
-from typing import Annotated
+"""A lone surrogate cannot be written as UTF-8. What is stored keeps it; what is shown spells it out."""
+
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-# A lone surrogate cannot be written as UTF-8. The stored reply keeps it; here it is spelled out.
-Printable = Annotated[str, BeforeValidator(lambda text: text.encode(errors="backslashreplace").decode())]
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_spelled(key): _spelled(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_spelled, value))
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+Printable = Annotated[str, BeforeValidator(_spelled)]
+PrintableData = Annotated[dict[str, Any], BeforeValidator(_spelled)]

@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from db import editions, runs, totals
 from db.runs import Run, Slot
 from judges import Outcome
-from labbench.reports.comparison import Paired, pair, times_correct
+from labbench.engines.limits import is_over_budget
+from labbench.reports.comparison import Paired, Verdicts, pair, times_correct
 from labbench.reports.costs import ratio
 from labbench.runs.variations import Probe, Question
 
@@ -29,6 +30,7 @@ class ProbedFamily(BaseModel):
     cases: int
     variants: list[VariantResult]
     finding: str
+    """It names no case, so that it may be published."""
 
 
 class ProbeReport(BaseModel):
@@ -46,6 +48,9 @@ def probe_report(connection: Connection, run: Run) -> ProbeReport | None:
     verdicts, tallies = runs.verdicts(connection, run, amendment), totals.tallies(connection, run, amendment)
     if len(verdicts) < sum(len(ids) * len(probe.variants[family]) for family, ids in probe.cases.items()):
         return None
+    official = (
+        runs.verdicts(connection, runs.official_of(connection, run), amendment) if probe.question == "format" else {}
+    )
     measures, families = totals.measures(connection, run), []
     for family, ids in probe.cases.items():
         names = {variant: f"{family}:{variant}" for variant in probe.variants[family]}
@@ -66,7 +71,10 @@ def probe_report(connection: Connection, run: Run) -> ProbeReport | None:
             for variant, name in names.items()
         ]
         identical = sum(all(reply == replies[0] for reply in replies) for replies in zip(*said.values(), strict=True))
-        finding = _finding(probe.question, len(ids), results, identical)
+        if probe.question == "format":
+            finding = _format_finding(family, list(names.values()), ids, verdicts, official)
+        else:
+            finding = _finding(probe.question, len(ids), results, identical)
         families.append(ProbedFamily(family=family, cases=len(ids), variants=results, finding=finding))
     used_as = "a text in the cases, and its replacement" if probe.replaces else "the instructions for every case"
     return ProbeReport(
@@ -83,8 +91,27 @@ def _said(connection: Connection, run: Run, slot: Slot) -> list[object]:
     return [(reply.reasoning, reply.content) for reply in runs.replies(connection, run, slot)]
 
 
+def _format_finding(
+    family: str, variants: Sequence[str], ids: Sequence[str], found: Verdicts, official: Verdicts
+) -> str:
+    """Of the cases that are lost as things stand: an amendment may have shown that some never were."""
+    still_lost = {
+        slot.case_id for slot, row in official.items() if slot.family == family and row.outcome != Outcome.CORRECT
+    }
+    tries = [[found[Slot(variant, case, 0)] for variant in variants] for case in ids if case in still_lost]
+    by_chance = sum(each[0].outcome == Outcome.CORRECT for each in tries)
+    lost = [each for each in tries if all(verdict.outcome != Outcome.CORRECT for verdict in each)]
+    cut_off = sum(is_over_budget(each[-1].reason) for each in lost)
+    return (
+        f"Of {len(tries)} lost cases, {len(tries) - by_chance - len(lost)} came right with help on the format"
+        + f", and {by_chance} on merely being asked again" * bool(by_chance)
+        + f". Still lost: {len(lost)}"
+        + f", of which the output budget cut off {cut_off}" * bool(cut_off)
+        + "."
+    )
+
+
 def _finding(question: Question, cases: int, results: Sequence[VariantResult], identical: int) -> str:
-    """It names no case, so that it may be published."""
     pairs = [result.against_first for result in results if result.against_first]
     if question == "repeatability":
         flipped = len({name for each in pairs for name in (*each.corrected, *each.broken)})
@@ -92,13 +119,6 @@ def _finding(question: Question, cases: int, results: Sequence[VariantResult], i
             return f"All {cases} cases got the same reply each of {len(results)} times."
         return (
             f"{cases - identical} of {cases} cases got different replies, and {flipped} went between right and wrong."
-        )
-    if question == "format":
-        by_chance, by_format = results[0].outcomes["correct"], len({name for each in pairs for name in each.corrected})
-        chance = f"; {by_chance} came right on merely being asked again" * bool(by_chance)
-        return (
-            f"Of {cases} lost cases, {by_format} came right with help on the format{chance}. "
-            f"{cases - by_chance - by_format} stayed lost, so format is not their cause."
         )
     (found,) = pairs
     return (

@@ -10,14 +10,16 @@ from sqlalchemy import Connection
 from db import editions, models, runs, totals
 from db.runs import Run
 from editions import Edition, Listing
+from families import kind_of
 from judges import Outcome
 from labbench.lab import Tariff
 from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
-from labbench.reports.costs import Costs, costs_of, energy_wh, prices_of, ratio
+from labbench.reports.costs import Costs, costs_of, energy_wh, ratio
 from labbench.reports.outlines import outline_of
 from labbench.reports.scoring import FamilyVerdict, decide
 from labbench.reports.series import Series, series_of
 from labbench.reports.staging import Staging, staging_of
+from labbench.reports.tool_use import ToolUse
 
 
 class _Figures(BaseModel):
@@ -54,6 +56,7 @@ class _Figures(BaseModel):
     reasoning_observed: int
     """In how many replies."""
     flags: list[str]
+    tool_use: ToolUse | None
 
 
 class Result(Series, Staging, Costs, Advice, _Figures):
@@ -102,7 +105,10 @@ def results_of(
 ) -> list[Result]:
     tallies, measures = totals.tallies(connection, run, edition.amendment), totals.measures(connection, run)
     weights_hash, fit = models.weights_hash_of(connection, run.model_hash), run.fit or {}
-    undelivered, prices = totals.undelivered(connection, run, edition.amendment), prices_of(connection, run)
+    undelivered, prices = (
+        totals.undelivered(connection, run, edition.amendment),
+        models.prices_of(connection, run.model_hash),
+    )
     results = []
     for listing in listings:
         terms = listing.terms
@@ -118,6 +124,7 @@ def results_of(
         if terms.toolchain and score is not None:
             maxima = outline().maxima if terms.score == "points" else {}
             staging = staging_of(terms, tally, totals.details(connection, run, edition.amendment, terms.name), maxima)
+        uses_tools = kind_of(terms.kind).open_desk and verdict != "omitted"
         replies = runs.reply_figures(connection, run, terms.name) if terms.depths or terms.length_tokens else []
         results.append(
             Result(
@@ -157,6 +164,7 @@ def results_of(
                 reasoning_asked=run.applied["reasoning"],
                 reasoning_observed=measured.reasoned,
                 flags=list(measured.flags),
+                tool_use=ToolUse(**totals.tool_use(connection, run, terms.name)) if uses_tools else None,
             )
         )
     return results

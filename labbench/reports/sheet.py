@@ -75,15 +75,16 @@ def sections(report: Report) -> list[Section]:
 
 
 def markdown(report: Report) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return "| " + " | ".join(map(tabular.escaped, cells)) + " |"
-
     lines = [f"# {tabular.title(report)}"]
     for heading, columns, rows, figures, notes in sections(report):
-        rule = ["--:" if column in figures else "---" for column in columns]
-        table = [*map(line, (columns, rule, *rows)), ""] if rows else []
+        table = [*markdown_table(columns, rows, figures), ""] if rows else []
         lines += ["", f"## {heading}", "", *table, *(f"- {tabular.escaped(note)}" for note in notes)]
     return "\n".join(lines)
+
+
+def markdown_table(columns: Sequence[str], rows: Sequence[Sequence[str]], figures: Sequence[str]) -> list[str]:
+    rule = ["--:" if column in figures else "---" for column in columns]
+    return ["| " + " | ".join(map(tabular.escaped, cells)) + " |" for cells in (columns, rule, *rows)]
 
 
 def advice_text(advice: Decision | None) -> str:

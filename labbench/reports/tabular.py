@@ -10,6 +10,7 @@ from labbench.reports.advice import Interval, Lost
 from labbench.reports.results import Report, Result
 from labbench.reports.series import Series, series_lines
 from labbench.reports.staging import Staging, staging_lines
+from labbench.reports.tool_use import ToolUse, tool_use_lines
 from labbench.runs.flags import FLAGS
 
 COLUMNS = ("Model", "Family", "Verdict", "Score", "Outcomes", "Context", "Read tok/s", "Write tok/s", "Peak MiB")
@@ -83,6 +84,7 @@ def footnotes(report: Report) -> list[str]:
         lines.append(" ".join(["; ".join(facts) + ".", *(FLAGS[flag] for flag in flags)]))
         lines += [f"{run}, {each.family}: {'; '.join(said)}." for each in results if (said := staging_lines(each))]
         lines += [f"{run}, {each.family}, {line}." for each in results for line in series_lines(each)]
+        lines += [f"{run}, {each.family}: {line}." for each in results for line in tool_use_lines(each.tool_use)]
     return lines + [f"{voided.run} ({voided.model}) is void. {voided.reason}" for voided in report.voided]
 
 
@@ -101,13 +103,14 @@ def escaped(text: str) -> str:
 
 
 def as_csv(report: Report) -> str:
-    nested = {"outcomes", "interval", "lost", *Staging.model_fields, *Series.model_fields}
+    nested = {"outcomes", "interval", "lost", "tool_use", *Staging.model_fields, *Series.model_fields}
     records = [
         {"edition": report.edition, **result.model_dump(exclude=nested), **result.outcomes}
         | {"flags": " ".join(result.flags), "stages": "; ".join(staging_lines(result)), "grade": result.grade}
         | {f"{name}_score": result.extended and getattr(result.extended, name) for name in ("base", "plus")}
         | {f"interval_{end}": result.interval and getattr(result.interval, end) for end in Interval.model_fields}
         | {f"lost_to_{cause}": result.lost and getattr(result.lost, cause) for cause in Lost.model_fields}
+        | {name: result.tool_use and getattr(result.tool_use, name) for name in ToolUse.model_fields}
         | {"currency": report.currency, "amendment": report.amendment}
         for result in report.results
     ]

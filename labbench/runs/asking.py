@@ -1,12 +1,14 @@
 """Ask a served model a run's open cases, one request at a time, and store each reply as it comes."""
 
 from dataclasses import replace
+from functools import partial
 
-from families import Answer, Request, deciding_answer, kind_of, text_of, variants
+from families import Answer, Request, deciding_answer, text_of, variants
 from judges import SandboxError, Workshop
+from labbench.engines.reply import Reply
 from labbench.errors import FaultError
 from labbench.progress import Progress, describe_time
-from labbench.runs.attempts import Attempt, Task, answer_in, judge_attempts, next_request
+from labbench.runs.attempts import Attempt, Task, answer_in, judge_attempts, work_through
 from labbench.runs.flags import FLAGS
 from labbench.runs.forecast import Forecast
 from labbench.runs.ledger import Ledger
@@ -52,7 +54,7 @@ class Asker:
         stored = ledger.attempts(task)
         attempt = self._finish(task, stored[-1] if stored else Attempt())
         # A retry depends on the verdict before it, so there even code is judged at once: between generations.
-        if not (ledger.retries or kind_of(task.terms.kind).judges_inline):
+        if not (ledger.retries or task.kind.judges_inline):
             return
         done = [*(each for each in stored[:-1] if each.is_complete), attempt]
         judged = judge_attempts(task, done, self._workshop)
@@ -65,26 +67,34 @@ class Asker:
         ledger.add_verdict(task, judged)
 
     def _finish(self, task: Task, attempt: Attempt) -> Attempt:
-        """Replay what is stored of it, and ask the rest."""
-        answers: list[Answer] = []
-        conversation = task.converse(attempt.feedback)
-        request: Request | None = next(conversation)
-        while request is not None:
-            turn = len(answers)
-            is_stored = turn < len(attempt.answers)
-            answers.append(attempt.answers[turn] if is_stored else self._ask(task, attempt, turn, request))
-            request = next_request(conversation, answers[-1])
-        return replace(attempt, answers=answers, is_complete=True)
+        if attempt.is_complete:
+            return attempt
+        if attempt.answers and task.kind.open_desk:
+            attempt = self._ledger.restart(task, attempt)
+        on_effects = partial(self._ledger.add_effects, task, attempt)
+        if agent := self._served.agent:
+            self._begin_measuring()
+            reply, effects = agent(task)
+            answer = self._store(task, attempt, 0, reply)
+            on_effects(0, effects)
+            return replace(attempt, answers=[replace(answer, effects=effects)], is_complete=True)
+        return work_through(task, attempt, self._workshop, partial(self._ask, task, attempt), on_effects)
 
     def _ask(self, task: Task, attempt: Attempt, turn: int, request: Request) -> Answer:
-        served, sampler = self._served, self._served.sampler
         prompt = "\n\n".join(text_of(each["content"]) for each in request.messages) if task.terms.length_tokens else ""
         counted = yardstick_tokens(prompt) if prompt else None
-        if sampler:
-            sampler.begin()
         # A retry draws with a seed of its own, as a repetition does.
         draw = task.repetition + (attempt.number * task.terms.repetitions if attempt.feedback else 0)
-        reply = served.model.ask(request, repetition=draw, turn=turn)
+        assert self._served.model
+        self._begin_measuring()
+        return self._store(task, attempt, turn, self._served.model.ask(request, repetition=draw, turn=turn), counted)
+
+    def _begin_measuring(self) -> None:
+        if self._served.sampler:
+            self._served.sampler.begin()
+
+    def _store(self, task: Task, attempt: Attempt, turn: int, reply: Reply, counted: int | None = None) -> Answer:
+        served, sampler = self._served, self._served.sampler
         usage = sampler.usage() if sampler else None
         raised = {
             "intruded": usage and usage.intruded,

@@ -1,14 +1,28 @@
-"""A case's stored replies as attempts, and the verdict on them. Only a diagnostic of retries has more than one."""
+"""A case's stored replies as attempts, and the verdict on them. Retries and restarts make further attempts."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from db.runs import Slot
 from editions import Plan
-from families import Answer, Case, Conversation, Request, Terms, judge_case, kind_of, points, variants, without_repair
-from judges import Outcome, Verdict, Workshop
+from families import (
+    Answer,
+    Case,
+    Conversation,
+    Effects,
+    Kind,
+    Request,
+    Terms,
+    judge_case,
+    kind_of,
+    points,
+    variants,
+    without_repair,
+)
+from judges import Outcome, ToolCall, Verdict, Workshop
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,9 +35,13 @@ class Task:
     def slot(self) -> Slot:
         return Slot(self.terms.name, self.case.id, self.repetition)
 
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.terms.kind)
+
     def converse(self, feedback: str | None = None) -> Conversation:
         case = variants.with_note(self.case, feedback) if feedback else self.case
-        return kind_of(self.terms.kind).converse(self.terms, case)
+        return self.kind.converse(self.terms, case)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +76,55 @@ def attempts_in(task: Task, replies: Sequence[Any]) -> list[Attempt]:
     attempts = []
     for number, group in groupby(replies, lambda reply: reply.attempt):
         rows = list(group)
-        answers, conversation = list(map(answer_in, rows)), task.converse(rows[0].feedback)
-        next(conversation)
-        is_complete = any(next_request(conversation, answer) is None for answer in answers)
-        attempts.append(Attempt(number, rows[0].feedback, answers, is_complete))
+        attempt = Attempt(number, rows[0].feedback, list(map(stored_answer, rows)))
+        last = attempt.answers[-1]
+        # Work in a folder is over only once the folder is on record. A reply that was cut off needs none.
+        is_recorded = not task.kind.open_desk or last.effects is not None or last.unfinished() is not None
+        attempts.append(
+            replace(attempt, is_complete=is_recorded and len(list(requests_of(task, attempt))) == len(rows))
+        )
     return attempts
+
+
+def requests_of(task: Task, attempt: Attempt) -> Iterator[Request]:
+    """The one for each stored answer, and the next if there is one."""
+    conversation = task.converse(attempt.feedback)
+    yield next(conversation)
+    for answer in attempt.answers:
+        if (request := next_request(conversation, answer)) is None:
+            return
+        yield request
+
+
+def work_through(
+    task: Task,
+    attempt: Attempt,
+    workshop: Workshop,
+    ask: Callable[[int, Request], Answer],
+    on_effects: Callable[[int, Effects], None] = lambda _, __: None,
+) -> Attempt:
+    """Replay the answers that the attempt has, and ask for the rest. Both functions are given the turn."""
+    answers: list[Answer] = []
+    conversation = task.converse(attempt.feedback)
+    request: Request | None = next(conversation)
+    with task.kind.open_desk(task.terms, task.case, workshop) if task.kind.open_desk else nullcontext() as desk:
+        while request is not None:
+            turn = len(answers)
+            answer = attempt.answers[turn] if turn < len(attempt.answers) else ask(turn, request)
+            if desk:
+                answer = replace(answer, effects=desk.act(() if answer.unfinished() else answer.tool_calls))
+            request = next_request(conversation, answer)
+            if desk and (effects := answer.effects):
+                effects = effects if request else replace(effects, final=desk.final())
+                on_effects(turn, effects)
+                answer = replace(answer, effects=effects)
+            answers.append(answer)
+    return replace(attempt, answers=answers, is_complete=True)
+
+
+def is_ready(task: Task, attempts: Sequence[Attempt], retries: int) -> bool:
+    """Whether these complete attempts are all that the case will get, and can be judged."""
+    return len(attempts) > retries and task.kind.can_judge(task.case, attempts[-1].answers)
 
 
 def judge_attempts(task: Task, attempts: Sequence[Attempt], workshop: Workshop) -> Judged:
@@ -80,7 +142,7 @@ def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
     unrepaired = without_repair(terms, case, judged.attempt.answers, verdict)
     return {
         "amendment": amendment,
-        "judge_version": kind_of(terms.kind).judge_version,
+        "judge_version": task.kind.judge_version,
         "attempt": judged.attempt.number,
         "outcome": verdict.outcome.value,
         "reason": verdict.reason,
@@ -96,7 +158,14 @@ def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
 
 def answer_in(reply: Any) -> Answer:
     """From a reply, fresh or stored."""
-    return Answer(reply.content, reply.cut_off, reply.out_of_context)
+    calls = [ToolCall(**call) for call in reply.tool_calls or ()]
+    return Answer(reply.content, reply.cut_off, reply.out_of_context, tool_calls=calls)
+
+
+def stored_answer(row: Any) -> Answer:
+    if row.results is None:
+        return answer_in(row)
+    return replace(answer_in(row), effects=Effects(row.results, row.malformed_calls, row.tool_seconds, row.final))
 
 
 def next_request(conversation: Conversation, answer: Answer) -> Request | None:

@@ -22,7 +22,7 @@ def size_of(terms: Terms, case: Case) -> Size:
     contents = [message["content"] for message in next(kind.converse(terms, case)).messages]
     return Size(
         rough_tokens(sum(len(text_of(content)) for content in contents)) + 1,
-        rough_tokens(sum(len(answer.content) for answer in kind.reference(case))) + 1,
+        rough_tokens(sum(len(answer.text) for answer in kind.reference(case))) + 1,
         sum(len(images_in(content)) for content in contents),
     )
 

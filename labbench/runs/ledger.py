@@ -1,11 +1,12 @@
 """One run's evidence while it is being made: what is still to do, and each write as it happens."""
 
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import Any
 
 from db import Database, runs
 from db.runs import Run
 from editions import Edition, Plan
+from families import Effects
 from labbench.engines.reply import Reply
 from labbench.progress import Progress
 from labbench.runs.attempts import Attempt, Judged, Task, attempts_in, tasks_of, verdict_row
@@ -48,8 +49,28 @@ class Ledger:
         place = {"attempt": attempt.number, "turn": turn, "feedback": attempt.feedback}
         with self._db.write() as connection:
             runs.add_reply(connection, self.run, task.slot, place | values | measured)
-            self._progress.on_store(connection)
+            # A case with tools starts again after a failure, so its replies are no progress until it ends.
+            if not task.kind.open_desk:
+                self._progress.on_store(connection)
         self._replied.add(task.slot)
+
+    def add_effects(self, task: Task, attempt: Attempt, turn: int, effects: Effects) -> None:
+        values = {"attempt": attempt.number, "turn": turn, "calls": len(effects.results), **asdict(effects)}
+        with self._db.write() as connection:
+            runs.add_effects(connection, self.run, task.slot, values)
+            if effects.final is not None:
+                self._progress.on_store(connection)
+
+    def restart(self, task: Task, attempt: Attempt) -> Attempt:
+        """The attempt that takes the place of one whose folder is gone."""
+        text = f"{task.terms.name}/{task.case.id} was interrupted, and starts again from a clean folder."
+        with self._db.write() as connection:
+            if not any(
+                note.text == text and note.attempt == attempt.number for note in runs.notes(connection, self.run)
+            ):
+                runs.add_note(connection, self.run, runs.RESTARTED, text, task.slot, attempt.number)
+        self._progress.tell(text)
+        return Attempt(attempt.number + 1, attempt.feedback)
 
     def add_verdict(self, task: Task, judged: Judged) -> None:
         row = verdict_row(task, judged, self._amendment)

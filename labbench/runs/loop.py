@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -18,10 +19,11 @@ from labbench.errors import BadInputError, FaultError, StoppedError
 from labbench.lab import Lab
 from labbench.progress import Progress
 from labbench.runs.asking import Asker
-from labbench.runs.attempts import Attempt, Judged, Task, judge_attempts
+from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attempts
 from labbench.runs.ledger import Ledger
 from labbench.runs.serving import serve
-from labbench.runs.variations import Diagnostic, Variation, retries_of, variation_of, varied, with_room_to_retry
+from labbench.runs.variations import Arm, Diagnostic, Variation, retries_of, variation_of, varied, with_room_to_retry
+from labbench.studies.arms import serve_arm
 
 _log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         edition = editions.get(connection, job.edition_id)
         plan = varied(editions.content(connection, edition), variation)
         run = runs.named(connection, job.run_name or "")
-        official = runs.named(connection, f"official-{variation.official_run_id}") if variation else None
+        official = runs.named(connection, f"official-{(job.variation or {}).get('official_run_id')}")
         model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
     require_same_judges(edition)
     earlier = run if run and run.void_reason is None else None
@@ -46,7 +48,12 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
             [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
         )
         to_fit = with_room_to_retry(plan) if retries_of(variation) else plan
-        with serve(lab, model, job.machine, to_fit, lock, progress, earlier=earlier, like=official) as served:
+        serving = partial(serve, lab, model, job.machine, to_fit, lock, progress, earlier=earlier, like=official)
+        with (
+            serve_arm(variation, model, plan, serving, workshop, partial(_last_fault, lab, job.id))
+            if isinstance(variation, Arm)
+            else serving() as served
+        ):
             _require_same_engine(official, variation, served.facts)
             ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
             faults = Asker(ledger, served, workshop, progress).ask_all()
@@ -54,15 +61,15 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         faults = []
     if faults := faults + _judge_the_rest(ledger, workshop, progress):
         summary = f"{len(faults)} of {len(ledger.tasks)} cases faulted. The last: {faults[-1]}"
-        raise FaultError(summary, lasting=all(isinstance(fault, SandboxError) for fault in faults))
+        raise FaultError(summary, lasting=all(not isinstance(fault, FaultError) or fault.lasting for fault in faults))
 
 
 def require_same_judges(edition: Edition) -> None:
+    command = "study amend FILE" if edition.is_study else f"edition amend {edition.base or edition.name}"
     for frozen, current in outdated_judges(edition).items():
         raise BadInputError(
             f"{edition.name} was judged by {frozen}, and this labbench has {current}. Their verdicts must not share a "
-            f"table. Judge its stored replies again, with no inference: labbench edition amend "
-            f"{edition.base or edition.name} --reason 'upgrade to {current}'"
+            f"table. Judge its replies again, with no inference: labbench {command} --reason 'upgrade to {current}'"
         )
 
 
@@ -109,12 +116,19 @@ def _open_run(lab: Lab, job: Job, earlier: Run | None, facts: dict[str, Any], pr
             progress.warn(f"{earlier.name} is void, and a new pass starts. {reason}")
         the_pass = {key: getattr(job, key) for key in ("edition_id", "model_hash", "machine_id", "model_name")}
         if variation := variation_of(job.kind, job.variation):
-            the_pass |= {"official_run_id": variation.official_run_id, "variation": job.variation}
+            the_pass |= {"variation": job.variation, **variation.model_dump(include={"official_run_id"})}
         run = runs.add(connection, job.kind, {**the_pass, **facts, "labbench_version": __version__})
         if isinstance(variation, Diagnostic) and variation.retries:
             _copy_first_attempts(connection, run, variation.families)
         jobs.change(connection, job.id, ("running",), run_id=run.id)
     return run
+
+
+def _last_fault(lab: Lab, job_id: int, task: Task) -> str:
+    """The case's last fault in the job's run, or nothing."""
+    with lab.db.read() as connection:
+        run = runs.named(connection, jobs.one(connection, job_id).run_name or "")
+        return runs.faults(connection, run).get(task.slot, "") if run else ""
 
 
 def _copy_first_attempts(connection: Connection, run: Run, families: Sequence[str]) -> None:
@@ -131,7 +145,7 @@ def _copy_first_attempts(connection: Connection, run: Run, families: Sequence[st
 def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> list[Exception]:
     """Judges too heavy to run beside a timed generation, and replies that a crash left without a verdict."""
     stored = ((task, ledger.complete_attempts(task)) for task in ledger.unjudged())
-    ready = [(task, attempts) for task, attempts in stored if len(attempts) > ledger.retries]
+    ready = [(task, attempts) for task, attempts in stored if is_ready(task, attempts, ledger.retries)]
     if ready:
         progress.begin("judging", ledger.run.name, total=len(ready))
 

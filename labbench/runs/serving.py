@@ -1,7 +1,7 @@
 """Bring a model to the point where it can be asked, be it local weights or an endpoint."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,16 +11,18 @@ from db.machines import Machine
 from db.models import Model
 from db.runs import Run
 from editions import Plan
-from families import Request, images_in, kind_of, text_of
+from families import Effects, Request, images_in, kind_of, text_of
 from hardware import STEP_TOKENS, DeviceLock, Sampler, hardware_sheet, open_device
 from labbench.engines.chat import Chat
 from labbench.engines.endpoint import connect
 from labbench.engines.local import LocalEngine, Rig
 from labbench.engines.process import OutOfMemoryError
+from labbench.engines.reply import Reply
 from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, LocalSettings, parse_settings
 from labbench.progress import Progress
+from labbench.runs.attempts import Task
 from labbench.runs.fitting import Fitter
 from labbench.runs.rigging import fetch_model, rig_up
 
@@ -30,10 +32,13 @@ _TEMPLATE_TOKENS = 1024  # more than any chat template adds to a prompt
 
 @dataclass(frozen=True, slots=True)
 class Served:
-    model: Chat | LocalEngine
+    model: Chat | LocalEngine | None
+    """None for an outside agent that brings its own."""
     sampler: Sampler | None
     facts: dict[str, Any]
     """What a run records about how it was made."""
+    agent: Callable[[Task], tuple[Reply, Effects]] | None = None
+    """An outside agent, which works a whole case in the place of our requests."""
 
 
 @contextmanager

@@ -1,19 +1,20 @@
 """Ask a model a few cases of a family, to debug its wording. Nothing is frozen, and no reply is stored."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 from pydantic import BaseModel
 
 from db.models import Model
 from editions import Plan
-from families import Answer, Case, Family, Request, Terms, judge_case, kind_of
-from judges import Outcome
+from families import Answer, Family, Request, judge_case
+from judges import Outcome, Workshop
 from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.progress import Progress
 from labbench.queue import machine_for
 from labbench.reports.printable import Printable
-from labbench.runs.attempts import answer_in, next_request
+from labbench.runs.attempts import Attempt, Task, answer_in, work_through
 from labbench.runs.rigging import hold_device
 from labbench.runs.serving import Served, serve
 
@@ -29,7 +30,7 @@ class Tried(BaseModel):
 
 def try_model(lab: Lab, model: Model, family: Family, progress: Progress) -> list[Tried]:
     terms, cases = family.terms, family.cases
-    machine, conversations = machine_for(lab, model), []
+    machine, workshop, conversations = machine_for(lab, model), lab.workshop(progress), []
     with ExitStack() as held:
         lock = held.enter_context(hold_device(lab, machine.device, progress)) if machine else None
         plan = Plan(family.name, [family])
@@ -40,21 +41,26 @@ def try_model(lab: Lab, model: Model, family: Family, progress: Progress) -> lis
                 )
             progress.begin("asking", total=len(cases))
             for case in cases:
-                conversations.append(_converse(served, terms, case))
+                conversations.append(_converse(served, Task(terms, case, 0), workshop))
                 progress.advance()
-    workshop, tried = lab.workshop(progress), []
+    tried = []
     for case, answers in zip(cases, conversations, strict=True):
         verdict = judge_case(terms, case, answers, workshop)
         found = {name: getattr(verdict, name) for name in ("outcome", "reason", "stage", "fixes")}
-        tried.append(Tried(id=case.id, replies=[answer.content for answer in answers], **found))
+        tried.append(Tried(id=case.id, replies=list(map(_said, answers)), **found))
     return tried
 
 
-def _converse(served: Served, terms: Terms, case: Case) -> list[Answer]:
-    answers: list[Answer] = []
-    conversation = kind_of(terms.kind).converse(terms, case)
-    request: Request | None = next(conversation)
-    while request is not None:
-        answers.append(answer_in(served.model.ask(request, turn=len(answers))))
-        request = next_request(conversation, answers[-1])
-    return answers
+def _converse(served: Served, task: Task, workshop: Workshop) -> Sequence[Answer]:
+    def ask(turn: int, request: Request) -> Answer:
+        assert served.model
+        return answer_in(served.model.ask(request, turn=turn))
+
+    return work_through(task, Attempt(), workshop, ask).answers
+
+
+def _said(answer: Answer) -> str:
+    results = zip(answer.tool_calls, answer.effects.results if answer.effects else (), strict=False)
+    return "\n".join(
+        filter(None, [answer.content, *(f"> {call.name} {call.arguments}\n{result}" for call, result in results)])
+    )

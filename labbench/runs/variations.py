@@ -1,17 +1,19 @@
-"""How a probe or a diagnostic departs from the official run that it follows up, as its job and its run store it."""
+"""How a probe, a diagnostic or a study's arm departs from an official pass, as its job and its run store it."""
 
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from db.tables import RunKind
 from editions import Plan
 from families import Case, Family, variants
 
 Question = Literal["format", "layout", "repeatability", "wording"]
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 _FEEDBACK_TOKENS = 512  # beside the earlier answer, which a retry is shown
 
@@ -75,6 +77,47 @@ class Probe(BaseModel):
         return partial(variants.instructed, instructions=wording)
 
 
+class Agent(BaseModel):
+    """An outside agent's command line."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    command: Annotated[list[str], Field(min_length=1)]
+    version_flags: list[str] = ["--version"]
+    usage: Literal["claude-code", "aider", "mini-swe-agent", "json"] | None = None
+    variables: dict[VariableName, str] = {}
+    folders: list[str] = []
+
+
+class Arm(BaseModel):
+    """Its model is its job's."""
+
+    name: str
+    position: int
+    varies: str
+    agent: Agent | None = None
+    instructions: str = ""
+    flags: list[str] = []
+    mcp: str | None = None
+    """The configuration's text."""
+    environment: list[str] = []
+    """Names only."""
+    network: bool = False
+    smoke: int = 0
+    """The number of a one-task run that does not count."""
+
+    @property
+    def purpose(self) -> str:
+        return f"{'smoke run of the ' if self.smoke else ''}study arm {self.name}"
+
+    def vary(self, plan: Plan) -> Plan:
+        (family,) = plan.families
+        cases = family.cases[: 1 if self.smoke else None]
+        told = [variants.with_note(case, self.instructions) if self.instructions else case for case in cases]
+        return replace(plan, families=[replace(family, cases=told)])
+
+
 VARIANTS: dict[Question, tuple[str, ...]] = {
     "format": ("as-asked", "reminded", "constrained"),
     "layout": ("interleaved", "all-first"),
@@ -82,12 +125,14 @@ VARIANTS: dict[Question, tuple[str, ...]] = {
     "wording": ("first", "second"),
 }
 
-Variation = Diagnostic | Probe
+Variation = Diagnostic | Probe | Arm
+
+KINDS: dict[RunKind, type[Variation]] = {"diagnostic": Diagnostic, "probe": Probe, "study": Arm}
 
 
-def variation_of(kind: str, stored: Mapping[str, Any] | None) -> Variation | None:
+def variation_of(kind: RunKind, stored: Mapping[str, Any] | None) -> Variation | None:
     """None for an official pass."""
-    return None if stored is None else (Probe if kind == "probe" else Diagnostic).model_validate(stored)
+    return None if stored is None else KINDS[kind].model_validate(stored)
 
 
 def varied(plan: Plan, variation: Variation | None) -> Plan:

@@ -59,7 +59,10 @@ def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
         raise BadInputError(f"{edition.name} cannot be dated: it is dated already, or its name is too long.")
     with lab.db.write() as connection:
         return record(
-            connection, schedules.add(connection, edition_id=edition.id, **new.model_dump(exclude={"edition"}))
+            connection,
+            schedules.add(
+                connection, edition_id=edition.id, machine=lab.machine_name, **new.model_dump(exclude={"edition"})
+            ),
         )
 
 

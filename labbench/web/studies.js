@@ -19,8 +19,8 @@ export function studyFinding({ state, paired, arms: [first, second] }) {
   if (!paired) return STATES[state];
   const p = `p = ${pValue(paired.p_value)}`.replace("= <", "<");
   return (
-    `${second.arm} against ${first.arm}: ${paired.conclusion}. It resolves ${count(paired.corrected.length, "task")} that ` +
-    `${first.arm} does not, and misses ${paired.broken.length} that ${first.arm} resolves ` +
+    `${second.arm} against ${first.arm}: ${paired.conclusion}. Tasks that only ${second.arm} resolves: ` +
+    `${paired.corrected.length}; only ${first.arm}: ${paired.broken.length} ` +
     `(exact McNemar test, ${p.replaceAll(" ", "\u00a0")}).`
   );
 }

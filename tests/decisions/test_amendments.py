@@ -88,7 +88,7 @@ def test_on_a_terminal_it_asks_first(slipped, bench, typed, expected):
         ({"c1": "Add 1 to 100.,101"}, "the prompt of 'c1' has changed"),
         ({"c1": ""}, "'c1' is gone"),
         ({"c4": "Add 4 and 100.,104"}, "'c4' is new"),
-        ({"c1": "Add 1 and 100.,unknown"}, "fields and types"),
+        ({"c3": "Add 3 and 100.,unknown"}, "'c3' has other fields and types"),
     ],
 )
 def test_nothing_that_the_model_saw_can_be_amended(slipped, bench, changes, message):
@@ -132,6 +132,13 @@ def test_it_reaches_dated_editions_follow_ups_voided_and_unfinished_runs(slipped
     assert bench.json("show", "probe-1")["probe"]["families"][0]["variants"][0]["outcomes"]["incorrect"] == 1
     assert bench.json("show", "official-2", "c2")["cases"][0]["outcome"] == "incorrect"
     assert run(adds, "late")["score"] == 100
+
+
+def test_a_format_probe_does_not_take_a_corrected_key_for_chance(slipped, bench, endpoint):
+    endpoint.script = answer
+    assert "Of 1 lost cases, 0 came right" in bench.json("probe", "format", "official-1")["families"][0]["finding"]
+    amend(bench)
+    assert bench.json("show", "probe-1")["probe"]["families"][0]["finding"].startswith("Of 0 lost cases")
 
 
 def test_a_failure_halfway_stores_nothing(either_database, slipped, bench, monkeypatch):
@@ -193,6 +200,8 @@ def test_run_points_to_an_amendment_when_only_answers_changed(bench, endpoint):
     bench.json(*command, table(bench))
     assert "labbench edition amend sums-1" in bench.error(*command, table(bench, **FIXED))
     assert "labbench edition amend sums-1" in bench.error("edition", "freeze", "sums-1", "--family", "sums.csv")
+    backwards = "".join(f"{key},{row}\n" for key, row in reversed((ROWS | FIXED).items()))
+    assert "labbench edition amend sums-1" in bench.error(*command, bench.write("sums.csv", HEAD + backwards))
     bench.json("edition", "amend", "sums-1", "--family", "sums.csv", "--reason", "x")
     assert bench.json(*command, "sums.csv")["results"][0]["score"] == 100
     stale = bench.run(*command, table(bench), "--json", status=0)

@@ -60,6 +60,8 @@ def test_each_variable_reaches_the_model(bench, run, endpoint, change, sent):
         (["max_output_tokens=none"], "valid integer"),
         (["reasoning=auto"], "change nothing"),
         (["system_prompt="], "change nothing"),
+        (["system_prompt=none"], "change nothing"),
+        (["top_k=5"], "does not take"),
         (["retries=0"], "change nothing"),
         (["retries=2"], "no case was lost"),
         (["kv_cache_type=q8_0"], "not an endpoint"),
@@ -71,6 +73,17 @@ def test_none_two_or_an_idle_change_is_refused(bench, run, changes, message):
     run(adds)
     assert message in bench.error("diagnose", "official-1", *(f"--set={each}" for each in changes))
     assert len(bench.json("jobs")["items"]) == 1
+
+
+def test_a_change_is_measured_by_its_effect_not_by_its_name(bench, run, endpoint):
+    bench.edition(1)
+    run(adds, bench.toml("m.toml", base_url=endpoint.url, served_name="m", reasoning_effort="low"))
+    assert "change nothing" in bench.error("diagnose", "official-1", "--set", "reasoning=on")
+    remarks = bench.json("diagnose", "official-1", "--set", "reasoning=off")["remarks"]
+    assert ("from 4096 to 0" in remarks[0], "No reply of either run reasoned" in remarks[1]) == (True, True)
+    bench.json("run", bench.model(context_tokens=1024), "--edition", "e")
+    assert "change nothing" in bench.error("diagnose", "official-2", "--set", "max_context=4096")
+    assert bench.json("diagnose", "official-2", "--set", "max_context=512")["after"]["context_tokens"] == 512
 
 
 def test_only_a_standing_complete_official_run_is_followed_up(bench, run, endpoint):

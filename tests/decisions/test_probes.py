@@ -22,7 +22,7 @@ def test_the_format_probe_tells_the_wrappers_losses_from_the_contents(either_dat
     found = bench.json("probe", "format", "official-1")
     assert set(map(number_in, endpoint.requests)) == {1, 2, 3}
     assert correct_by_variant(found) == {"as-asked": 0, "reminded": 1, "constrained": 1}
-    assert "Of 3 lost cases, 2 came right with help on the format. 1 stayed lost" in found["families"][0]["finding"]
+    assert "Of 3 lost cases, 2 came right with help on the format. Still lost: 1" in found["families"][0]["finding"]
     assert not {"model", "score", "verdict"} & set(json.dumps(found).split('"'))
     assert bench.json("probe", "format", "official-1") == found
     assert len(endpoint.requests) == 9
@@ -63,13 +63,13 @@ def test_the_repeatability_probe_sends_the_same_request_and_compares_the_text(be
 @pytest.mark.parametrize(
     ("wordings", "systems", "prompts"),
     [
-        (["Be kind.", "Be exact."], ["Be kind.", "Be exact."], ["Add 1 and 100."] * 2),
+        (["Be kind.", "Be exact."], ["Be kind.", "Be exact."], ["Add 1 and 100."] * 2),  # it has no instructions
         (["Work it out.", "Be exact."], ["Work it out.", "Be exact."], ["Add 1 and 100."] * 2),
         (["and 100.", "to 100. Be exact."], ["Work it out."] * 2, ["Add 1 and 100.", "Add 1 to 100. Be exact."]),
     ],
 )
 def test_the_wording_probe_asks_each_case_in_both_wordings(bench, run, endpoint, wordings, systems, prompts):
-    bench.edition(1, instructions="Work it out.")
+    bench.edition(1, instructions="" if wordings[0] == "Be kind." else "Work it out.")
     run(lambda request: answer(request, right="exact" in str(request["messages"])))
     found = bench.json("probe", "wording", "official-1", *(f"--wording={each}" for each in wordings))
     form = '\n\nReply with JSON alone, in this form:\n{"sum": number}'
@@ -85,10 +85,11 @@ def test_the_wording_probe_asks_each_case_in_both_wordings(bench, run, endpoint,
         (["wording", "--wording=a"], "exactly two"),
         (["wording", "--wording=a", "--wording=a "], "must differ"),
         (["repeatability", "--wording=a"], "go with"),
+        (["wording", "--wording=work it out", "--wording=b"], "'Work it out.'"),
     ],
 )
 def test_a_probe_that_could_find_nothing_is_refused(bench, run, arguments, message):
-    bench.edition(1)
+    bench.edition(1, instructions="Work it out.")
     run(adds)
     assert message in bench.error("probe", *arguments, "official-1")
 

@@ -129,6 +129,9 @@ def test_a_paid_models_cost_is_spread_over_its_correct_cases(bench, run, endpoin
     )
     assert result["seconds_per_correct"] == pytest.approx(result["wall_seconds"] / 2, rel=1e-4)
     assert result["wh_per_correct"] is None
+    bench.run("model", "add", "paid", "m.toml", status=0)
+    dearer = run(adds, bench.toml("m.toml", **paid | {"input_price_per_million": 6, "output_price_per_million": 20}))
+    assert dearer["cost_per_correct"] == pytest.approx(2 * result["cost_per_correct"])
     assert run(wrong_at(1, 2, 3, 4), "never")["seconds_per_correct"] is None
 
 

@@ -77,7 +77,7 @@ def marked(bench, endpoint, monkeypatch):
         ("diagnose", "official-2", "--set", "temperature=0.5"),
         ("diagnose", "official-2", "--set", "retries=1"),
         ("diagnose", "official-2", "--set", 'chat_template_kwargs={MARKother = "MARKtable"}'),
-        ("probe", "wording", "official-2", "--wording", "MARKfirst", "--wording", "MARKsecond"),
+        ("probe", "wording", "official-2", "--wording", "MARKinstructions", "--wording", "MARKsecond"),
         ("probe", "repeatability", "official-2"),
         ("void", "probe-2", "--reason", "MARKvoidprobe"),
         ("edition", "amend", "e", "--family", marked_family(bench, "MARKcorrected"), "--reason", "MARKamend", "--yes"),
@@ -89,7 +89,7 @@ def marked(bench, endpoint, monkeypatch):
 def test_nothing_that_is_withheld_appears_in_any_file(bench, endpoint, new_key):
     shown = ("official-1", "official-3", "diagnostic-1", "probe-1")
     private = "".join(bench.run("show", run, "--json").out for run in shown)
-    assert markers_in(private) >= {"MARKid", "MARKmachine", "MARKvoid", "MARKdiagnostic", "MARKfirst", "MARKbuild"}
+    assert markers_in(private) >= {"MARKid", "MARKmachine", "MARKvoid", "MARKdiagnostic", "MARKsecond", "MARKbuild"}
 
     document, everything = publish(bench, "--sign", new_key()[0])
     assert markers_in(everything) == set()

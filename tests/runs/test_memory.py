@@ -5,6 +5,7 @@ import os
 import pytest
 
 from db.totals import Measures
+from labbench.reports.costs import energy_wh
 from tests.support.bench import wait_for
 
 CARD = {"context_tokens": 262_144, "base_mib": 4000, "mib_per_step": 36}

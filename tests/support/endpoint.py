@@ -37,6 +37,20 @@ def says(content, finish_reason="stop", *, reasoning=None, usage=(20, 5), timing
     return Raw(b"".join([*pieces, b"data: [DONE]\n\n"]))
 
 
+def calls(*wanted, finish_reason="tool_calls", usage=(20, 5), timings=None):
+    """Each is a tool's name and its arguments: a dict, or a text as it goes on the wire."""
+    pieces = []
+    for index, (name, arguments) in enumerate(wanted):
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        pieces.append(delta(tool_calls=[{"index": index, "function": {"name": name, "arguments": text[:5]}}]))
+        pieces.append(delta(tool_calls=[{"index": index, "function": {"arguments": text[5:]}}]))
+    return Raw(b"".join(pieces) + says("", finish_reason, usage=usage, timings=timings).body)
+
+
+def turn_of(request):
+    return sum(message["role"] == "assistant" for message in request["messages"])
+
+
 def as_json(body, status=200, **headers):
     return Raw(json.dumps(body).encode(), status, {"Content-Type": "application/json", **headers})
 

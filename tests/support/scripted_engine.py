@@ -56,7 +56,7 @@ def allocate(filled):
 
 def chat(body):
     prompt = body["messages"][-1]["content"]
-    if body["stream"]:
+    if body.get("stream", True):  # only the warm-up says no
         record(prompt=prompt, body=body)
         if SCRIPT.get("crash_on", "\0") in prompt:
             die("GGML_ASSERT(scripted) failed", -signal.SIGABRT)

@@ -134,7 +134,7 @@ def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     assert_tidy(tab)
     tab.card("Recently ended").get_by_role("link", name="s", exact=True).first.click()
     expect(tab.card("Result")).to_contain_text(
-        "b against a: no detectable difference. It resolves 2 tasks that a does not"
+        "b against a: no detectable difference. Tasks that only b resolves: 2; only a: 0"
     )
     expect(tab.card("Result")).to_contain_text("p = 0.5")
     expect(tab.fact("Only b resolved").get_by_role("link")).to_have_text(result["paired"]["corrected"])
@@ -169,7 +169,7 @@ def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     expect(tab.card("All studies")).to_contain_text("It is unfinished, so it has no result yet.")
     assert_tidy(tab)
     tab.follow("s")
-    expect(of_arms(tab, "Resolved")).to_have_text(["1", "–"])
+    expect(of_arms(tab, "Resolved")).to_have_text(["–", "–"])
     expect(tab.fact("Void runs")).to_have_text("study-4")
     expect(tab.rows("Tasks by arm").first).to_contain_text("not finished")
     assert_figures_are_the_markdowns(tab, bench)

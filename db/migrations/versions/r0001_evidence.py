@@ -1,4 +1,4 @@
-"""Editions, models, machines, the queue, and the three sets of run tables."""
+"""Editions, models, machines, the queue, and a set of run tables for each kind of run."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-_KINDS = ("official", "probe", "diagnostic")
+_KINDS = ("official", "probe", "diagnostic", "study")
 _RUN_FACTS = (
     "id, edition_id, model_hash, machine_id, model_name, engine, engine_build, context_tokens, capabilities, applied, "
     "fit, hardware, labbench_version, created_at"
@@ -69,11 +69,22 @@ def _create_subjects() -> None:
         _required("settings", sa.JSON),
         _required("created_at", sa.DateTime),
     )
+    op.create_table(
+        "studies",
+        sa.Column("edition_id", sa.Integer, sa.ForeignKey("editions.id"), primary_key=True),
+        *(_required(name, sa.String, sa.ForeignKey("blobs.hash")) for name in ("protocol_hash", "lock_hash")),
+        _required("created_at", sa.DateTime),
+    )
     _table(
         "model_names",
         _required("name", sa.String, unique=True),
         _required("model_hash", sa.String, sa.ForeignKey("models.hash")),
         _required("source", sa.JSON),
+    )
+    op.create_table(
+        "prices",
+        sa.Column("model_hash", sa.String, sa.ForeignKey("models.hash"), primary_key=True),
+        _required("stated", sa.JSON),
     )
     op.create_table(
         "machines",
@@ -124,10 +135,9 @@ def _create_run_tables(kind: str) -> None:
             sa.ForeignKeyConstraint(["run_id", "edition_id"], [f"{kind}_runs.id", f"{kind}_runs.edition_id"]),
         )
 
-    following_up = [
-        _required("official_run_id", sa.Integer, sa.ForeignKey("official_runs.id")),
-        _required("variation", sa.JSON),
-    ]
+    own = [] if kind == "official" else [_required("variation", sa.JSON)]
+    if kind in ("probe", "diagnostic"):
+        own.append(_required("official_run_id", sa.Integer, sa.ForeignKey("official_runs.id")))
     _table(
         f"{kind}_runs",
         *_pass_columns(),
@@ -138,7 +148,7 @@ def _create_run_tables(kind: str) -> None:
         *(sa.Column(name, sa.JSON) for name in ("fit", "hardware")),
         sa.Column("voided_at", sa.DateTime),
         sa.Column("void_reason", sa.LargeBinary),
-        *([] if kind == "official" else following_up),
+        *own,
         sa.UniqueConstraint("id", "edition_id"),
         sa.CheckConstraint("(voided_at IS NULL) = (void_reason IS NULL)"),
     )
@@ -175,7 +185,16 @@ def _create_run_tables(kind: str) -> None:
         sa.ForeignKeyConstraint(["edition_id", "amendment"], ["answer_keys.edition_id", "answer_keys.amendment"]),
         sa.CheckConstraint("outcome IN ('correct', 'incorrect', 'no_delivery', 'invalid', 'out_of_context')"),
     )
-    of_run("notes", _required("kind", sa.String), _required("text", sa.LargeBinary), case_is_optional=True)
+    of_run(
+        "effects",
+        *(_required(name, sa.Integer) for name in ("attempt", "turn", "calls", "malformed_calls")),
+        _required("results", sa.JSON),
+        _required("tool_seconds", sa.Double),
+        sa.Column("final", sa.JSON),
+        sa.UniqueConstraint("run_id", "family", "case_id", "repetition", "attempt", "turn"),
+    )
+    said = [_required("kind", sa.String), _required("text", sa.LargeBinary)]
+    of_run("notes", sa.Column("attempt", sa.Integer), *said, case_is_optional=True)
     op.create_index(f"{kind}_notes_by_run", f"{kind}_notes", ["run_id"])
 
 
@@ -185,16 +204,19 @@ def _make_append_only() -> None:
             "CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
             "RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only'; END $$"
         )
-    frozen = ("blobs", "editions", "answer_keys", "models", "official_replies", "official_verdicts", "official_notes")
+    counted = ("official", "study")
+    evidence = (f"{kind}_{subject}" for kind in counted for subject in ("replies", "verdicts", "notes", "effects"))
+    frozen = ("blobs", "editions", "answer_keys", "models", "studies", *evidence)
     for table in frozen:
         _refuse(table, "update", "UPDATE")
-    for table in (*frozen, "official_runs"):
+    for table in (*frozen, *(f"{kind}_runs" for kind in counted)):
         _refuse(table, "delete", "DELETE")
         if op.get_bind().dialect.name == "postgresql":
             op.execute(f"CREATE TRIGGER no_truncate BEFORE TRUNCATE ON {table} EXECUTE FUNCTION refuse_change()")
     # The one change that a run allows is to be voided, once.
-    _refuse("official_runs", "update", f"UPDATE OF {_RUN_FACTS}")
-    _refuse("official_runs", "unvoid", "UPDATE", "WHEN (OLD.voided_at IS NOT NULL)")
+    for kind in counted:
+        _refuse(f"{kind}_runs", "update", f"UPDATE OF {_RUN_FACTS}" + ", variation" * (kind == "study"))
+        _refuse(f"{kind}_runs", "unvoid", "UPDATE", "WHEN (OLD.voided_at IS NOT NULL)")
 
 
 def _refuse(table: str, name: str, event: str, condition: str = "") -> None:

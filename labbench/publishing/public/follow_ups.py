@@ -30,6 +30,8 @@ class Spent(BaseModel):
     completion_tokens: int | None
     wall_seconds: float | None
     energy_wh: float | None
+    peak_memory_mib: float | None
+    reasoning_observed: int
 
 
 class Diagnostic(Paired):
@@ -37,7 +39,7 @@ class Diagnostic(Paired):
     against: str
     model: str
     variable: str
-    value: bool | int | float | None
+    value: bool | int | float | str | None
     """None if it is withheld, or if the setting was removed."""
     value_withheld: bool
     families: list[FamilyPair]

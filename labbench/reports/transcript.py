@@ -1,0 +1,61 @@
+"""One case turn by turn: what was asked, what was said, and what the tools answered."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator
+
+from families import text_of
+from labbench.reports.printable import Printable, PrintableData
+from labbench.runs.attempts import Attempt, Task, attempts_in, requests_of
+
+
+class Call(BaseModel):
+    name: Printable
+    arguments: Printable
+    result: Printable | None
+    """None for a call that was cut off or interrupted, and so has no result."""
+
+
+class Message(BaseModel):
+    role: str
+    content: Annotated[Printable, BeforeValidator(lambda content: text_of(content, image="[image]"))]
+
+
+class Turn(BaseModel):
+    attempt: int = 0
+    messages: list[Message]
+    """With tools, only an attempt's first turn has any: the later ones add just the calls and their results."""
+    content: Printable | None = None
+    reasoning: Printable | None = None
+    finish_reason: Printable | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    wall_seconds: float | None = None
+    calls: list[Call] = []
+    tool_seconds: float | None = None
+    interrupted: bool = False
+    """Whether its attempt was given up, to start again from a clean folder."""
+    agent: PrintableData | None = None
+    """For an outside agent, whose whole output is the content: how it started and ended, and what it reported."""
+
+
+def turns_of(task: Task, replies: Sequence[Any]) -> list[Turn]:
+    """The last has no content if it is still to be asked."""
+    attempts, turns = attempts_in(task, replies) or [Attempt()], []
+    for attempt in attempts:
+        rows = [reply for reply in replies if reply.attempt == attempt.number]
+        was_given_up = not attempt.is_complete and attempt is not attempts[-1]
+        for number, (request, row) in enumerate(zip_longest(requests_of(task, attempt), rows)):
+            said = {} if row is None else row._asdict() | {"calls": _calls(row), "agent": row.reported.get("agent")}
+            if said or not (was_given_up or (number and task.kind.open_desk)):
+                messages = [] if number and task.kind.open_desk else request.messages
+                shown = messages[1:] if said.get("agent") else messages  # it has a system message of its own
+                turns.append(Turn(**said | {"attempt": attempt.number, "messages": shown, "interrupted": was_given_up}))
+    return turns
+
+
+def _calls(reply: Any) -> list[Call]:
+    pairs = zip_longest(reply.tool_calls or (), reply.results or ())
+    return [Call(name=call["name"], arguments=call["arguments"], result=result) for call, result in pairs]

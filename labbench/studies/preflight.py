@@ -1,0 +1,88 @@
+"""What a study needs, checked before anything is spent."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+
+from db.models import Model
+from families import Case, repository
+from judges import Limits, Workshop
+from labbench.doctor import Check, Findings
+from labbench.engines.endpoint import connect
+from labbench.engines.install import find_program
+from labbench.errors import BadInputError, explain
+from labbench.lab import Lab
+from labbench.models.settings import EndpointSettings, parse_settings
+from labbench.progress import Progress
+from labbench.publishing.seal import sha256
+from labbench.runs.rigging import fetch_model
+from labbench.runs.variations import Arm
+from labbench.studies.arms import has_model
+from labbench.studies.declaration import Study
+from labbench.studies.outside import passed_environment, version_of
+
+_MIB = 1024 * 1024
+_MIB_PER_TASK = 128  # a commit of a large repository, with two transcripts
+
+
+def preflight(lab: Lab, study: Study, progress: Progress) -> Findings:
+    workshop, (family,) = lab.workshop(progress), study.plan.families
+    toolchain, limits = family.terms.toolchain, Limits(**family.cases[0].material["limits"])
+    checks: dict[str, Callable[[], str]] = {
+        "protocol": lambda: f"SHA-256 {sha256(study.papers.protocol)}",
+        "task lock": lambda: f"{len(family.cases)} tasks, SHA-256 {sha256(study.papers.lock)}",
+        "disk": partial(_disk, lab, len(family.cases)),
+        "sandbox": lambda: (
+            ", ".join(workshop.versions(toolchain).values()) + ", UNCONFINED" * (not workshop.is_confined)
+        ),
+    }
+    for arm, model in study.arms:
+        if arm.agent:
+            checks[f"agent of {arm.name}"] = partial(version_of, arm.agent, toolchain, limits, workshop)
+        if arm.agent and arm.environment:
+            checks[f"keys of {arm.name}"] = lambda arm=arm: ", ".join(passed_environment(arm))  # type: ignore[misc]
+        if has_model(model):
+            checks[f"model of {arm.name}"] = partial(_model, lab, arm, model, progress)
+    for location in dict.fromkeys(case.key["location"] for case in family.cases):
+        cases = [case for case in family.cases if case.key["location"] == location]
+        checks[f"repository {location}"] = partial(_commits, cases, workshop)
+    progress.begin("checking", "what the study needs")
+    found = [_checked(name, check) for name, check in checks.items()]
+    return Findings(ok=all(each.ok for each in found), checks=found)
+
+
+def _checked(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name=name, ok=True, text=check())
+    except Exception as error:
+        if (explained := explain(error)) is None:
+            raise
+        return Check(name=name, ok=False, text=explained[0])
+
+
+def _disk(lab: Lab, tasks: int) -> str:
+    lab.settings.cache.mkdir(parents=True, exist_ok=True)
+    free, folder = min((shutil.disk_usage(each).free // _MIB, each) for each in (lab.settings.home, lab.settings.cache))
+    if free < (needed := tasks * _MIB_PER_TASK):
+        raise BadInputError(f"{folder} has {free:,} MiB free, and {tasks} tasks may take {needed:,}. Free some space.")
+    return f"{free:,} MiB free"
+
+
+def _model(lab: Lab, arm: Arm, model: Model, progress: Progress) -> str:
+    """No case is asked, and no weights are loaded."""
+    settings = parse_settings(model.source, model.name)
+    if isinstance(settings, EndpointSettings):
+        if arm.agent is None and "tools" not in settings.capabilities:
+            raise BadInputError(f'Our tool loop needs tools. If {model.name} has them, state capabilities = ["tools"].')
+        with connect(settings, lab.settings, progress):
+            return f"{settings.base_url} answers"
+    local = fetch_model(lab, model.name, settings, progress)
+    if arm.agent is None and "tools" not in local.weights.header.chat_template:
+        raise BadInputError(f"Our tool loop needs tools, and the chat template of {model.name} has none.")
+    if settings.engine == "llama-server":
+        find_program("llama-server", lab.settings, progress)
+    return f"{local.weights.path}"
+
+
+def _commits(cases: list[Case], workshop: Workshop) -> str:
+    return f"commits fetched: {len({repository.source_of(case, workshop) for case in cases})}"
