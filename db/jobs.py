@@ -35,6 +35,9 @@ class Job:
     variation: dict[str, Any] | None
     machine_id: int | None
     device_key: str | None
+    anywhere: bool
+    pinned_to: str | None
+    sitting: int
     priority: int
     state: State
     cancel_requested: bool
@@ -57,6 +60,7 @@ class Job:
 
 _JOBS = select(jobs, editions.c.name.label("edition_name"), *machines.COLUMNS).join(editions).outerjoin(machines_table)
 _FRESH = {"cancel_requested": False, "failures": 0, "interruptions": 0, "message": None, "finished_at": None}
+_EVERY_MACHINE = ""
 _ENDED = jobs.c.state.not_in(ACTIVE)
 
 
@@ -70,20 +74,31 @@ def enqueue(
     schedule_id: int | None = None,
     kind: RunKind = "official",
     variation: dict[str, Any] | None = None,
+    anywhere: bool = False,
 ) -> tuple[Job, bool]:
     """The job for this pass, and whether this call put it in the queue.
 
     A job goes back in the queue if it was cancelled, if its run was voided, or if it faulted. A schedule gives up on
     one that keeps faulting; a person may always try again, and may raise the priority of one that is waiting.
+    With `anywhere`, a pass on any machine will do, and a new job gets its machine when a worker takes it.
     """
     models.add(connection, model)
     if schedule_id is None:
         models.state_prices(connection, model)
+    if anywhere:
+        machine = _machine_with_pass(connection, edition_id, model.hash)
+    elif machine and kind == "official":
+        waiting = select(jobs.c.id).filter_by(
+            edition_id=edition_id, model_hash=model.hash, anywhere=True, state="queued"
+        )
+        for job_id in connection.scalars(waiting).all():
+            _bind(connection, one(connection, job_id), machine)
     machine_id = machines.add(connection, machine) if machine else None
     the_pass = {"kind": kind, "edition_id": edition_id, "model_hash": model.hash, "machine_id": machine_id}
     if variation:
         the_pass["variation_hash"] = hashlib.sha256(json.dumps(variation, sort_keys=True).encode()).hexdigest()
     request = {"state": "queued", "source": model.source, "priority": priority, "schedule_id": schedule_id}
+    request |= {"pinned_to": machine and machine.name, "anywhere": anywhere and machine is None}
     query = select(jobs.c.id).filter_by(**the_pass)
     # Looking first keeps PostgreSQL from spending a job number on every repeated request.
     queued = connection.scalar(query) is None and bool(
@@ -92,7 +107,7 @@ def enqueue(
             the_pass
             | request
             | {"model_name": model.name, "variation": variation}
-            | {"device_key": machine and f"{machine.name}/{machine.device}"},
+            | {"device_key": machine and machine.device_key},
         )
     )
     job = one(connection, connection.execute(query).scalar_one())
@@ -115,13 +130,35 @@ def change(connection: Connection, job_id: int, from_states: tuple[State, ...], 
     return connection.execute(update).rowcount == 1
 
 
+def take(connection: Connection, job_id: int, machine_name: str, here: Machine | None) -> bool:
+    """Whether the job is this machine's to work, and from now on no other's. One for any machine gets `here`."""
+    connection.execute(select(jobs.c.id).filter_by(id=job_id).with_for_update())
+    job = one(connection, job_id)
+    if here and job.anywhere and job.state == "queued" and not _bind(connection, job, here):
+        model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
+        earlier, _ = enqueue(
+            connection, job.edition_id, model, here, priority=job.priority, schedule_id=job.schedule_id
+        )
+        stop(connection, job_id, ACTIVE, "cancelled", f"Job {earlier.id} makes this pass, on {here.label}.")
+        return False
+    return job.pinned_to in (None, machine_name) and change(connection, job_id, ACTIVE, pinned_to=machine_name)
+
+
+def is_sitting(connection: Connection, job: Job) -> bool:
+    """Whether the job still runs from the start that gave this record. That holds until the transaction ends."""
+    current = select(jobs.c.id).filter_by(id=job.id, state="running", sitting=job.sitting)
+    return connection.scalar(current.with_for_update(key_share=True)) is not None
+
+
 def start(connection: Connection, job: Job) -> bool:
     """For a caller that holds the job's device. Whatever else claims to be running there has lost its worker."""
     if job.device_key:
         others = select(jobs.c.id).where(jobs.c.device_key == job.device_key, jobs.c.state == "running")
         for other in connection.scalars(others).all():
             recover(connection, other)
-    return change(connection, job.id, ("queued",), state="running", started_at=now(), message=None)
+    return change(
+        connection, job.id, ("queued",), state="running", started_at=now(), message=None, sitting=jobs.c.sitting + 1
+    )
 
 
 def clear_attempts(connection: Connection, job_id: int) -> None:
@@ -216,18 +253,42 @@ def mark_announced(connection: Connection, job: Job) -> None:
 
 
 def is_paused(connection: Connection, machine_name: str) -> bool:
-    return connection.execute(select(paused_queues).filter_by(machine_name=machine_name)).first() is not None
+    query = select(paused_queues).where(paused_queues.c.machine_name.in_((machine_name, _EVERY_MACHINE)))
+    return connection.execute(query).first() is not None
 
 
-def set_paused(connection: Connection, machine_name: str, *, paused: bool) -> None:
+def set_paused(connection: Connection, machine_name: str | None, *, paused: bool) -> None:
+    """Without a name, for the whole lab."""
     if paused:
-        connection.execute(insert_if_absent(connection, paused_queues), {"machine_name": machine_name})
+        connection.execute(
+            insert_if_absent(connection, paused_queues), {"machine_name": machine_name or _EVERY_MACHINE}
+        )
     else:
-        connection.execute(paused_queues.delete().filter_by(machine_name=machine_name))
+        connection.execute(paused_queues.delete().filter_by(**{"machine_name": machine_name} if machine_name else {}))
 
 
 def count_by_state(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state)).all())
+
+
+def _machine_with_pass(connection: Connection, edition_id: int, model_hash: str) -> Machine | None:
+    """One where the official pass is done, under way, or can be resumed."""
+    query = _JOBS.where(jobs.c.kind == "official", jobs.c.edition_id == edition_id, jobs.c.model_hash == model_hash)
+    for job in map(_job, connection.execute(query.order_by(jobs.c.state.not_in(("done", *ACTIVE)), jobs.c.id)).all()):
+        run = runs.named(connection, job.run_name or "")
+        if job.machine and (job.state in ACTIVE or (run and run.void_reason is None)):
+            return job.machine
+    return None
+
+
+def _bind(connection: Connection, job: Job, machine: Machine) -> bool:
+    """Give a job for any machine this one, unless the pass has a job there already."""
+    machine_id = machines.add(connection, machine)
+    the_pass = {"kind": job.kind, "edition_id": job.edition_id, "model_hash": job.model_hash, "machine_id": machine_id}
+    if connection.scalar(select(jobs.c.id).filter_by(**the_pass)) is not None:
+        return False
+    place = {"machine_id": machine_id, "device_key": machine.device_key, "pinned_to": machine.name, "anywhere": False}
+    return connection.execute(jobs.update().filter_by(id=job.id, anywhere=True).values(**place)).rowcount == 1
 
 
 def _job(row: Row[Any]) -> Job:

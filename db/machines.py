@@ -17,6 +17,10 @@ class Machine:
     memory_limit_mib: int
 
     @property
+    def device_key(self) -> str:
+        return f"{self.name}/{self.device}"
+
+    @property
     def label(self) -> str:
         limit = f", {self.memory_limit_mib} MiB limit" if self.memory_limit_mib else ""
         return f"{self.name} ({'CPU' if self.device == 'cpu' else self.device_name}{limit})"

@@ -68,10 +68,16 @@ def open_firings(connection: Connection) -> dict[int, list[date]]:
     return found
 
 
-def close_firing(connection: Connection, schedule: Schedule, day: date, summary: str) -> bool:
-    """False if another daemon was first."""
-    update = firings.update().filter_by(schedule_id=schedule.id, local_date=day, summary=None).values(summary=summary)
-    return connection.execute(update).rowcount == 1
+def hold_firing(connection: Connection, schedule: Schedule, day: date) -> bool:
+    """False if another daemon has carried it out. One that is doing so is waited for."""
+    query = select(firings).filter_by(schedule_id=schedule.id, local_date=day, summary=None).with_for_update()
+    return connection.execute(query).first() is not None
+
+
+def close_firing(connection: Connection, schedule: Schedule, day: date, summary: str) -> None:
+    connection.execute(
+        firings.update().filter_by(schedule_id=schedule.id, local_date=day, summary=None).values(summary=summary)
+    )
 
 
 def last_dated_states(connection: Connection, base_id: int, model_hash: str, limit: int) -> list[str]:

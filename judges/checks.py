@@ -1,6 +1,7 @@
 """The judge of an agent's final folder: declared checks, each worth some of 100 points."""
 
 import hashlib
+import io
 import json
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -56,10 +57,17 @@ def record_changes(sandbox: Sandbox, base: Mapping[str, str]) -> dict[str, Any]:
     """`changes` to the base, with None for a file that is gone; or the `problem` that kept them from being recorded."""
     before = {path: hashlib.sha256(as_bytes(text)).hexdigest() for path, text in base.items()}
     ran = sandbox.run(Job("folder", {"tool": "changes", "before": before}), _RECORDING_SECONDS)
-    changes = None if ran.exceeded or ran.status else json.loads(ran.report)
-    if isinstance(changes, dict):
-        return {"changes": changes}
-    return {"problem": f"the folder that it leaves {f'exceeds {ran.exceeded}' if ran.exceeded else 'cannot be read'}"}
+    if ran.exceeded or ran.status:
+        return {
+            "problem": f"the folder that it leaves {f'exceeds {ran.exceeded}' if ran.exceeded else 'cannot be read'}"
+        }
+    report = io.BytesIO(ran.report)
+    sizes = json.loads(report.readline())
+    read = {
+        path: None if size is None else report.read(size).decode(errors="surrogateescape")
+        for path, size in sizes.items()
+    }
+    return {"changes": read}
 
 
 def final_folder(base: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:

@@ -72,6 +72,8 @@ def carry_out(call: ToolCall, sandbox: Sandbox, command_seconds: float) -> str:
 
 
 def _checked(call: ToolCall) -> dict[str, Any]:
+    if not call.name:
+        raise MalformedCallError("it cannot be read as a call of a tool")
     if call.name not in _PARAMETERS:
         raise MalformedCallError(f"there is no tool {call.name[:60]!a}. The tools are {', '.join(_PARAMETERS)}")
     known, required = _PARAMETERS[call.name]["properties"], _PARAMETERS[call.name]["required"]

@@ -1,11 +1,15 @@
 """A lab: the settings, the database and the device, wired together once."""
 
+import copy
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from sqlalchemy import Connection
 
 from db import Database
 from db.machines import Machine
@@ -45,6 +49,12 @@ class Lab:
         if self.settings.token:
             return self.settings.token.get_secret_value()
         return _kept(self.settings.home / "token", secrets.token_urlsafe(32))
+
+    def guarded(self, guard: Callable[[Connection], None]) -> Self:
+        """The same lab, in which every write first has to pass the guard."""
+        other = copy.copy(self)
+        other.db = self.db.guarded(guard)
+        return other
 
     def workshop(self, progress: Progress) -> Workshop:
         return open_workshop(self.settings, progress, unconfined=self._unconfined)

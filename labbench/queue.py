@@ -2,36 +2,80 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
 
-from db import jobs
+from db import jobs, models
 from db.jobs import Job
 from db.machines import Machine
 from db.models import Model
 from db.runs import Run
 from db.tables import RunKind
 from editions import Edition
-from labbench.errors import ConflictError, NotFoundError
+from families import suggest
+from labbench import fleet
+from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, parse_settings
 from labbench.runs.variations import Diagnostic, Probe
 
 
-def machine_for(lab: Lab, model: Model, memory_limit_mib: int | None = None) -> Machine | None:
-    settings = parse_settings(model.source, model.name)
-    if isinstance(settings, EndpointSettings):
-        return lab.machine(None) if settings.on_loopback else None
-    return lab.machine(memory_limit_mib or lab.settings.memory_limit)
+def machine_for(lab: Lab, model: Model) -> Machine | None:
+    """This one, unless the model is a remote endpoint."""
+    return _as_measured(model, lab.machine(lab.settings.memory_limit), None) if _needs_machine(model) else None
 
 
 def submit(
-    lab: Lab, model: Model, edition: Edition, *, priority: int = 0, memory_limit_mib: int | None = None
-) -> tuple[Job, bool]:
-    """The job for this pass, and whether this call queued it. A faulted or cancelled one is queued again."""
-    machine = machine_for(lab, model, memory_limit_mib)
+    lab: Lab,
+    model: Model,
+    edition: Edition,
+    *,
+    place: str | None = None,
+    priority: int = 0,
+    memory_limit_mib: int | None = None,
+) -> list[tuple[Job, bool]]:
+    """The job for each pass, and whether this call queued it. A faulted or cancelled one is queued again.
+
+    `place` is a machine, `any` or `all`. Only the last can give several.
+    """
     with lab.db.write() as connection:
-        return jobs.enqueue(connection, edition.id, model, machine, priority=priority)
+        place = place or (lab.machine_name if memory_limit_mib else fleet.usual_place(lab, connection))
+        return enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
+
+
+def enqueue(
+    lab: Lab,
+    connection: Connection,
+    model: Model,
+    edition_id: int,
+    place: str,
+    limit_mib: int | None = None,
+    **request: Any,
+) -> list[tuple[Job, bool]]:
+    if not _needs_machine(model):
+        return [jobs.enqueue(connection, edition_id, model, None, **request)]
+    if place == fleet.ANY and not lab.db.file:
+        if limit_mib:
+            raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
+        return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
+    return [
+        jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
+        for machine in fleet.machines_named(lab, connection, place)
+    ]
+
+
+def take(lab: Lab, connection: Connection, job_id: int) -> bool:
+    """Whether the job is this machine's to work. One for any machine becomes so."""
+    job = jobs.one(connection, job_id)
+    here = (
+        machine_for(lab, models.with_hash(connection, job.model_hash, job.model_name, job.source))
+        if job.anywhere
+        else None
+    )
+    return jobs.take(connection, job_id, lab.machine_name, here)
 
 
 def submit_variation(
@@ -60,20 +104,25 @@ def cancel(lab: Lab, job_id: int) -> Job:
         raise ConflictError(f"Job {job_id} has already ended: it is {job.state}.")
     with claim(lab, job_id) as has_no_worker, lab.db.write() as connection:
         jobs.cancel(connection, job_id)
-        if has_no_worker and is_local(lab, job):
+        if has_no_worker if is_local(lab, job) else fleet.is_abandoned(lab, connection, job):
             jobs.recover(connection, job_id)
         return jobs.one(connection, job_id)
 
 
-def set_paused(lab: Lab, *, paused: bool) -> None:
+def set_paused(lab: Lab, machine: str | None, *, paused: bool) -> None:
     """A paused daemon finishes the case in hand, frees the device and starts nothing. `labbench run` is not held."""
     with lab.db.write() as connection:
-        jobs.set_paused(connection, lab.machine_name, paused=paused)
+        known = {lab.machine_name, *(each.machine.name for each in fleet.workers_of(lab, connection))}
+        if machine is not None and machine not in known:
+            raise NotFoundError(f"There is no machine {machine!r}. {suggest(machine, known)}")
+        jobs.set_paused(connection, machine, paused=paused)
+        if machine and not paused and jobs.is_paused(connection, machine):
+            raise ConflictError("The whole lab is paused. Resume it without naming a machine.")
 
 
 def is_local(lab: Lab, job: Job) -> bool:
     """Whether this machine is the one to work the job."""
-    return job.machine is None or job.machine.name == lab.machine_name
+    return job.pinned_to in (None, lab.machine_name)
 
 
 @contextmanager
@@ -89,3 +138,15 @@ def claim(lab: Lab, job_id: int) -> Iterator[bool]:
         yield True
     finally:
         lock.release()
+
+
+def _needs_machine(model: Model) -> bool:
+    settings = parse_settings(model.source, model.name)
+    return not isinstance(settings, EndpointSettings) or settings.on_loopback
+
+
+def _as_measured(model: Model, machine: Machine, limit_mib: int | None) -> Machine:
+    """An endpoint's memory cannot be limited."""
+    return replace(
+        machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if "weights" in model.source else 0
+    )

@@ -28,6 +28,12 @@ def _absolute(path: Path) -> Path:
     return path.expanduser().absolute()
 
 
+def _names_one(machine: str) -> str:
+    if machine in ("any", "all"):
+        raise ValueError("That word chooses among machines. Use another name")
+    return machine
+
+
 def _split_paths(value: Any) -> Any:
     return [path for path in value.split(os.pathsep) if path] if isinstance(value, str) else value
 
@@ -42,7 +48,7 @@ class Settings(BaseSettings):
     home: _Folder
     cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path("labbench"))
     database_url: SecretStr | None = None
-    machine: Annotated[str, Field(pattern=r"^[\w. -]{1,60}$")] | None = None
+    machine: Annotated[str, Field(pattern=r"^[\w. -]{1,60}$"), AfterValidator(_names_one)] | None = None
     device: str = "auto"
     memory_limit: Annotated[int, BeforeValidator(parse_size_mib)] | None = None
     idle_mib: Annotated[int, Field(ge=0)] | None = None
@@ -61,6 +67,7 @@ class Settings(BaseSettings):
     load_seconds: _Seconds = 900
     prefill_seconds: _Seconds = 900
     stall_seconds: _Seconds = 180
+    worker_silence_seconds: _Seconds = 30
     device_wait_seconds: _Seconds = 86_400
 
     @classmethod

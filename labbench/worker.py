@@ -7,8 +7,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
+from sqlalchemy import Connection
+
 from db import StorageError, jobs
 from db.jobs import ACTIVE, Job, State
+from labbench import queue
 from labbench.engines.process import EngineDiedError
 from labbench.errors import FaultError, StoppedError, explain, is_disk_full
 from labbench.lab import Lab
@@ -25,6 +28,10 @@ MAX_INTERRUPTIONS = 12  # a kill from outside is seldom the job's doing, but the
 _WATCH_SECONDS = 0.25
 
 
+class _SupersededError(Exception):
+    """This attempt fell silent for so long that its job went back in the queue."""
+
+
 def attempt(
     lab: Lab, job_id: int, progress: Progress, *, unattended: bool, hold: Callable[[Job], str | None] = lambda _: None
 ) -> Exception | None:
@@ -33,12 +40,14 @@ def attempt(
     While `hold` gives a reason, the job stops between two cases and goes back in the queue.
     """
     with lab.db.write() as connection:
+        if not queue.take(lab, connection, job_id):
+            return None
         jobs.recover(connection, job_id)
         job = jobs.one(connection, job_id)
     if job.state != "queued":
         return None
     # The job's last state is written before the device is let go, or the next holder would take it for abandoned.
-    with ExitStack() as held:
+    with suppress(_SupersededError), ExitStack() as held:
         try:
             if job.interruptions >= MAX_INTERRUPTIONS:
                 raise FaultError(
@@ -52,14 +61,19 @@ def attempt(
                     if not jobs.start(connection, job):
                         return None
                     job = jobs.one(connection, job_id)
+                # On SQLite every process is on this machine, and the claim is proof enough.
+                lab = lab if lab.db.file else lab.guarded(partial(_require_sitting, job))
                 if job.failures or job.interruptions:
                     # With the evidence and not after it, since a kill can come in between.
                     progress.on_store = partial(jobs.clear_attempts, job_id=job_id)
                 run_job(lab, job, lock, progress)
         except StoppedError as stop:
             _end(lab, job, "queued", str(stop))
+        except _SupersededError:
+            progress.warn(f"Job {job_id} was taken for abandoned, so this attempt stores nothing more.")
         except KeyboardInterrupt:
-            _end(lab, job, "queued", "Interrupted.")
+            with suppress(_SupersededError):
+                _end(lab, job, "queued", "Interrupted.")
             raise
         except Exception as error:
             _fail(lab, job, error, unattended=unattended)
@@ -67,6 +81,11 @@ def attempt(
         else:
             _end(lab, job, "done", None)
     return None
+
+
+def _require_sitting(job: Job, connection: Connection) -> None:
+    if not jobs.is_sitting(connection, job):
+        raise _SupersededError
 
 
 def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:

@@ -31,24 +31,31 @@ def endpoint():
 
 
 @pytest.fixture(scope="session")
-def postgres_folder():
-    with running_postgres() as folder:
-        yield folder
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres, bench):
+    """Of an empty database."""
+    folder, name = postgres[0], f"lab_{uuid.uuid4().hex}"
+
+    def administer(statement):
+        with psycopg.connect(host=folder, user="lab", dbname="postgres", autocommit=True) as admin:
+            admin.execute(statement)
+
+    administer(f"CREATE DATABASE {name}")
+    yield f"postgresql://lab@/{name}?host={folder}"
+    bench.close()
+    administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def either_database(request, bench):
     """Runs a test that uses `bench` once on each database."""
-    if request.param == "sqlite":
-        yield
-        return
-    folder, name = request.getfixturevalue("postgres_folder"), f"lab_{uuid.uuid4().hex}"
-    with psycopg.connect(host=folder, user="lab", dbname="postgres", autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        bench.set(database_url=f"postgresql://lab@/{name}?host={folder}")
-        yield
-        bench.close()
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    if request.param == "postgres":
+        bench.set(database_url=request.getfixturevalue("postgres_url"))
 
 
 @pytest.fixture(scope="session")

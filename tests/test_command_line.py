@@ -1,5 +1,7 @@
 import json
+import os
 import subprocess
+import sys
 
 import pytest
 
@@ -37,3 +39,19 @@ def test_results_are_utf_8_in_any_locale(bench, monkeypatch):
     assert checking.returncode == 0
     repaired, _ = bench.spawn("repair", "--json", stdin=subprocess.PIPE).communicate('{"who": "Muñoz"}')
     assert json.loads(repaired)["value"] == {"who": "Muñoz"}
+
+
+def test_help_has_examples_and_loads_nothing_heavy(bench):
+    finished = bench.finish("-X", "importtime", "-m", "labbench", "--help", command=[sys.executable])
+    imported = {line.rpartition("| ")[2].strip().partition(".")[0] for line in finished.err.splitlines()}
+    assert "labbench run MODEL.gguf --family" in finished.out
+    assert "typer" in imported
+    assert imported & {"sqlalchemy", "pydantic", "fastapi", "httpx2", "rich", "db", "families"} == set()
+
+
+def test_the_shell_can_complete_commands_and_options(bench):
+    def offered(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_LABBENCH_COMPLETE": "complete_bash"}
+        return bench.finish(env=os.environ | words).out.split()
+
+    assert (offered("labbench dia"), offered("labbench edition amend --dry")) == (["diagnose"], ["--dry-run"])

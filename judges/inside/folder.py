@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -19,9 +20,11 @@ def main(tool: str, **arguments: object) -> None:
     try:
         result = _TOOLS[tool](**arguments)
     except (OSError, ValueError) as error:
+        if tool in ("run", "changes"):
+            sys.exit(f"It cannot be done: {getattr(error, 'strerror', None) or error}")
         result = f"Error: {getattr(error, 'strerror', None) or error}: {arguments.get('path', '.')}"
-    with open(REPORT_FD, "w", closefd=False) as report:
-        json.dump(result, report)
+    with open(REPORT_FD, "wb", closefd=False) as report:
+        report.write(result if isinstance(result, bytes) else json.dumps(result).encode())
 
 
 def enter() -> None:
@@ -70,17 +73,17 @@ def _write(path: str, content: str) -> str:
     return f"Wrote {len(data)} bytes to {path}."
 
 
-def _changes(before: dict[str, str]) -> dict[str, str | None]:
-    """From the files' first hashes: each file that differs, and None for each that is gone. A link is no file."""
-    changes: dict[str, str | None] = dict.fromkeys(before)
+def _changes(before: dict[str, str]) -> bytes:
+    """A line with the size of each file whose hash differs, or null if it is gone; and then their bytes."""
+    changes: dict[str, bytes | None] = dict.fromkeys(before)
     for name, found in _walk(".", unlock=True):
         if stat.S_ISREG(found.st_mode):
             with open(name, "rb") as file:
-                content = file.read()
-            changes[name] = content.decode(errors="surrogateescape")
+                changes[name] = content = file.read()
             if hashlib.sha256(content).hexdigest() == before.get(name):
                 del changes[name]
-    return changes
+    sizes = {name: None if content is None else len(content) for name, content in changes.items()}
+    return b"".join([json.dumps(sizes).encode(), b"\n", *filter(None, changes.values())])
 
 
 def _walk(folder: str, *, unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:

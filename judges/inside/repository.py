@@ -27,8 +27,20 @@ def main(source: str, step: str, patch: bytes = b"") -> None:
         fresh = _copy(source, f"{tempfile.mkdtemp()}/git")
         _git(fresh, "read-tree", "HEAD")
         _git(fresh, "add", "--all", "--ignore-errors")
+        # A file that was committed against its own line-end rules would seem changed.
+        for path in filter(None, _git(fresh, "diff", "--cached", "--name-only", "-z", "--diff-filter=M").split(b"\0")):
+            if _is_as_checked_out(fresh, name := os.fsdecode(path)):
+                _git(fresh, "--literal-pathspecs", "reset", "--quiet", "HEAD", "--", name)
         with open(REPORT_FD, "wb", closefd=False) as report:
             report.write(_git(fresh, "diff", "--cached", "--binary", "--no-ext-diff", "--no-renames", "HEAD"))
+
+
+def _is_as_checked_out(folder: str, name: str) -> bool:
+    was_executable = _git(folder, "--literal-pathspecs", "ls-tree", "HEAD", name).startswith(b"100755")
+    if os.path.islink(name) or not os.path.isfile(name) or os.access(name, os.X_OK) != was_executable:
+        return False
+    with open(name, "rb") as file:
+        return file.read() == _git(folder, "cat-file", "--filters", f"HEAD:{name}")
 
 
 def _copy(source: str, target: str) -> str:

@@ -15,7 +15,7 @@ from db import StorageError, editions, jobs, models
 from db.jobs import State
 from editions import bundled_editions
 from hardware import hardware_sheet
-from labbench import __version__, catalog
+from labbench import __version__, catalog, fleet
 from labbench.api.requests import TheLab
 from labbench.models.folders import gguf_files
 from labbench.reports.records import JobRecord, job_record
@@ -49,6 +49,7 @@ class Queue(BaseModel):
     queued: list[JobRecord]
     """In the order of work."""
     recent: list[JobRecord]
+    machines: list[fleet.MachineRecord]
 
 
 class Hardware(BaseModel):
@@ -84,12 +85,13 @@ def get_summary(lab: TheLab) -> Summary:
 @router.get("/dashboard/queue")
 def get_queue(lab: TheLab) -> Queue:
     with lab.db.read() as connection:
-        active = [job_record(job) for job in jobs.active(connection)]
+        active = fleet.job_records(lab, connection, jobs.active(connection))
         return Queue(
             paused=jobs.is_paused(connection, lab.machine_name),
             running=[job for job in active if job.state == "running"],
             queued=[job for job in active if job.state == "queued"],
             recent=[job_record(job) for job in jobs.recently_ended(connection, 20)],
+            machines=fleet.machine_records(lab, connection),
         )
 
 

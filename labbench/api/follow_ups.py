@@ -16,7 +16,7 @@ from labbench.models.folders import confined_to
 from labbench.reports.amendment import Amendment
 from labbench.reports.comparison import Comparison, compare
 from labbench.reports.evidence import RunRecord, find_run
-from labbench.reports.records import JobRecord
+from labbench.reports.records import Submitted
 from labbench.runs.variations import Question
 
 router = APIRouter(tags=["follow-ups"])
@@ -55,7 +55,7 @@ class NewAmendment(Body):
 
 
 @router.post("/diagnostics", status_code=202, responses=EXISTING_JOB)
-def add_diagnostic(lab: TheLab, new: NewDiagnostic, response: Response, progress: UntilShutdown) -> JobRecord:
+def add_diagnostic(lab: TheLab, new: NewDiagnostic, response: Response, progress: UntilShutdown) -> Submitted:
     """Once the job is done, its run has the `diagnosis`."""
     changes = read_changes([new.set]) if isinstance(new.set, str) else list(new.set.items())
     locate = confined_to(lab.settings.model_dirs)
@@ -65,7 +65,7 @@ def add_diagnostic(lab: TheLab, new: NewDiagnostic, response: Response, progress
 
 
 @router.post("/probes", status_code=202, responses=EXISTING_JOB)
-def add_probe(lab: TheLab, new: NewProbe, response: Response) -> JobRecord:
+def add_probe(lab: TheLab, new: NewProbe, response: Response) -> Submitted:
     """Once the job is done, its run has the `probe`."""
     submitted = submit_probe(
         lab, new.question, new.run, new.families, most_cases=new.cases, wordings=new.wordings, priority=new.priority

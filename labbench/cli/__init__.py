@@ -5,48 +5,40 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 import typer
 
 from labbench import __version__
-from labbench.cli import (
-    catalog,
-    exporting,
-    family,
-    following,
-    inspecting,
-    judging,
-    operating,
-    publishing,
-    running,
-    scheduling,
-    studying,
-)
-from labbench.cli import checkup as checkup  # adds its command to the family group
-from labbench.cli import documents as documents  # as does this one
 from labbench.errors import explain
+
+_EXAMPLES = """Examples:
+
+\b
+  labbench demo                                   see it work, with a tiny model
+  labbench family check cases.xlsx                what a model will be asked
+  labbench run MODEL.gguf --family cases.xlsx     measure a model on your cases
+  labbench report cases-1 --format html > a.html  what to delegate, for a manager
+  labbench diagnose official-1 --set retries=2    what one change would do
+  labbench serve                                  a queue and a dashboard
+"""
+# In the order of the help. The two after `family` add their commands to its group.
+_MODULES = (
+    *("running", "inspecting", "following", "publishing", "exporting", "judging", "family", "checkup", "documents"),
+    *("catalog", "studying", "operating", "scheduling", "machines"),
+)
 
 app = typer.Typer(
     help="Which of our tasks can a local model finish without help, and on what hardware?",
-    epilog="Start with `labbench demo`, then `labbench run MODEL.gguf --family your-cases.csv`.",
+    epilog=_EXAMPLES,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
 )
-for module in (
-    running,
-    inspecting,
-    following,
-    studying,
-    publishing,
-    exporting,
-    judging,
-    family,
-    catalog,
-    operating,
-    scheduling,
-):
-    app.add_typer(module.app)
+for _name in _MODULES:
+    if _commands := getattr(import_module(f"{__name__}.{_name}"), "app", None):
+        app.add_typer(_commands)
 
 
 def _print_version(wanted: bool) -> None:

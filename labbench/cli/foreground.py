@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import typer
 
@@ -27,7 +28,8 @@ def run_and_report(
     lab: Lab, models: Sequence[Model], edition: Edition, limit_mib: int | None, *, as_json: bool, require: bool = False
 ) -> int:
     """Returns the exit status."""
-    ended, status = work_jobs(lab, (queue.submit(lab, model, edition, memory_limit_mib=limit_mib) for model in models))
+    submit = partial(queue.submit, lab, edition=edition, place=lab.machine_name, memory_limit_mib=limit_mib)
+    ended, status = work_jobs(lab, (each for model in models for each in submit(model)))
     with lab.db.read() as connection:
         only = [job.run_id for job in ended if job.run_id]
         results = report(connection, editions.get(connection, edition.id), lab.tariff, only=only)
@@ -92,11 +94,11 @@ def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
     job = queue.find(lab, job_id)
     if job.state == "done":
         say(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
-    elif not queue.is_local(lab, job):
-        say(f"Error: job {job_id} is for {job.machine and job.machine.label}, and waits for `labbench serve` there.")
-        return 1
     error = None
     while job.state in ACTIVE:
+        if not queue.is_local(lab, job):
+            say(f"Job {job_id} is for the machine {job.pinned_to} to work. `labbench jobs` follows it.")
+            return 1
         if error:
             say(f"Warning: {job.message}\nTrying {job.model_name} again.")
         with ExitStack() as claim, displayed(job.model_name) as progress:

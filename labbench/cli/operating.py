@@ -12,11 +12,14 @@ from labbench.errors import BadInputError
 
 app = typer.Typer()
 
+_OneMachine = Annotated[str | None, typer.Option(metavar="NAME", help="Only this machine, and not the whole lab.")]
+
 
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave the jobs to `labbench worker`.")] = False,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:
@@ -33,13 +36,14 @@ def serve(
     else:
         how = "with your token." if link == daemon.url else f"with this link:\n{link}"
         show(f"labbench is at {daemon.url}. Sign in {how}")
-    daemon.run()
+    daemon.run(works=not no_worker)
 
 
 @app.command()
 def enqueue(
     model: options.ModelArgument,
     edition: Annotated[str, typer.Option(metavar="NAME", help="A frozen or bundled edition.")],
+    machine: options.Place = None,
     priority: Annotated[int, typer.Option(min=-1_000_000, max=1_000_000, help="Higher goes first.")] = 0,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
@@ -49,17 +53,19 @@ def enqueue(
     """Queue a model's official pass for `labbench serve` to work."""
     from labbench import catalog, queue
     from labbench.lab import Lab
-    from labbench.reports.records import job_record
+    from labbench.reports.records import submitted_record
 
     lab = Lab()
     chosen = options.read_model(lab, model, base_url, api_key_env)
     limit_mib = options.read_memory_limit(memory_limit, [chosen])
     frozen = catalog.find_or_freeze_bundled(lab, edition)
-    job, queued = queue.submit(lab, chosen, frozen, priority=priority, memory_limit_mib=limit_mib)
+    submitted = queue.submit(lab, chosen, frozen, place=machine, priority=priority, memory_limit_mib=limit_mib)
     if as_json:
-        show_json(job_record(job))
-    else:
+        show_json(submitted_record([job for job, _ in submitted]))
+    for job, queued in () if as_json else submitted:
         state = "queued for `labbench serve`" if queued else f"already {job.state}, with priority {job.priority}"
+        if not lab.db.file and (job.anywhere or job.machine):
+            state = f"{'queued' if queued else state}, for {job.machine.label if job.machine else 'any machine'}"
         show(f"Job {job.id}, {job.model_name} on {job.edition_name}, is {state}.")
 
 
@@ -67,11 +73,12 @@ def enqueue(
 def jobs(as_json: options.Json = False) -> None:
     """List the jobs."""
     import db.jobs
+    from labbench import fleet
     from labbench.lab import Lab
-    from labbench.reports.records import job_record
 
-    with Lab().db.read() as connection:
-        found = [job_record(job) for job in db.jobs.listed(connection)]
+    lab = Lab()
+    with lab.db.read() as connection:
+        found = fleet.job_records(lab, connection, db.jobs.listed(connection))
     if as_json:
         show_list(found)
     elif found:
@@ -80,6 +87,7 @@ def jobs(as_json: options.Json = False) -> None:
                 job.id,
                 job.model,
                 job.edition,
+                job.machine or "any" * job.anywhere,
                 job.priority,
                 job.state,
                 job.run,
@@ -87,7 +95,7 @@ def jobs(as_json: options.Json = False) -> None:
             )
             for job in found
         ]
-        show_table(("Job", "Model", "Edition", "Priority", "State", "Run", ""), rows, ("Job", "Priority"))
+        show_table(("Job", "Model", "Edition", "Machine", "Priority", "State", "Run", ""), rows, ("Job", "Priority"))
     else:
         show("There are no jobs. Queue one with: labbench enqueue MODEL --edition NAME")
 
@@ -105,23 +113,25 @@ def cancel(job: Annotated[int, typer.Argument(metavar="JOB")], as_json: options.
 
 
 @app.command()
-def pause(as_json: options.Json = False) -> None:
+def pause(machine: _OneMachine = None, as_json: options.Json = False) -> None:
     """Have the daemon finish the case in hand, free the device and start nothing."""
-    _set_paused(paused=True, as_json=as_json)
+    _set_paused(machine, paused=True, as_json=as_json)
 
 
 @app.command()
-def resume(as_json: options.Json = False) -> None:
+def resume(machine: _OneMachine = None, as_json: options.Json = False) -> None:
     """Let the daemon work the queue again."""
-    _set_paused(paused=False, as_json=as_json)
+    _set_paused(machine, paused=False, as_json=as_json)
 
 
-def _set_paused(*, paused: bool, as_json: bool) -> None:
+def _set_paused(machine: str | None, *, paused: bool, as_json: bool) -> None:
     from labbench import queue
     from labbench.lab import Lab
 
-    queue.set_paused(Lab(), paused=paused)
-    show_json({"paused": paused}) if as_json else show(f"The queue is {'paused' if paused else 'open'}.")
+    queue.set_paused(Lab(), machine, paused=paused)
+    show_json({"paused": paused}) if as_json else show(
+        f"The queue{f' of {machine}' if machine else ''} is {'paused' if paused else 'open'}."
+    )
 
 
 @app.command()

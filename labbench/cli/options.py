@@ -27,6 +27,12 @@ ApiKeyEnv = Annotated[str | None, typer.Option(metavar="NAME", help="The variabl
 MemoryLimit = Annotated[
     str | None, typer.Option(metavar="SIZE", help="Use less memory than is free, such as 15.4GiB for a smaller card.")
 ]
+Place = Annotated[
+    str | None,
+    typer.Option(
+        "--machine", metavar="NAME|any|all", help="With PostgreSQL. Default: this one if it has a worker, else any."
+    ),
+]
 Require = Annotated[bool, typer.Option("--require", help="Exit with 3 unless every criterion is met.")]
 Unconfined = Annotated[
     bool,

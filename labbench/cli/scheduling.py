@@ -25,6 +25,7 @@ def add(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="For dated: a registered model. Repeat it. Default: all.")
     ] = None,
+    machine: options.Place = None,
     as_json: options.Json = False,
 ) -> None:
     """Add a schedule."""
@@ -36,7 +37,7 @@ def add(
 
     zone = timezone or tzlocal.get_localzone_name() or "UTC"
     stated = {"edition": edition, "mode": mode, "cron": cron, "timezone": zone, "window": window, "models": model or []}
-    added = keeping.add(Lab(), validate(keeping.NewSchedule, stated, "The schedule"))
+    added = keeping.add(Lab(), validate(keeping.NewSchedule, stated | {"machine": machine}, "The schedule"))
     if as_json:
         show_json(added)
     elif added.next_at:

@@ -1,8 +1,10 @@
-"""The daemon: the API, one worker and the timers, in one process."""
+"""The daemon: the API, one worker and the timers, in one process; or only the API, or only the worker."""
 
 import logging
 import socket
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from types import FrameType
 from urllib.parse import quote
@@ -37,30 +39,60 @@ class Daemon:
         # A fragment is never sent, so the token reaches no log on the way.
         self.sign_in_link = f"{self.url}/#token={quote(lab.token, safe='')}"
 
-    def run(self) -> None:
+    def run(self, *, works: bool = True) -> None:
         """Until SIGTERM or Ctrl-C. The job in hand goes back in the queue."""
         log_as_json()
-        worker, requests = QueueWorker(self._lab), Progress()
+        worker, requests = _worker_for(self._lab) if works else None, Progress()
 
         def stop() -> None:
-            worker.stop()
+            if worker:
+                worker.stop()
             requests.stop("The daemon is stopping.")
 
-        app = create_app(self._lab, requests, is_working=worker.is_working)
+        app = create_app(self._lab, requests, is_working=worker.is_working if worker else lambda: not requests.stopping)
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
-        timers = BackgroundScheduler(timezone=UTC)
-        for task in (lambda: note_due(self._lab, datetime.now(UTC)), self._webhook.announce):
-            timers.add_job(logging_failures(task), "interval", seconds=_TICK_SECONDS, next_run_time=datetime.now(UTC))
-        worker.start()
-        timers.start()
         _log.info("started", extra={"url": self.url})
-        try:
-            _Server(config, stop).run([self._socket])
-        finally:
-            timers.shutdown(wait=False)
-            stop()
+        with _in_the_background(self._lab, worker, self._webhook.announce):
+            try:
+                _Server(config, stop).run([self._socket])
+            finally:
+                stop()
+
+
+def run_worker(lab: Lab) -> None:
+    """Until SIGTERM or Ctrl-C. The webhook is left to the daemon with the API, so that only that one needs its URL."""
+    log_as_json()
+    worker = _worker_for(lab)
+    _log.info("started", extra={"machine": lab.machine_name, "device": lab.device.id})
+    with _in_the_background(lab, worker), suppress(KeyboardInterrupt):
+        while worker.is_alive():
+            time.sleep(1)
+
+
+def _worker_for(lab: Lab) -> QueueWorker:
+    if lab.db.file:
+        return QueueWorker(lab)
+    from labbench.daemon.fleet_worker import FleetWorker
+
+    return FleetWorker(lab)
+
+
+@contextmanager
+def _in_the_background(lab: Lab, worker: QueueWorker | None, *chores: Callable[[], None]) -> Iterator[None]:
+    timers = BackgroundScheduler(timezone=UTC)
+    for task in (lambda: note_due(lab, datetime.now(UTC)), *chores):
+        timers.add_job(logging_failures(task), "interval", seconds=_TICK_SECONDS, next_run_time=datetime.now(UTC))
+    if worker:
+        worker.start()
+    timers.start()
+    try:
+        yield
+    finally:
+        timers.shutdown(wait=False)
+        if worker:
+            worker.stop()
             worker.join(15)
-            _log.info("stopped")
+        _log.info("stopped")
 
 
 class _Server(uvicorn.Server):

@@ -31,6 +31,8 @@ def log_as_json() -> None:
     # Libraries stay quiet: at lower levels they log URLs, and a webhook's is a secret.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    logging.getLogger("procrastinate").setLevel(logging.CRITICAL)  # its failures come back to us as errors
+    logging.getLogger("psycopg").setLevel(logging.ERROR)
     logging.getLogger("labbench").setLevel(logging.INFO)
     logging.raiseExceptions = False  # the log may be on the disk that is full
 

@@ -21,6 +21,7 @@ from labbench.schedules import firing
 
 _log = logging.getLogger(__name__)
 
+_PAUSED = "The queue is paused."
 _IDLE_SECONDS = 0.25
 _RETRY_SECONDS = (1, 2, 10)  # by the failures so far
 _LONGEST_SETBACK_SECONDS = 120
@@ -45,6 +46,7 @@ class QueueWorker(threading.Thread):
     def run(self) -> None:
         setback = 1
         while not self._stopping.is_set():
+            began = time.monotonic()
             try:
                 self._turn()
                 setback = 1
@@ -53,11 +55,20 @@ class QueueWorker(threading.Thread):
             except Exception as error:
                 # Storage is full or away. Each try may cost a model's load or a paid request, so they grow rarer.
                 log_failure(error)
+                setback = 1 if time.monotonic() - began > _LONGEST_SETBACK_SECONDS else setback
                 self._stopping.wait(setback)
                 setback = min(2 * setback, _LONGEST_SETBACK_SECONDS)
                 self._wait_for_disk_space()
 
     def _turn(self) -> None:
+        self._fire_schedules()
+        line = self._line()
+        for job in line:
+            if self._work(job, {other.id for other in line}):
+                return
+        self._stopping.wait(_IDLE_SECONDS)
+
+    def _fire_schedules(self) -> None:
         try:
             firing.carry_out(self._lab, self._new_progress(None))
         except (StoppedError, StorageError):
@@ -65,27 +76,33 @@ class QueueWorker(threading.Thread):
         except Exception as error:  # a schedule that cannot fire must not hold up the queue
             log_failure(error)
             self._stopping.wait(5)
-        with self._lab.db.read() as connection:
-            line = [(job, self._why_held(connection, job)) for job in jobs.active(connection)]
-        for job, reason in line:
-            if not queue.is_local(self._lab, job) or time.monotonic() < self._not_before.get(job.id, 0):
-                continue
-            if reason and (job.state, job.message) == ("queued", reason):
-                continue
-            with queue.claim(self._lab, job.id) as is_ours:
-                if is_ours and reason:
-                    with self._lab.db.write() as connection:
-                        jobs.recover(connection, job.id)
-                        jobs.change(connection, job.id, ("queued",), message=reason, progress=None)
-                elif is_ours:
-                    self._work(job, {other.id for other, held in line if not held})
-                    return
-        self._stopping.wait(_IDLE_SECONDS)
 
-    def _work(self, job: Job, passed_over: Collection[int]) -> None:
+    def _line(self) -> list[Job]:
+        """The jobs that may run here now, in order. Those that are held are told why."""
+        with self._lab.db.read() as connection:
+            ours = [(job, self._why_held(connection, job)) for job in jobs.active(connection) if self._is_ours(job)]
+        for job, reason in ours:
+            # One machine's pause is no reason to give for a job that others may take.
+            is_ours_to_tell = job.pinned_to or self._lab.db.file or reason != _PAUSED
+            if reason and is_ours_to_tell and (job.state, job.message) != ("queued", reason):
+                with queue.claim(self._lab, job.id) as has_no_worker, self._lab.db.write() as connection:
+                    if has_no_worker and job.pinned_to:
+                        jobs.recover(connection, job.id)
+                    if has_no_worker:
+                        jobs.change(connection, job.id, ("queued",), message=reason, progress=None)
+        return [job for job, reason in ours if not reason and time.monotonic() >= self._not_before.get(job.id, 0)]
+
+    def _is_ours(self, job: Job) -> bool:
+        return queue.is_local(self._lab, job)
+
+    def _work(self, job: Job, passed_over: Collection[int]) -> bool:
+        """False if another process has the job."""
         about = {"job": job.id, "model": job.model_name, "edition": job.edition_name}
         hold = partial(self._why_stop, passed_over)
-        error = worker.attempt(self._lab, job.id, self._new_progress(job.id), unattended=True, hold=hold)
+        with queue.claim(self._lab, job.id) as is_claimed:
+            if not is_claimed:
+                return False
+            error = worker.attempt(self._lab, job.id, self._new_progress(job.id), unattended=True, hold=hold)
         if error and (isinstance(error, StorageError) or is_disk_full(error)):
             raise error
         job = queue.find(self._lab, job.id)
@@ -93,10 +110,11 @@ class QueueWorker(threading.Thread):
         if error and job.state == "queued":
             self._not_before[job.id] = time.monotonic() + _RETRY_SECONDS[job.failures]
         _log.log(logging.WARNING if error else logging.INFO, "job %s", job.state, extra=about | {"reason": job.message})
+        return True
 
     def _why_held(self, connection: Connection, job: Job) -> str | None:
         if jobs.is_paused(connection, self._lab.machine_name):
-            return "The queue is paused."
+            return _PAUSED
         return firing.why_outside_window(connection, job, datetime.now(UTC))
 
     def _why_stop(self, passed_over: Collection[int], job: Job) -> str | None:
@@ -106,6 +124,8 @@ class QueueWorker(threading.Thread):
                 if (
                     other.priority > job.priority
                     and other.id not in passed_over
+                    and other.state == "queued"
+                    and self._is_ours(other)
                     and not self._why_held(connection, other)
                 ):
                     return f"Job {other.id} goes first."

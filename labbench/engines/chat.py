@@ -1,5 +1,6 @@
 """Ask a model one request, and turn whatever comes back into a reply or a fault."""
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
@@ -9,7 +10,7 @@ import httpx2
 from families import Request
 from labbench.engines.client import Client
 from labbench.engines.dialects import Dialect
-from labbench.engines.limits import is_context_refusal, mark_limits, room_left
+from labbench.engines.limits import is_context_refusal, is_unreadable_call, mark_limits, room_left
 from labbench.engines.reply import Reply, ServerRefusalError
 from labbench.errors import FaultError
 
@@ -40,6 +41,7 @@ class Chat:
 
     def ask(self, request: Request, *, repetition: int = 0, turn: int = 0) -> Reply:
         body = self.dialect.body(request, repetition=repetition, turn=turn)
+        started = time.monotonic()
         try:
             reply, room = self._send(body)
             return mark_limits(
@@ -50,6 +52,9 @@ class Chat:
                 count_tokens=self._count_tokens,
             )
         except ServerRefusalError as refusal:
+            if request.tools and is_unreadable_call(refusal):
+                call = {"id": "", "name": "", "arguments": str(refusal)}
+                return Reply(tool_calls=[call], finish_reason="tool_calls", wall_seconds=time.monotonic() - started)
             if is_context_refusal(refusal):
                 counted = {"refused_tokens": refusal.prompt_tokens} if refusal.prompt_tokens else {}
                 reason = f"the prompt does not fit: {refusal}"

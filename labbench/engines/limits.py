@@ -22,6 +22,11 @@ def is_context_refusal(refusal: ServerRefusalError) -> bool:
     return refusal.status != 429 and _CONTEXT_ERROR.search(f"{refusal.code} {refusal}") is not None
 
 
+def is_unreadable_call(refusal: ServerRefusalError) -> bool:
+    """llama-server reports a tool call that it cannot parse as an error of its own, though the model wrote it."""
+    return str(refusal).startswith(("Failed to parse input", "Failed to parse tool call"))
+
+
 def room_left(refusal: ServerRefusalError) -> int | None:
     """Some servers refuse a prompt that fits, because the whole output budget would not. This much would."""
     context = re.search(r"maximum context length is (\d+)", str(refusal))

@@ -1,15 +1,17 @@
-"""The model folders: what the API may name, and what a fill schedule finds."""
+"""The model folders: what the API may name, what a fill schedule finds, and which weights a worker has."""
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from db.models import Model
 from labbench.errors import BadInputError
 from labbench.lab import Lab
-from labbench.models.files import part_names
+from labbench.models.files import part_names, read_weights
 from labbench.models.gguf_header import read_header
-from labbench.models.identity import Locate, relative_to, resolve
+from labbench.models.identity import Locate, is_fetched, relative_to, resolve
 from labbench.models.settings import FILE_KEYS
 from labbench.progress import Progress
 
@@ -61,6 +63,22 @@ def new_weights(lab: Lab, registered: Iterable[Model], progress: Progress) -> tu
         else:
             found += [model] if model.weights_hash not in in_use else []
     return found, remarks
+
+
+def found_here(lab: Lab, model: Model, progress: Progress) -> dict[str, Any] | None:
+    """The model's source, with the paths that its files have on this machine. None if one cannot be had."""
+    source = dict(model.source)
+    for key in (key for key in FILE_KEYS if key in source and not is_fetched(source[key])):
+        stated = Path(source[key])
+        # The likeliest first, since each must be hashed.
+        for path in (stated, *sorted(gguf_files(lab.settings.model_dirs), key=lambda each: each.name != stated.name)):
+            with suppress(BadInputError, OSError):
+                if read_weights(path, lab.settings.cache, progress).sha256 == model.settings[key]:
+                    source[key] = str(path)
+                    break
+        else:
+            return None
+    return source
 
 
 def _require_quiet(path: Path, progress: Progress) -> None:

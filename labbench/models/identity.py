@@ -62,7 +62,7 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
         name, weights_hash = settings.served_name, digest([settings.base_url, settings.served_name])
     else:
         # Every path is checked before any file is read.
-        places = {key: locate(source[key]) for key in FILE_KEYS if key in source and not _is_fetched(source[key])}
+        places = {key: locate(source[key]) for key in FILE_KEYS if key in source and not is_fetched(source[key])}
         for key in FILE_KEYS:
             if key in source:
                 source[key], identity[key] = _pin(lab, str(places.get(key, source[key])), progress)
@@ -78,7 +78,7 @@ def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress,
             source.pop(key, None)
             identity.pop(key, None)
         elif key in FILE_KEYS:
-            source[key], identity[key] = _pin(lab, value if _is_fetched(value) else str(locate(value)), progress)
+            source[key], identity[key] = _pin(lab, value if is_fetched(value) else str(locate(value)), progress)
         else:
             source[key] = identity[key] = value
     return replace(model, hash=digest(identity), settings=identity, source=source)
@@ -104,7 +104,7 @@ def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
 
         path = hub.fetch(reference, progress)
     else:
-        path = starter.fetch(reference, lab.settings, progress) if _is_fetched(reference) else Path(reference)
+        path = starter.fetch(reference, lab.settings, progress) if is_fetched(reference) else Path(reference)
     return read_weights(path, lab.settings.cache, progress)
 
 
@@ -119,20 +119,20 @@ def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
         from labbench.models import hub
 
         reference, known = hub.pin(reference)
-    elif _is_fetched(reference):
+    elif is_fetched(reference):
         reference = starter.full_name(reference)
     return reference, known or fetch(lab, reference, progress).sha256
 
 
-def _is_fetched(reference: str) -> bool:
+def is_fetched(reference: str) -> bool:
     return reference == "starter" or reference.startswith(("starter:", "hf:"))
 
 
 def _names_a_file(written: str) -> bool:
-    return _is_fetched(written) or written.lower().endswith((".gguf", ".toml"))
+    return is_fetched(written) or written.lower().endswith((".gguf", ".toml"))
 
 
 def _name_of(reference: str) -> str:
     if reference.startswith("hf:"):
         return short_name(reference.rpartition("@")[0].rpartition(":")[2])
-    return reference if _is_fetched(reference) else short_name(reference)
+    return reference if is_fetched(reference) else short_name(reference)

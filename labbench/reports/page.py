@@ -26,7 +26,8 @@ class Column(NamedTuple):
 
 def sheet_page(report: Report) -> str:
     columns = columns_of(report, {result.run: result.weights_hash for result in report.results})
-    return environment().get_template("report.html").render(report=report, title=tabular.title(report), columns=columns)
+    shown = {"title": tabular.title(report), "columns": columns, "hardware": sheet.hardware_section(report)}
+    return environment().get_template("report.html").render(report=report, **shown)
 
 
 def columns_of(report: Any, weights: Mapping[str, object]) -> list[Column]:

@@ -1,5 +1,6 @@
 """Jobs, models and editions as they are shown."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -35,6 +36,8 @@ class JobRecord(BaseModel):
     model_hash: str
     edition: str
     machine: str | None
+    """Null for a remote endpoint, and while a job for any machine waits."""
+    anywhere: bool
     priority: int
     run: str | None
     message: str | None
@@ -50,6 +53,11 @@ class JobRecord(BaseModel):
             return self.message or ""
         now = self.progress
         return f"{now.phase}: {f'{now.done} of {now.total}' if now.total and now.unit == 'cases' else now.detail}"
+
+
+class Submitted(JobRecord):
+    others: list[JobRecord]
+    """For `all`: the jobs on the other machines."""
 
 
 class ModelRecord(BaseModel):
@@ -105,6 +113,11 @@ def job_record(job: Job) -> JobRecord:
     return JobRecord(
         **{name: derived[name] if name in derived else getattr(job, name) for name in JobRecord.model_fields}
     )
+
+
+def submitted_record(found: Sequence[Job]) -> Submitted:
+    first, *others = map(job_record, found)
+    return Submitted(**dict(first), others=others)
 
 
 def model_record(model: Model) -> ModelRecord:

@@ -18,6 +18,7 @@ from labbench.reports.costs import Costs, costs_of, energy_wh, ratio
 from labbench.reports.outlines import outline_of
 from labbench.reports.scoring import FamilyVerdict, decide
 from labbench.reports.series import Series, series_of
+from labbench.reports.smallest import Smallest, smallest_machines
 from labbench.reports.staging import Staging, staging_of
 from labbench.reports.tool_use import ToolUse
 
@@ -75,6 +76,7 @@ class Report(BaseModel):
     amendment: int
     results: list[Result]
     voided: list[Voided]
+    smallest_machines: list[Smallest]
     electricity_price: float | None
     currency: str | None
 
@@ -96,6 +98,7 @@ def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Se
         amendment=edition.amendment,
         results=results,
         voided=[Voided(run=run.name, model=run.model_name, reason=run.void_reason) for run in found if run.void_reason],
+        smallest_machines=smallest_machines(standing, ((e.run, e.family) for e in results if e.verdict == "meets")),
         **tariff._asdict(),
     )
 

@@ -71,7 +71,21 @@ def sections(report: Report) -> list[Section]:
         columns[2:],
         ["A dash is a figure that is not known, or a family without a correct case."],
     )
-    return [measured, advice, costs]
+    return [measured, advice, costs, *filter(None, [hardware_section(report)])]
+
+
+def hardware_section(report: Report) -> Section | None:
+    """Only once machines can be compared."""
+    if len({result.machine for result in report.results} - {None}) < 2:
+        return None
+    rows: list[Sequence[str]] = []
+    for family in dict.fromkeys(result.family for result in report.results):
+        found = [each for each in report.smallest_machines if each.family == family]
+        rows += [(family, each.machine, figure(each.memory_mib), each.model, each.run) for each in found]
+        rows += [(family, "none of those measured", "-", "", "")] * (not found)
+    note = "For each model that meets it; a family's smallest comes first. Having no GPU counts as less than any GPU."
+    columns = ("Family", "Machine", "Memory MiB", "Model", "Run")
+    return Section("The smallest measured machine that meets the criterion", columns, rows, ["Memory MiB"], [note])
 
 
 def markdown(report: Report) -> str:

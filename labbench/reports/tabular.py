@@ -30,9 +30,15 @@ def title(report: Report) -> str:
 
 
 def model_labels(report: Report) -> list[str]:
-    """One for each result. A name that several runs have comes with the run's."""
-    runs_by_name = Counter(model for model, _ in {(result.model, result.run) for result in report.results})
-    return [each.model + (f" ({each.run})" if runs_by_name[each.model] > 1 else "") for each in report.results]
+    """One for each result. A name that several runs have comes with the machine, and if need be with the run."""
+    runs = {result.run: result for result in report.results}.values()
+    machines = {each.model: {other.machine for other in runs if other.model == each.model} for each in runs}
+    placed = {
+        each.run: each.model + f" on {each.machine or 'a remote endpoint'}" * (len(machines[each.model]) > 1)
+        for each in runs
+    }
+    times = Counter(placed.values())
+    return [placed[each.run] + f" ({each.run})" * (times[placed[each.run]] > 1) for each in report.results]
 
 
 def rows(report: Report) -> list[list[str]]:

@@ -3,18 +3,18 @@ because it may hash whole files of weights, which must not happen beside a timed
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
+from functools import partial
 from itertools import takewhile
 
 from sqlalchemy import Connection
 
 from db import editions, jobs, models, schedules
 from db.jobs import MAX_FAULTED_NIGHTS, Job
-from db.machines import Machine
 from db.models import Model
 from db.schedules import Schedule
-from labbench import queue
+from labbench import fleet, queue
 from labbench.lab import Lab
 from labbench.models.folders import new_weights
 from labbench.progress import Progress
@@ -22,7 +22,8 @@ from labbench.schedules import timing
 
 _log = logging.getLogger(__name__)
 
-_Candidates = Sequence[tuple[Model, Machine | None]]
+_Enqueue = Callable[[Model, int], list[tuple[Job, bool]]]
+"""Queues a model on an edition, wherever the schedule says."""
 
 
 def note_due(lab: Lab, moment: datetime) -> None:
@@ -42,16 +43,21 @@ def carry_out(lab: Lab, progress: Progress) -> None:
     with lab.db.read() as connection:
         waiting = [(schedules.get(connection, key), days) for key, days in schedules.open_firings(connection).items()]
     for schedule, (*missed, day) in waiting:
+        # Its own machine has its watched folders. A lab on SQLite has only one, whatever its name is by now.
+        place = lab.machine_name if lab.db.file else schedule.machine
+        if place.partition("/")[0] not in (lab.machine_name, fleet.ANY, fleet.ALL):
+            continue
         candidates, remarks = _candidates(lab, schedule, progress)
         # One transaction, so that a firing queues all its jobs or, after a crash, is still to be carried out.
         with lab.db.write() as connection:
+            if not schedules.hold_firing(connection, schedule, day):
+                continue
             for earlier in missed:
                 schedules.close_firing(connection, schedule, earlier, f"Missed, and made up for on {day}.")
             act = _fill if schedule.mode == "fill" else _repeat
-            summary = " ".join([*act(connection, schedule, day, candidates), *remarks])
-            if not schedules.close_firing(connection, schedule, day, summary):
-                connection.rollback()
-                continue
+            enqueue = partial(queue.enqueue, lab, connection, place=place, schedule_id=schedule.id)
+            summary = " ".join([*act(connection, schedule, day, candidates, enqueue), *remarks])
+            schedules.close_firing(connection, schedule, day, summary)
         _log.info("schedule fired", extra={"schedule": schedule.id, "date": day, "summary": summary})
 
 
@@ -62,45 +68,49 @@ def why_outside_window(connection: Connection, job: Job, moment: datetime) -> st
     return f"Waiting for its window, {schedule.window} in {schedule.timezone}."
 
 
-def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[_Candidates, list[str]]:
+def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[list[Model], list[str]]:
     with lab.db.read() as connection:
         registered = list(models.registered(connection).values())
     chosen = [model for model in registered if not schedule.models or model.name in schedule.models]
     found, remarks = new_weights(lab, registered, progress) if schedule.mode == "fill" else ([], [])
-    return [(model, queue.machine_for(lab, model)) for model in (*chosen, *found)], remarks
+    return [*chosen, *found], remarks
 
 
-def _fill(connection: Connection, schedule: Schedule, _: date, candidates: _Candidates) -> list[str]:
+def _fill(
+    connection: Connection, schedule: Schedule, _: date, candidates: Sequence[Model], enqueue: _Enqueue
+) -> list[str]:
     queued, given_up = [], []
-    for model, machine in candidates:
-        job, is_new = jobs.enqueue(connection, schedule.edition_id, model, machine, schedule_id=schedule.id)
-        if is_new:
+    for model in candidates:
+        submitted = enqueue(model, schedule.edition_id)
+        if any(is_new for _, is_new in submitted):
             queued.append(model.name)
-        elif job.state == "faulted":
+        if any(job.state == "faulted" for job, _ in submitted):
             given_up.append(model.name)
     return _sentences(queued, given_up)
 
 
-def _repeat(connection: Connection, schedule: Schedule, day: date, candidates: _Candidates) -> list[str]:
+def _repeat(
+    connection: Connection, schedule: Schedule, day: date, candidates: Sequence[Model], enqueue: _Enqueue
+) -> list[str]:
     for job in jobs.active(connection):
         if job.schedule_id == schedule.id:
             return [f"Skipped, because {job.edition_name} is unfinished."]
     base = editions.get(connection, schedule.edition_id)
     given_up = [
         model.name
-        for model, _ in candidates
+        for model in candidates
         if schedules.last_dated_states(connection, base.id, model.hash, MAX_FAULTED_NIGHTS).count("faulted")
         == MAX_FAULTED_NIGHTS
     ]
-    wanted = [(model, machine) for model, machine in candidates if model.name not in given_up]
+    wanted = [model for model in candidates if model.name not in given_up]
     if not wanted:
         return _sentences([], given_up)
     edition = editions.add_dated(connection, base, day)
     if edition.base != base.name:
         return [f"Skipped, because the name {edition.name} belongs to another edition."]
-    for model, machine in wanted:
-        jobs.enqueue(connection, edition.id, model, machine, schedule_id=schedule.id)
-    return [f"Froze {edition.name}.", *_sentences([model.name for model, _ in wanted], given_up)]
+    for model in wanted:
+        enqueue(model, edition.id)
+    return [f"Froze {edition.name}.", *_sentences([model.name for model in wanted], given_up)]
 
 
 def _sentences(queued: list[str], given_up: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from db import models, schedules
 from db.schedules import Mode, Schedule
 from families import suggest
-from labbench import catalog
+from labbench import catalog, fleet
 from labbench.errors import BadInputError, NotFoundError
 from labbench.lab import Lab
 from labbench.schedules import timing
@@ -28,6 +28,8 @@ class NewSchedule(BaseModel):
     window: Annotated[_Text | None, Field(examples=["22:00-07:00"])] = None
     models: Annotated[list[_Text], Field(max_length=100)] = []
     """Registered names, for a dated schedule. Without any, it runs every registered model."""
+    machine: _Text | None = None
+    """As for a job."""
 
 
 class Firing(BaseModel):
@@ -58,10 +60,13 @@ def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
     if new.mode == "dated" and (edition.base or len(edition.name) > _LONGEST_BASE_NAME):
         raise BadInputError(f"{edition.name} cannot be dated: it is dated already, or its name is too long.")
     with lab.db.write() as connection:
+        place = new.machine or fleet.usual_place(lab, connection)
+        if place != fleet.ANY:
+            fleet.machines_named(lab, connection, place)
         return record(
             connection,
             schedules.add(
-                connection, edition_id=edition.id, machine=lab.machine_name, **new.model_dump(exclude={"edition"})
+                connection, edition_id=edition.id, machine=place, **new.model_dump(exclude={"edition", "machine"})
             ),
         )
 
@@ -82,7 +87,7 @@ def record(connection: Connection, schedule: Schedule) -> ScheduleRecord:
     )
     return ScheduleRecord(
         edition=schedule.edition_name,
-        **{name: getattr(schedule, name) for name in ("id", "mode", "cron", "timezone", "window", "models")},
+        **{name: getattr(schedule, name) for name in ("id", "mode", "cron", "timezone", "window", "models", "machine")},
         next_at=next((moment for _, moment in upcoming), None),
         firings=fired,
     )

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -37,6 +38,7 @@ from labbench.models.identity import digest, relative_to, resolve
 from labbench.progress import Progress
 from labbench.runs.variations import Agent, Arm, VariableName
 from labbench.studies.locks import Instance, read_lock, select
+from labbench.studies.outside import SECRET_NAME, SHORTEST_SECRET
 
 _PROMPT = "Resolve this issue in the repository that is your working folder. Change only what that needs."
 _LIMITS = {"memory_mib": 4096, "processes": 512, "disk_mib": 2048, "output_mib": 256}
@@ -199,7 +201,7 @@ def _arm(lab: Lab, path: Path, file: _StudyFile, position: int, name: str, progr
     agent = None if stated.agent is None else _agent(path, file, stated.agent)
     mcp = None if stated.mcp is None else read_source(folder / stated.mcp)
     if mcp is not None:
-        parse_object(mcp, str(folder / str(stated.mcp)))
+        _refuse_secrets(parse_object(mcp, str(folder / str(stated.mcp))), folder / str(stated.mcp))
     own = stated.model_dump(exclude={"model", "agent", "mcp"}) | {"environment": sorted(set(stated.environment))}
     arm = Arm(name=name, position=position, varies=file.varies, agent=agent, mcp=mcp, **own)
     model = None if stated.model is None else resolve(lab, stated.model, progress, relative_to(folder))
@@ -220,12 +222,25 @@ def _arm(lab: Lab, path: Path, file: _StudyFile, position: int, name: str, progr
         raise BadInputError(
             f"{place}: the agent would not learn its task. Put {{prompt}} or {{prompt_file}} in its command."
         )
+    if agent.usage == "aider" and "--no-stream" not in written:
+        raise BadInputError(f"{place}: while it streams, aider estimates its tokens. Put --no-stream in its command.")
     if model is None and "{base_url}" in written:
         raise BadInputError(f"{place}: the agent takes {{base_url}}, so the arm needs a model.")
     if model and model.source.get("system_prompt"):
         raise BadInputError(f"{place}: an agent writes its own system prompt. Move the model's to `instructions`.")
     stand_in = {"agent": agent.name}
     return arm, model or Model(agent.name, digest(stand_in), digest(stand_in), stand_in, stand_in)
+
+
+def _refuse_secrets(stated: Mapping[str, Any], place: Path) -> None:
+    for name, value in stated.items():
+        if isinstance(value, dict):
+            _refuse_secrets(value, place)
+        elif SECRET_NAME.search(name) and len(str(value)) >= SHORTEST_SECRET and not {"{", "$"} & set(str(value)):
+            raise BadInputError(
+                f"{place}: {name} looks like a key, and this file is stored. Keep the key in a variable, and list that "
+                "in the arm's `environment`."
+            )
 
 
 def _agent(path: Path, file: _StudyFile, name: str) -> Agent:
@@ -235,6 +250,7 @@ def _agent(path: Path, file: _StudyFile, name: str) -> Agent:
         validate(Agent, file.agents[name] | {"name": name}, f"{path}, agent {name}"),
         relative_to(path.parent),
     )
+    _refuse_secrets(agent.variables, path)
     program, *rest = agent.command
     # One that is missing is for the preflight to report, beside all else.
     found = locate(program) if os.sep in program else Path(shutil.which(program) or program)

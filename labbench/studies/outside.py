@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
@@ -22,8 +23,9 @@ from labbench.studies.relay import Relay, relay_to
 from labbench.studies.usage import read_usage
 
 _NO_TOOLS = '{"mcpServers": {}}'
-_SHORTEST_SECRET = 8  # hiding every "1" would ruin the transcript
-_FAILED_AT_ONCE = "The agent failed before it did anything"
+SHORTEST_SECRET = 8  # hiding every "1" would ruin the transcript
+_IN_DOUBT = "The agent did nothing, or its last request was refused"
+SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
 def passed_environment(arm: Arm) -> dict[str, str]:
@@ -80,10 +82,8 @@ class Outsider:
             seconds = time.monotonic() - started
             final = record_patch(sandbox, source)
         usage = read_usage(self.agent.usage, transcript, report)
-        transcript, final = (
-            _hidden(transcript, passed),
-            {k: _hidden(v, passed) for k, v in (final | {"report": report}).items()},
-        )
+        transcript = _hidden(transcript, passed)
+        final |= {"patch": _hidden_in_patch(final["patch"], passed), "report": _hidden(report, passed)}
         self._raise_if_our_fault(task, ran, transcript, relay, has_worked=bool(final["patch"] or usage.output_tokens))
         record = {
             "version": self.version,
@@ -106,14 +106,16 @@ class Outsider:
         return reply, Effects(final=final)
 
     def _raise_if_our_fault(self, task: Task, ran: Ran, said: str, relay: Relay | None, *, has_worked: bool) -> None:
-        if relay and relay.failure:
-            raise FaultError(f"The agent's model did not answer ({relay.failure}).")
-        failed_at_once = ran.status and not (ran.exceeded or has_worked or (relay and relay.answered))
-        # A refused key looks just like an agent that crashes on this task, and only the user can tell them apart.
-        if failed_at_once and (ran.status == CANNOT_START or not self.last_fault(task).startswith(_FAILED_AT_ONCE)):
+        failure = relay and relay.failure
+        if relay and failure and failure.is_certain:
+            raise FaultError(f"The agent's model did not answer ({relay.chat.without_key(failure.text)}).")
+        # A refused key or an empty account looks just like an agent that fails on this task, also when it exits with
+        # 0. Only the user can tell them apart.
+        is_doubtful = failure or not (ran.exceeded or has_worked or (relay and relay.answered))
+        if is_doubtful and (ran.status == CANNOT_START or not self.last_fault(task).startswith(_IN_DOUBT)):
             raise FaultError(
-                f"{_FAILED_AT_ONCE}, with status {ran.status}: {said.strip()[-400:]}\nCheck its key and its command. "
-                "If it runs and fails on this task in the same way when you resume, the task counts as not resolved.",
+                f"{_IN_DOUBT}. It ended with status {ran.status}: {failure.text if failure else said.strip()[-400:]}\n"
+                "Check its key and its command. If it ends like this again on resuming, the task is judged as it is.",
                 case_only=True,
                 lasting=True,
             )
@@ -150,7 +152,13 @@ def _run(sandbox: Sandbox, command: Sequence[str], seconds: int, **arguments: An
     return ran, found.get("transcript", ran.log), found.get("report.json", "")
 
 
+def _hidden_in_patch(patch: str, passed: Mapping[str, str]) -> str:
+    """It is judged, so an ordinary value stays, as does every line that the repository had."""
+    secrets = {name: value for name, value in passed.items() if SECRET_NAME.search(name)}
+    return "\n".join(_hidden(line, secrets) if line.startswith("+") else line for line in patch.split("\n"))
+
+
 def _hidden(text: str, passed: Mapping[str, str]) -> str:
     for name, value in passed.items():
-        text = text.replace(value, f"[{name}]") if len(value) >= _SHORTEST_SECRET else text
+        text = text.replace(value, f"[{name}]") if len(value) >= SHORTEST_SECRET else text
     return text

@@ -9,15 +9,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 
 from labbench.engines.chat import REMEDIES, Chat
-from labbench.engines.limits import is_context_refusal
-from labbench.engines.reply import ServerRefusalError, parse_json
+from labbench.engines.limits import is_context_refusal, is_unreadable_call
+from labbench.engines.reply import Assembly, ServerRefusalError, events, parse_json
+from labbench.errors import FaultError
 
 _MOST_BYTES = 64 * 1024 * 1024
+
+
+class Failure(NamedTuple):
+    text: str
+    is_certain: bool
+    """False where the agent's request may be to blame."""
 
 
 class Relay(socketserver.ThreadingUnixStreamServer):
@@ -31,8 +38,8 @@ class Relay(socketserver.ThreadingUnixStreamServer):
         self.key = secrets.token_hex(16)
         self.turn = threading.Lock()
         self.answered = 0
-        self.failure: str | None = None
-        """Why the model did not answer the latest request, if that was no fault of the request."""
+        self.failure: Failure | None = None
+        """Why the model did not answer the latest request, unless that was its own doing."""
 
 
 @contextmanager
@@ -49,6 +56,13 @@ def relay_to(chat: Chat) -> Iterator[Relay]:
                     pass
             finally:
                 relay.shutdown()
+
+
+def _blamed(refusal: ServerRefusalError) -> Failure | None:
+    if is_context_refusal(refusal) or is_unreadable_call(refusal):
+        return None
+    is_bad_request = 400 <= refusal.status < 500 and refusal.status not in REMEDIES
+    return Failure(f"HTTP {refusal.status}: {refusal}", is_certain=not is_bad_request)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -79,19 +93,28 @@ class _Handler(BaseHTTPRequestHandler):
             with relay.chat.forward(body, turn=relay.answered) as response:
                 if response.status_code != 200:
                     text = relay.chat.without_key(response.read().decode(errors="replace"))
-                    refusal = ServerRefusalError(response.status_code, parse_json(text.encode()))
-                    is_ours = (refusal.status >= 500 or refusal.status in REMEDIES) and not is_context_refusal(refusal)
-                    relay.failure = f"HTTP {refusal.status}: {refusal}" if is_ours else None
-                    self._send(refusal.status, text)
+                    relay.failure = _blamed(ServerRefusalError(response.status_code, parse_json(text.encode())))
+                    self._send(response.status_code, text)
                     return
                 relay.answered, relay.failure, has_begun = relay.answered + 1, None, True
-                self._begin(200, response.headers.get("content-type", "application/json"))
-                for piece in response.iter_bytes():
-                    self.wfile.write(piece)
-        except httpx2.RequestError as error:
-            relay.failure = relay.chat.without_key(str(error)) or type(error).__name__
+                self._begin(200, content_type := response.headers.get("content-type", "application/json"))
+                pieces, assembly = self._passed_on(response.iter_bytes()), Assembly()
+                for data in [b"".join(pieces)] if "json" in content_type else events(pieces):
+                    if data != b"[DONE]":
+                        assembly.add(parse_json(data))
+                if assembly.finish_reason in ("", "error", "abort"):
+                    relay.failure = Failure("its reply ended before it was finished", is_certain=True)
+        except ServerRefusalError as refusal:
+            relay.failure = _blamed(refusal)
+        except (httpx2.RequestError, FaultError) as error:
+            relay.failure = Failure(str(error) or type(error).__name__, is_certain=True)
             if not has_begun:
                 self._refuse(502, "The model does not answer.")
+
+    def _passed_on(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        for piece in pieces:
+            self.wfile.write(piece)
+            yield piece
 
     def _refuse(self, status: int, message: str) -> None:
         self._send(status, json.dumps({"error": {"message": message}}))

@@ -13,7 +13,7 @@ export const amount = (value, unit, decimals) => (value == null ? DASH : `${figu
 export const count = (number, one, many = `${one}s`) => `${figure(number)} ${number === 1 ? one : many}`;
 export const words = (name) => name.replaceAll("_", " ");
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const machineOf = (record) => record.machine ?? "remote endpoint";
+export const machineOf = (record) => record.machine ?? (record.anywhere ? "any machine" : "remote endpoint");
 export const limitOf = (name) => ({ model: "the model", cap: "a cap" })[name] ?? name ?? DASH;
 
 // Rounded down, so that a score below the threshold never reads as the threshold.

@@ -22,6 +22,8 @@ const STATES = {
   no_delivery: ["warn", "∅"],
   out_of_context: ["warn", "»"],
   fault: ["warn", "!"],
+  gone: ["bad", "!"],
+  running: ["good", "▸"],
   faulted: ["warn", "!"],
   incomplete: ["plain", "…"],
   complete: ["plain", "✓"],

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support.bench import wait_for
-from tests.support.endpoint import Raw, calls, refuses, says, turn_of
+from tests.support.endpoint import Raw, calls, event, refuses, says, turn_of
 from tests.support.optional import outside_data
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -71,6 +71,7 @@ def test_a_model_works_through_the_four_tools_and_every_turn_is_kept(either_data
             100,
             "correct",
         ),
+        ([TOTAL, LARGEST, ("run", {"command": "head -c 5000000 /dev/zero > scratch"})], 100, "correct"),
         ([("run", {"command": "rm -rf $PWD"}), TOTAL], 55, "incorrect"),
         ([TOTAL, LARGEST, ("run", {"command": "head -c 20000000 /dev/zero > big"})], 0, "incorrect"),
     ],
@@ -120,6 +121,13 @@ def test_a_malformed_call_comes_back_as_an_error_and_is_counted(work, endpoint):
         assert all(
             isinstance(json.loads(call["function"]["arguments"]), dict) for call in message.get("tool_calls", ())
         )
+
+
+def test_a_call_that_the_server_cannot_parse_is_the_models_mistake_and_no_fault(work):
+    unparsed = Raw(event({"error": {"code": 500, "message": "Failed to parse input at pos 22: <tool_call>"}}))
+    result, case = work(unparsed, calls(("run", {"command": "echo \0"})), calls(TOTAL))
+    assert (result["score"], result["tool_use"]["malformed_calls"], result["completion_tokens"]) == (80, 1, None)
+    assert results_of(case)[1].endswith("Exit status 1.")
 
 
 def test_a_cut_off_call_is_never_executed(work, endpoint):

@@ -82,11 +82,16 @@ class Study:
 
         self._bench.write(f"{name}/README", name)
         git("init", "--quiet")
+        # Committed before its rule, so git would call it changed though nobody touches it.
+        (self._bench.folder / name / "run.bat").write_bytes(b"echo\r\n")
+        git("add", "run.bat")
+        git("commit", "--quiet", "--message", "Start")
+        self._bench.write(f"{name}/.gitattributes", "*.bat text eol=crlf\n")
         for value in (-1, 0, 1):
             self._bench.write(f"{name}/value.py", f"VALUE = {value}\n")
-            git("add", "--all")
+            git("add", "value.py", "README", ".gitattributes")
             git("commit", "--quiet", "--message", f"Set it to {value}")
-        return git("rev-parse", "HEAD~").strip(), git("diff", "HEAD~")
+        return git("rev-parse", "HEAD~").strip(), git("diff", "HEAD~", "HEAD")
 
 
 @pytest.fixture

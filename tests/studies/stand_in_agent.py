@@ -17,11 +17,12 @@ seen = {
     "environment": dict(os.environ),
     "home": [each.name for each in Path.home().iterdir()],
     "commits": subprocess.check_output(["git", "rev-list", "--all", "--count"], text=True).strip(),
-    "status": subprocess.check_output(["git", "status", "--porcelain"], text=True),
+    "status": subprocess.check_output(["git", "status", "--porcelain", "--", ":!run.bat"], text=True),
     "mcp": json.loads(Path(mcp).read_text()),
 }
 if "--crash" in flags:
-    sys.exit("Invalid key")
+    print("Invalid key")
+    sys.exit(0 if "--politely" in flags else 1)
 if address := os.environ.get("OUTSIDE"):
     try:
         seen["outside"] = urllib.request.urlopen(address).status

@@ -7,7 +7,7 @@ import pytest
 from labbench.studies.usage import Usage, read_usage
 from tests.studies.conftest import FIX, fixes_if
 from tests.studies.test_studies import figures
-from tests.support.endpoint import as_json, refuses, turn_of
+from tests.support.endpoint import Raw, as_json, delta, event, refuses, turn_of
 from tests.support.optional import ROOT, long, need
 
 THROUGH_THE_RELAY = {"BASE_URL": "{base_url}", "KEY": "{api_key}"}
@@ -60,6 +60,7 @@ def test_an_agent_has_the_network_only_if_its_arm_says_so(study, endpoint):
 
 def test_missing_usage_is_marked_and_never_estimated(study, bench):
     study.with_agent("flags", {"flags": ["--silent"]})
+    study.run(status=1)  # where it leaves no patch either, it might not have started at all
     result = study.run()
     keys = ("resolved", "usage_missing", "total_cost", "cost_per_resolved", "cost_per_resolved_at_least")
     assert figures(result, *keys) == [[1, 0, 0.75, 0.75, None], [1, 2, None, None, 0.25]]
@@ -77,12 +78,39 @@ def test_an_agent_that_runs_out_of_time_is_stopped_and_its_patch_is_judged(study
     )
 
 
-def test_an_agent_that_fails_at_once_is_a_fault_until_the_user_has_looked(study, bench):
-    study.with_agent("flags", {"flags": ["--crash"]})
+@pytest.mark.parametrize(("flags", "status"), [(["--crash"], 1), (["--crash", "--politely"], 0)])
+def test_an_agent_that_does_nothing_is_a_fault_until_the_user_has_looked(study, bench, flags, status):
+    study.with_agent("flags", {"flags": flags})
     assert "Invalid key" in bench.error("study", "run", "study", status=1)
     assert figures(bench.json("study", "report", "s", status=1), "finished") == [[3], [0]]
-    result = study.run()
-    assert (result["arms"][1]["resolved"], {task["exit_status"] for task in result["arms"][1]["tasks"]}) == (0, {1})
+    second = study.run()["arms"][1]
+    assert (second["resolved"], {task["exit_status"] for task in second["tasks"]}) == (0, {status})
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Raw(event({"error": {"code": 500, "message": "out of memory"}})),
+        Raw(delta(content="Half")),
+        refuses(400, "no credit"),
+    ],
+)
+def test_a_model_that_breaks_down_behind_an_agent_is_a_fault(study, endpoint, failure):
+    study.with_agent("flags", {"flags": ["-x"]}, {"model": "m.toml"}, THROUGH_THE_RELAY)
+    endpoint.script = lambda _: failure
+    assert [arm["tasks"] for arm in study.run("--smoke", status=1)["smoke"]] == [[], []]
+
+
+def test_hiding_keys_leaves_the_patch_whole(study, monkeypatch):
+    monkeypatch.setenv("MODE", "VALUE = ")
+    study.with_agent("environment", {"environment": ["MODE"]})
+    assert [arm["tasks"][0]["outcome"] for arm in study.run("--smoke")["smoke"]] == ["correct"] * 2
+
+
+def test_a_key_in_a_file_that_is_stored_is_refused(study, bench):
+    bench.write("study/add-on.json", '{"mcpServers": {"helper": {"env": {"API_KEY": "sk-a-long-secret"}}}}')
+    study.with_agent("mcp", {"mcp": "add-on.json"})
+    assert "API_KEY looks like a key" in bench.error("study", "freeze", "study")
 
 
 def test_an_agent_reaches_its_model_without_the_network_or_the_key(study, bench, endpoint, monkeypatch):

@@ -83,6 +83,6 @@ def test_swebenchs_own_loader_takes_the_predictions_and_git_their_patches(awaiti
         subprocess.check_output([python, "-c", code], env={"HF_HUB_OFFLINE": "1", "HOME": str(bench.folder)})
     )
     assert [set(each) for each in loaded] == [{"instance_id", "model_name_or_path", "model_patch"}] * 3
-    subprocess.run(["git", "checkout", "--quiet", "HEAD~"], cwd="shop", check=True)
+    subprocess.run(["git", "checkout", "--quiet", "--force", "HEAD~"], cwd="shop", check=True)
     subprocess.run(["git", "apply"], input=loaded[0]["model_patch"], text=True, cwd="shop", check=True)
     assert Path("shop/value.py").read_text() == "VALUE = 1\n"

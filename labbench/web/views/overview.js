@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { baseOf, card, datedNotice, link } from "../parts.js";
 import { to } from "../routes.js";
 import { scoreGrid, voidedRuns } from "../scores.js";
+import { machinesCard } from "./machines.js";
 import { enqueueCard, queueCard, recentCard } from "./queue.js";
 import { runningCard } from "./running.js";
 
@@ -40,7 +41,8 @@ export function render(data, _, state) {
   return [
     h("h1", { class: "unseen" }, title),
     runningCard(queue),
-    h("div", { class: "columns" }, queueCard(queue), enqueueCard(state.summary)),
+    h("div", { class: "columns" }, queueCard(queue), enqueueCard(state.summary, queue)),
+    machinesCard(queue),
     data.report && latestResults(data.report, state.summary),
     queue.recent.length > 0 && recentCard(queue, state.summary),
   ];

@@ -35,20 +35,23 @@ export function queueCard({ paused, queued, running }) {
 
 async function enqueue(values, element) {
   const [model, edition] = ["model", "edition"].map((name) => values.get(name).trim());
-  const response = await post("/jobs", { model, edition, priority: Number(values.get("priority")) });
+  const machine = values.get("machine")?.trim() || null;
+  const response = await post("/jobs", { model, edition, machine, priority: Number(values.get("priority")) });
   const job = await response.json();
   // The answer can be slow, and the next model may be half typed by now.
   if (element.elements.model.value === values.get("model")) element.elements.model.value = "";
-  if (response.status === 202) return `Queued ${job.model} on ${job.edition} as job ${job.id}.`;
+  if (response.status === 202) return `Queued ${job.model} on ${job.edition} as job ${[job, ...job.others].map(({ id }) => id).join(", ")}.`;
   return `Nothing was added: job ${job.id} is this pass, and it is ${job.state}.`;
 }
 
-export function enqueueCard(summary) {
+export function enqueueCard(summary, { machines }) {
   const example = "name, file or hf:OWNER/REPO";
   const fields = [
     field("Model", "model", { required: true, wide: true, choices: summary.model_choices, placeholder: example }),
     field("Edition", "edition", { required: true, choices: summary.edition_choices, placeholder: "choose or type" }),
     field("Priority", "priority", { type: "number", min: -1e6, max: 1e6, placeholder: "0; higher goes first" }),
+    machines.length > 0 &&
+      field("Machine", "machine", { wide: true, choices: ["any", "all", ...machines.map(({ name }) => name)], placeholder: "a name, any or all" }),
   ];
   return card("Enqueue a model", form(fields, "Enqueue", enqueue));
 }

@@ -11,6 +11,7 @@ import { to } from "../routes.js";
 import { runsOf, scoreGrid, voidedRuns } from "../scores.js";
 import { sheetCards } from "../sheet.js";
 import { compareCard } from "./compare.js";
+import { smallestCard } from "./machines.js";
 import { sharingCards } from "./sharing.js";
 
 export const title = "Results";
@@ -59,6 +60,7 @@ export function render({ edition, report, followUps, publications }, _, { summar
       results.length > 0 && link(to("cases", { edition: name }), "All cases"),
     ),
     sheetCards(report),
+    smallestCard(report),
     results.length > 0 &&
       card("Time and memory", [
         measuresTable(results),

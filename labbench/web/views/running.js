@@ -59,7 +59,7 @@ function runningJob(job) {
     "div",
     { class: "running", "data-key": job.id },
     h("div", { class: "spread" }, h("div", null, h("h3", null, job.model), jobLine(job)), cancelButton(job)),
-    facts(gauges, "gauges"),
+    job.message ? h("p", { class: "callout error" }, job.message) : facts(gauges, "gauges"),
   );
 }
 

@@ -1,0 +1,74 @@
+"""What each release stored and offered must hold in this one. `record.py` writes a release's folder."""
+
+import copy
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from db.tables import RUN_TABLES
+from labbench import __version__
+from tests.releases.surface import breaks, command_facts, losses, openapi, route_facts
+from tests.support.endpoint import adds
+
+HERE = Path(__file__).parent
+every_release = pytest.mark.parametrize("release", sorted(HERE.glob("[0-9]*")), ids=lambda folder: folder.name)
+
+
+def restore(bench, release):
+    (bench.home / "labbench.db").write_bytes(gzip.decompress((release / "labbench.db.gz").read_bytes()))
+    return json.loads((release / "answers.json").read_text())
+
+
+def lost_answers(bench, answers):
+    return [
+        loss for command, answer in answers.items() for loss in losses(answer, bench.json(*command.split()), command)
+    ]
+
+
+def test_this_release_is_on_record_with_every_kind_of_run():
+    answers = json.loads((HERE / __version__ / "answers.json").read_text())
+    assert {answer["kind"] for command, answer in answers.items() if command.startswith("show")} == set(RUN_TABLES)
+
+
+@every_release
+def test_its_lab_opens_and_gives_the_same_answers(bench, release):
+    assert lost_answers(bench, restore(bench, release)) == []
+    assert bench.json("verify", release / "publication")["ok"]
+
+
+@every_release
+def test_its_lab_moves_to_postgresql_with_the_same_answers_and_goes_on(bench, release, postgres_url, endpoint):
+    answers = restore(bench, release)
+    assert bench.json("db", "copy", postgres_url)["rows"]["official_runs"] == 4
+    assert "holds a lab already" in bench.error("db", "copy", postgres_url)
+    assert "postgresql://" in bench.error("db", "copy", "other.db")
+    bench.set(database_url=postgres_url)
+    assert lost_answers(bench, answers) == []
+    endpoint.script = adds
+    assert (
+        bench.json("run", "new", "--base-url", endpoint.url, "--family", bench.sums())["results"][0]["run"]
+        == "official-5"
+    )
+
+
+@every_release
+def test_no_command_option_route_or_key_of_it_is_gone(bench, release):
+    assert breaks(set((release / "commands.txt").read_text().splitlines()), command_facts()) == []
+    assert (
+        breaks(route_facts(json.loads((release / "openapi.json").read_text())), route_facts(openapi(bench.lab()))) == []
+    )
+
+
+def test_a_removal_or_a_new_demand_would_be_noticed(bench):
+    now = openapi(bench.lab())
+    cut = copy.deepcopy(now)
+    del cut["paths"]["/api/v1/queue/pause"], cut["components"]["schemas"]["Interval"]["properties"]["low"]
+    cut["components"]["schemas"]["NewJob"]["required"].append("priority")
+    found = "\n".join(breaks(route_facts(now), route_facts(cut)))
+    for sign in ("POST /api/v1/queue/pause", ".results[].interval.low", "needs priority"):
+        assert sign in found
+    assert breaks(route_facts(cut), route_facts(now)) == []
+    assert breaks(command_facts() | {"labbench run --gone"}, command_facts()) == ["labbench run --gone"]
+    assert losses({"a": [1, {"b": 2}]}, {"a": [1, {"c": 2}], "d": 0}) == [".a[1].b: 2 is now 'missing'"]
