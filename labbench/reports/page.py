@@ -11,6 +11,7 @@ from labbench.reports import sheet, tabular
 from labbench.reports.results import Report
 from labbench.reports.series import Series, series_lines
 from labbench.reports.staging import Staging, staging_lines
+from labbench.reports.tool_use import ToolUse, tool_use_lines
 from labbench.runs.flags import FLAGS
 
 _ACROSS = 5  # as many models as fit side by side on A4
@@ -69,9 +70,12 @@ def _tables_of(columns: Sequence[Column]) -> list[list[list[Column]]]:
     return tables
 
 
-def _remarks_on(result: object) -> list[str]:
+def _remarks_on(result: Any) -> list[str]:
     staging = Staging.model_validate(result, from_attributes=True)
-    return staging_lines(staging) + series_lines(Series.model_validate(result, from_attributes=True))
+    use = result.tool_use and ToolUse.model_validate(result.tool_use, from_attributes=True)
+    return (
+        staging_lines(staging) + series_lines(Series.model_validate(result, from_attributes=True)) + tool_use_lines(use)
+    )
 
 
 def _span(values: Iterable[float | None], decimals: int = 0) -> str:

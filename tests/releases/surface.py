@@ -1,5 +1,7 @@
 """What a program can rely on, as sets of facts, so that one release's can be taken from another's."""
 
+from typing import Literal, get_args, get_origin
+
 import typer
 
 from labbench.api import create_app
@@ -20,12 +22,17 @@ def command_facts(command=None, name="labbench"):
         position += is_argument
         for word in [f"argument {position}"] if is_argument else parameter.opts:
             facts.add(f"{name} {word}" + " (a switch)" * getattr(parameter, "is_flag", False))
-            facts |= {f"{name} {word} = {choice}" for choice in getattr(parameter.type, "choices", ())}
+            facts |= {f"{name} {word} = {choice}" for choice in _choices(parameter)}
             facts |= {f"{name} {word} (several)"} if parameter.multiple or parameter.nargs < 0 else set()
             facts |= {f"!{name} | needs {word}"} if parameter.required else set()
     for word, child in getattr(command, "commands", {}).items():
         facts |= command_facts(child, f"{name} {word}")
     return facts
+
+
+def _choices(parameter):
+    annotation = getattr(parameter.type_descriptor, "annotation", None)
+    return get_args(annotation) if get_origin(annotation) is Literal else ()
 
 
 def route_facts(schema):

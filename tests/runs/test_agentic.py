@@ -58,6 +58,13 @@ def test_a_model_works_through_the_four_tools_and_every_turn_is_kept(either_data
     assert not (bench.folder / TASK / "base" / "total.txt").exists()
 
 
+def test_its_result_is_published_with_its_counts_and_without_its_transcript(work, bench):
+    work(calls(TOTAL, ("nothing", {})))
+    bench.json("publish", "ag-1", "--out", "site")
+    published = "".join(file.read_text() for file in (bench.folder / "site").iterdir())
+    assert ("2 tool calls (1 malformed)" in published, "total.txt" in published) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("made", "score", "outcome"),
     [

@@ -33,7 +33,7 @@ class Family(BaseModel):
     description: str
     cases: int
     repetitions: int
-    score: Literal["cases", "fields", "points"]
+    score: Literal["cases", "fields", "points", "mean"]
     threshold: float
     delegate_at: float
     max_output_tokens: int

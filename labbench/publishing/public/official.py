@@ -66,6 +66,14 @@ class Depth(BaseModel):
     draft_acceptance: float | None
 
 
+class ToolUse(BaseModel):
+    turns: int
+    tool_calls: int
+    malformed_calls: int
+    tool_seconds: float
+    restarted_cases: int
+
+
 class Result(BaseModel):
     run: str
     model: str
@@ -120,6 +128,7 @@ class Result(BaseModel):
     sampling: Literal["default", "own"]
     reasoning_observed: int
     flags: list[str]
+    tool_use: ToolUse | None
 
 
 class Official(BaseModel):
