@@ -75,19 +75,21 @@ def enqueue(
     kind: RunKind = "official",
     variation: dict[str, Any] | None = None,
     anywhere: bool = False,
+    pinned_to: str | None = None,
 ) -> tuple[Job, bool]:
     """The job for this pass, and whether this call put it in the queue.
 
     A job goes back in the queue if it was cancelled, if its run was voided, or if it faulted. A schedule gives up on
     one that keeps faulting; a person may always try again, and may raise the priority of one that is waiting.
     With `anywhere`, a pass on any machine will do, and a new job gets its machine when a worker takes it.
+    `pinned_to` is for a remote endpoint's job, which has no machine but may be left to one.
     """
     models.add(connection, model)
     if schedule_id is None:
         models.state_prices(connection, model)
     if anywhere:
         machine = _machine_with_pass(connection, edition_id, model.hash)
-    elif machine and kind == "official":
+    elif machine and kind == "official" and not machine.memory_limit_mib:
         waiting = select(jobs.c.id).filter_by(
             edition_id=edition_id, model_hash=model.hash, anywhere=True, state="queued"
         )
@@ -98,7 +100,7 @@ def enqueue(
     if variation:
         the_pass["variation_hash"] = hashlib.sha256(json.dumps(variation, sort_keys=True).encode()).hexdigest()
     request = {"state": "queued", "source": model.source, "priority": priority, "schedule_id": schedule_id}
-    request |= {"pinned_to": machine and machine.name, "anywhere": anywhere and machine is None}
+    request |= {"pinned_to": machine.name if machine else pinned_to, "anywhere": anywhere and machine is None}
     query = select(jobs.c.id).filter_by(**the_pass)
     # Looking first keeps PostgreSQL from spending a job number on every repeated request.
     queued = connection.scalar(query) is None and bool(
@@ -120,6 +122,8 @@ def enqueue(
     if again.get(job.state):
         queued = change(connection, job.id, (job.state,), **request, **_FRESH)
     change(connection, job.id, ("queued", "done"), source=model.source)  # the files may have moved
+    if pinned_to and job.pinned_to is None:
+        connection.execute(jobs.update().filter_by(id=job.id, pinned_to=None).values(pinned_to=pinned_to))
     if schedule_id is None and priority > job.priority:
         change(connection, job.id, ("queued",), priority=priority)
     return one(connection, job.id), queued
@@ -142,6 +146,15 @@ def take(connection: Connection, job_id: int, machine_name: str, here: Machine |
         stop(connection, job_id, ACTIVE, "cancelled", f"Job {earlier.id} makes this pass, on {here.label}.")
         return False
     return job.pinned_to in (None, machine_name) and change(connection, job_id, ACTIVE, pinned_to=machine_name)
+
+
+def has_faulted_on(connection: Connection, job: Job, machine: Machine) -> bool:
+    """Whether the same pass has, as a job of that device."""
+    the_pass = {"kind": job.kind, "edition_id": job.edition_id, "model_hash": job.model_hash}
+    return (
+        connection.scalar(select(jobs.c.id).filter_by(**the_pass, device_key=machine.device_key, state="faulted"))
+        is not None
+    )
 
 
 def is_sitting(connection: Connection, job: Job) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, case, func, select
 
 from db.columns import now
 from db.database import insert_if_absent
@@ -80,12 +80,13 @@ def close_firing(connection: Connection, schedule: Schedule, day: date, summary:
     )
 
 
-def last_dated_states(connection: Connection, base_id: int, model_hash: str, limit: int) -> list[str]:
-    """The states of a model's jobs in the latest dated editions that it was queued for."""
+def faulted_nights(connection: Connection, base_id: int, model_hash: str, limit: int) -> int:
+    """Of the latest dated editions that a model was queued for, in how many it faulted on every machine."""
     query = (
-        select(jobs.c.state)
-        .join(dated_editions, dated_editions.c.edition_id == jobs.c.edition_id)
+        select(func.min(case((jobs.c.state == "faulted", 1), else_=0)))
+        .join_from(jobs, dated_editions, dated_editions.c.edition_id == jobs.c.edition_id)
         .where(dated_editions.c.base_id == base_id, jobs.c.model_hash == model_hash, jobs.c.kind == "official")
+        .group_by(dated_editions.c.local_date)
         .order_by(dated_editions.c.local_date.desc())
     )
-    return list(connection.scalars(query.limit(limit)))
+    return int(sum(connection.scalars(query.limit(limit))))

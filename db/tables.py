@@ -192,7 +192,7 @@ schedules = Table(
     Column("window", String),
     _required("models", JSON),
     _created_at(),
-    _required("machine", String),  # a name, "any" or "all"
+    _required("machine", String, default="any"),  # a name, "any" or "all"
     Column("removed_at", Moment),  # kept, because jobs that it queued still keep to its window
 )
 

@@ -17,6 +17,8 @@ from labbench.lab import Lab
 from labbench.reports.records import JobRecord, job_record
 
 ANY, ALL = "any", "all"
+HERE = "/"
+"""This process's own device and memory limit. No machine can have that name."""
 
 
 class MachineRecord(BaseModel):
@@ -41,10 +43,13 @@ def usual_place(lab: Lab, connection: Connection) -> str:
 
 
 def machines_named(lab: Lab, connection: Connection, place: str) -> list[Machine]:
-    """`place` is a machine, with /DEVICE if it has several, or `all`. Each comes with its own memory limit."""
+    """`place` is a machine, with /DEVICE if it has several, or `all`. Each comes with its worker's memory limit."""
     known = [each.machine for each in workers_of(lab, connection)]
-    if place == lab.machine_name or (place in (ANY, ALL) and lab.db.file):
+    own = [each for each in known if each.name == lab.machine_name]
+    if place == HERE or (place == lab.machine_name and not own) or (place in (ANY, ALL) and lab.db.file):
         return [lab.machine(lab.settings.memory_limit)]
+    if place == lab.machine_name and (chosen := [each for each in own if each.device == lab.device.id]):
+        return chosen
     found = [each for each in known if place in (ALL, each.name, each.device_key)]
     if not found:
         hint = (
@@ -129,5 +134,5 @@ def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:
     if job.state == "queued" and all(job.model_hash in each.lacking for each in alive):
         names = ", ".join(dict.fromkeys(each.machine.name for each in alive))
         need = "a file with the hash of its weights, in a model folder" if "weights" in job.source else "its key"
-        return f"It waits for {need}, which is not on {names}."
+        return f"It waits for {need}, which is not on {names}." + " Nor does it go where it has faulted." * job.anywhere
     return None

@@ -1,6 +1,6 @@
 """Putting jobs in the queue and taking them out, for the command line and the API alike."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -53,17 +53,25 @@ def enqueue(
     edition_id: int,
     place: str,
     limit_mib: int | None = None,
+    *,
+    but_for: Collection[str | None] = (),
     **request: Any,
 ) -> list[tuple[Job, bool]]:
+    """`but_for` are the keys of devices to leave out."""
     if not _needs_machine(model):
-        return [jobs.enqueue(connection, edition_id, model, None, **request)]
+        name = None if place in (fleet.ANY, fleet.ALL) else fleet.machines_named(lab, connection, place)[0].name
+        return [jobs.enqueue(connection, edition_id, model, None, pinned_to=name, **request)]
     if place == fleet.ANY and not lab.db.file:
         if limit_mib:
             raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
         return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
+    machines = fleet.machines_named(lab, connection, place)
+    if "weights" not in model.source:  # a computer's loopback has one server, however many devices it has
+        machines = list({each.name: each for each in reversed(machines)}.values())[::-1]
     return [
         jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
-        for machine in fleet.machines_named(lab, connection, place)
+        for machine in machines
+        if machine.device_key not in but_for
     ]
 
 
@@ -104,7 +112,9 @@ def cancel(lab: Lab, job_id: int) -> Job:
         raise ConflictError(f"Job {job_id} has already ended: it is {job.state}.")
     with claim(lab, job_id) as has_no_worker, lab.db.write() as connection:
         jobs.cancel(connection, job_id)
-        if has_no_worker if is_local(lab, job) else fleet.is_abandoned(lab, connection, job):
+        # Elsewhere, a second request is taken as word that nothing is left to hear the first.
+        is_unheard = job.cancel_requested or fleet.is_abandoned(lab, connection, job)
+        if has_no_worker if is_local(lab, job) else is_unheard:
             jobs.recover(connection, job_id)
         return jobs.one(connection, job_id)
 

@@ -8,13 +8,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, gen
 from pydantic import BaseModel
 
 from db import StorageError, jobs
+from hardware import MIB
 from labbench.api.problems import RESPONSES
 from labbench.api.requests import TheLab
 
 public = APIRouter(tags=["monitoring"])
 guarded = APIRouter(tags=["monitoring"])
-
-_MIB = 1024 * 1024
 
 
 class Health(BaseModel):
@@ -48,16 +47,18 @@ def get_metrics(lab: TheLab) -> PlainTextResponse:
     by_state = gauge("jobs", "Jobs in each state", "state")
     for state in get_args(jobs.State):
         by_state.labels(state).set(counts.get(state, 0))
-    gauge("device_free_bytes", "Free memory on the device").set(round(lab.device.free_mib() * _MIB))
-    labels = ("model", "edition", "phase")
+    gauge("device_free_bytes", "Free memory on the device").set(round(lab.device.free_mib() * MIB))
+    labels = ("model", "edition", "phase", "job")
     of_job = {
         "done": (gauge("job_steps_done", "Cases or bytes done in a job's phase", *labels), 1),
         "total": (gauge("job_steps", "Cases or bytes in a job's phase", *labels), 1),
-        "memory_mib": (gauge("job_memory_bytes", "Memory that a job's engine holds", *labels), _MIB),
-        "budget_mib": (gauge("job_budget_bytes", "A job's memory budget", *labels), _MIB),
+        "memory_mib": (gauge("job_memory_bytes", "Memory that a job's engine holds", *labels), MIB),
+        "budget_mib": (gauge("job_budget_bytes", "A job's memory budget", *labels), MIB),
     }
     for job in active:
         for key, (metric, scale) in of_job.items():
             if job.progress and job.progress[key] is not None:
-                metric.labels(job.model_name, job.edition_name, job.progress["phase"]).set(job.progress[key] * scale)
+                metric.labels(job.model_name, job.edition_name, job.progress["phase"], job.id).set(
+                    job.progress[key] * scale
+                )
     return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

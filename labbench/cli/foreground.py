@@ -12,7 +12,7 @@ from db import StorageError, editions, jobs
 from db.jobs import ACTIVE, Job
 from db.models import Model
 from editions import Edition
-from labbench import queue, worker
+from labbench import fleet, queue, worker
 from labbench.cli.display import displayed
 from labbench.cli.findings import show_findings
 from labbench.cli.output import say, show, show_json, show_report, status_of
@@ -28,7 +28,7 @@ def run_and_report(
     lab: Lab, models: Sequence[Model], edition: Edition, limit_mib: int | None, *, as_json: bool, require: bool = False
 ) -> int:
     """Returns the exit status."""
-    submit = partial(queue.submit, lab, edition=edition, place=lab.machine_name, memory_limit_mib=limit_mib)
+    submit = partial(queue.submit, lab, edition=edition, place=fleet.HERE, memory_limit_mib=limit_mib)
     ended, status = work_jobs(lab, (each for model in models for each in submit(model)))
     with lab.db.read() as connection:
         only = [job.run_id for job in ended if job.run_id]

@@ -19,7 +19,7 @@ _OneMachine = Annotated[str | None, typer.Option(metavar="NAME", help="Only this
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
-    no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave the jobs to `labbench worker`.")] = False,
+    no_worker: Annotated[bool, typer.Option("--no-worker", help="Work no jobs in this process.")] = False,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
 ) -> None:

@@ -94,7 +94,7 @@ class FleetWorker(QueueWorker):
             stalled_worker_timeout=silence,
         )
         async with app.open_async():
-            # The lock shows that our predecessor is dead, so its job need not wait for the silence to be noticed.
+            # We hold the lock that this device's last worker held, so its job need not wait for the silence.
             if (earlier := await asyncio.to_thread(self._own_record)) and earlier.dispatch_id:
                 await app.job_manager.unregister_worker(earlier.dispatch_id)
             running = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
@@ -183,6 +183,9 @@ class FleetWorker(QueueWorker):
         if not job.pinned_to and (key := job.source.get("api_key_env")) and not os.environ.get(key):
             return None
         with self._lab.db.read() as connection:
+            # The machine that is too small for a model is also the first to be free again.
+            if job.anywhere and jobs.has_faulted_on(connection, job, self._machine):
+                return None
             model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
         return found_here(self._lab, model, self._new_progress(None))
 

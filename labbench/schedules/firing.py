@@ -3,9 +3,9 @@ because it may hash whole files of weights, which must not happen beside a timed
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
-from functools import partial
 from itertools import takewhile
 
 from sqlalchemy import Connection
@@ -15,15 +15,13 @@ from db.jobs import MAX_FAULTED_NIGHTS, Job
 from db.models import Model
 from db.schedules import Schedule
 from labbench import fleet, queue
+from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.models.folders import new_weights
 from labbench.progress import Progress
 from labbench.schedules import timing
 
 _log = logging.getLogger(__name__)
-
-_Enqueue = Callable[[Model, int], list[tuple[Job, bool]]]
-"""Queues a model on an edition, wherever the schedule says."""
 
 
 def note_due(lab: Lab, moment: datetime) -> None:
@@ -54,9 +52,14 @@ def carry_out(lab: Lab, progress: Progress) -> None:
                 continue
             for earlier in missed:
                 schedules.close_firing(connection, schedule, earlier, f"Missed, and made up for on {day}.")
-            act = _fill if schedule.mode == "fill" else _repeat
-            enqueue = partial(queue.enqueue, lab, connection, place=place, schedule_id=schedule.id)
-            summary = " ".join([*act(connection, schedule, day, candidates, enqueue), *remarks])
+            try:
+                with connection.begin_nested():
+                    act = _fill if schedule.mode == "fill" else _repeat
+                    summary = " ".join(
+                        [*act(lab, connection, replace(schedule, machine=place), day, candidates), *remarks]
+                    )
+            except BadInputError as error:  # such as a machine that has been forgotten
+                summary = f"Nothing was queued. {error}"
             schedules.close_firing(connection, schedule, day, summary)
         _log.info("schedule fired", extra={"schedule": schedule.id, "date": day, "summary": summary})
 
@@ -71,17 +74,20 @@ def why_outside_window(connection: Connection, job: Job, moment: datetime) -> st
 def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[list[Model], list[str]]:
     with lab.db.read() as connection:
         registered = list(models.registered(connection).values())
+        has_others = any(each.machine.name != lab.machine_name for each in fleet.workers_of(lab, connection))
     chosen = [model for model in registered if not schedule.models or model.name in schedule.models]
     found, remarks = new_weights(lab, registered, progress) if schedule.mode == "fill" else ([], [])
+    if schedule.mode == "fill" and schedule.machine in (fleet.ANY, fleet.ALL) and has_others:
+        remarks.append(f"Only the folders of {lab.machine_name} were searched.")
     return [*chosen, *found], remarks
 
 
-def _fill(
-    connection: Connection, schedule: Schedule, _: date, candidates: Sequence[Model], enqueue: _Enqueue
-) -> list[str]:
+def _fill(lab: Lab, connection: Connection, schedule: Schedule, _: date, candidates: Sequence[Model]) -> list[str]:
     queued, given_up = [], []
     for model in candidates:
-        submitted = enqueue(model, schedule.edition_id)
+        submitted = queue.enqueue(
+            lab, connection, model, schedule.edition_id, schedule.machine, schedule_id=schedule.id
+        )
         if any(is_new for _, is_new in submitted):
             queued.append(model.name)
         if any(job.state == "faulted" for job, _ in submitted):
@@ -89,18 +95,18 @@ def _fill(
     return _sentences(queued, given_up)
 
 
-def _repeat(
-    connection: Connection, schedule: Schedule, day: date, candidates: Sequence[Model], enqueue: _Enqueue
-) -> list[str]:
-    for job in jobs.active(connection):
-        if job.schedule_id == schedule.id:
-            return [f"Skipped, because {job.edition_name} is unfinished."]
+def _repeat(lab: Lab, connection: Connection, schedule: Schedule, day: date, candidates: Sequence[Model]) -> list[str]:
+    unfinished = [job for job in jobs.active(connection) if job.schedule_id == schedule.id]
+    # One machine that is behind or switched off is no reason for the others to miss a night.
+    behind = {job.device_key for job in unfinished}
+    everyone = fleet.machines_named(lab, connection, fleet.ALL) if schedule.machine == fleet.ALL else []
+    if unfinished and (None in behind or all(each.device_key in behind for each in everyone)):
+        return [f"Skipped, because {unfinished[0].edition_name} is unfinished."]
     base = editions.get(connection, schedule.edition_id)
     given_up = [
         model.name
         for model in candidates
-        if schedules.last_dated_states(connection, base.id, model.hash, MAX_FAULTED_NIGHTS).count("faulted")
-        == MAX_FAULTED_NIGHTS
+        if schedules.faulted_nights(connection, base.id, model.hash, MAX_FAULTED_NIGHTS) == MAX_FAULTED_NIGHTS
     ]
     wanted = [model for model in candidates if model.name not in given_up]
     if not wanted:
@@ -109,8 +115,9 @@ def _repeat(
     if edition.base != base.name:
         return [f"Skipped, because the name {edition.name} belongs to another edition."]
     for model in wanted:
-        enqueue(model, edition.id)
-    return [f"Froze {edition.name}.", *_sentences([model.name for model in wanted], given_up)]
+        queue.enqueue(lab, connection, model, edition.id, schedule.machine, but_for=behind, schedule_id=schedule.id)
+    left_out = [f"Left out {', '.join(sorted(map(str, behind)))}, which is behind."] * bool(behind)
+    return [f"Froze {edition.name}.", *_sentences([model.name for model in wanted], given_up), *left_out]
 
 
 def _sentences(queued: list[str], given_up: list[str]) -> list[str]:

@@ -61,8 +61,12 @@ def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
         raise BadInputError(f"{edition.name} cannot be dated: it is dated already, or its name is too long.")
     with lab.db.write() as connection:
         place = new.machine or fleet.usual_place(lab, connection)
-        if place != fleet.ANY:
-            fleet.machines_named(lab, connection, place)
+        if place not in (fleet.ANY, fleet.ALL):
+            (machine,) = fleet.machines_named(lab, connection, place)
+            # With its device, or whichever of the machine's workers fires it would choose its own.
+            place = (
+                machine.device_key if machine in [each.machine for each in fleet.workers_of(lab, connection)] else place
+            )
         return record(
             connection,
             schedules.add(

@@ -6,6 +6,7 @@ from functools import partial
 
 from db.models import Model
 from families import Case, repository
+from hardware import MIB
 from judges import Limits, Workshop
 from labbench.doctor import Check, Findings
 from labbench.engines.endpoint import connect
@@ -21,7 +22,6 @@ from labbench.studies.arms import has_model
 from labbench.studies.declaration import Study
 from labbench.studies.outside import passed_environment, version_of
 
-_MIB = 1024 * 1024
 _MIB_PER_TASK = 128  # a commit of a large repository, with two transcripts
 
 
@@ -62,7 +62,7 @@ def _checked(name: str, check: Callable[[], str]) -> Check:
 
 def _disk(lab: Lab, tasks: int) -> str:
     lab.settings.cache.mkdir(parents=True, exist_ok=True)
-    free, folder = min((shutil.disk_usage(each).free // _MIB, each) for each in (lab.settings.home, lab.settings.cache))
+    free, folder = min((shutil.disk_usage(each).free // MIB, each) for each in (lab.settings.home, lab.settings.cache))
     if free < (needed := tasks * _MIB_PER_TASK):
         raise BadInputError(f"{folder} has {free:,} MiB free, and {tasks} tasks may take {needed:,}. Free some space.")
     return f"{free:,} MiB free"

@@ -135,6 +135,18 @@ def test_a_schedule_fires_once_however_many_workers_run(fleet, bench, endpoint):
     assert (sum(fired), Counter(endpoint.prompts).most_common(1)[0][1]) == (days, 3)
 
 
+def test_a_job_for_any_machine_leaves_one_that_is_too_small(fleet, bench):
+    model = bench.model(base_mib=60)
+    fleet.start("small", memory_limit="30MiB")
+    command = ("enqueue", model, "--edition", bench.edition(1), "--machine", "any")
+    bench.json(*command)
+    wait_for(lambda: fleet.job(1).state == "faulted")
+    assert bench.json(*command)["id"] == 2
+    wait_for(lambda: "where it has faulted" in fleet.message(2))
+    fleet.start("large")
+    fleet.wait(2)
+
+
 def test_priority_and_the_pause_of_one_machine_hold(fleet, bench, endpoint):
     bench.edition(1)
     fleet.start("a", "b")
