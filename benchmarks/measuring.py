@@ -1,0 +1,56 @@
+"""What the benchmarks share: running a whole process, checking its work, and summing up rounds."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+LABBENCH = Path(sys.executable).with_name("labbench")
+
+
+class Process(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+    output: str
+
+
+def environment(home: Path) -> dict[str, str]:
+    """For a lab in this folder, with bytecode caching on, and none of the user's settings but the cache and engine."""
+    kept = ("LABBENCH_CACHE", "LABBENCH_LLAMA_SERVER", "LABBENCH_DEVICE")
+    dropped = ("LABBENCH_", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(dropped)}
+    return inherited | {"LABBENCH_HOME": str(home)}
+
+
+def whole_process(command: Sequence[object], variables: Mapping[str, str]) -> Process:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), env=variables, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        require(process.returncode == 0, f"{command} ended with {process.returncode}: {errors.read()[-2000:]}")
+        return Process(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        sys.exit(f"The figures would be wrong. {problem}")
+
+
+def spread(figures: Iterable[float], digits: int = 2) -> str:
+    """The median, with the least and the greatest."""
+    found = sorted(figures)
+    return f"{statistics.median(found):,.{digits}f} ({found[0]:,.{digits}f} to {found[-1]:,.{digits}f})"
+
+
+def show_ratio(label: str, ours: Iterable[float], theirs: Iterable[float], target: str, digits: int = 2) -> None:
+    """Round by round, so that a slow minute bears on both sides."""
+    print(f"{label:52} {spread((a / b for a, b in zip(ours, theirs, strict=True)), digits):26} target: {target}")
