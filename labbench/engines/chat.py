@@ -5,13 +5,12 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
-import httpx2
-
 from families import Request
 from labbench.engines.client import Client
 from labbench.engines.dialects import Dialect
 from labbench.engines.limits import is_context_refusal, is_unreadable_call, mark_limits, room_left
 from labbench.engines.reply import Reply, ServerRefusalError
+from labbench.engines.wire import Response
 from labbench.errors import FaultError
 
 REMEDIES = {
@@ -61,7 +60,7 @@ class Chat:
                 return Reply(finish_reason="refused", out_of_context=reason, reported=counted)
             raise self._fault(refusal) from None
 
-    def forward(self, body: Mapping[str, Any], *, turn: int) -> AbstractContextManager[httpx2.Response]:
+    def forward(self, body: Mapping[str, Any], *, turn: int) -> AbstractContextManager[Response]:
         """An outside agent's request, under this model's name and settings."""
         own = {"model": self.dialect.served_name, **self.dialect.applied()["request"]}
         if self.dialect.server == "llama.cpp":

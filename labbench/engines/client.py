@@ -6,26 +6,24 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from itertools import count, islice
+from itertools import count
 from typing import Any, Self, TypeVar
-
-import httpx2
 
 from labbench.engines.limits import is_context_refusal
 from labbench.engines.reply import TOO_LONG, Assembly, Reply, ServerRefusalError, events, parse_json
 from labbench.engines.watchdog import Watchdog
+from labbench.engines.wire import Response, Wire, WireError
 from labbench.errors import FaultError
 from labbench.progress import Progress
 from labbench.settings import Settings
 
 _T = TypeVar("_T")
 
-_CONNECT_SECONDS = 5
 _RECONNECT_WITHIN_SECONDS = 3
 _RETRIES = {429: 7, 500: 4}  # with pauses that double from half a second: a minute, and 7.5 s
 _LONGEST_PAUSE_SECONDS = 600
 _SLOWEST_READING_BYTES_PER_SECOND = 40  # about 10 tokens
-_MAX_BODY_CHUNKS = 1024  # of 64 KiB
+_MAX_BODY_BYTES = 64 * 1024 * 1024
 
 
 class Client:
@@ -38,22 +36,17 @@ class Client:
         self._settings = settings
         self._progress = progress
         self._own_engine = own_engine
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+        # llama-server can drop a connection that is reused right after a stream.
+        self._wire = Wire(root, headers, lambda new: self._watchdog.watch(new), reuse=not own_engine, loopback=loopback)
         self._watchdog = Watchdog(progress)
-        self._http = httpx2.Client(
-            headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {}),
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            # llama-server can drop a connection that is reused right after a stream.
-            limits=httpx2.Limits(max_keepalive_connections=0 if own_engine else 1),
-            trust_env=not loopback,
-            verify=root.startswith("https") or not loopback,  # loading certificates is slow
-        )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._watchdog.close()
-        self._http.close()
+        self._wire.close()
 
     def json(self, path: str, body: Mapping[str, Any] | None = None, *, seconds: float = 60) -> Any:
         return self._exchange(path, body, seconds, lambda response, _: _whole_body(response))
@@ -63,15 +56,13 @@ class Client:
         reading = sum(len(str(message["content"])) for message in body["messages"]) / _SLOWEST_READING_BYTES_PER_SECOND
         return self._exchange(path, body, self._settings.prefill_seconds + reading, self._read_reply)
 
-    def forward(self, path: str, body: Mapping[str, Any]) -> AbstractContextManager[httpx2.Response]:
+    def forward(self, path: str, body: Mapping[str, Any]) -> AbstractContextManager[Response]:
         """Another program's request, whose answer and whose retries are that program's business."""
-        timeout = httpx2.Timeout(
-            self._settings.prefill_seconds + self._settings.stall_seconds, connect=_CONNECT_SECONDS
-        )
-        return self._http.stream("POST", self.root + path, content=json.dumps(body).encode(), timeout=timeout)
+        seconds = self._settings.prefill_seconds + self._settings.stall_seconds
+        return self._wire.request(path, json.dumps(body).encode(), silence_seconds=seconds)
 
     def _exchange(
-        self, path: str, body: Mapping[str, Any] | None, seconds: float, read: Callable[[httpx2.Response, float], _T]
+        self, path: str, body: Mapping[str, Any] | None, seconds: float, read: Callable[[Response, float], _T]
     ) -> _T:
         content = None if body is None else json.dumps(body).encode()
         first_try = time.monotonic()
@@ -80,22 +71,17 @@ class Client:
             self._watchdog.allow(seconds)
             started, response = time.monotonic(), None
             try:
-                with self._http.stream(
-                    "GET" if body is None else "POST",
-                    self.root + path,
-                    content=content,
-                    extensions={"trace": self._watchdog.trace},
-                ) as response:
-                    if response.status_code == 200:
+                with self._wire.request(path, content) as response:
+                    if response.status == 200:
                         return read(response, started)
-                    raise ServerRefusalError(response.status_code, _whole_body(response))
+                    raise ServerRefusalError(response.status, _whole_body(response))
             except ServerRefusalError as refusal:
                 refusal.args = (self.without_key(str(refusal)),)
                 pause = self._pause_after(refusal, response, retries)
                 if pause is None:
                     raise
                 first_try = time.monotonic() + pause
-            except httpx2.RequestError as error:
+            except WireError as error:
                 self._raise_if_we_hung_up()
                 if response is not None:
                     raise FaultError(f"{self.root} broke off its reply: {error}.", case_only=True) from None
@@ -108,9 +94,9 @@ class Client:
             self._progress.sleep(pause)
         raise AssertionError
 
-    def _read_reply(self, response: httpx2.Response, started: float) -> Reply:
+    def _read_reply(self, response: Response, started: float) -> Reply:
         assembly, ended = Assembly(), False
-        if "json" in response.headers.get("content-type", ""):
+        if "json" in response.header("content-type"):
             assembly.add(_whole_body(response))
         else:
             ended = self._read_stream(response, assembly)
@@ -122,12 +108,12 @@ class Client:
             raise FaultError(f"{self.root} ended its stream before the reply was finished.", case_only=True)
         return assembly.reply(time.monotonic() - started)
 
-    def _read_stream(self, response: httpx2.Response, assembly: Assembly) -> bool:
+    def _read_stream(self, response: Response, assembly: Assembly) -> bool:
         """Whether the stream said that it was done."""
         done, patience = False, self._watchdog.allowed_seconds
         try:
             # Read to the very end, or the connection could not be used again.
-            for data in events(response.iter_bytes()):
+            for data in events(response.pieces()):
                 if data == b"[DONE]":
                     done = True
                     self._watchdog.allow(1)
@@ -135,7 +121,7 @@ class Client:
                     self._watchdog.allow(self._settings.stall_seconds if assembly.characters else patience)
                 if assembly.finish_reason == TOO_LONG:
                     break
-        except httpx2.RequestError:
+        except WireError:
             # A reply that has its end lacks at most its counts.
             if not assembly.finish_reason:
                 raise
@@ -154,11 +140,11 @@ class Client:
                 case_only=not self._own_engine,
             ) from None
 
-    def _pause_after(self, refusal: ServerRefusalError, response: httpx2.Response | None, retries: int) -> float | None:
+    def _pause_after(self, refusal: ServerRefusalError, response: Response | None, retries: int) -> float | None:
         status = 500 if refusal.status >= 500 and refusal.status != 501 else refusal.status
         if self._own_engine or response is None or retries >= _RETRIES.get(status, 0) or is_context_refusal(refusal):
             return None
-        asked = _retry_after(response.headers.get("retry-after", ""))
+        asked = _retry_after(response.header("retry-after"))
         pause: float = 0.5 * 2**retries if asked is None else asked
         return pause if pause <= _LONGEST_PAUSE_SECONDS else None
 
@@ -166,8 +152,13 @@ class Client:
         return text.replace(self._key, "[key]") if self._key else text
 
 
-def _whole_body(response: httpx2.Response) -> Any:
-    return parse_json(b"".join(islice(response.iter_bytes(65_536), _MAX_BODY_CHUNKS)))
+def _whole_body(response: Response) -> Any:
+    body = bytearray()
+    for piece in response.pieces():
+        body += piece
+        if len(body) >= _MAX_BODY_BYTES:
+            break
+    return parse_json(bytes(body))
 
 
 def _retry_after(header: str) -> float | None:

@@ -4,7 +4,6 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from typing import Any
 
 from labbench.progress import Progress
 
@@ -38,12 +37,10 @@ class Watchdog:
     def close(self) -> None:
         self._closed.set()
 
-    def trace(self, event: str, info: dict[str, Any]) -> None:
-        """httpx2's trace hook: the only way to a request's socket before its headers have arrived."""
-        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
-            self._socket = connected = info["return_value"].get_extra_info("socket")
-            for option in _DEAD_PEER_OPTIONS:
-                connected.setsockopt(*option)
+    def watch(self, connected: socket.socket) -> None:
+        self._socket = connected
+        for option in _DEAD_PEER_OPTIONS:
+            connected.setsockopt(*option)
 
     def _watch(self) -> None:
         while not self._closed.wait(0.05):

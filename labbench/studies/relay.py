@@ -11,11 +11,10 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import httpx2
-
 from labbench.engines.chat import REMEDIES, Chat
 from labbench.engines.limits import is_context_refusal, is_unreadable_call
 from labbench.engines.reply import Assembly, ServerRefusalError, events, parse_json
+from labbench.engines.wire import WireError
 from labbench.errors import FaultError
 
 _MOST_BYTES = 64 * 1024 * 1024
@@ -91,14 +90,14 @@ class _Handler(BaseHTTPRequestHandler):
         relay, has_begun = self.server, False
         try:
             with relay.chat.forward(body, turn=relay.answered) as response:
-                if response.status_code != 200:
-                    text = relay.chat.without_key(response.read().decode(errors="replace"))
-                    relay.failure = _blamed(ServerRefusalError(response.status_code, parse_json(text.encode())))
-                    self._send(response.status_code, text)
+                if response.status != 200:
+                    text = relay.chat.without_key(b"".join(response.pieces()).decode(errors="replace"))
+                    relay.failure = _blamed(ServerRefusalError(response.status, parse_json(text.encode())))
+                    self._send(response.status, text)
                     return
                 relay.answered, relay.failure, has_begun = relay.answered + 1, None, True
-                self._begin(200, content_type := response.headers.get("content-type", "application/json"))
-                pieces, assembly = self._passed_on(response.iter_bytes()), Assembly()
+                self._begin(200, content_type := response.header("content-type") or "application/json")
+                pieces, assembly = self._passed_on(response.pieces()), Assembly()
                 for data in [b"".join(pieces)] if "json" in content_type else events(pieces):
                     if data != b"[DONE]":
                         assembly.add(parse_json(data))
@@ -106,8 +105,8 @@ class _Handler(BaseHTTPRequestHandler):
                     relay.failure = Failure("its reply ended before it was finished", is_certain=True)
         except ServerRefusalError as refusal:
             relay.failure = _blamed(refusal)
-        except (httpx2.RequestError, FaultError) as error:
-            relay.failure = Failure(str(error) or type(error).__name__, is_certain=True)
+        except (WireError, FaultError) as error:
+            relay.failure = Failure(relay.chat.without_key(str(error)), is_certain=True)
             if not has_begun:
                 self._refuse(502, "The model does not answer.")
 
