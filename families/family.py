@@ -24,7 +24,8 @@ class Terms(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: Annotated[str, Field(pattern=NAME_PATTERN)]
+    # NAME_PATTERN, but pydantic takes 40 ms of every command to compile a counted \w.
+    name: Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
     kind: str = "fields"
     description: str = ""
     threshold: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(80)

@@ -25,7 +25,7 @@ _RECORDING_SECONDS = 60
 class FolderCheck(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=80)]
     points: Annotated[Decimal, Field(gt=0, le=100)]
     test: Annotated[str, Field(pattern=r"^test\w*$")] | None = None
     untouched: list[str] = []

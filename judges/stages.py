@@ -29,7 +29,7 @@ class BrokenReferenceError(SandboxError):
 class Stage(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: Annotated[str, Field(pattern=r"^\w[\w.-]{0,79}$")]
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=80)]
     compile: bool = False
     tests: str | None = None
     only: str | None = None

@@ -48,7 +48,7 @@ class Settings(BaseSettings):
     home: _Folder
     cache: _Folder = Field(default_factory=lambda: platformdirs.user_cache_path("labbench"))
     database_url: SecretStr | None = None
-    machine: Annotated[str, Field(pattern=r"^[\w. -]{1,60}$"), AfterValidator(_names_one)] | None = None
+    machine: Annotated[str, Field(pattern=r"^[\w. -]+$", max_length=60), AfterValidator(_names_one)] | None = None
     device: str = "auto"
     memory_limit: Annotated[int, BeforeValidator(parse_size_mib)] | None = None
     idle_mib: Annotated[int, Field(ge=0)] | None = None
