@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, mak
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from db import migrating
+from db.memory import Memory
 
 _MIGRATION_LOCK = 0x1AB_BE9C
 # Without keepalives, a server that vanishes would be waited for over two hours.
@@ -38,6 +39,7 @@ class Database:
         else:
             self._engine = create_engine(url, connect_args=_CONNECTING, pool_pre_ping=True, max_overflow=45)
             event.listen(self._engine, "connect", _configure_postgres)
+        self._engine.update_execution_options(memory=Memory())
         self._guard: Callable[[Connection], None] = lambda _: None
         self._migrate()
 
@@ -68,7 +70,8 @@ class Database:
         with self._explained(), self._engine.begin() as connection:
             if self.file:
                 # Taken later, SQLite's write lock would fail at once instead of waiting its turn.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                # This goes to the driver itself, which takes a tenth of the time.
+                connection.connection.cursor().execute("BEGIN IMMEDIATE")
             self._guard(connection)
             yield connection
 
@@ -103,7 +106,10 @@ class Database:
                 )
             if self.file and found not in (None, known[-1]):
                 self.backup(self.file.with_name(f"{self.file.stem}-before-schema-{known[-1]}.db"))
-            migrating.upgrade(connection)
+            if self.file and found is None:
+                migrating.create_on_sqlite(connection)
+            else:
+                migrating.upgrade(connection)
 
     @contextmanager
     def _explained(self, file: Path | None = None) -> Iterator[None]:

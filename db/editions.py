@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.database import insert_if_absent
+from db.memory import remembered
 from db.tables import answer_keys, blobs, dated_editions, editions, studies
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
 
@@ -105,7 +106,8 @@ def content(connection: Connection, edition: Edition) -> Plan:
         with connection.engine.connect() as later:
             return _blob(later, digest)
 
-    return thaw(edition, partial(_blob, connection), image)
+    key = (edition.name, edition.content_hash, edition.key_hash)
+    return remembered(connection, "editions", key, partial(thaw, edition, partial(_blob, connection), image))
 
 
 def _add_blobs(connection: Connection, frozen: Frozen) -> None:

@@ -10,12 +10,14 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, exis
 
 from db import machines
 from db.columns import now
+from db.inserting import insert_rows
 from db.machines import Machine
 from db.tables import RUN_TABLES, RunKind, RunTables
 from db.tables import machines as machines_table
 
 RESTARTED = "restarted"
 """The kind of note that gives an attempt up."""
+_FEW = 1000  # well within the number of values that a statement may have
 
 
 class Slot(NamedTuple):
@@ -96,17 +98,17 @@ def void(connection: Connection, run: Run, reason: str) -> None:
 
 
 def add_reply(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
-    connection.execute(run.tables.replies.insert(), {**_keys(run, slot), **values})
+    insert_rows(connection, run.tables.replies, [{**_keys(run, slot), **values}])
 
 
 def add_verdicts(connection: Connection, run: Run, found: Mapping[Slot, Mapping[str, Any]]) -> None:
     if found:
         rows = [{**values, **_keys(run, slot)} for slot, values in found.items()]
-        connection.execute(run.tables.verdicts.insert(), rows)
+        insert_rows(connection, run.tables.verdicts, rows)
 
 
 def add_effects(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
-    connection.execute(run.tables.effects.insert(), {**_keys(run, slot), **values})
+    insert_rows(connection, run.tables.effects, [{**_keys(run, slot), **values}])
 
 
 def copy_replies(connection: Connection, source: Run, target: Run, families: Collection[str]) -> None:
@@ -165,11 +167,29 @@ def count_replies(connection: Connection, run: Run) -> int:
     return connection.execute(select(func.count()).where(run.tables.replies.c.run_id == run.id)).scalar_one()
 
 
-def verdicts(connection: Connection, run: Run, amendment: int) -> dict[Slot, Row[Any]]:
+def verdicts(
+    connection: Connection, run: Run, amendment: int, among: Collection[Slot] | None = None
+) -> dict[Slot, Row[Any]]:
+    """In the order of judging. With `among`, at least those of these slots, in any order."""
     table = run.tables.verdicts
     columns = (column for column in table.c if column.name not in ("id", "run_id", "edition_id", "created_at"))
-    rows = connection.execute(select(*columns).filter_by(run_id=run.id, amendment=amendment).order_by(table.c.id))
-    return {Slot(row.family, row.case_id, row.repetition): row for row in rows}
+    query = select(*columns).filter_by(run_id=run.id, amendment=amendment)
+    if among is None or len(among) > _FEW:
+        query = query.order_by(table.c.id)
+    else:
+        query = query.where(table.c.family.in_({slot.family for slot in among}))
+        query = query.where(table.c.case_id.in_({slot.case_id for slot in among}))
+    return {Slot(row.family, row.case_id, row.repetition): row for row in connection.execute(query)}
+
+
+def outcomes(
+    connection: Connection, official: Collection[Run], amendment: int, family: str, case_ids: Collection[str]
+) -> dict[tuple[int, str, int], str]:
+    """By run id, case and repetition."""
+    table = RUN_TABLES["official"].verdicts
+    query = select(*table.c["run_id", "case_id", "repetition", "outcome"]).filter_by(amendment=amendment, family=family)
+    query = query.where(table.c.run_id.in_([run.id for run in official]), table.c.case_id.in_(case_ids))
+    return {(run, case, repetition): outcome for run, case, repetition, outcome in connection.execute(query).all()}
 
 
 def verdicts_before(connection: Connection, run: Run, slot: Slot, amendment: int) -> list[Row[Any]]:

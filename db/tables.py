@@ -1,4 +1,4 @@
-"""The schema. Triggers, which make the evidence append-only, are in the migrations."""
+"""The schema. Triggers, which make the evidence append-only, are in `migrating.py` and the migrations."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -43,7 +43,8 @@ def _created_at() -> Column[Any]:
 
 
 def _only(condition: str) -> dict[str, Any]:
-    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
+    # PostgreSQL gets its schema from the migrations alone. Naming its dialect here would import it in every command.
+    return {"sqlite_where": text(condition)}
 
 
 blobs = Table("blobs", metadata, Column("hash", String, primary_key=True), _required("content", LargeBinary))
@@ -291,6 +292,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         *(Column(name, Double) for name in ("read_seconds", "generation_seconds", "peak_memory_mib", "energy_joules")),
         _required("wall_seconds", Double),
         _required("flags", String),
+        Index(f"{kind}_replies_by_run", "run_id", "id"),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "attempt", "turn"),
     )
     verdicts = of_run(
@@ -310,6 +312,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         Column("detail", JSON(none_as_null=True)),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "amendment", "judge_version"),
         ForeignKeyConstraint(["edition_id", "amendment"], ["answer_keys.edition_id", "answer_keys.amendment"]),
+        Index(f"{kind}_verdicts_by_run", "run_id", "id"),
         # A fault is a note, never a verdict, so that it cannot be scored.
         CheckConstraint("outcome IN ('correct', 'incorrect', 'no_delivery', 'invalid', 'out_of_context')"),
     )
@@ -319,7 +322,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         Column("attempt", Integer),
         _required("kind", String),
         _required("text", Verbatim),
-        Index(f"{kind}_notes_by_run", "run_id"),
+        Index(f"{kind}_notes_by_run", "run_id", "id"),
     )
     # Apart from the reply, which is on disk before its tool calls are carried out.
     effects = of_run(

@@ -74,4 +74,5 @@ def list_cases(lab: TheLab, name: str, paging: Paging, family: str | None = None
     """Each case with its outcome in every official run."""
     edition = catalog.find(lab, name)
     with lab.db.read() as connection:
-        return paging.by_position(case_grid(connection, edition, family=family, only=only), lambda row: row)
+        rows = case_grid(connection, edition, family=family, only=only, after=paging.after)
+        return paging.by_id(rows, lambda row: row)

@@ -1,6 +1,7 @@
 """Lists come in pages: `{"items", "next"}`, where `next` is the cursor of the following page."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query
@@ -28,8 +29,8 @@ class _Paging:
         self.fetch = limit + 1  # one more, to tell whether a page follows
 
     def by_id(self, found: Iterable[tuple[int, _Stored]], show: Callable[[_Stored], _Item]) -> Page[_Item]:
-        """From up to `fetch` rows with ids above `after`."""
-        rows = list(found)
+        """From rows with ids above `after`, of which it takes `fetch` at most."""
+        rows = list(islice(found, self.fetch))
         following = str(rows[self._limit - 1][0]) if len(rows) > self._limit else None
         return Page(items=[show(stored) for _, stored in rows[: self._limit]], next=following)
 

@@ -41,7 +41,8 @@ def get_run(lab: TheLab, run: str) -> RunRecord:
 def list_run_cases(lab: TheLab, run: str, paging: Paging) -> Page[CaseRecord]:
     with lab.db.read() as connection:
         cases = RunCases(connection, find_run(connection, run))
-    return paging.by_position(cases.tasks, cases.record)
+        found = cases.records(cases.tasks[paging.after : paging.after + paging.fetch])
+    return paging.by_id(enumerate(found, paging.after + 1), lambda item: item)
 
 
 @router.get("/runs/{run}/case")

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from db.runs import Run
 from db.tables import RunKind
-from editions import Edition, Plan
+from editions import Edition
 from labbench.lab import Tariff
 from labbench.publishing.provenance import Provenance
 from labbench.reports.evidence import CaseRecord, RunCases, RunRecord, run_record
@@ -34,7 +34,6 @@ class Details(BaseModel):
 def details_of(
     connection: Connection,
     edition: Edition,
-    plan: Plan,
     made: Mapping[RunKind, Sequence[Run]],
     tariff: Tariff,
     provenance: Provenance | None,
@@ -42,8 +41,8 @@ def details_of(
     """`provenance` may cover the runs of other editions too."""
 
     def detailed(run: Run) -> RunDetails:
-        cases = RunCases(connection, run, plan)
-        return RunDetails(**dict(run_record(connection, run, tariff)), cases=list(map(cases.record, cases.tasks)))
+        cases = RunCases(connection, run)
+        return RunDetails(**dict(run_record(connection, run, tariff)), cases=cases.records(cases.tasks))
 
     if provenance:
         names = {run.name for of_kind in made.values() for run in of_kind}

@@ -50,7 +50,7 @@ def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metada
     metadata = None if no_metadata else provenance(everything)
     for edition in chosen:
         plan, by_kind = editions.content(connection, edition), made[edition.id]
-        details = details_of(connection, edition, plan, by_kind, lab.tariff, metadata)
+        details = details_of(connection, edition, by_kind, lab.tariff, metadata)
         yield f"{edition.name}/results.json", [_as_json(details)]
         if details.study:
             yield f"{edition.name}/summary.txt", [markdown(details.study, details.study.arms) + "\n"]

@@ -1,13 +1,16 @@
 """One run in detail: how it was made, its cases, and one case with everything that was said."""
 
+import json
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from db import editions, runs
-from db.runs import Run
+from db.memory import remembered
+from db.runs import Run, Slot
 from db.tables import RunKind
 from editions import Plan
 from families import kind_of, suggest
@@ -117,42 +120,45 @@ def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
     )
 
 
+class _Asked(NamedTuple):
+    tasks: list[Task]
+    by_case_id: dict[str, list[Task]]
+    families: int
+
+
 class RunCases:
-    def __init__(self, connection: Connection, run: Run, plan: Plan | None = None) -> None:
+    def __init__(self, connection: Connection, run: Run) -> None:
         edition = editions.get(connection, run.edition_id)
-        plan = plan or editions.content(connection, edition)
-        asked = varied(plan, variation_of(run.kind, run.variation))
         self._connection = connection
         self._amendment = edition.amendment
         self._run = run
-        self._families = max(len(plan.families), len(asked.families))
-        self._verdicts = runs.verdicts(connection, run, edition.amendment)
         self._faults = runs.faults(connection, run)
-        self.tasks = list(tasks_of(asked, run.capabilities))
+        key = (edition.content_hash, edition.key_hash, run.kind, json.dumps([run.variation, run.capabilities]))
+        self.tasks, self._by_case_id, self._families = remembered(
+            connection, "tasks", key, lambda: _asked(editions.content(connection, edition), run)
+        )
 
-    def record(self, task: Task) -> CaseRecord:
-        place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
-        if verdict := self._verdicts.get(task.slot):
-            return CaseRecord(**verdict._asdict() | place | {"fixes": verdict.fixes.split()})
-        if fault := self._faults.get(task.slot):
-            return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
-        return CaseRecord(**place, outcome=None, reason="no verdict yet")
+    def records(self, tasks: Sequence[Task]) -> list[CaseRecord]:
+        verdicts = self._verdicts(tasks)
+        return [self._record(task, verdicts.get(task.slot)) for task in tasks]
 
     def details(self, written: str) -> list[CaseDetail]:
         """One for each repetition. The family may be left out of the id where only one has such a case."""
-        found = [task for task in self.tasks if written in (self._written(task), f"{task.terms.name}/{task.case.id}")]
-        found = found or [task for task in self.tasks if task.case.id == written]
+        family, _, case_id = written.partition("/")
+        bare = self._by_case_id.get(written, [])
+        found = [task for task in self._by_case_id.get(case_id, ()) if task.terms.name == family]
+        found = bare + found if self._families == 1 else found or bare
         if len({task.terms.name for task in found}) != 1:
             hint = suggest(written, {self._written(task) for task in found or self.tasks})
             raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
         return list(map(self.detail, found))
 
     def detail(self, task: Task) -> CaseDetail:
-        kind, verdict = kind_of(task.terms.kind), self._verdicts.get(task.slot)
+        kind, verdict = kind_of(task.terms.kind), self._verdicts([task]).get(task.slot)
         earlier = runs.verdicts_before(self._connection, self._run, task.slot, self._amendment)
         replies = runs.replies(self._connection, self._run, task.slot)
         return CaseDetail(
-            **dict(self.record(task)),
+            **dict(self._record(task, verdict)),
             expected=kind.expected(task.case),
             can_amend=kind.with_key is not None,
             earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
@@ -161,5 +167,24 @@ class RunCases:
             final=replies[-1].final if replies else None,
         )
 
+    def _verdicts(self, tasks: Sequence[Task]) -> dict[Slot, Row[Any]]:
+        return runs.verdicts(self._connection, self._run, self._amendment, [task.slot for task in tasks])
+
+    def _record(self, task: Task, verdict: Row[Any] | None) -> CaseRecord:
+        place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
+        if verdict:
+            return CaseRecord(**verdict._asdict() | place | {"fixes": verdict.fixes.split()})
+        if fault := self._faults.get(task.slot):
+            return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
+        return CaseRecord(**place, outcome=None, reason="no verdict yet")
+
     def _written(self, task: Task) -> str:
         return case_name(task.terms.name, task.case.id, families=self._families)
+
+
+def _asked(plan: Plan, run: Run) -> _Asked:
+    asked = varied(plan, variation_of(run.kind, run.variation))
+    found = _Asked(list(tasks_of(asked, run.capabilities)), {}, max(len(plan.families), len(asked.families)))
+    for task in found.tasks:
+        found.by_case_id.setdefault(task.case.id, []).append(task)
+    return found

@@ -1,16 +1,21 @@
 """An edition's cases against its models."""
 
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, runs
+from db.runs import Slot
 from editions import Edition
+from families import Family
 from judges import Outcome
-from labbench.reports.evidence import RunCases
+from labbench.reports.naming import case_name
 
 Only = Literal["all", "not_correct", "disagree"]
+
+_ROWS_AT_ONCE = 128
 
 
 class GridRow(BaseModel):
@@ -21,23 +26,46 @@ class GridRow(BaseModel):
     """By run. A run that omits the family is absent, and one without a verdict yet is None."""
 
 
-def case_grid(connection: Connection, edition: Edition, *, family: str | None, only: Only) -> list[GridRow]:
-    plan = editions.content(connection, edition)
-    rows: dict[object, GridRow] = {}
-    for run in runs.listed(connection, "official", edition_id=edition.id):
-        if run.void_reason is None:
-            cases = RunCases(connection, run, plan)
-            for task in cases.tasks:
-                if family in (None, task.terms.name):
-                    case = cases.record(task)
-                    empty = GridRow(id=case.id, family=case.family, repetition=case.repetition, outcomes={})
-                    rows.setdefault(task.slot, empty).outcomes[run.name] = case.outcome
-    return [row for row in rows.values() if _passes(row, only)]
+def case_grid(
+    connection: Connection, edition: Edition, *, family: str | None, only: Only, after: int = 0
+) -> Iterator[tuple[int, GridRow]]:
+    """Each row with its place, from 1, among all the edition's. Only as many are read as are taken."""
+    families = editions.content(connection, edition).families
+    standing = [run for run in runs.listed(connection, "official", edition_id=edition.id) if run.void_reason is None]
+    faults = {run.id: runs.faults(connection, run) for run in standing}
+    before = 0
+    for each in families:
+        asked = [run for run in standing if set(each.terms.needs) <= set(run.capabilities)]
+        count = len(each.cases) * each.terms.repetitions
+        wanted = range(max(0, after - before), count if asked and family in (None, each.name) else 0)
+        for start in range(0, len(wanted), _ROWS_AT_ONCE):
+            places = wanted[start : start + _ROWS_AT_ONCE]
+            slots = _slots(each, places)
+            judged = runs.outcomes(connection, asked, edition.amendment, each.name, {slot.case_id for slot in slots})
+            for place, slot in zip(places, slots, strict=True):
+                outcomes = {
+                    run.name: judged.get((run.id, slot.case_id, slot.repetition))
+                    or (Outcome.FAULT if slot in faults[run.id] else None)
+                    for run in asked
+                }
+                if _passes(set(outcomes.values()), only):
+                    name = case_name(each.name, slot.case_id, families=len(families))
+                    yield (
+                        before + place + 1,
+                        GridRow(id=name, family=each.name, repetition=slot.repetition, outcomes=outcomes),
+                    )
+        before += count
 
 
-def _passes(row: GridRow, only: Only) -> bool:
+def _slots(family: Family, places: Sequence[int]) -> list[Slot]:
+    """In the order of asking."""
+    cases = family.cases
+    return [Slot(family.name, cases[place % len(cases)].id, place // len(cases)) for place in places]
+
+
+def _passes(outcomes: set[str | None], only: Only) -> bool:
     if only == "not_correct":
-        return any(outcome not in (None, Outcome.CORRECT) for outcome in row.outcomes.values())
+        return bool(outcomes - {None, Outcome.CORRECT})
     # A fault says nothing about the model, so it is no disagreement.
-    rights = {outcome is Outcome.CORRECT for outcome in row.outcomes.values() if outcome not in (None, Outcome.FAULT)}
+    rights = {outcome == Outcome.CORRECT for outcome in outcomes - {None, Outcome.FAULT}}
     return only == "all" or len(rights) == 2

@@ -6,6 +6,7 @@ from decimal import Decimal
 from sqlalchemy import Connection
 
 from db import editions
+from db.memory import remembered
 from editions import Edition
 from families import Family, variants
 from labbench.reports.grading import maxima_of
@@ -20,14 +21,11 @@ class Outline:
     """The largest of any case."""
 
 
-_OUTLINES: dict[tuple[str, str], dict[str, Outline]] = {}
-
-
 def outline_of(connection: Connection, edition: Edition, family: str) -> Outline:
-    hashes = (edition.content_hash, edition.key_hash)
-    if hashes not in _OUTLINES:
-        _OUTLINES[hashes] = {each.name: _outline(each) for each in editions.content(connection, edition).families}
-    return _OUTLINES[hashes][family]
+    def outlines() -> dict[str, Outline]:
+        return {each.name: _outline(each) for each in editions.content(connection, edition).families}
+
+    return remembered(connection, "sums", ("outlines", edition.content_hash, edition.key_hash), outlines)[family]
 
 
 def _outline(family: Family) -> Outline:

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 import warnings
 from contextlib import closing
@@ -29,6 +30,33 @@ def first_row(lab, table):
     return row
 
 
+def migrated(file):
+    with create_engine(f"sqlite:///{file}").begin() as connection:
+        migrating.upgrade(connection)
+
+
+def schema_of(file):
+    """Without the order of columns, and the defaults that only served to add a column to old rows."""
+    with closing(sqlite3.connect(file)) as stored:
+
+        def ask(query, *values):
+            return sorted(stored.execute(query, values), key=str)
+
+        found = {"revision": ask("SELECT * FROM alembic_version")}
+        for kind, name, sql in ask("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL"):
+            found[name] = re.sub(r"(?<=UPDATE OF ).*?(?= ON )", lambda of: str(sorted(of[0].split(", "))), sql)
+            if kind == "table":
+                uniques = ask("SELECT name FROM pragma_index_list(?) WHERE origin = 'u'", name)
+                references = 'SELECT "table", group_concat("from"), group_concat("to") FROM pragma_foreign_key_list(?)'
+                found[name] = (
+                    ask('SELECT name, type, "notnull", pk FROM pragma_table_info(?)', name),
+                    ask(f"{references} GROUP BY id", name),
+                    sorted(ask("SELECT seqno, name FROM pragma_index_info(?)", *index) for index in uniques),
+                    sorted(re.findall(r"CHECK \(.*\)", sql)),
+                )
+    return found
+
+
 def refused(lab, statement):
     with pytest.raises(IntegrityError), lab.db.write() as connection:
         connection.execute(statement)
@@ -36,10 +64,18 @@ def refused(lab, statement):
 
 @both
 def test_the_migrations_produce_the_declared_schema(bench):
+    migrated(bench.home / "labbench.db")  # or a new SQLite lab would be made from the declaration itself
     with bench.lab().db.read() as connection, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*expression-based index")  # SQLite cannot reflect them; tested below
         differences = compare_metadata(MigrationContext.configure(connection), tables.metadata)
     assert differences == []
+
+
+def test_a_new_sqlite_lab_is_the_same_as_a_migrated_one(tmp_path):
+    migrated(tmp_path / "migrated.db")
+    Database(tmp_path / "new.db").close()
+    assert schema_of(tmp_path / "new.db") == schema_of(tmp_path / "migrated.db")
+    assert "official_runs_no_unvoid" in schema_of(tmp_path / "new.db")
 
 
 def test_official_evidence_cannot_be_edited_or_deleted(either_database, lab):

@@ -195,7 +195,8 @@ def _create_run_tables(kind: str) -> None:
     )
     said = [_required("kind", sa.String), _required("text", sa.LargeBinary)]
     of_run("notes", sa.Column("attempt", sa.Integer), *said, case_is_optional=True)
-    op.create_index(f"{kind}_notes_by_run", f"{kind}_notes", ["run_id"])
+    for subject in ("replies", "verdicts", "notes"):
+        op.create_index(f"{kind}_{subject}_by_run", f"{kind}_{subject}", ["run_id", "id"])
 
 
 def _make_append_only() -> None:
