@@ -46,6 +46,8 @@ class Asker:
                     raise
             else:
                 in_a_row = 0
+            finally:
+                ledger.commit()  # a judge that fails must not cost the reply
             progress.advance()
         return faults
 
@@ -86,6 +88,7 @@ class Asker:
         # A retry draws with a seed of its own, as a repetition does.
         draw = task.repetition + (attempt.number * task.terms.repetitions if attempt.feedback else 0)
         assert self._served.model
+        self._ledger.commit()
         self._begin_measuring()
         return self._store(task, attempt, turn, self._served.model.ask(request, repetition=draw, turn=turn), counted)
 
