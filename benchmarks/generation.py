@@ -1,0 +1,138 @@
+"""Generation speed of the real starter model through labbench, against the same server command and a bare client."""
+
+import argparse
+import http.client
+import json
+import socket
+import sqlite3
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+from measuring import LABBENCH, environment, require, show_ratio, spread, whole_process
+
+TOKENS = 128
+SUBJECTS = ("a lighthouse", "a bakery", "a glacier", "a railway", "an orchard", "a library")
+PROMPTS = [f"Write a long story about {subject}." for subject in SUBJECTS]
+
+
+class Pass(NamedTuple):
+    texts: list[str]
+    by_server: float
+    """Tokens a second, by the server's own timings of generation."""
+    by_clock: float
+    """Tokens a second from the first request to the last reply, with all that the client does in between."""
+
+
+class Engine(NamedTuple):
+    command: list[str]
+    variables: dict[str, str]
+    request: dict[str, Any]
+
+
+def labbench_run(family: Path) -> list[str]:
+    return [str(LABBENCH), "run", "starter:Q8_0", "--family", str(family), "--json"]
+
+
+def engine_of(family: Path, home: Path) -> Engine:
+    """Watch one pass, which also warms the caches. The last server that it starts is the one that answers the cases."""
+    seen = None
+    with psutil.Popen(labbench_run(family), env=environment(home), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                for child in process.children(recursive=True):
+                    if "--port" in (command := child.cmdline()) and "llama-server" in command[0]:
+                        seen = command, child.environ()
+            time.sleep(0.2)
+    require(seen and process.returncode == 0, "labbench made no pass with llama-server.")
+    assert seen
+    with closing(sqlite3.connect(home / "labbench.db")) as stored:
+        (applied,) = stored.execute("SELECT applied FROM official_runs").fetchone()
+    return Engine(*seen, json.loads(applied)["request"])
+
+
+def with_labbench(family: Path, home: Path) -> Pass:
+    (result,) = json.loads(whole_process(labbench_run(family), environment(home)).output)["results"]
+    require(result["score"] is not None, f"The pass is {result['verdict']}.")
+    with closing(sqlite3.connect(home / "labbench.db")) as stored:
+        rows = stored.execute("SELECT content, created_at, wall_seconds FROM official_replies ORDER BY id").fetchall()
+    seconds = (datetime.fromisoformat(rows[-1][1]) - datetime.fromisoformat(rows[0][1])).total_seconds() + rows[0][2]
+    texts = [row[0].decode() for row in rows]
+    return Pass(texts, result["generation_tokens_per_second"], result["completion_tokens"] / seconds)
+
+
+@contextmanager
+def started(engine: Engine) -> Iterator[int]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = engine.command.copy()
+    command[command.index("--port") + 1] = str(port)
+    with subprocess.Popen(
+        command, env=engine.variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            while True:
+                require(server.poll() is None, "llama-server did not start.")
+                with suppress(ConnectionError):
+                    if call(engine, port, "/health").get("status") == "ok":
+                        break
+                time.sleep(0.1)
+            yield port
+        finally:
+            server.kill()
+
+
+def call(engine: Engine, port: int, path: str, body: object = None) -> Any:
+    headers = {"Authorization": f"Bearer {engine.variables['LLAMA_API_KEY']}"}
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("POST" if body else "GET", path, json.dumps(body) if body else None, headers)
+        return json.load(connection.getresponse())
+
+
+def with_bare_client(engine: Engine) -> Pass:
+    """Not streamed, so that nothing but the server runs while it generates."""
+    settings = engine.request | {"max_tokens": TOKENS, "cache_prompt": False}
+    bodies = [settings | {"messages": [{"role": "user", "content": prompt}]} for prompt in PROMPTS]
+    with started(engine) as port:
+        began = time.perf_counter()
+        replies = [call(engine, port, "/v1/chat/completions", body) for body in bodies]
+        seconds = time.perf_counter() - began
+    tokens = sum(reply["timings"]["predicted_n"] for reply in replies)
+    # As in labbench's results: a reply's first token comes out of reading the prompt, and is not timed.
+    by_server = (tokens - len(replies)) / sum(reply["timings"]["predicted_ms"] / 1000 for reply in replies)
+    return Pass([reply["choices"][0]["message"]["content"] for reply in replies], by_server, tokens / seconds)
+
+
+def main(rounds: int, scratch: Path) -> None:
+    family = scratch / "stories"
+    family.mkdir()
+    (family / "family.toml").write_text(f"max_output_tokens = {TOKENS}\ndescribe_fields = false\n")
+    (family / "cases.jsonl").write_text("".join(json.dumps({"prompt": p, "expected": "none"}) + "\n" for p in PROMPTS))
+    engine = engine_of(family, scratch / "watched")
+    print(*engine.command)
+    ours, bare = [], []
+    for number in range(rounds):
+        turns = [
+            lambda home=scratch / f"lab-{number}": ours.append(with_labbench(family, home)),
+            lambda: bare.append(with_bare_client(engine)),
+        ]
+        for turn in turns[:: -1 if number % 2 else 1]:
+            turn()
+        require(ours[-1].texts == bare[-1].texts, "The two clients were given different texts.")
+    for label, name in (("the server's timings", "by_server"), ("the clock", "by_clock")):
+        speeds = [[getattr(each, name) for each in passes] for passes in (ours, bare)]
+        print(f"Tokens a second by {label}: labbench {spread(speeds[0], 1)}, bare client {spread(speeds[1], 1)}")
+        show_ratio("  labbench against the bare client", speeds[0], speeds[1], "at least 0.97", 3)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=7)
+    with tempfile.TemporaryDirectory() as folder:
+        main(parser.parse_args().rounds, Path(folder))
