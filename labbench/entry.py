@@ -5,7 +5,7 @@ import gc
 
 def main() -> None:
     # Imports make objects that all stay, and at the default of 700 the collector walks them again and again.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     from labbench import cli
 
     try:

@@ -14,12 +14,9 @@ from db.models import Model
 from editions import Edition
 from labbench import fleet, queue, worker
 from labbench.cli.display import displayed
-from labbench.cli.findings import show_findings
 from labbench.cli.output import say, show, show_json, show_report, status_of
 from labbench.errors import explain
 from labbench.lab import Lab
-from labbench.reports.evidence import find_run, run_record
-from labbench.reports.records import job_record
 from labbench.reports.results import report
 from labbench.runs.forecast import describe_work
 
@@ -43,6 +40,10 @@ def run_and_report(
 
 def follow_up(lab: Lab, submitted: tuple[Job, bool], *, enqueue: bool, as_json: bool) -> int:
     """Work a diagnostic's or a probe's job and show what it found. Returns the exit status."""
+    from labbench.cli.findings import show_findings
+    from labbench.reports.evidence import find_run, run_record
+    from labbench.reports.records import job_record
+
     job = submitted[0]
     if enqueue:
         show_json(job_record(job)) if as_json else show(f"Job {job.id}, a {job_record(job).purpose}, is {job.state}.")

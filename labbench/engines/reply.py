@@ -13,6 +13,7 @@ TOO_LONG = "too_long"
 """Our own finish reason, for a reply that we hung up on."""
 
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_CHARS
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # `json.loads` would make one for each token
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +148,7 @@ def parse_json(data: bytes) -> Any:
     """Text that is not JSON is returned as it is, for the message that will quote it."""
     text = data.decode(errors="surrogateescape")
     try:
-        return json.loads(text, strict=False, parse_constant=lambda _: None)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return text
 
