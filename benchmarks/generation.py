@@ -43,7 +43,9 @@ def labbench_run(family: Path) -> list[str]:
 def engine_of(family: Path, home: Path) -> Engine:
     """Watch one pass, which also warms the caches. The last server that it starts is the one that answers the cases."""
     seen = None
-    with psutil.Popen(labbench_run(family), env=environment(home), stdout=subprocess.DEVNULL) as process:
+    with psutil.Popen(
+        labbench_run(family), env=environment(home, uses_device=True), stdout=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 for child in process.children(recursive=True):
@@ -58,7 +60,7 @@ def engine_of(family: Path, home: Path) -> Engine:
 
 
 def with_labbench(family: Path, home: Path) -> Pass:
-    (result,) = json.loads(whole_process(labbench_run(family), environment(home)).output)["results"]
+    (result,) = json.loads(whole_process(labbench_run(family), environment(home, uses_device=True)).output)["results"]
     require(result["score"] is not None, f"The pass is {result['verdict']}.")
     with closing(sqlite3.connect(home / "labbench.db")) as stored:
         rows = stored.execute("SELECT content, created_at, wall_seconds FROM official_replies ORDER BY id").fetchall()

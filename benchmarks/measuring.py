@@ -20,12 +20,13 @@ class Process(NamedTuple):
     output: str
 
 
-def environment(home: Path) -> dict[str, str]:
+def environment(home: Path, *, uses_device: bool = False) -> dict[str, str]:
     """For a lab in this folder, with bytecode caching on, and none of the user's settings but the cache and engine."""
     kept = ("LABBENCH_CACHE", "LABBENCH_LLAMA_SERVER", "LABBENCH_DEVICE")
     dropped = ("LABBENCH_", "PYTHONDONTWRITEBYTECODE")
     inherited = {name: value for name, value in os.environ.items() if name in kept or not name.startswith(dropped)}
-    return inherited | {"LABBENCH_HOME": str(home)}
+    # The instant endpoint uses no device, so it should not wait for another lab's job to let go of one.
+    return inherited | {"LABBENCH_HOME": str(home)} | ({} if uses_device else {"LABBENCH_LOCK_DIR": str(home)})
 
 
 def whole_process(command: Sequence[object], variables: Mapping[str, str]) -> Process:

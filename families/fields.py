@@ -1,5 +1,6 @@
 """The `fields` kind: one prompt, and an answer that is compared with the expected one."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -88,14 +89,15 @@ def build(
     terms, options = split_terms(declared, _Options, source)
     if terms.score not in ("cases", "fields"):
         raise FamilyError(f'{source}: score is "cases" or "fields" in a family of this kind.')
-    checked = [(place, _check_row(place, row)) for place, row in rows]
+    checked = deque((place, _check_row(place, row)) for place, row in rows)
     _check_paths(source, options, [row.expected for _, row in checked])
     # Types come from the whole family, so that the description of a field never hints at one case's answer.
     shape = merge_shapes(_dated(place, row, options) for place, row in checked)
     attacher = Attacher(folder or source.parent)
     systems: dict[str, str] = {}
     cases = []
-    for number, (place, row) in enumerate(checked, 1):
+    for number in range(1, len(checked) + 1):
+        place, row = checked.popleft()  # a row takes more memory than its case
         schema = schema_for(row.expected, shape)
         described = describe_answer(schema, may_be_date="date" in shape.types) if options.describe_fields else ""
         system = "\n\n".join(filter(None, (options.instructions.strip(), described)))

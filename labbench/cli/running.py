@@ -76,6 +76,7 @@ def run(
             frozen = catalog.store_numbered(lab, catalog.plan_of(families), progress)
         else:
             frozen = catalog.find_or_freeze_bundled(lab, edition, progress)
+    del families  # the pass asks the frozen copy, and two would double its memory
     raise typer.Exit(run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require))
 
 
