@@ -120,12 +120,11 @@ def main(rounds: int, scratch: Path) -> None:
     print(*engine.command)
     ours, bare = [], []
     for number in range(rounds):
-        turns = [
-            lambda home=scratch / f"lab-{number}": ours.append(with_labbench(family, home)),
-            lambda: bare.append(with_bare_client(engine)),
-        ]
-        for turn in turns[:: -1 if number % 2 else 1]:
-            turn()
+        if number % 2:
+            bare.append(with_bare_client(engine))
+        ours.append(with_labbench(family, scratch / f"lab-{number}"))
+        if not number % 2:
+            bare.append(with_bare_client(engine))
         require(ours[-1].texts == bare[-1].texts, "The two clients were given different texts.")
     for label, name in (("the server's timings", "by_server"), ("the clock", "by_clock")):
         speeds = [[getattr(each, name) for each in passes] for passes in (ours, bare)]

@@ -9,6 +9,7 @@ import json
 import sqlite3
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -47,7 +48,7 @@ def with_peer(peers: Path, script: str, server: Endpoint, cases: Path, count: in
 
 
 def main(peers: Path, rounds: int, scratch: Path) -> None:
-    harnesses = {
+    harnesses: dict[str, Callable[[Endpoint, Path, int, Path], Process]] = {
         "labbench": with_labbench,
         "bare loop": partial(with_peer, peers, "bare_loop.py"),
         "lm-eval": partial(with_peer, peers, "with_lm_eval.py"),
