@@ -9,6 +9,8 @@ from hardware.calibration import Calibration
 from hardware.devices import HardwareError
 
 _INTERVAL_SECONDS = 0.025
+_LONGEST_INTERVAL_SECONDS = 1
+_FASTEST_GROWTH_MIB_PER_SECOND = 20_000
 _SLOW_EVERY = 8  # listing processes costs the driver far more than reading memory
 
 
@@ -64,7 +66,7 @@ class Sampler:
 
     def _watch(self) -> None:
         tick = 0
-        while not self._stop.wait(_INTERVAL_SECONDS):
+        while not self._stop.wait(self._interval()):
             tick += 1
             try:
                 self._sample(everything=tick % _SLOW_EVERY == 0)
@@ -74,6 +76,13 @@ class Sampler:
             if not self._device.is_gpu and self.memory_mib > self._calibration.free_mib:
                 self.exhausted = True
                 self._on_exhausted()
+
+    def _interval(self) -> float:
+        if self._device.is_gpu:
+            return _INTERVAL_SECONDS
+        # The kernel keeps the peak, and a sample takes a core from the engine. So only look before memory can run out.
+        soonest = (self._calibration.free_mib - self.memory_mib) / _FASTEST_GROWTH_MIB_PER_SECOND
+        return min(max(soonest, _INTERVAL_SECONDS), _LONGEST_INTERVAL_SECONDS)
 
     def _sample(self, *, everything: bool) -> None:
         with self._guard:

@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 MAX_FAILURES = 3
 MAX_INTERRUPTIONS = 12  # a kill from outside is seldom the job's doing, but the kernel's may be
 
-_WATCH_SECONDS = 0.25
+_WATCH_SECONDS = 0.5
 
 
 class _SupersededError(Exception):

@@ -43,7 +43,7 @@ class Watchdog:
             connected.setsockopt(*option)
 
     def _watch(self) -> None:
-        while not self._closed.wait(0.05):
+        while not self._closed.wait(0.25):
             deadline = self._deadline
             if deadline is not None and self._socket and (self._progress.stopping or time.monotonic() > deadline):
                 self.expired = True
