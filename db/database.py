@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from db import migrating
 from db.memory import Memory
 
+_FEWEST_FREE_BYTES = 1_000_000
 _MIGRATION_LOCK = 0x1AB_BE9C
 # Without keepalives, a server that vanishes would be waited for over two hours.
 _CONNECTING = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
@@ -121,7 +122,7 @@ class Database:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             file = file or self.file
             # SQLite reports a full disk in several ways, among them as an I/O error and a file that will not open.
-            no_room = file is not None and file.parent.exists() and shutil.disk_usage(file.parent).free < 1_000_000
+            no_room = file is not None and is_full(file.parent)
             if no_room or "disk is full" in cause or "No space left" in cause:
                 raise StorageError(
                     f"The disk that holds {file or self.name} is full. Free some space and repeat the command; "
@@ -130,6 +131,10 @@ class Database:
                 ) from error
             remedy = "Check the file and its disk" if file else "Check the server and LABBENCH_DATABASE_URL"
             raise StorageError(f"Cannot use the database {file or self.name}: {cause}. {remedy}.") from error
+
+
+def is_full(folder: Path) -> bool:
+    return folder.exists() and shutil.disk_usage(folder).free < _FEWEST_FREE_BYTES
 
 
 def insert_if_absent(connection: Connection, table: Table) -> Insert:

@@ -5,6 +5,7 @@ from families.checking import flaw_of, judged_specimens
 from families.copying import bundled_summary, copied_files
 from families.exercises import Toolchain, read_source, read_tree
 from families.family import (
+    MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
     Answer,
     Capability,
@@ -39,6 +40,7 @@ from families.submissions import read_submissions, submission_template
 from families.writing import template_files, write_folder
 
 __all__ = [
+    "MOST_OUTPUT_TOKENS",
     "NAME_PATTERN",
     "Answer",
     "Capability",

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from judges import Outcome, ToolCall, Verdict, Workshop
 
 Capability = Literal["tools", "vision"]
+MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
 
 
@@ -31,7 +32,7 @@ class Terms(BaseModel):
     threshold: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(80)
     delegate_at: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(95)
     """A frozen edition leaves the default out, so it must never change."""
-    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000, strict=True)] = 2048
+    max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS, strict=True)] = 2048
     score: Literal["cases", "fields", "points", "mean"] = "cases"
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()

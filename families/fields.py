@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, StrictBool, field_validator
 
 from families.attachments import Attacher
-from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
+from families.family import MOST_OUTPUT_TOKENS, Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
 from families.files import parse_object, read_json_lines, split_terms, suggest, validate
 from families.images import Image
 from families.prompts import frozen_prompt
@@ -70,7 +70,7 @@ class _Row(_Rules):
     attachments: Annotated[list[str], BeforeValidator(lambda v: [v] if v and isinstance(v, str) else v or [])] = []
     expected: Any
     weight: _Amount = Decimal(1)
-    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
+    max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] | None = None
 
 
 def build(

@@ -24,6 +24,11 @@ def bench(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def endpoint():
     made = Endpoint()
     yield made

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 import pytest
 
 from labbench.exporting import folder, texts
+from labbench.spelling import spelled_out
 from tests.support.endpoint import adds, prompt_of, refuses, says
 
 UNRULY = 'a\x00b\x1b[2J\ud83d <x> ]]> & \uffff\u2028ñ"\r\n'
@@ -134,7 +135,7 @@ def test_replies_are_exact_and_no_character_breaks_the_other_files(either_databa
 
 
 def test_xml_can_hold_every_character_once_it_is_spelled_out():
-    spelled = texts.spelled_out("".join(map(chr, range(0x10100))))
+    spelled = spelled_out("".join(map(chr, range(0x10100))))
     written = ElementTree.tostring(ElementTree.Element("a", message=spelled), encoding="unicode").encode()
     assert ElementTree.fromstring(written).get("message") == spelled
 

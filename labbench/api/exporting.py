@@ -6,13 +6,12 @@ from fastapi import APIRouter, Path
 from fastapi.responses import StreamingResponse
 from pydantic import Field, StrictBool
 
+from labbench.api.downloads import ZIP_ROUTE, zipped
 from labbench.api.requests import Body, TheLab
 from labbench.exporting import folder
 from labbench.exporting.export import ExportRecord, default_folder, export
 
 router = APIRouter(tags=["exports"])
-
-_ZIP = "application/zip"
 
 
 class NewExport(Body):
@@ -27,9 +26,7 @@ def add_export(lab: TheLab, new: NewExport | None = None) -> ExportRecord:
     return export(lab, default_folder(lab), new.edition, no_metadata=new.no_metadata)
 
 
-@router.get("/exports/{id}", response_class=StreamingResponse, responses={200: {"content": {_ZIP: {}}}})
+@router.get("/exports/{id}", **ZIP_ROUTE)
 def get_export(lab: TheLab, name: Annotated[str, Path(alias="id")]) -> StreamingResponse:
     """The folder as a zip file."""
-    chunks = folder.zipped(folder.find(default_folder(lab), name))
-    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"'}
-    return StreamingResponse(chunks, media_type=_ZIP, headers=headers)
+    return zipped(folder.find(default_folder(lab), name))

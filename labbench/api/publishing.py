@@ -2,17 +2,17 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path
+from fastapi.responses import StreamingResponse
 
 from labbench import catalog
+from labbench.api.downloads import ZIP_ROUTE, zipped
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, TheLab
 from labbench.publishing import shelf
 from labbench.publishing.shelf import PublicationRecord
 
 router = APIRouter(tags=["publications"])
-
-_ZIP = "application/zip"
 
 
 class NewPublication(Body):
@@ -31,8 +31,7 @@ def list_publications(lab: TheLab, paging: Paging) -> Page[PublicationRecord]:
     return paging.by_position(shelf.listed(lab), shelf.record)
 
 
-@router.get("/publications/{id}", response_class=Response, responses={200: {"content": {_ZIP: {}}}})
-def get_publication(lab: TheLab, name: Annotated[str, Path(alias="id")]) -> Response:
+@router.get("/publications/{id}", **ZIP_ROUTE)
+def get_publication(lab: TheLab, name: Annotated[str, Path(alias="id")]) -> StreamingResponse:
     """The folder as a zip file; 409 if it no longer verifies."""
-    content = shelf.zipped(lab, name)
-    return Response(content, media_type=_ZIP, headers={"Content-Disposition": f'attachment; filename="{name}.zip"'})
+    return zipped(shelf.verified(lab, name))

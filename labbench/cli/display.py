@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from labbench.cli.output import harmless, say
+from labbench.cli.output import say
 from labbench.progress import Phase, Progress, describe_time
+from labbench.spelling import spelled_out
 
 
 @contextmanager
@@ -51,5 +52,5 @@ def _bar(subject: str, progress: Progress) -> Any:
         figures.append(f"{memory:,.0f} of {progress.budget_mib:,} MiB")
     line = Table.grid(padding=(0, 1))
     bar = ProgressBar(total=phase.total, completed=phase.done, width=20)
-    line.add_row(bar, Text(harmless(_heading(subject, phase))), Text(", ".join(figures), "dim"))
+    line.add_row(bar, Text(spelled_out(_heading(subject, phase))), Text(", ".join(figures), "dim"))
     return line

@@ -1,28 +1,24 @@
 """Results go to stdout and everything else to stderr. Text from models and files never reaches the terminal raw."""
 
 import json
-import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from labbench.spelling import spelled_out
+
 if TYPE_CHECKING:
     from labbench.reports.results import Report
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _STYLES = {"meets": "green", "correct": "green", "does not meet": "red", "invalid": "red", "incomplete": "yellow"}
 
 
-def harmless(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def say(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)
+    print(spelled_out(text), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
-    print(harmless(text), flush=True)
+    print(spelled_out(text), flush=True)
 
 
 def show_json(value: Any) -> None:
@@ -46,7 +42,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], figures
     for column in columns:
         table.add_column(column, justify="right" if column in figures else "left", overflow="fold")
     for row in rows:
-        cells = ("" if cell is None else harmless(str(cell)) for cell in row)
+        cells = ("" if cell is None else spelled_out(str(cell)) for cell in row)
         table.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in cells))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 

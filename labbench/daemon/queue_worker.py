@@ -1,7 +1,6 @@
 """The daemon's worker: take the next job that may run, one at a time, whatever happened to the last."""
 
 import logging
-import shutil
 import threading
 import time
 from collections.abc import Collection
@@ -11,6 +10,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from db import StorageError, jobs
+from db.database import is_full
 from db.jobs import Job
 from labbench import queue, worker
 from labbench.daemon.logs import log_failure
@@ -25,7 +25,6 @@ _PAUSED = "The queue is paused."
 _IDLE_SECONDS = 0.25
 _RETRY_SECONDS = (1, 2, 10)  # by the failures so far
 _LONGEST_SETBACK_SECONDS = 120
-_FEWEST_FREE_BYTES = 1_000_000
 
 
 class QueueWorker(threading.Thread):
@@ -141,6 +140,5 @@ class QueueWorker(threading.Thread):
         return self._progress
 
     def _wait_for_disk_space(self) -> None:
-        home = self._lab.settings.home
-        while home.exists() and shutil.disk_usage(home).free < _FEWEST_FREE_BYTES and not self._stopping.wait(1):
+        while is_full(self._lab.settings.home) and not self._stopping.wait(1):
             pass

@@ -4,9 +4,7 @@ import fcntl
 import os
 import re
 import shutil
-import tempfile
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,7 +13,6 @@ from labbench.errors import BadInputError, NotFoundError
 POINTER = "latest_results.json"
 
 _NAME = r"[0-9]{8}_[0-9]{6}_[0-9]{6}"
-_CHUNK_BYTES = 1 << 20
 _SCRATCH = ".labbench-exporting"
 
 Files = Iterable[tuple[str, Iterable[str]]]
@@ -55,17 +52,6 @@ def find(out: Path, name: str) -> Path:
     if not (re.fullmatch(_NAME, name) and (out / name).is_dir() and not (out / name).is_symlink()):
         raise NotFoundError(f"There is no export {name!r}. POST /exports makes one, and gives its id.")
     return out / name
-
-
-def zipped(folder: Path) -> Iterator[bytes]:
-    """Built in a nameless file, since the replies may not fit in memory."""
-    with tempfile.TemporaryFile(dir=folder.parent) as archive:
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as opened:
-            for file in sorted(each for each in folder.rglob("*") if not each.is_symlink()):
-                opened.write(file, file.relative_to(folder.parent))
-        archive.seek(0)
-        while chunk := archive.read(_CHUNK_BYTES):
-            yield chunk
 
 
 def _free_name(out: Path) -> Path:

@@ -12,11 +12,11 @@ from editions import Plan
 from families import Family
 from judges import Outcome
 from labbench.exporting.details import Details
-from labbench.exporting.texts import spelled_out
 from labbench.reports.evidence import CaseRecord
 from labbench.reports.naming import case_name
 from labbench.reports.results import Result
 from labbench.reports.tabular import reason_text
+from labbench.spelling import spelled_out
 
 _COUNTS = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
 _PROPERTIES = ("run", "model", "machine", "family", "verdict", "score", "threshold", "advice")

@@ -1,20 +1,14 @@
 """An edition as plain text: a summary, and a bar chart."""
 
 import math
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from labbench.exporting.details import Details, RunDetails
 from labbench.reports import sheet, tabular
 from labbench.reports.results import Result
+from labbench.spelling import spelled_out
 
 _BAR_CELLS = 50
-# What would drive a terminal, and what XML or UTF-8 cannot hold.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def spelled_out(text: str) -> str:
-    return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def summary(details: Details) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from db.jobs import Job
 from db.models import Model
-from families import suggest, validate, variants
+from families import MOST_OUTPUT_TOKENS, suggest, validate, variants
 from hardware import STEP_TOKENS
 from labbench import queue
 from labbench.engines.dialects import Dialect
@@ -32,7 +32,7 @@ from labbench.runs.variations import Diagnostic
 class _OfTheRun(BaseModel):
     model_config = ConfigDict(strict=True)
 
-    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000)] = 1
+    max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] = 1
     retries: Annotated[int, Field(ge=0, le=20)] = 0
 
 

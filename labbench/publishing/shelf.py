@@ -1,9 +1,7 @@
 """The publications that the lab keeps in its home folder, each named by the time at which it was made."""
 
-import io
 import json
 import re
-import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -44,18 +42,14 @@ def record(folder: Path) -> PublicationRecord:
     )
 
 
-def zipped(lab: Lab, name: str) -> bytes:
+def verified(lab: Lab, name: str) -> Path:
     """Only while it verifies, so that nothing which was put into the folder later can leave the lab with it."""
     folder = next((each for each in listed(lab) if each.name == name), None)
     if folder is None:
         raise NotFoundError(f"There is no publication {name!r}. GET /publications lists them.")
     if problems := seal.verify(folder).problems:
         raise ConflictError(f"The publication {name} no longer verifies. {' '.join(problems)} Publish it again.")
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as opened:
-        for file in sorted(folder.rglob("*")):
-            opened.write(file, file.relative_to(folder.parent))
-    return archive.getvalue()
+    return folder
 
 
 def _shelf(lab: Lab) -> Path:

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from db.runs import Run
-from families import Terms
+from families import MOST_OUTPUT_TOKENS, Terms
 from judges import Outcome, Tally
 from labbench.engines.limits import is_over_budget
 from labbench.models.settings import DEFAULT_REASONING_BUDGET
@@ -102,7 +102,7 @@ def next_diagnostic(lost: Lost, run: Run, outline: Callable[[], Outline], *, has
         if cause == "output_budget" and has_reasoned and not applied["reasoning_budget"]:
             return f"reasoning_budget={DEFAULT_REASONING_BUDGET}" if applied["reasoning"] != "off" else "reasoning=on"
         if cause == "output_budget":
-            return f"max_output_tokens={min(2 * outline().max_output_tokens, 1_000_000)}"
+            return f"max_output_tokens={min(2 * outline().max_output_tokens, MOST_OUTPUT_TOKENS)}"
         if cause == "format" and not applied["constrain_output"] and outline().has_schema:
             return "constrain_output=true"
         if cause == "content" and applied["reasoning"] == "off":

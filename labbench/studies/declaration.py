@@ -16,6 +16,7 @@ from db.models import Model
 from db.studies import Papers
 from editions import Plan
 from families import (
+    MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
     Case,
     Family,
@@ -77,7 +78,7 @@ class _StudyFile(tool_loop.LoopLimits):
     repositories: dict[str, str] = Field(default={})
     prompt: str = _PROMPT
     max_turns: Annotated[int, Field(ge=1, le=1000, strict=True)] = 40
-    max_output_tokens: Annotated[int, Field(gt=0, le=1_000_000, strict=True)] = 8192
+    max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS, strict=True)] = 8192
     agent_seconds: Annotated[int, Field(ge=1, le=86_400, strict=True)] = 2400
     max_context: Annotated[int, Field(ge=256, strict=True)] | None = None
     toolchain: Toolchain = Field(default=["python"])

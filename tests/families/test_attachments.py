@@ -20,11 +20,6 @@ TEXT_PAGE = "BT /F 12 Tf 20 100 Td (Total 1190) Tj ET"
 SCAN = "q 200 0 0 200 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 40> EI Q "
 
 
-@pytest.fixture
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def read(name, data=None):
     if data is not None:
         Path(name).write_bytes(data)
