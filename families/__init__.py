@@ -1,7 +1,7 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
 from families import repository, tool_loop, variants
-from families.checking import flaw_of, judged_specimens
+from families.checking import doubts_about, flaw_of, judged_specimens
 from families.copying import bundled_summary, copied_files
 from families.exercises import Toolchain, read_source, read_tree
 from families.family import (
@@ -35,7 +35,7 @@ from families.kinds import kind_of
 from families.prompts import frozen_prompt, images_in, text_of
 from families.quality import category_points
 from families.reading import Reading, bundled_families, read_families, read_family
-from families.shapes import fits_schema
+from families.shapes import description_in, fits_schema, is_within
 from families.submissions import read_submissions, submission_template
 from families.writing import template_files, write_folder
 
@@ -60,12 +60,15 @@ __all__ = [
     "category_points",
     "copied_files",
     "deciding_answer",
+    "description_in",
+    "doubts_about",
     "explain_invalid",
     "fits_schema",
     "flaw_of",
     "for_each_case",
     "frozen_prompt",
     "images_in",
+    "is_within",
     "judge_case",
     "judged_specimens",
     "kind_of",

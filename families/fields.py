@@ -175,8 +175,21 @@ def _with_key(case: Case, text: str) -> Case:
         raise FamilyError(
             f"{place} has other fields or types than the model was asked for. Keep those, or freeze a new edition."
         )
+    _refuse_stale_alternatives(place, AnswerKey(**case.key), AnswerKey(row.expected, row.accept))
     rules = {name: value for name in _Rules.model_fields if (value := getattr(row, name))}
     return replace(case, key={"expected": row.expected} | rules | own, origin=place)
+
+
+def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> None:
+    """A table's cell brings its other spellings along unasked, and they would keep the wrong answer correct."""
+    was, now = old.values(), new.values()
+    for path, alternatives in old.accept.items():
+        kept = [each for each in new.accept.get(path, ()) if any(exact_json.same(each, one) for one in alternatives)]
+        if kept and not exact_json.same(was.get(path), now[path]):
+            raise FamilyError(
+                f'{place} has a new {path or "answer"}, but "accept" still holds {exact_json.brief(kept)}, which went '
+                "with the old one. Remove that, or those replies would stay correct."
+            )
 
 
 def _reference(case: Case) -> list[Answer]:

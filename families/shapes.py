@@ -93,6 +93,19 @@ def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:
     return schema in ({}, _scalar(_type_of(expected)))
 
 
+def is_within(new: dict[str, Any], old: dict[str, Any]) -> bool:
+    """Whether a schema has the same fields as another, and for each some of its types."""
+    if old in (new, {}):
+        return True
+    if "anyOf" in new:
+        return all(is_within(option, old) for option in new["anyOf"])
+    if "anyOf" in old:
+        return any(is_within(new, option) for option in old["anyOf"])
+    if (members := new.get("properties")) and members.keys() == old.get("properties", {}).keys():
+        return all(is_within(member, old["properties"][name]) for name, member in members.items())
+    return "items" in new and "items" in old and is_within(new["items"], old["items"])
+
+
 def _schema(shape: Shape | None) -> dict[str, Any]:
     if shape is None or shape.types == {"null"}:
         return {}  # any value: "null" would be the answer itself

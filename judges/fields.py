@@ -42,9 +42,13 @@ class AnswerKey:
 
     def paths(self, *, indexed_only: bool = False) -> set[str]:
         """Every path that a rule can name."""
-        places = list(_walk(self.expected, _Path()))
+        places = [place for place, _ in _walk(self.expected, _Path())]
         indexed = {place.indexed for place in places}
         return indexed if indexed_only else indexed | {place.general for place in places} | {_EVERYWHERE}
+
+    def values(self) -> dict[str, Any]:
+        """What is expected at each path that `accept` can name."""
+        return {place.indexed: value for place, value in _walk(self.expected, _Path())}
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,8 +205,8 @@ def _is_empty(value: Any) -> bool:
     return not value.strip() if isinstance(value, str) else value is None or value in ([], {})
 
 
-def _walk(value: Any, path: _Path) -> Iterator[_Path]:
-    yield path
+def _walk(value: Any, path: _Path) -> Iterator[tuple[_Path, Any]]:
+    yield path, value
     if isinstance(value, dict):
         for name, item in value.items():
             yield from _walk(item, path.member(name))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from db import editions
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
-from families import NAME_PATTERN, Family, FamilyError, suggest
+from families import NAME_PATTERN, Family, FamilyError, doubts_about, suggest
 from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.progress import Progress
@@ -105,8 +105,9 @@ def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen,
         )
         return edition
     raise ConflictError(
-        f"Only the answer key differs from {edition.name}, so no model need be asked again. To judge the stored "
-        f"replies by it: labbench edition amend {edition.name} --family PATH --reason 'what was wrong'"
+        f"Only the answer key differs from {edition.name}, so its stored replies still hold. To judge them by the new "
+        f"key, give the same options for reading to: labbench edition amend {edition.name} --family PATH --reason "
+        f"'what was wrong'. To keep the frozen key, use --edition {edition.name}."
     )
 
 
@@ -132,6 +133,8 @@ def freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
             workshop.versions(toolchain)
             progress.begin("checking", "the reference solutions", total=sum(len(each.cases) for each in plan.families))
         check_plan(plan, workshop, progress.advance)
+        for doubt in (doubt for family in plan.families for doubt in doubts_about(family)):
+            progress.warn(doubt)
         # Drawn now, since the database takes no other writer while they are stored.
         frozen = replace(frozen, images={digest: partial(bytes, load()) for digest, load in frozen.images.items()})
     return frozen

@@ -106,6 +106,19 @@ def find(lab: Lab, job_id: int) -> Job:
     return job
 
 
+def recover_abandoned(lab: Lab) -> None:
+    """Put back the running jobs whose process has died. Only on SQLite does a free claim prove that."""
+    if not lab.db.file:
+        return
+    with lab.db.read() as connection:
+        running = [job.id for job in jobs.active(connection) if job.state == "running"]
+    for job_id in running:
+        with claim(lab, job_id) as has_no_worker:
+            if has_no_worker:
+                with lab.db.write() as connection:
+                    jobs.recover(connection, job_id)
+
+
 def cancel(lab: Lab, job_id: int) -> Job:
     job = find(lab, job_id)
     if job.state in ("done", "faulted"):

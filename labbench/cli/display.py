@@ -33,7 +33,7 @@ def displayed(subject: str) -> Iterator[Progress]:
 
 
 def _heading(subject: str, phase: Phase) -> str:
-    cases = f" ({phase.total - phase.done:,} cases to go)" if phase.total and phase.unit == "cases" else ""
+    cases = f" (cases to go: {phase.total - phase.done:,})" if phase.total and phase.unit == "cases" else ""
     return f"{subject}: {phase.name}" + (f", {phase.detail}" if phase.detail else "") + cases
 
 

@@ -73,10 +73,11 @@ def enqueue(
 def jobs(as_json: options.Json = False) -> None:
     """List the jobs."""
     import db.jobs
-    from labbench import fleet
+    from labbench import fleet, queue
     from labbench.lab import Lab
 
     lab = Lab()
+    queue.recover_abandoned(lab)
     with lab.db.read() as connection:
         found = fleet.job_records(lab, connection, db.jobs.listed(connection))
     if as_json:

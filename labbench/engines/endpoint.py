@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
+from families import Request
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
 from labbench.engines.dialects import Dialect
@@ -36,7 +37,7 @@ def connect(model: EndpointSettings, settings: Settings, progress: Progress) -> 
         served = [entry for entry in data if isinstance(entry, dict)] if isinstance(data, list) else []
         owners = (_OWNERS[owner] for entry in served if (owner := str(entry.get("owned_by"))) in _OWNERS)
         server = model.server or ("openai" if url.hostname == "api.openai.com" else next(owners, "generic"))
-        entry = _entry_for(model, served, server, progress)
+        entry = _entry_for(model, served, server)
         build, context, reasons = None, entry.get("max_model_len") or entry.get("context_length"), False
         if server == "llama.cpp":
             props, meta = _ask(client, f"{beside_api}/props"), entry.get("meta") or {}
@@ -55,7 +56,10 @@ def connect(model: EndpointSettings, settings: Settings, progress: Progress) -> 
                 "Correct the setting or the server."
             )
         dialect = Dialect(server, model.served_name, model, model.reasoning_tokens(can_reason=reasons))
-        yield Chat(client, f"{url.path}/chat/completions", dialect, model.context_tokens or context), build
+        chat = Chat(client, f"{url.path}/chat/completions", dialect, model.context_tokens or context)
+        if served and not entry:
+            _try_unlisted(chat, _not_listed(model, served), progress)
+        yield chat, build
 
 
 def _key(model: EndpointSettings) -> str | None:
@@ -79,16 +83,27 @@ def _ask(client: Client, path: str, body: Mapping[str, Any] | None = None) -> di
     return answer if isinstance(answer, dict) else {}
 
 
-def _entry_for(model: EndpointSettings, served: list[dict[str, Any]], server: Server, progress: Progress) -> Any:
+def _entry_for(model: EndpointSettings, served: list[dict[str, Any]], server: Server) -> Any:
     for entry in served:
         names = [str(name) for name in (entry.get("id"), *(entry.get("aliases") or ()))]
         if model.served_name in (*names, PurePath(names[0]).stem, names[0].removesuffix(":latest")):
             return entry
-    if served:
-        listed = ", ".join(str(entry.get("id")) for entry in served[:10])
-        problem = f"{model.base_url} does not list a model {model.served_name!r}. It lists: {listed}."
-        # These two answer to any name with whatever they have loaded, which would get the credit.
-        if server in ("llama.cpp", "lmstudio"):
-            raise BadInputError(problem)
-        progress.warn(problem)
+    # These two answer to any name with whatever they have loaded, which would get the credit.
+    if served and server in ("llama.cpp", "lmstudio"):
+        raise BadInputError(_not_listed(model, served))
     return {}
+
+
+def _not_listed(model: EndpointSettings, served: list[dict[str, Any]]) -> str:
+    listed = ", ".join(str(entry.get("id")) for entry in served[:10])
+    return f"{model.base_url} does not list a model {model.served_name!r}. It lists: {listed}."
+
+
+def _try_unlisted(chat: Chat, problem: str, progress: Progress) -> None:
+    """A gateway may serve more than it lists. But a mistyped name must not leave a run on record for good."""
+    try:
+        chat.ask(Request([{"role": "user", "content": "Hello."}], 16))
+    except FaultError as fault:
+        if fault.lasting:
+            raise BadInputError(f"{problem} {fault}") from None
+    progress.warn(problem)

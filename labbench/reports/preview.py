@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from families import Family, images_in, kind_of, suggest, text_of
+from families import Family, doubts_about, images_in, kind_of, suggest, text_of
 from labbench.errors import NotFoundError
 from labbench.reports.printable import Printable
 from labbench.reports.statistics import wilson_interval
@@ -42,7 +42,7 @@ def preview(family: Family, case_id: str | None) -> Preview:
     prompts = [_count("\n\n".join(map(text_of, each))) for each in contents]
     answers = {case.id: _count(kind.reference(case)[0].text) for case in family.cases}
     shown = by_id[case_id] if case_id else family.cases[0]
-    warnings = []
+    warnings = doubts_about(family)
     if tight := [name for name, tokens in answers.items() if tokens > requests[name].max_output_tokens]:
         warnings.append(
             f"The expected answer of {tight[0]} takes about {answers[tight[0]]:,} tokens, which is more than a reply "
@@ -51,7 +51,7 @@ def preview(family: Family, case_id: str | None) -> Preview:
     if len(by_id) < _ENOUGH_CASES and not (terms.depths or terms.length_tokens):
         low, high = wilson_interval(float(terms.threshold) / 100, len(by_id))
         warnings.append(
-            f"Too few cases to support a decision: with {len(by_id)}, a model that scores {terms.threshold:g} could "
+            f"Too few cases to settle a close result: with {len(by_id)}, a model that scores {terms.threshold:g} could "
             f"truly be anywhere from {100 * low:.0f} to {100 * high:.0f}. Aim for {_ENOUGH_CASES}."
         )
     return Preview(

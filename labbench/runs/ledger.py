@@ -39,6 +39,10 @@ class Ledger:
         open_tasks = (task for task in self.unjudged() if len(self.complete_attempts(task)) <= self.retries)
         return sorted(open_tasks, key=lambda task: rank.get(task.slot, -1))
 
+    def has_faulted_before(self) -> bool:
+        """Whether a case that is still open had a fault in an earlier sitting."""
+        return not self._judged.issuperset(self._faulted)
+
     def unjudged(self) -> list[Task]:
         return [task for task in self.tasks if task.slot not in self._judged]
 

@@ -61,6 +61,8 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         faults = []
     if faults := faults + _judge_the_rest(ledger, workshop, progress):
         summary = f"{len(faults)} of {len(ledger.tasks)} cases faulted. The last: {faults[-1]}"
+        if ledger.has_faulted_before() and isinstance(faults[-1], FaultError):
+            summary += " If a server always refuses a case, reword or remove it, which makes a new edition."
         raise FaultError(summary, lasting=all(not isinstance(fault, FaultError) or fault.lasting for fault in faults))
 
 

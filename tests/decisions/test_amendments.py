@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import threading
@@ -8,6 +9,7 @@ import pytest
 from sqlalchemy import func, select
 
 from db import editions, runs, tables
+from families import FamilyError
 from families.kinds import KINDS
 from labbench import catalog
 from labbench.errors import ConflictError
@@ -238,6 +240,40 @@ def test_the_api_amends_a_key_given_as_text(slipped, bench):
     assert "nothing to amend" in bench.error(
         "edition", "amend", "e", "--family", table(bench, **FIXED), "--reason", "x"
     )
+
+
+@pytest.mark.parametrize(("cell", "reply"), [('"1.190,50"', '"1.190,50"'), ("19%", "0.19"), ("", '""')])
+def test_the_spellings_of_a_corrected_answer_do_not_stay_correct(bench, run, cell, reply):
+    family = bench.write("t.csv", f"id;prompt;expected.x\na;q;{cell}\nb;r;2,50\n")
+    bench.run("edition", "freeze", "e", "--family", family, status=0)
+    assert run(lambda _: f'{{"x": {reply}}}')["score"] == 50
+    lab = bench.lab()
+    edition = catalog.find(lab, "e")
+    key = json.loads(bench.json("show", "official-1", "a")["cases"][0]["expected"]) | {"expected": {"x": 21}}
+    with pytest.raises(FamilyError, match='"accept" still holds'):
+        corrected_by_hand(lab, edition, {"a": json.dumps(key)})
+    corrected = corrected_by_hand(lab, edition, {"a": json.dumps(key | {"accept": {"x": ["21%"]}})})
+    apply_amendment(lab, draft_amendment(lab, edition, corrected, "x", Progress()))
+    assert scores(bench) == [0]
+
+
+@pytest.mark.parametrize("slip", ["1O2", ""])
+def test_a_slip_that_widened_the_form_can_be_amended_and_the_form_stays(bench, endpoint, slip):
+    command = ["run", "m", "--base-url", endpoint.url, "--family"]
+    bench.json(*command, table(bench, c2=f"Add 2 and 100.,{slip}"))
+    bench.json("edition", "amend", "sums-1", "--family", table(bench, **FIXED), "--reason", "x")
+    assert scores(bench, "sums-1") == [100]
+    assert bench.json("run", "other", *command[2:], "sums.csv")["edition"] == "sums-1"
+    assert " or " in endpoint.requests[0]["messages"][0]["content"]
+    assert endpoint.requests[0]["messages"] == endpoint.requests[3]["messages"]
+
+
+def test_forgotten_instructions_are_named(bench):
+    bench.run("edition", "freeze", "e", "--family", table(bench), "--instructions", "Add.", status=0)
+    assert "If --instructions gave them" in bench.error(
+        "edition", "amend", "e", "--family", table(bench, **FIXED), "--reason", "x"
+    )
+    assert amend(bench, "--instructions", "Add.")["corrected_keys"] == ["c2"]
 
 
 def test_a_voided_run_stays_listed_and_frees_its_place(either_database, slipped, bench, run):

@@ -117,6 +117,21 @@ def test_a_llama_server_endpoint_is_recognised_and_its_context_read(bench, endpo
     assert "It lists: smol" in bench.error("run", "other", "--base-url", endpoint.url, "--family", "sums")
 
 
+def test_a_name_that_is_neither_listed_nor_served_leaves_no_run(bench, endpoint):
+    endpoint.routes["/v1/models"] = as_json({"data": [{"id": "good"}]})
+    endpoint.script = lambda request: refuses(404) if request["model"] == "god" else "{}"
+    options = ["--base-url", endpoint.url, "--edition", bench.edition()]
+    assert "It lists: good." in bench.run("run", "god", *options, status=2).err
+    assert bench.json("report", "e")["results"] == []
+    assert "does not list" in bench.run("run", "unlisted", *options, status=0).err
+
+
+def test_a_case_that_is_refused_twice_comes_with_a_way_out(bench, endpoint):
+    endpoint.script = lambda request: refuses(400, "filtered") if "Add 2" in str(request) else "{}"
+    command = ["run", "m", "--base-url", endpoint.url, "--edition", bench.edition()]
+    assert ["reword or remove it" in bench.run(*command, status=1).err for _ in range(2)] == [False, True]
+
+
 def test_busy_answers_are_retried_with_backoff_and_retry_after(ask, progress):
     later = format_datetime(datetime.now(UTC) + timedelta(seconds=300), usegmt=True)
     reply = ask(

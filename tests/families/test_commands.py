@@ -8,16 +8,35 @@ from labbench.reports.statistics import wilson_interval
 
 
 def test_check_shows_what_the_model_sees_counts_it_and_warns_of_few_cases(bench):
-    family = bench.family("f", [{"prompt": "hello world", "expected": {"n": 1}}] * 10, describe_fields=False)
+    family = bench.family(
+        "f", [{"prompt": f"hello {n}", "expected": {"n": n}} for n in range(10)], describe_fields=False
+    )
     checked = bench.json("family", "check", family)
-    assert checked["example"]["messages"] == [{"role": "user", "content": "hello world"}]
+    assert checked["example"]["messages"] == [{"role": "user", "content": "hello 0"}]
     assert (checked["tokens"]["total"], checked["tokens"]["counted_by"]) == (20, "tiktoken gpt2")
     assert checked["warnings"] == [
-        "Too few cases to support a decision: with 10, a model that scores 80 could truly be anywhere from 49 to 94. "
-        "Aim for 100."
+        "Too few cases to settle a close result: with 10, a model that scores 80 could truly be anywhere from 49 to "
+        "94. Aim for 100."
     ]
     assert bench.json("family", "check", bench.sums(100))["warnings"] == []
     assert "Raise max_output_tokens" in bench.run("family", "check", bench.sums(100, max_output_tokens=2)).out
+
+
+@pytest.mark.parametrize(
+    ("rows", "doubt"),
+    [
+        ("a,1 b,2 a,1", "only 2 different prompts in 3 cases: '3' repeats '1'. Copies"),
+        ("a,1 a,1 b,2 b,3", "'4' repeats '3' with another answer"),
+        ("a,x b,x c,x d,x e,x f,y", '5 of the 6 cases of t expect "x"'),
+        ("a,x b,x c,x d,x e,x f,y g,z", None),
+    ],
+)
+def test_cases_that_would_prove_little_are_pointed_out_by_check_and_at_freezing(bench, rows, doubt):
+    table = bench.write("t.csv", "\n".join(["prompt,expected", *rows.split()]))
+    *doubts, _too_few = bench.json("family", "check", table)["warnings"]
+    assert [doubt in each for each in doubts] == ([True] if doubt else [])
+    said = bench.run("edition", "freeze", "e", "--family", table, status=0).err
+    assert [line.removeprefix("Warning: ") for line in said.splitlines() if line.startswith("Warning")] == doubts
 
 
 def test_wilsons_interval():

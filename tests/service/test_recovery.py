@@ -129,3 +129,14 @@ def test_a_stored_reply_clears_the_count_of_fruitless_attempts_before_the_next_i
     endpoint.script = script
     assert bench.serve().wait(job)["state"] == "done"
     assert counts == [(2, 11), (0, 0), (0, 0)]
+
+
+def test_a_killed_run_is_not_listed_as_running(bench):
+    model = bench.model(seconds_per_reply=1)
+    running = bench.spawn("run", model, "--edition", bench.edition(60))
+    wait_for(lambda: model.prompts)
+    assert bench.json("jobs")["items"][0]["state"] == "running"
+    running.kill()
+    running.wait()
+    wait_for(lambda: not model.live_engines)
+    assert [(job["state"], job["message"]) for job in bench.json("jobs")["items"]] == [("queued", "Its worker died.")]
