@@ -1,4 +1,5 @@
 import os
+import signal
 import uuid
 
 import psycopg
@@ -11,8 +12,13 @@ from labbench.toolchains import find_tool, open_workshop
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint
 from tests.support.native import build_library
-from tests.support.optional import need
+from tests.support.optional import long, need
 from tests.support.postgres import running_postgres
+
+
+def pytest_configure():
+    # A shell starts its background jobs with SIGINT ignored, and every process under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
@@ -56,7 +62,7 @@ def postgres_url(postgres, bench):
     administer(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=long)])
 def either_database(request, bench):
     """Runs a test that uses `bench` once on each database."""
     if request.param == "postgres":

@@ -10,6 +10,7 @@ from sqlalchemy import create_engine, func, select, text
 from sqlalchemy.exc import IntegrityError
 
 from db import Database, jobs, migrating, runs, tables
+from labbench import queue
 from tests.support.endpoint import says
 
 both = pytest.mark.usefixtures("either_database")
@@ -119,7 +120,9 @@ def test_a_reply_a_verdict_and_a_job_each_exist_once(either_database, lab):
 
 
 def test_a_device_runs_one_job(either_database, lab, bench, endpoint):
-    bench.json("enqueue", "other", "--base-url", endpoint.url, "--edition", "e")
+    job = bench.json("enqueue", "other", "--base-url", endpoint.url, "--edition", "e")
+    with lab.db.write() as connection:
+        assert queue.take(lab, connection, job["id"])  # until then, a job for any machine has no device
     refused(lab, tables.jobs.update().values(state="running"))
 
 

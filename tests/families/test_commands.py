@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from labbench.reports.statistics import wilson_interval
+from tests.support.optional import long
 
 
 def test_check_shows_what_the_model_sees_counts_it_and_warns_of_few_cases(bench):
@@ -53,6 +54,7 @@ def test_a_try_shows_real_replies_and_leaves_no_edition_job_or_run(bench):
     assert (bench.json("edition", "list")["items"], bench.json("jobs")["items"], model.live_engines) == ([], [], [])
 
 
+@long
 def test_a_hub_that_never_answers_holds_up_neither_a_freeze_nor_a_count(bench, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")

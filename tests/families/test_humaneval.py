@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support.optional import outside_data
+from tests.support.optional import long, outside_data
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -20,6 +20,7 @@ def sample(bench, name, source, numbers):
     return bench.write(name, "".join(json.dumps(lines[number]) + "\n" for number in numbers))
 
 
+@long
 def test_real_completions_get_their_published_verdicts(bench):
     numbers = (0, 1, 2, 4, 8, 10, 22, 83, 107, 139, 162)
     problems = sample(bench, "p.jsonl", outside_data("data/humanevalplus/HumanEvalPlus-v0.1.9.jsonl.gz"), numbers)

@@ -12,6 +12,7 @@ from judges.inside.smells import SMELLS
 from judges.review import review
 from labbench.reports.grading import grade_of
 from tests.support.endpoint import prompt_of, says
+from tests.support.optional import long
 
 BUNDLED = read_family("code-quality")
 CASES = {case.id: case for case in BUNDLED.cases}
@@ -82,6 +83,7 @@ def test_grades_are_never_rounded_up():
     assert "".join(grade_of(Fraction(score)) for score in ("90", "89.99", "80", "70", "60", "59.99")) == "ABBCDF"
 
 
+@long
 def test_other_good_solutions_get_full_points_and_the_template_does_not(bench, sandbox):
     """The references are held to every check before anything else is judged."""
     files = bench.json("family", "new", "work", "--submissions", "code-quality")["files"]

@@ -20,6 +20,7 @@ def stored(fleet):
         return dict(connection.execute(select(REPLIES.c.run_id, func.count()).group_by(REPLIES.c.run_id)).all())
 
 
+@long
 def test_three_workers_outlive_a_kill_and_a_crash_of_the_database(fleet, bench, postgres):
     bench.edition(60)
     model = bench.model(wrong_every=3, seconds_per_reply=0.05, hang_on="Add 50 ")
@@ -59,6 +60,7 @@ def test_three_workers_outlive_a_kill_and_a_crash_of_the_database(fleet, bench, 
         assert len(copy.prompts) <= 62
 
 
+@long
 def test_a_job_for_any_machine_goes_only_where_its_weights_are(fleet, bench):
     bench.edition()
     model = bench.model()
@@ -121,6 +123,7 @@ def test_a_worker_that_comes_back_late_writes_nothing_twice(fleet, bench, endpoi
     )
 
 
+@long
 def test_a_schedule_fires_once_however_many_workers_run(fleet, bench, endpoint):
     bench.edition()
     bench.register("m", endpoint)
@@ -135,6 +138,7 @@ def test_a_schedule_fires_once_however_many_workers_run(fleet, bench, endpoint):
     assert (sum(fired), Counter(endpoint.prompts).most_common(1)[0][1]) == (days, 3)
 
 
+@long
 def test_a_job_for_any_machine_leaves_one_that_is_too_small(fleet, bench):
     model = bench.model(base_mib=60)
     fleet.start("small", memory_limit="30MiB")
@@ -147,6 +151,7 @@ def test_a_job_for_any_machine_leaves_one_that_is_too_small(fleet, bench):
     fleet.wait(2)
 
 
+@long
 def test_priority_and_the_pause_of_one_machine_hold(fleet, bench, endpoint):
     bench.edition(1)
     fleet.start("a", "b")

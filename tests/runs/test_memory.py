@@ -7,6 +7,7 @@ import pytest
 from db.totals import Measures
 from labbench.reports.costs import energy_wh
 from tests.support.bench import wait_for
+from tests.support.optional import long
 
 CARD = {"context_tokens": 262_144, "base_mib": 4000, "mib_per_step": 36}
 BUDGET = 7796  # 8,192 MiB, less 300 reserved, less 100 MB
@@ -43,6 +44,7 @@ def test_the_budget_is_calibrated_and_the_search_is_remembered(bench, gpu):
     assert "26,880 tokens on the Stub 8GB" in bench.finish("fit", model).out
 
 
+@long
 def test_fit_fills_the_whole_context_and_a_run_only_as_deep_as_its_edition(bench, gpu):
     model = bench.model(**CARD, mib_per_filled_step=4)
     assert bench.finish("fit", model, "--json").json["context_tokens"] == 94 * 256

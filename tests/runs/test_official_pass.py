@@ -146,7 +146,7 @@ def test_an_interrupted_run_loses_nothing_and_the_same_command_resumes_it(bench,
     model = bench.model(hang_on="Add 3 ")
     model.hang()
     arguments = ("run", model, "--family", bench.sums(4))
-    process = bench.spawn(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = bench.spawn(*arguments)
     wait_for(lambda: len(model.prompts) == 3)
     process.send_signal(number)
     assert f"To resume: labbench run {model} --family" in process.communicate()[1]

@@ -64,6 +64,7 @@ def test_a_repeated_task_is_no_measure_of_speed(bench):
         ({"weights": "starter:Q8_0", "ngram": "simple"}, "ngram-simple"),
     ],
 )
+@long
 def test_real_speculation_declares_its_acceptance_and_settings(bench, stated, kind):
     model = bench.toml("s.toml", **stated, max_context=768, threads=1)
     (result,) = bench.json("run", model, "--family", speed_family(bench, [400], 1, max_output_tokens=48))["results"]

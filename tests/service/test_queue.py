@@ -5,6 +5,7 @@ import pytest
 from hardware import DeviceLock
 from tests.support.bench import wait_for
 from tests.support.endpoint import Raw, adds, as_json, delta, refuses
+from tests.support.optional import long
 
 
 @pytest.mark.usefixtures("either_database")
@@ -35,6 +36,7 @@ def test_priorities_pause_and_cancel(bench, endpoint):
     ]
 
 
+@long
 def test_cancel_and_sigterm_end_a_generation_and_the_job_resumes(bench):
     bench.edition()
     model = bench.model(hang_on="Add 2 ", ignores_sigterm=True)
@@ -62,6 +64,7 @@ def test_a_running_job_whose_worker_is_dead_can_be_cancelled(bench):
     assert bench.json("cancel", 1)["state"] == "cancelled"
 
 
+@long
 def test_a_model_that_always_crashes_faults_the_queue_moves_on_and_the_webhook_hears(bench, endpoint):
     heard, answers = [], iter([refuses(500)])
     endpoint.routes["/hook/secret"] = lambda _, body: (heard.append(json.loads(body)), next(answers, as_json({})))[1]

@@ -34,7 +34,7 @@ def stored_prompts(lab, run):
         )
 
 
-@pytest.mark.parametrize("either_database", ["sqlite", pytest.param("postgres", marks=long)], indirect=True)
+@long
 @pytest.mark.usefixtures("either_database")
 def test_kills_at_random_points_lose_nothing_and_repeat_nothing(bench):
     dice = random.Random(7)

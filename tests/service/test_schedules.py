@@ -12,6 +12,7 @@ from labbench.progress import Progress
 from labbench.schedules import firing, timing
 from tests.support.bench import wait_for, write_gguf
 from tests.support.endpoint import adds, refuses
+from tests.support.optional import long
 
 SANTIAGO = ZoneInfo("America/Santiago")
 
@@ -144,6 +145,7 @@ def test_a_dated_schedule_gives_up_on_a_model_that_keeps_faulting(bench, endpoin
     assert len(endpoint.requests) == 2
 
 
+@long
 def test_the_daemon_fires_a_missed_night_and_keeps_to_the_window(bench, endpoint):
     bench.edition()
     bench.register("m", endpoint)

@@ -25,6 +25,7 @@ def whole_reply(**message):
     )
 
 
+@long
 def test_each_task_gets_a_clean_checkout_a_fresh_home_and_only_what_is_listed(
     either_database, study, bench, monkeypatch
 ):
@@ -58,6 +59,7 @@ def test_an_agent_has_the_network_only_if_its_arm_says_so(study, endpoint):
     assert [seen_by(study, run, "shop-1")["outside"] for run in ("study-1", "study-2")] == [None, 200]
 
 
+@long
 def test_missing_usage_is_marked_and_never_estimated(study, bench):
     study.with_agent("flags", {"flags": ["--silent"]})
     study.run(status=1)  # where it leaves no patch either, it might not have started at all
@@ -67,6 +69,7 @@ def test_missing_usage_is_marked_and_never_estimated(study, bench):
     assert "at least 0.250 USD" in bench.run("study", "report", "s").out
 
 
+@long
 def test_an_agent_that_runs_out_of_time_is_stopped_and_its_patch_is_judged(study):
     study.with_agent("flags", {"flags": ["--hang"]}, agent_seconds=2)
     (task,) = study.run("--smoke")["smoke"][1]["tasks"]
@@ -79,6 +82,7 @@ def test_an_agent_that_runs_out_of_time_is_stopped_and_its_patch_is_judged(study
 
 
 @pytest.mark.parametrize(("flags", "status"), [(["--crash"], 1), (["--crash", "--politely"], 0)])
+@long
 def test_an_agent_that_does_nothing_is_a_fault_until_the_user_has_looked(study, bench, flags, status):
     study.with_agent("flags", {"flags": flags})
     assert "Invalid key" in bench.error("study", "run", "study", status=1)
@@ -113,6 +117,7 @@ def test_a_key_in_a_file_that_is_stored_is_refused(study, bench):
     assert "API_KEY looks like a key" in bench.error("study", "freeze", "study")
 
 
+@long
 def test_an_agent_reaches_its_model_without_the_network_or_the_key(study, bench, endpoint, monkeypatch):
     monkeypatch.setenv("REAL_KEY", "sk-the-real-one")
     for name, temperature in {"cold": 0.0, "warm": 0.5}.items():
@@ -135,6 +140,7 @@ def test_an_agent_reaches_its_model_without_the_network_or_the_key(study, bench,
     assert seen_by(study, "study-1", "shop-1")["environment"]["KEY"] not in ("sk-the-real-one", "{api_key}")
 
 
+@long
 def test_a_local_model_behind_an_agent_is_served_through_the_queue(study, bench):
     model = bench.model()
     study.with_agent("flags", {"flags": ["-x"]}, {"model": str(model)}, THROUGH_THE_RELAY)

@@ -11,6 +11,7 @@ import pytest
 from tests.studies.conftest import HIDDEN, fixes_if
 from tests.support.bench import wait_for
 from tests.support.endpoint import calls, turn_of
+from tests.support.optional import long
 
 
 def figures(result, *keys):
@@ -179,6 +180,7 @@ def test_preflight_reports_every_lack_before_anything_is_spent(study, bench, end
     assert (bench.json("jobs")["items"], bench.json("study", "list")["items"], endpoint.requests) == ([], [], [])
 
 
+@long
 def test_a_study_is_no_edition_and_no_caller_of_the_api_can_start_one(study, bench):
     study.run("--enqueue")
     service = bench.serve()

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 
 
 long = pytest.mark.skipif(not os.environ.get("LABBENCH_TEST_ALL"), reason="it is long: set LABBENCH_TEST_ALL=1")
-"""For a test of half a minute or more."""
+"""For most tests of five seconds or more, and for the repeats on PostgreSQL. `.ci/run` runs them."""
 
 
 def need(present, reason):

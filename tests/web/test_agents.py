@@ -11,6 +11,7 @@ from tests.runs.test_agentic import LARGEST, TOTAL
 from tests.studies.conftest import Study, fixes_if
 from tests.support.bench import wait_for
 from tests.support.endpoint import calls, turn_of
+from tests.support.optional import long
 from tests.web.test_dashboard import HOSTILE
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -59,6 +60,7 @@ def assert_figures_are_the_markdowns(tab, bench):
     assert tab.rows("Arms").evaluate_all(first_lines) == wanted
 
 
+@long
 def test_a_restarted_case_shows_every_turn_its_checks_and_what_it_left(chores, bench, endpoint, tab):
     bench.toml("ag/family.toml", kind="agentic", max_turns=2)
     hung, look = threading.Event(), calls(("list", {}))
@@ -117,6 +119,7 @@ def test_a_cut_off_call_is_marked_as_not_carried_out(chores, bench, endpoint, ta
     expect(page.get_by_text("Out of turns")).to_have_count(0)
 
 
+@long
 def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     service = bench.serve()
     page = tab.open(service, "studies")
@@ -176,8 +179,10 @@ def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     assert_tidy(tab)
 
 
+@long
 def test_an_outside_agents_record_is_shown_and_its_missing_usage_is_marked(study, bench, tab):
     study.with_agent("flags", {"flags": ["--silent"]})
+    study.run(status=1)  # an agent that shows no sign of work is a fault the first time
     study.run()
     tab.open(bench.serve(), "study?study=s")
     expect(of_arms(tab, "Cost per resolved task")).to_have_text(["0.750 USD", "at least 0.250 USD"])

@@ -11,6 +11,7 @@ from db import runs
 from labbench.schedules.firing import note_due
 from tests.support.bench import LABBENCH, TOKEN, Bench, Service, wait_for
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.support.optional import long
 
 HOSTILE = '<script>window.hacked = 1</script><img src="/hacked" onerror="window.hacked = 1">\n  <b>bold</b>'
 
@@ -64,6 +65,7 @@ def morning(browser, tmp_path_factory):
             endpoint.close()
 
 
+@long
 def test_the_printed_link_signs_in_to_an_empty_lab_and_leaves_no_token_in_history(bench, tab):
     bench.set(token="")
     service = bench.serve()
@@ -80,6 +82,7 @@ def test_the_printed_link_signs_in_to_an_empty_lab_and_leaves_no_token_in_histor
     expect(page.get_by_label("Token")).to_be_visible()
 
 
+@long
 def test_a_refused_token_brings_the_form_and_the_right_one_the_linked_view(morning, tab):
     tab.expected_error = "401"
     page = tab.visit(morning, "/#token=" + quote("wrong ñ€"))
@@ -145,6 +148,7 @@ def test_hostile_model_output_stays_text(morning, tab):
     assert page.evaluate("window.hacked") is None
 
 
+@long
 def test_a_long_list_is_read_to_its_end_and_a_shared_failure_is_no_disagreement(bench, endpoint, tab):
     endpoint.script = lambda request: "{}" if "Add 205 " in prompt_of(request) else adds(request)
     bench.run("run", bench.register("remote", endpoint), "--edition", bench.edition(205))
@@ -238,6 +242,7 @@ def test_a_job_is_followed_from_the_form_to_its_context_search(bench, gpu, tab):
     expect(tab.fact("Engine build")).to_contain_text("aaaaaaa")
 
 
+@long
 def test_the_queue_is_paused_and_cancelled_from_the_page_which_outlives_its_daemon(bench, tab):
     tab.expected_error = "422|404|net::ERR_"
     slow, _, _ = bench.model("slow", hang_on="Add"), bench.model("urgent"), bench.edition()

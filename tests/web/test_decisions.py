@@ -15,6 +15,7 @@ from labbench.reports.advice import Interval
 from labbench.reports.sheet import amount_text, interval_text
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.support.optional import long
 from tests.web.test_dashboard import HOSTILE
 
 
@@ -160,6 +161,7 @@ def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, 
     expect(page.locator(".attempt")).to_have_count(0)
 
 
+@long
 def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_results(bench, endpoint, tab):
     tab.expected_error = "422"
     run(bench, endpoint, careless, "small", bench.edition(4))
@@ -212,6 +214,7 @@ def test_a_run_is_voided_with_a_reason(small, tab):
     assert small.get("/editions/e/results").json()["results"] == []
 
 
+@long
 def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_base(small, bench, endpoint, tab):
     tab.expected_error = "422"
     lab = bench.lab()
@@ -253,6 +256,7 @@ def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_ba
     expect(tab.card("Amendments")).to_contain_text("Amendment 1. A slip.")
 
 
+@long
 def test_outdated_judges_are_brought_in_from_their_notice(bench, endpoint, tab, monkeypatch):
     monkeypatch.setitem(KINDS, "fields", replace(KINDS["fields"], judge_version="fields-0"))
     run(bench, endpoint, careless, "small", bench.edition(4))
@@ -266,6 +270,7 @@ def test_outdated_judges_are_brought_in_from_their_notice(bench, endpoint, tab, 
     expect(tab.card("The judges have changed")).to_have_count(0)
 
 
+@long
 def test_results_are_published_and_exported_and_a_changed_publication_says_so(small, bench, tab):
     page = tab.open(small, "results?edition=e")
     tab.card("Publish").get_by_label("Leave out").check()
@@ -285,6 +290,7 @@ def test_results_are_published_and_exported_and_a_changed_publication_says_so(sm
     expect(listed.get_by_role("button")).to_have_count(0)
 
 
+@long
 def test_no_page_of_decisions_is_wider_than_a_phone(decided, tab):
     tab.page.set_viewport_size({"width": 380, "height": 700})
     views = {

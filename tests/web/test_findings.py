@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.endpoint import prompt_of, says
+from tests.support.optional import long
 
 
 @pytest.mark.usefixtures("sandbox")
+@long
 def test_stages_logs_lost_points_and_speeds_are_shown(bench, endpoint, tab):
     for kind in ("code", "quality"):
         bench.run("family", "new", kind, "--kind", kind, status=0)
