@@ -28,17 +28,28 @@ _MODULES = (
     *("catalog", "studying", "operating", "scheduling", "machines"),
 )
 
-app = typer.Typer(
-    help="Which of our tasks can a local model finish without help, and on what hardware?",
-    epilog=_EXAMPLES,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
-)
-for _name in _MODULES:
-    if _commands := getattr(import_module(f"{__name__}.{_name}"), "app", None):
-        app.add_typer(_commands)
+
+def application(first_word: str = "") -> typer.Typer:
+    """Every command, or just those of the module that has this one, since each takes time to set up."""
+    app = typer.Typer(
+        help="Which of our tasks can a local model finish without help, and on what hardware?",
+        epilog=_EXAMPLES,
+        no_args_is_help=True,
+        callback=_options,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
+    )
+    parts: list[typer.Typer] = []
+    for name in _MODULES:
+        if part := getattr(import_module(f"{__name__}.{name}"), "app", None):
+            if first_word in (each.name or each.callback.__name__ for each in part.registered_commands):
+                parts = [part]
+                break
+            parts.append(part)
+    for part in parts:
+        app.add_typer(part)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -47,7 +58,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(_: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version.")) -> None:
     pass
 
@@ -58,7 +68,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # a locale may lack a result's letters
     try:
-        app(arguments, prog_name="labbench")
+        words = sys.argv[1:] if arguments is None else arguments
+        application(*words[:1])(arguments, prog_name="labbench")
     except Exception as error:
         explained = explain(error)
         if explained is None:

@@ -23,7 +23,6 @@ from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attemp
 from labbench.runs.ledger import Ledger
 from labbench.runs.serving import serve
 from labbench.runs.variations import Arm, Diagnostic, Variation, retries_of, variation_of, varied, with_room_to_retry
-from labbench.studies.arms import serve_arm
 
 _log = logging.getLogger(__name__)
 
@@ -49,11 +48,13 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         )
         to_fit = with_room_to_retry(plan) if retries_of(variation) else plan
         serving = partial(serve, lab, model, job.machine, to_fit, lock, progress, earlier=earlier, like=official)
-        with (
-            serve_arm(variation, model, plan, serving, workshop, partial(_last_fault, lab, job.id))
-            if isinstance(variation, Arm)
-            else serving() as served
-        ):
+        if isinstance(variation, Arm):
+            from labbench.studies.arms import serve_arm
+
+            service = serve_arm(variation, model, plan, serving, workshop, partial(_last_fault, lab, job.id))
+        else:
+            service = serving()
+        with service as served:
             _require_same_engine(official, variation, served.facts)
             ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
             faults = Asker(ledger, served, workshop, progress).ask_all()

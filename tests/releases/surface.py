@@ -5,7 +5,7 @@ from typing import Literal, get_args, get_origin
 import typer
 
 from labbench.api import create_app
-from labbench.cli import app
+from labbench.cli import application
 from labbench.progress import Progress
 
 
@@ -15,7 +15,7 @@ def openapi(lab):
 
 def command_facts(command=None, name="labbench"):
     """Those that begin with ! are demands on the caller, which must not grow."""
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(application())
     facts, position = {name}, 0
     for parameter in command.params:
         is_argument = parameter.param_type_name == "argument"
