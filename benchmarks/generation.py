@@ -8,9 +8,11 @@ import sqlite3
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from functools import partial
+from itertools import cycle, islice, permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,7 +84,7 @@ def started(engine: Engine) -> Iterator[int]:
             while True:
                 require(server.poll() is None, "llama-server did not start.")
                 with suppress(ConnectionError):
-                    if call(engine, port, "/health").get("status") == "ok":
+                    if call(engine, port, "/health")[0].get("status") == "ok":
                         break
                 time.sleep(0.1)
             yield port
@@ -90,50 +92,59 @@ def started(engine: Engine) -> Iterator[int]:
             server.kill()
 
 
-def call(engine: Engine, port: int, path: str, body: object = None) -> Any:
+def call(engine: Engine, port: int, path: str, body: object = None) -> list[Any]:
+    """The answer, or each chunk of a streamed one."""
     headers = {"Authorization": f"Bearer {engine.variables['LLAMA_API_KEY']}"}
     with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
         connection.request("POST" if body else "GET", path, json.dumps(body) if body else None, headers)
-        return json.load(connection.getresponse())
+        lines = (line.removeprefix(b"data: ") for line in connection.getresponse())
+        return [json.loads(line) for line in lines if line.startswith(b"{")]
 
 
-def with_bare_client(engine: Engine) -> Pass:
-    """Not streamed, so that nothing but the server runs while it generates."""
-    settings = engine.request | {"max_tokens": TOKENS, "cache_prompt": False}
+def with_bare_client(engine: Engine, *, stream: bool) -> Pass:
+    """Without a stream, nothing but the server runs while it generates."""
+    settings = engine.request | {"max_tokens": TOKENS, "cache_prompt": False, "stream": stream}
     bodies = [settings | {"messages": [{"role": "user", "content": prompt}]} for prompt in PROMPTS]
     with started(engine) as port:
         began = time.perf_counter()
         replies = [call(engine, port, "/v1/chat/completions", body) for body in bodies]
         seconds = time.perf_counter() - began
-    tokens = sum(reply["timings"]["predicted_n"] for reply in replies)
+    timings = [reply[-1]["timings"] for reply in replies]
+    tokens = sum(each["predicted_n"] for each in timings)
     # As in labbench's results: a reply's first token comes out of reading the prompt, and is not timed.
-    by_server = (tokens - len(replies)) / sum(reply["timings"]["predicted_ms"] / 1000 for reply in replies)
-    return Pass([reply["choices"][0]["message"]["content"] for reply in replies], by_server, tokens / seconds)
+    by_server = (tokens - len(replies)) / sum(each["predicted_ms"] / 1000 for each in timings)
+    part = "delta" if stream else "message"
+    texts = ["".join(chunk["choices"][0][part].get("content") or "" for chunk in reply) for reply in replies]
+    return Pass(texts, by_server, tokens / seconds)
 
 
 def main(rounds: int, scratch: Path) -> None:
     family = scratch / "stories"
     family.mkdir()
     (family / "family.toml").write_text(f"max_output_tokens = {TOKENS}\ndescribe_fields = false\n")
-    (family / "cases.jsonl").write_text("".join(json.dumps({"prompt": p, "expected": "none"}) + "\n" for p in PROMPTS))
+    (family / "cases.jsonl").write_text("".join(json.dumps({"prompt": p, "expected": p[-9:]}) + "\n" for p in PROMPTS))
     engine = engine_of(family, scratch / "watched")
     print(*engine.command)
-    ours, bare = [], []
-    for number in range(rounds):
-        if number % 2:
-            bare.append(with_bare_client(engine))
-        ours.append(with_labbench(family, scratch / f"lab-{number}"))
-        if not number % 2:
-            bare.append(with_bare_client(engine))
-        require(ours[-1].texts == bare[-1].texts, "The two clients were given different texts.")
-    for label, name in (("the server's timings", "by_server"), ("the clock", "by_clock")):
-        speeds = [[getattr(each, name) for each in passes] for passes in (ours, bare)]
-        print(f"Tokens a second by {label}: labbench {spread(speeds[0], 1)}, bare client {spread(speeds[1], 1)}")
-        show_ratio("  labbench against the bare client", speeds[0], speeds[1], "at least 0.97", 3)
+    clients: dict[str, Callable[[], Pass]] = {
+        "labbench": lambda: with_labbench(family, Path(tempfile.mkdtemp(dir=scratch))),
+        "bare client, streamed": partial(with_bare_client, engine, stream=True),
+        "bare client, not streamed": partial(with_bare_client, engine, stream=False),
+    }
+    passes: dict[str, list[Pass]] = {name: [] for name in clients}
+    for order in islice(cycle(permutations(clients)), rounds):
+        for name in order:
+            passes[name].append(clients[name]())
+        require(len({tuple(each[-1].texts) for each in passes.values()}) == 1, "The clients got different texts.")
+    for label, figure in (("the server's timings", "by_server"), ("the clock", "by_clock")):
+        speeds = {name: [getattr(each, figure) for each in found] for name, found in passes.items()}
+        ours = speeds.pop("labbench")
+        print(f"Tokens a second by {label}: labbench {spread(ours, 1)}")
+        for name, theirs in speeds.items():
+            show_ratio(f"  {name} {spread(theirs, 1)}", ours, theirs, "at least 0.97", 3)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=18)
     with tempfile.TemporaryDirectory() as folder:
         main(parser.parse_args().rounds, Path(folder))

@@ -111,7 +111,7 @@ def recover_abandoned(lab: Lab) -> None:
     if not lab.db.file:
         return
     with lab.db.read() as connection:
-        running = [job.id for job in jobs.active(connection) if job.state == "running"]
+        running = [job.id for job in jobs.active(connection) if job.state == "running" and is_local(lab, job)]
     for job_id in running:
         with claim(lab, job_id) as has_no_worker:
             if has_no_worker:

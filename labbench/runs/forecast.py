@@ -32,7 +32,7 @@ def describe_work(plan: Plan) -> str:
     read, written, images = map(sum, zip(*sizes, strict=True))
     pictures = f" and {images:,} images" if images else ""
     return (
-        f"{plan.name}: {len(sizes):,} cases, with about {_rounded(read)} tokens{pictures} "
+        f"{plan.name}: {len(sizes):,} case{'s' * (len(sizes) != 1)}, with about {_rounded(read)} tokens{pictures} "
         f"to read and {_rounded(written)} to write, before any reasoning."
     )
 
