@@ -218,6 +218,12 @@ def one(connection: Connection, job_id: int) -> Job:
     return _job(connection.execute(_JOBS.where(jobs.c.id == job_id)).one())
 
 
+def standing_run(connection: Connection, job: Job) -> Run | None:
+    """The job's run, unless that is void."""
+    run = runs.named(connection, job.run_name or "")
+    return run if run and run.void_reason is None else None
+
+
 def source_of(connection: Connection, official: Run) -> dict[str, Any]:
     """The model's source as it was last given for this pass, without prices, which may have changed since."""
     the_pass = {name: getattr(official, name) for name in ("kind", "edition_id", "model_hash", "machine_id")}
@@ -288,8 +294,7 @@ def _machine_with_pass(connection: Connection, edition_id: int, model_hash: str)
     """One where the official pass is done, under way, or can be resumed."""
     query = _JOBS.where(jobs.c.kind == "official", jobs.c.edition_id == edition_id, jobs.c.model_hash == model_hash)
     for job in map(_job, connection.execute(query.order_by(jobs.c.state.not_in(("done", *ACTIVE)), jobs.c.id)).all()):
-        run = runs.named(connection, job.run_name or "")
-        if job.machine and (job.state in ACTIVE or (run and run.void_reason is None)):
+        if job.machine and (job.state in ACTIVE or standing_run(connection, job)):
             return job.machine
     return None
 

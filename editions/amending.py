@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from editions.edition import Plan
-from families import Case, Family, FamilyError, Terms, description_in, fits_schema, is_within, suggest
+from families import Case, Family, FamilyError, Terms, fits_schema, is_within, suggest, variants
 from judges import exact_json
 
 _NEW_EDITION = "An amendment changes only answers. For anything else, freeze a new edition."
@@ -48,7 +48,7 @@ def _change_in(case: Case, now: Case) -> str | None:
     differing = [name for name in {**case.material, **now.material} if _differ(name, case.material, now.material)]
     if now.weight != case.weight or "prompt" in differing:
         return f"the {'prompt' if 'prompt' in differing else 'weight'} of {case.id!r} has changed."
-    if "system" in differing and _instructions(case) != _instructions(now):
+    if "system" in differing and variants.instructions_of(case) != variants.instructions_of(now):
         return f"the instructions of {case.id!r} have changed. If --instructions gave them, give it again."
     new, old = now.material.get("schema"), case.material.get("schema")
     if "schema" in differing and new and old and is_within(new, old):
@@ -61,11 +61,6 @@ def _change_in(case: Case, now: Case) -> str | None:
             f"asked for {before}, and would now be asked for {after}."
         )
     return f"the {differing[0]} part of {case.id!r} has changed, which the model sees." if differing else None
-
-
-def _instructions(case: Case) -> str:
-    system = str(case.material.get("system", ""))
-    return system.removesuffix(description_in(system)).strip()
 
 
 def _differ(name: str, *materials: Mapping[str, object]) -> bool:

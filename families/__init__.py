@@ -35,7 +35,7 @@ from families.kinds import kind_of
 from families.prompts import frozen_prompt, images_in, text_of
 from families.quality import category_points
 from families.reading import Reading, bundled_families, read_families, read_family
-from families.shapes import description_in, fits_schema, is_within
+from families.shapes import fits_schema, is_within
 from families.submissions import read_submissions, submission_template
 from families.writing import template_files, write_folder
 
@@ -60,7 +60,6 @@ __all__ = [
     "category_points",
     "copied_files",
     "deciding_answer",
-    "description_in",
     "doubts_about",
     "explain_invalid",
     "fits_schema",

@@ -45,6 +45,10 @@ class Terms(BaseModel):
     toolchain: tuple[str, ...] = ()
     second_iteration: bool = False
 
+    def suits(self, capabilities: Iterable[str]) -> bool:
+        """Whether a model with these is asked the family, which is otherwise omitted."""
+        return set(self.needs) <= set(capabilities)
+
 
 @dataclass(frozen=True, slots=True)
 class Case:

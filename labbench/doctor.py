@@ -1,7 +1,8 @@
 """Check what a night's work depends on, before the night."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -35,14 +36,20 @@ class Examination(Findings):
 
 def examine(settings: Settings) -> Examination:
     examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine, "sandbox": _sandbox}
-    checks = {name: _check(name, examination, settings) for name, examination in examinations.items()}
-    sheet = hardware_sheet(open_device(settings.device)) if checks["device"].ok else None
-    return Examination(ok=all(check.ok for check in checks.values()), checks=list(checks.values()), hardware=sheet)
+    found = findings_of({name: partial(examination, settings) for name, examination in examinations.items()})
+    has_device = any(check.ok for check in found.checks if check.name == "device")
+    return Examination(**dict(found), hardware=hardware_sheet(open_device(settings.device)) if has_device else None)
 
 
-def _check(name: str, examination: Callable[[Settings], str], settings: Settings) -> Check:
+def findings_of(examinations: Mapping[str, Callable[[], str]]) -> Findings:
+    """Each says what it found, or raises an error that labbench can explain."""
+    checks = [_check(name, examination) for name, examination in examinations.items()]
+    return Findings(ok=all(check.ok for check in checks), checks=checks)
+
+
+def _check(name: str, examination: Callable[[], str]) -> Check:
     try:
-        return Check(name=name, ok=True, text=examination(settings))
+        return Check(name=name, ok=True, text=examination())
     except Exception as error:
         if (explained := explain(error)) is None:
             raise

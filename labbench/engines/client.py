@@ -87,7 +87,7 @@ class Client:
                     raise FaultError(f"{self.root} broke off its reply: {error}.", case_only=True) from None
                 pause = 0.25 * 2**retries
                 if self._own_engine or time.monotonic() + pause - first_try > _RECONNECT_WITHIN_SECONDS:
-                    reason = self.without_key(str(error)) or type(error).__name__
+                    reason = self.without_key(str(error))
                     raise FaultError(f"{self.root} does not answer ({reason}). Check that it is running.") from None
             finally:
                 self._watchdog.rest()

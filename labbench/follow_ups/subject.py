@@ -47,7 +47,7 @@ def subject_of(lab: Lab, name: str, chosen: Sequence[str]) -> Subject:
         plan, verdicts = editions.content(connection, edition), runs.verdicts(connection, run, edition.amendment)
         model = models.with_hash(connection, run.model_hash, run.model_name, jobs.source_of(connection, run))
     require_same_judges(edition)
-    asked = {family.name: family for family in plan.families if set(family.terms.needs) <= set(run.capabilities)}
+    asked = {family.name: family for family in plan.families if family.terms.suits(run.capabilities)}
     for each in chosen:
         if each not in asked:
             raise BadInputError(f"{run.name} has no results in a family {each!r}. {suggest(each, asked)}")

@@ -1,7 +1,7 @@
 """Two passes over the same cases: a diagnostic against its official run, or two official runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from db.runs import Run, Slot
 from editions import Edition
 from judges import Outcome
 from labbench.errors import BadInputError
-from labbench.reports.costs import energy_wh, ratio
+from labbench.reports.costs import energy_wh, ratio, spent_on
 from labbench.reports.naming import case_name
 from labbench.reports.scoring import decide
 from labbench.reports.statistics import SIGNIFICANCE, mcnemar
@@ -213,8 +213,7 @@ def _compare(connection: Connection, first: Run, second: Run, only: Sequence[str
 
 def _side(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> Side:
     by_family = totals.measures(connection, run)
-    names = ("prompt_tokens", "completion_tokens", "wall_seconds", "energy_joules")
-    spent = totals.Measures(**{name: summed(getattr(by_family[each], name) for each in families) for name in names})
+    spent = spent_on([by_family[each] for each in families])
     return Side(
         run=run.name,
         model=run.model_name,
@@ -227,12 +226,6 @@ def _side(connection: Connection, run: Run, edition: Edition, families: Sequence
         peak_memory_mib=max(filter(None, (by_family[each].peak_memory_mib for each in families)), default=None),
         reasoning_observed=sum(by_family[each].reasoned for each in families),
     )
-
-
-def summed(figures: Iterable[Any]) -> Any:
-    """None if any is."""
-    found = list(figures)
-    return None if None in found else sum(found)
 
 
 def _retried(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> list[Retried]:

@@ -1,7 +1,7 @@
 """What a family's cases cost in time, energy and money. What is not known is None, never zero."""
 
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -29,6 +29,18 @@ def costs_of(measured: Measures, correct: int, prices: Mapping[str, float], tari
         cost_per_correct=cost,
         cost_basis=None if cost is None else "tokens" if prices else "electricity",
     )
+
+
+def spent_on(parts: Sequence[Any]) -> Measures:
+    """The tokens, time and energy of these replies or families together."""
+    names = ("prompt_tokens", "completion_tokens", "wall_seconds", "energy_joules")
+    return Measures(**{name: summed(getattr(part, name) for part in parts) for name in names})
+
+
+def summed(figures: Iterable[Any]) -> Any:
+    """None if any is."""
+    found = list(figures)
+    return None if None in found else sum(found)
 
 
 def money_for(measured: Measures, prices: Mapping[str, float], tariff: Tariff) -> float | None:

@@ -35,7 +35,7 @@ def case_grid(
     faults = {run.id: runs.faults(connection, run) for run in standing}
     before = 0
     for each in families:
-        asked = [run for run in standing if set(each.terms.needs) <= set(run.capabilities)]
+        asked = [run for run in standing if each.terms.suits(run.capabilities)]
         count = len(each.cases) * each.terms.repetitions
         wanted = range(max(0, after - before), count if asked and family in (None, each.name) else 0)
         for start in range(0, len(wanted), _ROWS_AT_ONCE):

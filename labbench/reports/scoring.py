@@ -12,7 +12,7 @@ FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omit
 
 def decide(listing: Listing, tally: Tally, capabilities: list[str]) -> tuple[FamilyVerdict, float | None]:
     terms = listing.terms
-    if not set(terms.needs) <= set(capabilities):
+    if not terms.suits(capabilities):
         return "omitted", None
     if tally.outcomes.total() - tally.outcomes[Outcome.FAULT] < listing.cases * terms.repetitions:
         return "incomplete", None

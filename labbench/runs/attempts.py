@@ -66,7 +66,7 @@ class Judged:
 def tasks_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Task]:
     """Every case that a model with these capabilities is asked, in order."""
     for family in plan.families:
-        if set(family.terms.needs) <= set(capabilities):
+        if family.terms.suits(capabilities):
             for repetition in range(family.terms.repetitions):
                 yield from (Task(family.terms, case, repetition) for case in family.cases)
 

@@ -35,11 +35,10 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     with lab.db.read() as connection:
         edition = editions.get(connection, job.edition_id)
         plan = varied(editions.content(connection, edition), variation)
-        run = runs.named(connection, job.run_name or "")
+        earlier = jobs.standing_run(connection, job)
         official = runs.named(connection, f"official-{(job.variation or {}).get('official_run_id')}")
         model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
     require_same_judges(edition)
-    earlier = run if run and run.void_reason is None else None
     ledger = Ledger(lab.db, earlier, edition, plan, progress) if earlier else None
     workshop = lab.workshop(progress)
     if ledger is None or ledger.to_ask():

@@ -157,7 +157,7 @@ def _deepest_case(rig: Rig, fitter: Fitter, plan: Plan) -> int | None:
     rig.progress.begin("fitting", "counting the edition's tokens")
     try:
         with rig.start(STEP_TOKENS) as engine:
-            families = [family for family in plan.families if set(family.terms.needs) <= set(engine.capabilities)]
+            families = [family for family in plan.families if family.terms.suits(engine.capabilities)]
             bounds = [kind_of(f.terms.kind).deepest(f.terms, case) for f in families for case in f.cases]
             if len(requests := list(filter(None, bounds))) < len(bounds):
                 return None

@@ -38,6 +38,7 @@ from labbench.lab import Lab
 from labbench.models.identity import digest, relative_to, resolve
 from labbench.progress import Progress
 from labbench.runs.variations import Agent, Arm, VariableName
+from labbench.studies.arms import has_model
 from labbench.studies.locks import Instance, read_lock, select
 from labbench.studies.outside import SECRET_NAME, SHORTEST_SECRET
 
@@ -185,7 +186,7 @@ def _arms(lab: Lab, path: Path, file: _StudyFile, progress: Progress) -> list[tu
     # By what they are, not by how they are written.
     first, second = (
         arm.model_dump(exclude={"name": True, "position": True, "agent": {"name"}})
-        | {"model": None if "agent" in model.source else model.hash}
+        | {"model": model.hash if has_model(model) else None}
         for arm, model in arms
     )
     differing = [name for name in first if first[name] != second[name]]

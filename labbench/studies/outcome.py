@@ -8,18 +8,17 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, models, runs, studies
+from db import editions, jobs, models, runs, studies
 from db.jobs import Job
 from db.runs import Run
-from db.totals import Measures
 from editions import Edition
 from families import repository
 from judges import Outcome
 from labbench.lab import Tariff
 from labbench.publishing.seal import sha256
 from labbench.reports.advice import Interval
-from labbench.reports.comparison import Paired, pair, summed
-from labbench.reports.costs import money_for, ratio
+from labbench.reports.comparison import Paired, pair
+from labbench.reports.costs import money_for, ratio, spent_on, summed
 from labbench.reports.printable import Printable
 from labbench.reports.statistics import wilson_interval
 from labbench.runs.attempts import Attempt, Task, attempts_in, tasks_of
@@ -113,7 +112,7 @@ def study_result(connection: Connection, edition: Edition, tariff: Tariff) -> St
     # Figures over the tasks so far would invite stopping when they look good.
     is_complete = bool(done) and all(sum(each.outcome is not None for each in found) == len(tasks) for found in done)
     arms = [
-        _arm_result(arm, job, standing_run(connection, job), found, tariff, is_complete=is_complete)
+        _arm_result(arm, job, jobs.standing_run(connection, job), found, tariff, is_complete=is_complete)
         for (arm, job), found in zip(counted, done, strict=True)
     ]
     state: Literal["frozen", "unfinished", "awaiting_harness", "complete"] = "frozen"
@@ -145,11 +144,6 @@ def locked_tasks(connection: Connection, edition: Edition) -> list[Task]:
     return list(tasks_of(editions.content(connection, edition), ["tools"]))
 
 
-def standing_run(connection: Connection, job: Job) -> Run | None:
-    run = runs.named(connection, job.run_name or "")
-    return run if run and run.void_reason is None else None
-
-
 def finished_attempt(connection: Connection, run: Run, task: Task) -> tuple[Attempt, list[Any]] | None:
     """With its replies."""
     replies = runs.replies(connection, run, task.slot)
@@ -161,7 +155,7 @@ def task_results(
     connection: Connection, edition: Edition, job: Job, tasks: Sequence[Task], tariff: Tariff
 ) -> list[TaskResult]:
     """Of those that the job has finished."""
-    if (run := standing_run(connection, job)) is None:
+    if (run := jobs.standing_run(connection, job)) is None:
         return []
     verdicts, prices = runs.verdicts(connection, run, edition.amendment), models.prices_of(connection, run.model_hash)
     found = ((task, finished_attempt(connection, run, task)) for task in tasks)
@@ -210,10 +204,9 @@ def _arm_result(
 def _task_result(
     task: Task, attempt: Attempt, replies: Sequence[Any], verdict: Any, prices: Mapping[str, float], tariff: Tariff
 ) -> TaskResult:
-    names = ("prompt_tokens", "completion_tokens", "wall_seconds", "energy_joules")
     # A prompt that was refused as too long has no figures, and needs none.
     answered = [reply for reply in replies if reply.finish_reason != "refused"]
-    spent = Measures(**{name: summed(getattr(reply, name) for reply in answered) for name in names})
+    spent = spent_on(answered)
     last = attempt.answers[-1]
     if agent := replies[0].reported.get("agent"):
         ending = {"exit_status": agent["exit_status"], "stopped_at": agent["stopped_at"]}

@@ -8,10 +8,10 @@ from db.models import Model
 from families import Case, repository
 from hardware import MIB
 from judges import Limits, Workshop
-from labbench.doctor import Check, Findings
+from labbench.doctor import Findings, findings_of
 from labbench.engines.endpoint import connect
 from labbench.engines.install import find_program
-from labbench.errors import BadInputError, explain
+from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, parse_settings
 from labbench.progress import Progress
@@ -47,17 +47,7 @@ def preflight(lab: Lab, study: Study, progress: Progress) -> Findings:
         cases = [case for case in family.cases if case.key["location"] == location]
         checks[f"repository {location}"] = partial(_commits, cases, workshop)
     progress.begin("checking", "what the study needs")
-    found = [_checked(name, check) for name, check in checks.items()]
-    return Findings(ok=all(each.ok for each in found), checks=found)
-
-
-def _checked(name: str, check: Callable[[], str]) -> Check:
-    try:
-        return Check(name=name, ok=True, text=check())
-    except Exception as error:
-        if (explained := explain(error)) is None:
-            raise
-        return Check(name=name, ok=False, text=explained[0])
+    return findings_of(checks)
 
 
 def _disk(lab: Lab, tasks: int) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from db import editions
+from db import editions, jobs
 from editions import Edition
 from families import parse_object, read_bytes, repository, suggest, validate
 from labbench.errors import BadInputError, ConflictError
@@ -13,7 +13,7 @@ from labbench.follow_ups.amending import Draft, draft_amendment
 from labbench.lab import Lab
 from labbench.progress import Progress
 from labbench.publishing.seal import sha256
-from labbench.studies.outcome import finished_attempt, locked_tasks, standing_run
+from labbench.studies.outcome import finished_attempt, locked_tasks
 from labbench.studies.registry import arm_jobs
 
 
@@ -81,7 +81,7 @@ def _patches(lab: Lab, edition: Edition, arm: str) -> tuple[str, dict[str, str]]
         by_name = {each.name: job for each, job in arm_jobs(connection, edition)}
         if arm not in by_name:
             raise BadInputError(f"No arm {arm!r} of {edition.name} has run. {suggest(arm, by_name)}")
-        run, patches = standing_run(connection, by_name[arm]), {}
+        run, patches = jobs.standing_run(connection, by_name[arm]), {}
         for task in locked_tasks(connection, edition):
             if not (run and (finished := finished_attempt(connection, run, task))):
                 raise ConflictError(
