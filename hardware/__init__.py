@@ -5,7 +5,7 @@ from hardware.devices import MIB, Device, HardwareError, UnknownDeviceError, ope
 from hardware.lock import DeviceLock
 from hardware.sampler import Sampler, Usage
 from hardware.search import STEP_TOKENS, Load, find_context
-from hardware.sheet import hardware_sheet
+from hardware.sheet import hardware_sheet, processor_of
 
 __all__ = [
     "MIB",
@@ -22,5 +22,6 @@ __all__ = [
     "find_context",
     "hardware_sheet",
     "open_device",
+    "processor_of",
     "why_busy",
 ]

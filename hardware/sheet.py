@@ -1,6 +1,7 @@
 """The hardware sheet: what a reader needs to know of the machine behind a result, and nothing that identifies it."""
 
 import platform
+from typing import Any
 
 import psutil
 
@@ -19,3 +20,8 @@ def hardware_sheet(device: Device) -> dict[str, str | int | None]:
         "host_memory_mib": round(psutil.virtual_memory().total / MIB),
         "system": f"{platform.system()} {platform.release().partition('-')[0]} {platform.machine()}",
     }
+
+
+def processor_of(sheet: dict[str, Any] | None) -> str | None:
+    """What tells two computers apart that go by one name. A GPU's id is part of the machine already."""
+    return f"{sheet['processor']} with {sheet['threads']} threads" if sheet else None

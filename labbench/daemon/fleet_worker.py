@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import procrastinate
@@ -31,6 +32,8 @@ from labbench.models.identity import digest
 
 _log = logging.getLogger(__name__)
 
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
 _TICK_SECONDS = 0.5
 _LOOK_AGAIN_SECONDS = 5  # for weights that were not here
 
@@ -39,13 +42,14 @@ class FleetWorker(QueueWorker):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self._machine = lab.machine(lab.settings.memory_limit)
-        self._only_one = FileLock(lab.settings.home / "claims" / f"worker-{digest(self._machine.device_key)[:16]}.lock")
+        self._mark = lab.settings.home / "claims" / f"worker-{digest(self._machine.device_key)[:16]}.mark"
+        self._only_one = FileLock(self._mark.with_suffix(".lock"))
         self._busy = threading.Lock()
         self._disconnected = threading.Event()
         self._failure: Exception | None = None
         self._sources: dict[int, dict[str, Any] | None] = {}
         self._looked_at = 0.0
-        self._has_said_standby = False
+        self._standby_reason = ""
 
     def _turn(self) -> None:
         """Lasts until the daemon stops or the database goes away."""
@@ -54,13 +58,16 @@ class FleetWorker(QueueWorker):
                 with self._lab.db.write() as connection:
                     workers.prepare_dispatch(connection, procrastinate.schema.SchemaManager.get_schema())
                 self._failure = None
+                if (earlier := self._own_record()) and earlier.is_alive and not self._was_started_here(earlier):
+                    self._stand_by(
+                        f"another computer is working as {self._machine.name}, so this one stands by. "
+                        "Give each a name of its own, with LABBENCH_MACHINE"
+                    )
+                    return
                 self._disconnected.clear()
-                asyncio.run(self._serve())
+                asyncio.run(self._serve(earlier))
         except Timeout:
-            if not self._has_said_standby:
-                _log.warning("another process is this device's worker, so this one stands by")
-            self._has_said_standby = True
-            self._stopping.wait(1)
+            self._stand_by("another process is this device's worker, so this one stands by")
         except (ConnectorException, OperationalError) as error:
             raise StorageError(
                 f"Lost the database {self._lab.db.name}: {str(error.__cause__ or error).splitlines()[0]}"
@@ -68,7 +75,16 @@ class FleetWorker(QueueWorker):
         if self._failure:
             raise self._failure
 
-    async def _serve(self) -> None:
+    def _stand_by(self, reason: str) -> None:
+        if reason != self._standby_reason:
+            _log.warning(reason)
+        self._standby_reason = reason
+        self._stopping.wait(1)
+
+    def _was_started_here(self, record: workers.Worker) -> bool:
+        return self._mark.exists() and self._mark.read_text() == _mark_of(record.dispatch_id)
+
+    async def _serve(self, earlier: workers.Worker | None) -> None:
         asyncio.get_running_loop().set_exception_handler(_pass_over_lost_tickets)
         connector = procrastinate.PsycopgConnector(
             conninfo=self._lab.db.connection_string,
@@ -94,8 +110,8 @@ class FleetWorker(QueueWorker):
             stalled_worker_timeout=silence,
         )
         async with app.open_async():
-            # We hold the lock that this device's last worker held, so its job need not wait for the silence.
-            if (earlier := await asyncio.to_thread(self._own_record)) and earlier.dispatch_id:
+            # It is silent, or we hold the lock that it held, so its job need not wait any longer.
+            if earlier and earlier.dispatch_id:
                 await app.job_manager.unregister_worker(earlier.dispatch_id)
             running = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
             try:
@@ -111,8 +127,9 @@ class FleetWorker(QueueWorker):
         if worker.worker_id is not None:
             await asyncio.to_thread(self._register, worker.worker_id)
         while not (running.done() or self._stopping.is_set() or self._failure):
-            # Taken for dead, it must register again, or its tickets would go unwatched.
-            if not ((record := await asyncio.to_thread(self._own_record)) and record.is_alive):
+            # Taken for dead or replaced, it must register again, or its tickets would go unwatched.
+            record = await asyncio.to_thread(self._own_record)
+            if not (record and record.is_alive and record.dispatch_id == worker.worker_id):
                 return
             for ticket in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=worker.stalled_worker_timeout):
                 await asyncio.to_thread(self._recover, int(str(ticket.task_kwargs["job_id"])))
@@ -206,14 +223,20 @@ class FleetWorker(QueueWorker):
                 jobs.recover(connection, job_id)
 
     def _register(self, dispatch_id: int) -> None:
+        self._mark.write_text(_mark_of(dispatch_id))  # first, so that a kill between the two leaves no stranger
         with self._lab.db.write() as connection:
             workers.register(connection, self._machine, hardware_sheet(self._lab.device), dispatch_id)
-        self._sources = {}
+        self._sources, self._standby_reason = {}, ""
 
     def _own_record(self) -> workers.Worker | None:
         with self._lab.db.read() as connection:
             known = fleet.workers_of(self._lab, connection)
         return next((each for each in known if each.machine.device_key == self._machine.device_key), None)
+
+
+def _mark_of(dispatch_id: int | None) -> str:
+    """With the kernel's boot id, since a home folder that is copied to another computer brings its mark along."""
+    return f"{BOOT_ID.read_text().strip()} {dispatch_id}"
 
 
 def _pass_over_lost_tickets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

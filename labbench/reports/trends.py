@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from db import editions, runs, totals
 from db.runs import Run
 from editions import Edition
+from hardware import processor_of
 from labbench.lab import Tariff
 from labbench.reports.results import Result, results_of
 
@@ -63,6 +64,7 @@ def _changes(earlier: Run, run: Run) -> list[str]:
     def circumstances(of: Run) -> dict[str, object]:
         return {
             "engine build": of.engine_build,
+            "processor": processor_of(of.hardware),
             "driver": (of.hardware or {}).get("driver"),
             "system": (of.hardware or {}).get("system"),
             "labbench": of.labbench_version,

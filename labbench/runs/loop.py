@@ -12,7 +12,7 @@ from db.jobs import Job
 from db.runs import Run
 from editions import Edition, outdated_judges
 from families import Terms, for_each_case
-from hardware import DeviceLock
+from hardware import DeviceLock, processor_of
 from judges import Outcome, SandboxError, Workshop
 from labbench import __version__
 from labbench.errors import BadInputError, FaultError, StoppedError
@@ -25,8 +25,6 @@ from labbench.runs.serving import serve
 from labbench.runs.variations import Arm, Diagnostic, Variation, retries_of, variation_of, varied, with_room_to_retry
 
 _log = logging.getLogger(__name__)
-
-_MUST_REPEAT = {"engine_build": "engine build", "context_tokens": "context", "applied": "settings in effect"}
 
 
 def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> None:
@@ -54,7 +52,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         else:
             service = serving()
         with service as served:
-            _require_same_engine(official, variation, served.facts)
+            _require_one_change(official, variation, served.facts)
             ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
             faults = Asker(ledger, served, workshop, progress).ask_all()
     else:
@@ -75,14 +73,26 @@ def require_same_judges(edition: Edition) -> None:
         )
 
 
-def _require_same_engine(official: Run | None, variation: Variation | None, facts: dict[str, Any]) -> None:
-    if not isinstance(variation, Diagnostic) or variation.variable == "engine":
+def _differences(run: Run, facts: dict[str, Any]) -> dict[str, tuple[object, object]]:
+    """What was otherwise for the run than it is now, of the things that one run must not mix."""
+    pairs: dict[str, tuple[object, object]] = {
+        "engine build": (run.engine_build, facts["engine_build"]),
+        "processor": (processor_of(run.hardware), processor_of(facts["hardware"])),
+        "context": (run.context_tokens, facts["context_tokens"]),
+        "settings in effect": (run.applied, facts["applied"]),
+    }
+    return {name: (then, now) for name, (then, now) in pairs.items() if then != now}
+
+
+def _require_one_change(official: Run | None, variation: Variation | None, facts: dict[str, Any]) -> None:
+    if not (official and isinstance(variation, Diagnostic)):
         return
-    if official and official.engine_build != facts["engine_build"]:
-        raise BadInputError(
-            f"{official.name} ran on the engine build {official.engine_build}, and this is {facts['engine_build']}, so "
-            f"two things would differ. Restore that build, or void {official.name} and make the pass again."
-        )
+    for name, (then, now) in _differences(official, facts).items():
+        if name == "processor" or (name == "engine build" and variation.variable != "engine"):
+            raise BadInputError(
+                f"{official.name} ran on the {name} {then}, and this is {now}, so two things would differ. "
+                f"Go back to that one, or void {official.name} and make the pass again."
+            )
 
 
 def _check_toolchains(to_ask: Sequence[Terms], workshop: Workshop, progress: Progress) -> None:
@@ -104,9 +114,8 @@ def _check_toolchains(to_ask: Sequence[Terms], workshop: Workshop, progress: Pro
 
 def _open_run(lab: Lab, job: Job, earlier: Run | None, facts: dict[str, Any], progress: Progress) -> Run:
     changes = [
-        f"{label} changed" + ("" if key == "applied" else f" from {getattr(earlier, key)} to {facts[key]}")
-        for key, label in _MUST_REPEAT.items()
-        if earlier and getattr(earlier, key) != facts[key]
+        f"{name} changed" + ("" if isinstance(now, dict) else f" from {then} to {now}")
+        for name, (then, now) in (_differences(earlier, facts) if earlier else {}).items()
     ]
     with lab.db.write() as connection:
         if earlier and not changes:

@@ -26,15 +26,16 @@ class Fleet:
             shutil.copy(model.path.with_suffix(suffix), copied.path.with_suffix(suffix))
         return copied
 
+    def spawn(self, name, **settings):
+        home = self._bench.folder / name
+        own = {"home": home, "lock_dir": home, "cache": home / "cache", "machine": name} | settings
+        environment = os.environ | {f"LABBENCH_{key.upper()}": str(value) for key, value in own.items()}
+        with (self._bench.folder / f"{name}.log").open("a") as log:
+            self.processes[name] = self._bench.spawn("worker", env=environment, stdout=subprocess.DEVNULL, stderr=log)
+
     def start(self, *names, **settings):
         for name in names:
-            home = self._bench.folder / name
-            own = {"home": home, "lock_dir": home, "cache": home / "cache", "machine": name} | settings
-            environment = os.environ | {f"LABBENCH_{key.upper()}": str(value) for key, value in own.items()}
-            with (self._bench.folder / f"{name}.log").open("a") as log:
-                self.processes[name] = self._bench.spawn(
-                    "worker", env=environment, stdout=subprocess.DEVNULL, stderr=log
-                )
+            self.spawn(name, **settings)
         wait_for(lambda: all(self.alive().get(name) for name in names))
 
     def alive(self):

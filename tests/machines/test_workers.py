@@ -1,12 +1,15 @@
+import shutil
 import signal
 import threading
 from collections import Counter
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import func, select
 
 from db import tables
 from db.columns import now
+from labbench.daemon.fleet_worker import BOOT_ID
 from tests.machines.conftest import registered
 from tests.support.bench import LABBENCH, wait_for
 from tests.support.endpoint import adds
@@ -177,3 +180,30 @@ def test_running_a_pass_here_takes_over_its_job_for_any_machine(fleet, bench):
 
 def test_a_worker_needs_postgresql(bench):
     assert "labbench serve" in bench.error("worker")
+
+
+@long
+@pytest.mark.parametrize("has_copied_home", [False, True])
+def test_a_second_computer_with_the_same_name_stands_by(fleet, bench, has_copied_home):
+    bench.edition(6)
+    model = bench.model(hang_on="Add 3 ")
+    first, second = fleet.give("a", model), fleet.give("twin", model)
+    first.hang()
+    fleet.start("a")
+    bench.json("enqueue", registered(bench, model), "--edition", "e", "--machine", "a")
+    wait_for(lambda: len(first.prompts) == 3)
+    if has_copied_home:
+        claims = shutil.copytree(bench.folder / "a/claims", bench.folder / "twin/claims")
+        (mark,) = claims.glob("worker-*.mark")
+        mark.write_text(mark.read_text().replace(BOOT_ID.read_text().strip(), "another computer"))
+    fleet.spawn("twin", machine="a")
+    wait_for(lambda: "LABBENCH_MACHINE" in (bench.folder / "twin.log").read_text())
+    first.hang(on=False)
+    fleet.wait(1)
+    assert (len(first.prompts), fleet.job(1).sitting) == (6, 1)
+
+    fleet.processes["a"].terminate()
+    assert fleet.processes["a"].wait(60) == 0
+    first.path.unlink()  # the two share a file system here
+    fleet.wait(bench.json("diagnose", "official-1", "--set", "temperature=1", "--enqueue")["id"])
+    assert len(second.prompts) == 6

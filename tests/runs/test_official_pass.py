@@ -168,6 +168,24 @@ def test_a_resume_on_another_engine_build_voids_the_run_and_starts_anew(bench, m
     assert model.prompts.count("Add 1 and 100.") == 2
 
 
+@pytest.mark.parametrize(
+    ("reading", "value", "said"),
+    [("hardware.sheet.processor_name", "Other 9000", "to Other 9000 with"), ("psutil.cpu_count", 999, "999 threads")],
+)
+def test_a_lab_that_moves_to_another_computer_never_mixes_the_two(bench, monkeypatch, reading, value, said):
+    model = bench.model(crash_on="Add 2 ")
+    bench.run("run", model, "--family", bench.sums(2), status=1)
+    model.rescript()
+    with monkeypatch.context() as moved:
+        moved.setattr(reading, lambda **_: value)
+        assert bench.json("run", model, "--family", "sums")["results"][0]["run"] == "official-2"
+    (voided,) = bench.json("report", "sums-1")["voided"]
+    assert "its processor changed from" in voided["reason"]
+    assert said in voided["reason"]
+    assert model.prompts.count("Add 1 and 100.") == 2
+    assert "official-2 ran on the processor" in bench.error("diagnose", "official-2", "--set", "temperature=1")
+
+
 def test_a_dead_endpoint_is_reported_and_the_next_model_still_runs(bench, endpoint):
     dead = bench.toml("dead.toml", base_url=endpoint.url, served_name="m")
     endpoint.close()

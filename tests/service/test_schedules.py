@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from db import jobs, schedules, tables
+from hardware import hardware_sheet, processor_of
 from labbench import worker
 from labbench.progress import Progress
 from labbench.schedules import firing, timing
@@ -121,6 +122,9 @@ def test_dated_editions_show_drift_and_stay_out_of_the_base(bench, monkeypatch):
     assert nights.next() == f"Skipped, because {first} is unfinished."
     model.rescript(wrong_every=2)
     monkeypatch.setenv("SCRIPTED_BUILD", "2 (bbbbbbb)")
+    was = processor_of(hardware_sheet(lab.device))
+    monkeypatch.setattr("hardware.sheet.processor_name", lambda: "Other 9000")
+    moved = f"processor: {was} → Other 9000 with {os.cpu_count()} threads"
     nights.moment += timedelta(days=2)
     nights.next()
     assert [each["summary"][:6] for each in bench.json("schedule", "list")["items"][0]["firings"]] == [
@@ -131,7 +135,7 @@ def test_dated_editions_show_drift_and_stay_out_of_the_base(bench, monkeypatch):
     (series,) = bench.json("trends", "e")["series"]
     assert [(point["result"]["score"], point["replies_changed"], point["changes"]) for point in series["points"]] == [
         (100, None, []),
-        (50, 2, ["engine build: 1 (aaaaaaa) → 2 (bbbbbbb)"]),
+        (50, 2, ["engine build: 1 (aaaaaaa) → 2 (bbbbbbb)", moved]),
     ]
     assert "2 (bbbbbbb)" in bench.run("trends", "e", status=0).out
 
