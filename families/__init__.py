@@ -1,9 +1,8 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
-from families import repository, tool_loop, variants
+from families import variants
 from families.checking import doubts_about, flaw_of, judged_specimens
 from families.copying import bundled_summary, copied_files
-from families.exercises import Toolchain, read_source, read_tree
 from families.family import (
     MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
@@ -23,8 +22,10 @@ from families.files import (
     parse_object,
     read_bytes,
     read_json_lines,
+    read_source,
     read_text,
     read_toml,
+    read_tree,
     suggest,
     validate,
 )
@@ -33,7 +34,6 @@ from families.images import largest_image
 from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
 from families.kinds import kind_of
 from families.prompts import frozen_prompt, images_in, text_of
-from families.quality import category_points
 from families.reading import Reading, bundled_families, read_families, read_family
 from families.shapes import fits_schema, is_within
 from families.submissions import read_submissions, submission_template
@@ -54,10 +54,8 @@ __all__ = [
     "Reading",
     "Request",
     "Terms",
-    "Toolchain",
     "bundled_families",
     "bundled_summary",
-    "category_points",
     "copied_files",
     "deciding_answer",
     "doubts_about",
@@ -83,12 +81,10 @@ __all__ = [
     "read_text",
     "read_toml",
     "read_tree",
-    "repository",
     "submission_template",
     "suggest",
     "template_files",
     "text_of",
-    "tool_loop",
     "validate",
     "variants",
     "without_repair",

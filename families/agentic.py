@@ -12,21 +12,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from families import tool_loop
-from families.exercises import Toolchain, exercise_folders, read_source, read_tree
+from families.exercises import Toolchain, exercise_folders
 from families.family import Answer, Case, Desk, Family, FamilyError, Kind, Terms
-from families.files import read_toml, split_terms, validate
-from judges import (
+from families.files import read_source, read_toml, read_tree, split_terms, validate
+from judges import Job, Limits, Outcome, SandboxError, ToolCall, Verdict, Workshop
+from judges.checks import (
     CHECKS_FILE,
     CHECKS_VERSION,
     FolderCheck,
     Inspection,
-    Job,
-    Limits,
-    Outcome,
-    SandboxError,
-    ToolCall,
-    Verdict,
-    Workshop,
     final_folder,
     inspect_folder,
     matching,

@@ -7,21 +7,9 @@ from typing import Any
 
 from families.code_reading import read_code_family
 from families.family import Answer, Case, Conversation, Kind, Request, Specimen, Terms
-from judges import (
-    STAGES_VERSION,
-    Delivery,
-    Exercise,
-    Order,
-    Outcome,
-    Stage,
-    StagedJudge,
-    StageResult,
-    Verdict,
-    Workshop,
-    accept_files,
-    read_delivery,
-    write_delivery,
-)
+from judges import Outcome, Verdict, Workshop
+from judges.delivery import Delivery, Order, accept_files, read_delivery, write_delivery
+from judges.stages import STAGES_VERSION, Exercise, Stage, StagedJudge, StageResult
 
 _WRAPPER_TOKENS = 256  # for the lines around the first delivery, when it is shown again
 _FUTURE_IMPORT = re.compile(r"^from __future__ import .*\n", re.MULTILINE)

@@ -17,12 +17,13 @@ from families.exercises import (
     exercise_folders,
     prompt_for,
     read_contents,
-    read_source,
 )
 from families.family import Case, Family, FamilyError, Terms
-from families.files import read_toml, split_terms, validate
-from judges import Comparison, Limits, Stage
+from families.files import read_source, read_toml, split_terms, validate
+from judges import Limits
+from judges.calls import Comparison
 from judges.inside import wire
+from judges.stages import Stage
 
 _PARSED = (".py", ".js", ".mjs", ".cjs", ".json")
 _JAVASCRIPT = (".js", ".mjs", ".cjs")

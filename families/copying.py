@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from families.exercises import read_source, read_tree
 from families.family import FamilyError
-from families.files import suggest
+from families.files import read_source, read_tree, suggest
 from families.generating import generate
 from families.images import Image
 from families.reading import Reading, bundled_declaration, bundled_families

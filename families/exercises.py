@@ -10,10 +10,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from families.family import FamilyError, Terms
-from families.files import read_text, suggest
-from judges import write_delivery
-
-_LITTER = ("__pycache__", ".DS_Store", ".git", ".pytest_cache", ".ruff_cache", ".mypy_cache")
+from families.files import read_source, read_tree, suggest
+from judges.delivery import write_delivery
 
 
 def _stays_inside(path: str) -> str:
@@ -76,16 +74,6 @@ def read_contents(folder: Path, files: list[str], earlier: Mapping[str, str] = {
             f"{folder / both[0]} is a hidden test, so the model can neither see nor deliver it. Move one."
         )
     return Contents(read_source(folder / "brief.md").strip(), base, hidden, reference)
-
-
-def read_tree(folder: Path) -> dict[str, str]:
-    found = ((path.relative_to(folder), path) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {name.as_posix(): read_source(path) for name, path in found if not set(name.parts) & set(_LITTER)}
-
-
-def read_source(path: Path) -> str:
-    # A checkout on Windows must freeze to the same hash.
-    return read_text(path).replace("\r\n", "\n")
 
 
 def prompt_for(brief: str, base: Mapping[str, str], files: list[str], existing: Mapping[str, Any] = {}) -> str:

@@ -164,6 +164,8 @@ class Kind:
     judges_inline: bool
     """Whether judging is light enough to run between two timed generations."""
     parts: Callable[[Case], int | Decimal] = lambda _: 1
+    categories: Callable[[Case], dict[str, Decimal]] = lambda _: {}
+    """The most that the case can give in each category of a grade, weighted."""
     specimens: Callable[[Case], Iterable[Specimen]] = lambda _: ()
     unrepaired: Callable[[Case, Sequence[Answer], Verdict], Verdict] = lambda _, __, verdict: verdict
     """From the verdict on finished answers, the one that they would get without format repair."""

@@ -15,6 +15,7 @@ from families.decoding import decode, unfenced, unix_lines
 from families.family import FamilyError, Terms
 from judges import exact_json
 
+_LITTER = ("__pycache__", ".DS_Store", ".git", ".pytest_cache", ".ruff_cache", ".mypy_cache")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -30,6 +31,16 @@ def read_text(path: Path, remarks: list[str] | None = None, encoding: str | None
     if detected and remarks is not None:
         remarks.append(f"{path}: read as {detected}.")
     return text
+
+
+def read_tree(folder: Path) -> dict[str, str]:
+    found = ((path.relative_to(folder), path) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {name.as_posix(): read_source(path) for name, path in found if not set(name.parts) & set(_LITTER)}
+
+
+def read_source(path: Path) -> str:
+    # A checkout on Windows must freeze to the same hash.
+    return read_text(path).replace("\r\n", "\n")
 
 
 def read_toml(path: Path, remarks: list[str] | None = None, *, exact_numbers: bool = True) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 
 from families.family import FamilyError
 from families.files import validate
-from judges import Limits, Workshop, record_calls
+from judges import Limits, Workshop
+from judges.calls import record_calls
 
 _LIMITS = Limits(seconds=60, memory_mib=4096)  # as EvalPlus allows
 _FILE = "solution.py"

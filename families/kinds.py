@@ -1,19 +1,19 @@
-"""The kinds of family. A new kind is one module and one line here."""
+"""The kinds of family. A new kind is one module and its name here."""
 
-from families import agentic, code, fields, quality, repository
+from importlib import import_module
+
 from families.family import FamilyError, Kind
 from families.files import suggest
 
-KINDS: dict[str, Kind] = {
-    "fields": fields.KIND,
-    "code": code.KIND,
-    "quality": quality.KIND,
-    "agentic": agentic.KIND,
-    "repository": repository.KIND,
-}
+_NAMES = ("fields", "code", "quality", "agentic", "repository")
+
+KINDS: dict[str, Kind] = {}
+"""Those in use so far. Each brings its judges, which take time to import."""
 
 
 def kind_of(name: str) -> Kind:
     if name not in KINDS:
-        raise FamilyError(f"There is no family kind {name!r}. {suggest(name, KINDS)}")
+        if name not in _NAMES:
+            raise FamilyError(f"There is no family kind {name!r}. {suggest(name, _NAMES)}")
+        KINDS[name] = import_module(f"families.{name}").KIND
     return KINDS[name]

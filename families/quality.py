@@ -7,11 +7,12 @@ from decimal import Decimal
 from families.code import delivery_in, unrepaired_delivery
 from families.family import Answer, Case, Conversation, Kind, Request, Specimen, Terms
 from families.quality_reading import read_quality_family
-from judges import RUBRIC_VERSION, Check, Order, Outcome, Rubric, Verdict, Workshop, by_category, mark, write_delivery
+from judges import Outcome, Verdict, Workshop
+from judges.delivery import Order, write_delivery
+from judges.rubric import RUBRIC_VERSION, Check, Rubric, by_category, mark
 
 
-def category_points(case: Case) -> dict[str, Decimal]:
-    """The most that a case of this kind can give in each category, weighted."""
+def _categories(case: Case) -> dict[str, Decimal]:
     return {name: case.weight * most for name, most in by_category(_checks(case)).items()}
 
 
@@ -72,6 +73,7 @@ KIND = Kind(
     expected=lambda case: write_delivery(case.key["reference"]),
     judges_inline=False,
     parts=_parts,
+    categories=_categories,
     unrepaired=unrepaired_delivery,
     specimens=_specimens,
 )

@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from families.exercises import Contents, Edits, ExerciseFile, edited_files, exercise_folders, prompt_for, read_contents
 from families.family import Case, Family, FamilyError, Terms
 from families.files import read_toml, split_terms, suggest, validate
-from judges import Check, Limits, write_delivery
+from judges import Limits
+from judges.delivery import write_delivery
+from judges.rubric import Check
 
 _TESTS = "tests/checks.py"
 _STOPS = ("syntax", "execution")

@@ -12,17 +12,9 @@ from typing import Any
 
 from families import tool_loop
 from families.family import Answer, Case, Desk, Effects, Family, FamilyError, Kind, Terms
-from judges import (
-    PATCH_VERSION,
-    Exercise,
-    Limits,
-    Outcome,
-    PatchJudge,
-    Verdict,
-    Workshop,
-    check_out,
-    record_patch,
-)
+from judges import Limits, Outcome, Verdict, Workshop
+from judges.patches import PATCH_VERSION, PatchJudge, check_out, record_patch
+from judges.stages import Exercise
 
 
 def source_of(case: Case, workshop: Workshop) -> Path:

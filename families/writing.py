@@ -5,9 +5,8 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from families.exercises import read_tree
 from families.family import FamilyError
-from families.files import suggest
+from families.files import read_tree, suggest
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from judges.inside.smells import SMELLS
 from judges.review import Spot, review
 from judges.sandbox import Limits
-from judges.stages import STAGES_VERSION, BrokenReferenceError, Exercise, Stage, StagedJudge, StageResult
-from judges.workshop import Workshop
+from judges.stages import STAGES_VERSION, Exercise, Stage, StagedJudge, StageResult
+from judges.workshop import BrokenReferenceError, Workshop
 
 RUBRIC_VERSION = f"rubric-1+{STAGES_VERSION}"
 

@@ -12,18 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from judges import proof
 from judges.calls import Checker, Comparison
 from judges.proof import Failure, Tests
-from judges.sandbox import Job, Limits, Ran, Sandbox, SandboxError
-from judges.workshop import Workshop
+from judges.sandbox import Job, Limits, Ran, Sandbox
+from judges.workshop import BrokenReferenceError, Workshop
 
 STAGES_VERSION = "stages-1"
 
 _TIMES_THE_REFERENCE = 5
 _REFERENCE_SECONDS = 600
 _LOG_CHARS = 4000
-
-
-class BrokenReferenceError(SandboxError):
-    """The reference solution fails here, so a failure would say nothing about a model."""
 
 
 class Stage(BaseModel):

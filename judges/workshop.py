@@ -31,6 +31,10 @@ _REMEDIES = (
 )
 
 
+class BrokenReferenceError(SandboxError):
+    """The reference solution fails here, so a failure would say nothing about a model."""
+
+
 class Workshop:
     def __init__(
         self,

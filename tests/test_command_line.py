@@ -49,6 +49,14 @@ def test_help_has_examples_and_loads_nothing_heavy(bench):
     assert imported & {"sqlalchemy", "pydantic", "fastapi", "httpx2", "rich", "db", "families"} == set()
 
 
+def test_a_run_loads_only_the_judges_that_it_needs(bench, endpoint):
+    command = ("run", "m", "--base-url", endpoint.url, "--family", bench.sums(1))
+    finished = bench.finish("-X", "importtime", "-m", "labbench", *command, command=[sys.executable])
+    imported = {line.rpartition("| ")[2].strip() for line in finished.err.splitlines()}
+    assert (finished.status, "judges.fields" in imported) == (0, True)
+    assert imported & {"judges.stages", "judges.delivery", "families.tool_loop"} == set()
+
+
 def test_the_shell_can_complete_commands_and_options(bench):
     def offered(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_LABBENCH_COMPLETE": "complete_bash"}

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from families import Family, category_points
+from families import Family, kind_of
 
 _GRADES = (("A", 90), ("B", 80), ("C", 70), ("D", 60))
 
@@ -25,8 +25,9 @@ def grade_of(score: Fraction) -> str:
 def maxima_of(family: Family) -> dict[str, Decimal]:
     """For one pass, and empty for other kinds. From the cases, since one without a delivery leaves no detail."""
     maxima: dict[str, Decimal] = {}
-    for case in family.cases if family.terms.kind == "quality" else ():
-        maxima = {name: maxima.get(name, 0) + most for name, most in category_points(case).items()}
+    categories = kind_of(family.terms.kind).categories
+    for case in family.cases:
+        maxima = {name: maxima.get(name, 0) + most for name, most in categories(case).items()}
     return maxima
 
 

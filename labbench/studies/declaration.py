@@ -21,7 +21,6 @@ from families import (
     Case,
     Family,
     Terms,
-    Toolchain,
     parse_object,
     read_bytes,
     read_source,
@@ -32,7 +31,10 @@ from families import (
     tool_loop,
     validate,
 )
-from judges import APPLIES, Limits, Stage
+from families.exercises import Toolchain
+from judges import Limits
+from judges.patches import APPLIES
+from judges.stages import Stage
 from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.models.identity import digest, relative_to, resolve

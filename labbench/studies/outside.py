@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from families import Effects, repository
-from judges import Job, Limits, Sandbox, SandboxError, Workshop, check_out, record_patch
+from judges import Job, Limits, Sandbox, SandboxError, Workshop
 from judges.inside.agent import CANNOT_START
+from judges.patches import check_out, record_patch
 from judges.sandbox import Ran
 from labbench.engines.chat import Chat
 from labbench.engines.reply import Reply

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from db import editions, runs, tables
 from families import FamilyError
-from families.kinds import KINDS
+from families.kinds import KINDS, kind_of
 from labbench import catalog
 from labbench.errors import ConflictError
 from labbench.follow_ups.amending import apply_amendment, corrected_by_hand, draft_amendment
@@ -182,7 +182,7 @@ def test_a_running_job_holds_off_amending_and_voiding(either_database, slipped, 
 
 
 def test_a_new_judge_takes_an_amendment_before_any_further_run(slipped, bench, run, endpoint, monkeypatch):
-    fields = KINDS["fields"]
+    fields = kind_of("fields")
     monkeypatch.setitem(KINDS, "fields", replace(fields, judge_version="fields-2"))
     for arguments in (
         ["run", "new", "--base-url", endpoint.url, "--edition", "e"],

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from families import Answer, FamilyError, category_points, judge_case, read_family
-from judges import BrokenReferenceError, SandboxError, write_delivery
+from families import Answer, FamilyError, judge_case, read_family
+from families.quality import KIND
+from judges import BrokenReferenceError, SandboxError
+from judges.delivery import write_delivery
 from judges.inside.smells import SMELLS
 from judges.review import review
 from labbench.reports.grading import grade_of
@@ -62,14 +64,14 @@ def edit(file, old, new):
 
 
 def test_the_bundled_weights():
-    assert {case.id: list(category_points(case).values()) for case in BUNDLED.cases} == {
+    assert {case.id: list(KIND.categories(case).values()) for case in BUNDLED.cases} == {
         "1-refactor": [5, 3, 6, 3, 4, 2, 2],
         "2-config": [4, 6, 8, 6, 1, 0, 0],
         "3-transform": [3, 3, 12, 3, 1, 1, 2],
         "4-api-client": [2, 3, 7, 3, 7, 2, 1],
     }
     order = ["syntax", "structure", "execution", "quality", "security", "performance", "maintainability"]
-    assert list(category_points(BUNDLED.cases[0])) == order
+    assert list(KIND.categories(BUNDLED.cases[0])) == order
 
 
 def test_the_prompt_states_every_rule_of_style():

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from judges import BrokenReferenceError, Exercise, StagedJudge
+from judges import BrokenReferenceError
+from judges.stages import Exercise, StagedJudge
 from tests.support.optional import need
 
 RIGHT = "def double(n):\n    return 2 * n\n"

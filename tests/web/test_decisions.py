@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from db import editions
-from families.kinds import KINDS
+from families.kinds import KINDS, kind_of
 from labbench.reports.advice import Interval
 from labbench.reports.sheet import amount_text, interval_text
 from tests.support.bench import Bench
@@ -258,7 +258,7 @@ def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_ba
 
 @long
 def test_outdated_judges_are_brought_in_from_their_notice(bench, endpoint, tab, monkeypatch):
-    monkeypatch.setitem(KINDS, "fields", replace(KINDS["fields"], judge_version="fields-0"))
+    monkeypatch.setitem(KINDS, "fields", replace(kind_of("fields"), judge_version="fields-0"))
     run(bench, endpoint, careless, "small", bench.edition(4))
     page = tab.open(bench.serve(), "results?edition=e")
     expect(tab.card("The judges have changed")).to_contain_text("fields-0 → fields-")
