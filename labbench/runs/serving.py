@@ -12,7 +12,7 @@ from db.models import Model
 from db.runs import Run
 from editions import Plan
 from families import Effects, Request, images_in, kind_of, text_of
-from hardware import STEP_TOKENS, DeviceLock, Sampler, hardware_sheet, open_device
+from hardware import STEP_TOKENS, DeviceLock, Sampler, hardware_sheet, open_device, processor_of
 from labbench.engines.chat import Chat
 from labbench.engines.endpoint import connect
 from labbench.engines.local import LocalEngine, Rig
@@ -145,6 +145,8 @@ def _new_fit(rig: Rig, fitter: Fitter, plan: Plan, like: Run | None) -> dict[str
 
 def _fit_to_resume(run: Run, rig: Rig, fitter: Fitter) -> dict[str, Any] | None:
     if run.fit is None or run.engine_build != rig.program.build:
+        return None
+    if processor_of(run.hardware) != processor_of(hardware_sheet(rig.calibration.device)):
         return None
     loads = [load for load in fitter.known() if load.context_tokens == run.context_tokens]
     # A budget that has drifted down a little may use its headroom, which is better than voiding a night's work.

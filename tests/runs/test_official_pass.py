@@ -178,7 +178,10 @@ def test_a_lab_that_moves_to_another_computer_never_mixes_the_two(bench, monkeyp
     model.rescript()
     with monkeypatch.context() as moved:
         moved.setattr(reading, lambda **_: value)
-        assert bench.json("run", model, "--family", "sums")["results"][0]["run"] == "official-2"
+        moved.setattr("hardware.devices.Host.free_mib", lambda _: 900)
+        (result,) = bench.json("run", model, "--family", "sums")["results"]
+    assert result["run"] == "official-2"
+    assert result["budget_mib"] <= 900
     (voided,) = bench.json("report", "sums-1")["voided"]
     assert "its processor changed from" in voided["reason"]
     assert said in voided["reason"]
