@@ -1,12 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint lock
+.PHONY: install demo real-models test lint lock
 
 install: .venv/installed
 
 demo: install
 	@$(BIN)/labbench demo
+
+# Converts the models of tests/real into the cache, and prints their folder.
+real-models: install
+	@$(BIN)/python -m tests.real.models
 
 # The tests start labbench hundreds of times, which is slow without bytecode.
 test: install

@@ -46,6 +46,6 @@ def add_load(connection: Connection, setup_hash: str, load: dict[str, Any]) -> N
 
 def loads_of(connection: Connection, setup_hash: str) -> list[dict[str, Any]]:
     """Oldest first."""
-    query = select(*loads.c["context_tokens", "filled_tokens", "peak_memory_mib", "free_mib"])
+    query = select(*loads.c["context_tokens", "filled_tokens", "peak_memory_mib", "free_mib", "bound_mib"])
     rows = connection.execute(query.where(loads.c.setup_hash == setup_hash).order_by(loads.c.id))
     return [row._asdict() for row in rows]

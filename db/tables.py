@@ -117,6 +117,7 @@ loads = Table(
     Column("peak_memory_mib", Double),
     _required("free_mib", Double),
     _created_at(),
+    Column("bound_mib", Double),
 )
 
 

@@ -76,6 +76,17 @@ def undelivered(connection: Connection, run: Run, amendment: int) -> defaultdict
     return found
 
 
+def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str, flag: str) -> list[tuple[str, str]]:
+    """The outcome and reason of each case that is not correct, and of which a reply has this flag."""
+    verdicts, replies = run.tables.verdicts, run.tables.replies
+    same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
+    flagged = exists().where(*same_attempt, replies.c.flags.contains(flag))
+    query = select(*verdicts.c["outcome", "reason"]).filter_by(run_id=run.id, amendment=amendment, family=family)
+    return [
+        (row.outcome, row.reason) for row in connection.execute(query.where(verdicts.c.outcome != "correct", flagged))
+    ]
+
+
 def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
     effects, notes = run.tables.effects, run.tables.notes
     sums = {"tool_calls": "calls", "malformed_calls": "malformed_calls", "tool_seconds": "tool_seconds"}

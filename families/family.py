@@ -104,7 +104,7 @@ class Effects:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The part of a reply that a verdict may depend on. Reasoning is not in it."""
+    """The part of a reply that a verdict may depend on. Reasoning is only in `send_back`, which no judge reads."""
 
     content: str
     cut_off: str | None = None
@@ -114,6 +114,8 @@ class Answer:
     """In place of the content, for work that was done elsewhere and came as files."""
     tool_calls: Sequence[ToolCall] = ()
     effects: Effects | None = None
+    send_back: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of a reply with tool calls, such as its reasoning, that the server wants back in the next request."""
 
     @property
     def text(self) -> str:

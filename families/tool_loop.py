@@ -72,11 +72,12 @@ def _exchange(turn: int, answer: Answer, effects: Effects) -> list[dict[str, Any
     calls = [call._replace(id=call.id or f"c{turn:04}{number:04}") for number, call in enumerate(answer.tool_calls)]
     spelled = [
         {"id": c.id, "type": "function", "function": {"name": c.name or "unnamed", "arguments": _legible(c)}}
+        | dict(c.opaque or {})
         for c in calls
     ]
     results = zip(calls, effects.results, strict=True)
     return [
-        {"role": "assistant", "content": answer.content, "tool_calls": spelled},
+        {"role": "assistant", "content": answer.content, "tool_calls": spelled, **answer.send_back},
         *({"role": "tool", "tool_call_id": call.id, "content": result} for call, result in results),
     ]
 

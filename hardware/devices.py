@@ -1,12 +1,13 @@
 """The two kinds of device: an NVIDIA GPU, read through NVML, and host memory."""
 
-import platform
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, Protocol
 
 import psutil
+
+from hardware.processor import processor_name
 
 MIB = 1024 * 1024
 
@@ -26,6 +27,7 @@ class Device(Protocol):
     id: str
     name: str
     is_gpu: bool
+    uses_host_memory: bool
 
     def total_mib(self) -> float: ...
 
@@ -33,6 +35,9 @@ class Device(Protocol):
 
     def engine_mib(self, pids: Collection[int], idle_free_mib: float) -> float:
         """What the engine with these process ids holds."""
+
+    def used_mib(self) -> float:
+        """What programs hold, without what the driver keeps for itself."""
 
     def processes(self) -> dict[int, float | None]:
         """The programs computing on the device, with their MiB where the driver tells."""
@@ -43,10 +48,14 @@ class Device(Protocol):
 
     def driver(self) -> str | None: ...
 
+    def cuda_architecture(self) -> int | None:
+        """The compute capability, such as 86."""
+
 
 class Host:
     id = "cpu"
     is_gpu = False
+    uses_host_memory = True
 
     def __init__(self) -> None:
         self.name = processor_name()
@@ -61,6 +70,9 @@ class Host:
             anonymous = re.search(r"^anon (\d+)", _read(Path("/sys/fs/cgroup/memory.stat")), re.MULTILINE)
             available = min(available, limit - int(anonymous[1] if anonymous else 0))
         return available / MIB
+
+    def used_mib(self) -> float:
+        return self.total_mib() - self.free_mib()
 
     def engine_mib(self, pids: Collection[int], idle_free_mib: float) -> float:
         # The kernel keeps the peak itself, so nothing is missed between samples.
@@ -79,6 +91,9 @@ class Host:
     def driver(self) -> str | None:
         return None
 
+    def cuda_architecture(self) -> int | None:
+        return None
+
 
 class Gpu:
     is_gpu = True
@@ -88,17 +103,23 @@ class Gpu:
         self._handle = self._ask(nvml.nvmlDeviceGetHandleByIndex, index)
         self.id = str(self._ask(nvml.nvmlDeviceGetUUID, self._handle))
         self.name = str(self._ask(nvml.nvmlDeviceGetName, self._handle) or "NVIDIA GPU")
+        # A GPU with unified memory has no figures of its own.
+        self.uses_host_memory = self._memory() is None
+        self._host = Host()
 
     def total_mib(self) -> float:
-        return float(self._memory().total / MIB)
+        return self._host.total_mib() if self.uses_host_memory else float(self._memory().total / MIB)
 
     def free_mib(self) -> float:
-        memory = self._memory()
-        return float(getattr(memory, "available", memory.free) / MIB)
+        return self._host.free_mib() if self.uses_host_memory else float(self._memory().free / MIB)
+
+    def used_mib(self) -> float:
+        return self._host.used_mib() if self.uses_host_memory else float(self._memory().used / MIB)
 
     def engine_mib(self, pids: Collection[int], idle_free_mib: float) -> float:
         # Figures per process are missing or wrong under WSL and in containers; the device's own never are.
-        return max(0.0, idle_free_mib - self.free_mib())
+        resident = self._host.engine_mib(pids, idle_free_mib) if self.uses_host_memory else 0.0
+        return max(resident, idle_free_mib - self.free_mib())
 
     def processes(self) -> dict[int, float | None]:
         found = self._ask(self._nvml.nvmlDeviceGetComputeRunningProcesses, self._handle) or []
@@ -118,14 +139,15 @@ class Gpu:
         version = self._ask(self._nvml.nvmlSystemGetDriverVersion)
         return None if version is None else str(version)
 
+    def cuda_architecture(self) -> int | None:
+        capability = self._ask(self._nvml.nvmlDeviceGetCudaComputeCapability, self._handle)
+        if capability is None:
+            raise HardwareError(f"The driver does not tell the compute capability of the {self.name}. Update it.")
+        return int(capability[0] * 10 + capability[1])
+
     def _memory(self) -> Any:
         read = self._nvml.nvmlDeviceGetMemoryInfo
-        # A GPU with unified memory has no figures of its own: it uses the host's.
-        return (
-            self._ask(read, self._handle, self._nvml.nvmlMemory_v2)
-            or self._ask(read, self._handle)
-            or psutil.virtual_memory()
-        )
+        return self._ask(read, self._handle, self._nvml.nvmlMemory_v2) or self._ask(read, self._handle)
 
     def _ask(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """The driver's answer, or None if this card or driver does not offer it."""
@@ -149,11 +171,6 @@ def open_device(choice: str) -> Device:
             return gpu
     known = ", ".join(["cpu", *(f"{index} ({gpu.name}, {gpu.id})" for index, gpu in enumerate(gpus))])
     raise UnknownDeviceError(f"There is no device {choice!r}. Set LABBENCH_DEVICE to one of: {known}.")
-
-
-def processor_name() -> str:
-    named = re.search(r"^model name\s*: (.+)", _read(Path("/proc/cpuinfo")), re.MULTILINE)
-    return named[1] if named else platform.machine()
 
 
 def _gpus() -> list[Gpu]:

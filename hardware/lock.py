@@ -19,8 +19,8 @@ class DeviceLock:
 
     def __init__(self, folder: Path, device_id: str) -> None:
         name = "labbench-" + re.sub(r"[^\w-]", "_", device_id)
-        self._device = _open(folder / f"{name}.lock")
-        self._next_in_line = _open(folder / f"{name}.next")
+        self._device = open_shared(folder / f"{name}.lock")
+        self._next_in_line = open_shared(folder / f"{name}.next")
 
     def __enter__(self) -> Self:
         return self
@@ -48,7 +48,8 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _open(path: Path) -> int:
+def open_shared(path: Path) -> int:
+    """A descriptor of a file that all users of the machine share. Opening it refreshes its time."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

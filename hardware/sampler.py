@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Self
 
-from hardware.calibration import Calibration
+from hardware.calibration import HEADROOM_MIB, Calibration
 from hardware.devices import HardwareError
 
 _INTERVAL_SECONDS = 0.025
@@ -29,6 +29,8 @@ class Sampler:
         """`on_exhausted` must stop an engine that is taking more host memory than exists, before the machine stalls."""
         self._calibration = calibration
         self._device = calibration.device
+        # Unified memory is read as the fall in free memory, which never quite reaches all of it.
+        self._most_mib = calibration.free_mib - (HEADROOM_MIB if self._device.is_gpu else 0)
         self._pids = pids
         self._on_exhausted = on_exhausted
         self._stop = threading.Event()
@@ -73,7 +75,7 @@ class Sampler:
             except HardwareError as error:
                 self._failure = error
                 return
-            if not self._device.is_gpu and self.memory_mib > self._calibration.free_mib:
+            if self._device.uses_host_memory and self.memory_mib > self._most_mib:
                 self.exhausted = True
                 self._on_exhausted()
 

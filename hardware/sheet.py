@@ -5,7 +5,8 @@ from typing import Any
 
 import psutil
 
-from hardware.devices import MIB, Device, processor_name
+from hardware.devices import MIB, Device
+from hardware.processor import processor_name
 
 
 def hardware_sheet(device: Device) -> dict[str, str | int | None]:

@@ -36,6 +36,8 @@ class ToolCall(NamedTuple):
     name: str
     arguments: str
     """As the model wrote them, which should be JSON."""
+    opaque: Mapping[str, Any] | None = None
+    """What else the server sent with the call, and wants back with it."""
 
 
 class MalformedCallError(Exception):

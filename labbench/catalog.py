@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from db import editions
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
 from families import NAME_PATTERN, Family, FamilyError, doubts_about, suggest
+from hardware import heavy_work
 from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.progress import Progress
@@ -132,11 +133,13 @@ def freeze(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
         if toolchain := [name for family in plan.families for name in family.terms.toolchain]:
             workshop.versions(toolchain)
             progress.begin("checking", "the reference solutions", total=sum(len(each.cases) for each in plan.families))
-        check_plan(plan, workshop, progress.advance)
+        with heavy_work(lab.settings.lock_dir):
+            check_plan(plan, workshop, progress.advance)
+            # Drawn now, since the database takes no other writer while they are stored.
+            images = {digest: partial(bytes, load()) for digest, load in frozen.images.items()}
         for doubt in (doubt for family in plan.families for doubt in doubts_about(family)):
             progress.warn(doubt)
-        # Drawn now, since the database takes no other writer while they are stored.
-        frozen = replace(frozen, images={digest: partial(bytes, load()) for digest, load in frozen.images.items()})
+        frozen = replace(frozen, images=images)
     return frozen
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hardware import DeviceLock, calibrate, hardware_sheet, open_device, why_busy
-from labbench.engines.install import installed_program
+from labbench.engines.install import installed_server
 from labbench.engines.llama_server import LlamaServer
 from labbench.errors import FaultError, explain
 from labbench.lab import Lab
@@ -83,10 +83,12 @@ def _device(settings: Settings) -> str:
 
 
 def _engine(settings: Settings) -> str:
-    executable = installed_program("llama-server", settings)
+    device = open_device(settings.device)
+    executable = installed_server(settings, device)
     if executable is None:
-        return "llama-server is not here yet; the first run installs it from conda-forge"
-    return f"{executable}, build {LlamaServer(executable, open_device(settings.device)).build}"
+        how = "installs it from conda-forge" if device.is_gpu else "compiles it for this processor, in some minutes"
+        return f"llama-server is not here yet; the first run {how}"
+    return f"{executable}, build {LlamaServer(executable, device).build}"
 
 
 def _sandbox(settings: Settings) -> str:

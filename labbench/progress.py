@@ -2,7 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -19,7 +21,7 @@ class Phase:
     name: str
     detail: str = ""
     total: int | None = None
-    unit: Literal["cases", "bytes", "tokens"] = "cases"
+    unit: Literal["cases", "bytes", "tokens", "steps"] = "cases"
     done: int = 0
     done_before: int = 0
     started: float = 0.0
@@ -68,12 +70,15 @@ class Progress:
         detail: str = "",
         *,
         total: int | None = None,
-        unit: Literal["cases", "bytes", "tokens"] = "cases",
+        unit: Literal["cases", "bytes", "tokens", "steps"] = "cases",
         done: int = 0,
     ) -> None:
         self.check()
-        self.phase = Phase(name, detail, total, unit, done, done, time.monotonic())
-        self._on_phase(self.phase)
+        self.show(Phase(name, detail, total, unit, done, done, time.monotonic()))
+
+    def show(self, phase: Phase) -> None:
+        self.phase = phase
+        self._on_phase(phase)
 
     def advance(self, amount: int = 1) -> None:
         self.phase.done += amount
@@ -110,3 +115,21 @@ class Progress:
                 self.begin("waiting", reason)
             self.phase.detail = reason
             self.sleep(_POLL_SECONDS)
+
+
+@contextmanager
+def in_background(work: Callable[[Progress], object], progress: Progress) -> Iterator[None]:
+    """Do the work during the block, and wait for it at the end. Its phases are shown once the block is over."""
+    aside, shown = Progress(on_warning=progress.warn, on_remark=progress.tell), None
+    with ThreadPoolExecutor(1, "background") as thread:
+        future = thread.submit(work, aside)
+        try:
+            yield
+            while wait([future], _POLL_SECONDS).not_done:
+                progress.check()
+                if aside.phase is not shown and aside.phase.started:
+                    shown = aside.phase
+                    progress.show(shown)
+        finally:
+            aside.stop("Its job has ended.")
+        future.result()

@@ -1,11 +1,13 @@
 """Read the families and edition files that a user names, fetching what they need and saying what was detected."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 from editions import Plan, read_edition
 from families import Family, Reading, read_families
+from hardware import heavy_work
 from labbench.errors import BadInputError
 from labbench.packages import fetch_package
 from labbench.progress import Progress
@@ -19,14 +21,16 @@ def reading_for(settings: Settings, progress: Progress, **chosen: Any) -> Readin
 
 def families_from(sources: Sequence[str], settings: Settings, progress: Progress, **chosen: Any) -> list[Family]:
     reading = reading_for(settings, progress, **chosen)
-    found = [family for source in sources for family in read_families(source, reading=reading)]
+    with heavy_work(settings.lock_dir) if sources else nullcontext():
+        found = [family for source in sources for family in read_families(source, reading=reading)]
     _announce(found, reading, progress)
     return found
 
 
 def plan_from(source: str, settings: Settings, progress: Progress, **chosen: Any) -> Plan:
     reading = reading_for(settings, progress, **chosen)
-    plan = read_edition(source, reading)
+    with heavy_work(settings.lock_dir):
+        plan = read_edition(source, reading)
     _announce(plan.families, reading, progress)
     return plan
 

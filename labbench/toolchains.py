@@ -8,7 +8,7 @@ from pathlib import Path
 
 import families
 from judges import SandboxError, Workshop
-from labbench import conda
+from labbench.downloads import conda
 from labbench.errors import FaultError
 from labbench.progress import Progress
 from labbench.settings import Settings

@@ -5,7 +5,9 @@ import uuid
 import psycopg
 import pytest
 
+from hardware import Host
 from judges import SandboxError
+from labbench.engines.install import SERVER, installed_server, packaged_program
 from labbench.progress import Progress
 from labbench.settings import load_settings
 from labbench.toolchains import find_tool, open_workshop
@@ -74,10 +76,17 @@ def user_cache():
     return load_settings().cache
 
 
+@pytest.fixture(scope="session")
+def real_server():
+    """The compiled one if it is there, since no test should wait for a compiler."""
+    settings = load_settings()
+    return installed_server(settings, Host()) or packaged_program(SERVER, settings, Progress())
+
+
 @pytest.fixture
-def real_engine(user_cache, bench):
+def real_engine(user_cache, real_server, bench):
     """The real llama-server and starter model. They are fetched once, into the user's cache."""
-    bench.set(cache=user_cache, llama_server="")
+    bench.set(cache=user_cache, llama_server=real_server)
 
 
 @pytest.fixture(scope="session")

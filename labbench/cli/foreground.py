@@ -18,18 +18,33 @@ from labbench.cli.output import say, show, show_json, show_report, status_of
 from labbench.errors import explain
 from labbench.lab import Lab
 from labbench.reports.results import report
+from labbench.runs.flags import SCALAR_ENGINE
 from labbench.runs.forecast import describe_work
+
+_SPEEDS = ("prompt_tokens_per_second", "generation_tokens_per_second", "wall_seconds", "seconds_per_correct")
 
 
 def run_and_report(
-    lab: Lab, models: Sequence[Model], edition: Edition, limit_mib: int | None, *, as_json: bool, require: bool = False
+    lab: Lab,
+    models: Sequence[Model],
+    edition: Edition,
+    limit_mib: int | None,
+    *,
+    as_json: bool,
+    require: bool = False,
+    only_true_speeds: bool = False,
 ) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. With `only_true_speeds`, a scalar engine's speeds and times are left out."""
     submit = partial(queue.submit, lab, edition=edition, place=fleet.HERE, memory_limit_mib=limit_mib)
     ended, status = work_jobs(lab, (each for model in models for each in submit(model)))
     with lab.db.read() as connection:
         only = [job.run_id for job in ended if job.run_id]
         results = report(connection, editions.get(connection, edition.id), lab.tariff, only=only)
+    if only_true_speeds:
+        unknown = dict.fromkeys(_SPEEDS)
+        results.results = [
+            each.model_copy(update=unknown) if SCALAR_ENGINE in each.flags else each for each in results.results
+        ]
     if as_json:
         unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
         show_json({**dict(results), "unfinished": unfinished})

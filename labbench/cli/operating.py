@@ -166,16 +166,16 @@ def doctor(
     as_json: options.Json = False,
 ) -> None:
     """Check this machine: settings, database, disk, device, engine and sandbox."""
+    from hardware import open_device
     from labbench.cli.display import displayed
-    from labbench.conda import install
     from labbench.doctor import examine
-    from labbench.engines.install import PACKAGE
+    from labbench.engines.install import update_servers
     from labbench.settings import load_settings
 
     settings = load_settings()
     if update_engine:
         with displayed("llama.cpp") as progress:
-            install(PACKAGE, settings.cache, progress, update=True)
+            update_servers(settings, open_device(settings.device), progress)
     findings = examine(settings)
     if as_json:
         show_json(findings)

@@ -134,12 +134,14 @@ def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
 @contextmanager
 def workshop(subject: str, *, unconfined: bool) -> "Iterator[tuple[Workshop, Progress]]":
     """For commands that judge without a lab."""
+    from hardware import heavy_work
     from labbench.cli.display import displayed
     from labbench.settings import load_settings
     from labbench.toolchains import open_workshop
 
-    with displayed(subject) as progress:
-        yield open_workshop(load_settings(), progress, unconfined=unconfined), progress
+    settings = load_settings()
+    with displayed(subject) as progress, heavy_work(settings.lock_dir):
+        yield open_workshop(settings, progress, unconfined=unconfined), progress
 
 
 def read_one_family(source: str, **chosen: Any) -> "Family":

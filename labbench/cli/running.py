@@ -14,18 +14,33 @@ app = typer.Typer()
 
 @app.command()
 def demo(as_json: options.Json = False) -> None:
-    """Run a tiny real model, in two quantisations, through the bundled smoke edition."""
+    """Run a tiny real model through the bundled smoke edition: in two quantisations, and with constrained output."""
+    from dataclasses import replace
+    from pathlib import Path
+
     from labbench import catalog
     from labbench.cli.foreground import run_and_report
+    from labbench.engines.install import SERVER, installed_server, packaged_program
     from labbench.lab import Lab
+    from labbench.models.identity import relative_to, vary
 
     lab = Lab()
-    models = [options.read_model(lab, name) for name in ("starter:Q8_0", "starter:Q4_K_M")]
-    status = run_and_report(lab, models, catalog.find_or_freeze_bundled(lab, "smoke"), None, as_json=as_json)
+    plain, smaller = (options.read_model(lab, name) for name in ("starter:Q8_0", "starter:Q4_K_M"))
+    with displayed("demo") as progress:
+        held = vary(lab, plain, {"constrain_output": True}, progress, relative_to(Path()))
+        # Compiling the engine would take longer than all the rest.
+        is_packaged = not (lab.device.is_gpu or installed_server(lab.settings, lab.device))
+        if is_packaged:
+            lab.settings.llama_server = packaged_program(SERVER, lab.settings, progress)
+    models = [plain, smaller, replace(held, name="starter:Q8_0+schema")]
+    edition = catalog.find_or_freeze_bundled(lab, "smoke")
+    status = run_and_report(lab, models, edition, None, as_json=as_json, only_true_speeds=True)
     if not status:
         say(
-            "\nThe starter model is tiny, and will mostly not meet a criterion: the demo shows that the bench works.\n"
-            "For a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition quick-1"
+            "\nThe starter model is tiny, and will mostly not meet a criterion. In the rows with +schema, the setting "
+            "constrain_output holds it to the answer's JSON schema."
+            + " Speeds come with `labbench run`, which first compiles the engine for this processor." * is_packaged
+            + "\nFor a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition quick-1"
         )
     raise typer.Exit(status)
 
@@ -94,7 +109,8 @@ def fit(
     from labbench.lab import Lab
     from labbench.models.settings import LocalSettings, parse_settings
     from labbench.runs.fitting import Fitter
-    from labbench.runs.rigging import fetch_model, hold_device, rig_up
+    from labbench.runs.offloading import fit_model
+    from labbench.runs.rigging import hold_device, rig_up
 
     lab = Lab()
     chosen = options.read_model(lab, model)
@@ -105,8 +121,8 @@ def fit(
         )
     limit_mib = options.read_memory_limit(memory_limit, [chosen]) or lab.settings.memory_limit
     with displayed(chosen.name) as progress, hold_device(lab, lab.device.id, progress) as lock:
-        rig = rig_up(lab, fetch_model(lab, chosen.name, settings, progress), lab.device, limit_mib, lock, progress)
-        found = Fitter(lab, rig).search(cap=None, depth_tokens=None, fresh=fresh)
+        rig = rig_up(lab, chosen.name, settings, lab.device, limit_mib, lock, progress)
+        found = fit_model(Fitter(lab, rig, whole=True, fresh=fresh), None)
     command = shlex.join(rig.program.command(rig.model, found.context_tokens))
     if as_json:
         show_json(asdict(found) | {"confirmed": found.filled_tokens == found.context_tokens, "command": command})
@@ -123,6 +139,8 @@ def fit(
         for load in found.loads
     ]
     show_table(columns, rows, columns[:3])
+    if found.cpu_expert_layers:
+        show(f"\nThe experts of {found.cpu_expert_layers} layers stay in host memory (cpu_expert_layers).")
     show(
         f"\n{chosen.name} fits {found.context_tokens:,} tokens on the {lab.device.name}: {found.peak_memory_mib:,.1f} "
         f"MiB when full, of a budget of {found.budget_mib:,}. Limited by: {found.limited_by}.\n\n{command}"

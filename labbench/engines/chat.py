@@ -10,6 +10,7 @@ from labbench.engines.client import Client
 from labbench.engines.dialects import Dialect
 from labbench.engines.limits import is_context_refusal, is_unreadable_call, mark_limits, room_left
 from labbench.engines.reply import Reply, ServerRefusalError
+from labbench.engines.text_calls import with_text_calls
 from labbench.engines.wire import Response
 from labbench.errors import FaultError
 
@@ -30,10 +31,13 @@ class Chat:
         dialect: Dialect,
         context_tokens: int | None,
         count_tokens: Callable[[str], int] | None = None,
+        *,
+        calls_in_text: bool = False,
     ) -> None:
         self._client = client
         self._path = path
         self._count_tokens = count_tokens
+        self._calls_in_text = calls_in_text
         self._wants_newer_limit = False
         self.dialect = dialect
         self.context_tokens = context_tokens
@@ -44,7 +48,7 @@ class Chat:
         try:
             reply, room = self._send(body)
             return mark_limits(
-                reply,
+                with_text_calls(reply) if request.tools and self._calls_in_text else reply,
                 request,
                 reasoning_budget=self.dialect.reasoning_budget,
                 context_tokens=(reply.prompt_tokens or 0) + room if room else self.context_tokens,

@@ -8,6 +8,9 @@ from families import Request
 from labbench.errors import BadInputError
 from labbench.models.settings import Asking, Sampling, Server
 
+BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final answer now.\n"
+"""llama.cpp ends reasoning with it when the budget is spent. Without one, the model goes on reasoning in its answer."""
+
 _STANDARD = {name: name for name in ("temperature", "top_p", "presence_penalty", "frequency_penalty", "seed")}
 _SAMPLING: dict[Server, dict[str, str]] = {
     "llama.cpp": {name: name for name in Sampling.model_fields},
@@ -23,6 +26,9 @@ class Dialect:
     served_name: str
     settings: Asking
     reasoning_budget: int
+    budget_message: str | None = None
+    template_date: str | None = None
+    """The date that the chat template prints, if it prints one."""
 
     def __post_init__(self) -> None:
         stated = self.settings.model_fields_set
@@ -38,6 +44,10 @@ class Dialect:
     def applied(self) -> dict[str, Any]:
         """What goes with every request, defaults included, for the run to record."""
         settings = self.settings
+        where_they_apply = {
+            "reasoning_budget_message": self.budget_message if self.reasoning_budget else None,
+            "template_date": self.template_date,
+        }
         return {
             "server": self.server,
             "sampling": "own" if settings.has_own_sampling else "default",
@@ -46,6 +56,7 @@ class Dialect:
             "reasoning_budget": self.reasoning_budget,
             "system_prompt": settings.system_prompt,
             "constrain_output": settings.constrain_output,
+            **{key: value for key, value in where_they_apply.items() if value},
         }
 
     def body(self, request: Request, *, repetition: int = 0, turn: int = 0) -> dict[str, Any]:
@@ -102,6 +113,8 @@ class Dialect:
         fields: dict[str, Any] = {"chat_template_kwargs": arguments} if arguments else {}
         if self.server == "llama.cpp" and self.reasoning_budget:
             fields["thinking_budget_tokens"] = self.reasoning_budget
+            if self.budget_message:
+                fields["reasoning_budget_message"] = self.budget_message
         return fields
 
 

@@ -44,6 +44,8 @@ class Embedded:
             "n_ubatch": settings.micro_batch_tokens,
             "n_threads": settings.threads,
             "n_threads_batch": settings.threads,
+            "use_mmap": not self._device.uses_host_memory,
             "flash_attn": settings.flash_attention,
         }
-        return [*_SERVER, "--llama", json.dumps(arguments), "--cache-type", settings.kv_cache_type]
+        template = ["--template-file", str(model.template_file)] if model.template_file else []
+        return [*_SERVER, "--llama", json.dumps(arguments), "--cache-type", settings.kv_cache_type, *template]

@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -22,7 +23,7 @@ class _TooLongError(Exception):
 
 
 class _Model:
-    def __init__(self, arguments: Json, cache_type: str) -> None:
+    def __init__(self, arguments: Json, cache_type: str, template_file: Path | None) -> None:
         import llama_cpp
         from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 
@@ -33,9 +34,8 @@ class _Model:
         eos, bos = (
             self._piece(token).decode() if token >= 0 else "" for token in (llama.token_eos(), llama.token_bos())
         )
-        self._template = Jinja2ChatFormatter(
-            llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE), eos, bos
-        )
+        own = llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE)
+        self._template = Jinja2ChatFormatter(template_file.read_text("utf-8") if template_file else own, eos, bos)
 
     def props(self) -> Json:
         return {
@@ -154,6 +154,7 @@ def main() -> None:
     parser.add_argument("--describe", action="store_true")
     parser.add_argument("--llama", type=json.loads)
     parser.add_argument("--cache-type")
+    parser.add_argument("--template-file", type=Path)
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=8081)
     options = parser.parse_args()
@@ -162,7 +163,7 @@ def main() -> None:
 
         print(json.dumps({"version": llama_cpp.__version__, "gpu": llama_cpp.llama_supports_gpu_offload()}))
     else:
-        model = _Model(options.llama, options.cache_type)
+        model = _Model(options.llama, options.cache_type, options.template_file)
         HTTPServer((options.host, options.port), _handler(model, os.environ.get("LLAMA_API_KEY"))).serve_forever()
 
 

@@ -1,7 +1,7 @@
 """An OpenAI-compatible endpoint: find out what kind of server it is, and what it says of the model."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 from families import Request
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
-from labbench.engines.dialects import Dialect
+from labbench.engines.dialects import BUDGET_MESSAGE, Dialect
 from labbench.engines.reply import ServerRefusalError
-from labbench.engines.templates import can_reason
+from labbench.engines.templates import TODAY, prints_date
+from labbench.engines.text_calls import leaves_calls_in_text
 from labbench.errors import BadInputError, FaultError
 from labbench.models.settings import EndpointSettings, Server
 from labbench.progress import Progress
@@ -38,16 +39,15 @@ def connect(model: EndpointSettings, settings: Settings, progress: Progress) -> 
         owners = (_OWNERS[owner] for entry in served if (owner := str(entry.get("owned_by"))) in _OWNERS)
         server = model.server or ("openai" if url.hostname == "api.openai.com" else next(owners, "generic"))
         entry = _entry_for(model, served, server)
-        build, context, reasons = None, entry.get("max_model_len") or entry.get("context_length"), False
+        build, context, day = None, entry.get("max_model_len") or entry.get("context_length"), None
+        props = _ask(client, f"{beside_api}/props") if server == "llama.cpp" else {}
         if server == "llama.cpp":
-            props, meta = _ask(client, f"{beside_api}/props"), entry.get("meta") or {}
+            meta = entry.get("meta") or {}
             context = props.get("default_generation_settings", {}).get("n_ctx") or meta.get("n_ctx")
-            reasons = can_reason(str(props.get("chat_template")))
+            day = TODAY if prints_date(str(props.get("chat_template"))) else None
             # The size is all that it tells of the weights behind the name.
             build = props.get("build_info") and f"{props['build_info']}, weights of {meta.get('size')} bytes"
         elif server == "ollama":
-            shown = _ask(client, f"{beside_api}/api/show", {"model": model.served_name})
-            reasons = "thinking" in (shown.get("capabilities") or ())
             build = _ask(client, f"{beside_api}/api/version").get("version")
         context = context if type(context) is int and 0 < context < 2**31 else None
         if context and model.context_tokens and context < model.context_tokens:
@@ -55,8 +55,15 @@ def connect(model: EndpointSettings, settings: Settings, progress: Progress) -> 
                 f"{model.served_name} declares context_tokens = {model.context_tokens}, but {root} serves {context}. "
                 "Correct the setting or the server."
             )
-        dialect = Dialect(server, model.served_name, model, model.reasoning_tokens(can_reason=reasons))
-        chat = Chat(client, f"{url.path}/chat/completions", dialect, model.context_tokens or context)
+        budget, message = model.reasoning_tokens(does_reason=False), BUDGET_MESSAGE if server == "llama.cpp" else None
+        dialect = Dialect(server, model.served_name, model, budget, message, day)
+        chat = Chat(
+            client,
+            f"{url.path}/chat/completions",
+            dialect,
+            model.context_tokens or context,
+            calls_in_text=leaves_calls_in_text(props),
+        )
         if served and not entry:
             _try_unlisted(chat, _not_listed(model, served), progress)
         yield chat, build
@@ -71,10 +78,10 @@ def _key(model: EndpointSettings) -> str | None:
     return key
 
 
-def _ask(client: Client, path: str, body: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def _ask(client: Client, path: str) -> dict[str, Any]:
     """These routes are optional, so a refusal only means that the server does not tell."""
     try:
-        answer = client.json(path, body, seconds=12)
+        answer = client.json(path, seconds=12)
     except ServerRefusalError as refusal:
         # Guessing here would send a resumed run other settings than before, and void it.
         if refusal.status in (429, 502, 503, 504):

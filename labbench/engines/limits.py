@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from families import Request, text_of
 from judges import MAX_REPLY_CHARS, drop_reasoning
+from labbench.engines.dialects import Dialect
 from labbench.engines.reply import TOO_LONG, Reply, ServerRefusalError
 
 _CONTEXT_ERROR = re.compile(
@@ -44,6 +45,18 @@ def why_cut_off(finish_reason: str) -> str | None:
 def is_over_budget(reason: str) -> bool:
     """Whether a `no_delivery` with this reason is the output budget's doing."""
     return reason.startswith(("cut off by the output budget", "cut off at ", "the answer took "))
+
+
+def ran_out_of_reasoning(reply: Reply, dialect: Dialect) -> bool:
+    """Whether the server ended the reasoning at its budget, or it went on until no room for an answer was left."""
+    if not (dialect.reasoning_budget and reply.reasoned):
+        return False
+    if dialect.budget_message and dialect.budget_message.strip() in reply.reasoning + reply.content:
+        return True
+    if not (reply.cut_off and reply.finish_reason == "length"):
+        return False
+    has_answered = reply.tool_calls or (drop_reasoning(reply.content) or "").strip()
+    return not has_answered or (reply.reasoning_tokens or 0) > dialect.reasoning_budget
 
 
 def mark_limits(

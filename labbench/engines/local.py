@@ -1,26 +1,28 @@
 """A local engine while it runs: start it, check what it really loaded, watch its memory, and stop it."""
 
-import re
 import secrets
 import socket
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 from families import Capability, Request, frozen_prompt, largest_image, text_of
-from hardware import Calibration, DeviceLock, Sampler
+from hardware import Calibration, Contention, Device, DeviceLock, Sampler, Usage, leaves_vectors_unused, why_busy
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
+from labbench.engines.engine_log import Loaded, read_log
 from labbench.engines.limits import is_context_refusal
 from labbench.engines.process import EngineProcess, OutOfMemoryError
-from labbench.engines.program import LocalModel, Program, environment_for
+from labbench.engines.program import GPU_NAME, LocalModel, Program, environment_for
 from labbench.engines.reply import Reply, ServerRefusalError
+from labbench.engines.text_calls import leaves_calls_in_text
 from labbench.errors import FaultError
+from labbench.models.settings import LocalSettings
 from labbench.progress import Progress
 from labbench.settings import Settings
 
@@ -37,16 +39,37 @@ class DisturbedError(FaultError):
     """Another program came onto the device, so what was measured is not the engine's alone."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Rig:
     """All that is needed to start one model on a locked, calibrated device."""
 
     model: LocalModel
-    program: Program
+    program_for: Callable[[LocalSettings], Program]
     calibration: Calibration
     lock: DeviceLock
     settings: Settings
     progress: Progress
+
+    @property
+    def program(self) -> Program:
+        return self.program_for(self.model.settings)
+
+    def keep_experts_on_host(self, layers: int) -> None:
+        before = self.program
+        self.model = replace(self.model, settings=self.model.settings.model_copy(update={"cpu_expert_layers": layers}))
+        if self.program is not before:  # compiling it may have taken an hour
+            self.recalibrate()
+
+    def recalibrate(self) -> float:
+        """With no engine running. Returns how many MiB other programs have given back since, or taken if negative."""
+        before, device = self.calibration, self.calibration.device
+        if not device.is_gpu:
+            return 0  # the host's figure is the engine's own, whatever others do
+        if device.processes().keys() - before.bystanders:
+            wait_until_idle(device, self.settings, self.progress)
+        self.calibration = before.repeated()
+        self.progress.budget_mib = self.calibration.budget_mib
+        return self.calibration.free_mib - before.free_mib
 
     @contextmanager
     def start(self, context_tokens: int) -> Iterator["LocalEngine"]:
@@ -76,18 +99,33 @@ class Rig:
             time.sleep(0.05)
 
 
+def wait_until_idle(device: Device, settings: Settings, progress: Progress) -> None:
+    progress.wait_while(lambda: why_busy(device, settings.idle_mib), settings.device_wait_seconds)
+
+
 class LocalEngine:
     def __init__(self, rig: Rig, context_tokens: int, process: EngineProcess, sampler: Sampler, client: Client) -> None:
         self._rig = rig
         self._process = process
         self._client = client
-        self.sampler = sampler
-        self.chat = Chat(client, "/v1/chat/completions", rig.model.dialect, context_tokens, self._count_text)
+        self._sampler = sampler
+        self._context_tokens = context_tokens
         with self._explaining_death():
             self._wait_until_ready()
             process.find_children()
             props = self._call("/props")
+        self.chat = Chat(
+            client,
+            "/v1/chat/completions",
+            rig.model.dialect,
+            context_tokens,
+            self._count_text,
+            calls_in_text=leaves_calls_in_text(props),
+        )
+        self.loaded = self._read_log()
         self._check_what_loaded(props, context_tokens)
+        self._uses_processor = rig.model.settings.uses_processor(has_gpu=rig.calibration.device.is_gpu)
+        self._contention = self._read_contention()
         offered: dict[Capability, Any] = {
             "tools": props.get("chat_template_caps", {}).get("supports_tools"),
             "vision": props.get("modalities", {}).get("vision"),
@@ -98,6 +136,25 @@ class LocalEngine:
         with self._explaining_death():
             return self.chat.ask(request, repetition=repetition, turn=turn)
 
+    @property
+    def is_scalar(self) -> bool:
+        """Whether it computes on the processor without the vector instructions that the processor has."""
+        instructions = self.loaded.instructions
+        return self._uses_processor and instructions is not None and leaves_vectors_unused(instructions)
+
+    def begin_measuring(self) -> None:
+        self._sampler.begin()
+        self._contention = self._read_contention()
+
+    def has_shared_the_processor(self) -> bool:
+        """Since `begin_measuring`."""
+        return self._uses_processor and self._read_contention().was_shared_since(self._contention)
+
+    def usage(self) -> Usage:
+        usage = self._sampler.usage()
+        # Under WSL, what does not fit the card spills into host memory, where the driver does not count it.
+        return replace(usage, peak_memory_mib=max(usage.peak_memory_mib, round(self.loaded.gpu_buffers_mib, 1)))
+
     def prompt_tokens(self, request: Request) -> int:
         """Of its text. Only reading an image would tell how many it takes."""
         texts = [{**message, "content": text_of(message["content"])} for message in request.messages]
@@ -105,18 +162,16 @@ class LocalEngine:
         wanted: dict[str, Any] = {key: body[key] for key in ("messages", "chat_template_kwargs") if key in body}
         return len(self._tokenize(self._call("/apply-template", wanted)["prompt"], add_special=True))
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, with_image: bool = False) -> None:
         """One tiny chat, because the template and the sampler take memory that a raw prompt does not.
 
-        So does reading an image, and a model that can is shown the largest.
+        So does reading an image, and the largest is shown.
         """
-        requests = [Request([{"role": "user", "content": "Hello."}], 1)]
-        if "vision" in self.capabilities:
-            content, images = frozen_prompt([largest_image(), "Hello."])
-            requests.append(Request([{"role": "user", "content": content}], 1, images=images))
-        for request in requests:
-            body = self.chat.dialect.body(request) | {"max_tokens": 1, "stream": False}
-            self._call("/v1/chat/completions", body, self._rig.settings.prefill_seconds, may_overflow=True)
+        content, images = frozen_prompt([largest_image(), "Hello."]) if with_image else ("Hello.", {})
+        # Without a system message, some templates put in a long one.
+        messages: list[dict[str, Any]] = [{"role": "system", "content": "Greet."}, {"role": "user", "content": content}]
+        body = self.chat.dialect.body(Request(messages, 1, images=images)) | {"max_tokens": 1, "stream": False}
+        self._call("/v1/chat/completions", body, self._rig.settings.prefill_seconds, may_overflow=True)
 
     def fill(self, depth_tokens: int) -> None:
         """Read and generate until the context holds this many tokens. A deeper call carries on from the last."""
@@ -126,6 +181,18 @@ class LocalEngine:
         evaluated = self._call("/completion", body | {"temperature": 0}, seconds).get("tokens_evaluated")
         if evaluated != len(prompt):
             raise FaultError(f"The engine was sent {len(prompt):,} tokens to fill its context, and read {evaluated}.")
+
+    def _read_contention(self) -> Contention:
+        return Contention.read(self._process.pids, self._rig.settings.lock_dir)
+
+    def _read_log(self) -> Loaded:
+        # The engine writes its log from another thread, so it can trail the port by a moment.
+        for _ in range(20 if self._rig.calibration.device.is_gpu else 0):
+            before = self._process.first_lines
+            time.sleep(0.05)
+            if before == self._process.first_lines and read_log(before).offloaded_layers:
+                break
+        return read_log(self._process.first_lines)
 
     def _count_text(self, text: str) -> int:
         return len(self._tokenize(text))
@@ -167,13 +234,11 @@ class LocalEngine:
             "a slot count of": (1, props.get("total_slots")),
             "the weights": (model.weights.path.name, Path(props.get("model_path", "")).name),
         }
-        if self._rig.calibration.device.is_gpu:
-            # The engine writes its log from another thread, so the line can trail the port by a moment.
-            for _ in range(20):
-                if offloaded := re.search(r"offloaded (\d+)/(\d+) layers to GPU", self._process.log):
-                    break
-                time.sleep(0.05)
-            found, layers = (int(offloaded[1]), int(offloaded[2])) if offloaded else (0, None)
+        is_on_gpu = self._rig.calibration.device.is_gpu
+        if strangers := self.loaded.gpus - ({GPU_NAME} if is_on_gpu else set()):
+            readings["the device"] = (GPU_NAME if is_on_gpu else "CPU", ", ".join(sorted(strangers)))
+        if is_on_gpu:
+            found, layers = self.loaded.offloaded_layers or (0, None)
             stated = model.settings.gpu_layers
             wanted = (layers or "all") if stated is None else min(stated, layers or stated)
             readings["a number of GPU layers of"] = (wanted, found)
@@ -193,11 +258,11 @@ class LocalEngine:
         except FaultError as fault:
             if type(fault) is not FaultError or not self._process.has_ended(within=1):
                 raise
-            subject = f"{self._rig.model.name} at {self.chat.context_tokens:,} tokens"
-            if self.sampler.exhausted:
+            subject = f"{self._rig.model.name} at {self._context_tokens:,} tokens"
+            if self._sampler.exhausted:
                 raise OutOfMemoryError(f"The engine took all free memory with {subject}, and was stopped.") from None
             death = self._process.why_it_ended(subject)
-            if isinstance(death, OutOfMemoryError) and self.sampler.usage().intruded:
+            if isinstance(death, OutOfMemoryError) and self._sampler.usage().intruded:
                 raise DisturbedError(f"Another program came onto the device. {death}") from None
             raise death from None
 

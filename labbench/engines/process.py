@@ -82,6 +82,11 @@ class EngineProcess:
     def log(self) -> str:
         return "".join([*self._head, *self._tail.copy()])
 
+    @property
+    def first_lines(self) -> str:
+        """Those of the load. They stay the same once there are enough of them."""
+        return "".join(self._head.copy())
+
     def find_children(self) -> None:
         """If the program is a wrapper script, its child's memory is the engine's."""
         with suppress(psutil.Error):

@@ -3,15 +3,18 @@
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from hardware import Device
-from labbench.engines.dialects import Dialect
+from labbench.engines.dialects import BUDGET_MESSAGE, Dialect
 from labbench.engines.install import engine_environment
-from labbench.engines.templates import can_reason
 from labbench.errors import FaultError
 from labbench.models.files import Weights
 from labbench.models.settings import LocalSettings
+
+GPU_NAME = "CUDA0"
+"""An engine is shown one card, so this is always its name for it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,10 @@ class LocalModel:
     settings: LocalSettings
     files: Mapping[str, Weights]
     """By setting: `weights`, and perhaps `projector` and `draft`."""
+    budget_message: str | None = BUDGET_MESSAGE
+    template_date: str | None = None
+    template_file: Path | None = None
+    """Takes the place of the weights' own template, to pin its date."""
 
     @property
     def weights(self) -> Weights:
@@ -27,8 +34,9 @@ class LocalModel:
 
     @property
     def dialect(self) -> Dialect:
-        budget = self.settings.reasoning_tokens(can_reason=can_reason(self.weights.header.chat_template))
-        return Dialect("llama.cpp", self.name, self.settings, budget)
+        """Until the model has been asked whether it reasons."""
+        budget = self.settings.reasoning_tokens(does_reason=False)
+        return Dialect("llama.cpp", self.name, self.settings, budget, self.budget_message, self.template_date)
 
 
 class Program(Protocol):
@@ -41,8 +49,9 @@ class Program(Protocol):
 
 
 def environment_for(device: Device) -> dict[str, str]:
-    # By UUID, since CUDA and NVML number the cards differently.
-    return engine_environment() | {"CUDA_VISIBLE_DEVICES": device.id if device.is_gpu else ""}
+    # By UUID, since CUDA and NVML number the cards differently. Through Vulkan, a build would see them all again.
+    visible = {"CUDA_VISIBLE_DEVICES": device.id if device.is_gpu else "", "GGML_VK_VISIBLE_DEVICES": ""}
+    return engine_environment() | visible
 
 
 def output_of(command: Sequence[str], device: Device) -> str:

@@ -12,6 +12,9 @@ from labbench.errors import FaultError
 TOO_LONG = "too_long"
 """Our own finish reason, for a reply that we hung up on."""
 
+_REASONING_FIELDS = ("reasoning_content", "reasoning")
+# Signed or encrypted reasoning, which its server wants back with the results of the calls.
+_OPAQUE_FIELDS = ("reasoning_details", "thinking_blocks", "extra_content")
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_CHARS
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # `json.loads` would make one for each token
 
@@ -22,7 +25,8 @@ class Reply:
 
     content: str = ""
     reasoning: str = ""
-    tool_calls: list[dict[str, str]] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+    """Each has `id`, `name` and `arguments`, and `opaque` if the server sent more with it."""
     finish_reason: str = ""
     cut_off: str | None = None
     out_of_context: str | None = None
@@ -60,7 +64,9 @@ class ServerRefusalError(Exception):
 class Assembly:
     def __init__(self) -> None:
         self._text: dict[str, list[str]] = {"content": [], "reasoning": []}
-        self._calls: dict[int, dict[str, str]] = {}
+        self._calls: dict[int, dict[str, Any]] = {}
+        self._reasoning_field: str | None = None
+        self._opaque: dict[str, Any] = {}
         self._reported: dict[str, Any] = {}
         self._prompt_progress: object = None
         self.characters = 0
@@ -85,6 +91,9 @@ class Assembly:
 
     def reply(self, wall_seconds: float) -> Reply:
         content, reasoning = (_join(self._text[part]) for part in ("content", "reasoning"))
+        if self._calls:
+            sent_with_calls = {"reasoning_field": self._reasoning_field, "opaque": self._opaque}
+            self._reported |= {key: value for key, value in sent_with_calls.items() if value}
         usage, timings = self._reported.get("usage", {}), self._reported.get("timings", {})
         read, cached, generated = (_count(timings.get(key)) for key in ("prompt_n", "cache_n", "predicted_n"))
         prompt_tokens = None if read is None or cached is None else read + cached
@@ -113,7 +122,11 @@ class Assembly:
         for part in parts:
             is_text = part["type"] == "text"
             self._add_text("content" if is_text else "reasoning", part["text"] if is_text else json.dumps(part))
-        self._add_text("reasoning", message.get("reasoning_content") or message.get("reasoning") or "")
+        if name := next(filter(message.get, _REASONING_FIELDS), None):
+            self._reasoning_field = name
+            self._add_text("reasoning", message[name])
+        for name in filter(message.get, _OPAQUE_FIELDS):
+            _keep(self._opaque, name, message[name])
         for position, piece in enumerate(message.get("tool_calls") or ()):
             call = self._calls.setdefault(piece.get("index", position), {"id": "", "name": "", "arguments": ""})
             function = piece.get("function") or {}
@@ -121,6 +134,8 @@ class Assembly:
             for key in ("name", "arguments"):
                 call[key] += function.get(key) or ""
                 self.characters += len(function.get(key) or "")
+            for name in filter(piece.get, piece.keys() - {"index", "id", "type", "function"}):
+                _keep(call.setdefault("opaque", {}), name, piece[name])
 
     def _add_text(self, part: str, text: str) -> None:
         if not isinstance(text, str):
@@ -128,6 +143,12 @@ class Assembly:
         if text:
             self._text[part].append(text)
             self.characters += len(text)
+
+
+def to_send_back(reply: Any) -> dict[str, Any]:
+    """Of a reply with tool calls, fresh or stored: the fields that its message has in the next request."""
+    field_name = reply.reported.get("reasoning_field")
+    return {**reply.reported.get("opaque", {}), **({field_name: reply.reasoning} if field_name else {})}
 
 
 def events(stream: Iterable[bytes]) -> Iterator[bytes]:
@@ -151,6 +172,14 @@ def parse_json(data: bytes) -> Any:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return text
+
+
+def _keep(kept: dict[str, Any], name: str, value: Any) -> None:
+    # A list comes in pieces, one in each chunk.
+    if isinstance(value, list) and isinstance(kept.get(name), list):
+        kept[name] += value
+    else:
+        kept[name] = value
 
 
 def _join(pieces: list[str]) -> str:

@@ -12,6 +12,7 @@ from db.runs import Run, Slot
 from db.tables import RUN_TABLES
 from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
 from families import Family, for_each_case, kind_of, suggest
+from hardware import heavy_work
 from judges import Workshop, exact_json
 from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
@@ -83,12 +84,13 @@ def draft_amendment(
         if exact_json.dumps(case.key) != exact_json.dumps(was.key)
     }
     judging = _Judging(lab, edition, plan, rekeyed, lab.workshop(progress), progress)
-    judging.check_keys()
     verdicts, changes = [], []
-    for run in stored:
-        rows, change = judging.judge_again(run, next(each for each in amended if each.id == run.edition_id))
-        verdicts.append((run, rows))
-        changes.append(change)
+    with heavy_work(lab.settings.lock_dir):
+        judging.check_keys()
+        for run in stored:
+            rows, change = judging.judge_again(run, next(each for each in amended if each.id == run.edition_id))
+            verdicts.append((run, rows))
+            changes.append(change)
     preview = Amendment(
         edition=edition.name,
         amendment=edition.amendment + 1,

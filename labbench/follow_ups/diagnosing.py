@@ -143,8 +143,8 @@ def _why_model_is_unchanged(subject: Subject, variable: str, model: Model) -> st
 def _in_effect(subject: Subject, model: Model) -> dict[str, Any]:
     """What goes with each request and each load, however the settings say it."""
     run, settings = subject.run, parse_settings(model.source, model.name)
-    can_reason = bool(run.applied["reasoning_budget"]) or run.applied["reasoning"] == "off"
-    dialect = Dialect(run.applied["server"], model.name, settings, settings.reasoning_tokens(can_reason=can_reason))
+    budget = settings.reasoning_tokens(does_reason=bool(run.applied["reasoning_budget"]))
+    dialect = Dialect(run.applied["server"], model.name, settings, budget)
     asked = {key: value for key, value in dialect.applied().items() if key not in ("sampling", "reasoning")}
     if not isinstance(settings, LocalSettings):
         return asked
@@ -152,4 +152,6 @@ def _in_effect(subject: Subject, model: Model) -> dict[str, Any]:
     reached = run.context_tokens if run.fit and run.fit["limited_by"] != "cap" else None
     cap = min(filter(None, (settings.max_context, subject.max_context, reached)), default=0) // STEP_TOKENS
     files = {key: model.settings.get(key) for key in FILE_KEYS}
+    if "cpu_expert_layers" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"cpu_expert_layers": (run.fit or {}).get("cpu_expert_layers") or 0})
     return asked | settings.model_dump(include=set(Launch.model_fields)) | files | {"cap": cap}

@@ -6,6 +6,7 @@ than itself, which the engine may well know.
 
 import math
 import mmap
+import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,9 @@ class Header:
     architecture: str
     context_tokens: int | None
     chat_template: str
+    name: str
+    layers: int
+    experts: int
 
 
 def read_header(path: Path) -> Header:
@@ -40,8 +44,19 @@ def read_header(path: Path) -> Header:
         raise BadInputError(f"{path} is cut off: it has {size:,} of {needed:,} bytes. Download it again.")
     architecture = metadata.get("general.architecture", "")
     return Header(
-        architecture, metadata.get(f"{architecture}.context_length"), metadata.get("tokenizer.chat_template", "")
+        architecture,
+        metadata.get(f"{architecture}.context_length"),
+        metadata.get("tokenizer.chat_template", ""),
+        metadata.get("general.name", ""),
+        metadata.get(f"{architecture}.block_count") or 0,
+        metadata.get(f"{architecture}.expert_count") or 0,
     )
+
+
+def has_experts(beginning: bytes) -> bool:
+    """From a file's first bytes. The network is described before the vocabulary, which is what makes a header long."""
+    count = re.search(rb"\.expert_count\x04\0\0\0(.{4})", beginning, re.DOTALL)
+    return count is not None and int.from_bytes(count[1], "little") > 1
 
 
 class _Cursor:

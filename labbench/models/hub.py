@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
 
 from labbench.errors import BadInputError, FaultError
+from labbench.models.file_names import models_among, projectors_for
 from labbench.models.files import joint_hash, part_names, require_space, sha256_of, sole_writer
 from labbench.progress import Progress
 
@@ -28,8 +30,23 @@ class _RemoteFile:
     """Its name in the cache: the SHA-256 of a large file, the git hash of a small one."""
 
 
-def pin(reference: str) -> tuple[str, str | None]:
-    """Name one file at one commit. With it comes the weights' hash, if the hub knows it, so nothing is downloaded."""
+class Pinned(NamedTuple):
+    reference: str
+    """Names one file at one commit."""
+    sha256: str | None
+    """If the hub knows it, so that nothing is downloaded to learn it."""
+    projector: str | None
+    """The reference of the vision projector that the repository has for it."""
+
+
+class Offer(NamedTuple):
+    repo: str
+    name: str
+    sizes: dict[str, int]
+    """The bytes of each model in the repository, by the name of its first part."""
+
+
+def pin(reference: str) -> Pinned:
     repo, choice, commit = _parse(reference)
     with _explained(repo):
         try:
@@ -41,13 +58,42 @@ def pin(reference: str) -> tuple[str, str | None]:
                 raise
     name = _choose(repo, choice, list(blobs))
     hashes = [blobs.get(part, "") for part in part_names(name)]
-    return f"hf:{repo}:{name}@{commit}", joint_hash(hashes) if all(len(each) == 64 for each in hashes) else None
+    projectors = projectors_for(name, [each for each in blobs if each.lower().endswith(".gguf")])
+    return Pinned(
+        f"hf:{repo}:{name}@{commit}",
+        joint_hash(hashes) if all(len(each) == 64 for each in hashes) else None,
+        f"hf:{repo}:{projectors[0]}@{commit}" if projectors else None,
+    )
+
+
+def offer(pinned: str) -> Offer | None:
+    """None for a file that is in the cache. Refuses one that the disk has no room for."""
+    repo, name, commit = _parse_pinned(pinned)
+    if all((_repo_folder(repo) / "snapshots" / commit / part).exists() for part in part_names(name)):
+        return None
+    with _explained(repo):
+        listed = {file.name: file for file in _listing(repo, commit)}
+    _require_disk(repo, [listed[part] for part in part_names(name) if part in listed])
+    names = {name, *models_among(listed)}
+    return Offer(repo, name, {each: sum(listed[p].size for p in part_names(each) if p in listed) for each in names})
+
+
+def beginning_of(pinned: str, size: int) -> bytes:
+    """At least that many of a file's first bytes, without downloading the rest."""
+    repo, name, commit = _parse_pinned(pinned)
+    with _explained(repo), _stream(hf.hf_hub_url(repo, name, revision=commit), 0) as response:
+        return next(response.iter_bytes(size), b"")
+
+
+def files_of(repo: str) -> tuple[str, list[str]]:
+    """The newest commit, and its files."""
+    with _explained(repo):
+        commit = str(hf.HfApi().model_info(repo, timeout=_TIMEOUT_SECONDS).sha)
+        return commit, [file.name for file in _listing(repo, commit)]
 
 
 def fetch(pinned: str, progress: Progress) -> Path:
-    repo, name, commit = _parse(pinned)
-    assert name
-    assert commit
+    repo, name, commit = _parse_pinned(pinned)
     return download(repo, commit, part_names(name), progress)[0]
 
 
@@ -62,7 +108,7 @@ def download(repo: str, commit: str, names: Sequence[str], progress: Progress) -
             raise BadInputError(f"The repository {repo} lacks {absent[0]}. Choose another quantisation.")
         files = [listed[name] for name, path in zip(names, paths, strict=True) if not path.exists()]
         blobs = root / "blobs"
-        require_space(blobs, sum(file.size - _bytes_held(blobs, file) for file in files), f"Downloading {repo}")
+        _require_disk(repo, files)
         for file in files:
             with sole_writer(root.parent / ".locks" / root.name / f"{file.blob}.lock", file.name, progress):
                 if len(file.blob) == 64 and not (blobs / file.blob).exists():
@@ -78,19 +124,12 @@ def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress)
     partial.touch()
     while (held := partial.stat().st_size) < file.size:
         progress.begin("downloading", file.name, total=file.size, unit="bytes", done=held)
-        headers = {"Range": f"bytes={held}-", "Accept-Encoding": "identity"}
-        if token := hf.get_token():
-            headers["Authorization"] = f"Bearer {token}"  # httpx2 drops it when redirected to another host
         try:
-            with httpx2.stream(
-                "GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS
-            ) as response:
-                response.raise_for_status()
-                with partial.open("ab" if response.status_code == 206 else "wb") as out:
-                    for chunk in response.iter_bytes():
-                        out.write(chunk)
-                        progress.phase.done = out.tell()
-                        progress.check()
+            with _stream(url, held) as response, partial.open("ab" if response.status_code == 206 else "wb") as out:
+                for chunk in response.iter_bytes():
+                    out.write(chunk)
+                    progress.phase.done = out.tell()
+                    progress.check()
         except httpx2.TransportError:
             if partial.stat().st_size <= held:
                 raise
@@ -102,6 +141,16 @@ def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress)
     partial.replace(blobs / file.blob)
 
 
+@contextmanager
+def _stream(url: str, first_byte: int) -> Iterator[httpx2.Response]:
+    headers = {"Range": f"bytes={first_byte}-", "Accept-Encoding": "identity"}
+    if token := hf.get_token():
+        headers["Authorization"] = f"Bearer {token}"  # httpx2 drops it when redirected to another host
+    with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        yield response
+
+
 def _parse(reference: str) -> tuple[str, str | None, str | None]:
     match = _REFERENCE.fullmatch(reference)
     if match is None or ".." in reference or ":/" in reference:
@@ -109,11 +158,17 @@ def _parse(reference: str) -> tuple[str, str | None, str | None]:
     return match[1], match[2], match[3]
 
 
+def _parse_pinned(reference: str) -> tuple[str, str, str]:
+    repo, name, commit = _parse(reference)
+    assert name
+    assert commit
+    return repo, name, commit
+
+
 def _choose(repo: str, choice: str | None, names: list[str]) -> str:
-    firsts = sorted({part_names(name)[0] for name in names if name.lower().endswith(".gguf")})
     if choice in names:
         return part_names(choice)[0]
-    models = [name for name in firsts if "mmproj" not in name.lower()]
+    models = models_among(names)
     if not models:
         raise BadInputError(f"The repository {repo} has no GGUF file. Look for one whose name ends in -GGUF.")
     quant = re.compile(rf"(?:^|[-./_]){re.escape(choice or _USUAL_QUANT)}(?:-[0-9]{{5}}-of-[0-9]{{5}})?\.gguf$", re.I)
@@ -144,6 +199,11 @@ def _cached_listing(repo: str, commit: str | None) -> tuple[str | None, dict[str
     if newest is None:
         return None, {}
     return newest.name, {str(path.relative_to(newest)): path.resolve().name for path in newest.rglob("*.gguf")}
+
+
+def _require_disk(repo: str, files: Sequence[_RemoteFile]) -> None:
+    blobs = _repo_folder(repo) / "blobs"
+    require_space(blobs, sum(file.size - _bytes_held(blobs, file) for file in files), f"Downloading {repo}")
 
 
 def _bytes_held(blobs: Path, file: _RemoteFile) -> int:

@@ -16,7 +16,8 @@ from labbench.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models import starter
 from labbench.models.files import Weights, read_weights, short_name
-from labbench.models.settings import FILE_KEYS, EndpointSettings, parse_settings
+from labbench.models.projectors import projector_beside
+from labbench.models.settings import FILE_KEYS, NO_PROJECTOR, EndpointSettings, parse_settings
 from labbench.progress import Progress
 
 NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
@@ -57,6 +58,8 @@ def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = 
 def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progress, locate: Locate) -> Model:
     settings = parse_settings(stated, place)
     source = settings.model_dump(exclude_unset=True, exclude_none=True)
+    if source.get("projector") == NO_PROJECTOR:
+        del source["projector"]
     identity = {key: value for key, value in source.items() if key not in _NOT_IDENTITY}
     if isinstance(settings, EndpointSettings):
         name, weights_hash = settings.served_name, digest([settings.base_url, settings.served_name])
@@ -66,6 +69,10 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
         for key in FILE_KEYS:
             if key in source:
                 source[key], identity[key] = _pin(lab, str(places.get(key, source[key])), progress)
+        may_see = settings.projector is None and settings.engine == "llama-server"
+        if may_see and (found := _projector_of(source["weights"], locate)):
+            source["projector"], identity["projector"] = _pin(lab, found, progress)
+            progress.tell(f"{_name_of(source['weights'])} reads images with the projector {_name_of(found)}.")
         name, weights_hash = _name_of(source["weights"]), identity["weights"]
     return Model(name, digest(identity), weights_hash, identity, source)
 
@@ -118,10 +125,19 @@ def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
     if reference.startswith("hf:"):
         from labbench.models import hub
 
-        reference, known = hub.pin(reference)
+        reference, known, _ = hub.pin(reference)
     elif is_fetched(reference):
         reference = starter.full_name(reference)
     return reference, known or fetch(lab, reference, progress).sha256
+
+
+def _projector_of(weights: str, locate: Locate) -> str | None:
+    if weights.startswith("hf:"):
+        from labbench.models import hub
+
+        return hub.pin(weights).projector
+    found = None if is_fetched(weights) else projector_beside(Path(weights), locate)
+    return str(found) if found else None
 
 
 def is_fetched(reference: str) -> bool:

@@ -12,6 +12,7 @@ from labbench.errors import BadInputError
 
 DEFAULT_REASONING_BUDGET = 4096
 FILE_KEYS = ("weights", "projector", "draft")
+NO_PROJECTOR = "none"
 
 Server = Literal["openai", "llama.cpp", "ollama", "vllm", "lmstudio", "generic"]
 _Count = Annotated[int, Field(ge=0, le=10_000_000)]
@@ -56,13 +57,17 @@ class Asking(Sampling):
     def has_own_sampling(self) -> bool:
         return bool(self.model_fields_set & Sampling.model_fields.keys())
 
-    def reasoning_tokens(self, *, can_reason: bool) -> int:
-        """The budget that comes on top of a family's `max_output_tokens`."""
+    @property
+    def forbids_reasoning(self) -> bool:
         switched_off = self.chat_template_kwargs.get("enable_thinking") is False or self.reasoning_effort == "none"
-        if self.reasoning == "off" or switched_off:
-            return 0
-        expected = can_reason or self.reasoning == "on" or self.reasoning_effort is not None
-        return self.reasoning_budget or (DEFAULT_REASONING_BUDGET if expected else 0)
+        return self.reasoning == "off" or switched_off
+
+    def reasoning_tokens(self, *, does_reason: bool) -> int:
+        """The budget that comes on top of a family's `max_output_tokens`. Some models reason although told not to."""
+        is_asked_to = self.reasoning == "on" or self.reasoning_effort or self.reasoning_budget
+        if does_reason or (is_asked_to and not self.forbids_reasoning):
+            return self.reasoning_budget or DEFAULT_REASONING_BUDGET
+        return 0
 
 
 class Launch(_Strict):
@@ -81,6 +86,9 @@ class Launch(_Strict):
     draft_tokens: _Positive = 16
     draft_min_probability: _Share = 0.75
     ngram: Literal["simple", "mod"] | None = None
+
+    def uses_processor(self, *, has_gpu: bool) -> bool:
+        return not has_gpu or self.gpu_layers is not None or self.cpu_expert_layers > 0
 
     @property
     def speculation(self) -> dict[str, Any] | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from families import suggest
-from labbench.engines.install import engine_environment, find_program
+from labbench.engines.install import engine_environment, own_program, packaged_program
 from labbench.errors import BadInputError, FaultError
 from labbench.models.files import require_space, sole_writer
 from labbench.progress import Progress
@@ -18,6 +18,7 @@ _REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _COMMIT = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 _QUANTS = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q5_0", "Q4_K_M", "Q4_0", "Q3_K_M", "Q2_K")
+_QUANTISER = "llama-quantize"
 _F16_BYTES = 271_000_000
 
 
@@ -46,7 +47,8 @@ def fetch(reference: str, settings: Settings, progress: Progress) -> Path:
 
 
 def _quantise(target: Path, quant: str, settings: Settings, progress: Progress) -> None:
-    source, program = fetch("starter:F16", settings, progress), find_program("llama-quantize", settings, progress)
+    source = fetch("starter:F16", settings, progress)
+    program = own_program(_QUANTISER, settings) or packaged_program(_QUANTISER, settings, progress)
     progress.begin("quantising", f"starter:{quant}")
     try:
         done = subprocess.run(

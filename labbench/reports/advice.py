@@ -1,6 +1,7 @@
 """From a family's result to what to do about it: whether to delegate, where cases were lost, and what to try next."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Literal
 
@@ -30,6 +31,7 @@ class Lost(BaseModel):
     format: int
     output_budget: int
     context: int
+    reasoning_budget: int
 
 
 class Advice(BaseModel):
@@ -84,21 +86,35 @@ def error_rate(wrong: int, cases: int) -> str:
     return f"about {plain.numerator} in {plain.denominator:,} wrong"
 
 
-def lost_cases(tally: Tally, undelivered: Mapping[str, int]) -> Lost:
-    """`undelivered` counts the reasons given for `no_delivery`."""
+def lost_cases(tally: Tally, undelivered: Mapping[str, int], cut_short: Iterable[tuple[str, str]]) -> Lost:
+    """`undelivered` counts the reasons given for `no_delivery`.
+
+    `cut_short` has the outcome and reason of each lost case whose reasoning ran out of budget.
+    """
     over_budget = sum(times for reason, times in undelivered.items() if is_over_budget(reason))
-    return Lost(
+    lost = Counter(
         content=tally.outcomes[Outcome.INCORRECT] + tally.outcomes[Outcome.INVALID],
         format=tally.outcomes[Outcome.NO_DELIVERY] - over_budget,
         output_budget=over_budget,
         context=tally.outcomes[Outcome.OUT_OF_CONTEXT],
+        reasoning_budget=0,
     )
+    for outcome, reason in cut_short:
+        if outcome != Outcome.OUT_OF_CONTEXT:
+            undelivered_by = "output_budget" if is_over_budget(reason) else "format"
+            lost[undelivered_by if outcome == Outcome.NO_DELIVERY else "content"] -= 1
+            lost["reasoning_budget"] += 1
+    return Lost(**lost)
 
 
 def next_diagnostic(lost: Lost, run: Run, outline: Callable[[], Outline], *, has_reasoned: bool) -> str | None:
     """The change that addresses the largest loss that any change can."""
     applied, causes = run.applied, dict(lost)
     for cause in sorted(filter(causes.__getitem__, causes), key=lambda cause: -causes[cause]):
+        if cause == "reasoning_budget" and applied["reasoning"] != "off":
+            return f"reasoning_budget={max(2 * applied['reasoning_budget'], DEFAULT_REASONING_BUDGET)}"
+        if cause == "reasoning_budget":
+            continue  # a model that is told not to reason takes no budget setting
         if cause == "output_budget" and has_reasoned and not applied["reasoning_budget"]:
             return f"reasoning_budget={DEFAULT_REASONING_BUDGET}" if applied["reasoning"] != "off" else "reasoning=on"
         if cause == "output_budget":

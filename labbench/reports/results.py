@@ -21,6 +21,7 @@ from labbench.reports.series import Series, series_of
 from labbench.reports.smallest import Smallest, smallest_machines
 from labbench.reports.staging import Staging, staging_of
 from labbench.reports.tool_use import ToolUse
+from labbench.runs.flags import REASONING_CUT
 
 
 class _Figures(BaseModel):
@@ -43,6 +44,10 @@ class _Figures(BaseModel):
     limited_by: Literal["model", "memory", "cap"] | None
     filled_tokens: int | None
     """How deep the context was filled to prove that it fits."""
+    bound_mib: float | None
+    """A generous bound on the peak when full, where the rest of the fill was skipped."""
+    cpu_expert_layers: int | None
+    """The layers whose experts stayed in host memory, as stated or as found."""
     wall_seconds: float | None
     prompt_tokens: int | None
     completion_tokens: int | None
@@ -120,7 +125,11 @@ def results_of(
         outline = partial(outline_of, connection, edition, terms.name)
         staging, advice, costs = Staging(), Advice(), Costs()
         if score is not None:
-            lost = lost_cases(tally, undelivered[terms.name])
+            was_cut = REASONING_CUT in measured.flags
+            cut = (
+                totals.lost_with_flag(connection, run, edition.amendment, terms.name, REASONING_CUT) if was_cut else []
+            )
+            lost = lost_cases(tally, undelivered[terms.name], cut)
             worth_trying = next_diagnostic(lost, run, outline, has_reasoned=measured.reasoned > 0)
             advice = advice_on(terms, verdict, tally, lost, worth_trying)
             costs = costs_of(measured, tally.outcomes[Outcome.CORRECT], prices, tariff)
@@ -153,6 +162,8 @@ def results_of(
                 context_tokens=run.context_tokens,
                 limited_by=fit.get("limited_by"),
                 filled_tokens=fit.get("filled_tokens"),
+                bound_mib=fit.get("bound_mib"),
+                cpu_expert_layers=run.applied.get("launch", {}).get("cpu_expert_layers"),
                 wall_seconds=ratio(measured.wall_seconds, 1),
                 prompt_tokens=measured.prompt_tokens,
                 completion_tokens=measured.completion_tokens,

@@ -76,8 +76,14 @@ def footnotes(report: Report) -> list[str]:
             name for name, (other, *_) in by_run.items() if other.weights_hash == first.weights_hash and name != run
         ]:
             facts += [f"same weights as {', '.join(kin)}"]
-        if first.filled_tokens and first.filled_tokens != first.context_tokens:
+        if first.bound_mib:
+            facts += [
+                f"filled to {first.filled_tokens:,} tokens, which bounds it at {first.bound_mib:,.0f} MiB when full"
+            ]
+        elif first.filled_tokens and first.filled_tokens != first.context_tokens:
             facts += [f"proved filled to {first.filled_tokens:,} tokens, as deep as the edition goes"]
+        if first.cpu_expert_layers:
+            facts += [f"the experts of {first.cpu_expert_layers} layers in host memory"]
         facts += [
             f"{result.family} repeated {result.repetitions} times" for result in results if result.repetitions > 1
         ]

@@ -9,6 +9,7 @@ from db import editions, runs, totals
 from db.runs import Run
 from editions import Edition
 from hardware import processor_of
+from labbench.engines.templates import TODAY
 from labbench.lab import Tariff
 from labbench.reports.results import Result, results_of
 
@@ -73,4 +74,10 @@ def _changes(earlier: Run, run: Run) -> list[str]:
         }
 
     before, after = circumstances(earlier), circumstances(run)
-    return [f"{name}: {before[name]} → {after[name]}" for name in after if before[name] != after[name]]
+    changes = [f"{name}: {before[name]} → {after[name]}" for name in after if before[name] != after[name]]
+    return changes + ["the date that the chat template prints"] * (_printed_date(earlier) != _printed_date(run))
+
+
+def _printed_date(run: Run) -> str | None:
+    day: str | None = run.applied.get("template_date")
+    return run.created_at.date().isoformat() if day == TODAY else day

@@ -5,11 +5,12 @@ from functools import partial
 
 from families import Answer, Request, deciding_answer, text_of, variants
 from judges import SandboxError, Workshop
+from labbench.engines.limits import ran_out_of_reasoning
 from labbench.engines.reply import Reply
 from labbench.errors import FaultError
 from labbench.progress import Progress, describe_time
 from labbench.runs.attempts import Attempt, Task, answer_in, judge_attempts, work_through
-from labbench.runs.flags import FLAGS
+from labbench.runs.flags import FLAGS, REASONING_CUT, SCALAR_ENGINE
 from labbench.runs.forecast import Forecast
 from labbench.runs.ledger import Ledger
 from labbench.runs.serving import Served
@@ -93,17 +94,20 @@ class Asker:
         return self._store(task, attempt, turn, self._served.model.ask(request, repetition=draw, turn=turn), counted)
 
     def _begin_measuring(self) -> None:
-        if self._served.sampler:
-            self._served.sampler.begin()
+        if self._served.engine:
+            self._served.engine.begin_measuring()
 
     def _store(self, task: Task, attempt: Attempt, turn: int, reply: Reply, counted: int | None = None) -> Answer:
-        served, sampler = self._served, self._served.sampler
-        usage = sampler.usage() if sampler else None
+        served, engine = self._served, self._served.engine
+        usage = engine.usage() if engine else None
         raised = {
             "intruded": usage and usage.intruded,
             "throttled": usage and usage.throttling,
             "over_budget": usage and usage.peak_memory_mib > served.facts["fit"]["budget_mib"],
             "unbudgeted_reasoning": reply.reasoned and not served.facts["applied"]["reasoning_budget"],
+            REASONING_CUT: served.chat and ran_out_of_reasoning(reply, served.chat.dialect),
+            "shared_processor": engine and engine.has_shared_the_processor(),
+            SCALAR_ENGINE: engine and engine.is_scalar,
         }
         flags = [flag for flag, is_raised in raised.items() if is_raised]
         measured = {

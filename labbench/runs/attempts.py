@@ -23,6 +23,7 @@ from families import (
     without_repair,
 )
 from judges import Outcome, ToolCall, Verdict, Workshop
+from labbench.engines.reply import to_send_back
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +160,7 @@ def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
 def answer_in(reply: Any) -> Answer:
     """From a reply, fresh or stored."""
     calls = [ToolCall(**call) for call in reply.tool_calls or ()]
-    return Answer(reply.content, reply.cut_off, reply.out_of_context, tool_calls=calls)
+    return Answer(reply.content, reply.cut_off, reply.out_of_context, tool_calls=calls, send_back=to_send_back(reply))
 
 
 def stored_answer(row: Any) -> Answer:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from db.jobs import Job
 from db.runs import Run
 from editions import Edition, outdated_judges
 from families import Terms, for_each_case
-from hardware import DeviceLock, processor_of
+from hardware import DeviceLock, heavy_work, processor_of
 from judges import Outcome, SandboxError, Workshop
 from labbench import __version__
 from labbench.errors import BadInputError, FaultError, StoppedError
@@ -22,7 +23,7 @@ from labbench.runs.asking import Asker
 from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attempts
 from labbench.runs.ledger import Ledger
 from labbench.runs.serving import serve
-from labbench.runs.variations import Arm, Diagnostic, Variation, retries_of, variation_of, varied, with_room_to_retry
+from labbench.runs.variations import Arm, Diagnostic, Variation, variation_of, varied
 
 _log = logging.getLogger(__name__)
 
@@ -43,8 +44,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         _check_toolchains(
             [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
         )
-        to_fit = with_room_to_retry(plan) if retries_of(variation) else plan
-        serving = partial(serve, lab, model, job.machine, to_fit, lock, progress, earlier=earlier, like=official)
+        serving = partial(serve, lab, model, job.machine, plan, lock, progress, earlier=earlier, like=official)
         if isinstance(variation, Arm):
             from labbench.studies.arms import serve_arm
 
@@ -57,7 +57,9 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
             faults = Asker(ledger, served, workshop, progress).ask_all()
     else:
         faults = []
-    if faults := faults + _judge_the_rest(ledger, workshop, progress):
+    with heavy_work(lab.settings.lock_dir) if ledger.unjudged() else nullcontext():
+        faults += _judge_the_rest(ledger, workshop, progress)
+    if faults:
         summary = f"{len(faults)} of {len(ledger.tasks)} cases faulted. The last: {faults[-1]}"
         if ledger.has_faulted_before() and isinstance(faults[-1], FaultError):
             summary += " If a server always refuses a case, reword or remove it, which makes a new edition."

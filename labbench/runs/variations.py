@@ -15,8 +15,6 @@ from families import Case, Family, variants
 Question = Literal["format", "layout", "repeatability", "wording"]
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
-_FEEDBACK_TOKENS = 512  # beside the earlier answer, which a retry is shown
-
 
 class Diagnostic(BaseModel):
     official_run_id: int
@@ -38,7 +36,7 @@ class Diagnostic(BaseModel):
     def vary(self, plan: Plan) -> Plan:
         families = [family for family in plan.families if family.name in self.families]
         if self.variable == "max_output_tokens" and isinstance(budget := self.value, int):
-            families = [_with_budget(family, lambda _: budget) for family in families]
+            families = [_with_budget(family, budget) for family in families]
         return replace(plan, families=families)
 
 
@@ -143,14 +141,8 @@ def retries_of(variation: Variation | None) -> int:
     return variation.retries if isinstance(variation, Diagnostic) else 0
 
 
-def with_room_to_retry(plan: Plan) -> Plan:
-    """A plan that goes as deep into the context as a retry can."""
-    return replace(plan, families=[_with_budget(each, lambda n: 2 * n + _FEEDBACK_TOKENS) for each in plan.families])
-
-
-def _with_budget(family: Family, budget: Callable[[int], int]) -> Family:
-    largest = max(variants.budget_of(family.terms, case) for case in family.cases)
-    terms = family.terms.model_copy(update={"max_output_tokens": budget(largest)})
+def _with_budget(family: Family, budget: int) -> Family:
+    terms = family.terms.model_copy(update={"max_output_tokens": budget})
     return Family(terms, list(map(variants.without_own_budget, family.cases)))
 
 

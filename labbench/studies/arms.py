@@ -7,16 +7,13 @@ from dataclasses import replace
 from db.models import Model
 from editions import Plan
 from judges import Limits, Workshop
-from labbench.engines.local import LocalEngine
 from labbench.errors import BadInputError
 from labbench.runs.attempts import Task
 from labbench.runs.serving import Served
 from labbench.runs.variations import Arm
 from labbench.studies.outside import Outsider, passed_environment, version_of
 
-_NO_MODEL = Served(
-    None, None, {"engine_build": None, "context_tokens": None, "applied": {}, "fit": None, "hardware": None}
-)
+_NO_MODEL = Served(None, {"engine_build": None, "context_tokens": None, "applied": {}, "fit": None, "hardware": None})
 
 
 def has_model(model: Model) -> bool:
@@ -43,8 +40,7 @@ def serve_arm(
     passed_environment(arm)
     version = version_of(arm.agent, family.terms.toolchain, Limits(**family.cases[0].material["limits"]), workshop)
     with serving() if has_model(model) else nullcontext(_NO_MODEL) as served:
-        chat = served.model.chat if isinstance(served.model, LocalEngine) else served.model
         # With the version in the build, an update of the agent between two sittings voids the run.
         build = ", on ".join(filter(None, (version, served.facts["engine_build"])))
         facts = served.facts | {"engine": arm.agent.name, "engine_build": build, "capabilities": ["tools"]}
-        yield replace(served, facts=facts, agent=Outsider(arm, arm.agent, version, chat, workshop, last_fault))
+        yield replace(served, facts=facts, agent=Outsider(arm, arm.agent, version, served.chat, workshop, last_fault))

@@ -10,7 +10,7 @@ from hardware import MIB
 from judges import Limits, Workshop
 from labbench.doctor import Findings, findings_of
 from labbench.engines.endpoint import connect
-from labbench.engines.install import find_program
+from labbench.engines.install import SERVER, install_server, own_program
 from labbench.errors import BadInputError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, parse_settings
@@ -69,8 +69,9 @@ def _model(lab: Lab, arm: Arm, model: Model, progress: Progress) -> str:
     local = fetch_model(lab, model.name, settings, progress)
     if arm.agent is None and "tools" not in local.weights.header.chat_template:
         raise BadInputError(f"Our tool loop needs tools, and the chat template of {model.name} has none.")
-    if settings.engine == "llama-server":
-        find_program("llama-server", lab.settings, progress)
+    if settings.engine == SERVER and not own_program(SERVER, lab.settings):
+        uses_processor = settings.uses_processor(has_gpu=lab.device.is_gpu)
+        install_server(lab.settings, lab.device, progress, uses_processor=uses_processor)
     return f"{local.weights.path}"
 
 

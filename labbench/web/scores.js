@@ -10,6 +10,11 @@ const FLAGS = {
   throttled: "The device slowed itself down (heat or power), so speeds may be low.",
   over_budget: "Memory went above the budget.",
   unbudgeted_reasoning: "The model reasons at the cost of its answer's budget. Give it a reasoning_budget.",
+  reasoning_cut: "Reasoning was cut short by its budget in some replies. A larger reasoning_budget may score higher.",
+  shared_processor: "Other work ran on the processor meanwhile, so speeds and times are not the best it can do.",
+  scalar_engine:
+    "The engine was built without this processor's vector instructions. Speeds and times can be several times " +
+    "worse than the machine's own, and can rank quantisations wrongly.",
 };
 const TONES = { meets: "good", does_not_meet: "bad", invalid: "bad" };
 

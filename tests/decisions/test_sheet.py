@@ -91,7 +91,7 @@ def test_lost_cases_are_sorted_by_cause_and_the_next_diagnostic_can_be_run(bench
     bench.edition(7)
     causes = [*LOSSES, most]
     result = run(lambda request: LOSSES[causes[n - 1]](request) if (n := number_in(request)) <= 5 else answer(request))
-    assert result["lost"] == dict.fromkeys(LOSSES, 1) | {most: 2}
+    assert result["lost"] == dict.fromkeys(LOSSES, 1) | {most: 2, "reasoning_budget": 0}
     assert (result["error_rate"], result["next_diagnostic"]) == ("about 5 in 7 wrong", diagnostic)
     assert bench.json("diagnose", result["run"], "--set", diagnostic)["run"] == "diagnostic-1"
 

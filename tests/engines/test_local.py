@@ -52,7 +52,7 @@ def test_settings_reach_the_engine_and_the_request(bench, monkeypatch):
 
 
 def test_a_reasoning_model_without_settings_gets_a_budget_and_a_warning(bench):
-    model = bench.model(template="{% if enable_thinking %}<think>{% endif %}")
+    model = bench.model(reasons=True)
     finished = bench.run("run", model, "--family", bench.sums(1), "--json", status=0)
     body = model.log("prompt")[0]["body"]
     assert (body["max_tokens"], body["temperature"], body["seed"]) == (64 + 4096, 0, 42)

@@ -1,11 +1,11 @@
 import math
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardware import Load, find_context
+from hardware import Load, Reading, bound_when_full, fill_depths, find_context
 
 FULL = 262_144
 seeded = settings(max_examples=400, derandomize=True, deadline=None)
@@ -26,9 +26,7 @@ class Card:
         return self.loads[-1]
 
     def search(self, max_tokens=FULL, known=()):
-        best, _ = find_context(
-            self.measure, max_tokens=max_tokens, budget_mib=self.budget, depth_tokens=max_tokens, known=known
-        )
+        best, _ = find_context(self.measure, max_tokens=max_tokens, budget_mib=self.budget, known=known)
         return best.context_tokens if best else 0
 
     def truth(self, max_tokens=FULL):
@@ -95,7 +93,24 @@ def test_running_out_of_memory_says_nothing_once_more_is_free():
     assert roomy.search(known=crowded.loads) == roomy.truth()
 
 
-def test_a_load_proves_only_the_depth_that_it_reached():
-    shallow = Load(8192, 1024, 500, 9000)
-    assert (shallow.fits(600, 1024), shallow.fits(600, 4096), shallow.fits(400, 4096)) == (True, None, False)
-    assert Load(8192, 8192, 700, 9000).fits(600, 1024) is None
+def test_a_shallow_load_proves_a_context_only_by_a_bound_that_is_far_inside_the_budget():
+    assert [Load(8192, 1024, 500, 9000).fits(budget) for budget in (400, 600)] == [False, None]
+    assert [Load(8192, 1024, 500, 9000, 800).fits(budget) for budget in (400, 850, 1000)] == [False, None, True]
+
+
+@seeded
+@given(st.integers(1, 1024), st.integers(1, 8192))
+def test_the_fill_ends_full_and_reads_a_whole_micro_batch_at_once(steps, micro_batch):
+    depths = fill_depths(steps * 256, micro_batch)
+    assert depths == sorted(set(depths))
+    assert depths[-1] == steps * 256
+    assert max(b - a for a, b in pairwise([0, *depths])) >= min(micro_batch, steps * 256)
+
+
+@seeded
+@given(st.floats(0, 2), st.floats(0, 2), st.integers(4, 1024))
+def test_the_bound_holds_for_any_linear_growth_that_is_read_in_whole_pages(mib_per_token, offset, steps):
+    def reading(depth):
+        return Reading(depth, 4000 + 2 * math.floor((offset + mib_per_token * depth) / 2))
+
+    assert bound_when_full(reading(128), reading(256), steps * 256, 0) >= reading(steps * 256).peak_memory_mib

@@ -15,6 +15,7 @@ class Hub:
     def __init__(self, endpoint, data):
         self.data, self.sha256 = data, hashlib.sha256(data).hexdigest()
         self.claimed_size = len(data)
+        self.others = {"tiny-Q8_0": len(data), "mtp-tiny-Q4_K_M": 1, "imatrix": 1}
         self.stall = False
         self.ranges = []
         self._closing = endpoint.closing
@@ -25,14 +26,13 @@ class Hub:
         }
 
     def _tree(self, *_):
-        size = self.claimed_size
-        entry = {
-            "type": "file",
-            "oid": "0" * 40,
-            "size": size,
-            "lfs": {"oid": self.sha256, "size": size, "pointerSize": 1},
-        }
-        return as_json([entry | {"path": f"{name}.gguf"} for name in ("tiny-Q4_K_M", "tiny-Q8_0", "mmproj-Q4_K_M")])
+        return as_json(
+            [
+                {"type": "file", "path": f"{name}.gguf", "oid": "0" * 40, "size": size}
+                | {"lfs": {"oid": self.sha256, "size": size, "pointerSize": 1}}
+                for name, size in ({"tiny-Q4_K_M": self.claimed_size} | self.others).items()
+            ]
+        )
 
     def _file(self, handler, _):
         start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
@@ -96,3 +96,26 @@ def test_what_the_hub_lacks_is_named(bench, hub, model, message):
     finished = bench.finish("fit", f"hf:{model}")
     assert finished.status == 2
     assert message in finished.err
+
+
+def test_weights_that_cannot_fit_are_not_downloaded_and_those_that_can_are_listed(bench, hub):
+    hub.claimed_size, hub.others = 300 << 20, {"tiny-Q8_0": 500 << 20, "tiny-IQ2_XS": 150 << 20, "mtp-tiny-Q4_0": 1}
+    finished = bench.finish("fit", "hf:org/tiny", "--memory-limit", "200MiB")
+    assert (finished.status, hub.ranges) == (2, [])
+    assert "take 300 MiB, and cannot fit in the 200 MiB" in finished.err
+    assert "These can, as hf:org/tiny:QUANT: IQ2_XS (150 MiB)." in finished.err
+
+
+@pytest.mark.parametrize(("experts", "verdict"), [(0, "cannot fit in"), (8, "can fit in")])
+def test_only_a_mixture_of_experts_may_be_larger_than_the_card(bench, hub, gpu, experts, verdict):
+    hub.data = write_gguf(bench.folder / "source.gguf", experts=experts).read_bytes() + bytes(2 << 20)
+    hub.claimed_size, hub.sha256 = len(hub.data), hashlib.sha256(hub.data).hexdigest()
+    finished = bench.finish("fit", "hf:org/tiny", "--memory-limit", "1MiB")
+    assert f"take 2 MiB, and {verdict} the 1 MiB of the Stub 8GB" in finished.err
+    assert finished.status == (0 if experts else 2)
+
+
+def test_the_repositorys_projector_comes_with_the_model(bench, hub, endpoint):
+    hub.others["mmproj-F16"] = hub.claimed_size
+    endpoint.routes[f"/org/tiny/resolve/{COMMIT}/mmproj-F16.gguf"] = hub._file
+    assert f"{COMMIT}/mmproj-F16.gguf" in bench.finish("fit", "hf:org/tiny", "--json").json["command"]

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support.bench import wait_for
-from tests.support.endpoint import Raw, calls, event, refuses, says, turn_of
+from tests.support.endpoint import Raw, as_json, calls, delta, event, refuses, says, turn_of
 from tests.support.optional import outside_data
 
 pytestmark = pytest.mark.usefixtures("sandbox")
@@ -36,6 +36,38 @@ def work(bench, endpoint):
 
 def results_of(case):
     return [call["result"] for turn in case["turns"] for call in turn["calls"]]
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+def test_reasoning_and_opaque_fields_go_back_to_the_server_as_they_came(work, endpoint, field):
+    signature = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+    first = [
+        delta(**{field: "Look ", "reasoning_details": [{"data": "a"}]}),
+        delta(**{field: "first.", "reasoning_details": [{"data": "b"}]}),
+        delta(tool_calls=[{"index": 0, "id": "x", "function": {"name": "list", "arguments": "{}"}, **signature}]),
+    ]
+    work(Raw(b"".join(first) + says("", "tool_calls").body), calls(TOTAL))
+    earlier, later = (each for each in endpoint.requests[-1]["messages"] if each["role"] == "assistant")
+    assert earlier == {
+        "role": "assistant",
+        "content": "",
+        field: "Look first.",
+        "reasoning_details": [{"data": "a"}, {"data": "b"}],
+        "tool_calls": [{"id": "x", "type": "function", "function": {"name": "list", "arguments": "{}"}, **signature}],
+    }
+    assert later.keys() == {"role", "content", "tool_calls"}
+
+
+def test_calls_that_llama_cpp_leaves_in_the_text_are_carried_out(work, endpoint):
+    endpoint.routes["/v1/models"] = as_json({"data": [{"id": "m", "owned_by": "llamacpp"}]})
+    endpoint.routes["/props"] = as_json({"chat_template_caps": {"supports_tools": True, "supports_tool_calls": False}})
+    written = "".join(
+        f"\n<tool_call>\n{json.dumps({'name': name, 'arguments': arguments})}\n</tool_call>"
+        for name, arguments in (TOTAL, LARGEST)
+    )
+    result, _ = work('<tool_call>{"name": "list", </tool_call>', written)
+    assert (result["score"], result["tool_use"]["tool_calls"], result["tool_use"]["malformed_calls"]) == (100, 3, 1)
+    assert endpoint.requests[-1]["messages"][-3]["content"] == written
 
 
 def test_a_model_works_through_the_four_tools_and_every_turn_is_kept(either_database, work, bench, endpoint):

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from db.totals import Measures
+from hardware import Host
 from labbench.reports.costs import energy_wh
 from tests.support.bench import wait_for
 from tests.support.optional import long
@@ -44,15 +45,32 @@ def test_the_budget_is_calibrated_and_the_search_is_remembered(bench, gpu):
     assert "26,880 tokens on the Stub 8GB" in bench.finish("fit", model).out
 
 
-@long
-def test_fit_fills_the_whole_context_and_a_run_only_as_deep_as_its_edition(bench, gpu):
-    model = bench.model(**CARD, mib_per_filled_step=4)
-    assert bench.finish("fit", model, "--json").json["context_tokens"] == 94 * 256
-    family = bench.family("f", [{"prompt": "word " * 900, "expected": {"sum": 0}}], max_output_tokens=200)
-    assert bench.finish("run", model, "--family", family).status == 0
-    fit = bench.json("show", "official-1")["fit"]
-    assert (fit["context_tokens"], fit["filled_tokens"]) == (104 * 256, 1280)
-    assert "proved filled to 1,280 tokens" in bench.run("report", "f-1").out
+@pytest.mark.parametrize(("base_mib", "steps"), [pytest.param(4000, 35, marks=long), (1000, 63)])
+def test_a_run_gets_the_context_that_fit_confirms_when_memory_grows_with_the_fill(bench, gpu, base_mib, steps):
+    model = bench.model(context_tokens=32_768, base_mib=base_mib, mib_per_step=7, mib_per_filled_step=100)
+    (result,) = bench.finish("run", model, "--family", bench.sums(1), "--json").json["results"]
+    assert (result["context_tokens"], result["filled_tokens"]) == (steps * 256, steps * 256)
+    assert (result["limited_by"], result["peak_memory_mib"]) == ("memory", base_mib + 7 * steps)
+    assert bench.finish("fit", model, "--fresh", "--json").json["context_tokens"] == steps * 256
+
+
+def test_with_memory_to_spare_a_run_loads_once_and_skips_the_fill_and_fit_does_not(bench, gpu):
+    model = bench.model(context_tokens=16_384, base_mib=3000, mib_per_filled_step=2)
+    (result,) = bench.finish("run", model, "--family", bench.sums(1), "--json").json["results"]
+    assert (len(model.log("started")), [entry["filled"] for entry in model.log("filled")]) == (1, [128, 256])
+    assert (result["context_tokens"], result["filled_tokens"], result["score"]) == (16_384, 256, 100)
+    assert 3128 < result["bound_mib"] < BUDGET
+    assert "filled to 256 tokens, which bounds it at" in bench.run("report", "sums-1").out
+    found = bench.finish("fit", model, "--json").json
+    assert (found["confirmed"], found["peak_memory_mib"], found["bound_mib"]) == (True, 3128, None)
+
+
+def test_a_bound_from_host_memory_is_remembered_for_runs_only(bench):
+    model = bench.model(context_tokens=8192)
+    for name in ("first", "second"):
+        bench.json("run", model, "--family", bench.sums(1, name))
+    assert [entry["filled"] for entry in model.log("filled")] == [128, 256]
+    assert bench.json("fit", model)["filled_tokens"] == 8192
 
 
 def test_energy_and_throttling_are_recorded(bench, gpu):
@@ -75,13 +93,55 @@ def test_a_program_that_takes_the_device_mid_run_is_flagged(bench, gpu):
 
 
 def test_a_load_that_another_program_disturbed_is_not_remembered(bench, gpu):
-    model = bench.model(**CARD | {"context_tokens": 1024, "seconds_to_load": 1})
-    process = bench.spawn("fit", model)
-    wait_for(lambda: model.log("started"))
-    (gpu / str(os.getpid())).write_text("20")
-    assert "Another program took memory" in process.communicate()[1]
+    model = bench.model(**CARD | {"context_tokens": 1024}, gpu_during_loads={1: {os.getpid(): 20}})
+    assert bench.finish("fit", model, "--json").json["context_tokens"] == 1024
     (gpu / str(os.getpid())).unlink()
-    assert [load["remembered"] for load in bench.finish("fit", model, "--json").json["loads"]] == [False]
+    found = bench.finish("fit", model, "--json").json
+    assert (found["peak_memory_mib"], [load["remembered"] for load in found["loads"]]) == (4144, [False])
+
+
+@pytest.mark.parametrize("command", ["fit", "run"])
+def test_memory_that_a_desktop_gives_back_during_a_load_is_not_taken_off_the_peak(bench, gpu, command):
+    (gpu / "desktop").write_text("1500")
+    model = bench.model(**CARD | {"context_tokens": 16_384}, gpu_during_loads={1: {"desktop": 200}})
+    arguments = [command, model, "--memory-limit", "5060MiB", "--json"] + ["--family", bench.sums(1)] * (
+        command == "run"
+    )
+    found = bench.finish(*arguments).json
+    assert found.get("results", [found])[0]["context_tokens"] == 7424
+    assert bench.finish("fit", model, "--memory-limit", "5060MiB", "--json").json["context_tokens"] == 7424
+
+
+@long
+def test_a_desktop_that_grows_lowers_the_budget_and_the_search_goes_on(bench, gpu):
+    model = bench.model(**CARD, gpu_during_loads={3: {"desktop": 80}})
+    found = bench.finish("fit", model, "--json").json
+    assert (found["budget_mib"], found["context_tokens"], found["peak_memory_mib"]) == (BUDGET - 80, 103 * 256, 7708)
+
+
+def test_a_card_that_never_holds_still_ends_the_search(bench, gpu):
+    (gpu / "desktop").write_text("1500")
+    changes = {load: {"desktop": 1500 - 400 * load} for load in (1, 2, 3)}
+    model = bench.model(base_mib=4950, gpu_during_loads=changes)
+    assert "during 3 loads in a row" in bench.finish("fit", model, "--memory-limit", "4900MiB").err
+
+
+def test_a_load_that_spills_into_host_memory_does_not_fit(bench, gpu):
+    model = bench.model(**CARD, spills_above=7500)
+    assert bench.finish("fit", model, "--json").json["context_tokens"] == 105 * 256
+
+
+def test_the_card_is_named_and_a_second_one_stops_the_run(bench, gpu):
+    model = bench.model(log="llama_model_load_from_file_impl: using device Vulkan1 (Other) (0000:02:00.0) - 9 MiB free")
+    assert "asked for the device CUDA0 and loaded Vulkan1" in bench.finish("fit", model).err
+    assert "--device CUDA0" in " ".join(model.log("started")[0]["started"])
+
+
+def test_unified_memory_is_the_hosts(bench, gpu):
+    (gpu / "total").unlink()
+    found = bench.finish("doctor", "--json").json
+    assert found["hardware"]["device_memory_mib"] == round(Host().total_mib())
+    assert next(check["ok"] for check in found["checks"] if check["name"] == "device")
 
 
 def test_a_job_that_finds_the_device_busy_waits_and_says_why(bench, gpu):

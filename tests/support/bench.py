@@ -37,12 +37,15 @@ def is_alive(pid):
     return False
 
 
-def write_gguf(path, *, context_tokens=1024, template="", architecture="llama"):
+def write_gguf(path, *, context_tokens=1024, template="", architecture="llama", name=None, experts=0):
     import gguf
     import numpy as np
 
     writer = gguf.GGUFWriter(path, architecture)
-    writer.add_name(path.stem)
+    writer.add_name(name or path.stem)
+    if experts:
+        writer.add_block_count(48)
+        writer.add_expert_count(experts)
     if context_tokens:
         writer.add_context_length(context_tokens)
     if template:
@@ -224,9 +227,11 @@ class Bench:
         self.run("edition", "freeze", name, "--family", self.sums(count, **terms), status=0)
         return name
 
-    def model(self, name="m", *, context_tokens=1024, template="", **script):
+    def model(self, name="m", *, context_tokens=1024, template="", experts=0, **script):
         return ScriptedModel(
-            self.models / f"{name}.gguf", {"context_tokens": context_tokens, "template": template}, script
+            self.models / f"{name}.gguf",
+            {"context_tokens": context_tokens, "template": template, "experts": experts},
+            script,
         )
 
     def register(self, name, endpoint):

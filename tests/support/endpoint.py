@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from labbench.engines.reasoning import PROBE
+
 
 @dataclass
 class Raw:
@@ -69,10 +71,15 @@ def adds(request):
 
 
 class Endpoint:
-    """`script` turns a chat request into text or a Raw. `routes` holds the other paths; the rest are 404."""
+    """`script` turns a chat request into text or a Raw. `routes` holds the other paths; the rest are 404.
+
+    The request that asks whether the model reasons goes to `probe_script` and `probes`.
+    """
 
     def __init__(self):
         self.script = adds
+        self.probe_script = lambda _: "13"
+        self.probes = []
         self.routes = {}
         self.requests = []
         self.headers = []
@@ -95,9 +102,14 @@ class Endpoint:
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
         path = handler.path.partition("?")[0]
         if path.endswith("/chat/completions"):
-            self.requests.append(json.loads(body))
-            self.headers.append(handler.headers)
-            response = self.script(self.requests[-1])
+            request = json.loads(body)
+            if prompt_of(request) == PROBE.messages[-1]["content"]:
+                self.probes.append(request)
+                response = self.probe_script(request)
+            else:
+                self.requests.append(request)
+                self.headers.append(handler.headers)
+                response = self.script(request)
             return says(response) if isinstance(response, str) else response
         route = self.routes.get(path, refuses(404))
         return route(handler, body) if callable(route) else route

@@ -41,6 +41,7 @@ int nvmlDeviceGetCount_v2(unsigned *count) { *count = 1; return OK; }
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **handle) { *handle = (void *)1; return OK; }
 int nvmlDeviceGetUUID(void *handle, char *uuid, unsigned size) { strncpy(uuid, "GPU-stub", size); return OK; }
 int nvmlDeviceGetName(void *handle, char *name, unsigned size) { strncpy(name, "Stub 8GB", size); return OK; }
+int nvmlDeviceGetCudaComputeCapability(void *handle, int *major, int *minor) { *major = 8; *minor = 6; return OK; }
 int nvmlDeviceGetTotalEnergyConsumption(void *handle, u64 *energy) { return reading("millijoules", energy); }
 int nvmlDeviceGetCurrentClocksEventReasons(void *handle, u64 *bits) { return reading("throttle", bits); }
 

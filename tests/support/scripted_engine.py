@@ -13,7 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 FLAGS = """--model --ctx-size --parallel --gpu-layers --device --flash-attn --cache-type-k --cache-type-v --batch-size
---ubatch-size --threads --n-cpu-moe --mmproj --reasoning --reasoning-budget --fit --cache-ram --no-context-shift"""
+--ubatch-size --threads --n-cpu-moe --mmproj --reasoning --reasoning-budget --fit --cache-ram --no-context-shift
+--reasoning-budget-message --chat-template-file --ctx-checkpoints"""
 ANSWERS = {
     "--help": FLAGS,
     "--version": f"version: {os.environ.get('SCRIPTED_BUILD', '1 (aaaaaaa)')}",
@@ -45,6 +46,10 @@ def die(log, status):
 def allocate(filled):
     mib = SCRIPT.get("base_mib", 0) + SCRIPT.get("mib_per_step", 0) * CONTEXT / 256
     mib = round(mib + SCRIPT.get("mib_per_filled_step", 0) * filled / 256)
+    mib -= SCRIPT.get("mib_per_expert_layer", 0) * int(OPTIONS.get("--n-cpu-moe", 0))
+    if not filled and SCRIPT.get("spills_above"):  # as under WSL
+        print(f"load_tensors:        CUDA0 model buffer size = {mib:8.2f} MiB", flush=True)
+    mib = min(mib, SCRIPT.get("spills_above", mib))
     if not GPU:
         held.append(b"x" * ((mib << 20) - sum(map(len, held))))
     elif mib > int((GPU / "total").read_text()) - 300:
@@ -56,6 +61,10 @@ def allocate(filled):
 
 def chat(body):
     prompt = body["messages"][-1]["content"]
+    if "How many were pens?" in prompt:
+        record(probe=body)
+        message = {"reasoning_content": "Let me see."} if SCRIPT.get("reasons") else {"content": "13"}
+        return {"choices": [{"message": message, "finish_reason": "length"}]}
     if body.get("stream", True):  # only the warm-up says no
         record(prompt=prompt, body=body)
         if SCRIPT.get("crash_on", "\0") in prompt:
@@ -75,6 +84,7 @@ def chat(body):
 
 
 def fill(body):
+    record(filled=len(body["prompt"]) + body["n_predict"])
     allocate(len(body["prompt"]) + body["n_predict"])
     return {"tokens_evaluated": len(body["prompt"])}
 
@@ -110,6 +120,12 @@ if "dies" in SCRIPT:
 if SCRIPT.get("ignores_sigterm"):
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 time.sleep(SCRIPT.get("seconds_to_load", 0))
+starts = WEIGHTS.with_suffix(".log").read_text().count('"started"')
+if changes := SCRIPT.get("gpu_during_loads", {}).get(str(starts)):
+    for name, value in changes.items():
+        (GPU / "draft").write_text(str(value))
+        (GPU / "draft").replace(GPU / name)
 allocate(0)
+print(SCRIPT.get("log", ""))
 print(f"load_tensors: offloaded {SCRIPT.get('offloaded', '31/31')} layers to GPU", flush=True)
 ThreadingHTTPServer(("127.0.0.1", int(OPTIONS["--port"])), Handler).serve_forever()

@@ -1,5 +1,6 @@
 """As a stranger would: another user, a clean environment, and a folder whose files have our packages' names."""
 
+import json
 import os
 import pwd
 import shutil
@@ -65,9 +66,11 @@ def test_an_installed_labbench_runs_the_demo_and_serves_its_page(stranger, sourc
 
     call(python, "-I", "-m", "venv", home / source)
     call(programs / "pip", "install", "--quiet", "--constraint", home / "requirements.lock", wanted)
-    assert call(programs / "labbench", "demo").count("smoke-routing") >= 2
+    demo = json.loads(call(programs / "labbench", "demo", "--json"))["results"]
+    assert any(result["score"] for result in demo)
+    assert all(each["generation_tokens_per_second"] is None for each in demo if "scalar_engine" in each["flags"])
     assert "agentic" in call(programs / "python", "-m", "labbench", "family", "list")
     call(programs / "labbench", "publish", "smoke", "--out", f"site-{source}")
     call(programs / "labbench", "family", "new", f"chores-{source}", "--kind", "agentic")
     tab.open(bench.serve(command=(programs / "labbench", "serve"), **options), "results")
-    expect(tab.rows("Models by family")).to_contain_text(["starter:Q8_0", "starter:Q4_K_M"])
+    expect(tab.rows("Models by family")).to_contain_text(["starter:Q8_0", "starter:Q8_0+schema", "starter:Q4_K_M"])

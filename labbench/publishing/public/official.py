@@ -31,6 +31,7 @@ class Lost(BaseModel):
     format: int
     output_budget: int
     context: int
+    reasoning_budget: int
 
 
 class Stage(BaseModel):
@@ -117,6 +118,8 @@ class Result(BaseModel):
     context_tokens: int | None
     limited_by: Literal["model", "memory", "cap"] | None
     filled_tokens: int | None
+    bound_mib: float | None
+    cpu_expert_layers: int | None
     peak_memory_mib: float | None
     budget_mib: int | None
     prompt_tokens: int | None

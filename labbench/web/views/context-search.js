@@ -58,6 +58,8 @@ export function contextSearch(fit) {
       h("strong", null, amount(fit.context_tokens, "tokens")),
       `, limited by ${limitOf(fit.limited_by)}. Filled to ${amount(fit.filled_tokens, "tokens")}, it took `,
       `${amount(fit.peak_memory_mib, "MiB", 1)} of a budget of ${amount(fit.budget_mib, "MiB")}.`,
+      fit.bound_mib != null && ` Its growth so far bounds it at ${amount(fit.bound_mib, "MiB")} when full, so the rest was skipped.`,
+      fit.cpu_expert_layers != null && ` To hold the edition, the experts of ${fit.cpu_expert_layers} layers stay in host memory.`,
     ),
     h("div", { class: "columns" }, picture(fit), table("Loads", columns, fit.loads.map(loadRow))),
   ];

@@ -1,0 +1,1 @@
+"""What labbench fetches or builds into its cache."""
