@@ -8,10 +8,10 @@ from pathlib import Path
 
 from measuring import LABBENCH, environment, require, show_ratio, spread, whole_process
 
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings
+from labbench.downloads.engine_builds import SERVER, packaged_program
 from labbench.downloads.llama_build import compile_llama
-from labbench.engines.install import SERVER, packaged_program
-from labbench.progress import Progress
-from labbench.settings import load_settings
 
 FIGURES = {"Reading": "prompt_tokens_per_second", "Writing": "generation_tokens_per_second"}
 PROMPT = "The river froze early, and the ferry waited for the thaw. " * 10 + "Go on with this story at great length."

@@ -13,7 +13,7 @@ from typing import Any, Self
 from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
-from db import migrating
+from db import schema
 from db.memory import Memory
 
 _FEWEST_FREE_BYTES = 1_000_000
@@ -92,14 +92,14 @@ class Database:
             partial.unlink(missing_ok=True)
 
     def _migrate(self) -> None:
-        known = migrating.known_revisions()
+        known = schema.known_revisions()
         with self.read() as connection:
-            if migrating.revision_of(connection) == known[-1]:
+            if schema.revision_of(connection) == known[-1]:
                 return
         with self.write() as connection:
             if not self.file:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-            found = migrating.revision_of(connection)
+            found = schema.revision_of(connection)
             if found not in (None, *known):
                 raise StorageError(
                     f"{self.name} was written by a newer labbench (schema {found}; this one reads up to {known[-1]}). "
@@ -108,9 +108,9 @@ class Database:
             if self.file and found not in (None, known[-1]):
                 self.backup(self.file.with_name(f"{self.file.stem}-before-schema-{known[-1]}.db"))
             if self.file and found is None:
-                migrating.create_on_sqlite(connection)
+                schema.create_on_sqlite(connection)
             else:
-                migrating.upgrade(connection)
+                schema.upgrade(connection)
 
     @contextmanager
     def _explained(self, file: Path | None = None) -> Iterator[None]:

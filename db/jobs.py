@@ -157,7 +157,7 @@ def has_faulted_on(connection: Connection, job: Job, machine: Machine) -> bool:
     )
 
 
-def is_sitting(connection: Connection, job: Job) -> bool:
+def is_latest_start(connection: Connection, job: Job) -> bool:
     """Whether the job still runs from the start that gave this record. That holds until the transaction ends."""
     current = select(jobs.c.id).filter_by(id=job.id, state="running", sitting=job.sitting)
     return connection.scalar(current.with_for_update(key_share=True)) is not None

@@ -10,20 +10,20 @@ from db.tables import blobs, studies
 from editions import Edition
 
 
-class Papers(NamedTuple):
+class StudyFiles(NamedTuple):
     protocol: bytes
     lock: bytes
 
 
-def add(connection: Connection, edition: Edition, papers: Papers) -> None:
-    rows = [{"hash": hashlib.sha256(content).hexdigest(), "content": content} for content in papers]
+def add(connection: Connection, edition: Edition, files: StudyFiles) -> None:
+    rows = [{"hash": hashlib.sha256(content).hexdigest(), "content": content} for content in files]
     connection.execute(insert_if_absent(connection, blobs), rows)
     hashes = {"protocol_hash": rows[0]["hash"], "lock_hash": rows[1]["hash"]}
     connection.execute(insert_if_absent(connection, studies), {"edition_id": edition.id, **hashes})
 
 
-def papers_of(connection: Connection, edition: Edition) -> Papers:
+def files_of(connection: Connection, edition: Edition) -> StudyFiles:
     hashes = connection.execute(select(*studies.c["protocol_hash", "lock_hash"]).filter_by(edition_id=edition.id)).one()
-    return Papers(
+    return StudyFiles(
         *(bytes(connection.execute(select(blobs.c.content).filter_by(hash=each)).scalar_one()) for each in hashes)
     )

@@ -1,9 +1,9 @@
 """Editions: frozen, hashed sets of families."""
 
-from editions.amending import with_keys_from
+from editions.amendments import with_keys_from
+from editions.checks import check_plan
 from editions.edition import Edition, Frozen, Listing, Plan, outdated_judges, read_listings, thaw, to_blobs
 from editions.files import bundled_editions, read_edition
-from editions.freezing import check_plan
 
 __all__ = [
     "Edition",

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from editions.edition import Plan
-from families import Reading, read_families, read_toml, validate
+from families import ReadOptions, read_families, read_toml, validate
 
 _BUNDLED = Path(__file__).parent / "bundled"
 
@@ -25,7 +25,7 @@ def bundled_editions() -> list[str]:
     return sorted(file.stem for file in _BUNDLED.glob("*.toml"))
 
 
-def read_edition(source: str, reading: Reading) -> Plan:
+def read_edition(source: str, reading: ReadOptions) -> Plan:
     """From a file, whose family paths are relative to it, or from a bundled edition's name."""
     path = _BUNDLED / f"{source}.toml" if source in bundled_editions() else Path(source)
     file = validate(_EditionFile, {"name": path.stem} | read_toml(path), path)

@@ -1,8 +1,6 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
-from families import variants
-from families.checking import doubts_about, flaw_of, judged_specimens
-from families.copying import bundled_summary, copied_files
+from families.checks import doubts_about, flaw_of, judged_wrong_answers
 from families.family import (
     MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
@@ -17,8 +15,13 @@ from families.family import (
     Request,
     Terms,
 )
-from families.files import (
-    explain_invalid,
+from families.generators.options import Package
+from families.kinds import variants
+from families.kinds.registry import kind_of
+from families.kinds.schemas import fits_schema, is_within
+from families.kinds.submissions import read_submissions, submission_template
+from families.prompts import frozen_prompt, images_in, largest_image, text_of
+from families.readers.files import (
     parse_object,
     read_bytes,
     read_json_lines,
@@ -26,18 +29,11 @@ from families.files import (
     read_text,
     read_toml,
     read_tree,
-    suggest,
-    validate,
 )
-from families.generators.commission import Package
-from families.images import largest_image
-from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
-from families.kinds import kind_of
-from families.prompts import frozen_prompt, images_in, text_of
-from families.reading import Reading, bundled_families, read_families, read_family
-from families.shapes import fits_schema, is_within
-from families.submissions import read_submissions, submission_template
-from families.writing import template_files, write_folder
+from families.readers.validation import explain_invalid, suggest, validate
+from families.scaffolds import bundled_summary, copied_files, template_files, write_folder
+from families.sources import ReadOptions, bundled_families, read_families, read_family
+from families.verdicts import deciding_answer, for_each_case, judge_case, points, without_repair
 
 __all__ = [
     "MOST_OUTPUT_TOKENS",
@@ -51,7 +47,7 @@ __all__ = [
     "FamilyError",
     "Kind",
     "Package",
-    "Reading",
+    "ReadOptions",
     "Request",
     "Terms",
     "bundled_families",
@@ -67,7 +63,7 @@ __all__ = [
     "images_in",
     "is_within",
     "judge_case",
-    "judged_specimens",
+    "judged_wrong_answers",
     "kind_of",
     "largest_image",
     "parse_object",

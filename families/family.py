@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from judges import Outcome, ToolCall, Verdict, Workshop
+from judges import Outcome, Sandboxes, ToolCall, Verdict
 
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
@@ -129,7 +129,7 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True)
-class Specimen:
+class WrongAnswer:
     """A wrong answer that comes with a case, and the stage at which it must stop."""
 
     stage: str
@@ -139,7 +139,7 @@ class Specimen:
 Conversation = Generator[Request, Answer, None]
 
 
-class Desk(Protocol):
+class Workspace(Protocol):
     """A private folder in which one attempt at a case is worked."""
 
     def act(self, calls: Sequence[ToolCall]) -> Effects: ...
@@ -157,7 +157,7 @@ class Kind:
     """Given the same answers it must make the same requests, because a resumed run replays the stored ones."""
     deepest: Callable[[Terms, Case], Request | None]
     """A request whose prompt and budget fill the context as far as the whole case can. None if no one can tell."""
-    judge: Callable[[Terms, Case, Sequence[Answer], Workshop], Verdict]
+    judge: Callable[[Terms, Case, Sequence[Answer], Sandboxes], Verdict]
     judge_version: str
     reference: Callable[[Case], Sequence[Answer]]
     """Answers that must be judged correct."""
@@ -168,12 +168,12 @@ class Kind:
     parts: Callable[[Case], int | Decimal] = lambda _: 1
     categories: Callable[[Case], dict[str, Decimal]] = lambda _: {}
     """The most that the case can give in each category of a grade, weighted."""
-    specimens: Callable[[Case], Iterable[Specimen]] = lambda _: ()
+    wrong_answers: Callable[[Case], Iterable[WrongAnswer]] = lambda _: ()
     unrepaired: Callable[[Case, Sequence[Answer], Verdict], Verdict] = lambda _, __, verdict: verdict
     """From the verdict on finished answers, the one that they would get without format repair."""
     with_key: Callable[[Case, str], Case] | None = None
     """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""
-    open_desk: Callable[[Terms, Case, Workshop], AbstractContextManager[Desk]] | None = None
+    open_workspace: Callable[[Terms, Case, Sandboxes], AbstractContextManager[Workspace]] | None = None
     """For work with tools. Each answer then comes with its effects, and an interrupted case starts again."""
     can_judge: Callable[[Case, Sequence[Answer]], bool] = lambda _, __: True
     """False while the verdict has yet to come from elsewhere."""

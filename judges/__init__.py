@@ -4,14 +4,13 @@ The judges of code and of folders are imported from their own modules, so that a
 """
 
 from judges import exact_json
-from judges.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_unrepaired
-from judges.repair import MAX_REPLY_CHARS, Refused, Repaired, repair
+from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_unrepaired
+from judges.code.tools import TOOLS, MalformedCallError, ToolCall, carry_out, parse_arguments
+from judges.repair.json_repair import MAX_REPLY_CHARS, Refused, Repaired, repair
+from judges.repair.wrappers import drop_reasoning, has_reasoning
 from judges.sandbox import Job, Limits, Sandbox, SandboxError
-from judges.tally import Tally
-from judges.tools import TOOLS, MalformedCallError, ToolCall, carry_out, parse_arguments
-from judges.verdict import Outcome, Verdict
-from judges.workshop import BrokenReferenceError, Workshop
-from judges.wrappers import drop_reasoning, has_reasoning
+from judges.sandbox.provider import BrokenReferenceError, Sandboxes
+from judges.verdict import Outcome, Tally, Verdict
 
 __all__ = [
     "FIELDS_VERSION",
@@ -27,10 +26,10 @@ __all__ = [
     "Repaired",
     "Sandbox",
     "SandboxError",
+    "Sandboxes",
     "Tally",
     "ToolCall",
     "Verdict",
-    "Workshop",
     "carry_out",
     "drop_reasoning",
     "exact_json",

@@ -1,9 +1,11 @@
-"""What a judge returns."""
+"""What a judge returns, and verdicts added up exactly."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
+from fractions import Fraction
 from typing import Any
 
 
@@ -26,3 +28,40 @@ class Verdict:
     fixes: tuple[str, ...] = ()
     detail: Mapping[str, Any] = field(default_factory=dict)
     """What else is stored with it, as JSON: a `log`, the `toolchain`, a second `iteration`."""
+
+
+@dataclass(slots=True)
+class Tally:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    points: Fraction = Fraction(0)
+    max_points: Fraction = Fraction(0)
+    repaired: int = 0
+    zeros: int = 0
+    """The cases that were worth something and earned nothing."""
+    stopped: Counter[str] = field(default_factory=Counter)
+    """By stage, the cases that stopped there, and below, what they were worth."""
+    stopped_points: defaultdict[str, Fraction] = field(default_factory=lambda: defaultdict(Fraction))
+    worths: Counter[Decimal] = field(default_factory=Counter)
+    """How many cases could give each amount of points."""
+    unrepaired_points: Fraction = Fraction(0)
+    rescues: int = 0
+    regressions: int = 0
+
+    def add(
+        self, outcome: str, stage: str | None, points: Decimal, max_points: Decimal, *, repaired: bool, times: int = 1
+    ) -> None:
+        if stage:
+            self.stopped[stage] += times
+            self.stopped_points[stage] += Fraction(max_points) * times
+        self.outcomes[outcome] += times
+        self.points += Fraction(points) * times
+        self.max_points += Fraction(max_points) * times
+        self.repaired += times * repaired
+        self.zeros += times * (points == 0 < max_points)
+        self.worths[max_points] += times
+
+    def add_unrepaired(self, outcome: str, points: Decimal, *, is_correct: bool, times: int) -> None:
+        """What cases with this outcome would have been without format repair."""
+        self.unrepaired_points += Fraction(points) * times
+        self.rescues += times * (outcome == "correct" and not is_correct)
+        self.regressions += times * (outcome != "correct" and is_correct)

@@ -14,10 +14,10 @@ from sqlalchemy import Connection
 from db import Database
 from db.machines import Machine
 from hardware import Device, open_device
-from judges import Workshop
-from labbench.progress import Progress
-from labbench.settings import Settings, load_settings
-from labbench.toolchains import open_workshop
+from judges import Sandboxes
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings, load_settings
+from labbench.downloads.toolchains import open_sandboxes
 
 
 class Tariff(NamedTuple):
@@ -56,8 +56,8 @@ class Lab:
         other.db = self.db.guarded(guard)
         return other
 
-    def workshop(self, progress: Progress) -> Workshop:
-        return open_workshop(self.settings, progress, unconfined=self._unconfined)
+    def sandboxes(self, progress: Progress) -> Sandboxes:
+        return open_sandboxes(self.settings, progress, unconfined=self._unconfined)
 
     def machine(self, memory_limit_mib: int | None) -> Machine:
         return Machine(self.machine_name, self.device.id, self.device.name, memory_limit_mib or 0)

@@ -7,15 +7,17 @@ import pytest
 
 from hardware import Host
 from judges import SandboxError
-from labbench.engines.install import SERVER, installed_server, packaged_program
-from labbench.progress import Progress
-from labbench.settings import load_settings
-from labbench.toolchains import find_tool, open_workshop
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings
+from labbench.downloads.engine_builds import SERVER, installed_server, packaged_program
+from labbench.downloads.toolchains import find_tool, open_sandboxes
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint
 from tests.support.native import build_library
 from tests.support.optional import long, need
 from tests.support.postgres import running_postgres
+
+pytest_plugins = ["tests.support.fleet", "tests.support.sums"]
 
 
 def pytest_configure():
@@ -94,7 +96,7 @@ def toolchain_folder(tmp_path_factory):
     """bubblewrap and Node, from PATH or the user's cache, so that no test installs its own."""
     folder, settings = tmp_path_factory.mktemp("toolchain"), load_settings()
     try:
-        open_workshop(settings, Progress()).versions(["python", "node"])
+        open_sandboxes(settings, Progress()).versions(["python", "node"])
     except SandboxError as error:
         need(False, str(error))
     for name in ("bwrap", "node"):
@@ -106,7 +108,7 @@ def toolchain_folder(tmp_path_factory):
 def sandbox(toolchain_folder, bench, monkeypatch):
     """Commands can judge code. Its value is a workshop, for tests of the judges themselves."""
     monkeypatch.setenv("PATH", f"{toolchain_folder}:{os.environ['PATH']}")
-    return open_workshop(load_settings(), Progress())
+    return open_sandboxes(load_settings(), Progress())
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from families.family import FamilyError
-from families.generators.commission import Commission
 from families.generators.dice import Dice
+from families.generators.options import GeneratorOptions
 
 _TOKENS_PER_ENTRY = 28  # by the yardstick
 _TOKENS_BESIDES = 90
@@ -19,12 +19,12 @@ _WORDINGS = (
 )
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    depths = commission.declared.get("depths")
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    depths = options.declared.get("depths")
     if not isinstance(depths, list) or not depths or not all(type(each) is int and each >= 400 for each in depths):
-        raise FamilyError(f"{commission.folder / 'family.toml'}: depths must list numbers of tokens, each 400 or more.")
+        raise FamilyError(f"{options.folder / 'family.toml'}: depths must list numbers of tokens, each 400 or more.")
     # The depths take turns, so that a card that warms up slows them all alike.
-    for number, dice in commission.each_case():
+    for number, dice in options.each_case():
         turn, place = divmod(number - 1, len(depths))
         yield {
             "id": f"{depths[place]}-{turn + 1}",

@@ -4,16 +4,19 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from pydantic import Field, StrictBool
 
 from db import editions, models
-from labbench import catalog
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
-from labbench.models.identity import register
-from labbench.reports.formats import Format, formatted
+from labbench.catalog.amendments import apply_amendment, corrected_by_hand, draft_amendment, require_reason
+from labbench.catalog.editions import find_edition
+from labbench.catalog.models import register
+from labbench.reports.amendments import Amendment
 from labbench.reports.grid import GridRow, Only, case_grid
 from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
 from labbench.reports.results import Report, report
+from labbench.views.formats import Format, formatted
 
 router = APIRouter()
 
@@ -45,7 +48,7 @@ def list_editions(lab: TheLab, paging: Paging) -> Page[EditionRecord]:
 
 @router.get("/editions/{name}", tags=["editions"])
 def get_edition(lab: TheLab, name: str) -> EditionRecord:
-    edition = catalog.find(lab, name)
+    edition = find_edition(lab, name)
     with lab.db.read() as connection:
         return edition_record(connection, edition)
 
@@ -53,7 +56,7 @@ def get_edition(lab: TheLab, name: str) -> EditionRecord:
 @router.get("/editions/{name}/results", tags=["editions"])
 def get_results(lab: TheLab, name: str) -> Report:
     """The same as `labbench report --json`."""
-    edition = catalog.find(lab, name)
+    edition = find_edition(lab, name)
     with lab.db.read() as connection:
         return report(connection, edition, lab.tariff)
 
@@ -72,7 +75,23 @@ def get_sheet(lab: TheLab, name: str, form: Annotated[Format, Query(alias="forma
 @router.get("/editions/{name}/cases", tags=["editions"])
 def list_cases(lab: TheLab, name: str, paging: Paging, family: str | None = None, only: Only = "all") -> Page[GridRow]:
     """Each case with its outcome in every official run."""
-    edition = catalog.find(lab, name)
+    edition = find_edition(lab, name)
     with lab.db.read() as connection:
         rows = case_grid(connection, edition, family=family, only=only, after=paging.after)
         return paging.by_id(rows, lambda row: row)
+
+
+class NewAmendment(Body):
+    reason: str = ""
+    keys: Annotated[dict[str, str], Field(description="By case: its `expected`, as the case's route gives it.")] = {}
+    dry_run: StrictBool = False
+
+
+@router.post("/editions/{name}/amendments", tags=["editions"])
+def amend(lab: TheLab, name: str, new: NewAmendment, progress: UntilShutdown) -> Amendment:
+    """Without `keys`, it only brings in this labbench's judges."""
+    if not new.dry_run:
+        require_reason(new.reason)
+    edition = find_edition(lab, name)
+    draft = draft_amendment(lab, edition, corrected_by_hand(lab, edition, new.keys), new.reason, progress)
+    return draft.preview if new.dry_run else apply_amendment(lab, draft)

@@ -15,9 +15,11 @@ from db import StorageError, editions, jobs, models
 from db.jobs import State
 from editions import bundled_editions
 from hardware import hardware_sheet
-from labbench import __version__, catalog, fleet
+from labbench import __version__
 from labbench.api.requests import TheLab
+from labbench.catalog.editions import find_edition
 from labbench.models.folders import gguf_files
+from labbench.queue import placement
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.trends import Series, trends
 
@@ -49,7 +51,7 @@ class Queue(BaseModel):
     queued: list[JobRecord]
     """In the order of work."""
     recent: list[JobRecord]
-    machines: list[fleet.MachineRecord]
+    machines: list[placement.MachineRecord]
 
 
 class Hardware(BaseModel):
@@ -85,13 +87,13 @@ def get_summary(lab: TheLab) -> Summary:
 @router.get("/dashboard/queue")
 def get_queue(lab: TheLab) -> Queue:
     with lab.db.read() as connection:
-        active = fleet.job_records(lab, connection, jobs.active(connection))
+        active = placement.job_records(lab, connection, jobs.active(connection))
         return Queue(
             paused=jobs.is_paused(connection, lab.machine_name),
             running=[job for job in active if job.state == "running"],
             queued=[job for job in active if job.state == "queued"],
             recent=[job_record(job) for job in jobs.recently_ended(connection, 20)],
-            machines=fleet.machine_records(lab, connection),
+            machines=placement.machine_records(lab, connection),
         )
 
 
@@ -113,7 +115,7 @@ def get_trends(
     last: Annotated[int, Query(ge=1, le=366, description="How many of the latest dates.")] = 30,
 ) -> Trends:
     """Results of dated editions, which watch for drift and are no part of their base edition's results."""
-    chosen = [] if edition is None else [catalog.find(lab, edition)]
+    chosen = [] if edition is None else [find_edition(lab, edition)]
     with lab.db.read() as connection:
         frozen = editions.listed(connection)
         bases = chosen or [each for each in frozen if each.name in {dated.base for dated in frozen}]

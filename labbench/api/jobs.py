@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 
 from db import jobs
 from db.jobs import Job, State
-from labbench import catalog, fleet, queue
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
+from labbench.catalog.editions import find_or_freeze_bundled
+from labbench.queue import job_queue, placement
 from labbench.reports.records import JobRecord, Submitted, job_record, submitted_record
 
 router = APIRouter(tags=["queue"])
@@ -38,45 +39,45 @@ def accepted(response: Response, *submitted: tuple[Job, bool]) -> Submitted:
 def add_job(lab: TheLab, new: NewJob, response: Response, progress: UntilShutdown) -> Submitted:
     """Queue an official pass. One that is queued, running or done gives 200; a faulted or cancelled one resumes."""
     model = model_named(lab, new.model, progress)
-    edition = catalog.find_or_freeze_bundled(lab, new.edition, progress)
-    return accepted(response, *queue.submit(lab, model, edition, place=new.machine, priority=new.priority))
+    edition = find_or_freeze_bundled(lab, new.edition, progress)
+    return accepted(response, *job_queue.submit(lab, model, edition, place=new.machine, priority=new.priority))
 
 
 @router.get("/jobs")
 def list_jobs(lab: TheLab, paging: Paging, state: State | None = None) -> Page[JobRecord]:
     with lab.db.read() as connection:
         found = jobs.listed(connection, state=state, after=paging.after, limit=paging.fetch)
-        return paging.by_id(((job.id, job) for job in fleet.job_records(lab, connection, found)), lambda job: job)
+        return paging.by_id(((job.id, job) for job in placement.job_records(lab, connection, found)), lambda job: job)
 
 
 @router.get("/jobs/{job_id}")
 def get_job(lab: TheLab, job_id: int) -> JobRecord:
-    job = queue.find(lab, job_id)
+    job = job_queue.find(lab, job_id)
     with lab.db.read() as connection:
-        return fleet.job_records(lab, connection, [job])[0]
+        return placement.job_records(lab, connection, [job])[0]
 
 
 @router.post("/jobs/{job_id}/cancel")
 def cancel_job(lab: TheLab, job_id: int) -> JobRecord:
     """A running job stops within two seconds. Its replies stay stored."""
-    return job_record(queue.cancel(lab, job_id))
+    return job_record(job_queue.cancel(lab, job_id))
 
 
 @router.post("/queue/pause")
 def pause_queue(lab: TheLab, machine: str | None = None) -> Paused:
     """The running job finishes the case in hand, frees the device and goes back in the queue."""
-    queue.set_paused(lab, machine, paused=True)
+    job_queue.set_paused(lab, machine, paused=True)
     return Paused(paused=True)
 
 
 @router.post("/queue/resume")
 def resume_queue(lab: TheLab, machine: str | None = None) -> Paused:
-    queue.set_paused(lab, machine, paused=False)
+    job_queue.set_paused(lab, machine, paused=False)
     return Paused(paused=False)
 
 
 @router.get("/machines")
-def list_machines(lab: TheLab, paging: Paging) -> Page[fleet.MachineRecord]:
+def list_machines(lab: TheLab, paging: Paging) -> Page[placement.MachineRecord]:
     """Each device that a worker has served. A lab on SQLite has no workers."""
     with lab.db.read() as connection:
-        return paging.by_position(fleet.machine_records(lab, connection), lambda machine: machine)
+        return paging.by_position(placement.machine_records(lab, connection), lambda machine: machine)

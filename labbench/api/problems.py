@@ -14,7 +14,7 @@ from db import StorageError
 from families import FamilyError
 from hardware import HardwareError
 from judges import SandboxError
-from labbench.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
+from labbench.base.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
 
 _MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[Exception], int] = {

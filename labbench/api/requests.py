@@ -7,12 +7,13 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from db.models import Model
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.catalog.models import resolve
 from labbench.lab import Lab
 from labbench.models.folders import confined_to
-from labbench.models.identity import identify, resolve
+from labbench.models.identity import identify
 from labbench.models.settings import EndpointSettings, LocalSettings
-from labbench.progress import Progress
 
 _ENDPOINT_KEYS = EndpointSettings.model_fields.keys() - LocalSettings.model_fields.keys()
 

@@ -7,11 +7,14 @@ from fastapi import APIRouter, Query
 
 from db import runs
 from db.tables import RunKind
-from labbench import catalog
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import TheLab
+from labbench.api.requests import Body, TheLab
+from labbench.catalog.editions import find_edition
+from labbench.catalog.void_runs import void_run
 from labbench.lab import Lab
-from labbench.reports.evidence import CaseDetail, CaseRecord, RunCases, RunRecord, find_run, run_record
+from labbench.reports.cases import CaseDetail, CaseRecord, RunCases, find_run
+from labbench.reports.comparison import Comparison, compare
+from labbench.views.run import RunRecord, run_record
 
 router = APIRouter(tags=["runs"])
 
@@ -53,7 +56,23 @@ def get_case(lab: TheLab, run: str, case: Annotated[str, Query(alias="id")], pag
 
 
 def _list(lab: Lab, kind: RunKind, paging: Paging, edition: str | None) -> Page[RunRecord]:
-    edition_id = None if edition is None else catalog.find(lab, edition).id
+    edition_id = None if edition is None else find_edition(lab, edition).id
     with lab.db.read() as connection:
         found = runs.listed(connection, kind, edition_id=edition_id, after=paging.after, limit=paging.fetch)
         return paging.by_id(((run.id, run) for run in found), partial(run_record, connection, tariff=lab.tariff))
+
+
+class Voiding(Body):
+    reason: str
+
+
+@router.get("/runs/{run}/compare/{other}")
+def compare_runs(lab: TheLab, run: str, other: str) -> Comparison:
+    """What the other run corrects and breaks."""
+    with lab.db.read() as connection:
+        return compare(connection, find_run(connection, run), find_run(connection, other))
+
+
+@router.post("/runs/{run}/void")
+def void(lab: TheLab, run: str, voiding: Voiding) -> RunRecord:
+    return void_run(lab, run, voiding.reason)

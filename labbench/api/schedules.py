@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from db import schedules
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import TheLab
-from labbench.schedules import keeping
-from labbench.schedules.keeping import NewSchedule, ScheduleRecord
+from labbench.queue import schedules as keeping
+from labbench.queue.schedules import NewSchedule, ScheduleRecord
 
 router = APIRouter(tags=["schedules"])
 

@@ -10,7 +10,7 @@ from importlib import import_module
 import typer
 
 from labbench import __version__
-from labbench.errors import explain
+from labbench.base.errors import explain
 
 _EXAMPLES = """Examples:
 
@@ -24,8 +24,8 @@ _EXAMPLES = """Examples:
 """
 # In the order of the help. The two after `family` add their commands to its group.
 _MODULES = (
-    *("running", "inspecting", "following", "publishing", "exporting", "judging", "family", "checkup", "documents"),
-    *("catalog", "studying", "operating", "scheduling", "machines"),
+    *("run", "report", "experiment", "share", "exporting", "judge", "family", "family_check", "family_build"),
+    *("edition", "study", "job", "schedule", "machine"),
 )
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from labbench.base.progress import Phase, Progress, describe_time
+from labbench.base.text import spelled_out
 from labbench.cli.output import say
-from labbench.progress import Phase, Progress, describe_time
-from labbench.spelling import spelled_out
 
 
 @contextmanager

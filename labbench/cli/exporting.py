@@ -21,8 +21,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write every result and reply into a private folder: JSON, a summary, a chart, JSONL and JUnit XML."""
-    from labbench.exporting import export as exporting
     from labbench.lab import Lab
+    from labbench.sharing.export import files as exporting
 
     lab = Lab()
     out = out or exporting.default_folder(lab)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from labbench.base.errors import BadInputError
 from labbench.cli import options
 from labbench.cli.output import show, show_json, show_list, show_table
-from labbench.errors import BadInputError
 
 app = typer.Typer()
 family_app = typer.Typer(help="Start, import, check and list families.", no_args_is_help=True)
@@ -30,9 +30,9 @@ def new(
 ) -> None:
     """Write a small working family to start from, or a template for `judge --submissions`."""
     from families import copied_files, submission_template, template_files, write_folder
+    from labbench.base.settings import load_settings
+    from labbench.catalog.families import reading_for
     from labbench.cli.display import displayed
-    from labbench.settings import load_settings
-    from labbench.sources import reading_for
 
     source = source or (folder.name if seed is not None else None)
     if sum(choice is not None for choice in (kind, source, submissions)) > 1:
@@ -64,12 +64,13 @@ def import_family(
     as_json: options.Json = False,
 ) -> None:
     """Turn a public exam into a family."""
-    from families import humaneval, read_family, write_folder
+    from families import read_family, write_folder
+    from families.readers import humaneval
 
     problems = humaneval.read_problems(file)
-    with options.workshop(file.name, unconfined=unconfined) as (workshop, progress):
+    with options.sandboxes(file.name, unconfined=unconfined) as (sandboxes, progress):
         progress.begin("importing", total=len(problems))
-        write_folder(out, humaneval.family_files(problems, workshop, progress.advance))
+        write_folder(out, humaneval.family_files(problems, sandboxes, progress.advance))
     family = read_family(str(out.absolute()))
     if as_json:
         show_json({"family": family.name, "folder": out, "cases": len(family.cases), "stages": family.terms.stages})

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from labbench.cli.output import show, show_table
 
 if TYPE_CHECKING:
-    from labbench.reports.amendment import Amendment, Standing
+    from labbench.reports.amendments import Amendment, Standing
     from labbench.reports.comparison import Comparison, Diagnosis
-    from labbench.reports.evidence import RunRecord
-    from labbench.reports.probing import ProbeReport
+    from labbench.reports.probes import ProbeReport
+    from labbench.views.run import RunRecord
 
 _MOST_NAMES = 30
 
@@ -23,8 +23,8 @@ def show_findings(run: "RunRecord") -> None:
 
 
 def show_comparison(found: "Comparison") -> None:
-    from labbench.reports.sheet import amount_text
-    from labbench.reports.tabular import figure, score_text
+    from labbench.views.sheet import amount_text
+    from labbench.views.tabular import figure, score_text
 
     columns: tuple[str, ...] = ("Family", found.against, found.run, "Cases", "Corrected", "Broken", "p", "")
     show_table(
@@ -76,7 +76,7 @@ def show_comparison(found: "Comparison") -> None:
 
 
 def show_amendment(found: "Amendment") -> None:
-    from labbench.reports.tabular import score_text
+    from labbench.views.tabular import score_text
 
     def standing(each: "Standing") -> str:
         return f"{score_text(each.score)}, {each.verdict.replace('_', ' ')}"
@@ -105,7 +105,7 @@ def show_amendment(found: "Amendment") -> None:
 
 
 def _show_diagnosis(found: "Diagnosis") -> None:
-    from labbench.reports.sheet import amount_text
+    from labbench.views.sheet import amount_text
 
     if found.retried:
         columns = ("Case", "Outcome", "Attempts", "Seconds to correct")
@@ -120,8 +120,8 @@ def _show_diagnosis(found: "Diagnosis") -> None:
 
 
 def _show_probe(found: "ProbeReport") -> None:
-    from labbench.reports.sheet import amount_text
-    from labbench.reports.tabular import figure
+    from labbench.views.sheet import amount_text
+    from labbench.views.tabular import figure
 
     columns = ("Family", "Variant", "Outcomes", "Same reply as the first", "Tokens written", "Seconds")
     rows = [

@@ -12,11 +12,11 @@ from db import StorageError, editions, jobs
 from db.jobs import ACTIVE, Job
 from db.models import Model
 from editions import Edition
-from labbench import fleet, queue, worker
+from labbench.base.errors import explain
 from labbench.cli.display import displayed
 from labbench.cli.output import say, show, show_json, show_report, status_of
-from labbench.errors import explain
 from labbench.lab import Lab
+from labbench.queue import job_queue, placement, worker
 from labbench.reports.results import report
 from labbench.runs.flags import SCALAR_ENGINE
 from labbench.runs.forecast import describe_work
@@ -35,7 +35,7 @@ def run_and_report(
     only_true_speeds: bool = False,
 ) -> int:
     """Returns the exit status. With `only_true_speeds`, a scalar engine's speeds and times are left out."""
-    submit = partial(queue.submit, lab, edition=edition, place=fleet.HERE, memory_limit_mib=limit_mib)
+    submit = partial(job_queue.submit, lab, edition=edition, place=placement.HERE, memory_limit_mib=limit_mib)
     ended, status = work_jobs(lab, (each for model in models for each in submit(model)))
     with lab.db.read() as connection:
         only = [job.run_id for job in ended if job.run_id]
@@ -56,8 +56,9 @@ def run_and_report(
 def follow_up(lab: Lab, submitted: tuple[Job, bool], *, enqueue: bool, as_json: bool) -> int:
     """Work a diagnostic's or a probe's job and show what it found. Returns the exit status."""
     from labbench.cli.findings import show_findings
-    from labbench.reports.evidence import find_run, run_record
+    from labbench.reports.cases import find_run
     from labbench.reports.records import job_record
+    from labbench.views.run import run_record
 
     job = submitted[0]
     if enqueue:
@@ -87,8 +88,8 @@ def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[J
             for job, queued in submissions:
                 queued_here += [job.id] * queued
                 if job.id not in claimed:
-                    claimed[job.id] = claims.enter_context(queue.claim(lab, job.id))
-            _announce(lab, [queue.find(lab, job_id) for job_id in claimed])
+                    claimed[job.id] = claims.enter_context(job_queue.claim(lab, job.id))
+            _announce(lab, [job_queue.find(lab, job_id) for job_id in claimed])
             statuses = [_work(lab, job_id, claimed=is_ours) for job_id, is_ours in claimed.items()]
         except KeyboardInterrupt:
             # Left in the queue, they would start by themselves under the next daemon.
@@ -97,7 +98,7 @@ def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[J
                     jobs.cancel(connection, job_id)
             say(f"Interrupted. Every finished case is stored. To resume: labbench {shlex.join(sys.argv[1:])}")
             raise typer.Exit(130) from None
-    return [queue.find(lab, job_id) for job_id in claimed], max(statuses)
+    return [job_queue.find(lab, job_id) for job_id in claimed], max(statuses)
 
 
 def _announce(lab: Lab, found: Sequence[Job]) -> None:
@@ -107,18 +108,18 @@ def _announce(lab: Lab, found: Sequence[Job]) -> None:
 
 
 def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
-    job = queue.find(lab, job_id)
+    job = job_queue.find(lab, job_id)
     if job.state == "done":
         say(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
     error = None
     while job.state in ACTIVE:
-        if not queue.is_local(lab, job):
+        if not job_queue.is_local(lab, job):
             say(f"Job {job_id} is for the machine {job.pinned_to} to work. `labbench jobs` follows it.")
             return 1
         if error:
             say(f"Warning: {job.message}\nTrying {job.model_name} again.")
         with ExitStack() as claim, displayed(job.model_name) as progress:
-            while not (claimed or claim.enter_context(queue.claim(lab, job_id))):
+            while not (claimed or claim.enter_context(job_queue.claim(lab, job_id))):
                 claim.close()
                 if progress.phase.name != "waiting":
                     progress.begin("waiting", f"another labbench process is working job {job_id}")
@@ -126,7 +127,7 @@ def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
             error = worker.attempt(lab, job_id, progress, unattended=False)
         if isinstance(error, StorageError):
             raise error
-        job = queue.find(lab, job_id)
+        job = job_queue.find(lab, job_id)
     return 0 if job.state == "done" else _explain_end(job, error)
 
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
 
 if TYPE_CHECKING:
     from db.models import Model
     from families import Family
-    from judges import Workshop
+    from judges import Sandboxes
+    from labbench.base.progress import Progress
     from labbench.lab import Lab
-    from labbench.progress import Progress
 
 MODEL_HELP = "A .gguf file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a .toml settings file or a registered name."
 
@@ -106,8 +106,9 @@ class ManyFamilies(TyperCommand):
 def read_model(lab: "Lab", written: str, base_url: str | None = None, api_key_env: str | None = None) -> "Model":
     from pathlib import Path
 
+    from labbench.catalog.models import resolve
     from labbench.cli.display import displayed
-    from labbench.models.identity import identify, relative_to, resolve
+    from labbench.models.identity import identify, relative_to
 
     if api_key_env and base_url is None:
         raise BadInputError("--api-key-env goes with --base-url. In a settings file, write api_key_env.")
@@ -119,7 +120,7 @@ def read_model(lab: "Lab", written: str, base_url: str | None = None, api_key_en
 
 
 def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
-    from labbench.settings import parse_size_mib
+    from labbench.base.settings import parse_size_mib
 
     if written is None:
         return None
@@ -132,22 +133,22 @@ def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
 
 
 @contextmanager
-def workshop(subject: str, *, unconfined: bool) -> "Iterator[tuple[Workshop, Progress]]":
+def sandboxes(subject: str, *, unconfined: bool) -> "Iterator[tuple[Sandboxes, Progress]]":
     """For commands that judge without a lab."""
     from hardware import heavy_work
+    from labbench.base.settings import load_settings
     from labbench.cli.display import displayed
-    from labbench.settings import load_settings
-    from labbench.toolchains import open_workshop
+    from labbench.downloads.toolchains import open_sandboxes
 
     settings = load_settings()
     with displayed(subject) as progress, heavy_work(settings.lock_dir):
-        yield open_workshop(settings, progress, unconfined=unconfined), progress
+        yield open_sandboxes(settings, progress, unconfined=unconfined), progress
 
 
 def read_one_family(source: str, **chosen: Any) -> "Family":
+    from labbench.base.settings import load_settings
+    from labbench.catalog.families import families_from
     from labbench.cli.display import displayed
-    from labbench.settings import load_settings
-    from labbench.sources import families_from
 
     with displayed(source) as progress:
         found = families_from([source], load_settings(), progress, **chosen)

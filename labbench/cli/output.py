@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from labbench.spelling import spelled_out
+from labbench.base.text import spelled_out
 
 if TYPE_CHECKING:
     from labbench.reports.results import Report
@@ -48,7 +48,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], figures
 
 
 def show_report(report: "Report") -> None:
-    from labbench.reports import sheet, tabular
+    from labbench.views import sheet, tabular
 
     for number, (heading, columns, rows, figures, notes) in enumerate(sheet.sections(report)):
         show(f"\n{heading}\n" if number else f"{tabular.title(report)}\n")

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from labbench.errors import explain
+from labbench.base.errors import explain
 
 _log = logging.getLogger(__name__)
 

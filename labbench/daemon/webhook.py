@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from db import editions, jobs
 from db.jobs import Job
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
 from labbench.lab import Lab
 from labbench.reports.records import job_record
 from labbench.reports.results import report

@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from labbench.errors import FaultError
-from labbench.progress import Progress
+from labbench.base.errors import FaultError
+from labbench.base.progress import Progress
 
 _QUOTED_LINES = 12
 

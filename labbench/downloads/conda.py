@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from labbench.errors import FaultError
-from labbench.models.files import require_space, sole_writer
-from labbench.progress import Progress
+from labbench.base.errors import FaultError
+from labbench.base.progress import Progress
+from labbench.downloads.cache import require_space, sole_writer
 
 _INSTALL_BYTES = 1_500_000_000
 _CUDA_INSTALL_BYTES = 6_000_000_000

@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 
 from hardware import processor_features
+from labbench.base.progress import Progress
 from labbench.downloads import conda
 from labbench.downloads.commands import run_command
 from labbench.downloads.llama_source import fetch_source
-from labbench.progress import Progress
 
 _PROGRAMS = ("llama-server", "llama-quantize")
 # The machine's own compiler may be missing, or too old to know its processor.

@@ -5,9 +5,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from labbench.base.progress import Progress
+from labbench.downloads.cache import require_space, sole_writer
 from labbench.downloads.commands import run_command
-from labbench.models.files import require_space, sole_writer
-from labbench.progress import Progress
 
 _VERSION = "0.3.38"
 _PINNED = f"llama-cpp-python=={_VERSION} --hash=sha256:0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f"

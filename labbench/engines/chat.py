@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from families import Request
+from labbench.base.errors import FaultError
 from labbench.engines.client import Client
 from labbench.engines.dialects import Dialect
 from labbench.engines.limits import is_context_refusal, is_unreadable_call, mark_limits, room_left
 from labbench.engines.reply import Reply, ServerRefusalError
 from labbench.engines.text_calls import with_text_calls
 from labbench.engines.wire import Response
-from labbench.errors import FaultError
 
 REMEDIES = {
     401: "Check the key that api_key_env names.",

@@ -9,13 +9,13 @@ from email.utils import parsedate_to_datetime
 from itertools import count
 from typing import Any, Self, TypeVar
 
+from labbench.base.errors import FaultError
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings
 from labbench.engines.limits import is_context_refusal
 from labbench.engines.reply import TOO_LONG, Assembly, Reply, ServerRefusalError, events, parse_json
 from labbench.engines.watchdog import Watchdog
 from labbench.engines.wire import Response, Wire, WireError
-from labbench.errors import FaultError
-from labbench.progress import Progress
-from labbench.settings import Settings
 
 _T = TypeVar("_T")
 

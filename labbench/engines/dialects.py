@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from families import Request
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
 from labbench.models.settings import Asking, Sampling, Server
 
 BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final answer now.\n"

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hardware import Device
+from labbench.base.errors import BadInputError
 from labbench.engines.program import LocalModel, output_of
-from labbench.errors import BadInputError
 
 _SERVER = (sys.executable, "-P", str(Path(__file__).with_name("embedded_server.py")))
 _CANNOT_DO = {"draft", "ngram", "projector", "cpu_expert_layers", "reasoning_budget"}

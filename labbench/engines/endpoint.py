@@ -8,16 +8,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from families import Request
+from labbench.base.errors import BadInputError, FaultError
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
 from labbench.engines.dialects import BUDGET_MESSAGE, Dialect
 from labbench.engines.reply import ServerRefusalError
 from labbench.engines.templates import TODAY, prints_date
 from labbench.engines.text_calls import leaves_calls_in_text
-from labbench.errors import BadInputError, FaultError
 from labbench.models.settings import EndpointSettings, Server
-from labbench.progress import Progress
-from labbench.settings import Settings
 
 _OWNERS: dict[str, Server] = {
     "llamacpp": "llama.cpp",

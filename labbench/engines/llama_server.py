@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from hardware import Device
+from labbench.base.errors import BadInputError
 from labbench.engines.program import GPU_NAME, LocalModel, output_of
-from labbench.errors import BadInputError
 
 # Each switches off a default that would bend a measurement. A build without the flag lacks that default too.
 _GUARDS: tuple[tuple[str, ...], ...] = (

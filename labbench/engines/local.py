@@ -13,6 +13,9 @@ from typing import Any
 
 from families import Capability, Request, frozen_prompt, largest_image, text_of
 from hardware import Calibration, Contention, Device, DeviceLock, Sampler, Usage, leaves_vectors_unused, why_busy
+from labbench.base.errors import FaultError
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
 from labbench.engines.engine_log import Loaded, read_log
@@ -21,10 +24,7 @@ from labbench.engines.process import EngineProcess, OutOfMemoryError
 from labbench.engines.program import GPU_NAME, LocalModel, Program, environment_for
 from labbench.engines.reply import Reply, ServerRefusalError
 from labbench.engines.text_calls import leaves_calls_in_text
-from labbench.errors import FaultError
 from labbench.models.settings import LocalSettings
-from labbench.progress import Progress
-from labbench.settings import Settings
 
 _RELEASE_SECONDS = 15
 _GENERATED_WHEN_FILLING = 4
@@ -40,7 +40,7 @@ class DisturbedError(FaultError):
 
 
 @dataclass(slots=True)
-class Rig:
+class Launcher:
     """All that is needed to start one model on a locked, calibrated device."""
 
     model: LocalModel
@@ -104,8 +104,10 @@ def wait_until_idle(device: Device, settings: Settings, progress: Progress) -> N
 
 
 class LocalEngine:
-    def __init__(self, rig: Rig, context_tokens: int, process: EngineProcess, sampler: Sampler, client: Client) -> None:
-        self._rig = rig
+    def __init__(
+        self, launcher: Launcher, context_tokens: int, process: EngineProcess, sampler: Sampler, client: Client
+    ) -> None:
+        self._launcher = launcher
         self._process = process
         self._client = client
         self._sampler = sampler
@@ -117,14 +119,14 @@ class LocalEngine:
         self.chat = Chat(
             client,
             "/v1/chat/completions",
-            rig.model.dialect,
+            launcher.model.dialect,
             context_tokens,
             self._count_text,
             calls_in_text=leaves_calls_in_text(props),
         )
         self.loaded = self._read_log()
         self._check_what_loaded(props, context_tokens)
-        self._uses_processor = rig.model.settings.uses_processor(has_gpu=rig.calibration.device.is_gpu)
+        self._uses_processor = launcher.model.settings.uses_processor(has_gpu=launcher.calibration.device.is_gpu)
         self._contention = self._read_contention()
         offered: dict[Capability, Any] = {
             "tools": props.get("chat_template_caps", {}).get("supports_tools"),
@@ -171,23 +173,23 @@ class LocalEngine:
         # Without a system message, some templates put in a long one.
         messages: list[dict[str, Any]] = [{"role": "system", "content": "Greet."}, {"role": "user", "content": content}]
         body = self.chat.dialect.body(Request(messages, 1, images=images)) | {"max_tokens": 1, "stream": False}
-        self._call("/v1/chat/completions", body, self._rig.settings.prefill_seconds, may_overflow=True)
+        self._call("/v1/chat/completions", body, self._launcher.settings.prefill_seconds, may_overflow=True)
 
     def fill(self, depth_tokens: int) -> None:
         """Read and generate until the context holds this many tokens. A deeper call carries on from the last."""
         prompt = list(islice(cycle(self._tokenize(_FILLING)), depth_tokens - _GENERATED_WHEN_FILLING))
         body = {"prompt": prompt, "n_predict": _GENERATED_WHEN_FILLING, "ignore_eos": True, "cache_prompt": True}
-        seconds = self._rig.settings.prefill_seconds + depth_tokens / 5
+        seconds = self._launcher.settings.prefill_seconds + depth_tokens / 5
         evaluated = self._call("/completion", body | {"temperature": 0}, seconds).get("tokens_evaluated")
         if evaluated != len(prompt):
             raise FaultError(f"The engine was sent {len(prompt):,} tokens to fill its context, and read {evaluated}.")
 
     def _read_contention(self) -> Contention:
-        return Contention.read(self._process.pids, self._rig.settings.lock_dir)
+        return Contention.read(self._process.pids, self._launcher.settings.lock_dir)
 
     def _read_log(self) -> Loaded:
         # The engine writes its log from another thread, so it can trail the port by a moment.
-        for _ in range(20 if self._rig.calibration.device.is_gpu else 0):
+        for _ in range(20 if self._launcher.calibration.device.is_gpu else 0):
             before = self._process.first_lines
             time.sleep(0.05)
             if before == self._process.first_lines and read_log(before).offloaded_layers:
@@ -212,7 +214,7 @@ class LocalEngine:
                 raise FaultError(f"The engine answered {path} with HTTP {refusal.status}: {refusal}") from None
 
     def _wait_until_ready(self) -> None:
-        seconds = self._rig.settings.load_seconds
+        seconds = self._launcher.settings.load_seconds
         deadline = time.monotonic() + seconds
         while True:
             try:
@@ -220,21 +222,21 @@ class LocalEngine:
             except (FaultError, ServerRefusalError):
                 if self._process.has_ended() or time.monotonic() > deadline:
                     raise FaultError(
-                        f"The engine did not load {self._rig.model.name} in {seconds:,.0f} s. "
+                        f"The engine did not load {self._launcher.model.name} in {seconds:,.0f} s. "
                         "If the disk is only slow, raise LABBENCH_LOAD_SECONDS."
                     ) from None
-                self._rig.progress.sleep(0.05)
+                self._launcher.progress.sleep(0.05)
             else:
                 return
 
     def _check_what_loaded(self, props: dict[str, Any], context_tokens: int) -> None:
-        model = self._rig.model
+        model = self._launcher.model
         readings: dict[str, tuple[object, object]] = {
             "a context of": (context_tokens, props.get("default_generation_settings", {}).get("n_ctx")),
             "a slot count of": (1, props.get("total_slots")),
             "the weights": (model.weights.path.name, Path(props.get("model_path", "")).name),
         }
-        is_on_gpu = self._rig.calibration.device.is_gpu
+        is_on_gpu = self._launcher.calibration.device.is_gpu
         if strangers := self.loaded.gpus - ({GPU_NAME} if is_on_gpu else set()):
             readings["the device"] = (GPU_NAME if is_on_gpu else "CPU", ", ".join(sorted(strangers)))
         if is_on_gpu:
@@ -258,7 +260,7 @@ class LocalEngine:
         except FaultError as fault:
             if type(fault) is not FaultError or not self._process.has_ended(within=1):
                 raise
-            subject = f"{self._rig.model.name} at {self._context_tokens:,} tokens"
+            subject = f"{self._launcher.model.name} at {self._context_tokens:,} tokens"
             if self._sampler.exhausted:
                 raise OutOfMemoryError(f"The engine took all free memory with {subject}, and was stopped.") from None
             death = self._process.why_it_ended(subject)

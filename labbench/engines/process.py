@@ -14,7 +14,7 @@ from typing import Self
 
 import psutil
 
-from labbench.errors import BadInputError, FaultError
+from labbench.base.errors import BadInputError, FaultError
 
 # Asks the kernel to kill the engine when the thread that started it ends, then becomes the engine. Doing this in a
 # fresh interpreter avoids running Python between fork and exec in a process that has threads.

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Protocol
 
 from hardware import Device
+from labbench.base.errors import FaultError
+from labbench.downloads.engine_builds import engine_environment
 from labbench.engines.dialects import BUDGET_MESSAGE, Dialect
-from labbench.engines.install import engine_environment
-from labbench.errors import FaultError
-from labbench.models.files import Weights
 from labbench.models.settings import LocalSettings
+from labbench.models.weights import Weights
 
 GPU_NAME = "CUDA0"
 """An engine is shown one card, so this is always its name for it."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from judges import MAX_REPLY_CHARS, has_reasoning
-from labbench.errors import FaultError
+from labbench.base.errors import FaultError
 
 TOO_LONG = "too_long"
 """Our own finish reason, for a reply that we hung up on."""

@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import suppress
 
-from labbench.progress import Progress
+from labbench.base.progress import Progress
 
 # The kernel answers these probes even while the server is busy, so silence with live probes is only a long prefill.
 _DEAD_PEER_OPTIONS = (

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from labbench import __version__
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
 
 _CONNECT_SECONDS = 5
 _PIECE_BYTES = 65_536

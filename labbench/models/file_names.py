@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from labbench.models.files import part_names, short_name
+from labbench.models.weights import part_names, short_name
 
 _QUANT = re.compile(r"(?<![a-z0-9])(?:ud-)?(?:[it]?q\d(?:_[a-z0-9]{1,3})*|b?fp?(?:16|32)|mxfp4(?:_moe)?)(?![a-z0-9])")
 # Draft heads, importance matrices and adapters. A model's own name may well hold these words further on.

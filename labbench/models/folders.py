@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from db.models import Model
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.catalog.models import resolve
 from labbench.lab import Lab
-from labbench.models.files import part_names, read_weights
 from labbench.models.gguf_header import read_header
-from labbench.models.identity import Locate, is_fetched, relative_to, resolve
+from labbench.models.identity import Locate, is_fetched, relative_to
 from labbench.models.settings import FILE_KEYS
-from labbench.progress import Progress
+from labbench.models.weights import part_names, read_weights
 
 _QUIET_SECONDS = 3
 

@@ -11,10 +11,11 @@ import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
 
-from labbench.errors import BadInputError, FaultError
+from labbench.base.errors import BadInputError, FaultError
+from labbench.base.progress import Progress
+from labbench.downloads.cache import require_space, sha256_of, sole_writer
 from labbench.models.file_names import models_among, projectors_for
-from labbench.models.files import joint_hash, part_names, require_space, sha256_of, sole_writer
-from labbench.progress import Progress
+from labbench.models.weights import joint_hash, part_names
 
 _REFERENCE = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?::([\w./+ -]+))?(?:@([0-9a-f]{40}))?", re.ASCII)
 _USUAL_QUANT = "Q4_K_M"

@@ -1,9 +1,6 @@
 """From what a user calls a model to what it is: the hash of its weights and the settings that it states."""
 
-import hashlib
-import json
 import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +8,13 @@ from typing import Any
 
 from db import models
 from db.models import Model
-from families import read_toml, suggest
-from labbench.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.hashes import digest
+from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models import starter
-from labbench.models.files import Weights, read_weights, short_name
 from labbench.models.projectors import projector_beside
 from labbench.models.settings import FILE_KEYS, NO_PROJECTOR, EndpointSettings, parse_settings
-from labbench.progress import Progress
-
-NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
+from labbench.models.weights import Weights, read_weights, short_name
 
 # None of these can change an answer, so changing them must not buy a second official pass.
 _NOT_IDENTITY = ("api_key_env", *models.PRICE_KEYS)
@@ -32,27 +26,6 @@ Locate = Callable[[str], Path]
 def relative_to(folder: Path) -> Locate:
     # Links are not followed: the other parts of a split file are found by its name.
     return lambda written: Path(os.path.normpath(folder.absolute() / Path(written).expanduser()))
-
-
-def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = None) -> Model:
-    """`written` is a MODEL: a registered name, a settings file, or weights."""
-    locate = locate or relative_to(Path())
-    if not _names_a_file(written):
-        with lab.db.read() as connection:
-            model = models.named(connection, written) if re.fullmatch(NAME_PATTERN, written) else None
-            names = [] if model else [each.name for each in models.registered(connection).values()]
-        if model:
-            return model
-        if "/" not in written:
-            raise NotFoundError(
-                f"No model is named {written!r}. {suggest(written, [*names, 'starter'])} A model is a .gguf or .toml "
-                "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a served name with --base-url."
-            )
-    if written.lower().endswith(".toml"):
-        file = locate(written)
-        model = identify(lab, read_toml(file, exact_numbers=False), file, progress, relative_to(file.parent))
-        return replace(model, name=file.stem)
-    return identify(lab, {"weights": written}, written, progress, locate)
 
 
 def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progress, locate: Locate) -> Model:
@@ -91,19 +64,6 @@ def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress,
     return replace(model, hash=digest(identity), settings=identity, source=source)
 
 
-def register(lab: Lab, name: str, model: Model) -> Model:
-    if not re.fullmatch(NAME_PATTERN, name) or _names_a_file(name):
-        raise BadInputError(
-            f"{name!r} cannot name a model. Use up to 100 letters, digits, dots, colons and hyphens, "
-            "and nothing that reads as a file, hf: or starter."
-        )
-    model = replace(model, name=name)
-    with lab.db.write() as connection:
-        if not models.register(connection, model):
-            raise ConflictError(f"The name {name!r} belongs to other weights or settings. Choose another name.")
-    return model
-
-
 def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
     """The files behind one entry of a model's `source`, downloaded or built if need be."""
     if reference.startswith("hf:"):
@@ -113,10 +73,6 @@ def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
     else:
         path = starter.fetch(reference, lab.settings, progress) if is_fetched(reference) else Path(reference)
     return read_weights(path, lab.settings.cache, progress)
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
 def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
@@ -142,10 +98,6 @@ def _projector_of(weights: str, locate: Locate) -> str | None:
 
 def is_fetched(reference: str) -> bool:
     return reference == "starter" or reference.startswith(("starter:", "hf:"))
-
-
-def _names_a_file(written: str) -> bool:
-    return is_fetched(written) or written.lower().endswith((".gguf", ".toml"))
 
 
 def _name_of(reference: str) -> str:

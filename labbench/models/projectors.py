@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
 from labbench.models.file_names import is_projector, projectors_for, words_of
 from labbench.models.gguf_header import read_header
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from families import Capability, validate
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
 
 DEFAULT_REASONING_BUDGET = 4096
 FILE_KEYS = ("weights", "projector", "draft")

@@ -1,12 +1,12 @@
 """Before a download of many gigabytes, say whether the weights can fit, and which others in the repository can."""
 
 from hardware import HEADROOM_MIB, MIB, Device, Host
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
 from labbench.models import hub
 from labbench.models.file_names import quantisation_of
 from labbench.models.gguf_header import has_experts
 from labbench.models.settings import LocalSettings
-from labbench.progress import Progress
 
 _BEGINNING_BYTES = 64 * 1024
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from families import suggest
-from labbench.engines.install import engine_environment, own_program, packaged_program
-from labbench.errors import BadInputError, FaultError
-from labbench.models.files import require_space, sole_writer
-from labbench.progress import Progress
-from labbench.settings import Settings
+from labbench.base.errors import BadInputError, FaultError
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings
+from labbench.downloads.cache import require_space, sole_writer
+from labbench.downloads.engine_builds import engine_environment, own_program, packaged_program
 
 _REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _COMMIT = "12fd25f77366fa6b3b4b768ec3050bf629380bac"

@@ -13,7 +13,7 @@ from judges import Outcome, Tally
 from labbench.engines.limits import is_over_budget
 from labbench.models.settings import DEFAULT_REASONING_BUDGET
 from labbench.reports.outlines import Outline
-from labbench.reports.scoring import FamilyVerdict, score_of
+from labbench.reports.scores import FamilyVerdict, score_of
 from labbench.reports.statistics import cases_to_settle, wilson_interval
 
 Decision = Literal["delegate", "review", "keep_with_a_person"]

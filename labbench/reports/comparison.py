@@ -12,10 +12,10 @@ from db import editions, runs, totals
 from db.runs import Run, Slot
 from editions import Edition
 from judges import Outcome
-from labbench.errors import BadInputError
+from labbench.base.errors import BadInputError
+from labbench.reports.cases import case_name
 from labbench.reports.costs import energy_wh, ratio, spent_on
-from labbench.reports.naming import case_name
-from labbench.reports.scoring import decide
+from labbench.reports.scores import decide
 from labbench.reports.statistics import SIGNIFICANCE, mcnemar
 from labbench.runs.variations import Diagnostic
 

@@ -11,7 +11,7 @@ from db.runs import Slot
 from editions import Edition
 from families import Family
 from judges import Outcome
-from labbench.reports.naming import case_name
+from labbench.reports.cases import case_name
 
 Only = Literal["all", "not_correct", "disagree"]
 

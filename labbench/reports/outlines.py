@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 from db import editions
 from db.memory import remembered
 from editions import Edition
-from families import Family, variants
-from labbench.reports.grading import maxima_of
+from families import Family
+from families.kinds import variants
+from labbench.reports.stages import maxima_of
 
 
 @dataclass(frozen=True, slots=True)

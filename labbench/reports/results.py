@@ -15,13 +15,31 @@ from judges import Outcome
 from labbench.lab import Tariff
 from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
 from labbench.reports.costs import Costs, costs_of, energy_wh, ratio
+from labbench.reports.machines import Smallest, smallest_machines
 from labbench.reports.outlines import outline_of
-from labbench.reports.scoring import FamilyVerdict, decide
-from labbench.reports.series import Series, series_of
-from labbench.reports.smallest import Smallest, smallest_machines
-from labbench.reports.staging import Staging, staging_of
-from labbench.reports.tool_use import ToolUse
+from labbench.reports.scores import FamilyVerdict, decide
+from labbench.reports.speeds import Series, series_of
+from labbench.reports.stages import StageResults, stage_results
 from labbench.runs.flags import REASONING_CUT
+
+
+class ToolUse(BaseModel):
+    """An attempt that was interrupted counts in no figure of its run."""
+
+    turns: int
+    tool_calls: int
+    malformed_calls: int
+    tool_seconds: float
+    """No part of `wall_seconds`, or of any speed."""
+    restarted_cases: int
+
+
+def tool_use_lines(use: ToolUse | None) -> list[str]:
+    if use is None:
+        return []
+    said = f"{use.turns:,} turns, {use.tool_calls:,} tool calls ({use.malformed_calls:,} malformed), "
+    said += f"{use.tool_seconds:,.1f} s in tools"
+    return [said + f"; cases restarted from a clean folder: {use.restarted_cases}" * bool(use.restarted_cases)]
 
 
 class _Figures(BaseModel):
@@ -65,7 +83,7 @@ class _Figures(BaseModel):
     tool_use: ToolUse | None
 
 
-class Result(Series, Staging, Costs, Advice, _Figures):
+class Result(Series, StageResults, Costs, Advice, _Figures):
     pass
 
 
@@ -123,7 +141,7 @@ def results_of(
         tally, measured = tallies[terms.name], measures[terms.name]
         verdict, score = decide(listing, tally, run.capabilities)
         outline = partial(outline_of, connection, edition, terms.name)
-        staging, advice, costs = Staging(), Advice(), Costs()
+        staging, advice, costs = StageResults(), Advice(), Costs()
         if score is not None:
             was_cut = REASONING_CUT in measured.flags
             cut = (
@@ -135,8 +153,10 @@ def results_of(
             costs = costs_of(measured, tally.outcomes[Outcome.CORRECT], prices, tariff)
         if terms.toolchain and score is not None:
             maxima = outline().maxima if terms.score == "points" else {}
-            staging = staging_of(terms, tally, totals.details(connection, run, edition.amendment, terms.name), maxima)
-        uses_tools = kind_of(terms.kind).open_desk and verdict != "omitted"
+            staging = stage_results(
+                terms, tally, totals.details(connection, run, edition.amendment, terms.name), maxima
+            )
+        uses_tools = kind_of(terms.kind).open_workspace and verdict != "omitted"
         replies = runs.reply_figures(connection, run, terms.name) if terms.depths or terms.length_tokens else []
         results.append(
             Result(

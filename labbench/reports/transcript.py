@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator
 
 from families import text_of
-from labbench.reports.printable import Printable, PrintableData
+from labbench.base.text import Printable, PrintableData
 from labbench.runs.attempts import Attempt, Task, attempts_in, requests_of
 
 
@@ -49,8 +49,8 @@ def turns_of(task: Task, replies: Sequence[Any]) -> list[Turn]:
         was_given_up = not attempt.is_complete and attempt is not attempts[-1]
         for number, (request, row) in enumerate(zip_longest(requests_of(task, attempt), rows)):
             said = {} if row is None else row._asdict() | {"calls": _calls(row), "agent": row.reported.get("agent")}
-            if said or not (was_given_up or (number and task.kind.open_desk)):
-                messages = [] if number and task.kind.open_desk else request.messages
+            if said or not (was_given_up or (number and task.kind.open_workspace)):
+                messages = [] if number and task.kind.open_workspace else request.messages
                 shown = messages[1:] if said.get("agent") else messages  # it has a system message of its own
                 turns.append(Turn(**said | {"attempt": attempt.number, "messages": shown, "interrupted": was_given_up}))
     return turns

@@ -19,10 +19,10 @@ from families import (
     judge_case,
     kind_of,
     points,
-    variants,
     without_repair,
 )
-from judges import Outcome, ToolCall, Verdict, Workshop
+from families.kinds import variants
+from judges import Outcome, Sandboxes, ToolCall, Verdict
 from labbench.engines.reply import to_send_back
 
 
@@ -80,7 +80,7 @@ def attempts_in(task: Task, replies: Sequence[Any]) -> list[Attempt]:
         attempt = Attempt(number, rows[0].feedback, list(map(stored_answer, rows)))
         last = attempt.answers[-1]
         # Work in a folder is over only once the folder is on record. A reply that was cut off needs none.
-        is_recorded = not task.kind.open_desk or last.effects is not None or last.unfinished() is not None
+        is_recorded = not task.kind.open_workspace or last.effects is not None or last.unfinished() is not None
         attempts.append(
             replace(attempt, is_complete=is_recorded and len(list(requests_of(task, attempt))) == len(rows))
         )
@@ -100,7 +100,7 @@ def requests_of(task: Task, attempt: Attempt) -> Iterator[Request]:
 def work_through(
     task: Task,
     attempt: Attempt,
-    workshop: Workshop,
+    sandboxes: Sandboxes,
     ask: Callable[[int, Request], Answer],
     on_effects: Callable[[int, Effects], None] = lambda _, __: None,
 ) -> Attempt:
@@ -108,15 +108,19 @@ def work_through(
     answers: list[Answer] = []
     conversation = task.converse(attempt.feedback)
     request: Request | None = next(conversation)
-    with task.kind.open_desk(task.terms, task.case, workshop) if task.kind.open_desk else nullcontext() as desk:
+    with (
+        task.kind.open_workspace(task.terms, task.case, sandboxes)
+        if task.kind.open_workspace
+        else nullcontext() as workspace
+    ):
         while request is not None:
             turn = len(answers)
             answer = attempt.answers[turn] if turn < len(attempt.answers) else ask(turn, request)
-            if desk:
-                answer = replace(answer, effects=desk.act(() if answer.unfinished() else answer.tool_calls))
+            if workspace:
+                answer = replace(answer, effects=workspace.act(() if answer.unfinished() else answer.tool_calls))
             request = next_request(conversation, answer)
-            if desk and (effects := answer.effects):
-                effects = effects if request else replace(effects, final=desk.final())
+            if workspace and (effects := answer.effects):
+                effects = effects if request else replace(effects, final=workspace.final())
                 on_effects(turn, effects)
                 answer = replace(answer, effects=effects)
             answers.append(answer)
@@ -128,10 +132,10 @@ def is_ready(task: Task, attempts: Sequence[Attempt], retries: int) -> bool:
     return len(attempts) > retries and task.kind.can_judge(task.case, attempts[-1].answers)
 
 
-def judge_attempts(task: Task, attempts: Sequence[Attempt], workshop: Workshop) -> Judged:
+def judge_attempts(task: Task, attempts: Sequence[Attempt], sandboxes: Sandboxes) -> Judged:
     """The first of these complete attempts that is correct, or else the last."""
     for attempt in attempts:
-        judged = Judged(attempt, judge_case(task.terms, task.case, attempt.answers, workshop))
+        judged = Judged(attempt, judge_case(task.terms, task.case, attempt.answers, sandboxes))
         if judged.verdict.outcome is Outcome.CORRECT:
             break
     return judged

@@ -7,8 +7,8 @@ from typing import NamedTuple, get_args
 from editions import Plan
 from families import Capability, Case, Terms, images_in, kind_of, text_of
 from labbench.engines.reply import Reply
+from labbench.models.tokenizer import rough_tokens
 from labbench.runs.attempts import Task, tasks_of
-from labbench.yardstick import rough_tokens
 
 
 class Size(NamedTuple):

@@ -14,15 +14,15 @@ from db.runs import Run
 from editions import Edition, outdated_judges
 from families import Terms, for_each_case
 from hardware import DeviceLock, heavy_work, processor_of
-from judges import Outcome, SandboxError, Workshop
+from judges import Outcome, SandboxError, Sandboxes
 from labbench import __version__
-from labbench.errors import BadInputError, FaultError, StoppedError
+from labbench.base.errors import BadInputError, FaultError, StoppedError
+from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.progress import Progress
-from labbench.runs.asking import Asker
+from labbench.runs.asker import Asker
 from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attempts
-from labbench.runs.ledger import Ledger
-from labbench.runs.serving import serve
+from labbench.runs.served_model import serve
+from labbench.runs.store import RunStore
 from labbench.runs.variations import Arm, Diagnostic, Variation, variation_of, varied
 
 _log = logging.getLogger(__name__)
@@ -38,30 +38,30 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         official = runs.named(connection, f"official-{(job.variation or {}).get('official_run_id')}")
         model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
     require_same_judges(edition)
-    ledger = Ledger(lab.db, earlier, edition, plan, progress) if earlier else None
-    workshop = lab.workshop(progress)
-    if ledger is None or ledger.to_ask():
+    store = RunStore(lab.db, earlier, edition, plan, progress) if earlier else None
+    sandboxes = lab.sandboxes(progress)
+    if store is None or store.to_ask():
         _check_toolchains(
-            [task.terms for task in ledger.to_ask()] if ledger else [f.terms for f in plan.families], workshop, progress
+            [task.terms for task in store.to_ask()] if store else [f.terms for f in plan.families], sandboxes, progress
         )
         serving = partial(serve, lab, model, job.machine, plan, lock, progress, earlier=earlier, like=official)
         if isinstance(variation, Arm):
-            from labbench.studies.arms import serve_arm
+            from labbench.runs.agents.arms import serve_arm
 
-            service = serve_arm(variation, model, plan, serving, workshop, partial(_last_fault, lab, job.id))
+            service = serve_arm(variation, model, plan, serving, sandboxes, partial(_last_fault, lab, job.id))
         else:
             service = serving()
         with service as served:
             _require_one_change(official, variation, served.facts)
-            ledger = Ledger(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
-            faults = Asker(ledger, served, workshop, progress).ask_all()
+            store = RunStore(lab.db, _open_run(lab, job, earlier, served.facts, progress), edition, plan, progress)
+            faults = Asker(store, served, sandboxes, progress).ask_all()
     else:
         faults = []
-    with heavy_work(lab.settings.lock_dir) if ledger.unjudged() else nullcontext():
-        faults += _judge_the_rest(ledger, workshop, progress)
+    with heavy_work(lab.settings.lock_dir) if store.unjudged() else nullcontext():
+        faults += _judge_the_rest(store, sandboxes, progress)
     if faults:
-        summary = f"{len(faults)} of {len(ledger.tasks)} cases faulted. The last: {faults[-1]}"
-        if ledger.has_faulted_before() and isinstance(faults[-1], FaultError):
+        summary = f"{len(faults)} of {len(store.tasks)} cases faulted. The last: {faults[-1]}"
+        if store.has_faulted_before() and isinstance(faults[-1], FaultError):
             summary += " If a server always refuses a case, reword or remove it, which makes a new edition."
         raise FaultError(summary, lasting=all(not isinstance(fault, FaultError) or fault.lasting for fault in faults))
 
@@ -97,20 +97,20 @@ def _require_one_change(official: Run | None, variation: Variation | None, facts
             )
 
 
-def _check_toolchains(to_ask: Sequence[Terms], workshop: Workshop, progress: Progress) -> None:
+def _check_toolchains(to_ask: Sequence[Terms], sandboxes: Sandboxes, progress: Progress) -> None:
     """Before the model is loaded. One family's missing tool is no reason to lose the night for the others."""
     toolchains = {terms.toolchain for terms in to_ask}
     problems = []
     for toolchain in filter(None, toolchains):
         try:
-            workshop.versions(toolchain)
+            sandboxes.versions(toolchain)
         except SandboxError as error:
             problems.append(str(error))
     if problems and len(problems) == len(toolchains):
         raise FaultError(problems[0], lasting=True)
     for problem in set(problems):
         progress.warn(f"{problem} Until then, the replies that need it are stored and not judged.")
-    if any(toolchains) and not problems and not workshop.is_confined:
+    if any(toolchains) and not problems and not sandboxes.is_confined:
         progress.warn("The sandbox cannot start, so model-written code will run without one. The run records it.")
 
 
@@ -155,16 +155,16 @@ def _copy_first_attempts(connection: Connection, run: Run, families: Sequence[st
     )
 
 
-def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> list[Exception]:
+def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -> list[Exception]:
     """Judges too heavy to run beside a timed generation, and replies that a crash left without a verdict."""
-    stored = ((task, ledger.complete_attempts(task)) for task in ledger.unjudged())
-    ready = [(task, attempts) for task, attempts in stored if is_ready(task, attempts, ledger.retries)]
+    stored = ((task, store.complete_attempts(task)) for task in store.unjudged())
+    ready = [(task, attempts) for task, attempts in stored if is_ready(task, attempts, store.retries)]
     if ready:
-        progress.begin("judging", ledger.run.name, total=len(ready))
+        progress.begin("judging", store.run.name, total=len(ready))
 
     def judge(work: tuple[Task, list[Attempt]]) -> Judged | SandboxError:
         try:
-            return judge_attempts(*work, workshop)
+            return judge_attempts(*work, sandboxes)
         except SandboxError as error:
             return error
         except StoppedError:
@@ -174,12 +174,14 @@ def _judge_the_rest(ledger: Ledger, workshop: Workshop, progress: Progress) -> l
             return SandboxError(f"The judge failed on this reply: {error!r}. Please report it.")
 
     faults: list[Exception] = []
-    for (task, _), found in zip(ready, for_each_case(judge, ready, {t.terms for t, _ in ready}, workshop), strict=True):
+    for (task, _), found in zip(
+        ready, for_each_case(judge, ready, {t.terms for t, _ in ready}, sandboxes), strict=True
+    ):
         progress.check()
         if isinstance(found, SandboxError):
-            ledger.note("fault", str(found), task)
+            store.note("fault", str(found), task)
             faults.append(found)
         else:
-            ledger.add_verdict(task, found)
+            store.add_verdict(task, found)
         progress.advance()
     return faults

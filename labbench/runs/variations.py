@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from db.tables import RunKind
 from editions import Plan
-from families import Case, Family, variants
+from families import Case, Family
+from families.kinds import variants
 
 Question = Literal["format", "layout", "repeatability", "wording"]
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]

@@ -9,8 +9,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, func, select, text
 from sqlalchemy.exc import IntegrityError
 
-from db import Database, jobs, migrating, runs, tables
-from labbench import queue
+from db import Database, jobs, runs, schema, tables
+from labbench.queue import job_queue
 from tests.support.endpoint import says
 
 both = pytest.mark.usefixtures("either_database")
@@ -33,7 +33,7 @@ def first_row(lab, table):
 
 def migrated(file):
     with create_engine(f"sqlite:///{file}").begin() as connection:
-        migrating.upgrade(connection)
+        schema.upgrade(connection)
 
 
 def schema_of(file):
@@ -122,7 +122,7 @@ def test_a_reply_a_verdict_and_a_job_each_exist_once(either_database, lab):
 def test_a_device_runs_one_job(either_database, lab, bench, endpoint):
     job = bench.json("enqueue", "other", "--base-url", endpoint.url, "--edition", "e")
     with lab.db.write() as connection:
-        assert queue.take(lab, connection, job["id"])  # until then, a job for any machine has no device
+        assert job_queue.take(lab, connection, job["id"])  # until then, a job for any machine has no device
     refused(lab, tables.jobs.update().values(state="running"))
 
 
@@ -175,10 +175,10 @@ def test_processes_that_start_together_create_one_lab_and_one_job(bench, endpoin
 
 def test_a_migration_keeps_the_data_and_takes_a_backup_first(tmp_path):
     with create_engine(f"sqlite:///{tmp_path}/old.db").begin() as connection:
-        migrating.upgrade(connection, "0001")
+        schema.upgrade(connection, "0001")
         connection.execute(text("INSERT INTO blobs VALUES ('h', x'00')"))
     with Database(tmp_path / "old.db").read() as connection:
-        assert migrating.revision_of(connection) == migrating.known_revisions()[-1]
+        assert schema.revision_of(connection) == schema.known_revisions()[-1]
         assert connection.scalars(select(tables.blobs.c.hash)).all() == ["h"]
     (backup,) = tmp_path.glob("old-before-*.db")
     with closing(sqlite3.connect(backup)) as copy:

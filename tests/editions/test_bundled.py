@@ -4,9 +4,9 @@ import pytest
 
 from editions import Plan, bundled_editions, check_plan, to_blobs
 from families import bundled_families
-from labbench.progress import Progress
-from labbench.settings import load_settings
-from labbench.sources import plan_from
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings
+from labbench.catalog.families import plan_from
 
 PINNED = {
     "smoke": (
@@ -38,4 +38,4 @@ def test_every_bundled_family_is_in_an_edition_and_passes_the_freeze_checks(benc
     ]
     assert {family.name for family in families} == set(bundled_families())
     # Those that execute code have their own tests, in the sandbox.
-    check_plan(Plan("all", [family for family in families if not family.terms.toolchain]), workshop=None)
+    check_plan(Plan("all", [family for family in families if not family.terms.toolchain]), sandboxes=None)

@@ -6,11 +6,11 @@ from email.utils import format_datetime
 import pytest
 
 from families import Request
+from labbench.base.errors import FaultError, StoppedError
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings
 from labbench.engines.endpoint import connect
-from labbench.errors import FaultError, StoppedError
 from labbench.models.settings import EndpointSettings
-from labbench.progress import Progress
-from labbench.settings import load_settings
 from tests.support.endpoint import Raw, as_json, delta, event, refuses, says
 from tests.support.optional import outside_data
 

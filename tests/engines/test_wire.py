@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
+from labbench.base.errors import BadInputError
 from labbench.engines.wire import Wire, WireError
-from labbench.errors import BadInputError
 from tests.support.optional import need
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"

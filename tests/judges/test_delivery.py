@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from judges.delivery import Delivery, Order, read_delivery, write_delivery
+from judges.code.delivery import Delivery, Order, read_delivery, write_delivery
 
 ONE = Order(["a.py"], {}, ["tests/t.py"], "f")
 TWO = Order(["a.py", "web/b.mjs"], {}, ["tests/t.py"])

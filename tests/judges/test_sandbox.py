@@ -13,15 +13,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from judges import Job, Limits, SandboxError, Workshop
-from labbench.progress import Progress
-from labbench.settings import load_settings
-from labbench.toolchains import open_workshop
+from judges import Job, Limits, SandboxError, Sandboxes
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings
+from labbench.downloads.toolchains import open_sandboxes
 from tests.support.bench import wait_for
 
 
-def run(workshop, source, seconds=30, **limits):
-    with workshop.open(["python"], Limits(**limits)) as box:
+def run(sandboxes, source, seconds=30, **limits):
+    with sandboxes.open(["python"], Limits(**limits)) as box:
         return box.run(Job("command", {"line": "exec python3 try.py"}, {"try.py": source}), seconds)
 
 
@@ -53,7 +53,7 @@ def test_it_sees_no_file_or_variable_of_ours_even_inside_a_shared_folder(bench, 
     assert run(sandbox, source).log.split() == ["False"] * 5
     bench.folder.chmod(0o755)
     bench.set(sandbox_dirs=bench.folder)
-    assert run(open_workshop(load_settings(), Progress()), source).log.split() == ["False"] * 3 + ["True", "False"]
+    assert run(open_sandboxes(load_settings(), Progress()), source).log.split() == ["False"] * 3 + ["True", "False"]
 
 
 def test_only_its_own_folder_is_writable_and_it_is_never_root(sandbox):
@@ -133,7 +133,7 @@ def test_it_works_where_a_fresh_proc_is_refused(bench, sandbox):
     refusal = 'case "$*" in *--proc*) echo "bwrap: Can\'t mount proc" >&2; exit 1;; esac'
     wrapper = bench.write("bwrap", f'#!/bin/sh\n{refusal}\nexec {shutil.which("bwrap")} "$@"\n')
     wrapper.chmod(0o755)
-    assert run(Workshop(lambda _: wrapper, bench.folder), "import os; print(os.path.exists('/proc'))").log == "False"
+    assert run(Sandboxes(lambda _: wrapper, bench.folder), "import os; print(os.path.exists('/proc'))").log == "False"
 
 
 def test_a_missing_tool_is_named(sandbox):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from judges import BrokenReferenceError
-from judges.stages import Exercise, StagedJudge
+from judges.code.stages import Exercise, StagedJudge
 from tests.support.optional import need
 
 RIGHT = "def double(n):\n    return 2 * n\n"
@@ -43,11 +43,11 @@ CHEATS = [
 ]
 
 
-def judge_for(workshop, *stages, reference=None, hidden=HIDDEN, toolchain=("python",), **more):
+def judge_for(sandboxes, *stages, reference=None, hidden=HIDDEN, toolchain=("python",), **more):
     named = [{"name": f"s{number}", **stage} for number, stage in enumerate(stages, 1)]
     reference = reference or {"m.py": RIGHT}
     stated = {"stages": named, "toolchain": toolchain, "hidden": hidden, "reference": reference, "function": "double"}
-    return StagedJudge(Exercise.model_validate(stated | more), workshop)
+    return StagedJudge(Exercise.model_validate(stated | more), sandboxes)
 
 
 @pytest.mark.parametrize("way", WAYS)

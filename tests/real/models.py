@@ -7,14 +7,14 @@ import os
 import sys
 from typing import NamedTuple
 
+from labbench.base.errors import BadInputError, FaultError
+from labbench.base.settings import load_settings
 from labbench.cli.display import displayed
 from labbench.downloads import conda
 from labbench.downloads.commands import run_command
 from labbench.downloads.llama_build import compile_llama
 from labbench.downloads.llama_source import fetch_source
-from labbench.errors import BadInputError, FaultError
 from labbench.models import hub
-from labbench.settings import load_settings
 
 HUB_REFUSED = 75
 CONVERTER = ("python 3.12.*", "pytorch-cpu", "transformers ==4.57.6", "sentencepiece", "protobuf", "pillow")

@@ -12,8 +12,8 @@ import pytest
 from db import editions, runs
 from db.tables import RUN_TABLES
 from labbench import __version__
+from tests.experiments.studies.conftest import Study, fixes_if
 from tests.releases import surface
-from tests.studies.conftest import Study, fixes_if
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, calls, turn_of
 

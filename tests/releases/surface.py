@@ -4,9 +4,9 @@ from typing import Literal, get_args, get_origin
 
 import typer
 
-from labbench.api import create_app
+from labbench.api.app import create_app
+from labbench.base.progress import Progress
 from labbench.cli import application
-from labbench.progress import Progress
 
 
 def openapi(lab):

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from families import read_family
-from judges.delivery import write_delivery
+from judges.code.delivery import write_delivery
 from tests.support.bench import wait_for
 from tests.support.optional import long
 

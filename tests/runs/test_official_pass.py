@@ -7,7 +7,8 @@ import signal
 
 import pytest
 
-from families import Answer, Request, fields, kinds
+from families import Answer, Request
+from families.kinds import fields, registry
 from judges import Outcome, Verdict
 from tests.support.bench import wait_for
 from tests.support.endpoint import Raw, adds, delta, prompt_of, refuses, says
@@ -213,7 +214,7 @@ def test_a_key_is_sent_and_never_stored_or_shown(bench, endpoint, run, monkeypat
 
 def test_a_changed_judge_cannot_add_to_an_editions_verdicts(bench, endpoint, monkeypatch):
     bench.edition()
-    monkeypatch.setitem(kinds.KINDS, "fields", dataclasses.replace(fields.KIND, judge_version="fields-99"))
+    monkeypatch.setitem(registry.KINDS, "fields", dataclasses.replace(fields.KIND, judge_version="fields-99"))
     assert "fields-99" in bench.error("run", "m", "--base-url", endpoint.url, "--edition", "e")
 
 
@@ -222,12 +223,12 @@ def test_a_new_kind_needs_only_its_registration(bench, endpoint, run, monkeypatc
         first = yield Request([{"role": "user", "content": case.material["prompt"]}], 8)
         yield Request([{"role": "user", "content": f"Again: {first.content}"}], 8)
 
-    def judge(terms, case, answers, workshop):
+    def judge(terms, case, answers, sandboxes):
         return Verdict({"yes": Outcome.CORRECT, "cheat": Outcome.INVALID}.get(answers[-1].content, Outcome.INCORRECT))
 
     own = {"converse": converse, "judge": judge, "reference": lambda _: [Answer("yes")]}
     kind = dataclasses.replace(fields.KIND, **own, deepest=lambda *_: None, judges_inline=False)
-    monkeypatch.setitem(kinds.KINDS, "twice", kind)
+    monkeypatch.setitem(registry.KINDS, "twice", kind)
     replies = iter(["one", refuses(401), "two", "cheat", "yes"])
     endpoint.script = lambda _: next(replies)
     run(bench.sums(2, kind="twice", threshold=50), status=1)

@@ -7,8 +7,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from tests.experiments.studies.conftest import Study, fixes_if
 from tests.runs.test_agentic import LARGEST, TOTAL
-from tests.studies.conftest import Study, fixes_if
 from tests.support.bench import wait_for
 from tests.support.endpoint import calls, turn_of
 from tests.support.optional import long

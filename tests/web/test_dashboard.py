@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from db import runs
-from labbench.schedules.firing import note_due
+from labbench.queue.firings import note_due
 from tests.support.bench import LABBENCH, TOKEN, Bench, Service, wait_for
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
 from tests.support.optional import long

@@ -10,9 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 from db import editions
-from families.kinds import KINDS, kind_of
+from families.kinds.registry import KINDS, kind_of
 from labbench.reports.advice import Interval
-from labbench.reports.sheet import amount_text, interval_text
+from labbench.views.sheet import amount_text, interval_text
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
 from tests.support.optional import long

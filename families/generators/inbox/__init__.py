@@ -6,12 +6,12 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from families.generators.commission import Commission
 from families.generators.dice import Dice
 from families.generators.inbox.company import PRIVATE, REQUESTS, draw_rulebook, write_rulebook
 from families.generators.inbox.mail import Correspondents, request, write_thread
 from families.generators.inbox.rules import Period
 from families.generators.inbox.threads import Setting, draw_thread
+from families.generators.options import GeneratorOptions
 from families.generators.phrasebook import Phrasebook, read_bank
 from families.generators.turns import Turn, turn_of
 
@@ -30,8 +30,8 @@ _TRAPS = (
 _FIRST_MONDAY = date(2026, 1, 12)
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    for number, dice in commission.each_case():
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    for number, dice in options.each_case():
         turn = turn_of(number, _TRAPS)
         # A trap that leaves the answer as it is catches no one, so such a draw is thrown away.
         while not (case := _draw(dice, turn)):

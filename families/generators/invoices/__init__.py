@@ -5,12 +5,12 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from families.generators.commission import Commission
 from families.generators.dice import Dice
 from families.generators.invoices import forms, letters
 from families.generators.invoices.facts import Invoice, amended, corrected, draw_invoice
 from families.generators.invoices.sheet import Sheet
 from families.generators.invoices.wording import TASK, Voice
+from families.generators.options import GeneratorOptions
 from families.generators.paperwork import Company, decimal, in_turn, notation
 
 _Layout = Callable[[Sheet, Dice], list[str]]
@@ -40,10 +40,10 @@ _LAYOUTS: tuple[_Layout, ...] = (
 _LINE_COUNTS = {"routine": (2, 4), "medium": (3, 5), "hard": (5, 7)}
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    for number, dice in commission.each_case():
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    for number, dice in options.each_case():
         language, (level, traps) = in_turn(number, _RECIPES)
-        layout = forms.receipt if "paid" in traps else _LAYOUTS[(number + commission.seed - 2) % len(_LAYOUTS)]
+        layout = forms.receipt if "paid" in traps else _LAYOUTS[(number + options.seed - 2) % len(_LAYOUTS)]
         line_count = 3 if "corrected" in traps else dice.between(*_LINE_COUNTS[level])
         invoice, material = _paperwork(dice, draw_invoice(dice, language, traps, line_count), layout)
         yield {

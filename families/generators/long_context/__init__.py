@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from typing import Any
 
 from families.family import FamilyError
-from families.generators.commission import Commission
-from families.generators.long_context.assembling import assemble
+from families.generators.long_context.cases import assemble
 from families.generators.long_context.document import estimated_tokens
 from families.generators.long_context.manuals import read_manuals
 from families.generators.long_context.questions import LengthError
+from families.generators.options import GeneratorOptions
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    length_tokens = commission.declared.get("length_tokens")
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    length_tokens = options.declared.get("length_tokens")
     if type(length_tokens) is not int or length_tokens <= 0:
-        raise FamilyError(f"{commission.folder / 'family.toml'}: state the length, such as length_tokens = 80000.")
-    documents = read_manuals(commission.fetch)
-    for number in range(1, commission.cases + 1):
+        raise FamilyError(f"{options.folder / 'family.toml'}: state the length, such as length_tokens = 80000.")
+    documents = read_manuals(options.fetch)
+    for number in range(1, options.cases + 1):
         # No tokenizer is asked, so that the bytes cannot depend on whether one is at hand.
         try:
-            yield assemble(documents, length_tokens, commission.seed, number, estimated_tokens).row
+            yield assemble(documents, length_tokens, options.seed, number, estimated_tokens).row
         except LengthError:
             raise FamilyError(
-                f"{commission.folder / 'family.toml'}: the bundled documents cannot fill {length_tokens:,} tokens. "
+                f"{options.folder / 'family.toml'}: the bundled documents cannot fill {length_tokens:,} tokens. "
                 "Set length_tokens between 2000 and 900000."
             ) from None

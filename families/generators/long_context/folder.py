@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from families.attachments import read_attachment
 from families.family import FamilyError
 from families.generators.long_context.document import Document, Measure
+from families.readers.attachments import read_attachment
 
 _SUFFIXES = (".txt", ".text", ".md", ".markdown", ".pdf", ".docx", ".eml")
 _MOST_NAMED = 10

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from families.family import FamilyError
-from families.files import read_toml
-from families.generators.commission import Package
 from families.generators.long_context.document import Document
+from families.generators.options import Package
+from families.readers.files import read_toml
 
 PERL = Package(
     name="perl",

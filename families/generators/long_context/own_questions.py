@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from families.family import FamilyError
-from families.files import read_json_lines, read_text, suggest
 from families.generators.long_context.document import Document
 from families.generators.long_context.questions import OwnQuestion
+from families.readers.files import read_json_lines, read_text
+from families.readers.validation import suggest
 from judges import exact_json
 
 _COLUMNS = ("document", "question", "answer")

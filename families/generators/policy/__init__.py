@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from families.generators.commission import Commission
 from families.generators.dice import Dice
+from families.generators.options import GeneratorOptions
 from families.generators.paperwork import decimal
 from families.generators.phrasebook import Phrasebook
-from families.generators.policy.drafting import draw_draft
+from families.generators.policy.drafts import draw_draft
+from families.generators.policy.text import write_document, write_question
 from families.generators.policy.topics import KINDS, read_kind
-from families.generators.policy.writing import write_document, write_question
 from families.generators.turns import Turn, turn_of
 
 _TRAPS = (
@@ -28,8 +28,8 @@ _TRAPS = (
 )
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    for number, dice in commission.each_case():
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    for number, dice in options.each_case():
         turn = turn_of(number, _TRAPS)
         # Each four cases have every kind of document; the shifts keep a kind from staying with a language or a trap.
         index = number - 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from families.generators.commission import Commission
+from families.generators.options import GeneratorOptions
 from families.generators.paperwork import USA, decimal, in_turn
 from families.generators.reconciliation import ledgers, statements
 from families.generators.reconciliation.episodes import draw_books
@@ -35,11 +35,11 @@ _STATEMENTS = (
 )
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    for number, dice in commission.each_case():
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    for number, dice in options.each_case():
         language, (level, traps) = in_turn(number, _RECIPES)
         ledger = _LEDGERS[(number - 1) // 3 % len(_LEDGERS)]
-        statement = _STATEMENTS[(number + commission.seed - 2) % len(_STATEMENTS)]
+        statement = _STATEMENTS[(number + options.seed - 2) % len(_STATEMENTS)]
         books, say = draw_books(dice, language, traps), Phrases(dice, language)
         task = TASK[language].format(owner=books.owner.name, first="month" if books.country is USA else "day")
         parts = [

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from families.generators.commission import Commission
 from families.generators.dice import Dice
+from families.generators.options import GeneratorOptions
 from families.generators.paperwork import COUNTRIES
 from families.generators.scans.charts import bar_chart, line_chart, pie_chart
 from families.generators.scans.forms import form
@@ -14,7 +14,7 @@ from families.generators.scans.invoices import invoice
 from families.generators.scans.page import WEAR
 from families.generators.scans.receipts import receipt
 from families.generators.scans.sheet import Order, Question, Sheet
-from families.images import Image
+from families.prompts import Image
 
 _KINDS: dict[str, Callable[[Order], Sheet]] = {
     "invoice": invoice,
@@ -33,8 +33,8 @@ _ROUND = (
 )
 
 
-def rows(commission: Commission) -> Iterator[dict[str, Any]]:
-    for number, dice in commission.each_case():
+def rows(options: GeneratorOptions) -> Iterator[dict[str, Any]]:
+    for number, dice in options.each_case():
         lap, place = divmod(number - 1, len(_ROUND))
         # Each lap shifts language and wear, so that neither is tied to a kind of page.
         language, wear = ("en", "es")[(place + place // 4 + lap) % 2], WEAR[(place + lap) % len(WEAR)]
@@ -81,6 +81,6 @@ def _reveals(question: Question, other: Question) -> bool:
 
 def _render(description: str) -> bytes:
     # Reading the family must not cost an import of Pillow.
-    from families.generators.scans.rendering import render
+    from families.generators.scans.renderer import render
 
     return render(description)

@@ -1,0 +1,23 @@
+"""The checks before a freeze: a plan must be able to tell right answers from wrong ones."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from editions.edition import Plan
+from families import FamilyError, flaw_of, for_each_case
+from judges import Sandboxes
+
+
+def check_plan(plan: Plan, sandboxes: Sandboxes, on_checked: Callable[[], None] = lambda: None) -> None:
+    for name, count in Counter(family.name for family in plan.families).items():
+        if count > 1:
+            raise FamilyError(f"The edition {plan.name} has {count} families named {name!r}. Rename or remove one.")
+    for family in plan.families:
+        flaws = for_each_case(
+            partial(flaw_of, family.terms, sandboxes=sandboxes), family.cases, [family.terms], sandboxes
+        )
+        for case, flaw in zip(family.cases, flaws, strict=True):
+            if flaw:
+                raise FamilyError(f"{case.origin or family.name}: the case {case.id!r} cannot be frozen. {flaw}")
+            on_checked()

@@ -1,0 +1,72 @@
+"""Whether cases can tell right answers from wrong ones."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from families.family import Answer, Case, Family, Terms, WrongAnswer
+from families.kinds.registry import kind_of
+from families.prompts import text_of
+from families.verdicts import judge_case, points
+from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict, exact_json
+
+_FEWEST_ALIKE = 5
+
+
+def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
+    """Why the case must not be frozen."""
+    kind = kind_of(terms.kind)
+    if not kind.can_judge(case, kind.reference(case)):
+        return None
+    try:
+        verdict = judge_case(terms, case, kind.reference(case), sandboxes)
+    except BrokenReferenceError as error:
+        return str(error)
+    earned, possible = points(terms, case, verdict)
+    iteration = verdict.detail.get("iteration", {"outcome": Outcome.CORRECT})
+    if verdict.outcome is not Outcome.CORRECT or earned < possible:
+        return f"Its own expected answer is judged {verdict.outcome} ({verdict.reason}). Correct the expected answer."
+    if iteration["outcome"] != Outcome.CORRECT:
+        return f"Its own second delivery is judged {iteration['outcome']} ({iteration['reason']}). Correct it."
+    idle = judge_case(terms, case, [Answer("")], sandboxes)
+    if idle.outcome is Outcome.CORRECT:
+        return "An empty reply would be judged correct. Expect something that takes work."
+    if idle.parts_correct:
+        return (
+            f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a guard."
+        )
+    if kind.open_workspace:
+        return None  # what such a reply says is not judged
+    prompt = text_of(next(kind.converse(terms, case)).messages[-1]["content"])
+    if judge_case(terms, case, [Answer(prompt)], sandboxes).outcome is Outcome.CORRECT:
+        return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
+    return None
+
+
+def doubts_about(family: Family) -> list[str]:
+    """What would make a score say less than it seems to. Real work can look like this too, so none is refused."""
+    terms, cases, doubts = family.terms, family.cases, []
+    if terms.kind != "fields" or terms.depths:
+        return []
+    answers = [exact_json.dumps(case.key["expected"]) for case in cases]
+    firsts: dict[int, int] = {}
+    asked = (hash((case.material.get("system"), str(case.material["prompt"]))) for case in cases)
+    repeats = [(first, place) for place, each in enumerate(asked) if (first := firsts.setdefault(each, place)) != place]
+    if repeats:
+        first, place = next((pair for pair in repeats if answers[pair[0]] != answers[pair[1]]), repeats[0])
+        doubts.append(
+            f"{family.name} has only {len(firsts):,} different prompts in {len(cases):,} cases: {cases[place].id!r} "
+            f"repeats {cases[first].id!r}{' with another answer' * (answers[first] != answers[place])}. Copies make "
+            "the interval too narrow, and the advice too bold."
+        )
+    ((commonest, times),) = Counter(answers).most_common(1)
+    if times >= _FEWEST_ALIKE and 100 * times >= terms.threshold * len(cases):
+        doubts.append(
+            f"{times:,} of the {len(cases):,} cases of {family.name} expect {commonest[:60]}, so a model that always "
+            "says that would do. Add cases with other answers, or make the rare ones a family of their own."
+        )
+    return doubts
+
+
+def judged_wrong_answers(terms: Terms, case: Case, sandboxes: Sandboxes) -> Iterator[tuple[WrongAnswer, Verdict]]:
+    for wrong in kind_of(terms.kind).wrong_answers(case):
+        yield wrong, judge_case(terms, case, wrong.answers, sandboxes)

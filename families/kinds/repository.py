@@ -1,0 +1,104 @@
+"""The `repository` kind, which a study's tasks have: change a checkout, and have the patch judged.
+
+A key has hidden tests and a reference patch. Or it has `harness`: by a patch's hash, what SWE-bench's harness found.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from families.family import Answer, Case, Effects, Family, FamilyError, Kind, Terms, Workspace
+from families.kinds import tool_loop
+from judges import Limits, Outcome, Sandboxes, Verdict
+from judges.code.patches import PATCH_VERSION, PatchJudge, check_out, record_patch
+from judges.code.stages import Exercise
+
+
+def source_of(case: Case, sandboxes: Sandboxes) -> Path:
+    return sandboxes.checkout(case.key["location"], case.material["commit"])
+
+
+def patch_in(answers: Sequence[Answer]) -> str:
+    """Empty for an attempt that a limit cut off, which earns nothing."""
+    last = answers[-1]
+    return str(last.effects.final["patch"]) if last.effects and last.effects.final and not last.unfinished() else ""
+
+
+def patch_hash(patch: str) -> str:
+    return hashlib.sha256(patch.encode(errors="surrogatepass")).hexdigest()
+
+
+def harness_reason(finding: str) -> str:
+    return f"the harness reports: {finding}"
+
+
+def _read(folder: Path, _: dict[str, Any]) -> Family:
+    raise FamilyError(f"{folder}: tasks in repositories are declared by a study. See `labbench study --help`.")
+
+
+@contextmanager
+def _open_workspace(terms: Terms, case: Case, sandboxes: Sandboxes) -> Iterator[Workspace]:
+    source = source_of(case, sandboxes)
+    with sandboxes.open(terms.toolchain, Limits(**case.material["limits"]), shared=[source]) as sandbox:
+        check_out(sandbox, source)
+        yield tool_loop.SandboxWorkspace(
+            sandbox, int(case.material["command_seconds"]), partial(record_patch, sandbox, source)
+        )
+
+
+def _can_judge(case: Case, answers: Sequence[Answer]) -> bool:
+    if "harness" not in case.key:
+        return True
+    return bool(answers) and (not (patch := patch_in(answers)) or patch_hash(patch) in case.key["harness"])
+
+
+def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes) -> Verdict:
+    final = (answers[-1].effects and answers[-1].effects.final) or {}
+    if "problem" in final:
+        return Verdict(Outcome.NO_DELIVERY, final["problem"])
+    patch, key = patch_in(answers), case.key
+    # Without a run behind it, an empty patch is the check at freezing, and must really fail the tests.
+    if not patch and (final or "harness" in key):
+        return Verdict(Outcome.NO_DELIVERY, "it changed nothing")
+    if "harness" in key:
+        found = key["harness"][patch_hash(patch)]
+        return (
+            Verdict(Outcome.CORRECT, "", 1)
+            if found == "resolved"
+            else Verdict(Outcome.INCORRECT, harness_reason(found))
+        )
+    exercise = Exercise(
+        stages=key["stages"],
+        hidden=key["hidden"],
+        reference={"patch": key["reference"]},
+        base={"commit": case.material["commit"]},
+        toolchain=terms.toolchain,
+        limits=case.material["limits"],
+    )
+    last = PatchJudge(exercise, sandboxes, source_of(case, sandboxes)).run({"patch": patch})[-1]
+    detail = {"toolchain": sandboxes.versions(terms.toolchain), "confined": sandboxes.is_confined}
+    if last.problem:
+        outcome = Outcome.INVALID if last.edited_tests else Outcome.INCORRECT
+        return Verdict(outcome, last.problem, 0, last.name, detail=detail | {"log": last.log})
+    return Verdict(Outcome.CORRECT, "", 1, detail=detail)
+
+
+def _reference(case: Case) -> list[Answer]:
+    return [Answer("", effects=Effects(final={"patch": case.key["reference"]}))] if "reference" in case.key else []
+
+
+KIND = Kind(
+    read=_read,
+    converse=tool_loop.converse,
+    deepest=lambda _, __: None,
+    judge=_judge,
+    judge_version=PATCH_VERSION,
+    reference=_reference,
+    expected=lambda case: str(case.key.get("reference", "SWE-bench's harness decides.")),
+    judges_inline=False,
+    open_workspace=_open_workspace,
+    can_judge=_can_judge,
+)

@@ -1,0 +1,148 @@
+"""Tell the model which fields to return, and of what types, without telling it any value."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from judges import exact_json
+from judges.checks.dates import date_readings
+
+_DATE_FORM = "YYYY-MM-DD"
+_ALONE = "Reply with the answer alone, and no explanation."
+_AS_JSON = "Reply with JSON alone, in this form:\n"
+
+
+@dataclass
+class Shape:
+    """Every type seen at one place in a family's expected answers."""
+
+    types: set[str] = field(default_factory=set)
+    members: dict[str, "Shape"] = field(default_factory=dict)
+    items: "Shape | None" = None
+    schemas: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
+
+    def add(self, value: Any) -> None:
+        self.types.add(_type_of(value))
+        if isinstance(value, dict):
+            for name, member in value.items():
+                self.members.setdefault(name, Shape()).add(member)
+        elif isinstance(value, list):
+            for item in value:
+                self.items = self.items or Shape()
+                self.items.add(item)
+
+
+def with_dates(value: Any, paths: Collection[str], indexed: str = "", general: str = "") -> Any:
+    """A copy that has dates in the place of the texts at those paths. ValueError if one is in another form."""
+    if isinstance(value, dict):
+        return {key: with_dates(item, paths, f"{indexed}.{key}", f"{general}.{key}") for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_dates(item, paths, f"{indexed}.{index}", general) for index, item in enumerate(value)]
+    if value is None or not (indexed[1:] in paths or general[1:] in paths):
+        return value
+    if isinstance(value, str) and (day := date_readings(value).get("ymd")) and day.isoformat() == value:
+        return day
+    raise ValueError(f"{indexed[1:] or 'expected'} is {exact_json.brief(value)}. Write the date as {_DATE_FORM}")
+
+
+def merge_shapes(answers: Iterable[Any]) -> Shape:
+    shape = Shape()
+    for answer in answers:
+        shape.add(answer)
+    return shape
+
+
+def schema_for(expected: Any, shape: Shape) -> dict[str, Any] | None:
+    """The JSON schema of one case's answer, or None for plain text. Cases with the same fields share one."""
+    if isinstance(expected, list):
+        return _array(shape)
+    if not isinstance(expected, dict):
+        return None
+    names = tuple(expected)
+    if names not in shape.schemas:
+        shape.schemas[names] = _object(shape, names)
+    return shape.schemas[names]
+
+
+def describe_answer(schema: dict[str, Any] | None, *, may_be_date: bool = False) -> str:
+    if schema is None:
+        return _ALONE + f" Write a date as {_DATE_FORM}." * may_be_date
+    return f"{_AS_JSON}{_sketch(schema)}"
+
+
+def description_in(system: str) -> str:
+    """The end of a system message that `describe_answer` wrote, or nothing."""
+    start = max(system.rfind(_ALONE), system.rfind(_AS_JSON))
+    return system[start:] if start >= 0 else ""
+
+
+def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:
+    """Whether a model that was given this schema could have answered thus."""
+    if schema is None:
+        return not isinstance(expected, dict | list)
+    if "anyOf" in schema:
+        return any(fits_schema(expected, option) for option in schema["anyOf"])
+    if isinstance(expected, dict) and "properties" in schema:
+        return all(
+            name in schema["properties"] and fits_schema(expected[name], schema["properties"][name])
+            for name in expected
+        )
+    if isinstance(expected, list) and "items" in schema:
+        return all(fits_schema(item, schema["items"]) for item in expected)
+    return schema in ({}, _scalar(_type_of(expected)))
+
+
+def is_within(new: dict[str, Any], old: dict[str, Any]) -> bool:
+    """Whether a schema has the same fields as another, and for each some of its types."""
+    if old in (new, {}):
+        return True
+    if "anyOf" in new:
+        return all(is_within(option, old) for option in new["anyOf"])
+    if "anyOf" in old:
+        return any(is_within(new, option) for option in old["anyOf"])
+    if (members := new.get("properties")) and members.keys() == old.get("properties", {}).keys():
+        return all(is_within(member, old["properties"][name]) for name, member in members.items())
+    return "items" in new and "items" in old and is_within(new["items"], old["items"])
+
+
+def _schema(shape: Shape | None) -> dict[str, Any]:
+    if shape is None or shape.types == {"null"}:
+        return {}  # any value: "null" would be the answer itself
+    options = [
+        _object(shape, shape.members) if name == "object" else _array(shape) if name == "array" else _scalar(name)
+        for name in sorted(shape.types, key=lambda name: (name == "null", name))
+    ]
+    return options[0] if len(options) == 1 else {"anyOf": options}
+
+
+def _scalar(name: str) -> dict[str, Any]:
+    return {"type": "string", "format": "date"} if name == "date" else {"type": name}
+
+
+def _object(shape: Shape, names: Iterable[str]) -> dict[str, Any]:
+    properties = {name: _schema(shape.members[name]) for name in names}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _array(shape: Shape) -> dict[str, Any]:
+    return {"type": "array", "items": _schema(shape.items)}
+
+
+def _sketch(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " or ".join(map(_sketch, schema["anyOf"]))
+    if "format" in schema:
+        return f'"{_DATE_FORM}"'
+    if "properties" in schema:
+        members = (f"{exact_json.dumps(name)}: {_sketch(member)}" for name, member in schema["properties"].items())
+        return "{" + ", ".join(members) + "}"
+    return f"[{_sketch(schema['items'])}, ...]" if "items" in schema else str(schema.get("type", "value or null"))
+
+
+def _type_of(value: Any) -> str:
+    if exact_json.is_number(value):
+        return "number"
+    if isinstance(value, date):
+        return "date"
+    return {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}[type(value)]

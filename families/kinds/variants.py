@@ -1,0 +1,85 @@
+"""A case as a probe or a retry asks it. What is expected stays the same."""
+
+from dataclasses import replace
+
+from families.family import Answer, Case, Terms
+from families.kinds.schemas import describe_answer, description_in
+from families.prompts import images_in, text_of
+from judges import Outcome, Verdict, drop_reasoning
+
+_NOTHING_ELSE = "Write nothing before or after it, and no code fence."
+
+
+def with_note(case: Case, note: str) -> Case:
+    """With a text after its prompt."""
+    prompt = case.material["prompt"]
+    return _with(case, prompt=f"{prompt}\n\n{note}" if isinstance(prompt, str) else [*prompt, note])
+
+
+def reminded(case: Case) -> Case:
+    """For the `fields` kind: the form of the answer is said again, last of all."""
+    form = description_in(case.material.get("system", "")) or describe_answer(case.material.get("schema"))
+    return with_note(case, f"{form}\n{_NOTHING_ELSE}")
+
+
+def constrained(case: Case) -> Case:
+    return _with(case, constrained=True)
+
+
+def images_first(case: Case) -> Case:
+    prompt = case.material["prompt"]
+    return _with(case, prompt=sorted(prompt, key=lambda part: isinstance(part, str))) if images_in(prompt) else case
+
+
+def mentions(case: Case, text: str) -> bool:
+    return any(text in text_of(case.material.get(name, "")) for name in ("system", "prompt"))
+
+
+def reworded(case: Case, old: str, new: str) -> Case:
+    def changed(part: object) -> object:
+        if isinstance(part, list):
+            return list(map(changed, part))
+        return part.replace(old, new) if isinstance(part, str) else part
+
+    return _with(case, **{name: changed(case.material[name]) for name in ("system", "prompt") if name in case.material})
+
+
+def instructions_of(case: Case) -> str:
+    system = str(case.material.get("system", ""))
+    return system.removesuffix(description_in(system)).strip()
+
+
+def instructed(case: Case, instructions: str) -> Case:
+    """For a case that has none of its own."""
+    return _with(case, system="\n\n".join(filter(None, (instructions, case.material.get("system")))))
+
+
+def budget_of(terms: Terms, case: Case) -> int:
+    return int(case.material.get("max_output_tokens", terms.max_output_tokens))
+
+
+def without_own_budget(case: Case) -> Case:
+    return replace(case, material={name: value for name, value in case.material.items() if name != "max_output_tokens"})
+
+
+def feedback_on(answer: Answer, verdict: Verdict) -> str:
+    """For a retry: what someone could say who has run the answer but does not know the right one."""
+    if answer.cut_off:
+        return "An earlier reply to this was too long, and was cut off. Answer again, more briefly."
+    if verdict.outcome is not Outcome.INCORRECT:
+        problem = f"could not be used: {verdict.reason}"
+    elif verdict.stage:
+        problem = f"failed at the stage {verdict.stage}: {verdict.reason.rstrip('.')}"
+    else:
+        problem = "is wrong"  # the reason would give the answer away
+    if answer.effects:
+        return (
+            f"An earlier attempt at this {problem.replace('is wrong', 'went wrong')}. The folder is as it was before."
+        )
+    said = (drop_reasoning(answer.content) or "").strip()
+    quoted = f"An earlier reply to this was:\n{said}\n\nIt" if said else "An earlier reply to this"
+    return f"{quoted} {problem}. Answer again, in the form that was asked for."
+
+
+def _with(case: Case, **material: object) -> Case:
+    return replace(case, material={**case.material, **material})

@@ -1,0 +1,1 @@
+"""From users' files to text, rows of cases and attachments."""

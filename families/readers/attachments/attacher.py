@@ -1,0 +1,82 @@
+"""Find the files that a case names, and put them in its prompt."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from families.family import FamilyError
+from families.prompts import Part
+from families.readers.attachments.documents import read_attachment
+
+
+class Attacher:
+    """For one family, whose cases may share files."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._read: dict[Path, list[Part]] = {}
+        self._remarks: list[str] = []
+
+    @property
+    def remarks(self) -> list[str]:
+        """What holds for many files is said once."""
+        files: dict[str, list[str]] = {}
+        for remark in dict.fromkeys(self._remarks):
+            name, _, said = remark.partition(": ")
+            files.setdefault(said, []).append(name)
+        return [
+            f"{first}{f' and {len(others):,} more' if others else ''}: {said}".removesuffix(": ")
+            for said, (first, *others) in files.items()
+        ]
+
+    def prompt(self, place: str, pieces: Sequence[Part | Path], instructions: str) -> list[Part]:
+        asked = " ".join(piece for piece in (instructions, *pieces) if isinstance(piece, str)).casefold()
+        parts: list[Part] = []
+        documents = 0
+        for piece in pieces:
+            if not isinstance(piece, Path):
+                parts.append(piece)
+                continue
+            path = self._find(place, str(piece))
+            if path not in self._read:
+                try:
+                    self._read[path] = read_attachment(path, self._remarks)
+                except FamilyError as error:
+                    raise FamilyError(f"{place}: {error}") from None
+            content = self._read[path]
+            # A name such as spam-04.eml gives the answer away, so it is shown only if the prompt uses it.
+            is_named = path.name.casefold() in asked
+            if any(isinstance(part, str) for part in content):
+                documents += 1
+                label = path.name if is_named else f"Document {documents}"
+                parts += [f"[{label}]", *content, f"[End of {label}]"]
+            else:
+                parts += [f"[{path.name}]", *content] if is_named else content
+        return parts
+
+    def _find(self, place: str, written: str) -> Path:
+        if path := find_file(self._folder, written):
+            return path
+        hint = "It is a path on another computer. " if re.match(r"[A-Za-z]:[\\/]|\\\\", written) else ""
+        raise FamilyError(
+            f"{place}: there is no file '{written}' to attach. {hint}Write its path from {self._folder.absolute()}."
+        )
+
+
+def find_file(folder: Path, written: str) -> Path | None:
+    """As Windows or macOS would: with either slash, in any letter case, and with accents composed or not."""
+    path = folder
+    try:
+        for step in Path(written.strip().strip('"').replace("\\", "/")).parts:
+            alike = [] if (path / step).exists() else [each for each in path.iterdir() if _same(each.name, step)]
+            path = alike[0] if len(alike) == 1 else path / step
+        return path if path.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _same(found: str, written: str) -> bool:
+    found = os.fsencode(found).decode(errors="replace")
+    return unicodedata.normalize("NFC", found).casefold() == unicodedata.normalize("NFC", written).casefold()

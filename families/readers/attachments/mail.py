@@ -1,0 +1,92 @@
+"""A saved e-mail: its headers, its body and its own attachments."""
+
+import mimetypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from typing import Any
+
+from families.family import FamilyError
+from families.prompts import Part
+from families.readers.html import Page
+from families.readers.text import decode, unix_lines
+
+_HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+_Reader = Callable[[bytes, str, list[str]], list[Part]]
+
+
+def read_mail(data: bytes, name: str, remarks: list[str], read_document: _Reader) -> list[Part]:
+    message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+    if not any(header in message for header in _HEADERS):
+        raise FamilyError(f"{name} has no mail headers. Save the message again as .eml, or name it .txt.")
+    return _Mail(name, remarks, read_document).message(message)
+
+
+@dataclass(frozen=True, slots=True)
+class _Mail:
+    name: str
+    remarks: list[str]
+    read_document: _Reader
+
+    def message(self, message: Any) -> list[Part]:
+        raw = {header.lower(): value for header, value in message.raw_items()}
+        lines = []
+        for header in (header for header in _HEADERS if header.lower() in raw):
+            # The library would put a replacement mark for each byte that is not UTF-8.
+            written = decode(raw[header.lower()].encode(errors="surrogateescape"), self.name)[0]
+            lines.append(f"{header}: {policy.default.header_fetch_parse('Subject', written)}")
+        return ["\n".join(lines), *self._content(message)]
+
+    def _content(self, part: Any) -> list[Part]:
+        kind = part.get_content_type()
+        if kind == "message/rfc822":
+            return ["[Attached message]", *self.message(part.get_payload(0))]
+        if kind in ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"):
+            raise FamilyError(f"{self.name} is encrypted or sealed. Save a readable copy, or print it to PDF.")
+        if part.is_multipart():
+            members = part.get_payload()
+            if kind == "multipart/alternative":
+                return self._fullest(members)
+            parts = [] if kind != "multipart/related" else self._content(members[0]) if members else []
+            if any(not isinstance(each, str) or each.strip() for each in parts):
+                # Mostly logos, which would put the whole family out of reach of a model without vision.
+                if any(member.get_content_maintype() == "image" for member in members[1:]):
+                    self.remarks.append(f"{self.name}: the pictures inside its body are not shown.")
+                rest = [member for member in members[1:] if member.get_content_maintype() != "image"]
+                return parts + [each for member in rest for each in self._content(member)]
+            return [each for member in members for each in self._content(member)]
+        if kind in ("text/plain", "text/html") and not (part.get_filename() or part.is_attachment()):
+            text = self._text(part)
+            return [Page(text).text if kind == "text/html" else text.strip()]
+        return self._attachment(part)
+
+    def _fullest(self, alternatives: list[Any]) -> list[Part]:
+        """The plain one, unless it is a stub that points to the other or lacks the other's attachments."""
+        readings = [self._content(each) for each in alternatives if each.get_content_type() != "text/calendar"]
+        sizes = [sum(len(each) if isinstance(each, str) else 10_000 for each in parts) for parts in readings]
+        most = max(map(len, readings), default=0)
+        fit = (parts for parts, size in zip(readings, sizes, strict=True) if size * 3 >= max(sizes) * 2)
+        chosen = next((parts for parts in fit if len(parts) == most), max(readings, key=len, default=[]))
+        return chosen + [self._text(each) for each in alternatives if each.get_content_type() == "text/calendar"]
+
+    def _text(self, part: Any) -> str:
+        data, charset = part.get_payload(decode=True) or b"", part.get_content_charset()
+        try:
+            # Mail programs say Latin-1 for Windows-1252.
+            text = decode(data, self.name, "windows-1252" if charset == "iso-8859-1" else charset)[0]
+        except FamilyError:
+            text, encoding = decode(data, self.name)
+            self.remarks.append(f"{self.name}: it claims to be {charset}, and was read as {encoding or 'UTF-8'}.")
+        return unix_lines(text)
+
+    def _attachment(self, part: Any) -> list[Part]:
+        title = part.get_filename() or f"unnamed{mimetypes.guess_extension(part.get_content_type()) or ''}"
+        data = part.get_payload(decode=True) or b""
+        if part.get_content_type() == "text/plain" and part.get_content_charset():
+            data = self._text(part).encode()
+        try:
+            return [f"[Attachment: {title}]", *self.read_document(data, f"{self.name} > {title}", self.remarks)]
+        except FamilyError as error:
+            # The user cannot convert a file inside a message, so this is no reason to refuse the message.
+            self.remarks.append(f"{error} The model sees only its name.")
+            return [f"[Attachment: {title}, which cannot be shown]"]

@@ -1,0 +1,90 @@
+"""Read the text files that users write, with errors that name the file, the line and the remedy."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from families.family import FamilyError
+from families.readers.text import decode, unfenced, unix_lines
+from judges import exact_json
+
+_LITTER = ("__pycache__", ".DS_Store", ".git", ".pytest_cache", ".ruff_cache", ".mypy_cache")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise FamilyError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path, remarks: list[str] | None = None, encoding: str | None = None) -> str:
+    text, detected = decode(read_bytes(path), path, encoding)
+    if detected and remarks is not None:
+        remarks.append(f"{path}: read as {detected}.")
+    return text
+
+
+def read_tree(folder: Path) -> dict[str, str]:
+    found = ((path.relative_to(folder), path) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {name.as_posix(): read_source(path) for name, path in found if not set(name.parts) & set(_LITTER)}
+
+
+def read_source(path: Path) -> str:
+    # A checkout on Windows must freeze to the same hash.
+    return read_text(path).replace("\r\n", "\n")
+
+
+def read_toml(path: Path, remarks: list[str] | None = None, *, exact_numbers: bool = True) -> dict[str, Any]:
+    try:
+        text = unfenced(unix_lines(read_text(path, remarks)))
+        return tomllib.loads(text, parse_float=Decimal if exact_numbers else float)
+    except tomllib.TOMLDecodeError as error:
+        raise FamilyError(f"{path} is not valid TOML: {error}.") from None
+
+
+def read_json_lines(
+    path: Path, remarks: list[str] | None = None, encoding: str | None = None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object and its place, from a file that has one a line or all in one array."""
+    text = unfenced(unix_lines(read_text(path, remarks, encoding)))
+    # No JSON string runs over two lines, so a line that begins thus is a comment.
+    text = re.sub(r"(?m)^[ \t]*//.*", "", text)
+    if text.lstrip().startswith("["):
+        for number, item in enumerate(_parse(text, str(path)), 1):
+            place = f"{path}, item {number}"
+            yield place, _as_object(item, place)
+        return
+    # Not splitlines(), which also splits at characters that a JSON string may hold.
+    for number, line in enumerate(text.split("\n"), 1):
+        place = f"{path}, line {number}"
+        if line.strip() == "{":
+            raise FamilyError(f"{place}: an object runs over several lines. Put each on one line, or all in one [ ].")
+        if line.strip():
+            yield place, parse_object(line.rstrip().removesuffix(","), place)
+
+
+def parse_object(text: str, place: str) -> dict[str, Any]:
+    return _as_object(_parse(text, place), place)
+
+
+def _parse(text: str, place: str) -> Any:
+    try:
+        return exact_json.loads(text)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text else ""
+        is_comma = text[error.pos :].startswith(("}", "]")) and text[: error.pos].rstrip().endswith(",")
+        cause = "there is a comma after the last item. Remove it" if is_comma else error.msg
+        raise FamilyError(f"{place}: not valid JSON at {line}character {error.colno}: {cause}.") from None
+    except ValueError as error:
+        raise FamilyError(f"{place}: {error}.") from None
+
+
+def _as_object(value: Any, place: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise FamilyError(f"{place}: expected a JSON object, found {exact_json.brief(value, 40)}.")
+    return value

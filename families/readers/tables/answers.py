@@ -1,0 +1,197 @@
+"""From the cells of the answer columns to expected values. A column is read as a whole."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from families.family import FamilyError
+from families.readers.tables.cells import Cell
+from families.readers.tables.conventions import Convention, Spelling
+from families.readers.tables.numbers import written_number
+from families.readers.tables.options import TableOptions
+from judges import exact_json
+from judges.checks.dates import date_readings
+
+_TRUTH = dict.fromkeys(("true", "verdadero", "verdadeiro", "wahr", "vrai", "vero"), True) | dict.fromkeys(
+    ("false", "falso", "falsch", "faux"), False
+)
+_MARKS = {"point": "decimal points", "comma": "decimal commas"}
+_ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
+_ANY_CONVENTION = ""
+_NOT_A_NUMBER = re.compile(r"[-+]?(?:nan|inf|infinity|∞)", re.IGNORECASE)
+_SHORTENED = re.compile(r"\d[.,]\d{3,5}E\+(?:1[1-9]|[2-9]\d)")
+_CODE = re.compile(r"0[0-9]+")
+_DATE_TITLE = re.compile(r"(?<![a-z])(?:date|fecha|datum|deadline|vencimiento)(?![a-z])", re.IGNORECASE)
+_SURE_DATE = re.compile(r"\d{4}|[^\W\d]{3}")
+_DAY_COUNTS = range(25_569, 73_051)
+"""The years 1970 to 2099, as a spreadsheet stores them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    value: Any
+    accept: list[Any] = field(default_factory=list)
+    is_date: bool = False
+
+
+@dataclass(slots=True)
+class Column:
+    title: str
+    cells: list[tuple[str, Cell]]
+    """Each with its place."""
+    is_text: bool = False
+    has_tolerance: bool = False
+    numbers: dict[int, Spelling[Decimal]] = field(default_factory=dict)
+    dates: dict[int, Spelling[date]] = field(default_factory=dict)
+    units: dict[int, str] = field(default_factory=dict)
+
+    def is_mostly(self, kind: Iterable[int]) -> bool:
+        return len(list(kind)) * 2 > sum(bool(cell.text) for _, cell in self.cells)
+
+
+class AnswerReader:
+    def __init__(self, columns: list[Column], options: TableOptions, separator: str) -> None:
+        # A semicolon usually goes with decimal commas, so a 4.2 elsewhere may be a clause and settles nothing.
+        unlikely = {";": "point", ",": "comma"}.get(separator, "")
+        self._marks = Convention[Decimal]("--decimal", _MARKS, options.decimal, unlikely=unlikely)
+        self._orders = Convention[date]("--dates", _ORDERS, options.dates)
+        self._notes: list[str] = []
+        for column in (column for column in columns if not column.is_text):
+            self._survey(column)
+
+    @property
+    def notes(self) -> list[str]:
+        marks = self._marks.notes
+        is_plain = list(marks) == ["point"] and not self._marks.declared and self._marks.unlikely == "comma"
+        return [*(() if is_plain else marks.values()), *self._orders.notes.values(), *self._notes]
+
+    def read(self, column: Column) -> list[Expected]:
+        """Text in a cell has no type of its own, so both that text and the value that it spells are accepted."""
+        numbers = dict(zip(column.numbers, self._marks.settle([*column.numbers.values()]), strict=True))
+        dates = dict(zip(column.dates, self._orders.settle([*column.dates.values()]), strict=True))
+        filled = {index: cell for index, (_, cell) in enumerate(column.cells) if cell.text}
+        others = {} if column.is_text else {index: _spelled(cell) for index, cell in filled.items()}
+        others = {index: value for index, value in others.items() if value is not None}
+        # One 00317 makes it a column of codes.
+        has_codes = any(cell.is_code or _CODE.fullmatch(cell.text) for cell in filled.values())
+        is_typed = not (column.is_text or has_codes) and column.is_mostly([*numbers, *others])
+        if numbers:
+            _check_finite(column)
+        if is_typed and numbers:
+            self._check_numbers(column, numbers)
+        typed = dates if column.is_mostly(dates) else numbers | others if is_typed else filled
+        if odd := next((cell.text for index, cell in filled.items() if index not in typed), None):
+            self._notes.append(f"{column.title} also holds text, such as {odd[:30]!r}, which is expected as written")
+        if not filled:
+            self._notes.append(f"{column.title} is empty, so every case expects null there")
+        read = []
+        for index, (_, cell) in enumerate(column.cells):
+            if not cell.text:
+                read.append(Expected(None, [""]))
+            elif index in dates:
+                read.append(Expected(dates[index].isoformat(), is_date=True))
+            elif index in numbers:
+                read.append(_number(column, index, numbers[index], is_typed=is_typed))
+            elif index in others:
+                value = others[index]
+                read.append(Expected(value, [cell.text]) if is_typed else Expected(cell.text, [value]))
+            else:
+                whole = [exact_json.Number(cell.text)] if re.fullmatch(r"0|[1-9][0-9]*", cell.text) else []
+                read.append(Expected(cell.text, [*cell.other_spellings, *whole]))
+        return read
+
+    def _survey(self, column: Column) -> None:
+        for index, (place, cell) in enumerate(column.cells):
+            if isinstance(cell.value, Decimal):
+                column.numbers[index] = Spelling(place, column.title, cell.text, {_ANY_CONVENTION: cell.value})
+                column.units[index] = cell.unit
+            elif isinstance(cell.value, date):
+                column.dates[index] = Spelling(place, column.title, cell.text, {_ANY_CONVENTION: cell.value})
+            elif cell.is_code:
+                continue
+            elif _SHORTENED.fullmatch(cell.text):
+                raise FamilyError(
+                    f"{place}: {column.title} is {cell.text!r}, a long number that lost digits when it was saved. "
+                    "Format the column as text, type it again and save."
+                )
+            elif written := written_number(cell.text):
+                column.numbers[index] = Spelling(place, column.title, cell.text, written.readings)
+                column.units[index] = written.unit
+            elif readings := self._date_readings(cell.text):
+                column.dates[index] = Spelling(place, column.title, cell.text, readings)
+        written_units = {unit for index, unit in column.units.items() if column.cells[index][1].value is None}
+        if len(written_units - {"", "%"}) > 1:
+            # Among several currencies, the currency is part of the answer.
+            column.numbers = {index: each for index, each in column.numbers.items() if not column.units[index]}
+        if column.is_mostly(column.numbers):
+            self._marks.observe([*column.numbers.values()])
+        if column.is_mostly(column.dates):
+            self._orders.observe([*column.dates.values()])
+            self._check_dates(column)
+        else:
+            # Among other text, 10-20-30 is a code that happens to be a possible date.
+            column.dates = {index: each for index, each in column.dates.items() if _SURE_DATE.search(each.text)}
+
+    def _date_readings(self, text: str) -> dict[str, date]:
+        readings: dict[str, date] = {str(order): day for order, day in date_readings(text).items()}
+        if len(readings) == 1 and re.search(r"^\d{4}|[^\W\d]{3}", text):
+            return {_ANY_CONVENTION: next(iter(readings.values()))}
+        # Hardly anyone puts a year of two digits first, so that has to be declared.
+        if len(readings) > 1 and self._orders.declared != "ymd":
+            readings.pop("ymd", None)
+        return readings
+
+    def _check_dates(self, column: Column) -> None:
+        stored = [cell.value for _, cell in column.cells if isinstance(cell.value, date)]
+        left = [each for each in column.dates.values() if _ANY_CONVENTION not in each.readings]
+        if left and stored and all(day.day <= 12 for day in stored) and not self._orders.declared:
+            raise FamilyError(
+                f"{left[0].place}: {column.title} is the text {left[0].text!r}, among date cells such as {stored[0]}. "
+                "A spreadsheet that expects the other order leaves such text, and swaps day and month in the rest. "
+                "Check the date cells, then add --dates dmy or --dates mdy."
+            )
+
+    def _check_numbers(self, column: Column, numbers: dict[int, Decimal]) -> None:
+        if _DATE_TITLE.search(column.title) and all(int(each) in _DAY_COUNTS for each in numbers.values()):
+            first = next(iter(column.numbers.values()))
+            raise FamilyError(
+                f"{first.place}: {column.title} is {first.text}, which looks like a date stored as a serial number. "
+                "Format the column as dates and save again. If these are amounts, name the field without 'date'."
+            )
+        if "%" in column.units.values():
+            fraction = "" if column.has_tolerance else " or 0.19"
+            self._notes.append(f"{column.title} holds percentages, where 19% matches 19{fraction}")
+        if rounded := next((cell for _, cell in column.cells if cell.shown is not None), None):
+            self._notes.append(f"{column.title} shows {rounded.text} as {rounded.shown}, and either matches")
+
+
+def _check_finite(column: Column) -> None:
+    for place, cell in column.cells:
+        if _NOT_A_NUMBER.fullmatch(cell.text):
+            raise FamilyError(
+                f"{place}: {column.title} is {cell.text!r}, which JSON has no number for. "
+                "Type the value, or empty the cell to expect null."
+            )
+
+
+def _number(column: Column, index: int, number: Decimal, *, is_typed: bool) -> Expected:
+    cell, unit = column.cells[index][1], column.units[index]
+    values = [number] if cell.shown is None else [number, cell.shown]
+    plain = [f"{each.normalize():f}" if len(cell.text) < 25 else f"{each:f}" for each in values]
+    texts = [cell.text, *plain, *(f"{each}%" for each in plain if unit == "%")]
+    # A tolerance that suits 19 would let nearly anything pass for 0.19.
+    values += [each.scaleb(-2) for each in values if unit == "%" and not column.has_tolerance]
+    first, *others = [exact_json.Number(f"{each:f}") for each in values]
+    texts = list(dict.fromkeys(texts))
+    return Expected(first, [*others, *texts]) if is_typed else Expected(texts[0], [first, *others, *texts[1:]])
+
+
+def _spelled(cell: Cell) -> Any:
+    if cell.text.startswith(("[", "{")):
+        with suppress(ValueError):
+            return exact_json.loads(cell.text)
+    return _TRUTH.get(cell.text.lower()) if len(cell.text) < 12 else None

@@ -1,0 +1,181 @@
+"""What every format of table is read into."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from decimal import ROUND_HALF_UP, Decimal
+
+from families.readers.text import unix_lines
+
+NO_VALUE = "its formula has no stored value. Open the file in a spreadsheet program and save it again."
+SOME_ERROR = "#ERROR!"
+
+_ERROR = re.compile(
+    r"#(?:N/[ADV]|NV|[¡¿]?(?:DIV/0|REF|BEZUG|RIF|VALUE|VALOR|VALEUR|VALORE|WERT|NUM|NÚM|ZAHL|NULL|NULO|NUL|SPILL|CALC"
+    r"|DESBORDAMIENTO|ERROR|NAME|NOMBRE|NOME|NOM)[!?])|Err:5\d\d"
+)
+_LITERAL = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]')
+# Left by exports and copies. Unseen in an expected answer, one would fail every reply.
+_INVISIBLE = re.compile(r"[\0\u200b\ufeff]|\x1b\[[0-9;]*m")
+_EXACT_DIGITS = 15
+
+Value = Decimal | date | bool
+Span = tuple[int, int, int]
+"""The first row, last row and first column of a merged cell, from 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str = ""
+    value: Value | None = None
+    """Where the format stores a type. A percentage is the number before its sign."""
+    unit: str = ""
+    shown: Decimal | None = None
+    """The number on screen, where the cell's format rounds it."""
+    is_code: bool = False
+    other_spellings: tuple[str, ...] = ()
+    fault: str = ""
+    """Why it cannot be used, with the remedy."""
+
+
+EMPTY = Cell()
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    cells: list[Cell]
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(cell.text or cell.fault for cell in self.cells)
+
+    def at(self, column: int) -> Cell:
+        return self.cells[column] if column < len(self.cells) else EMPTY
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    file: str
+    name: str
+    rows: list[Row]
+    is_hidden: bool = False
+    notes: list[str] = field(default_factory=list)
+    separator: str = ""
+    """Of a text file."""
+    fault: str = ""
+    """Why the rows of a text file end early."""
+
+    def place(self, row: Row, column: int | None = None) -> str:
+        if self.separator:
+            return f"{self.file}, line {row.number}"
+        where = f"row {row.number}" if column is None else f"cell {column_letters(column)}{row.number}"
+        return f"{self.file}, {where}" + (f" of {self.name!r}" if self.name else "")
+
+
+def sheet_of(
+    file: str, name: str, cells: dict[tuple[int, int], Cell], merged: Iterable[Span], *, is_hidden: bool = False
+) -> Sheet:
+    """A cell that is merged downwards holds for each of its rows."""
+    rows: dict[int, list[Cell]] = {}
+    last = max((row for row, _ in cells), default=0)
+    for top, bottom, column in merged:
+        if (top, column) in cells:
+            cells.update(((row, column), cells[top, column]) for row in range(top, min(bottom, last) + 1))
+    for (row, column), cell in sorted(cells.items()):
+        if cell.text or cell.fault:
+            filled = rows.setdefault(row, [])
+            filled += [*[EMPTY] * (column - len(filled)), cell]
+    return Sheet(file, name, [Row(row + 1, filled) for row, filled in rows.items()], is_hidden)
+
+
+def column_letters(column: int) -> str:
+    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def text_cell(written: str) -> Cell:
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", unix_lines(written))).strip()
+    if text.startswith(("#", "Err:")) and _ERROR.fullmatch(text):
+        return error_cell(text)
+    if len(text) > 4 and not text.strip("#"):
+        return Cell(text, fault=f"it holds {text[:10]}, where the value did not fit. Widen the column and save again.")
+    # Exports write ="00317" to keep Excel from dropping the zeros.
+    if text.startswith('="') and text.endswith('"') and text.count('"') == 2:
+        return Cell(text[2:-1], is_code=True)
+    return Cell(text)
+
+
+def error_cell(error: str) -> Cell:
+    return Cell(error, fault=f"it holds the spreadsheet error {error}. Mend the formula, or type the value.")
+
+
+def typed_cell(value: object, number_format: str = "") -> Cell:
+    if isinstance(value, bool):
+        return Cell(str(value).lower(), value)
+    if isinstance(value, int | float):
+        return _number_cell(value, number_format)
+    if isinstance(value, datetime):
+        moment = (value + timedelta(milliseconds=500)).replace(microsecond=0)
+        hides_time = number_format and "h" not in _LITERAL.sub("", number_format).lower()
+        if moment.time() == time() or hides_time:
+            return typed_cell(moment.date())
+        spellings = [f"{moment.date()}{gap}{clock}" for clock in _clocks(moment.time()) for gap in " T"]
+        return Cell(spellings[0], other_spellings=tuple(spellings[1:]))
+    if isinstance(value, date):
+        return Cell(value.isoformat(), value)
+    if isinstance(value, time):
+        first, *others = _clocks(value)
+        return Cell(first, other_spellings=tuple(others))
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        clock = f"{'-' * (value < timedelta())}{minutes // 60}:{minutes % 60:02}"
+        return Cell(f"{clock}:{seconds:02}", other_spellings=() if seconds else (clock,))
+    return text_cell(str(value))
+
+
+def _clocks(value: time) -> list[str]:
+    full = value.isoformat("seconds")
+    return [full] if value.second else [full[:5], full]
+
+
+def _number_cell(value: float, number_format: str) -> Cell:
+    # A spreadsheet keeps 15 digits. Those after them are binary noise, as in 0.1 + 0.2.
+    number = Decimal(f"{value:.{_EXACT_DIGITS}g}")
+    if not number.is_finite():
+        return error_cell(str(value))
+    if abs(number) >= 10**_EXACT_DIGITS:
+        lost = f"{number:f} has more digits than a number cell keeps. Format the column as text and type it again."
+        return Cell(f"{number:f}", fault=lost)
+    section = number_format.split(";")[0]
+    pattern = _LITERAL.sub("", section)
+    if number >= 0 and number == int(number) and (code := _coded(int(number), number_format, pattern)):
+        return Cell(code, is_code=True)
+    literals = "".join("".join(filter(None, found)) for found in _LITERAL.findall(section))
+    unit = "%" if "%" in pattern else (literals + "".join(re.findall("[$€£¥]", pattern))).strip(" ()-+\xa0")
+    number = (number * 100).normalize() if "%" in pattern else number
+    shown = None
+    if (digits := re.search(r"0(?:\.([0#]*))?(?![0#,.?/Ee])", pattern)) and not re.search("[Ee/]", pattern):
+        shown = round_to(number, len(digits[1] or ""))
+    return Cell(f"{number:f}", number, unit, None if shown == number else shown)
+
+
+def round_to(number: Decimal, places: int) -> Decimal:
+    return number.quantize(Decimal(1).scaleb(-min(places, 10)), ROUND_HALF_UP)
+
+
+def _coded(number: int, number_format: str, pattern: str) -> str | None:
+    """As a format such as 00000 or "INV-"0000 shows it. Such a number is a code and no amount."""
+    if "00" not in pattern or not re.fullmatch(r"[0#\-/() ]+", pattern):
+        return None
+    sections = number_format.split(";")
+    limit = re.match(r"\[<=(\d+)\]", sections[0])  # the built-in formats for telephone numbers have one
+    section = sections[1] if limit and number > int(limit[1]) and len(sections) > 1 else sections[0]
+    pieces = re.findall(r'"[^"]*"|[\\_*].|\[[^\]]*\]|.', section)
+    places = [index for index, piece in enumerate(pieces) if piece in "0#"]
+    digits = str(number).zfill(pieces.count("0")).rjust(len(places), "\0")
+    surplus = len(digits) - len(places)
+    filled = dict(zip(places, [digits[: surplus + 1], *digits[surplus + 1 :]], strict=False))
+    shown = (filled.get(n) or _LITERAL.sub(r"\1\2\3", piece) for n, piece in enumerate(pieces))
+    return "".join(shown).replace("\0", "").strip()

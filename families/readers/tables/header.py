@@ -1,0 +1,135 @@
+"""Find a table's header, and which column is what."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from families.family import FamilyError
+from families.readers.tables.cells import Row, Sheet
+from families.readers.validation import suggest
+
+Mapped = Mapping[str, list[str]]
+
+_EXPECTED = re.compile(r"expected(?:(\s*\.\s*|[\s_:-]+)(\S.*))?", re.IGNORECASE | re.DOTALL)
+_WHOLE_ANSWER = ("answer", "output", "result", "reply", "response")
+_ATTACHMENT = re.compile(r"attachments?(?:[ _-]?\d+|\..+)?")
+_SINGLE = ("id", "weight")
+_NOT_COLUMNS = ("accept", "tolerance", "unordered", "threshold")
+_MOST_TITLE_ROWS = 100
+
+
+@dataclass(slots=True)
+class Columns:
+    """By their positions."""
+
+    header: Row
+    single: dict[str, int] = field(default_factory=dict)
+    prompts: list[int] = field(default_factory=list)
+    attachments: list[int] = field(default_factory=list)
+    answers: dict[str, int] = field(default_factory=dict)
+    """By field. A plain answer has the empty name."""
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.single.values(), *self.prompts, *self.attachments, *self.answers.values()}
+
+    def title(self, column: int) -> str:
+        return " ".join(self.header.at(column).text.split())
+
+
+def folded(title: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
+
+
+def find_header(sheet: Sheet, mapped: Mapped) -> tuple[int, Row | None]:
+    """How surely the likeliest row is a header: 2 if it names what is asked and what is expected, 1 if either."""
+    rows = [row for row in sheet.rows if not row.is_empty][:_MOST_TITLE_ROWS]
+    roles = {folded(title): _role(role) or "" for role, titles in mapped.items() for title in titles}
+
+    def sureness(row: Row) -> int:
+        found = {roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200}
+        # A line that was split by the wrong separator is one cell, which may well begin with "expected".
+        has_answer = len(row.cells) > 1 and any(role.startswith("expected") for role in found)
+        return bool(found & {"prompt", "attachment"}) + has_answer
+
+    best = max(rows, key=sureness, default=None)
+    if best is None or sureness(best):
+        return (sureness(best) if best else 0), best
+    filled = [sum(bool(cell.text) for cell in row.cells) for row in rows]
+    usual = Counter(filled).most_common(1)[0][0]
+    return 0, next(row for row, count in zip(rows, filled, strict=True) if count >= usual)
+
+
+def read_columns(sheet: Sheet, header: Row, mapped: Mapped) -> Columns:
+    columns, place = Columns(header), sheet.place(header)
+    titles = {index: columns.title(index) for index, cell in enumerate(header.cells) if cell.text}
+    found = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
+    assigned = []
+    for written, names in mapped.items():
+        if not (role := _role(written)):
+            known = ("prompt", "expected", "expected.FIELD", "attachment", *_SINGLE)
+            raise FamilyError(
+                f"--column {written}={names[0]}: a column cannot be {written!r}. {suggest(written, known)}"
+            )
+        for name in names:
+            matches = [index for index, title in titles.items() if folded(title) == folded(name)]
+            if len(matches) != 1:
+                count = "more than one" if matches else "no"
+                raise FamilyError(f"{place}: there is {count} column {name!r}, for --column {written}. {found}")
+            assigned.append((role, matches[0]))
+    taken, roles = {index for _, index in assigned}, {role for role, _ in assigned}
+    for index, title in titles.items():
+        if index not in taken and (role := _role(title)) and role not in roles:
+            assigned.append((role, index))
+    for role, index in assigned:
+        name = role.removeprefix("expected").removeprefix(".")
+        holder = columns.single if role in _SINGLE else columns.answers
+        if role == "attachment":
+            columns.attachments.append(index)
+        elif role == "prompt" and (role in roles or not columns.prompts):
+            columns.prompts.append(index)
+        elif role == "prompt" or folded(name) in map(folded, holder):
+            raise FamilyError(f"{place}: the column {role!r} appears twice. Rename or remove one.")
+        else:
+            holder[name] = index
+    if not (columns.prompts or columns.attachments):
+        raise FamilyError(
+            f"{place}: there is no column 'prompt'. {found} Name the one to ask with --column prompt=TITLE, "
+            "or the one that lists files with --column attachment=TITLE."
+        )
+    if not columns.answers or ("" in columns.answers and len(columns.answers) > 1):
+        raise FamilyError(
+            f"{place}: give either one column 'expected', or one 'expected.FIELD' per field. {found} "
+            "Name others with --column expected=TITLE or --column expected.FIELD=TITLE."
+        )
+    for index, title in titles.items():
+        if index not in columns.used and not _role(title):
+            _check_unused(place, title)
+    return columns
+
+
+def _role(title: str) -> str | None:
+    plain = folded(title)
+    if plain in ("prompt", *_SINGLE):
+        return plain
+    if _ATTACHMENT.fullmatch(plain):
+        return "attachment"
+    if not (expected := _EXPECTED.fullmatch(" ".join(title.split()))):
+        return None
+    gap, name = expected.groups()
+    return "expected" if not name or ("." not in gap and name.lower() in _WHOLE_ANSWER) else f"expected.{name}"
+
+
+def _check_unused(place: str, title: str) -> None:
+    """Other columns are the user's notes, but a misspelt one would leave a field unjudged or a file unseen."""
+    head = re.split(r"[._ ]", folded(title))[0]
+    ignored = f"{place}: the column {title!r} would be ignored."
+    if head in _NOT_COLUMNS:
+        raise FamilyError(f"{ignored} To set {head}, name the table in a family.toml; if it is only a note, rename it.")
+    if difflib.get_close_matches(head, ["expected"], cutoff=0.8):
+        raise FamilyError(f"{ignored} Name it 'expected.FIELD' to have it judged, or 'note' if it is not an answer.")
+    if difflib.get_close_matches(head, ["attachment"], cutoff=0.85):
+        raise FamilyError(f"{ignored} Name it 'attachment' if it lists files, or else 'note'.")

@@ -1,0 +1,41 @@
+"""What a user can declare about a table, by option or in `family.toml`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from judges.checks.dates import Order
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _flat(columns: Any) -> Any:
+    """TOML reads `expected.total = "Total"` as a table inside a table."""
+    if not isinstance(columns, dict) or not isinstance(columns.get("expected"), dict):
+        return columns
+    fields = {f"expected.{name}": title for name, title in columns["expected"].items()}
+    return {role: title for role, title in columns.items() if role != "expected"} | fields
+
+
+def _mark(value: Any) -> Any:
+    named = {".": "point", "dot": "point", ",": "comma"}
+    return named.get(value.lower(), value.lower()) if isinstance(value, str) else value
+
+
+def _order(value: Any) -> Any:
+    named = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+    return named.get(value.lower(), value.lower()) if isinstance(value, str) else value
+
+
+class TableOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    column: Annotated[dict[str, Annotated[list[str], BeforeValidator(_listed)]], BeforeValidator(_flat)] = {}
+    """The titles of the columns that have each role."""
+    decimal: Annotated[Literal["point", "comma"] | None, BeforeValidator(_mark)] = None
+    dates: Annotated[Order | None, BeforeValidator(_order)] = None
+    as_text: Annotated[list[str], BeforeValidator(_listed)] = []
+    sheet: Annotated[str | None, BeforeValidator(lambda v: str(v) if isinstance(v, int) else v)] = None
+    encoding: str | None = None

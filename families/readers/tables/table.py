@@ -1,0 +1,186 @@
+"""A family from a table: a row for each case, under a header that says which column is what."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from families.family import Family, FamilyError
+from families.kinds import fields
+from families.readers.attachments.attacher import find_file
+from families.readers.files import read_bytes
+from families.readers.tables.answers import AnswerReader, Column, Expected
+from families.readers.tables.cells import Cell, Row, Sheet, column_letters
+from families.readers.tables.delimited import SEPARATORS
+from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES, open_table, typical_width
+from families.readers.tables.header import Columns, find_header, folded, read_columns
+from families.readers.tables.options import TableOptions
+from families.readers.validation import suggest, validate
+
+_TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
+
+
+def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> Family:
+    """`declared` is what `source` says, which may be the table itself. `chosen` goes before it."""
+    if reason := REFUSED_FORMATS.get(path.suffix.lower()):
+        raise FamilyError(f"{path} cannot be read as a table: {reason}. Save it as .xlsx or CSV UTF-8.")
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise FamilyError(f"{path} is not a kind of file that holds a family. Use .csv, .xlsx or .jsonl.")
+    options = _options(source, declared, chosen)
+    declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
+    sheet, header, notes = _choose_sheet(path, options)
+    columns = read_columns(sheet, header, options.column)
+    rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]
+    # A header whose cells are merged downwards fills two rows.
+    rows = rows[1:] if rows and rows[0].cells == header.cells else rows
+    _check_rows(sheet, columns, rows)
+    if not columns.prompts and not str(declared.get("instructions", "")).strip():
+        raise FamilyError(
+            f"{sheet.place(header)}: there is no column 'prompt', so nothing tells the model what to do with each "
+            'file. Say it once with --instructions "...", or name a column with --column prompt=TITLE.'
+        )
+    answers = _answer_columns(sheet, columns, rows, options, declared.get("tolerance"))
+    weights = [_column(sheet, columns, rows, index) for role, index in columns.single.items() if role == "weight"]
+    weights = [column for column in weights if any(cell.text for _, cell in column.cells)]
+    reader = AnswerReader([*answers.values(), *weights], options, sheet.separator)
+    read = {name: reader.read(column) for name, column in answers.items()}
+    cases = [
+        _case(path, columns, row, {name: values[index] for name, values in read.items()})
+        for index, row in enumerate(rows)
+    ]
+    for column in weights:
+        for case, weight in zip(cases, reader.read(column), strict=True):
+            case |= {} if weight.value is None else {"weight": weight.value}
+    notes += [*reader.notes, *_left_out(sheet, columns, rows)]
+    remark = "; ".join([f"{path}: {len(rows):,} case{'s' * (len(rows) != 1)}", *notes]) + "."
+    placed = zip(map(sheet.place, rows), cases, strict=True)
+    # The letter case of a header is seldom meant as that of a key.
+    any_case = any(name != name.lower() for name in answers)
+    return fields.build(source, declared, placed, [remark], folder=path.parent, names_in_any_case=any_case)
+
+
+def _options(source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> TableOptions:
+    stated, given = (
+        validate(TableOptions, {key: keys[key] for key in keys if key in TableOptions.model_fields}, place)
+        for keys, place in ((declared, source), (chosen, "An option"))
+    )
+    for key in declared:
+        if key not in TableOptions.model_fields and get_close_matches(key, TableOptions.model_fields, cutoff=0.8):
+            raise FamilyError(f"{source}: unknown key {key!r}. {suggest(key, TableOptions.model_fields)}")
+    return stated.model_copy(update=given.model_dump(exclude_unset=True) | {"column": stated.column | given.column})
+
+
+def _choose_sheet(path: Path, options: TableOptions) -> tuple[Sheet, Row, list[str]]:
+    opened, notes = open_table(read_bytes(path), str(path), options.encoding), []
+    if isinstance(opened, list):
+        sheet = _among(opened, path, options)
+        others = [repr(each.name) for each in opened if each.rows and each is not sheet]
+        notes = [f"sheet {sheet.name!r}" + (f", not {', '.join(others)}" if others else "")] if sheet.name else []
+    else:
+        best = max(opened.beginnings(), key=lambda each: (find_header(each, options.column)[0], typical_width(each)))
+        sheet = opened.sheet(best.separator)
+    if sheet.fault:
+        raise FamilyError(sheet.fault)
+    if (header := find_header(sheet, options.column)[1]) is None:
+        raise FamilyError(f"{path} is empty. Write a header, and a row for each case.")
+    if any(row.number < header.number and not row.is_empty for row in sheet.rows):
+        notes.append(f"header in {'line' if sheet.separator else 'row'} {header.number}")
+    return sheet, header, sheet.notes + notes
+
+
+def _among(sheets: list[Sheet], path: Path, options: TableOptions) -> Sheet:
+    if options.sheet is not None:
+        numbered = [sheet for number, sheet in enumerate(sheets, 1) if str(number) == options.sheet]
+        for sheet in [sheet for sheet in sheets if folded(sheet.name) == folded(options.sheet)] + numbered:
+            return sheet
+        raise FamilyError(f"{path} has no sheet {options.sheet!r}. It has: {', '.join(repr(s.name) for s in sheets)}.")
+    shown = [(find_header(sheet, options.column)[0], sheet) for sheet in sheets if sheet.rows and not sheet.is_hidden]
+    if not shown:
+        raise FamilyError(f"{path} is empty, or its sheets are hidden. Name a hidden one with --sheet NAME.")
+    surest = max(sureness for sureness, _ in shown)
+    likely = [sheet for sureness, sheet in shown if sureness == surest]
+    if surest and len(likely) > 1:
+        names = ", ".join(repr(sheet.name) for sheet in likely)
+        raise FamilyError(f"{path} has cases on several sheets: {names}. Choose one with --sheet NAME.")
+    return max(likely, key=lambda sheet: len(sheet.rows))
+
+
+def _check_rows(sheet: Sheet, columns: Columns, rows: list[Row]) -> None:
+    header, used, asking = columns.header, sorted(columns.used), [*columns.prompts, *columns.attachments]
+    named = max(index for index, cell in enumerate(header.cells) if cell.text) + 1
+    widths = {len(row.cells) for row in rows}
+    for row in rows:
+        first = next((cell.text for cell in row.cells if cell.text), "")
+        asked = [row.at(index).text for index in asking]
+        # A separator inside a cell shifts the cells after it, which shows only in the count.
+        is_padded = len(widths) == 1 and not any(cell.text for cell in row.cells[len(header.cells) :])
+        if sheet.separator and (len(row.cells) < named or (len(row.cells) > len(header.cells) and not is_padded)):
+            raise FamilyError(
+                f"{sheet.place(row)}: {len(row.cells)} cells under {len(header.cells)} columns. Give each row as "
+                f"many, and put quotes around a cell that has {SEPARATORS.get(sheet.separator, 'separators')}."
+            )
+        if asked == [header.at(index).text for index in asking]:
+            raise FamilyError(f"{sheet.place(row)}: the header is repeated here. Keep it to one row, at the top.")
+        if _TOTAL.fullmatch(folded(first)) and set(asked) <= {"", first} and (row is rows[-1] or not any(asked)):
+            raise FamilyError(f"{sheet.place(row)}: {first!r} looks like a row of totals, not a case. Remove that row.")
+        for index in used:
+            if fault := row.at(index).fault:
+                raise FamilyError(f"{sheet.place(row, index)}, under {columns.title(index)!r}: {fault}")
+        if not any(asked):
+            raise FamilyError(
+                f"{sheet.place(row)}: the prompt is empty, in the row that has {first[:40]!r}. Write one, or remove "
+                "the row if it holds units, totals or a note."
+            )
+
+
+def _column(sheet: Sheet, columns: Columns, rows: list[Row], index: int) -> Column:
+    return Column(columns.title(index), [(sheet.place(row, index), row.at(index)) for row in rows])
+
+
+def _answer_columns(
+    sheet: Sheet, columns: Columns, rows: list[Row], options: TableOptions, tolerance: Any
+) -> dict[str, Column]:
+    answers = {name: _column(sheet, columns, rows, index) for name, index in columns.answers.items()}
+    for name, column in answers.items():
+        column.has_tolerance = bool({name, "*"} & tolerance.keys() if isinstance(tolerance, dict) else tolerance)
+    for written in options.as_text:
+        named = [each for name, each in answers.items() if folded(written) in (folded(name), folded(each.title))]
+        if not named:
+            hint = suggest(written, (each.title for each in answers.values()))
+            raise FamilyError(f"{sheet.file}: --as-text names {written!r}, which is not a column of answers. {hint}")
+        named[0].is_text = True
+    return answers
+
+
+def _case(path: Path, columns: Columns, row: Row, answers: dict[str, Expected]) -> dict[str, Any]:
+    expected = {name: answer.value for name, answer in answers.items()}
+    texts = {columns.title(index): _shown(row.at(index)) for index in columns.prompts}
+    return {
+        "id": row.at(columns.single["id"]).text if "id" in columns.single else "",
+        "prompt": [f"{title}: {text}" if len(texts) > 1 else text for title, text in texts.items() if text],
+        "attachments": [name for index in columns.attachments for name in _file_names(path, row.at(index).text)],
+        "expected": expected.get("", expected),
+        "accept": {name: answer.accept for name, answer in answers.items() if answer.accept},
+        "date_fields": [name for name, answer in answers.items() if answer.is_date],
+    }
+
+
+def _shown(cell: Cell) -> str:
+    return f"{cell.text} {cell.unit}".strip()
+
+
+def _file_names(table: Path, text: str) -> list[str]:
+    if text and find_file(table.parent, text):
+        return [text]
+    return [name.strip() for name in re.split(r"[\n;|]", text) if name.strip()]
+
+
+def _left_out(sheet: Sheet, columns: Columns, rows: list[Row]) -> Iterator[str]:
+    filled = {index for row in rows for index, cell in enumerate(row.cells) if cell.text}
+    if unused := sorted(filled - columns.used):
+        titles = (repr(columns.title(index)) if columns.title(index) else column_letters(index) for index in unused)
+        yield f"columns not used: {', '.join(titles)}"
+    if blank := [row for row in rows if not any(row.at(index).text for index in columns.answers.values())]:
+        more = f" and {len(blank) - 1:,} more" if blank[1:] else ""
+        yield f"no answer in {'line' if sheet.separator else 'row'} {blank[0].number}{more}, so null is expected"

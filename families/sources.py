@@ -1,0 +1,162 @@
+"""From a path or a bundled name to a family."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from families.family import Family, FamilyError
+from families.generators.options import Package
+from families.generators.registry import generate
+from families.kinds import fields
+from families.kinds.registry import kind_of
+from families.readers.attachments.attacher import find_file
+from families.readers.files import read_toml
+from families.readers.json_cases import JSON_SUFFIXES, read_json_cases
+from families.readers.sidecar import read_sidecar
+from families.readers.tables.table import read_table
+
+_BUNDLED = Path(__file__).parent / "bundled"
+
+
+def _cannot_fetch(package: Package) -> Path:
+    raise FamilyError(f"This family needs the package {package.name}, and nothing was given to fetch it with.")
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """What the user chose beside the files themselves, and the way to what they do not hold."""
+
+    seed: int | None = None
+    """In the place of a generated family's own."""
+    table: Mapping[str, Any] = field(default_factory=dict)
+    """In the place of the keys of `family.toml` that say how a table is read."""
+    fetch: Callable[[Package], Path] = _cannot_fetch
+
+
+_PLAINLY = ReadOptions()
+
+
+def bundled_families() -> list[str]:
+    return list(_bundled())
+
+
+def bundled_declaration(name: str) -> tuple[Path, dict[str, Any]]:
+    """A bundled family's folder and `family.toml`, without reading or fetching its cases."""
+    return _bundled()[name], read_toml(_bundled()[name] / "family.toml")
+
+
+def read_families(source: str, relative_to: Path = Path(), reading: ReadOptions = _PLAINLY) -> list[Family]:
+    """A folder of family folders stands for them all, as the lengths of a long-context family do."""
+    is_bundled = source in {folder.name for folder in _BUNDLED.iterdir()}
+    path = _BUNDLED / source if is_bundled else relative_to / Path(source).expanduser()
+    if (path / "cases.jsonl").exists() or _is_declared(path) or not (members := _members(path)):
+        return [read_family(source, relative_to, reading)]
+    return [read_family(str(member.absolute()), reading=reading) for member in members]
+
+
+def read_family(source: str, relative_to: Path = Path(), reading: ReadOptions = _PLAINLY) -> Family:
+    """A bare name means the bundled family, if there is one; `./NAME` always means the user's."""
+    path = _bundled().get(source) or relative_to / Path(source).expanduser()
+    if not path.exists():
+        raise FamilyError(
+            f"There is no family at {path}. Give a table file, a folder with family.toml, "
+            f"or a bundled family: {', '.join(bundled_families())}."
+        )
+    # The cases of a declared family are never read without their declaration.
+    if path.name in ("family.toml", "suite.json") or (path.name == "cases.jsonl" and _is_declared(path.parent)):
+        path = path.parent
+    family = _read_folder(path, reading) if path.is_dir() else _read_file(path, reading)
+    _check_cases(path, family)
+    return family
+
+
+def _bundled() -> dict[str, Path]:
+    folders = sorted(_BUNDLED.iterdir())
+    return {each.name: each for folder in folders for each in ([folder] if _is_declared(folder) else _members(folder))}
+
+
+def _members(folder: Path) -> list[Path]:
+    # By length first, so that 80k comes before 120k.
+    return sorted((file.parent for file in folder.glob("*/family.toml")), key=lambda each: (len(each.name), each.name))
+
+
+def _is_declared(folder: Path) -> bool:
+    return (folder / "family.toml").exists() or (folder / "suite.json").exists()
+
+
+def _read_folder(folder: Path, reading: ReadOptions) -> Family:
+    name = _name_from(folder.resolve().name)
+    if (folder / "family.toml").exists():
+        remarks: list[str] = []
+        declared = {"name": name} | read_toml(folder / "family.toml", remarks)
+        family = _read_declared(folder, declared, reading)
+        return replace(family, remarks=(*remarks, *family.remarks))
+    if (folder / "cases.jsonl").exists():
+        return _noting_unused(read_sidecar(folder, name), reading.table)
+    raise FamilyError(f"{folder} is not a family: it needs family.toml and cases.jsonl.")
+
+
+def _read_declared(folder: Path, declared: dict[str, Any], reading: ReadOptions) -> Family:
+    source = folder / "family.toml"
+    if "generator" in declared:
+        return _noting_unused(_read_generated(folder, declared, reading), reading.table)
+    try:
+        kind = kind_of(str(declared.get("kind", "fields")))
+    except FamilyError as error:
+        raise FamilyError(f"{source}: {error}") from None
+    if "table" not in declared or kind is not fields.KIND:
+        return _noting_unused(kind.read(folder, declared), reading.table)
+    written = str(declared.pop("table"))
+    if (table := find_file(folder, written)) is None:
+        raise FamilyError(f"{source}: there is no table '{written}'. Write its path from {folder.absolute()}.")
+    if (folder / "cases.jsonl").exists():
+        raise FamilyError(f"{source} names a table, so the cases.jsonl beside it would be ignored. Remove one.")
+    return read_table(table, source, declared, reading.table)
+
+
+def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
+    """One command may name tables and other families together, so this is no error."""
+    options = ", ".join(f"--{key.replace('_', '-')}" for key in keys)
+    remark = f"{family.name} is not a table, so it was read without {options}."
+    return replace(family, remarks=(*family.remarks, remark)) if options else family
+
+
+def _read_generated(folder: Path, declared: dict[str, Any], reading: ReadOptions) -> Family:
+    declared, rows = generate(folder, declared, reading.seed, reading.fetch)
+    placed = ((f"{declared['name']}, case {number}", row) for number, row in enumerate(rows, 1))
+    return replace(fields.build(folder / "family.toml", declared, placed), is_generated=True)
+
+
+def _read_file(path: Path, reading: ReadOptions) -> Family:
+    name = _name_from(path.stem)
+    if path.suffix.lower() == ".toml":
+        raise FamilyError(
+            f"{path}: a family's declaration must be named family.toml, in small letters. Rename it, or if it is an "
+            "edition file, give it to `labbench edition freeze`."
+        )
+    if path.suffix.lower() not in JSON_SUFFIXES:
+        return read_table(path, path, {"name": name}, reading.table)
+    chosen = dict(reading.table)
+    family = read_json_cases(path, name, chosen.pop("instructions", ""), chosen.pop("encoding", None))
+    return _noting_unused(family, chosen)
+
+
+def _name_from(file_name: str) -> str:
+    return re.sub(r"[^\w.+]+", "-", file_name).strip("-.+")[:90] or "family"
+
+
+def _check_cases(path: Path, family: Family) -> None:
+    if not any(case.weight for case in family.cases):
+        raise FamilyError(f"{path} has no cases{' with a weight above 0' if family.cases else ''}. Add at least one.")
+    first_seen: dict[str, str] = {}
+    for case in family.cases:
+        if not case.id.isprintable():
+            raise FamilyError(f"{case.origin}: the id {case.id!r} has a character that cannot be printed. Remove it.")
+        if case.id in first_seen:
+            raise FamilyError(
+                f"{case.origin}: the id {case.id!r} is a duplicate, first used at {first_seen[case.id]}. "
+                "Give each case its own id."
+            )
+        first_seen[case.id] = case.origin

@@ -1,0 +1,1 @@
+"""Judges that compare an answer with its key and run no code."""

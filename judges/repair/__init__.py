@@ -1,0 +1,1 @@
+"""Format repair: find the answer in a reply without changing a value."""

@@ -1,0 +1,25 @@
+"""Text from models and files, made fit for a terminal, a plain file or JSON. What is stored stays as it came."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+# What would drive a terminal, and what XML or UTF-8 cannot hold.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def spelled_out(text: str) -> str:
+    return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_spelled(key): _spelled(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_spelled, value))
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+Printable = Annotated[str, BeforeValidator(_spelled)]
+PrintableData = Annotated[dict[str, Any], BeforeValidator(_spelled)]

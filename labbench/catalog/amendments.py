@@ -1,0 +1,188 @@
+"""Amend an edition: judge every stored reply by a corrected key or a newer judge, and store all of that or nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection
+
+from db import editions, jobs, runs
+from db.jobs import Job
+from db.runs import Run, Slot
+from db.tables import RUN_TABLES
+from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
+from families import Family, for_each_case, kind_of, suggest
+from hardware import heavy_work
+from judges import Sandboxes, exact_json
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.progress import Progress
+from labbench.lab import Lab
+from labbench.reports.amendments import Amendment, RunChanges, changes_in
+from labbench.reports.cases import case_name
+from labbench.runs.attempts import Attempt, Task, attempts_in, is_ready, judge_attempts, tasks_of, verdict_row
+from labbench.runs.variations import retries_of, variation_of, varied
+
+_Rows = dict[Slot, dict[str, Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class PendingAmendment:
+    """Judged, and not stored yet."""
+
+    preview: Amendment
+    editions: list[Edition]
+    """The base, and then its dated editions."""
+    frozen: Frozen
+    verdicts: list[tuple[Run, _Rows]]
+    evidence: dict[str, int]
+
+
+def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str]) -> list[Family]:
+    """The edition's families, with these cases' answer keys replaced by the texts."""
+    with lab.db.read() as connection:
+        plan = editions.content(connection, edition)
+    names = {case_name(f.name, c.id, families=len(plan.families)): (f, c) for f in plan.families for c in f.cases}
+    changed = {}
+    for name, text in keys.items():
+        if name not in names:
+            raise NotFoundError(f"{edition.name} has no case {name!r}. {suggest(name, names)}")
+        family, case = names[name]
+        if (with_key := kind_of(family.terms.kind).with_key) is None:
+            raise BadInputError(
+                f"The key of {name} is a set of files. Correct those, and use `labbench edition amend`."
+            )
+        changed[family.name, case.id] = with_key(case, text)
+    return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in plan.families]
+
+
+def draft_amendment(
+    lab: Lab,
+    edition: Edition,
+    corrected: Sequence[Family],
+    reason: str,
+    progress: Progress,
+    *,
+    may_change_nothing: bool = False,
+) -> PendingAmendment:
+    """A study may put a remark on record without changing a key."""
+    if edition.base:
+        raise BadInputError(f"{edition.name} repeats {edition.base}. Amend that, and its dated editions follow.")
+    with lab.db.read() as connection:
+        amended, old = [edition, *editions.dated_from(connection, edition)], editions.content(connection, edition)
+        _require_idle(jobs.active(connection), amended)
+        stored = _runs_of(connection, amended)
+        evidence = _evidence(connection, stored)
+    plan = with_keys_from(old, corrected)
+    frozen, judges = to_blobs(plan), outdated_judges(edition)
+    if frozen.key_hash == edition.key_hash and not (judges or may_change_nothing):
+        hint = "" if corrected else " Give the corrected files with --family PATH."
+        raise BadInputError(f"There is nothing to amend: {edition.name} has these answers and these judges.{hint}")
+    rekeyed = {
+        (family.name, case.id)
+        for family, before in zip(plan.families, old.families, strict=True)
+        for case, was in zip(family.cases, before.cases, strict=True)
+        if exact_json.dumps(case.key) != exact_json.dumps(was.key)
+    }
+    judging = _Judging(lab, edition, plan, rekeyed, lab.sandboxes(progress), progress)
+    verdicts, changes = [], []
+    with heavy_work(lab.settings.lock_dir):
+        judging.check_keys()
+        for run in stored:
+            rows, change = judging.judge_again(run, next(each for each in amended if each.id == run.edition_id))
+            verdicts.append((run, rows))
+            changes.append(change)
+    preview = Amendment(
+        edition=edition.name,
+        amendment=edition.amendment + 1,
+        reason=reason.strip(),
+        applied=False,
+        key_hash=frozen.key_hash,
+        corrected_keys=[case_name(*each, families=len(plan.families)) for each in sorted(rekeyed)],
+        judges=judges,
+        runs=changes,
+    )
+    return PendingAmendment(preview, amended, frozen, verdicts, evidence)
+
+
+def apply_amendment(lab: Lab, draft: PendingAmendment) -> Amendment:
+    require_reason(draft.preview.reason)
+    with lab.db.write() as connection:
+        _require_idle(jobs.hold_editions(connection, [each.id for each in draft.editions]), draft.editions)
+        base = editions.get(connection, draft.editions[0].id)
+        now = [base, *editions.dated_from(connection, base)]
+        if now != draft.editions or _evidence(connection, _runs_of(connection, now)) != draft.evidence:
+            raise ConflictError(f"{base.name} has new replies or amendments since the preview. Repeat the command.")
+        editions.amend(connection, now, draft.frozen, draft.preview.reason)
+        for run, rows in draft.verdicts:
+            runs.add_verdicts(connection, run, rows)
+    return draft.preview.model_copy(update={"applied": True})
+
+
+def require_reason(reason: str) -> None:
+    if not reason.strip():
+        raise BadInputError("An amendment needs a reason, which stays on record. Say what was wrong.")
+
+
+@dataclass(frozen=True, slots=True)
+class _Judging:
+    lab: Lab
+    base: Edition
+    plan: Plan
+    rekeyed: set[tuple[str, str]]
+    sandboxes: Sandboxes
+    progress: Progress
+
+    def check_keys(self) -> None:
+        """As at freezing."""
+        touched = [
+            replace(f, cases=[c for c in f.cases if self._is_touched(Task(f.terms, c, 0))]) for f in self.plan.families
+        ]
+        check_plan(replace(self.plan, families=touched), self.sandboxes)
+
+    def judge_again(self, run: Run, edition: Edition) -> tuple[_Rows, RunChanges]:
+        variation, number = variation_of(run.kind, run.variation), edition.amendment + 1
+        plan, rows, work = varied(self.plan, variation), {}, []
+        with self.lab.db.read() as connection:
+            earlier = {slot: row._asdict() for slot, row in runs.verdicts(connection, run, edition.amendment).items()}
+            for task in tasks_of(plan, run.capabilities):
+                # Running the same code against the same tests again would only take time.
+                if task.slot in earlier and not (kind_of(task.terms.kind).judges_inline or self._is_touched(task)):
+                    rows[task.slot] = earlier[task.slot] | {"amendment": number}
+                    continue
+                attempts = [
+                    each for each in attempts_in(task, runs.replies(connection, run, task.slot)) if each.is_complete
+                ]
+                if task.slot in earlier or is_ready(task, attempts, retries_of(variation)):
+                    work.append((task, attempts))
+
+        def judge(each: tuple[Task, list[Attempt]]) -> dict[str, Any]:
+            return verdict_row(each[0], judge_attempts(*each, self.sandboxes), number)
+
+        self.progress.begin("judging", run.name, total=len(work))
+        found = for_each_case(judge, work, {task.terms for task, _ in work}, self.sandboxes)
+        for (task, _), row in zip(work, found, strict=True):
+            rows[task.slot] = row
+            self.progress.check()
+            self.progress.advance()
+        return rows, changes_in(run, edition, plan, earlier, rows, families=len(self.plan.families))
+
+    def _is_touched(self, task: Task) -> bool:
+        family, kind = task.terms.name.partition(":")[0], task.terms.kind  # a probe's families are FAMILY:VARIANT
+        return (family, task.case.id) in self.rekeyed or self.base.judge_versions[kind] != kind_of(kind).judge_version
+
+
+def _runs_of(connection: Connection, amended: Sequence[Edition]) -> list[Run]:
+    return [run for each in amended for kind in RUN_TABLES for run in runs.listed(connection, kind, edition_id=each.id)]
+
+
+def _evidence(connection: Connection, stored: Sequence[Run]) -> dict[str, int]:
+    return {run.name: runs.count_replies(connection, run) for run in stored}
+
+
+def _require_idle(found: Sequence[Job], amended: Sequence[Edition]) -> None:
+    for job in found:
+        if job.state == "running" and job.edition_id in [each.id for each in amended]:
+            raise ConflictError(
+                f"Job {job.id} is running on {job.edition_name}. Wait for it, or hold it with `labbench pause` or "
+                f"`labbench cancel {job.id}`; it loses nothing."
+            )

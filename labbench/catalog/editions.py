@@ -1,0 +1,148 @@
+"""The lab's editions: find one by name, or freeze a new one."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from db import editions
+from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
+from families import NAME_PATTERN, Family, FamilyError, doubts_about, suggest
+from hardware import heavy_work
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.progress import Progress
+from labbench.catalog.families import plan_from
+from labbench.lab import Lab
+
+
+def find_edition(lab: Lab, name: str) -> Edition:
+    with lab.db.read() as connection:
+        if re.fullmatch(NAME_PATTERN, name) and (edition := editions.named(connection, name)):
+            return _no_study(edition)
+        names = [edition.name for edition in editions.listed(connection)]
+    if name in bundled_editions():
+        raise NotFoundError(f"Nothing has been run on the edition {name} yet. Try: labbench run MODEL --edition {name}")
+    if name.endswith(".toml"):
+        raise NotFoundError(f"An edition file is frozen first, and then given by name: labbench edition freeze {name}")
+    raise NotFoundError(f"No edition is named {name!r}. {suggest(name, {*names, *bundled_editions()})}")
+
+
+def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None) -> Edition:
+    try:
+        return find_edition(lab, name)
+    except NotFoundError:
+        if name not in bundled_editions():
+            raise
+    progress = progress or Progress()
+    return freeze_edition(lab, plan_from(name, lab.settings, progress), progress)
+
+
+def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
+    """Freezing the same content under the same name again changes nothing."""
+    frozen = check_and_hash(lab, plan, progress)
+    with lab.db.write() as connection:
+        edition = editions.add(connection, plan.name, frozen)
+        if edition.content_hash != frozen.content_hash:
+            raise ConflictError(
+                f"The edition {plan.name} is frozen with other content, and never changes. Use a new name."
+            )
+        return _with_same_answers(connection, edition, frozen, progress)
+
+
+def plan_of(families: Sequence[Family]) -> Plan:
+    """Named after its families, and the same in whatever order they were given."""
+    families = sorted(families, key=lambda family: (family.terms.length_tokens or 0, family.name))
+    return Plan("+".join(family.name for family in families)[:90], families)
+
+
+def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
+    """The edition with the plan's name and a number that has its content: `invoices-1`, or the next number."""
+    stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, plan), progress)
+    while True:
+        with lab.db.write() as connection:
+            numbered = _numbered(connection, stem)
+            if alike := [edition for edition in numbered.values() if edition.content_hash == frozen.content_hash]:
+                best = max(alike, key=lambda edition: (edition.key_hash == frozen.key_hash, edition.id))
+                return _with_same_answers(connection, best, frozen, progress)
+            # The next round finds it, or finds that another process took the number first.
+            editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
+
+
+def _numbered(connection: Connection, stem: str) -> dict[int, Edition]:
+    found = (
+        (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", each.name), each)
+        for each in editions.listed(connection, of_studies=None)
+    )
+    return {int(match[1]): edition for match, edition in found if match}
+
+
+def _in_frozen_order(lab: Lab, plan: Plan) -> Plan:
+    """Sorting a table makes no new edition."""
+    sizes = [(family.name, len(family.cases)) for family in plan.families]
+    with lab.db.read() as connection:
+        numbered = list(_numbered(connection, plan.name).values())
+        if not numbered or to_blobs(plan).content_hash in [edition.content_hash for edition in numbered]:
+            return plan
+        for edition in reversed(numbered):
+            if [(each.terms.name, each.cases) for each in editions.listings(connection, edition)] == sizes:
+                with suppress(FamilyError):
+                    return replace(
+                        plan, families=with_keys_from(editions.content(connection, edition), plan.families).families
+                    )
+    return plan
+
+
+def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen, progress: Progress) -> Edition:
+    """For an edition that has this content."""
+    if edition.key_hash == frozen.key_hash:
+        return edition
+    if frozen.key_hash in [earlier.key_hash for earlier in editions.amendments(connection, edition)]:
+        progress.warn(
+            f"Your files have answers that {edition.name} has since amended, and amendment {edition.amendment} holds. "
+            f"`labbench edition show {edition.name}` gives the reasons."
+        )
+        return edition
+    raise ConflictError(
+        f"Only the answer key differs from {edition.name}, so its stored replies still hold. To judge them by the new "
+        f"key, give the same options for reading to: labbench edition amend {edition.name} --family PATH --reason "
+        f"'what was wrong'. To keep the frozen key, use --edition {edition.name}."
+    )
+
+
+def _no_study(edition: Edition) -> Edition:
+    if edition.is_study:
+        raise BadInputError(
+            f"{edition.name} is a study, which only its two arms run. See: labbench study report {edition.name}"
+        )
+    return edition
+
+
+def check_and_hash(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
+    if not re.fullmatch(NAME_PATTERN, plan.name):
+        raise BadInputError(
+            f"{plan.name!r} cannot name an edition. Use letters, digits, dots and hyphens, 100 at most."
+        )
+    frozen = to_blobs(plan)
+    with lab.db.read() as connection:
+        was_checked = any(_is_same(edition, frozen) for edition in editions.listed(connection, of_studies=None))
+    if not was_checked:
+        sandboxes = lab.sandboxes(progress)
+        if toolchain := [name for family in plan.families for name in family.terms.toolchain]:
+            sandboxes.versions(toolchain)
+            progress.begin("checking", "the reference solutions", total=sum(len(each.cases) for each in plan.families))
+        with heavy_work(lab.settings.lock_dir):
+            check_plan(plan, sandboxes, progress.advance)
+            # Drawn now, since the database takes no other writer while they are stored.
+            images = {digest: partial(bytes, load()) for digest, load in frozen.images.items()}
+        for doubt in (doubt for family in plan.families for doubt in doubts_about(family)):
+            progress.warn(doubt)
+        frozen = replace(frozen, images=images)
+    return frozen
+
+
+def _is_same(edition: Edition, frozen: Frozen) -> bool:
+    same_hashes = (edition.content_hash, edition.key_hash) == (frozen.content_hash, frozen.key_hash)
+    return same_hashes and edition.judge_versions == frozen.judge_versions

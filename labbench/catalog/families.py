@@ -1,0 +1,45 @@
+"""Read the families and edition files that a user names, fetching what they need and saying what was detected."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from editions import Plan, read_edition
+from families import Family, ReadOptions, read_families
+from hardware import heavy_work
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings
+from labbench.downloads.documents import fetch_package
+
+
+def reading_for(settings: Settings, progress: Progress, **chosen: Any) -> ReadOptions:
+    """`chosen` are its other fields."""
+    return ReadOptions(fetch=partial(fetch_package, settings.cache, progress), **chosen)
+
+
+def families_from(sources: Sequence[str], settings: Settings, progress: Progress, **chosen: Any) -> list[Family]:
+    reading = reading_for(settings, progress, **chosen)
+    with heavy_work(settings.lock_dir) if sources else nullcontext():
+        found = [family for source in sources for family in read_families(source, reading=reading)]
+    _announce(found, reading, progress)
+    return found
+
+
+def plan_from(source: str, settings: Settings, progress: Progress, **chosen: Any) -> Plan:
+    reading = reading_for(settings, progress, **chosen)
+    with heavy_work(settings.lock_dir):
+        plan = read_edition(source, reading)
+    _announce(plan.families, reading, progress)
+    return plan
+
+
+def _announce(families: Iterable[Family], reading: ReadOptions, progress: Progress) -> None:
+    if reading.seed is not None and not any(family.is_generated for family in families):
+        raise BadInputError(
+            "--seed is for generated families, and none of these is. `labbench family list` shows them."
+        )
+    for family in families:
+        for remark in family.remarks:
+            progress.tell(remark)

@@ -1,0 +1,53 @@
+"""The lab's models: find the one that a user names, or register one under a name."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from db import models
+from db.models import Model
+from families import read_toml, suggest
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.progress import Progress
+from labbench.lab import Lab
+from labbench.models.identity import Locate, identify, is_fetched, relative_to
+
+NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
+
+
+def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = None) -> Model:
+    """`written` is a MODEL: a registered name, a settings file, or weights."""
+    locate = locate or relative_to(Path())
+    if not _names_a_file(written):
+        with lab.db.read() as connection:
+            model = models.named(connection, written) if re.fullmatch(NAME_PATTERN, written) else None
+            names = [] if model else [each.name for each in models.registered(connection).values()]
+        if model:
+            return model
+        if "/" not in written:
+            raise NotFoundError(
+                f"No model is named {written!r}. {suggest(written, [*names, 'starter'])} A model is a .gguf or .toml "
+                "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a served name with --base-url."
+            )
+    if written.lower().endswith(".toml"):
+        file = locate(written)
+        model = identify(lab, read_toml(file, exact_numbers=False), file, progress, relative_to(file.parent))
+        return replace(model, name=file.stem)
+    return identify(lab, {"weights": written}, written, progress, locate)
+
+
+def register(lab: Lab, name: str, model: Model) -> Model:
+    if not re.fullmatch(NAME_PATTERN, name) or _names_a_file(name):
+        raise BadInputError(
+            f"{name!r} cannot name a model. Use up to 100 letters, digits, dots, colons and hyphens, "
+            "and nothing that reads as a file, hf: or starter."
+        )
+    model = replace(model, name=name)
+    with lab.db.write() as connection:
+        if not models.register(connection, model):
+            raise ConflictError(f"The name {name!r} belongs to other weights or settings. Choose another name.")
+    return model
+
+
+def _names_a_file(written: str) -> bool:
+    return is_fetched(written) or written.lower().endswith((".gguf", ".toml"))

@@ -1,0 +1,186 @@
+"""Judge replies or files that were produced elsewhere. Nothing is stored."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, field_validator
+
+from editions import Plan, check_plan
+from families import (
+    Answer,
+    Case,
+    Family,
+    for_each_case,
+    judge_case,
+    kind_of,
+    points,
+    read_json_lines,
+    read_submissions,
+    suggest,
+    validate,
+)
+from judges import Outcome, SandboxError, Sandboxes, Tally, Verdict, exact_json
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.base.text import Printable
+from labbench.engines.limits import why_cut_off
+from labbench.reports.scores import FamilyVerdict, score_of, verdict_of
+from labbench.reports.stages import StageResults, maxima_of, points_text, stage_results
+from labbench.views.tabular import score_text
+
+_NO_RESPONSE = [Answer("", cut_off="there is no response")]
+
+
+class JudgedCase(BaseModel):
+    id: str
+    outcome: Outcome
+    reason: Printable
+    stage: str | None
+    fixes: list[str]
+    points: float
+    max_points: float
+    detail: dict[str, Any]
+
+
+class Judged(StageResults):
+    verdict: FamilyVerdict
+    score: float
+    threshold: float
+    points: float
+    max_points: float
+    cases: list[JudgedCase]
+
+
+class _Response(BaseModel):
+    id: str
+    content: object
+    finish_reason: str | None = None
+    turn: Annotated[int, Field(ge=0, le=1)] = 0
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _number_as_text(cls, value: object) -> object:
+        return str(value) if exact_json.is_number(value) else value
+
+
+class _Sample(BaseModel):
+    """A line of an EvalPlus sample file."""
+
+    task_id: str
+    completion: str | None = None
+    solution: str | None = None
+
+
+def judge_answers(
+    family: Family, answers: Mapping[str, Sequence[Answer]], sandboxes: Sandboxes, progress: Progress
+) -> Judged:
+    terms = family.terms
+    # A family that cannot be frozen cannot be trusted here either. The judges of code try the reference themselves.
+    if kind_of(terms.kind).judges_inline:
+        check_plan(Plan(family.name, [family]), sandboxes)
+    else:
+        sandboxes.versions(terms.toolchain)
+        progress.begin("judging", total=len(family.cases))
+
+    def judge(case: Case) -> Verdict:
+        return judge_case(terms, case, answers.get(case.id, _NO_RESPONSE), sandboxes)
+
+    tally, cases = Tally(), []
+    for case, verdict in zip(family.cases, for_each_case(judge, family.cases, [terms], sandboxes), strict=True):
+        earned, possible = points(terms, case, verdict)
+        tally.add(verdict.outcome, verdict.stage, earned, possible, repaired=bool(verdict.fixes))
+        cases.append(
+            JudgedCase(
+                id=case.id,
+                outcome=verdict.outcome,
+                reason=verdict.reason,
+                stage=verdict.stage,
+                fixes=list(verdict.fixes),
+                points=float(earned),
+                max_points=float(possible),
+                detail=dict(verdict.detail),
+            )
+        )
+        progress.advance()
+    return Judged(
+        **dict(stage_results(terms, tally, [case.detail for case in cases], maxima_of(family))),
+        verdict=verdict_of(terms, tally),
+        threshold=float(terms.threshold),
+        score=float(score_of(tally)),
+        points=float(tally.points),
+        max_points=float(tally.max_points),
+        cases=cases,
+    )
+
+
+def read_responses(family: Family, file: Path) -> dict[str, list[Answer]]:
+    known = {case.id: case for case in family.cases}
+    answers: dict[str, list[Answer]] = {}
+    for place, line in read_json_lines(file):
+        is_sample = "task_id" in line and "id" not in line
+        response = validate(_Response, {"id": line["task_id"], "content": ""} if is_sample else line, place)
+        if response.id not in known:
+            raise BadInputError(f"{place}: {family.name} has no case {response.id!r}. {suggest(response.id, known)}")
+        earlier = answers.setdefault(response.id, [])
+        if response.turn < len(earlier):
+            raise BadInputError(f"{place}: a second response for the case {response.id!r}. Keep one.")
+        if response.turn and not (earlier and family.terms.second_iteration):
+            raise BadInputError(f"{place}: turn 1 is for a second iteration, and follows the case's first response.")
+        if not isinstance(response.content, str | None):
+            raise BadInputError(f"{place}: content must be the reply's text, as a JSON string.")
+        files = _sample_files(known[response.id], validate(_Sample, line, place), place) if is_sample else None
+        earlier.append(Answer(response.content or "", why_cut_off(response.finish_reason or ""), files=files))
+    return answers
+
+
+def _sample_files(case: Case, sample: _Sample, place: str) -> dict[str, str]:
+    if "stub" not in case.material:
+        raise BadInputError(
+            f'{place}: samples need a family from `family import humaneval`. Write {{"id", "content"}}.'
+        )
+    if sample.solution is None and sample.completion is None:
+        raise BadInputError(f"{place}: a sample needs a completion or a solution.")
+    whole = f"{case.material['stub']}{sample.completion}" if sample.solution is None else sample.solution
+    return {case.material["files"][0]: whole}
+
+
+class JudgedModel(Judged):
+    model: str
+    remarks: list[str]
+
+
+class Comparison(BaseModel):
+    family: str
+    models: list[JudgedModel]
+    """In the order of their names."""
+    remarks: list[str]
+
+
+def judge_submissions(family: Family, folder: Path, sandboxes: Sandboxes, progress: Progress) -> Comparison:
+    submissions, remarks = read_submissions(family, folder)
+    sandboxes.versions(family.terms.toolchain)
+    models = []
+    for each in submissions:
+        try:
+            judged = judge_answers(family, each.answers, sandboxes, progress)
+        except SandboxError as error:
+            raise SandboxError(f"Cannot judge {folder / each.model}. {error}") from None
+        models.append(JudgedModel(**dict(judged), model=each.model, remarks=each.remarks))
+    return Comparison(family=family.name, models=models, remarks=remarks)
+
+
+def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
+    """The columns, and a row for each model."""
+    categories = [name.capitalize() for name in comparison.models[0].categories or ()]
+    rows = [
+        [
+            each.model,
+            *map(points_text, (each.categories or {}).values()),
+            score_text(each.score),
+            *([each.grade] if each.grade else []),
+            each.verdict.replace("_", " "),
+        ]
+        for each in comparison.models
+    ]
+    return ["Model", *categories, "Score", *(["Grade"] if categories else []), "Verdict"], rows

@@ -1,0 +1,22 @@
+"""Void a run: it stays listed, counts no more, and frees its place for a new pass."""
+
+from db import jobs, runs
+from labbench.base.errors import BadInputError, ConflictError
+from labbench.lab import Lab
+from labbench.reports.cases import find_run
+from labbench.views.run import RunRecord, run_record
+
+
+def void_run(lab: Lab, name: str, reason: str) -> RunRecord:
+    if not reason.strip():
+        raise BadInputError("Say why the run is void. The reason is shown wherever the run is listed.")
+    with lab.db.write() as connection:
+        running = jobs.hold_editions(connection, [find_run(connection, name).edition_id])
+        run = find_run(connection, name)
+        if run.void_reason is not None:
+            raise ConflictError(f"{run.name} is void already. {run.void_reason}")
+        for job in running:
+            if job.run_name == run.name:
+                raise ConflictError(f"Job {job.id} is still making {run.name}. Stop it first: labbench cancel {job.id}")
+        runs.void(connection, run, reason.strip())
+        return run_record(connection, find_run(connection, name), lab.tariff)

@@ -1,0 +1,143 @@
+"""The daemon's worker: take the next job that may run, one at a time, whatever happened to the last."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection
+from datetime import UTC, datetime
+from functools import partial
+
+from sqlalchemy import Connection
+
+from db import StorageError, jobs
+from db.database import is_full
+from db.jobs import Job
+from labbench.base.errors import StoppedError, is_disk_full
+from labbench.base.progress import Progress
+from labbench.daemon.logs import log_failure
+from labbench.lab import Lab
+from labbench.queue import firings, job_queue, worker
+
+_log = logging.getLogger(__name__)
+
+_PAUSED = "The queue is paused."
+_IDLE_SECONDS = 0.25
+_RETRY_SECONDS = (1, 2, 10)  # by the failures so far
+_LONGEST_SETBACK_SECONDS = 120
+
+
+class LocalWorker(threading.Thread):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(name="worker", daemon=True)
+        self._lab = lab
+        self._stopping = threading.Event()
+        self._progress = Progress()
+        self._not_before: dict[int, float] = {}
+
+    def is_working(self) -> bool:
+        return self.is_alive() and not self._stopping.is_set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._progress.stop("The daemon was stopped.")
+
+    def run(self) -> None:
+        setback = 1
+        while not self._stopping.is_set():
+            began = time.monotonic()
+            try:
+                self._turn()
+                setback = 1
+            except StoppedError:
+                pass
+            except Exception as error:
+                # Storage is full or away. Each try may cost a model's load or a paid request, so they grow rarer.
+                log_failure(error)
+                setback = 1 if time.monotonic() - began > _LONGEST_SETBACK_SECONDS else setback
+                self._stopping.wait(setback)
+                setback = min(2 * setback, _LONGEST_SETBACK_SECONDS)
+                self._wait_for_disk_space()
+
+    def _turn(self) -> None:
+        self._fire_schedules()
+        line = self._line()
+        for job in line:
+            if self._work(job, {other.id for other in line}):
+                return
+        self._stopping.wait(_IDLE_SECONDS)
+
+    def _fire_schedules(self) -> None:
+        try:
+            firings.carry_out(self._lab, self._new_progress(None))
+        except (StoppedError, StorageError):
+            raise
+        except Exception as error:  # a schedule that cannot fire must not hold up the queue
+            log_failure(error)
+            self._stopping.wait(5)
+
+    def _line(self) -> list[Job]:
+        """The jobs that may run here now, in order. Those that are held are told why."""
+        with self._lab.db.read() as connection:
+            ours = [(job, self._why_held(connection, job)) for job in jobs.active(connection) if self._is_ours(job)]
+        for job, reason in ours:
+            # One machine's pause is no reason to give for a job that others may take.
+            is_ours_to_tell = job.pinned_to or self._lab.db.file or reason != _PAUSED
+            if reason and is_ours_to_tell and (job.state, job.message) != ("queued", reason):
+                with job_queue.claim(self._lab, job.id) as has_no_worker, self._lab.db.write() as connection:
+                    if has_no_worker and job.pinned_to:
+                        jobs.recover(connection, job.id)
+                    if has_no_worker:
+                        jobs.change(connection, job.id, ("queued",), message=reason, progress=None)
+        return [job for job, reason in ours if not reason and time.monotonic() >= self._not_before.get(job.id, 0)]
+
+    def _is_ours(self, job: Job) -> bool:
+        return job_queue.is_local(self._lab, job)
+
+    def _work(self, job: Job, passed_over: Collection[int]) -> bool:
+        """False if another process has the job."""
+        about = {"job": job.id, "model": job.model_name, "edition": job.edition_name}
+        hold = partial(self._why_stop, passed_over)
+        with job_queue.claim(self._lab, job.id) as is_claimed:
+            if not is_claimed:
+                return False
+            error = worker.attempt(self._lab, job.id, self._new_progress(job.id), unattended=True, hold=hold)
+        if error and (isinstance(error, StorageError) or is_disk_full(error)):
+            raise error
+        job = job_queue.find(self._lab, job.id)
+        self._not_before.pop(job.id, None)
+        if error and job.state == "queued":
+            self._not_before[job.id] = time.monotonic() + _RETRY_SECONDS[job.failures]
+        _log.log(logging.WARNING if error else logging.INFO, "job %s", job.state, extra=about | {"reason": job.message})
+        return True
+
+    def _why_held(self, connection: Connection, job: Job) -> str | None:
+        if jobs.is_paused(connection, self._lab.machine_name):
+            return _PAUSED
+        return firings.why_outside_window(connection, job, datetime.now(UTC))
+
+    def _why_stop(self, passed_over: Collection[int], job: Job) -> str | None:
+        with self._lab.db.read() as connection:
+            # A job that still waits for the device gives way to a more urgent newcomer. One that runs does not.
+            for other in jobs.active(connection) if job.state == "queued" else ():
+                if (
+                    other.priority > job.priority
+                    and other.id not in passed_over
+                    and other.state == "queued"
+                    and self._is_ours(other)
+                    and not self._why_held(connection, other)
+                ):
+                    return f"Job {other.id} goes first."
+            return self._why_held(connection, job)
+
+    def _new_progress(self, job_id: int | None) -> Progress:
+        self._progress = Progress(
+            lambda phase: _log.info(phase.name, extra={"job": job_id, "detail": phase.detail}),
+            lambda warning: _log.warning(warning, extra={"job": job_id}),
+        )
+        if self._stopping.is_set():
+            raise StoppedError
+        return self._progress
+
+    def _wait_for_disk_space(self) -> None:
+        while is_full(self._lab.settings.home) and not self._stopping.wait(1):
+            pass

@@ -1,0 +1,250 @@
+"""The worker of one device among many, which takes its jobs through Procrastinate.
+
+The jobs table stays the truth. Each worker sees to it that every job that it could run has one ticket in Procrastinate,
+which hands the ticket to one worker and keeps their heartbeats. A ticket that is lost is simply made again.
+"""
+
+import asyncio
+import logging
+import os
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import procrastinate
+from filelock import FileLock, Timeout
+from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Status
+from procrastinate.worker import Worker
+from psycopg import OperationalError
+
+from db import StorageError, jobs, models, workers
+from db.jobs import Job
+from hardware import hardware_sheet
+from labbench.base.hashes import digest
+from labbench.daemon.local_worker import LocalWorker
+from labbench.lab import Lab
+from labbench.models.folders import found_here
+from labbench.queue import job_queue, placement
+
+_log = logging.getLogger(__name__)
+
+BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+_TICK_SECONDS = 0.5
+_LOOK_AGAIN_SECONDS = 5  # for weights that were not here
+
+
+class PostgresWorker(LocalWorker):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self._machine = lab.machine(lab.settings.memory_limit)
+        self._mark = lab.settings.home / "claims" / f"worker-{digest(self._machine.device_key)[:16]}.mark"
+        self._only_one = FileLock(self._mark.with_suffix(".lock"))
+        self._busy = threading.Lock()
+        self._disconnected = threading.Event()
+        self._failure: Exception | None = None
+        self._sources: dict[int, dict[str, Any] | None] = {}
+        self._looked_at = 0.0
+        self._standby_reason = ""
+
+    def _turn(self) -> None:
+        """Lasts until the daemon stops or the database goes away."""
+        try:
+            with self._only_one.acquire(blocking=False):
+                with self._lab.db.write() as connection:
+                    workers.prepare_dispatch(connection, procrastinate.schema.SchemaManager.get_schema())
+                self._failure = None
+                if (earlier := self._own_record()) and earlier.is_alive and not self._was_started_here(earlier):
+                    self._stand_by(
+                        f"another computer is working as {self._machine.name}, so this one stands by. "
+                        "Give each a name of its own, with LABBENCH_MACHINE"
+                    )
+                    return
+                self._disconnected.clear()
+                asyncio.run(self._serve(earlier))
+        except Timeout:
+            self._stand_by("another process is this device's worker, so this one stands by")
+        except (ConnectorException, OperationalError) as error:
+            raise StorageError(
+                f"Lost the database {self._lab.db.name}: {str(error.__cause__ or error).splitlines()[0]}"
+            ) from None
+        if self._failure:
+            raise self._failure
+
+    def _stand_by(self, reason: str) -> None:
+        if reason != self._standby_reason:
+            _log.warning(reason)
+        self._standby_reason = reason
+        self._stopping.wait(1)
+
+    def _was_started_here(self, record: workers.Worker) -> bool:
+        return self._mark.exists() and self._mark.read_text() == _mark_of(record.dispatch_id)
+
+    async def _serve(self, earlier: workers.Worker | None) -> None:
+        asyncio.get_running_loop().set_exception_handler(_pass_over_lost_tickets)
+        connector = procrastinate.PsycopgConnector(
+            conninfo=self._lab.db.connection_string,
+            kwargs={"options": f"-c search_path={workers.SCHEMA}"},
+            min_size=1,
+            max_size=4,
+            timeout=5,
+        )
+        app, silence = procrastinate.App(connector=connector), self._lab.settings.worker_silence_seconds
+
+        @app.task(name="work")
+        async def work(job_id: int) -> None:
+            await asyncio.to_thread(self._take, job_id)
+
+        worker = Worker(
+            app,
+            queues=["none"],
+            fetch_job_polling_interval=_TICK_SECONDS,
+            listen_notify=False,  # it would listen only on the queues that it starts with
+            delete_jobs="always",
+            install_signal_handlers=False,
+            update_heartbeat_interval=silence / 6,
+            stalled_worker_timeout=silence,
+        )
+        async with app.open_async():
+            # It is silent, or we hold the lock that it held, so its job need not wait any longer.
+            if earlier and earlier.dispatch_id:
+                await app.job_manager.unregister_worker(earlier.dispatch_id)
+            running = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
+            try:
+                await self._dispatch(app, worker, running)
+            finally:
+                self._disconnected.set()
+                worker.stop()  # type: ignore[no-untyped-call]
+                await running
+
+    async def _dispatch(self, app: procrastinate.App, worker: Worker, running: asyncio.Task[None]) -> None:
+        while worker.worker_id is None and not running.done():
+            await asyncio.sleep(0.01)
+        if worker.worker_id is not None:
+            await asyncio.to_thread(self._register, worker.worker_id)
+        while not (running.done() or self._stopping.is_set() or self._failure):
+            # Taken for dead or replaced, it must register again, or its tickets would go unwatched.
+            record = await asyncio.to_thread(self._own_record)
+            if not (record and record.is_alive and record.dispatch_id == worker.worker_id):
+                return
+            for ticket in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=worker.stalled_worker_timeout):
+                await asyncio.to_thread(self._recover, int(str(ticket.task_kwargs["job_id"])))
+                with suppress(ConnectorException):  # another worker was first
+                    await app.job_manager.finish_job(ticket, Status.FAILED, delete_job=True)
+            offers = await asyncio.to_thread(self._offers)
+            worker.queues = list({*map(_queue_of, offers), "none"})
+            await self._issue_tickets(app, offers)
+            await asyncio.sleep(_TICK_SECONDS)
+
+    async def _issue_tickets(self, app: procrastinate.App, offers: list[Job]) -> None:
+        wanted = {job.id: (_queue_of(job), job.priority) for job in offers}
+        for ticket in await app.job_manager.list_jobs_async():
+            job_id, terms = int(str(ticket.task_kwargs["job_id"])), (ticket.queue, ticket.priority)
+            if ticket.id and ticket.status == Status.TODO.value and wanted.get(job_id, terms) != terms:
+                await app.job_manager.cancel_job_by_id_async(ticket.id, delete_job=True)
+            else:
+                wanted.pop(job_id, None)
+        for job_id, (name, priority) in wanted.items():
+            with suppress(AlreadyEnqueued):
+                ticket_for = app.configure_task("work", job_queue=name, priority=priority, queueing_lock=str(job_id))
+                await ticket_for.defer_async(job_id=job_id)
+
+    def _take(self, job_id: int) -> None:
+        """Much may have changed since the ticket was made."""
+        try:
+            with self._busy:
+                line = self._line()
+                job = next((each for each in line if each.id == job_id), None)
+                # A more urgent job may have come while we were busy, and have no ticket yet.
+                waiting = [each for each in line if each.state == "queued" and self._sources.get(each.id)]
+                if job and not any(each.priority > job.priority for each in waiting):
+                    self._work_if_here(job, {each.id for each in line})
+                self._between_jobs(self._line())
+        except Exception as error:
+            self._failure = error
+
+    def _work_if_here(self, job: Job, passed_over: set[int]) -> None:
+        if source := self._source_here(job):
+            with self._lab.db.write() as connection:
+                if not job_queue.take(self._lab, connection, job.id):
+                    return
+                jobs.change(connection, job.id, jobs.ACTIVE, source=source)
+            self._work(job, passed_over)
+
+    def _offers(self) -> list[Job]:
+        line = self._line()
+        if self._busy.acquire(blocking=False):
+            try:
+                self._between_jobs(line)
+            finally:
+                self._busy.release()
+        return [job for job in line if self._sources.get(job.id) and (job.state == "queued" or self._is_abandoned(job))]
+
+    def _between_jobs(self, line: list[Job]) -> None:
+        """Both may hash weights, which must not happen beside a timed generation."""
+        self._fire_schedules()
+        known = self._sources
+        if time.monotonic() - self._looked_at > _LOOK_AGAIN_SECONDS:
+            known, self._looked_at = {}, time.monotonic()
+        sources = {job.id: known[job.id] if job.id in known else self._source_here(job) for job in line}
+        if sources != self._sources:
+            with self._lab.db.write() as connection:
+                workers.set_lacking(connection, self._machine, [job.model_hash for job in line if not sources[job.id]])
+        self._sources = sources
+
+    def _source_here(self, job: Job) -> dict[str, Any] | None:
+        if not job.pinned_to and (key := job.source.get("api_key_env")) and not os.environ.get(key):
+            return None
+        with self._lab.db.read() as connection:
+            # The machine that is too small for a model is also the first to be free again.
+            if job.anywhere and jobs.has_faulted_on(connection, job, self._machine):
+                return None
+            model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
+        return found_here(self._lab, model, self._new_progress(None))
+
+    def _is_ours(self, job: Job) -> bool:
+        return placement.may_work(self._machine, job)
+
+    def _is_abandoned(self, job: Job) -> bool:
+        with job_queue.claim(self._lab, job.id) as has_no_worker:
+            return has_no_worker
+
+    def _why_stop(self, passed_over: Collection[int], job: Job) -> str | None:
+        # With no heartbeat, the job would soon be taken for abandoned in the middle of a case.
+        return "Its worker is reconnecting." if self._disconnected.is_set() else super()._why_stop(passed_over, job)
+
+    def _recover(self, job_id: int) -> None:
+        with self._lab.db.write() as connection:
+            if placement.is_abandoned(self._lab, connection, jobs.one(connection, job_id)):
+                jobs.recover(connection, job_id)
+
+    def _register(self, dispatch_id: int) -> None:
+        self._mark.write_text(_mark_of(dispatch_id))  # first, so that a kill between the two leaves no stranger
+        with self._lab.db.write() as connection:
+            workers.register(connection, self._machine, hardware_sheet(self._lab.device), dispatch_id)
+        self._sources, self._standby_reason = {}, ""
+
+    def _own_record(self) -> workers.Worker | None:
+        with self._lab.db.read() as connection:
+            known = placement.workers_of(self._lab, connection)
+        return next((each for each in known if each.machine.device_key == self._machine.device_key), None)
+
+
+def _mark_of(dispatch_id: int | None) -> str:
+    """With the kernel's boot id, since a home folder that is copied to another computer brings its mark along."""
+    return f"{BOOT_ID.read_text().strip()} {dispatch_id}"
+
+
+def _pass_over_lost_tickets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Procrastinate cannot close a ticket that was taken for abandoned, or while the database is away."""
+    if not isinstance(context.get("exception"), ConnectorException):
+        loop.default_exception_handler(context)
+
+
+def _queue_of(job: Job) -> str:
+    # Hashed, since it becomes part of a channel's name, for which PostgreSQL allows 63 bytes.
+    return digest(job.device_key or job.pinned_to or ["any", job.model_hash])[:32]

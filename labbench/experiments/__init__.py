@@ -1,0 +1,1 @@
+"""Runs that count in no official result: diagnostics, probes, trials and studies."""

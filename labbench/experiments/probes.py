@@ -1,0 +1,90 @@
+"""Set up a probe: a few of an official run's cases, asked in several ways, to answer a question about the bench."""
+
+from collections.abc import Callable, Sequence
+
+from db.jobs import Job
+from families import Case, Family
+from families.kinds import variants
+from labbench.base.errors import BadInputError
+from labbench.experiments.base_run import BaseRun, base_run
+from labbench.lab import Lab
+from labbench.queue import job_queue
+from labbench.runs.variations import VARIANTS, Probe, Question
+
+_NO_CASES: dict[Question, str] = {
+    "format": "It lost no case of the kind `fields` that fits the context.",
+    "layout": "No case has an image after a text, so both layouts would be the same.",
+    "repeatability": "Every case is out of its context.",
+    "wording": "The first wording is in no case, and only a family of the kind `fields` can be given instructions.",
+}
+
+
+def submit_probe(
+    lab: Lab,
+    question: Question,
+    run: str,
+    families: Sequence[str],
+    *,
+    most_cases: int,
+    wordings: Sequence[str] = (),
+    priority: int = 0,
+) -> tuple[Job, bool]:
+    wordings = [each.strip() for each in wordings]
+    if question != "wording" and wordings:
+        raise BadInputError("Wordings go with the question `wording`.")
+    if question == "wording" and (len(wordings) != 2 or len(set(filter(None, wordings))) != 2):
+        raise BadInputError("A probe of wording takes exactly two wordings, which must differ.")
+    base = base_run(lab, run, families)
+    replaces = bool(wordings) and any(variants.mentions(c, wordings[0]) for f in base.families for c in f.cases)
+    for family in base.families if wordings and not replaces else ():
+        if own := variants.instructions_of(family.cases[0]):
+            raise BadInputError(
+                f"The first wording is in no case of {family.name}. Quote the part to replace exactly, from a prompt "
+                f"or from the instructions: {own[:300]!r}"
+            )
+    suits = _suitability(base, question, wordings[0] if replaces else None)
+    chosen = {
+        family.name: _spread(suitable, most_cases)
+        for family in base.families
+        if (suitable := [case for case in family.cases if suits(family, case)])
+    }
+    if not chosen:
+        raise BadInputError(f"{base.run.name} has nothing for a probe of {question}. {_NO_CASES[question]}")
+    probe = Probe(
+        official_run_id=base.run.id,
+        question=question,
+        cases={name: [case.id for case in cases] for name, cases in chosen.items()},
+        variants={name: _variants(base, question, cases) for name, cases in chosen.items()},
+        wordings=wordings,
+        replaces=replaces,
+    )
+    return job_queue.submit_variation(lab, base.model, base.run, probe, priority=priority)
+
+
+def _suitability(base: BaseRun, question: Question, replaced: str | None) -> Callable[[Family, Case], bool]:
+    outcomes = {(slot.family, slot.case_id): outcome for slot, outcome in base.lost.items()}
+
+    def suits(family: Family, case: Case) -> bool:
+        lost_as, is_fields = outcomes.get((family.name, case.id)), family.terms.kind == "fields"
+        if lost_as == "out_of_context":
+            return False
+        if question == "format":
+            return is_fields and lost_as is not None
+        if question == "layout":
+            return variants.images_first(case) != case
+        if question == "wording":
+            return variants.mentions(case, replaced) if replaced else is_fields
+        return True
+
+    return suits
+
+
+def _variants(base: BaseRun, question: Question, cases: Sequence[Case]) -> list[str]:
+    can_constrain = all("schema" in case.material for case in cases) and not base.run.applied["constrain_output"]
+    return [name for name in VARIANTS[question] if can_constrain or name != "constrained"]
+
+
+def _spread(cases: Sequence[Case], most: int) -> list[Case]:
+    """Evenly over the family, by a rule, so that the same probe takes the same cases."""
+    count = min(most, len(cases))
+    return [cases[index * len(cases) // count] for index in range(count)]

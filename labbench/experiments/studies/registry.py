@@ -1,0 +1,105 @@
+"""Freeze a study, queue its arms, and amend it."""
+
+import re
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from db import editions, jobs, studies
+from db.jobs import Job
+from db.models import Model
+from editions import Edition, Plan, to_blobs
+from families import NAME_PATTERN, suggest
+from labbench.base.errors import ConflictError, NotFoundError
+from labbench.base.progress import Progress
+from labbench.catalog.amendments import PendingAmendment, draft_amendment
+from labbench.catalog.editions import check_and_hash
+from labbench.experiments.studies.declaration import Study
+from labbench.lab import Lab
+from labbench.reports.studies import arm_jobs
+from labbench.runs.variations import Arm
+
+_NEW_NAME = "Give the study a new name to start another."
+
+
+def find_study(lab: Lab, name: str) -> Edition:
+    with lab.db.read() as connection:
+        if re.fullmatch(NAME_PATTERN, name) and (edition := editions.named(connection, name)) and edition.is_study:
+            return edition
+        names = [each.name for each in editions.listed(connection, of_studies=True)]
+    raise NotFoundError(f"No study is named {name!r}. {suggest(name, names)}")
+
+
+def register(lab: Lab, study: Study, progress: Progress) -> Edition:
+    """Freeze its papers and tasks, or make sure that they are those frozen."""
+    with lab.db.read() as connection:
+        edition = editions.named(connection, study.plan.name)
+    if edition is None:
+        frozen = check_and_hash(lab, study.plan, progress)
+        with lab.db.write() as connection:
+            if (edition := editions.add(connection, study.plan.name, frozen)).content_hash == frozen.content_hash:
+                studies.add(connection, edition, study.files)
+            edition = editions.get(connection, edition.id)
+    with lab.db.read() as connection:
+        if to_blobs(_as_amended(connection, edition, study)).key_hash != edition.key_hash:
+            raise ConflictError(
+                f"The hidden tests or repositories of {edition.name} are not those frozen. Restore them, or put the "
+                "change on record: labbench study amend FILE --reason TEXT"
+            )
+    return edition
+
+
+def draft_study_amendment(lab: Lab, study: Study, reason: str, progress: Progress) -> PendingAmendment:
+    edition = find_study(lab, study.plan.name)
+    with lab.db.read() as connection:
+        plan = _as_amended(connection, edition, study)
+    return draft_amendment(lab, edition, plan.families, reason, progress, may_change_nothing=True)
+
+
+def submit_arms(lab: Lab, edition: Edition, arms: list[tuple[Arm, Model]], *, smoke: bool) -> list[tuple[Job, bool]]:
+    """Both in one step. From the first that counts, the arms never change."""
+    machine = lab.machine(lab.settings.memory_limit)
+    with lab.db.write() as connection:
+        jobs.hold_editions(connection, [edition.id])
+        if smoke:
+            number = 1 + max((arm.smoke for arm, _ in arm_jobs(connection, edition, smoke=True)), default=0)
+            arms = [(arm.model_copy(update={"smoke": number}), model) for arm, model in arms]
+        elif counted := arm_jobs(connection, edition):
+            for (arm, model), (first, job) in zip(arms, counted, strict=True):
+                differing = [name for name, value in arm if getattr(first, name) != value] + ["model"] * (
+                    model.hash != job.model_hash
+                )
+                if differing:
+                    raise ConflictError(
+                        f"{edition.name} has begun, and its arm {first.name} had another {differing[0]}. {_NEW_NAME}"
+                    )
+            machine = counted[0][1].machine or machine
+        return [
+            jobs.enqueue(
+                connection, edition.id, model, machine, kind="study", variation=arm.model_dump(exclude_defaults=True)
+            )
+            for arm, model in arms
+        ]
+
+
+def _as_amended(connection: Connection, edition: Edition, study: Study) -> Plan:
+    """The file's plan with the harness's findings so far. Only its keys may differ from the frozen one's."""
+    if not edition.is_study:
+        raise ConflictError(f"{edition.name} is the name of an edition. Give the study another.")
+    for paper, frozen, found in zip(
+        ("protocol", "task lock"), studies.files_of(connection, edition), study.files, strict=True
+    ):
+        if frozen != found:
+            raise ConflictError(
+                f"The {paper} of {edition.name} is not the one frozen. Restore it, and put any addition on record with "
+                f"`labbench study amend`. {_NEW_NAME}"
+            )
+    if to_blobs(study.plan).content_hash != edition.content_hash:
+        raise ConflictError(f"The prompt or a limit of {edition.name} is not as it was frozen. {_NEW_NAME}")
+    (family,), (frozen_family,) = study.plan.families, editions.content(connection, edition).families
+    cases = []
+    for case, was in zip(family.cases, frozen_family.cases, strict=True):
+        if ("harness" in case.key) != ("harness" in was.key):
+            raise ConflictError(f"{edition.name} was frozen with another judge. {_NEW_NAME}")
+        cases.append(replace(case, key={**case.key, "harness": was.key["harness"]}) if "harness" in was.key else case)
+    return replace(study.plan, families=[replace(family, cases=cases)])

@@ -1,0 +1,1 @@
+"""Jobs: queueing them, placing them on machines, working one, and the schedules that add them."""

@@ -1,0 +1,179 @@
+"""Putting jobs in the queue and taking them out, for the command line and the API alike."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection
+
+from db import jobs, models
+from db.jobs import Job
+from db.machines import Machine
+from db.models import Model
+from db.runs import Run
+from db.tables import RunKind
+from editions import Edition
+from families import suggest
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.lab import Lab
+from labbench.models.settings import EndpointSettings, parse_settings
+from labbench.queue import placement
+from labbench.runs.variations import Diagnostic, Probe
+
+
+def machine_for(lab: Lab, model: Model) -> Machine | None:
+    """This one, unless the model is a remote endpoint."""
+    return _as_measured(model, lab.machine(lab.settings.memory_limit), None) if _needs_machine(model) else None
+
+
+def submit(
+    lab: Lab,
+    model: Model,
+    edition: Edition,
+    *,
+    place: str | None = None,
+    priority: int = 0,
+    memory_limit_mib: int | None = None,
+) -> list[tuple[Job, bool]]:
+    """The job for each pass, and whether this call queued it. A faulted or cancelled one is queued again.
+
+    `place` is a machine, `any` or `all`. Only the last can give several.
+    """
+    with lab.db.write() as connection:
+        place = place or (lab.machine_name if memory_limit_mib else placement.usual_place(lab, connection))
+        return enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
+
+
+def enqueue(
+    lab: Lab,
+    connection: Connection,
+    model: Model,
+    edition_id: int,
+    place: str,
+    limit_mib: int | None = None,
+    *,
+    but_for: Collection[str | None] = (),
+    **request: Any,
+) -> list[tuple[Job, bool]]:
+    """`but_for` are the keys of devices to leave out."""
+    if not _needs_machine(model):
+        name = (
+            None
+            if place in (placement.ANY, placement.ALL)
+            else placement.machines_named(lab, connection, place)[0].name
+        )
+        return [jobs.enqueue(connection, edition_id, model, None, pinned_to=name, **request)]
+    if place == placement.ANY and not lab.db.file:
+        if limit_mib:
+            raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
+        return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
+    machines = placement.machines_named(lab, connection, place)
+    if "weights" not in model.source:  # a computer's loopback has one server, however many devices it has
+        machines = list({each.name: each for each in reversed(machines)}.values())[::-1]
+    return [
+        jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
+        for machine in machines
+        if machine.device_key not in but_for
+    ]
+
+
+def take(lab: Lab, connection: Connection, job_id: int) -> bool:
+    """Whether the job is this machine's to work. One for any machine becomes so."""
+    job = jobs.one(connection, job_id)
+    here = (
+        machine_for(lab, models.with_hash(connection, job.model_hash, job.model_name, job.source))
+        if job.anywhere
+        else None
+    )
+    return jobs.take(connection, job_id, lab.machine_name, here)
+
+
+def submit_variation(
+    lab: Lab, model: Model, official: Run, variation: Diagnostic | Probe, *, priority: int = 0
+) -> tuple[Job, bool]:
+    """As `submit`, on the official run's edition and machine."""
+    kind: RunKind = "probe" if isinstance(variation, Probe) else "diagnostic"
+    stored = variation.model_dump(exclude_defaults=True)
+    with lab.db.write() as connection:
+        return jobs.enqueue(
+            connection, official.edition_id, model, official.machine, priority=priority, kind=kind, variation=stored
+        )
+
+
+def find(lab: Lab, job_id: int) -> Job:
+    with lab.db.read() as connection:
+        job = jobs.get(connection, job_id) if 0 < job_id < 2**31 else None
+    if job is None:
+        raise NotFoundError(f"There is no job {job_id}. `labbench jobs` lists them.")
+    return job
+
+
+def recover_abandoned(lab: Lab) -> None:
+    """Put back the running jobs whose process has died. Only on SQLite does a free claim prove that."""
+    if not lab.db.file:
+        return
+    with lab.db.read() as connection:
+        running = [job.id for job in jobs.active(connection) if job.state == "running" and is_local(lab, job)]
+    for job_id in running:
+        with claim(lab, job_id) as has_no_worker:
+            if has_no_worker:
+                with lab.db.write() as connection:
+                    jobs.recover(connection, job_id)
+
+
+def cancel(lab: Lab, job_id: int) -> Job:
+    job = find(lab, job_id)
+    if job.state in ("done", "faulted"):
+        raise ConflictError(f"Job {job_id} has already ended: it is {job.state}.")
+    with claim(lab, job_id) as has_no_worker, lab.db.write() as connection:
+        jobs.cancel(connection, job_id)
+        # Elsewhere, a second request is taken as word that nothing is left to hear the first.
+        is_unheard = job.cancel_requested or placement.is_abandoned(lab, connection, job)
+        if has_no_worker if is_local(lab, job) else is_unheard:
+            jobs.recover(connection, job_id)
+        return jobs.one(connection, job_id)
+
+
+def set_paused(lab: Lab, machine: str | None, *, paused: bool) -> None:
+    """A paused daemon finishes the case in hand, frees the device and starts nothing. `labbench run` is not held."""
+    with lab.db.write() as connection:
+        known = {lab.machine_name, *(each.machine.name for each in placement.workers_of(lab, connection))}
+        if machine is not None and machine not in known:
+            raise NotFoundError(f"There is no machine {machine!r}. {suggest(machine, known)}")
+        jobs.set_paused(connection, machine, paused=paused)
+        if machine and not paused and jobs.is_paused(connection, machine):
+            raise ConflictError("The whole lab is paused. Resume it without naming a machine.")
+
+
+def is_local(lab: Lab, job: Job) -> bool:
+    """Whether this machine is the one to work the job."""
+    return job.pinned_to in (None, lab.machine_name)
+
+
+@contextmanager
+def claim(lab: Lab, job_id: int) -> Iterator[bool]:
+    """Whether the job is ours now. It is an OS lock, so a running job that can be claimed has lost its worker."""
+    lock = FileLock(lab.settings.home / "claims" / f"{job_id}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        lock.release()
+
+
+def _needs_machine(model: Model) -> bool:
+    settings = parse_settings(model.source, model.name)
+    return not isinstance(settings, EndpointSettings) or settings.on_loopback
+
+
+def _as_measured(model: Model, machine: Machine, limit_mib: int | None) -> Machine:
+    """An endpoint's memory cannot be limited."""
+    return replace(
+        machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if "weights" in model.source else 0
+    )

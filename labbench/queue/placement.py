@@ -1,0 +1,138 @@
+"""A lab's machines: where a job is to go, and why it waits for one."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import jobs, workers
+from db.jobs import ACTIVE, Job
+from db.machines import Machine
+from db.workers import Worker
+from families import suggest
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.lab import Lab
+from labbench.reports.records import JobRecord, job_record
+
+ANY, ALL = "any", "all"
+HERE = "/"
+"""This process's own device and memory limit. No machine can have that name."""
+
+
+class MachineRecord(BaseModel):
+    name: str
+    device: str
+    label: str
+    hardware: dict[str, Any]
+    started_at: datetime
+    alive: bool
+    paused: bool
+    running_job: int | None
+
+
+def workers_of(lab: Lab, connection: Connection) -> list[Worker]:
+    return [] if lab.db.file else workers.listed(connection, lab.settings.worker_silence_seconds)
+
+
+def usual_place(lab: Lab, connection: Connection) -> str:
+    """This machine, unless the lab is in PostgreSQL and no worker has run here."""
+    works_here = lab.db.file or any(each.machine.name == lab.machine_name for each in workers_of(lab, connection))
+    return lab.machine_name if works_here else ANY
+
+
+def machines_named(lab: Lab, connection: Connection, place: str) -> list[Machine]:
+    """`place` is a machine, with /DEVICE if it has several, or `all`. Each comes with its worker's memory limit."""
+    known = [each.machine for each in workers_of(lab, connection)]
+    own = [each for each in known if each.name == lab.machine_name]
+    if place == HERE or (place == lab.machine_name and not own) or (place in (ANY, ALL) and lab.db.file):
+        return [lab.machine(lab.settings.memory_limit)]
+    if place == lab.machine_name and (chosen := [each for each in own if each.device == lab.device.id]):
+        return chosen
+    found = [each for each in known if place in (ALL, each.name, each.device_key)]
+    if not found:
+        hint = (
+            suggest(place, [each.name for each in known])
+            if known
+            else "Start `labbench worker` on each, with PostgreSQL."
+        )
+        raise NotFoundError(f"No worker has run on {'any machine' if place == ALL else f'a machine {place!r}'}. {hint}")
+    if len(found) > 1 and place != ALL:
+        raise BadInputError(f"{place} has several devices. Name one: {', '.join(each.device_key for each in found)}.")
+    return found
+
+
+def machine_records(lab: Lab, connection: Connection) -> list[MachineRecord]:
+    running = {job.device_key: job.id for job in jobs.active(connection) if job.state == "running"}
+    return [
+        MachineRecord(
+            name=each.machine.name,
+            device=each.machine.device,
+            label=each.machine.label,
+            hardware=each.hardware,
+            started_at=each.started_at,
+            alive=each.is_alive,
+            paused=jobs.is_paused(connection, each.machine.name),
+            running_job=running.get(each.machine.device_key),
+        )
+        for each in workers_of(lab, connection)
+    ]
+
+
+def forget(lab: Lab, place: str) -> None:
+    """Its results stay."""
+    with lab.db.write() as connection:
+        known = workers_of(lab, connection)
+        found = [each for each in known if place in (each.machine.name, each.machine.device_key)]
+        if not found:
+            raise NotFoundError(
+                f"No worker has run on {place!r}. {suggest(place, [each.machine.name for each in known])}"
+            )
+        if any(each.is_alive for each in found):
+            raise ConflictError(f"A worker is running on {place}. Stop it first.")
+        for each in found:
+            workers.forget(connection, each.machine)
+
+
+def job_records(lab: Lab, connection: Connection, found: Sequence[Job]) -> list[JobRecord]:
+    """Worked out on reading, since a machine that is gone cannot write that it is."""
+    known = workers_of(lab, connection) if any(job.state in ACTIVE for job in found) else []
+    taken = workers.dispatched(connection) if known else set()
+    records = []
+    for job in found:
+        # Without a worker's part in it, a job that makes progress belongs to a `labbench run`.
+        is_theirs = job.id in taken or (job.state == "queued" and job.progress is None)
+        obstacle = _obstacle(job, known) if known and is_theirs and job.state in ACTIVE else None
+        record = job_record(job)
+        records.append(record.model_copy(update={"message": obstacle, "progress": None}) if obstacle else record)
+    return records
+
+
+def is_abandoned(lab: Lab, connection: Connection, job: Job) -> bool:
+    """Whether a worker took it, and has fallen silent."""
+    known = workers_of(lab, connection)
+    return bool(known) and job.id in workers.dispatched(connection) and not _alive_for(job, known)
+
+
+def _alive_for(job: Job, known: Sequence[Worker]) -> list[Worker]:
+    return [each for each in known if each.is_alive and may_work(each.machine, job)]
+
+
+def may_work(machine: Machine, job: Job) -> bool:
+    return job.pinned_to in (None, machine.name) and job.device_key in (None, machine.device_key)
+
+
+def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:
+    alive = _alive_for(job, known)
+    if not alive and job.pinned_to:
+        is_known = any(may_work(each.machine, job) for each in known)
+        state = "is gone: its worker has stopped or fallen silent" if is_known else "has no worker for this device"
+        return f"The machine {job.pinned_to} {state}." + " A started pass resumes only there." * bool(job.run_id)
+    if not alive:
+        return "No worker is running."
+    if job.state == "queued" and all(job.model_hash in each.lacking for each in alive):
+        names = ", ".join(dict.fromkeys(each.machine.name for each in alive))
+        need = "a file with the hash of its weights, in a model folder" if "weights" in job.source else "its key"
+        return f"It waits for {need}, which is not on {names}." + " Nor does it go where it has faulted." * job.anywhere
+    return None

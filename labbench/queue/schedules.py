@@ -1,0 +1,100 @@
+"""Add, list and remove schedules."""
+
+from datetime import date, datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection
+
+from db import models, schedules
+from db.schedules import Mode, Schedule
+from families import suggest
+from labbench.base.errors import BadInputError, NotFoundError
+from labbench.catalog.editions import find_or_freeze_bundled
+from labbench.lab import Lab
+from labbench.queue import cron as timing
+from labbench.queue import placement
+
+_Text = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+_LONGEST_BASE_NAME = 89  # leaves room for the date
+
+
+class NewSchedule(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    edition: _Text
+    mode: Mode = "fill"
+    cron: Annotated[_Text, Field(examples=["0 22 * * *"])]
+    timezone: Annotated[_Text, Field(examples=["America/Santiago"])]
+    window: Annotated[_Text | None, Field(examples=["22:00-07:00"])] = None
+    models: Annotated[list[_Text], Field(max_length=100)] = []
+    """Registered names, for a dated schedule. Without any, it runs every registered model."""
+    machine: _Text | None = None
+    """As for a job."""
+
+
+class Firing(BaseModel):
+    date: date
+    summary: str | None
+
+
+class ScheduleRecord(NewSchedule):
+    id: int
+    next_at: datetime | None
+    firings: list[Firing]
+    """The latest, newest first."""
+
+
+def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
+    timing.check_cron(new.cron)
+    timing.zone_of(new.timezone)
+    if new.window is not None:
+        timing.parse_window(new.window)
+    if new.models and new.mode == "fill":
+        raise BadInputError("A fill schedule takes every model that lacks a pass. Models are chosen for a dated one.")
+    with lab.db.read() as connection:
+        known = [model.name for model in models.registered(connection).values()]
+    for name in new.models:
+        if name not in known:
+            raise NotFoundError(f"No model is registered as {name!r}. {suggest(name, known)} See `labbench model add`.")
+    edition = find_or_freeze_bundled(lab, new.edition)
+    if new.mode == "dated" and (edition.base or len(edition.name) > _LONGEST_BASE_NAME):
+        raise BadInputError(f"{edition.name} cannot be dated: it is dated already, or its name is too long.")
+    with lab.db.write() as connection:
+        place = new.machine or placement.usual_place(lab, connection)
+        if place not in (placement.ANY, placement.ALL):
+            (machine,) = placement.machines_named(lab, connection, place)
+            # With its device, or whichever of the machine's workers fires it would choose its own.
+            place = (
+                machine.device_key
+                if machine in [each.machine for each in placement.workers_of(lab, connection)]
+                else place
+            )
+        return record(
+            connection,
+            schedules.add(
+                connection, edition_id=edition.id, machine=place, **new.model_dump(exclude={"edition", "machine"})
+            ),
+        )
+
+
+def remove(lab: Lab, schedule_id: int) -> None:
+    """Jobs that it has queued stay in the queue."""
+    with lab.db.write() as connection:
+        if not (0 < schedule_id < 2**31 and schedules.remove(connection, schedule_id)):
+            raise NotFoundError(f"There is no schedule {schedule_id}. `labbench schedule list` lists them.")
+
+
+def record(connection: Connection, schedule: Schedule) -> ScheduleRecord:
+    fired = [
+        Firing(date=row.local_date, summary=row.summary) for row in schedules.last_firings(connection, schedule, 7)
+    ]
+    upcoming = timing.firing_times(
+        schedule.cron, schedule.timezone, schedule.created_at, fired[0].date if fired else None
+    )
+    return ScheduleRecord(
+        edition=schedule.edition_name,
+        **{name: getattr(schedule, name) for name in ("id", "mode", "cron", "timezone", "window", "models", "machine")},
+        next_at=next((moment for _, moment in upcoming), None),
+        firings=fired,
+    )

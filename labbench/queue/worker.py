@@ -1,0 +1,161 @@
+"""One attempt at one job, for the daemon and for `labbench run` alike: its turn at the device, and how it ended."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection
+
+from db import StorageError, jobs
+from db.jobs import ACTIVE, Job, State
+from labbench.base.errors import FaultError, StoppedError, explain, is_disk_full
+from labbench.base.progress import Progress
+from labbench.engines.process import EngineDiedError
+from labbench.lab import Lab
+from labbench.queue import job_queue
+from labbench.runs.launch import hold_device
+from labbench.runs.loop import run_job
+
+_log = logging.getLogger(__name__)
+
+# Both count attempts in a row that stored nothing.
+MAX_FAILURES = 3
+MAX_INTERRUPTIONS = 12  # a kill from outside is seldom the job's doing, but the kernel's may be
+
+_WATCH_SECONDS = 0.5
+
+
+class _SupersededError(Exception):
+    """This attempt fell silent for so long that its job went back in the queue."""
+
+
+def attempt(
+    lab: Lab, job_id: int, progress: Progress, *, unattended: bool, hold: Callable[[Job], str | None] = lambda _: None
+) -> Exception | None:
+    """For a caller that has claimed the job. Returns the error, if any; the job's state says what follows from it.
+
+    While `hold` gives a reason, the job stops between two cases and goes back in the queue.
+    """
+    with lab.db.write() as connection:
+        if not job_queue.take(lab, connection, job_id):
+            return None
+        jobs.recover(connection, job_id)
+        job = jobs.one(connection, job_id)
+    if job.state != "queued":
+        return None
+    # The job's last state is written before the device is let go, or the next holder would take it for abandoned.
+    with suppress(_SupersededError), ExitStack() as held:
+        try:
+            if job.interruptions >= MAX_INTERRUPTIONS:
+                raise FaultError(
+                    f"It was killed {job.interruptions} times in a row without storing anything. "
+                    "Look in the system log for the out-of-memory killer.",
+                    lasting=True,
+                )
+            with _watched(lab, job, progress, hold):
+                lock = held.enter_context(hold_device(lab, job.machine.device, progress)) if job.machine else None
+                with lab.db.write() as connection:
+                    if not jobs.start(connection, job):
+                        return None
+                    job = jobs.one(connection, job_id)
+                # On SQLite every process is on this machine, and the claim is proof enough.
+                lab = lab if lab.db.file else lab.guarded(partial(_require_latest_start, job))
+                if job.failures or job.interruptions:
+                    # With the evidence and not after it, since a kill can come in between.
+                    progress.on_store = partial(jobs.clear_attempts, job_id=job_id)
+                run_job(lab, job, lock, progress)
+        except StoppedError as stop:
+            _end(lab, job, "queued", str(stop))
+        except _SupersededError:
+            progress.warn(f"Job {job_id} was taken for abandoned, so this attempt stores nothing more.")
+        except KeyboardInterrupt:
+            with suppress(_SupersededError):
+                _end(lab, job, "queued", "Interrupted.")
+            raise
+        except Exception as error:
+            _fail(lab, job, error, unattended=unattended)
+            return error
+        else:
+            _end(lab, job, "done", None)
+    return None
+
+
+def _require_latest_start(job: Job, connection: Connection) -> None:
+    if not jobs.is_latest_start(connection, job):
+        raise _SupersededError
+
+
+def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:
+    explained = explain(error)
+    if explained is None:
+        _log.error("job failed unexpectedly", exc_info=error, extra={"job": job.id})
+    message = explained[0] if explained else f"A bug in labbench: {error!r}. Please report it."
+    if is_disk_full(error) or isinstance(error, StorageError):
+        # No other job would fare better, so the daemon waits for storage to come back. This write may fail as well.
+        with suppress(StorageError):
+            _end(lab, job, "queued" if unattended else "faulted", message)
+        return
+    with lab.db.read() as connection:
+        job = jobs.one(connection, job.id)
+    failures, interruptions = job.failures, job.interruptions
+    if isinstance(error, EngineDiedError) and error.killed:
+        interruptions += 1
+    else:
+        failures += 1
+    # Someone who is watching would rather hear of an endpoint's fault at once. Its passing ones were retried already.
+    may_pass = isinstance(error, FaultError) and not error.lasting and (unattended or "weights" in job.source)
+    again = may_pass and failures < MAX_FAILURES and interruptions < MAX_INTERRUPTIONS
+    _end(lab, job, "queued" if again else "faulted", message, failures=failures, interruptions=interruptions)
+
+
+def _end(lab: Lab, job: Job, state: State, message: str | None, **values: Any) -> None:
+    with lab.db.write() as connection:
+        jobs.stop(connection, job.id, ACTIVE, state, message, **values)
+
+
+@contextmanager
+def _watched(lab: Lab, job: Job, progress: Progress, hold: Callable[[Job], str | None]) -> Iterator[None]:
+    """Through the job's row, other processes see its progress and can cancel it."""
+    finished = threading.Event()
+
+    def look() -> None:
+        with lab.db.read() as connection:
+            current = jobs.one(connection, job.id)
+        if current.cancel_requested:
+            progress.stop("Cancelled.")
+        elif reason := hold(current):
+            progress.stop(reason, finish_case=True)
+        if (snapshot := _snapshot(progress)) != current.progress:
+            with lab.db.write() as connection:
+                jobs.change(connection, job.id, ACTIVE, progress=snapshot)
+
+    def watch() -> None:
+        while not finished.wait(_WATCH_SECONDS):
+            with suppress(StorageError):  # the loop meets the same error, and reports it
+                look()
+
+    watcher = threading.Thread(target=watch, name=f"job-{job.id}", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join(60)
+
+
+def _snapshot(progress: Progress) -> dict[str, Any]:
+    phase, memory = progress.phase, progress.memory_mib()
+    left = phase.seconds_left
+    return {
+        "phase": phase.name,
+        "detail": phase.detail,
+        "done": phase.done,
+        "total": phase.total,
+        "unit": phase.unit,
+        "seconds_left": left and round(left),
+        "memory_mib": memory and round(memory),
+        "budget_mib": progress.budget_mib,
+    }

@@ -1,0 +1,132 @@
+"""A run's cases, and one case with its verdict and everything that was said."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, Row
+
+from db import editions, runs
+from db.memory import remembered
+from db.runs import Run, Slot
+from editions import Plan
+from families import kind_of, suggest
+from judges import Outcome
+from labbench.base.errors import NotFoundError
+from labbench.base.text import Printable, PrintableData
+from labbench.reports.transcript import Turn, turns_of
+from labbench.runs.attempts import Task, tasks_of
+from labbench.runs.variations import variation_of, varied
+
+
+class CaseRecord(BaseModel):
+    id: str
+    family: str
+    repetition: int
+    outcome: Outcome | None
+    """None for a case that has not been asked yet."""
+    reason: Printable
+    stage: str | None = None
+    fixes: list[str] = []
+    points: float | None = None
+
+
+class EarlierVerdict(BaseModel):
+    amendment: int
+    outcome: Outcome
+    reason: Printable
+
+
+class CaseDetail(CaseRecord):
+    expected: Printable
+    """The answer key as JSON text, in which numbers keep their digits; for code, the reference solution."""
+    can_amend: bool
+    """Whether an amendment takes a corrected `expected` as text."""
+    earlier_verdicts: list[EarlierVerdict]
+    detail: PrintableData
+    """For code: a stage's `log`, the `toolchain`, and a second `iteration`. For a folder: its `checks`."""
+    turns: list[Turn]
+    final: PrintableData | None
+    """After work with tools: the folder's `changes` by path, with null for a removal; or a repository's `patch`."""
+
+
+def find_run(connection: Connection, name: str) -> Run:
+    if run := runs.named(connection, name):
+        return run
+    raise NotFoundError(f"There is no run {name!r}. Runs have names like official-12; `labbench report` shows them.")
+
+
+class _Asked(NamedTuple):
+    tasks: list[Task]
+    by_case_id: dict[str, list[Task]]
+    families: int
+
+
+class RunCases:
+    def __init__(self, connection: Connection, run: Run) -> None:
+        edition = editions.get(connection, run.edition_id)
+        self._connection = connection
+        self._amendment = edition.amendment
+        self._run = run
+        self._faults = runs.faults(connection, run)
+        key = (edition.content_hash, edition.key_hash, run.kind, json.dumps([run.variation, run.capabilities]))
+        self.tasks, self._by_case_id, self._families = remembered(
+            connection, "tasks", key, lambda: _asked(editions.content(connection, edition), run)
+        )
+
+    def records(self, tasks: Sequence[Task]) -> list[CaseRecord]:
+        verdicts = self._verdicts(tasks)
+        return [self._record(task, verdicts.get(task.slot)) for task in tasks]
+
+    def details(self, written: str) -> list[CaseDetail]:
+        """One for each repetition. The family may be left out of the id where only one has such a case."""
+        family, _, case_id = written.partition("/")
+        bare = self._by_case_id.get(written, [])
+        found = [task for task in self._by_case_id.get(case_id, ()) if task.terms.name == family]
+        found = bare + found if self._families == 1 else found or bare
+        if len({task.terms.name for task in found}) != 1:
+            hint = suggest(written, {self._written(task) for task in found or self.tasks})
+            raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
+        return list(map(self.detail, found))
+
+    def detail(self, task: Task) -> CaseDetail:
+        kind, verdict = kind_of(task.terms.kind), self._verdicts([task]).get(task.slot)
+        earlier = runs.verdicts_before(self._connection, self._run, task.slot, self._amendment)
+        replies = runs.replies(self._connection, self._run, task.slot)
+        return CaseDetail(
+            **dict(self._record(task, verdict)),
+            expected=kind.expected(task.case),
+            can_amend=kind.with_key is not None,
+            earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
+            detail=dict(verdict.detail or {}) if verdict else {},
+            turns=turns_of(task, replies),
+            final=replies[-1].final if replies else None,
+        )
+
+    def _verdicts(self, tasks: Sequence[Task]) -> dict[Slot, Row[Any]]:
+        return runs.verdicts(self._connection, self._run, self._amendment, [task.slot for task in tasks])
+
+    def _record(self, task: Task, verdict: Row[Any] | None) -> CaseRecord:
+        place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
+        if verdict:
+            return CaseRecord(**verdict._asdict() | place | {"fixes": verdict.fixes.split()})
+        if fault := self._faults.get(task.slot):
+            return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
+        return CaseRecord(**place, outcome=None, reason="no verdict yet")
+
+    def _written(self, task: Task) -> str:
+        return case_name(task.terms.name, task.case.id, families=self._families)
+
+
+def _asked(plan: Plan, run: Run) -> _Asked:
+    asked = varied(plan, variation_of(run.kind, run.variation))
+    found = _Asked(list(tasks_of(asked, run.capabilities)), {}, max(len(plan.families), len(asked.families)))
+    for task in found.tasks:
+        found.by_case_id.setdefault(task.case.id, []).append(task)
+    return found
+
+
+def case_name(family: str, case_id: str, *, families: int) -> str:
+    """`families` is how many its edition has."""
+    return f"{family}/{case_id}" if families > 1 else case_id

@@ -1,0 +1,131 @@
+"""An outside agent's one way to its model: a socket file that passes chat requests on, and keeps the real key back."""
+
+import json
+import secrets
+import socketserver
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from labbench.base.errors import FaultError
+from labbench.engines.chat import REMEDIES, Chat
+from labbench.engines.limits import is_context_refusal, is_unreadable_call
+from labbench.engines.reply import Assembly, ServerRefusalError, events, parse_json
+from labbench.engines.wire import WireError
+
+_MOST_BYTES = 64 * 1024 * 1024
+
+
+class Failure(NamedTuple):
+    text: str
+    is_certain: bool
+    """False where the agent's request may be to blame."""
+
+
+class Relay(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+
+    def __init__(self, socket_file: Path, chat: Chat) -> None:
+        super().__init__(str(socket_file), _Handler)
+        socket_file.chmod(0o666)  # a sandbox may be another user
+        self.socket_file = socket_file
+        self.chat = chat
+        self.key = secrets.token_hex(16)
+        self.turn = threading.Lock()
+        self.answered = 0
+        self.failure: Failure | None = None
+        """Why the model did not answer the latest request, unless that was its own doing."""
+
+
+@contextmanager
+def relay_to(chat: Chat) -> Iterator[Relay]:
+    """For one task. Leaving waits for a request that is still under way, which must not run beside the next task's."""
+    with tempfile.TemporaryDirectory(prefix="labbench-") as private:
+        (folder := Path(private, "relay")).mkdir()
+        folder.chmod(0o755)
+        with Relay(folder / "socket", chat) as relay:
+            threading.Thread(target=relay.serve_forever, args=[0.02], daemon=True).start()
+            try:
+                yield relay
+                with relay.turn:
+                    pass
+            finally:
+                relay.shutdown()
+
+
+def _blamed(refusal: ServerRefusalError) -> Failure | None:
+    if is_context_refusal(refusal) or is_unreadable_call(refusal):
+        return None
+    is_bad_request = 400 <= refusal.status < 500 and refusal.status not in REMEDIES
+    return Failure(f"HTTP {refusal.status}: {refusal}", is_certain=not is_bad_request)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Relay
+
+    def do_GET(self) -> None:
+        if self.path != "/v1/models":
+            return self._refuse(404, "Only /v1/chat/completions and /v1/models are served.")
+        listed = {"object": "list", "data": [{"id": self.server.chat.dialect.served_name, "object": "model"}]}
+        return self._send(200, json.dumps(listed))
+
+    def do_POST(self) -> None:
+        size = self.headers.get("Content-Length", "")
+        body = parse_json(self.rfile.read(int(size))) if size.isdigit() and int(size) <= _MOST_BYTES else None
+        if self.headers.get("Authorization") != f"Bearer {self.server.key}":
+            self._refuse(401, "Send the key that {api_key} stands for.")
+        elif self.path != "/v1/chat/completions":
+            self._refuse(404, "Only /v1/chat/completions and /v1/models are served.")
+        elif not isinstance(body, dict):
+            self._refuse(400, "The body must be a JSON object, with its Content-Length.")
+        else:
+            with self.server.turn, suppress(ConnectionError):  # the agent may have been stopped
+                self._forward(body)
+
+    def _forward(self, body: dict[str, Any]) -> None:
+        relay, has_begun = self.server, False
+        try:
+            with relay.chat.forward(body, turn=relay.answered) as response:
+                if response.status != 200:
+                    text = relay.chat.without_key(b"".join(response.pieces()).decode(errors="replace"))
+                    relay.failure = _blamed(ServerRefusalError(response.status, parse_json(text.encode())))
+                    self._send(response.status, text)
+                    return
+                relay.answered, relay.failure, has_begun = relay.answered + 1, None, True
+                self._begin(200, content_type := response.header("content-type") or "application/json")
+                pieces, assembly = self._passed_on(response.pieces()), Assembly()
+                for data in [b"".join(pieces)] if "json" in content_type else events(pieces):
+                    if data != b"[DONE]":
+                        assembly.add(parse_json(data))
+                if assembly.finish_reason in ("", "error", "abort"):
+                    relay.failure = Failure("its reply ended before it was finished", is_certain=True)
+        except ServerRefusalError as refusal:
+            relay.failure = _blamed(refusal)
+        except (WireError, FaultError) as error:
+            relay.failure = Failure(relay.chat.without_key(str(error)), is_certain=True)
+            if not has_begun:
+                self._refuse(502, "The model does not answer.")
+
+    def _passed_on(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        for piece in pieces:
+            self.wfile.write(piece)
+            yield piece
+
+    def _refuse(self, status: int, message: str) -> None:
+        self._send(status, json.dumps({"error": {"message": message}}))
+
+    def _send(self, status: int, text: str) -> None:
+        self._begin(status, "application/json")
+        self.wfile.write(text.encode())
+
+    def _begin(self, status: int, content_type: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+
+    def log_message(self, *_: Any) -> None:
+        pass

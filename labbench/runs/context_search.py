@@ -1,0 +1,144 @@
+"""The context search against a real engine. Every undisturbed load is stored, and later searches start from them."""
+
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Literal
+
+from db import machines
+from hardware import STEADY_MIB, STEP_TOKENS, Load, find_context
+from labbench.base.errors import BadInputError
+from labbench.base.hashes import digest
+from labbench.engines.local import Launcher, LocalEngine
+from labbench.engines.process import OutOfMemoryError
+from labbench.lab import Lab
+from labbench.models.settings import Launch
+from labbench.runs.loads import measure
+
+_METHOD = 2  # loads that were measured in another way are not used
+
+
+class FitsNowhereError(BadInputError):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    context_tokens: int
+    budget_mib: int
+    peak_memory_mib: float
+    filled_tokens: int
+    bound_mib: float | None
+    """On the peak when full, where the rest of the fill was skipped."""
+    limited_by: Literal["model", "memory", "cap"]
+    loads: list[dict[str, int | float | bool | None]]
+    cpu_expert_layers: int | None = None
+    """Where labbench chose it."""
+
+
+class ContextSearch:
+    def __init__(self, lab: Lab, launcher: Launcher, *, whole: bool = False, fresh: bool = False) -> None:
+        """With `whole`, every context is filled to its end. With `fresh`, no stored load is used."""
+        self._lab = lab
+        self._whole = whole
+        self._fresh = fresh
+        self._last_overflow: OutOfMemoryError | None = None
+        self.launcher = launcher
+        self.engine: LocalEngine | None = None
+        """The last load's, if a search left it running."""
+
+    def known(self) -> list[Load]:
+        with self._lab.db.read() as connection:
+            loads = [] if self._fresh else [Load(**load) for load in machines.loads_of(connection, self._setup())]
+        return [replace(load, bound_mib=None) for load in loads] if self._whole else loads
+
+    def largest_context(self, cap: int | None) -> int:
+        """Whatever the memory."""
+        model = self.launcher.model
+        trained = model.weights.header.context_tokens
+        if not trained or trained < STEP_TOKENS:
+            raise BadInputError(f"{model.weights.path} is not a language model with a context of 256 tokens or more.")
+        return min(trained, model.settings.max_context or trained, cap or trained)
+
+    def holds(self, context_tokens: int) -> bool:
+        budget = self.launcher.calibration.budget_mib
+        proofs = [load.fits(budget) for load in self.known() if load.context_tokens == context_tokens]
+        if proofs and proofs[-1] is not None:
+            return proofs[-1]
+        return bool(self._measure(context_tokens, budget=budget).fits(budget))
+
+    def search(self, cap: int | None, keep: ExitStack | None = None) -> Fit:
+        """With `keep`, the engine of a load that ends the search may be left running on it."""
+        top, budget = self.largest_context(cap), None
+        known = loads = self.known()
+        # A desktop that grows lowers the budget. The loads so far still hold, so going round again costs few more.
+        while budget != self.launcher.calibration.budget_mib:
+            budget = self.launcher.calibration.budget_mib
+            load_once = partial(self._measure, budget=budget, keep=keep, top=top)
+            best, loads = find_context(load_once, max_tokens=top, budget_mib=budget, known=loads)
+        assert budget is not None
+        if best is None or best.peak_memory_mib is None:
+            needed = min(loads, key=lambda load: load.context_tokens).peak_memory_mib
+            raise self.fits_nowhere(needed or self._last_overflow)
+        reached_top = best.context_tokens + STEP_TOKENS > top
+        return Fit(
+            best.context_tokens,
+            budget,
+            best.peak_memory_mib,
+            best.filled_tokens,
+            best.bound_mib,
+            ("model" if top == self.launcher.model.weights.header.context_tokens else "cap")
+            if reached_top
+            else "memory",
+            [
+                {
+                    "context_tokens": load.context_tokens,
+                    "peak_memory_mib": load.peak_memory_mib,
+                    "fits": load.fits(budget),
+                    "filled_tokens": load.filled_tokens,
+                    "remembered": any(load is each for each in known),
+                }
+                for load in loads
+            ],
+        )
+
+    def fits_nowhere(self, evidence: float | OutOfMemoryError | None) -> FitsNowhereError:
+        calibration = self.launcher.calibration
+        need = f"needs {evidence:,.0f} MiB" if isinstance(evidence, float) else "runs out of memory"
+        remedy = "Choose a smaller quantisation"
+        if calibration.budget_mib == calibration.limit_mib:
+            remedy += ", or raise the memory limit"
+        elif calibration.device.is_gpu:
+            remedy += ", or put fewer gpu_layers on the GPU"
+        return FitsNowhereError(
+            f"{self.launcher.model.name} {need} at the smallest context, {STEP_TOKENS} tokens; the budget is "
+            f"{calibration.budget_mib:,} MiB. {remedy}."
+            + (f"\n{evidence}" if isinstance(evidence, OutOfMemoryError) else "")
+        )
+
+    def record_overflow(self, context_tokens: int) -> None:
+        """For a context that was proved once, and now fails to load."""
+        load = Load(context_tokens, 0, None, self.launcher.calibration.free_mib)
+        if self.launcher.recalibrate() >= -STEADY_MIB:
+            self._store(load)
+
+    def _measure(self, context_tokens: int, *, budget: int, keep: ExitStack | None = None, top: int = 0) -> Load:
+        # Only the largest context is known to be the last load while its engine still runs.
+        is_top = context_tokens + STEP_TOKENS > top
+        measured = measure(self.launcher, context_tokens, budget, whole=self._whole, keep=keep if is_top else None)
+        self.engine, self._last_overflow = measured.engine, measured.overflow or self._last_overflow
+        if measured.is_clean:
+            self._store(measured.load)
+        return measured.load
+
+    def _store(self, load: Load) -> None:
+        with self._lab.db.write() as connection:
+            machines.add_load(connection, self._setup(), asdict(load))
+            self.launcher.progress.on_store(connection)
+
+    def _setup(self) -> str:
+        model, device = self.launcher.model, self.launcher.calibration.device
+        launch = model.settings.model_dump(include=set(Launch.model_fields))
+        files = {key: file.sha256 for key, file in model.files.items()}
+        machine = [self._lab.machine_name, device.id, device.driver()]
+        return digest([launch | files, self.launcher.program.build, *machine, _METHOD])

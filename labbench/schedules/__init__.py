@@ -1,1 +1,0 @@
-"""Nightly work: when a schedule is due, and what it then queues."""

@@ -1,0 +1,67 @@
+"""Which files an export holds. All come from one read of the database, an edition at a time."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import editions, runs
+from db.tables import RUN_TABLES
+from editions import Edition
+from labbench.base.errors import BadInputError
+from labbench.catalog.editions import find_edition
+from labbench.lab import Lab
+from labbench.sharing.export import folder, junit, texts
+from labbench.sharing.export.details import details_of
+from labbench.sharing.export.replies import reply_lines
+from labbench.sharing.provenance import provenance
+from labbench.views.study import markdown
+
+
+class ExportRecord(BaseModel):
+    id: str
+    """The name of its folder, which lies beside the pointer."""
+    editions: list[str]
+
+
+def default_folder(lab: Lab) -> Path:
+    return lab.settings.home / "exports"
+
+
+def export(lab: Lab, out: Path, edition: str | None, *, no_metadata: bool) -> ExportRecord:
+    """Of every edition, unless one is named."""
+    wanted = None if edition is None else find_edition(lab, edition).id
+    with lab.db.read() as connection:
+        chosen = [each for each in editions.listed(connection, of_studies=None) if wanted in (None, each.id)]
+        if not chosen:
+            raise BadInputError("The lab has no edition, so there is nothing to export. Start with `labbench demo`.")
+
+        def record(name: str) -> ExportRecord:
+            return ExportRecord(id=name, editions=[each.name for each in chosen])
+
+        files = _files(lab, connection, chosen, no_metadata=no_metadata or lab.settings.no_metadata)
+        return record(folder.write_whole(out, files, lambda name: _as_json(record(name))).name)
+
+
+def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metadata: bool) -> folder.Files:
+    made = {each.id: {k: runs.listed(connection, k, edition_id=each.id) for k in RUN_TABLES} for each in chosen}
+    everything = [run for by_kind in made.values() for of_kind in by_kind.values() for run in of_kind]
+    metadata = None if no_metadata else provenance(everything)
+    for edition in chosen:
+        plan, by_kind = editions.content(connection, edition), made[edition.id]
+        details = details_of(connection, edition, by_kind, lab.tariff, metadata)
+        yield f"{edition.name}/results.json", [_as_json(details)]
+        if details.study:
+            yield f"{edition.name}/summary.txt", [markdown(details.study, details.study.arms) + "\n"]
+        else:
+            yield f"{edition.name}/summary.txt", [texts.summary(details)]
+            yield f"{edition.name}/chart.txt", [texts.chart(details)]
+            yield f"{edition.name}/junit.xml", [junit.document(connection, details, plan, by_kind["official"])]
+        for kind, of_kind in by_kind.items():
+            if (kind == "study") == edition.is_study:
+                yield f"{edition.name}/{kind}-replies.jsonl", reply_lines(connection, edition, plan, of_kind)
+
+
+def _as_json(record: BaseModel) -> str:
+    return json.dumps(record.model_dump(mode="json"), indent=2) + "\n"

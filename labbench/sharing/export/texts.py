@@ -1,0 +1,86 @@
+"""An edition as plain text: a summary, and a bar chart."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+
+from labbench.base.text import spelled_out
+from labbench.reports.results import Result
+from labbench.sharing.export.details import Details, RunDetails
+from labbench.views import sheet, tabular
+
+_BAR_CELLS = 50
+
+
+def summary(details: Details) -> str:
+    lines = _heading(details)
+    for heading, columns, rows, figures, notes in sheet.sections(details.report):
+        table = [*_aligned(columns, rows, figures), ""] if rows else []
+        lines += ["", f"OFFICIAL: {heading}", "", *table, *notes]
+    for heading, listed in (("DIAGNOSTICS", details.diagnostics), ("PROBES", details.probes)):
+        if listed:
+            lines += ["", f"{heading}: they count in no official result", ""]
+            lines += [line for run in listed for line in _findings(run)]
+    if amendments := details.edition.amendments:
+        lines += ["", "AMENDMENTS", "", *(f"{each.amendment}. {each.reason}" for each in amendments)]
+    if details.provenance:
+        made_with = details.provenance.model_dump(exclude={"engines"}, exclude_none=True)
+        lines += ["", "PROVENANCE", "", *(f"{name}: {value}" for name, value in made_with.items())]
+    return _joined(lines)
+
+
+def chart(details: Details) -> str:
+    """Runs keep the report's order, in which those that share weights stand together."""
+    report, lines = details.report, _heading(details)
+    labels = list(map(spelled_out, tabular.model_labels(report)))
+    width = max(map(len, labels), default=0)
+    legend = "Official scores from 0 to 100; | is the threshold. The order is no ranking."
+    lines.append(legend if labels else "No results yet.")
+    for family in details.edition.families if labels else ():
+        passes = "one pass" if family.repetitions == 1 else f"{family.repetitions} declared repetitions"
+        lines += ["", f"{family.name} (cases: {family.cases:,}; {passes}; threshold {family.threshold:g})"]
+        lines += [
+            f"  {label:<{width}}  {_bar(result)}"
+            for label, result in zip(labels, report.results, strict=True)
+            if result.family == family.name
+        ]
+    return _joined(lines + [f"\n{each.run} ({each.model}) is void, and is not drawn." for each in report.voided])
+
+
+def _bar(result: Result) -> str:
+    verdict = result.verdict.replace("_", " ")
+    if result.score is None:
+        return verdict
+    # The threshold is rounded up, and a score below it down, so the bar reaches the mark only if the score does.
+    mark, filled = math.ceil(result.threshold * _BAR_CELLS / 100), math.floor(result.score * _BAR_CELLS / 100)
+    cells = ("#" * (max(filled, mark) if result.score >= result.threshold else filled)).ljust(_BAR_CELLS, ".")
+    undelivered = f"{result.outcomes['no_delivery']} no delivery"
+    return f"[{cells[:mark]}|{cells[mark:]}] {tabular.score_text(result.score):>5}  {verdict}, {undelivered}"
+
+
+def _heading(details: Details) -> list[str]:
+    base = details.edition.dated_from
+    dated = [f"A dated edition. It repeats {base} to watch for drift, and is no part of its results."] if base else []
+    return [tabular.title(details.report), *dated]
+
+
+def _findings(run: RunDetails) -> list[str]:
+    if run.void_reason is not None:
+        said = [f"Void. {run.void_reason}"]
+    elif found := run.diagnosis:
+        changed = f"Corrects {len(found.corrected)} of {found.cases} cases and breaks {len(found.broken)}"
+        said = [f"{changed}: {found.conclusion} (p = {found.p_value:.3g}).", *found.remarks]
+    else:
+        said = [f"{each.family}: {each.finding}" for each in run.probe.families] if run.probe else ["Incomplete."]
+    return [f"{run.run} ({run.model}), {run.purpose}", *(f"  {line}" for line in said)]
+
+
+def _aligned(columns: Sequence[str], rows: Iterable[Sequence[str]], figures: Collection[str]) -> list[str]:
+    table = [[spelled_out(" ".join(cell.split())) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    table.insert(1, ["-" * width for width in widths])
+    forms = [f"{'>' if name in figures else '<'}{width}" for name, width in zip(columns, widths, strict=True)]
+    return ["  ".join(map(format, row, forms)).rstrip() for row in table]
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return spelled_out("\n".join(lines)) + "\n"

@@ -1,0 +1,139 @@
+"""What may be published of official runs."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from labbench.reports.advice import Decision
+from labbench.reports.scores import FamilyVerdict
+
+
+class OfficialRun(BaseModel):
+    """Without the model's hash: it is a digest of a few settings, or of an address, which guessing would recover."""
+
+    run: str
+    model: str
+    machine: str | None
+    weights: int
+    """The same number for runs with the same weights, or the same model of one endpoint."""
+    weights_sha256: str | None
+    """For local weights."""
+    void: bool
+
+
+class Interval(BaseModel):
+    low: float
+    high: float
+
+
+class Lost(BaseModel):
+    content: int
+    format: int
+    output_budget: int
+    context: int
+    reasoning_budget: int
+
+
+class Stage(BaseModel):
+    name: str
+    stopped: int
+    score: float
+
+
+class Extended(BaseModel):
+    base: float
+    plus: float
+    drop: float
+
+
+class Iteration(BaseModel):
+    judged: int
+    continued: int
+    regressions: int
+
+
+class Speed(BaseModel):
+    tokens_per_second: float
+    slowest: float
+    fastest: float
+
+
+class Depth(BaseModel):
+    depth: int
+    replies: int
+    prompt_tokens: int | None
+    reading: Speed | None
+    generation: Speed | None
+    draft_acceptance: float | None
+
+
+class ToolUse(BaseModel):
+    turns: int
+    tool_calls: int
+    malformed_calls: int
+    tool_seconds: float
+    restarted_cases: int
+
+
+class Result(BaseModel):
+    run: str
+    model: str
+    machine: str | None
+    family: str
+    cases: int
+    repetitions: int
+    threshold: float
+    delegate_at: float
+
+    verdict: FamilyVerdict
+    score: float | None
+    advice: Decision | None
+    interval: Interval | None
+    no_interval_because: str | None
+    spans_threshold: bool | None
+    cases_to_settle: int | None
+    error_rate: str | None
+
+    outcomes: dict[str, int]
+    not_asked: int
+    lost: Lost | None
+    repaired: int
+    score_without_repair: float | None
+    rescues: int | None
+    regressions: int | None
+    stages: list[Stage] | None
+    extended: Extended | None
+    second_iteration: Iteration | None
+    grade: str | None
+    zero_cases: int | None
+    confined: bool | None
+
+    wall_seconds: float | None
+    energy_wh: float | None
+    seconds_per_correct: float | None
+    wh_per_correct: float | None
+    cost_per_correct: float | None
+    cost_basis: Literal["electricity", "tokens"] | None
+
+    context_tokens: int | None
+    limited_by: Literal["model", "memory", "cap"] | None
+    filled_tokens: int | None
+    bound_mib: float | None
+    cpu_expert_layers: int | None
+    peak_memory_mib: float | None
+    budget_mib: int | None
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    prompt_tokens_per_second: float | None
+    generation_tokens_per_second: float | None
+    draft_acceptance: float | None
+    speeds: list[Depth] | None
+    sampling: Literal["default", "own"]
+    reasoning_observed: int
+    flags: list[str]
+    tool_use: ToolUse | None
+
+
+class Official(BaseModel):
+    runs: list[OfficialRun]
+    results: list[Result]

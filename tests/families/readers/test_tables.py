@@ -1,0 +1,189 @@
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from judges.checks.dates import means_date
+from tests.support.tables import column, passes, read, refusal, values
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
+
+SPANISH = "Id;Prompt;Expected.total;expected.city\nF1;¿Cuánto pagó José, según la factura?;1.190,50;Ñuñoa\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line_end", "said"),
+    [
+        ("utf-8", "\n", "UTF-8"),
+        ("utf-8-sig", "\r\n", "UTF-8"),
+        ("utf-16", "\r\n", "UTF-16"),
+        ("utf-16-be", "\n", "UTF-16"),
+        ("cp1252", "\r\n", "Windows-1252"),
+        ("mac_roman", "\r", "Macintosh"),
+        ("mac_roman", "\r\n", "Macintosh"),
+        ("cp850", "\r\n", "MS-DOS"),
+        ("cp437", "\r\n", "MS-DOS"),
+    ],
+)
+def test_each_encoding_that_excel_saves_is_detected_and_named(encoding, line_end, said):
+    family = read(SPANISH.replace("\n", line_end).encode(encoding))
+    assert family.cases[0].material["prompt"] == "¿Cuánto pagó José, según la factura?"
+    assert family.cases[0].key["expected"] == {"total": Decimal("1190.5"), "city": "Ñuñoa"}
+    (remark,) = family.remarks
+    assert all(word in remark for word in (said, "semicolons", "decimal commas"))
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Łódź", "cp1250"), ("東京都", "shift_jis")])
+def test_another_encoding_must_be_declared(word, encoding):
+    data = column(word).encode(encoding)
+    assert "--encoding" in refusal(data)
+    assert values(read(data, encoding=encoding)) == [word]
+
+
+def test_two_encodings_in_one_file_are_refused_at_the_line():
+    assert "line 3: the text is not UTF-8" in refusal(column("José").encode() + "q\tPeña\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'sep=;\nprompt;expected.total\n"a, b";12,5\n',
+        "Invoices, March\n\n;;\n; PROMPT ;Expected Total\n;a, b;12,5\n;;\n",
+        "prompt\texpected_total\t\na, b\t12.5\t\n",
+        "prompt|expected. total\na, b|12.5",
+        '```csv\nprompt, expected.total\n"a, b", 12.5\n```\n',
+    ],
+)
+def test_separators_titles_and_spellings_of_the_header(text):
+    family = read(text, "t.TXT")
+    assert [case.material["prompt"] for case in family.cases] == ["a, b"]
+    assert passes(family, {"total": 12.5})
+    assert not passes(family, {"total": 125})
+
+
+@pytest.mark.parametrize(
+    ("cells", "table", "meant"),
+    [
+        (["1.234", "12,5"], {}, ["1234", "12.5"]),
+        (["1.234", "12.5"], {}, ["1.234", "12.5"]),
+        (["1,234", "1,234,567"], {}, ["1234", "1234567"]),
+        (["1.234"], {"decimal": "comma"}, ["1234"]),
+        (["1.234"], {"decimal": "point"}, ["1.234"]),
+        (["0,125", "1\xa0234,5", "1,5E+03"], {}, ["0.125", "1234.5", "1500"]),
+        (["(20.5)", "20.5-", "−20.5", "1'234.5", "１２.５"], {}, ["-20.5", "-20.5", "-20.5", "1234.5", "12.5"]),
+        (["$1,190.50", "-$3", "($4.00)"], {}, ["1190.5", "-3", "-4"]),
+        (["1.190,50 €", "19 %"], {}, ["1190.5", "19"]),
+    ],
+)
+def test_a_number_has_its_value_in_the_convention_of_the_file(cells, table, meant):
+    assert values(read(column(*cells), **table)) == list(map(Decimal, meant))
+
+
+def test_one_column_settles_another_unless_the_separator_speaks_against_it():
+    assert values(read("prompt;expected.x;expected.y\nq;1.234;2,5\n")) == [1234]
+    assert "--decimal comma" in refusal("prompt;expected.x;expected.clause\nq;1.234;4.2\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "table", "message"),
+    [
+        (["7", "1.234"], {}, "line 3: expected.x is '1.234', which can be 1.234 (--decimal point) or 1234 (--decimal"),
+        (["03/04/2026"], {}, "can be 2026-04-03 (--dates dmy) or 2026-03-04 (--dates mdy)"),
+        (["1,5", "1.5"], {}, "line 3: expected.x is '1.5', with decimal points, but t.csv, line 2 has '1,5'"),
+        (["25/04/2026", "04/25/2026"], {}, "with the month first"),
+        (["12.5"], {"decimal": "comma"}, "does not fit --decimal comma"),
+        (["25/04/2026"], {"dates": "mdy"}, "does not fit --dates mdy"),
+        (["1.23457E+11"], {}, "lost digits"),
+        (["#¡DIV/0!"], {}, "the spreadsheet error #¡DIV/0!"),
+        (["1", "2", "NaN"], {}, "line 4: expected.x is 'NaN'"),
+        (["1"], {"dates": "soon"}, "'dmy', 'mdy' or 'ymd'"),
+        (["1"], {"column": {"prompt": "Pregunta"}}, "no column 'Pregunta', for --column prompt. The header has"),
+    ],
+)
+def test_what_the_file_cannot_settle_names_the_cell_and_the_remedy(cells, table, message):
+    assert message in refusal(column(*cells), **table)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Pregunta;Respuesta\na;b\n", "The header has: 'Pregunta', 'Respuesta'. Name the one to ask with --column"),
+        ("prompt,Respuesta\na,b\n", "--column expected=TITLE"),
+        ("prompt,expected\na,1\nTotal,1\n", "line 3: 'Total' looks like a row of totals"),
+        ("prompt,expected\na,1\nprompt,expected\n", "line 3: the header is repeated"),
+        ("prompt,expected,note\na,1,5,\nb,2,\n", "line 2: 4 cells under 3 columns"),
+        ("prompt,expected.due_date\na,46085\n", "a date stored as a serial number"),
+        ("attachment,expected\na.pdf,1\n", "--instructions"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(text, message):
+    assert message in refusal(text)
+
+
+def test_codes_stay_as_they_are():
+    assert values(read(column("00317", "10001"))) == ["00317", "10001"]
+    assert values(read(column("1.100", "1.2"), as_text=["x"])) == ["1.100", "1.2"]
+    assert values(read(column("$5", "€5"))) == ["$5", "€5"]
+    assert values(read(column("10-20-30", "40-50-60", "12E34"))) == ["10-20-30", "40-50-60", "12E34"]
+    assert not passes(read(column("00317")), {"x": 317})
+
+
+def test_a_date_matches_the_date_that_it_means_and_the_model_is_told_the_form():
+    family = read(column("03/04/2026", "25.04.26", "4 de marzo de 2026", ""))
+    assert values(family) == ["2026-04-03", "2026-04-25", "2026-03-04", None]
+    assert family.cases[0].material["system"].endswith('{"x": "YYYY-MM-DD" or null}')
+    replies = ("2026-04-03", "April 3rd, 2026", "2026-03-04", "03/04/2026")
+    assert [passes(family, {"x": reply}) for reply in replies] == [True, True, False, False]
+    plain = read("prompt,expected\nWhen?,03/04/2026\n", dates="mdy")
+    assert plain.cases[0].material["system"].endswith("Write a date as YYYY-MM-DD.")
+    assert passes(plain, "4 Mar 2026")
+
+
+def test_only_a_spelling_with_one_meaning_is_that_date():
+    right = ["25/04/2026", "4/25/2026", "2026/4/25", "25-Apr-26", "Saturday, 25 April 2026", "2026-04-25T00:00:00"]
+    wrong = ["25/04/26", "April 2026", "2026-04-25 10:30", "before 2026-04-25", "25 jui 2026", "2026-04-26"]
+    assert [text for text in right + wrong if means_date(text, "2026-04-25")] == right
+
+
+def test_a_date_in_jsonl_is_text_unless_declared():
+    case = {"prompt": "q", "expected": {"x": ["2026-04-25"]}}
+    assert "date_fields" in read('{"prompt": "q", "expected": {"x": "25/04/2026"}}', "t.jsonl").remarks[0]
+    assert not passes(read(json.dumps(case), "t.jsonl"), {"x": ["25 April 2026"]})
+    assert passes(read(json.dumps(case | {"date_fields": ["x"]}), "t.jsonl"), {"x": ["25 April 2026"]})
+    assert "YYYY-MM-DD" in refusal('{"prompt": "q", "expected": "3/4/26", "date_fields": [""]}', "t.jsonl")
+
+
+def test_json_files_are_decoded_alike_and_may_hold_an_array():
+    family = read('[{"prompt": "¿Qué año?",\r\n"expected": {"x": 1.50}}]'.encode("cp1252"), "t.json")
+    assert (family.cases[0].material["prompt"], values(family)) == ("¿Qué año?", [Decimal("1.5")])
+    assert "Windows-1252" in family.remarks[0]
+
+
+def test_a_declared_table_has_terms_and_rules_and_an_option_goes_first():
+    Path("f").mkdir()
+    Path("f/Casos.csv").write_text("Asunto;Texto;Importe;IVA\nHola;Pago;1.234;19%\n")
+    columns = '[column]\nprompt = ["Asunto", "Texto"]\nexpected.x = "Importe"\nexpected.vat = "IVA"'
+    Path("f/family.toml").write_text(f'table = "casos.csv"\nthreshold = 90\ndecimal = ","\ntolerance = 0.5\n{columns}')
+    family = read(name="f")
+    assert (family.terms.threshold, family.cases[0].material["prompt"]) == (90, "Asunto: Hola\n\nTexto: Pago")
+    assert passes(family, {"x": 1234.4, "vat": 19})
+    assert not passes(family, {"x": 1234, "vat": 0.6})
+    assert values(read(name="f", decimal="point")) == [Decimal("1.234")]
+
+
+def test_a_run_reads_the_table_by_its_options_and_says_what_it_detected(bench, endpoint):
+    Path("t.csv").write_bytes("Nº;Pregunta;Importe;Vence\r\n007;¿Cuánto?;1.234;03/04/2026\r\n".encode("cp1252"))
+    endpoint.script = lambda request: '{"total": 1234, "due": "2026-04-03"}'
+    command = ["run", "m", "--base-url", endpoint.url, "--family", "t.csv", "--instructions", "Lee la factura."]
+    for mapped in ("id=Nº", "prompt=Pregunta", "expected.total=Importe", "expected.due=vence"):
+        command += ["--column", mapped]
+    assert "--decimal comma" in bench.error(*command)
+    finished = bench.run(*command, "--decimal", "comma", "--dates", "dmy", "--json", status=0)
+    assert finished.json["results"][0]["score"] == 100
+    assert "Windows-1252" in finished.err
+    system, user = (message["content"] for message in endpoint.requests[-1]["messages"])
+    assert (system.split("\n")[0], user) == ("Lee la factura.", "¿Cuánto?")
+    assert system.endswith('{"total": number, "due": "YYYY-MM-DD"}')
+    assert bench.json("show", "official-1")["cases"][0]["id"] == "007"
+    assert "frozen already" in bench.error("run", "m", "--edition", "t-1", "--sheet", "1")
