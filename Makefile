@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo real-models test lint lock
+.PHONY: install demo real-models docs test lint lock
 
 install: .venv/installed
 
@@ -11,6 +11,9 @@ demo: install
 # Converts the models of tests/real into the cache, and prints their folder.
 real-models: install
 	@$(BIN)/python -m tests.real.models
+
+docs: install
+	$(BIN)/python -m labbench.cli.reference > docs/commands.md
 
 # The tests start labbench hundreds of times, which is slow without bytecode.
 test: install

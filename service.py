@@ -2,7 +2,7 @@
 
 import sys
 
-from labbench.cli import main
+from labbench.cli.main import main
 
 if __name__ == "__main__":
     main(["serve", *sys.argv[1:]])

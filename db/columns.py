@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from typing import Any
 
-from sqlalchemy import DateTime, Dialect, LargeBinary, String, TypeDecorator
+from pydantic import BaseModel
+from sqlalchemy import JSON, DateTime, Dialect, LargeBinary, String, TypeDecorator
 
 
 class Verbatim(TypeDecorator[str]):
@@ -41,6 +43,23 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class Typed(TypeDecorator[Any]):
+    """A pydantic record, kept as JSON."""
+
+    impl = JSON
+    cache_ok = True
+
+    def __init__(self, record: type[BaseModel]) -> None:
+        super().__init__(none_as_null=True)
+        self.record = record
+
+    def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Any:
+        return None if value is None else value.model_dump()
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> BaseModel | None:
+        return None if value is None else self.record.model_validate(value)
 
 
 def now() -> datetime:

@@ -5,16 +5,17 @@ import os
 import shutil
 import sqlite3
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
-from db import schema
-from db.memory import Memory
+from db import schema, totals
+from db.cache import Cache
 
 _FEWEST_FREE_BYTES = 1_000_000
 _MIGRATION_LOCK = 0x1AB_BE9C
@@ -40,8 +41,10 @@ class Database:
         else:
             self._engine = create_engine(url, connect_args=_CONNECTING, pool_pre_ping=True, max_overflow=45)
             event.listen(self._engine, "connect", _configure_postgres)
-        self._engine.update_execution_options(memory=Memory())
+        self._engine.update_execution_options(cache=Cache())
         self._guard: Callable[[Connection], None] = lambda _: None
+        # Only when its last connection closes does SQLite move what was written from its log into the file itself.
+        weakref.finalize(self, self._engine.dispose)
         self._migrate()
 
     def close(self) -> None:
@@ -71,8 +74,7 @@ class Database:
         with self._explained(), self._engine.begin() as connection:
             if self.file:
                 # Taken later, SQLite's write lock would fail at once instead of waiting its turn.
-                # This goes to the driver itself, which takes a tenth of the time.
-                connection.connection.cursor().execute("BEGIN IMMEDIATE")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
             self._guard(connection)
             yield connection
 
@@ -107,10 +109,9 @@ class Database:
                 )
             if self.file and found not in (None, known[-1]):
                 self.backup(self.file.with_name(f"{self.file.stem}-before-schema-{known[-1]}.db"))
-            if self.file and found is None:
-                schema.create_on_sqlite(connection)
-            else:
-                schema.upgrade(connection)
+            schema.upgrade(connection)
+            if found:
+                totals.count_all(connection)
 
     @contextmanager
     def _explained(self, file: Path | None = None) -> Iterator[None]:
@@ -135,17 +136,6 @@ class Database:
 
 def is_full(folder: Path) -> bool:
     return folder.exists() and shutil.disk_usage(folder).free < _FEWEST_FREE_BYTES
-
-
-def insert_if_absent(connection: Connection, table: Table) -> Insert:
-    """An insert that yields to a row with the same unique key, also one written at this very moment."""
-    if connection.dialect.name == "sqlite":
-        from sqlalchemy.dialects.sqlite import insert as sqlite_insert
-
-        return sqlite_insert(table).on_conflict_do_nothing()
-    from sqlalchemy.dialects.postgresql import insert
-
-    return insert(table).on_conflict_do_nothing()
 
 
 def _url(location: Path | str) -> URL:

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, select
 
-from db.database import insert_if_absent
-from db.memory import remembered
+from db.cache import cached
 from db.tables import answer_keys, blobs, dated_editions, editions, studies
+from db.upserts import insert_if_absent
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
 
 _later, _base = answer_keys.alias(), editions.alias()
@@ -107,7 +107,7 @@ def content(connection: Connection, edition: Edition) -> Plan:
             return _blob(later, digest)
 
     key = (edition.name, edition.content_hash, edition.key_hash)
-    return remembered(connection, "editions", key, partial(thaw, edition, partial(_blob, connection), image))
+    return cached(connection, "editions", key, partial(thaw, edition, partial(_blob, connection), image))
 
 
 def _add_blobs(connection: Connection, frozen: Frozen) -> None:

@@ -11,12 +11,13 @@ from sqlalchemy import Connection, Row, func, select
 
 from db import machines, models, runs
 from db.columns import now
-from db.database import insert_if_absent
+from db.facts import Source
 from db.machines import Machine
 from db.models import Model
 from db.runs import Run
 from db.tables import RunKind, editions, jobs, paused_queues
 from db.tables import machines as machines_table
+from db.upserts import insert_if_absent
 
 State = Literal["queued", "running", "done", "faulted", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
@@ -31,13 +32,13 @@ class Job:
     edition_name: str
     model_hash: str
     model_name: str
-    source: dict[str, Any]
+    source: Source
     variation: dict[str, Any] | None
     machine_id: int | None
     device_key: str | None
     anywhere: bool
     pinned_to: str | None
-    sitting: int
+    starts: int
     priority: int
     state: State
     cancel_requested: bool
@@ -159,7 +160,7 @@ def has_faulted_on(connection: Connection, job: Job, machine: Machine) -> bool:
 
 def is_latest_start(connection: Connection, job: Job) -> bool:
     """Whether the job still runs from the start that gave this record. That holds until the transaction ends."""
-    current = select(jobs.c.id).filter_by(id=job.id, state="running", sitting=job.sitting)
+    current = select(jobs.c.id).filter_by(id=job.id, state="running", starts=job.starts)
     return connection.scalar(current.with_for_update(key_share=True)) is not None
 
 
@@ -170,7 +171,7 @@ def start(connection: Connection, job: Job) -> bool:
         for other in connection.scalars(others).all():
             recover(connection, other)
     return change(
-        connection, job.id, ("queued",), state="running", started_at=now(), message=None, sitting=jobs.c.sitting + 1
+        connection, job.id, ("queued",), state="running", started_at=now(), message=None, starts=jobs.c.starts + 1
     )
 
 
@@ -224,11 +225,11 @@ def standing_run(connection: Connection, job: Job) -> Run | None:
     return run if run and run.void_reason is None else None
 
 
-def source_of(connection: Connection, official: Run) -> dict[str, Any]:
+def source_of(connection: Connection, official: Run) -> Source:
     """The model's source as it was last given for this pass, without prices, which may have changed since."""
     the_pass = {name: getattr(official, name) for name in ("kind", "edition_id", "model_hash", "machine_id")}
     source = connection.execute(select(jobs.c.source).filter_by(**the_pass)).scalar_one()
-    return {key: value for key, value in source.items() if key not in models.PRICE_KEYS}
+    return Source(**source.model_dump(exclude=set(models.PRICE_KEYS)))
 
 
 def hold_editions(connection: Connection, edition_ids: Collection[int]) -> list[Job]:

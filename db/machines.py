@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from db.database import insert_if_absent
 from db.tables import loads, machines
+from db.upserts import insert_if_absent
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,15 @@
 """Models and the names registered for them."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Select, select
 
-from db.database import insert_if_absent
+from db.facts import Source
 from db.tables import model_names, models, prices
+from db.upserts import insert_if_absent
 
 PRICE_KEYS = ("input_price_per_million", "output_price_per_million")
 
@@ -18,7 +21,7 @@ class Model:
     weights_hash: str
     settings: dict[str, Any]
     """What its file states, with each file's hash in place of its path. `hash` is of this."""
-    source: dict[str, Any]
+    source: Source
     """The same with the paths, and with what is no part of its identity."""
 
 
@@ -54,21 +57,21 @@ def registered(connection: Connection, *, after: int = 0, limit: int | None = No
     return {row.id: Model(*row[1:]) for row in connection.execute(_NAMED.where(model_names.c.id > after).limit(limit))}
 
 
-def with_hash(connection: Connection, model_hash: str, name: str, source: dict[str, Any]) -> Model:
+def with_hash(connection: Connection, model_hash: str, name: str, source: Source) -> Model:
     row = connection.execute(select(models).where(models.c.hash == model_hash)).one()
     return Model(name, model_hash, row.weights_hash, row.settings, source)
 
 
 def state_prices(connection: Connection, model: Model) -> None:
     """A source without any leaves the earlier ones standing."""
-    if stated := {key: model.source[key] for key in PRICE_KEYS if key in model.source}:
+    if stated := model.source.model_dump(include=set(PRICE_KEYS)):
         connection.execute(insert_if_absent(connection, prices), {"model_hash": model.hash, "stated": stated})
         connection.execute(prices.update().filter_by(model_hash=model.hash).values(stated=stated))
 
 
-def prices_of(connection: Connection, model_hash: str) -> dict[str, float]:
-    return dict(connection.scalar(select(prices.c.stated).filter_by(model_hash=model_hash)) or {})
+def prices_of(connection: Connection, hashes: Collection[str]) -> defaultdict[str, dict[str, float]]:
+    return defaultdict(dict, connection.execute(select(prices).where(prices.c.model_hash.in_(hashes))).all())
 
 
-def weights_hash_of(connection: Connection, model_hash: str) -> str:
-    return str(connection.execute(select(models.c.weights_hash).where(models.c.hash == model_hash)).scalar_one())
+def weights_hashes(connection: Connection, hashes: Collection[str]) -> dict[str, str]:
+    return dict(connection.execute(select(models.c.hash, models.c.weights_hash).where(models.c.hash.in_(hashes))).all())

@@ -1,22 +1,22 @@
 """Runs and their evidence. The kinds share this code and nothing else."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, exists, func, literal, select
+from sqlalchemy import Connection, Row, Select, and_, exists, func, literal, select
 
-from db import machines
+from db import machines, totals
+from db.cache import cached
 from db.columns import now
-from db.inserting import insert_rows
+from db.facts import Facts
 from db.machines import Machine
-from db.tables import RUN_TABLES, RunKind, RunTables
+from db.tables import RESTARTED, RUN_TABLES, RunKind, RunTables
 from db.tables import machines as machines_table
 
-RESTARTED = "restarted"
-"""The kind of note that gives an attempt up."""
 _FEW = 1000  # well within the number of values that a statement may have
 
 
@@ -28,20 +28,13 @@ class Slot(NamedTuple):
     repetition: int
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run(Facts):
     id: int
     edition_id: int
     model_hash: str
     machine_id: int | None
     model_name: str
-    engine: str
-    engine_build: str | None
-    context_tokens: int | None
-    capabilities: list[str]
-    applied: dict[str, Any]
-    fit: dict[str, Any] | None
-    hardware: dict[str, Any] | None
     labbench_version: str
     created_at: datetime
     void_reason: str | None
@@ -59,8 +52,9 @@ class Run:
         return RUN_TABLES[self.kind]
 
 
-def add(connection: Connection, kind: RunKind, values: Mapping[str, Any]) -> Run:
+def add(connection: Connection, kind: RunKind, facts: Facts, **values: Any) -> Run:
     table = RUN_TABLES[kind].runs
+    values |= {field.name: getattr(facts, field.name) for field in fields(Facts)}
     run_id = connection.execute(table.insert().returning(table.c.id), values).scalar_one()
     return _run(kind, connection.execute(_select(kind).where(table.c.id == run_id)).one())
 
@@ -98,17 +92,20 @@ def void(connection: Connection, run: Run, reason: str) -> None:
 
 
 def add_reply(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
-    insert_rows(connection, run.tables.replies, [{**_keys(run, slot), **values}])
+    insert = run.tables.replies.insert().returning(run.tables.replies.c.id)
+    reply_id = connection.execute(insert, {**_keys(run, slot), **values}).scalar_one()
+    totals.add_replies(connection, run.kind, run.id, reply_id)
 
 
 def add_verdicts(connection: Connection, run: Run, found: Mapping[Slot, Mapping[str, Any]]) -> None:
     if found:
         rows = [{**values, **_keys(run, slot)} for slot, values in found.items()]
-        insert_rows(connection, run.tables.verdicts, rows)
+        ids = connection.scalars(run.tables.verdicts.insert().returning(run.tables.verdicts.c.id), rows)
+        totals.add_verdicts(connection, run.kind, run.id, min(ids))
 
 
 def add_effects(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
-    insert_rows(connection, run.tables.effects, [{**_keys(run, slot), **values}])
+    connection.execute(run.tables.effects.insert(), {**_keys(run, slot), **values})
 
 
 def copy_replies(connection: Connection, source: Run, target: Run, families: Collection[str]) -> None:
@@ -119,12 +116,15 @@ def copy_replies(connection: Connection, source: Run, target: Run, families: Col
         rows = select(literal(target.id), *old.c[*names]).where(old.c.run_id == source.id, old.c.family.in_(families))
         rows = rows.where(old.c.kind == RESTARTED) if subject == "notes" else rows
         connection.execute(new.insert().from_select(["run_id", *names], rows.order_by(old.c.id)))
+    totals.count_again(connection, target.kind, target.id)
 
 
 def add_note(
     connection: Connection, run: Run, kind: str, text: str, slot: Slot | None = None, attempt: int | None = None
 ) -> None:
     connection.execute(run.tables.notes.insert(), {**_keys(run, slot), "kind": kind, "text": text, "attempt": attempt})
+    if kind == RESTARTED:
+        totals.count_again(connection, run.kind, run.id)
 
 
 def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
@@ -139,23 +139,62 @@ def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
     return list(connection.execute(query.order_by(table.c.attempt, table.c.turn)))
 
 
-def of_counted_attempts(run: Run, table: Table) -> ColumnElement[bool]:
-    """The rows of this run in its table of replies or effects, without those of attempts that were interrupted."""
-    notes = run.tables.notes
-    same_attempt = (notes.c[name] == table.c[name] for name in (*Slot._fields, "attempt"))
-    restarts = exists().where(notes.c.run_id == run.id, notes.c.kind == RESTARTED)
-    return (table.c.run_id == run.id) & (~restarts | ~restarts.where(*same_attempt))
+def totals_of(connection: Connection, run: Run, amendment: int) -> defaultdict[str, totals.Totals]:
+    """By family."""
+    found = totals.of_runs(connection, run.kind, [run.id], amendment)
+    return defaultdict(totals.Totals, {family: each for (_, family), each in found.items()})
 
 
 def reply_figures(connection: Connection, run: Run, family: str) -> list[Row[Any]]:
-    """A family's replies without their text."""
+    """A family's replies without their text, and without those of attempts that were given up."""
     table = run.tables.replies
     columns = (column for column in table.c if column.name not in ("content", "reasoning", "tool_calls"))
-    return list(
-        connection.execute(
-            select(*columns).where(of_counted_attempts(run, table), table.c.family == family).order_by(table.c.id)
-        )
-    )
+    query = select(*columns).filter_by(run_id=run.id, family=family).where(totals.is_counted(run.kind, table))
+    return list(connection.execute(query.order_by(table.c.id)))
+
+
+def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str, flag: str) -> list[tuple[str, str]]:
+    """The outcome and reason of each case that is not correct, and of which a reply has this flag."""
+    verdicts, replies = run.tables.verdicts, run.tables.replies
+    same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
+    flagged = exists().where(*same_attempt, replies.c.flags.contains(flag))
+    query = select(*verdicts.c["outcome", "reason"]).filter_by(run_id=run.id, amendment=amendment, family=family)
+    found = connection.execute(query.where(verdicts.c.outcome != "correct", flagged))
+    return [(row.outcome, row.reason) for row in found]
+
+
+def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
+    effects, notes = run.tables.effects, run.tables.notes
+    sums = {"tool_calls": "calls", "malformed_calls": "malformed_calls", "tool_seconds": "tool_seconds"}
+    query = select(
+        func.count().label("turns"),
+        *(func.coalesce(func.sum(effects.c[column]), 0).label(name) for name, column in sums.items()),
+    ).where(effects.c.run_id == run.id, effects.c.family == family, totals.is_counted(run.kind, effects))
+    restarted = select(notes.c.case_id, notes.c.repetition).filter_by(run_id=run.id, family=family, kind=RESTARTED)
+    return connection.execute(query).one()._asdict() | {
+        "restarted_cases": len(connection.execute(restarted.distinct()).all())
+    }
+
+
+def details(connection: Connection, run: Run, amendment: int, family: str) -> list[dict[str, Any]]:
+    verdicts = run.tables.verdicts
+    query = select(verdicts.c.detail).filter_by(run_id=run.id, amendment=amendment, family=family)
+    return list(connection.scalars(query.where(verdicts.c.detail.is_not(None))))
+
+
+def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> Counter[str]:
+    """By family, among the replies that both runs have."""
+
+    def count() -> dict[str, int]:
+        ours, theirs = run.tables.replies.alias(), earlier.tables.replies.alias()
+        same_place = [ours.c[name] == theirs.c[name] for name in (*Slot._fields, "attempt", "turn")]
+        query = select(ours.c.family, func.count()).where(ours.c.run_id == run.id, theirs.c.run_id == earlier.id)
+        query = query.where(*same_place, ours.c.content != theirs.c.content).group_by(ours.c.family)
+        return dict(connection.execute(query).all())
+
+    # Replies are only ever added, so a run's last one stands for all before it.
+    states = [(each.name, each.created_at, _last_reply_id(connection, each)) for each in (run, earlier)]
+    return Counter(cached(connection, "figures", ("differing", *states), count))
 
 
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:
@@ -212,6 +251,11 @@ def faults(connection: Connection, run: Run) -> dict[Slot, str]:
             slot = Slot(note.family, note.case_id, note.repetition)
             found.pop(slot, None)
             found[slot] = note.text
+    return found
+
+
+def _last_reply_id(connection: Connection, run: Run) -> int | None:
+    found: int | None = connection.scalar(select(func.max(run.tables.replies.c.id)).filter_by(run_id=run.id))
     return found
 
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from sqlalchemy import Connection, Row, case, func, select
 
 from db.columns import now
-from db.database import insert_if_absent
 from db.tables import dated_editions, editions, firings, jobs, schedules
+from db.upserts import insert_if_absent
 
 Mode = Literal["fill", "dated"]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from db.database import insert_if_absent
 from db.tables import blobs, studies
+from db.upserts import insert_if_absent
 from editions import Edition
 
 

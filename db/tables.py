@@ -1,4 +1,4 @@
-"""The schema. Triggers, which make the evidence append-only, are in `migrating.py` and the migrations."""
+"""The tables as the migrations leave them, for queries. The triggers that keep evidence append-only are only there."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,15 +23,24 @@ from sqlalchemy import (
     text,
 )
 
-from db.columns import Exact, Moment, Verbatim, now
+from db.columns import Exact, Moment, Typed, Verbatim, now
+from db.facts import Applied, Fit, Hardware, Source
 
 RunKind = Literal["official", "probe", "diagnostic", "study"]
+
+CASE_KEY = ("family", "case_id", "repetition")
+RESTARTED = "restarted"
+"""The kind of note that gives an attempt up."""
 
 metadata = MetaData()
 
 
 def _required(name: str, *type_and_constraints: Any, **options: Any) -> Column[Any]:
     return Column(name, *type_and_constraints, nullable=False, **options)
+
+
+def _key(name: str, type_: Any) -> Column[Any]:
+    return Column(name, type_, primary_key=True, autoincrement=False)
 
 
 def _id() -> Column[int]:
@@ -43,8 +52,7 @@ def _created_at() -> Column[Any]:
 
 
 def _only(condition: str) -> dict[str, Any]:
-    # PostgreSQL gets its schema from the migrations alone. Naming its dialect here would import it in every command.
-    return {"sqlite_where": text(condition)}
+    return {"sqlite_where": text(condition), "postgresql_where": text(condition)}
 
 
 blobs = Table("blobs", metadata, Column("hash", String, primary_key=True), _required("content", LargeBinary))
@@ -86,7 +94,7 @@ model_names = Table(
     _id(),
     _required("name", String, unique=True),
     _required("model_hash", ForeignKey("models.hash")),
-    _required("source", JSON),
+    _required("source", Typed(Source)),
     _created_at(),
 )
 
@@ -141,13 +149,13 @@ jobs = Table(
     _id(),
     _required("kind", String),
     *_pass_columns(),
-    _required("source", JSON),
+    _required("source", Typed(Source)),
     Column("variation", JSON(none_as_null=True)),  # how it departs from an official pass
     Column("variation_hash", String),
     Column("device_key", String),
     _required("anywhere", Boolean, default=False),  # it needs a machine, and any that has its weights will do
     Column("pinned_to", String),  # the machine that must work it: its own, or the one that began it
-    _required("sitting", Integer, default=0),  # counts its starts, and only the latest may write
+    _required("starts", Integer, default=0),  # only the latest start may write
     _required("priority", Integer),
     _required("state", String, index=True),
     _required("cancel_requested", Boolean, default=False),
@@ -177,7 +185,7 @@ workers = Table(
     Column("device", String, primary_key=True),
     _required("device_name", String),
     _required("memory_limit_mib", Integer),
-    _required("hardware", JSON),
+    _required("hardware", Typed(Hardware)),
     _required("lacking", JSON),  # the hashes of waiting models that it cannot serve
     Column("dispatch_id", BigInteger),  # under which Procrastinate keeps its heartbeat
     _required("started_at", Moment),
@@ -228,6 +236,33 @@ studies = Table(
 )
 
 
+def _totals(name: str, *groups_and_sums: Column[Any]) -> Table:
+    types = {"kind": String, "run_id": Integer, "family": String}
+    return Table(name, metadata, *(_key(key, type_) for key, type_ in types.items()), *groups_and_sums)
+
+
+# Both are kept up as evidence is stored, and counted again after any migration. See `db/totals.py`.
+verdict_totals = _totals(
+    "verdict_totals",
+    _key("amendment", Integer),
+    *(_key(name, String) for name in ("outcome", "stage")),
+    _key("undelivered", Verbatim),  # the reason of a `no_delivery`
+    *(_key(name, Exact) for name in ("points", "max_points", "unrepaired_points")),
+    *(_key(name, Boolean) for name in ("repaired", "unrepaired_correct")),
+    _required("cases", Integer),
+)
+reply_totals = _totals(
+    "reply_totals",
+    _key("flags", String),
+    _key("lacking", String),  # the figures that these replies should have, and do not
+    *(_required(name, Integer) for name in ("replies", "reasoned")),
+    *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens", "read_tokens", "timed_tokens")),
+    *(Column(name, BigInteger) for name in ("draft_tokens", "draft_accepted_tokens")),
+    *(Column(name, Double) for name in ("wall_seconds", "read_seconds", "generation_seconds", "energy_joules")),
+    Column("peak_memory_mib", Double),
+)
+
+
 @dataclass(frozen=True, slots=True)
 class RunTables:
     runs: Table
@@ -263,9 +298,9 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         Column("engine_build", String),
         Column("context_tokens", Integer),
         _required("capabilities", JSON),
-        _required("applied", JSON),  # the settings in effect, defaults included
-        Column("fit", JSON(none_as_null=True)),
-        Column("hardware", JSON(none_as_null=True)),
+        _required("applied", Typed(Applied)),
+        Column("fit", Typed(Fit)),
+        Column("hardware", Typed(Hardware)),
         _required("labbench_version", String),
         _created_at(),
         Column("voided_at", Moment),

@@ -1,17 +1,16 @@
-"""Sums over a run's evidence, by family. The database adds them up, so a report never loads a reply."""
+"""Each run's totals by family. They change with each reply or verdict that is stored, so that reports sum nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from operator import add
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, case, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Insert, Row, Table, bindparam, case, exists, func, literal, select
 
-from db.memory import remembered
-from db.runs import RESTARTED, Run, Slot, of_counted_attempts
-from db.summing import Query, last_row, partial_sums
-from db.tables import RunTables
+from db.tables import CASE_KEY, RESTARTED, RUN_TABLES, RunKind, reply_totals, verdict_totals
+from db.upserts import upsert
 from judges import Tally
 
 _WHOLE = (
@@ -37,138 +36,125 @@ class Measures:
     draft_tokens: int | None = None
     draft_accepted_tokens: int | None = None
     peak_memory_mib: float | None = None
+    replies: int = 0
     reasoned: int = 0
     flags: tuple[str, ...] = ()
 
 
-def tallies(connection: Connection, run: Run, amendment: int) -> defaultdict[str, Tally]:
-    verdicts = run.tables.verdicts
+@dataclass(slots=True)
+class Totals:
+    tally: Tally = field(default_factory=Tally)
+    undelivered: Counter[str] = field(default_factory=Counter)
+    """How often each reason was given for a `no_delivery`."""
+    measures: Measures = field(default_factory=Measures)
 
-    def query() -> Query:
-        groups = verdicts.c[
-            "family", "outcome", "stage", "points", "max_points", "fixes", "unrepaired_points", "unrepaired_correct"
-        ]
-        counted = select(*groups, func.count().label("times"))
-        return counted.filter_by(run_id=run.id, amendment=amendment).group_by(*groups)
 
-    found: defaultdict[str, Tally] = defaultdict(Tally)
-    for row in partial_sums(connection, run, verdicts, ("tallies", amendment), query):
-        tally = found[row.family]
-        tally.add(row.outcome, row.stage, row.points, row.max_points, repaired=bool(row.fixes), times=row.times)
-        tally.add_unrepaired(row.outcome, row.unrepaired_points, is_correct=row.unrepaired_correct, times=row.times)
-    for slot in connection.execute(_faulted(run.tables), {"run": run.id}):
-        found[slot.family].outcomes["fault"] += 1
+def of_runs(
+    connection: Connection, kind: RunKind, run_ids: Collection[int], amendment: int
+) -> defaultdict[tuple[int, str], Totals]:
+    """By run id and family."""
+    found: defaultdict[tuple[int, str], Totals] = defaultdict(Totals)
+
+    def rows(table: Table, **more: int) -> Sequence[Row[Any]]:
+        return connection.execute(select(table).filter_by(kind=kind, **more).where(table.c.run_id.in_(run_ids))).all()
+
+    for row in rows(verdict_totals, amendment=amendment):
+        totals, times = found[row.run_id, row.family], row.cases
+        totals.tally.add(row.outcome, row.stage, row.points, row.max_points, repaired=row.repaired, times=times)
+        totals.tally.add_unrepaired(row.outcome, row.unrepaired_points, is_correct=row.unrepaired_correct, times=times)
+        if row.outcome == "no_delivery":
+            totals.undelivered[row.undelivered] += times
+    groups = defaultdict(list)
+    for row in rows(reply_totals):
+        groups[row.run_id, row.family].append(row._asdict())
+    for key, group in groups.items():
+        found[key].measures = _added_up(group)
+    verdicts, notes = RUN_TABLES[kind].verdicts, RUN_TABLES[kind].notes
+    is_judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *CASE_KEY)))
+    faults = select(*notes.c["run_id", *CASE_KEY]).filter_by(kind="fault").distinct()
+    for row in connection.execute(faults.where(notes.c.run_id.in_(run_ids), notes.c.case_id.is_not(None), ~is_judged)):
+        found[row.run_id, row.family].tally.outcomes["fault"] += 1
     return found
 
 
-def undelivered(connection: Connection, run: Run, amendment: int) -> defaultdict[str, Counter[str]]:
-    """By family, how often each reason was given for a `no_delivery`."""
-    verdicts = run.tables.verdicts
-
-    def query() -> Query:
-        groups = verdicts.c["family", "reason"]
-        counted = select(*groups, func.count().label("times"))
-        return counted.filter_by(run_id=run.id, amendment=amendment, outcome="no_delivery").group_by(*groups)
-
-    found: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for row in partial_sums(connection, run, verdicts, ("undelivered", amendment), query):
-        found[row.family][row.reason] += row.times
-    return found
+def add_replies(connection: Connection, kind: RunKind, run_id: int, first_id: int) -> None:
+    connection.execute(_adding_replies(connection.dialect.name, kind), {"run": run_id, "first": first_id})
 
 
-def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str, flag: str) -> list[tuple[str, str]]:
-    """The outcome and reason of each case that is not correct, and of which a reply has this flag."""
-    verdicts, replies = run.tables.verdicts, run.tables.replies
-    same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
-    flagged = exists().where(*same_attempt, replies.c.flags.contains(flag))
-    query = select(*verdicts.c["outcome", "reason"]).filter_by(run_id=run.id, amendment=amendment, family=family)
-    return [
-        (row.outcome, row.reason) for row in connection.execute(query.where(verdicts.c.outcome != "correct", flagged))
-    ]
+def add_verdicts(connection: Connection, kind: RunKind, run_id: int, first_id: int) -> None:
+    connection.execute(_adding_verdicts(connection.dialect.name, kind), {"run": run_id, "first": first_id})
 
 
-def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
-    effects, notes = run.tables.effects, run.tables.notes
-    sums = {"tool_calls": "calls", "malformed_calls": "malformed_calls", "tool_seconds": "tool_seconds"}
-    query = select(
-        func.count().label("turns"),
-        *(func.coalesce(func.sum(effects.c[column]), 0).label(name) for name, column in sums.items()),
+def count_again(connection: Connection, kind: RunKind, run_id: int) -> None:
+    for table in (reply_totals, verdict_totals):
+        connection.execute(table.delete().filter_by(kind=kind, run_id=run_id))
+    add_replies(connection, kind, run_id, 0)
+    add_verdicts(connection, kind, run_id, 0)
+
+
+def count_all(connection: Connection) -> None:
+    for kind, tables in RUN_TABLES.items():
+        for run_id in connection.scalars(select(tables.runs.c.id)).all():
+            count_again(connection, kind, run_id)
+
+
+def is_counted(kind: RunKind, table: Table) -> ColumnElement[bool]:
+    """For a table of replies or effects: whether a row's attempt was not given up."""
+    notes = RUN_TABLES[kind].notes
+    same_attempt = (notes.c[name] == table.c[name] for name in ("run_id", *CASE_KEY, "attempt"))
+    return ~exists().where(notes.c.kind == RESTARTED, *same_attempt)
+
+
+@cache
+def _adding_verdicts(dialect: str, kind: RunKind) -> Insert:
+    verdicts = RUN_TABLES[kind].verdicts
+    rows = select(
+        *verdicts.c["amendment", "outcome", "points", "max_points", "unrepaired_points", "unrepaired_correct"],
+        func.coalesce(verdicts.c.stage, "").label("stage"),
+        case((verdicts.c.outcome == "no_delivery", verdicts.c.reason), else_=b"").label("undelivered"),
+        (verdicts.c.fixes != "").label("repaired"),
+        literal(1).label("cases"),
     )
-    found = connection.execute(query.where(of_counted_attempts(run, effects), effects.c.family == family)).one()
-    restarted = select(notes.c.case_id, notes.c.repetition).filter_by(run_id=run.id, family=family, kind=RESTARTED)
-    return found._asdict() | {"restarted_cases": len(connection.execute(restarted.distinct()).all())}
+    return _adding(dialect, kind, verdict_totals, verdicts, rows)
 
 
-def details(connection: Connection, run: Run, amendment: int, family: str) -> list[dict[str, Any]]:
-    verdicts = run.tables.verdicts
-    query = select(verdicts.c.detail).filter_by(run_id=run.id, amendment=amendment, family=family)
-    return list(connection.scalars(query.where(verdicts.c.detail.is_not(None))))
-
-
-def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> Counter[str]:
-    """By family, among the replies that both runs have."""
-
-    def count() -> dict[str, int]:
-        ours, theirs = run.tables.replies.alias(), earlier.tables.replies.alias()
-        same_place = [ours.c[name] == theirs.c[name] for name in (*Slot._fields, "attempt", "turn")]
-        query = select(ours.c.family, func.count()).where(ours.c.run_id == run.id, theirs.c.run_id == earlier.id)
-        query = query.where(*same_place, ours.c.content != theirs.c.content).group_by(ours.c.family)
-        return dict(connection.execute(query).all())
-
-    states = [(each.name, last_row(connection, each, each.tables.replies)) for each in (run, earlier)]
-    return Counter(remembered(connection, "sums", ("differing", *states), count))
-
-
-def measures(connection: Connection, run: Run) -> defaultdict[str, Measures]:
-    replies = run.tables.replies
-
-    def query() -> Query:
+@cache
+def _adding_replies(dialect: str, kind: RunKind) -> Insert:
+    replies = RUN_TABLES[kind].replies
+    lacking = reduce(add, (case((replies.c[name].is_(None), f"{name} "), else_="") for name in _WHOLE))
+    rows = select(
+        *replies.c["flags", "peak_memory_mib", *_WHOLE, *_DRAFTED],
         # A prompt that was refused as too long has no figures, and needs none.
-        lacks = {name: replies.c[name].is_(None) & replies.c.out_of_context.is_(None) for name in _WHOLE}
-        sums = select(
-            replies.c.family,
-            *(func.sum(column).cast(column.type).label(column.name) for column in replies.c[*_WHOLE, *_DRAFTED]),
-            *(func.count(case((lacking, 1))).label(f"without_{name}") for name, lacking in lacks.items()),
-            func.max(replies.c.peak_memory_mib).label("peak_memory_mib"),
-            func.count(case((replies.c.reasoned, 1))).label("reasoned"),
-        )
-        # Grouped by the family alone, SQLite would walk the whole run in that order to sum its newest rows.
-        return sums.where(of_counted_attempts(run, replies)).group_by(replies.c.family, replies.c.reasoned)
-
-    def flagged() -> Query:
-        return select(*replies.c["family", "flags"]).filter_by(run_id=run.id).distinct()
-
-    flags: defaultdict[str, set[str]] = defaultdict(set)
-    for row in partial_sums(connection, run, replies, "flags", flagged):
-        flags[row.family].update(row.flags.split())
-    # A restart takes earlier replies out of the sums.
-    restarts = tuple(connection.execute(_restarts(run.tables), {"run": run.id}).one())
-    parts: defaultdict[str, list[Row[Any]]] = defaultdict(list)
-    for row in partial_sums(connection, run, replies, ("measures", restarts), query):
-        parts[row.family].append(row)
-    return defaultdict(Measures, {family: _added_up(rows, flags[family]) for family, rows in parts.items()})
+        case((replies.c.out_of_context.is_(None), lacking), else_="").label("lacking"),
+        case((replies.c.reasoned, 1), else_=0).label("reasoned"),
+        literal(1).label("replies"),
+    )
+    return _adding(dialect, kind, reply_totals, replies, rows.where(is_counted(kind, replies)))
 
 
-def _added_up(parts: Sequence[Row[Any]], flags: set[str]) -> Measures:
+def _adding(dialect: str, kind: RunKind, totals: Table, evidence: Table, rows: Any) -> Insert:
+    """Group the run's rows from the id `first` on by the totals' key, and add each group to its total."""
+    rows = rows.add_columns(literal(kind).label("kind"), *evidence.c["run_id", "family"])
+    new = rows.where(evidence.c.run_id == bindparam("run"), evidence.c.id >= bindparam("first")).subquery()
+    keys, sums = totals.primary_key.columns.keys(), [each.name for each in totals.c if not each.primary_key]
+    summed = ((func.max if name == "peak_memory_mib" else func.sum)(new.c[name]) for name in sums)
+    insert = upsert(dialect, totals).from_select([*keys, *sums], select(*new.c[*keys], *summed).group_by(*new.c[*keys]))
+
+    def joined(old: Any, more: Any) -> Any:
+        both = case((old > more, old), else_=more) if old.name == "peak_memory_mib" else old + more
+        return func.coalesce(both, old, more)
+
+    changes = {name: joined(totals.c[name], insert.excluded[name]) for name in sums}
+    return insert.on_conflict_do_update(index_elements=keys, set_=changes)
+
+
+def _added_up(groups: Sequence[dict[str, Any]]) -> Measures:
     def known(name: str) -> list[Any]:
-        return [figure for part in parts if (figure := getattr(part, name)) is not None]
+        return [group[name] for group in groups if group[name] is not None]
 
-    usable = [*(name for name in _WHOLE if not any(known(f"without_{name}"))), *_DRAFTED, "reasoned"]
-    sums = {name: sum(figures) for name in usable if (figures := known(name))}
-    return Measures(**sums, peak_memory_mib=max(known("peak_memory_mib"), default=None), flags=tuple(sorted(flags)))
-
-
-@cache
-def _faulted(tables: RunTables) -> Query:
-    """The cases with a fault and no verdict."""
-    verdicts, notes = tables.verdicts, tables.notes
-    judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *Slot._fields)))
-    faults = select(*notes.c[*Slot._fields]).filter_by(run_id=bindparam("run"), kind="fault")
-    return faults.where(~judged, notes.c.case_id.is_not(None)).distinct()
-
-
-@cache
-def _restarts(tables: RunTables) -> Query:
-    notes = tables.notes
-    latest = select(func.count(), func.max(notes.c.created_at))
-    return latest.where(notes.c.run_id == bindparam("run"), notes.c.kind == RESTARTED)
+    usable = {*_WHOLE, *_DRAFTED, "replies", "reasoned"} - {*" ".join(known("lacking")).split()}
+    return Measures(
+        **{name: sum(figures) for name in usable if (figures := known(name))},
+        peak_memory_mib=max(known("peak_memory_mib"), default=None),
+        flags=tuple(sorted({*" ".join(known("flags")).split()})),
+    )

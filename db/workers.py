@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import Connection, select, text
 
 from db.columns import now
+from db.facts import Hardware
 from db.machines import Machine
 from db.tables import workers
 
@@ -19,7 +19,7 @@ _SCHEMA_LOCK = 0x1AB_D15
 @dataclass(frozen=True, slots=True)
 class Worker:
     machine: Machine
-    hardware: dict[str, Any]
+    hardware: Hardware
     lacking: list[str]
     dispatch_id: int | None
     started_at: datetime
@@ -33,7 +33,7 @@ def prepare_dispatch(connection: Connection, schema_sql: str) -> None:
         connection.exec_driver_sql(schema_sql.replace("%", "%%"))
 
 
-def register(connection: Connection, machine: Machine, hardware: dict[str, Any], dispatch_id: int) -> None:
+def register(connection: Connection, machine: Machine, hardware: Hardware, dispatch_id: int) -> None:
     forget(connection, machine)
     described = {"device_name": machine.device_name, "memory_limit_mib": machine.memory_limit_mib, "hardware": hardware}
     started = {"lacking": [], "dispatch_id": dispatch_id, "started_at": now()}

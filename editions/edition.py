@@ -13,7 +13,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from families import Case, Family, Terms, images_in, kind_of
+from families import Case, Family, Terms, kind_of, variants
 from judges import exact_json
 
 
@@ -102,7 +102,7 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
     """`image` is called later, when a request that shows one is sent."""
 
     def case(name: str, weight: Decimal, shown: Any, key: Any) -> Case:
-        images = {each: partial(image, each) for each in images_in(shown.get("prompt", ""))}
+        images = {each: partial(image, each) for each in variants.images_named(shown)}
         return Case(name, weight, shown, key, images=images)
 
     content, keys = _manifests(edition, blob)

@@ -18,7 +18,6 @@ from families.family import (
 from families.generators.options import Package
 from families.kinds import variants
 from families.kinds.registry import kind_of
-from families.kinds.schemas import fits_schema, is_within
 from families.kinds.submissions import read_submissions, submission_template
 from families.prompts import frozen_prompt, images_in, largest_image, text_of
 from families.readers.files import (
@@ -30,6 +29,7 @@ from families.readers.files import (
     read_toml,
     read_tree,
 )
+from families.readers.text import decode
 from families.readers.validation import explain_invalid, suggest, validate
 from families.scaffolds import bundled_summary, copied_files, template_files, write_folder
 from families.sources import ReadOptions, bundled_families, read_families, read_family
@@ -54,14 +54,13 @@ __all__ = [
     "bundled_summary",
     "copied_files",
     "deciding_answer",
+    "decode",
     "doubts_about",
     "explain_invalid",
-    "fits_schema",
     "flaw_of",
     "for_each_case",
     "frozen_prompt",
     "images_in",
-    "is_within",
     "judge_case",
     "judged_wrong_answers",
     "kind_of",

@@ -1,15 +1,12 @@
 """Whether cases can tell right answers from wrong ones."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from families.family import Answer, Case, Family, Terms, WrongAnswer
 from families.kinds.registry import kind_of
 from families.prompts import text_of
 from families.verdicts import judge_case, points
-from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict, exact_json
-
-_FEWEST_ALIKE = 5
+from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict
 
 
 def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
@@ -43,28 +40,7 @@ def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
 
 
 def doubts_about(family: Family) -> list[str]:
-    """What would make a score say less than it seems to. Real work can look like this too, so none is refused."""
-    terms, cases, doubts = family.terms, family.cases, []
-    if terms.kind != "fields" or terms.depths:
-        return []
-    answers = [exact_json.dumps(case.key["expected"]) for case in cases]
-    firsts: dict[int, int] = {}
-    asked = (hash((case.material.get("system"), str(case.material["prompt"]))) for case in cases)
-    repeats = [(first, place) for place, each in enumerate(asked) if (first := firsts.setdefault(each, place)) != place]
-    if repeats:
-        first, place = next((pair for pair in repeats if answers[pair[0]] != answers[pair[1]]), repeats[0])
-        doubts.append(
-            f"{family.name} has only {len(firsts):,} different prompts in {len(cases):,} cases: {cases[place].id!r} "
-            f"repeats {cases[first].id!r}{' with another answer' * (answers[first] != answers[place])}. Copies make "
-            "the interval too narrow, and the advice too bold."
-        )
-    ((commonest, times),) = Counter(answers).most_common(1)
-    if times >= _FEWEST_ALIKE and 100 * times >= terms.threshold * len(cases):
-        doubts.append(
-            f"{times:,} of the {len(cases):,} cases of {family.name} expect {commonest[:60]}, so a model that always "
-            "says that would do. Add cases with other answers, or make the rare ones a family of their own."
-        )
-    return doubts
+    return kind_of(family.terms.kind).doubts(family)
 
 
 def judged_wrong_answers(terms: Terms, case: Case, sandboxes: Sandboxes) -> Iterator[tuple[WrongAnswer, Verdict]]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from judges import Outcome, Sandboxes, ToolCall, Verdict
+from judges import Outcome, Sandboxes, ToolCall, Verdict, exact_json
 
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
@@ -25,8 +25,7 @@ class Terms(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    # NAME_PATTERN, but pydantic takes 40 ms of every command to compile a counted \w.
-    name: Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
+    name: Annotated[str, Field(pattern=NAME_PATTERN)]
     kind: str = "fields"
     description: str = ""
     threshold: Annotated[Decimal, Field(gt=0, le=100)] = Decimal(80)
@@ -63,6 +62,9 @@ class Case:
     images: Mapping[str, Callable[[], bytes]] = field(default_factory=dict, compare=False)
     """By the hash under which the material names them."""
 
+    def has_key_of(self, other: "Case") -> bool:
+        return exact_json.dumps(self.key) == exact_json.dumps(other.key)
+
 
 @dataclass(frozen=True, slots=True)
 class Family:
@@ -75,6 +77,23 @@ class Family:
     @property
     def name(self) -> str:
         return self.terms.name
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """A family as a table, JSON lines or a generator gives it, before a kind has made cases of it."""
+
+    source: Path
+    """The file that `declared` is from."""
+    declared: dict[str, Any]
+    rows: Iterable[tuple[str, dict[str, Any]]]
+    """Each with the place that it was read from."""
+    remarks: Sequence[str] = ()
+    """Reading the rows may add to them."""
+    folder: Path | None = None
+    """Where attachments are found, if not beside the source."""
+    encoding: str | None = None
+    names_in_any_case: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +158,17 @@ class WrongAnswer:
 Conversation = Generator[Request, Answer, None]
 
 
+def changed_material(pairs: Sequence[tuple[Case, Case]]) -> Iterable[tuple[Case, str]]:
+    for old, new in pairs:
+        for name in differing_parts(old, new):
+            yield new, f"the {name} part of {old.id!r} has changed, which the model sees."
+
+
+def differing_parts(old: Case, new: Case) -> list[str]:
+    names = {**old.material, **new.material}
+    return [name for name in names if len({exact_json.dumps(each.material.get(name)) for each in (old, new)}) > 1]
+
+
 class Workspace(Protocol):
     """A private folder in which one attempt at a case is worked."""
 
@@ -147,12 +177,13 @@ class Workspace(Protocol):
     def final(self) -> Mapping[str, Any]: ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Kind:
     """How one kind of family is read, asked and judged."""
 
-    read: Callable[[Path, dict[str, Any]], Family]
-    """From the family's folder and the contents of its `family.toml`."""
+    read: Callable[[Path, dict[str, Any]], Family] | None = None
+    """From the family's folder and the contents of its `family.toml`. A kind has either this or `from_rows`."""
+    from_rows: Callable[[Rows], Family] | None = None
     converse: Callable[[Terms, Case], Conversation]
     """Given the same answers it must make the same requests, because a resumed run replays the stored ones."""
     deepest: Callable[[Terms, Case], Request | None]
@@ -173,6 +204,12 @@ class Kind:
     """From the verdict on finished answers, the one that they would get without format repair."""
     with_key: Callable[[Case, str], Case] | None = None
     """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""
+    doubts: Callable[[Family], list[str]] = lambda _: []
+    """What would make a score say less than it seems to. Real work can look like this too, so none is refused."""
+    changes: Callable[[Sequence[tuple[Case, Case]]], Iterable[tuple[Case, str]]] = changed_material
+    """For an amendment, from each frozen case and its corrected one: what is otherwise for the model, in words."""
+    files: Callable[[Case], Mapping[str, str]] = lambda _: {}
+    """The files that the model is to deliver, each with the text that it starts from."""
     open_workspace: Callable[[Terms, Case, Sandboxes], AbstractContextManager[Workspace]] | None = None
     """For work with tools. Each answer then comes with its effects, and an interrupted case starts again."""
     can_judge: Callable[[Case, Sequence[Answer]], bool] = lambda _, __: True

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from families.family import Family, FamilyError
+from families.family import Family, FamilyError, Kind, Rows
 from families.generators.options import Package
 from families.generators.registry import generate
-from families.kinds import fields
+from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
-from families.readers.attachments.attacher import find_file
-from families.readers.files import read_toml
-from families.readers.json_cases import JSON_SUFFIXES, read_json_cases
+from families.readers.files import find_file, read_json_lines, read_toml
 from families.readers.sidecar import read_sidecar
 from families.readers.tables.table import read_table
 
 _BUNDLED = Path(__file__).parent / "bundled"
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def _cannot_fetch(package: Package) -> Path:
@@ -33,6 +32,10 @@ class ReadOptions:
     table: Mapping[str, Any] = field(default_factory=dict)
     """In the place of the keys of `family.toml` that say how a table is read."""
     fetch: Callable[[Package], Path] = _cannot_fetch
+
+    @property
+    def encoding(self) -> str:
+        return str(self.table.get("encoding", ""))
 
 
 _PLAINLY = ReadOptions()
@@ -89,44 +92,35 @@ def _is_declared(folder: Path) -> bool:
 def _read_folder(folder: Path, reading: ReadOptions) -> Family:
     name = _name_from(folder.resolve().name)
     if (folder / "family.toml").exists():
-        remarks: list[str] = []
-        declared = {"name": name} | read_toml(folder / "family.toml", remarks)
-        family = _read_declared(folder, declared, reading)
-        return replace(family, remarks=(*remarks, *family.remarks))
+        return _read_declared(folder, {"name": name} | read_toml(folder / "family.toml"), reading)
     if (folder / "cases.jsonl").exists():
-        return _noting_unused(read_sidecar(folder, name), reading.table)
+        return _noting_unused(_built(read_sidecar(folder, name, reading.encoding)), reading.table.keys() - {"encoding"})
     raise FamilyError(f"{folder} is not a family: it needs family.toml and cases.jsonl.")
 
 
 def _read_declared(folder: Path, declared: dict[str, Any], reading: ReadOptions) -> Family:
-    source = folder / "family.toml"
+    source, lines = folder / "family.toml", folder / "cases.jsonl"
     if "generator" in declared:
-        return _noting_unused(_read_generated(folder, declared, reading), reading.table)
-    try:
-        kind = kind_of(str(declared.get("kind", "fields")))
-    except FamilyError as error:
-        raise FamilyError(f"{source}: {error}") from None
-    if "table" not in declared or kind is not fields.KIND:
-        return _noting_unused(kind.read(folder, declared), reading.table)
+        declared, rows = generate(folder, declared, reading.seed, reading.fetch)
+        placed = ((f"{declared['name']}, case {number}", row) for number, row in enumerate(rows, 1))
+        return _noting_unused(replace(_built(Rows(source, declared, placed)), is_generated=True), reading.table)
+    if read := _kind(source, declared).read:
+        return _noting_unused(read(folder, declared), reading.table)
+    if "table" not in declared:
+        if not lines.exists():
+            raise FamilyError(
+                f"{folder} has no cases.jsonl. Write one, or name a table in family.toml: table = 'cases.xlsx'"
+            )
+        encoding = reading.encoding or str(declared.get("encoding", ""))
+        declared = {key: value for key, value in declared.items() if key != "encoding"}
+        family = _built(Rows(source, declared, read_json_lines(lines, encoding), encoding=encoding))
+        return _noting_unused(family, reading.table.keys() - {"encoding"})
     written = str(declared.pop("table"))
     if (table := find_file(folder, written)) is None:
         raise FamilyError(f"{source}: there is no table '{written}'. Write its path from {folder.absolute()}.")
-    if (folder / "cases.jsonl").exists():
+    if lines.exists():
         raise FamilyError(f"{source} names a table, so the cases.jsonl beside it would be ignored. Remove one.")
-    return read_table(table, source, declared, reading.table)
-
-
-def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
-    """One command may name tables and other families together, so this is no error."""
-    options = ", ".join(f"--{key.replace('_', '-')}" for key in keys)
-    remark = f"{family.name} is not a table, so it was read without {options}."
-    return replace(family, remarks=(*family.remarks, remark)) if options else family
-
-
-def _read_generated(folder: Path, declared: dict[str, Any], reading: ReadOptions) -> Family:
-    declared, rows = generate(folder, declared, reading.seed, reading.fetch)
-    placed = ((f"{declared['name']}, case {number}", row) for number, row in enumerate(rows, 1))
-    return replace(fields.build(folder / "family.toml", declared, placed), is_generated=True)
+    return _built(read_table(table, source, declared, reading.table))
 
 
 def _read_file(path: Path, reading: ReadOptions) -> Family:
@@ -136,11 +130,32 @@ def _read_file(path: Path, reading: ReadOptions) -> Family:
             f"{path}: a family's declaration must be named family.toml, in small letters. Rename it, or if it is an "
             "edition file, give it to `labbench edition freeze`."
         )
-    if path.suffix.lower() not in JSON_SUFFIXES:
-        return read_table(path, path, {"name": name}, reading.table)
-    chosen = dict(reading.table)
-    family = read_json_cases(path, name, chosen.pop("instructions", ""), chosen.pop("encoding", None))
-    return _noting_unused(family, chosen)
+    if path.suffix.lower() not in _JSON_SUFFIXES:
+        return _built(read_table(path, path, {"name": name}, reading.table))
+    declared = {"name": name, "instructions": reading.table.get("instructions", "")}
+    family = _built(Rows(path, declared, read_json_lines(path, reading.encoding), encoding=reading.encoding))
+    family = replace(family, remarks=(*family.remarks, *texts_that_look_typed(family)))
+    return _noting_unused(family, reading.table.keys() - {"instructions", "encoding"})
+
+
+def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
+    try:
+        return kind_of(str(declared.get("kind", "fields")))
+    except FamilyError as error:
+        raise FamilyError(f"{source}: {error}") from None
+
+
+def _built(rows: Rows) -> Family:
+    if (from_rows := _kind(rows.source, rows.declared).from_rows) is None:
+        raise FamilyError(f"{rows.source}: a family of this kind has a folder for each case, and takes no rows.")
+    return from_rows(rows)
+
+
+def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
+    """One command may name tables and other families together, so this is no error."""
+    options = ", ".join(f"--{key.replace('_', '-')}" for key in sorted(keys))
+    remark = f"{family.name} is not a table, so it was read without {options}."
+    return replace(family, remarks=(*family.remarks, remark)) if options else family
 
 
 def _name_from(file_name: str) -> str:

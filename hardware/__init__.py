@@ -8,7 +8,7 @@ from hardware.lock import DeviceLock
 from hardware.processor import leaves_vectors_unused, processor_features
 from hardware.sampler import Sampler, Usage
 from hardware.search import STEP_TOKENS, Load, find_context
-from hardware.sheet import hardware_sheet, processor_of
+from hardware.sheet import hardware_sheet
 
 __all__ = [
     "HEADROOM_MIB",
@@ -35,6 +35,5 @@ __all__ = [
     "leaves_vectors_unused",
     "open_device",
     "processor_features",
-    "processor_of",
     "why_busy",
 ]

@@ -9,7 +9,7 @@ from hardware.devices import MIB, Device
 from hardware.processor import processor_name
 
 
-def hardware_sheet(device: Device) -> dict[str, str | int | None]:
+def hardware_sheet(device: Device) -> dict[str, Any]:
     return {
         "device": device.name,
         "device_kind": "gpu" if device.is_gpu else "cpu",
@@ -21,8 +21,3 @@ def hardware_sheet(device: Device) -> dict[str, str | int | None]:
         "host_memory_mib": round(psutil.virtual_memory().total / MIB),
         "system": f"{platform.system()} {platform.release().partition('-')[0]} {platform.machine()}",
     }
-
-
-def processor_of(sheet: dict[str, Any] | None) -> str | None:
-    """What tells two computers apart that go by one name. A GPU's id is part of the machine already."""
-    return f"{sheet['processor']} with {sheet['threads']} threads" if sheet else None

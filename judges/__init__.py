@@ -1,7 +1,4 @@
-"""What a reply is worth. Code runs only in the sandbox; everything else here is a pure function of text.
-
-The judges of code and of folders are imported from their own modules, so that a run without them does not load them.
-"""
+"""What a reply is worth. Code runs only in the sandbox; everything else here is a pure function of text."""
 
 from judges import exact_json
 from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_unrepaired

@@ -4,16 +4,18 @@ import copy
 import os
 import secrets
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import Connection
 
 from db import Database
+from db.facts import Hardware
 from db.machines import Machine
-from hardware import Device, open_device
+from hardware import Device, hardware_sheet, open_device
 from judges import Sandboxes
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings, load_settings
@@ -35,6 +37,8 @@ class Lab:
         self.tariff = Tariff(self.settings.electricity_price, self.settings.currency)
         url = self.settings.database_url
         self.db = Database(url.get_secret_value() if url else self.settings.home / "labbench.db")
+        self.loads_db = self.db
+        """Where the context search keeps its loads."""
 
     @cached_property
     def device(self) -> Device:
@@ -53,14 +57,25 @@ class Lab:
     def guarded(self, guard: Callable[[Connection], None]) -> Self:
         """The same lab, in which every write first has to pass the guard."""
         other = copy.copy(self)
-        other.db = self.db.guarded(guard)
+        other.db = other.loads_db = self.db.guarded(guard)
         return other
+
+    @contextmanager
+    def scratch(self) -> Iterator[Self]:
+        """The same machine and measured loads, with an empty database that is deleted afterwards."""
+        other = copy.copy(self)
+        with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "scratch.db"))) as other.db:
+            yield other
 
     def sandboxes(self, progress: Progress) -> Sandboxes:
         return open_sandboxes(self.settings, progress, unconfined=self._unconfined)
 
     def machine(self, memory_limit_mib: int | None) -> Machine:
         return Machine(self.machine_name, self.device.id, self.device.name, memory_limit_mib or 0)
+
+
+def hardware_of(device: Device, **more: Any) -> Hardware:
+    return Hardware(**hardware_sheet(device), **more)
 
 
 def _kept(file: Path, first_value: str) -> str:

@@ -1,10 +1,12 @@
 import os
+import shutil
 import signal
 import uuid
 
 import psycopg
 import pytest
 
+from db import Database
 from hardware import Host
 from judges import SandboxError
 from labbench.base.progress import Progress
@@ -25,10 +27,18 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Copying it is quicker than running the migrations for each test."""
+    Database(file := tmp_path_factory.mktemp("empty") / "labbench.db").close()
+    return file
+
+
 @pytest.fixture
-def bench(tmp_path, monkeypatch):
+def bench(tmp_path, monkeypatch, empty_database):
     """On SQLite and the processor, with the scripted engine."""
     made = Bench(tmp_path, monkeypatch)
+    shutil.copy(empty_database, made.home)
     yield made
     made.close()
 

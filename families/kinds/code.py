@@ -119,6 +119,16 @@ def _exercise(terms: Terms, case: Case) -> Exercise:
     return Exercise.model_validate(stated | {"toolchain": terms.toolchain, "base": case.material.get("base", {})})
 
 
+def files_to_deliver(case: Case) -> dict[str, str]:
+    material = case.material
+    return {path: material.get("base", {}).get(path, material.get("stub", "")) for path in material["files"]}
+
+
+def stub_of(case: Case) -> str | None:
+    """The beginning of the one file, which a reply only completes."""
+    return case.material.get("stub")
+
+
 def _reference(case: Case) -> list[Answer]:
     change = [Answer(write_delivery(case.key["change"]["reference"]))] if "change" in case.key else []
     return [Answer(write_delivery(case.key["reference"])), *change]
@@ -139,5 +149,6 @@ KIND = Kind(
     expected=lambda case: write_delivery(case.key["reference"]),
     wrong_answers=_wrong_answers,
     judges_inline=False,
+    files=files_to_deliver,
     unrepaired=unrepaired_delivery,
 )

@@ -1,7 +1,7 @@
 """The `fields` kind: one prompt, and an answer that is compared with the expected one."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from difflib import get_close_matches
@@ -11,12 +11,24 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, StrictBool, field_validator
 
-from families.family import MOST_OUTPUT_TOKENS, Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms
+from families.family import (
+    MOST_OUTPUT_TOKENS,
+    Answer,
+    Case,
+    Conversation,
+    Family,
+    FamilyError,
+    Kind,
+    Request,
+    Rows,
+    Terms,
+)
+from families.kinds import field_checks
 from families.kinds.schemas import describe_answer, fits_schema, merge_shapes, schema_for, with_dates
 from families.kinds.variants import budget_of
 from families.prompts import Image, frozen_prompt
 from families.readers.attachments import Attacher
-from families.readers.files import parse_object, read_json_lines
+from families.readers.files import parse_object
 from families.readers.validation import split_terms, suggest, validate
 from judges import FIELDS_VERSION, AnswerKey, Outcome, Sandboxes, Verdict, exact_json, judge_fields, judge_unrepaired
 
@@ -73,27 +85,16 @@ class _Row(_Rules):
     max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] | None = None
 
 
-def build(
-    source: Path,
-    declared: dict[str, Any],
-    rows: Iterable[tuple[str, dict[str, Any]]],
-    remarks: Sequence[str] = (),
-    *,
-    folder: Path | None = None,
-    names_in_any_case: bool = False,
-) -> Family:
-    """Make a family from its declaration and its rows, each with the place that it was read from.
-
-    Attachments are found from `folder`, or else from that of `source`. Reading the rows may add to `remarks`.
-    """
+def _from_rows(given: Rows) -> Family:
+    source, declared = given.source, given.declared
     terms, options = split_terms(declared, _Options, source)
     if terms.score not in ("cases", "fields"):
         raise FamilyError(f'{source}: score is "cases" or "fields" in a family of this kind.')
-    checked = deque((place, _check_row(place, row)) for place, row in rows)
+    checked = deque((place, _check_row(place, row)) for place, row in given.rows)
     _check_paths(source, options, [row.expected for _, row in checked])
     # Types come from the whole family, so that the description of a field never hints at one case's answer.
     shape = merge_shapes(_dated(place, row, options) for place, row in checked)
-    attacher = Attacher(folder or source.parent)
+    attacher = Attacher(given.folder or source.parent, given.encoding)
     systems: dict[str, str] = {}
     cases = []
     for number in range(1, len(checked) + 1):
@@ -117,7 +118,7 @@ def build(
             "unordered": options.unordered + row.unordered,
             "semantic_fields": options.semantic_fields + row.semantic_fields,
             "date_fields": options.date_fields + row.date_fields,
-            "names_in_any_case": names_in_any_case,
+            "names_in_any_case": given.names_in_any_case,
         }
         cases.append(
             Case(
@@ -133,16 +134,7 @@ def build(
         terms = terms.model_copy(update={"needs": (*terms.needs, "vision")})
     if terms.depths and terms.repetitions > 1:
         raise FamilyError(f"{source}: speed is measured on tasks that the engine has not seen. Remove repetitions.")
-    return Family(terms, cases, (*remarks, *attacher.remarks))
-
-
-def _read(folder: Path, declared: dict[str, Any]) -> Family:
-    if not (folder / "cases.jsonl").exists():
-        raise FamilyError(
-            f"{folder} has no cases.jsonl. Write one, or name a table in family.toml: table = 'cases.xlsx'"
-        )
-    remarks: list[str] = []
-    return build(folder / "family.toml", declared, read_json_lines(folder / "cases.jsonl", remarks), remarks)
+    return Family(terms, cases, (*given.remarks, *attacher.remarks))
 
 
 def _converse(terms: Terms, case: Case) -> Conversation:
@@ -240,7 +232,9 @@ def _check_paths(place: object, rules: _Rules, answers: list[Any]) -> None:
 
 
 KIND = Kind(
-    read=_read,
+    from_rows=_from_rows,
+    doubts=field_checks.doubts_about,
+    changes=field_checks.changes,
     converse=_converse,
     deepest=lambda terms, case: next(_converse(terms, case)),
     judge=_judge,

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms, WrongAnswer
-from families.kinds.code import delivery_in, unrepaired_delivery
+from families.kinds.code import delivery_in, files_to_deliver, unrepaired_delivery
 from families.kinds.exercises import (
     Contents,
     Edits,
@@ -167,6 +167,7 @@ KIND = Kind(
     reference=lambda case: [Answer(write_delivery(case.key["reference"]))],
     expected=lambda case: write_delivery(case.key["reference"]),
     judges_inline=False,
+    files=files_to_deliver,
     parts=_parts,
     categories=_categories,
     unrepaired=unrepaired_delivery,

@@ -1,19 +1,19 @@
-"""The kinds of family. A new kind is one module and its name here."""
-
-from importlib import import_module
+"""The kinds of family by name. A new kind is one module and one entry here."""
 
 from families.family import FamilyError, Kind
+from families.kinds import agentic, code, fields, quality, repository
 from families.readers.validation import suggest
 
-_NAMES = ("fields", "code", "quality", "agentic", "repository")
-
-KINDS: dict[str, Kind] = {}
-"""Those in use so far. Each brings its judges, which take time to import."""
+KINDS = {
+    "fields": fields.KIND,
+    "code": code.KIND,
+    "quality": quality.KIND,
+    "agentic": agentic.KIND,
+    "repository": repository.KIND,
+}
 
 
 def kind_of(name: str) -> Kind:
     if name not in KINDS:
-        if name not in _NAMES:
-            raise FamilyError(f"There is no family kind {name!r}. {suggest(name, _NAMES)}")
-        KINDS[name] = import_module(f"families.kinds.{name}").KIND
+        raise FamilyError(f"There is no family kind {name!r}. {suggest(name, KINDS)}")
     return KINDS[name]

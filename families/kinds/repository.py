@@ -4,17 +4,57 @@ A key has hidden tests and a reference patch. Or it has `harness`: by a patch's 
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from families.family import Answer, Case, Effects, Family, FamilyError, Kind, Terms, Workspace
 from families.kinds import tool_loop
 from judges import Limits, Outcome, Sandboxes, Verdict
 from judges.code.patches import PATCH_VERSION, PatchJudge, check_out, record_patch
 from judges.code.stages import Exercise
+
+
+class Brief(NamedTuple):
+    prompt: str
+    max_turns: int
+    agent_seconds: int
+    limits: Limits
+    location: str
+
+
+class HiddenTests(NamedTuple):
+    stages: list[dict[str, Any]]
+    hidden: dict[str, str]
+    reference: str
+
+
+def task_case(
+    name: str, brief: Brief, commit: str, loop: tool_loop.LoopLimits, tests: HiddenTests | None, origin: str
+) -> Case:
+    """Without tests, SWE-bench's harness judges it."""
+    own = {"commit": commit, "agent_seconds": brief.agent_seconds, "limits": brief.limits.model_dump()}
+    key = {"location": brief.location} | (tests._asdict() if tests else {"harness": {}})
+    return Case(name, Decimal(1), tool_loop.loop_material(brief.prompt, loop) | own, key, origin)
+
+
+def brief_of(case: Case) -> Brief:
+    material = case.material
+    numbers = int(material["max_turns"]), int(material["agent_seconds"])
+    return Brief(material["prompt"], *numbers, Limits(**material["limits"]), case.key["location"])
+
+
+def findings_of(case: Case) -> dict[str, str] | None:
+    """The harness's, by the hash of the patch. None for a task that has hidden tests."""
+    return case.key.get("harness")
+
+
+def with_findings(case: Case, findings: Mapping[str, str]) -> Case:
+    return replace(case, key={**case.key, "harness": {**case.key["harness"], **findings}})
 
 
 def source_of(case: Case, sandboxes: Sandboxes) -> Path:

@@ -1,12 +1,13 @@
 """Work that was done elsewhere and comes as files: one folder for each model."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from families.family import Answer, Case, Family, FamilyError
+from families.kinds.registry import kind_of
+from families.readers.text import decode, unix_lines
 from judges import MAX_REPLY_CHARS
 
 _NOT_GRADED = ("_", ".")
@@ -28,8 +29,8 @@ def submission_template(family: Family) -> Iterator[tuple[str, str]]:
     places = _places(family)
     for case in family.cases:
         yield f"_prompts/{_as_name(case)}.md", case.material["prompt"] + "\n"
-        for path, place in places[case.id].items():
-            yield f"_template/{place}", case.material.get("base", {}).get(path, case.material.get("stub", ""))
+        for path, text in kind_of(family.terms.kind).files(case).items():
+            yield f"_template/{places[case.id][path]}", text
 
 
 def read_submissions(family: Family, folder: Path) -> tuple[list[Submission], list[str]]:
@@ -92,16 +93,9 @@ def _read(folder: Path, place: str) -> str | None:
     if len(data) > MAX_REPLY_CHARS:
         raise _UnusableError(f"{place} is longer than {MAX_REPLY_CHARS:,} bytes")
     try:
-        return re.sub(r"\r\n?", "\n", data.decode(_encoding_of(data)))
-    except UnicodeDecodeError:
-        raise _UnusableError(f"{place} is neither UTF-8 nor UTF-16: save it as UTF-8") from None
-
-
-def _encoding_of(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # Source code starts with ASCII, so without a mark the zero byte tells the order.
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8-sig")
+        return unix_lines(decode(data, place))
+    except FamilyError as error:
+        raise _UnusableError(str(error).rstrip(".")) from None
 
 
 def _unasked(folder: Path, inner: Path, asked: set[Path]) -> Iterator[str]:

@@ -1,8 +1,10 @@
-"""A case as a probe or a retry asks it. What is expected stays the same."""
+"""What all kinds' prompts have in common, and a case as a probe or a retry asks it. What is expected stays the same."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
-from families.family import Answer, Case, Terms
+from families.family import Answer, Case, Family, Terms
 from families.kinds.schemas import describe_answer, description_in
 from families.prompts import images_in, text_of
 from judges import Outcome, Verdict, drop_reasoning
@@ -58,8 +60,17 @@ def budget_of(terms: Terms, case: Case) -> int:
     return int(case.material.get("max_output_tokens", terms.max_output_tokens))
 
 
-def without_own_budget(case: Case) -> Case:
-    return replace(case, material={name: value for name, value in case.material.items() if name != "max_output_tokens"})
+def has_schema(case: Case) -> bool:
+    return "schema" in case.material
+
+
+def images_named(material: Mapping[str, Any]) -> list[str]:
+    return images_in(material.get("prompt", ""))
+
+
+def with_budget(family: Family, tokens: int) -> Family:
+    cases = [_with(case, max_output_tokens=tokens) for case in family.cases]
+    return Family(family.terms.model_copy(update={"max_output_tokens": tokens}), cases)
 
 
 def feedback_on(answer: Answer, verdict: Verdict) -> str:

@@ -1,8 +1,10 @@
 """Read the text files that users write, with errors that name the file, the line and the remedy."""
 
 import json
+import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -22,11 +24,8 @@ def read_bytes(path: Path) -> bytes:
         raise FamilyError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_text(path: Path, remarks: list[str] | None = None, encoding: str | None = None) -> str:
-    text, detected = decode(read_bytes(path), path, encoding)
-    if detected and remarks is not None:
-        remarks.append(f"{path}: read as {detected}.")
-    return text
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), path, encoding)
 
 
 def read_tree(folder: Path) -> dict[str, str]:
@@ -39,19 +38,17 @@ def read_source(path: Path) -> str:
     return read_text(path).replace("\r\n", "\n")
 
 
-def read_toml(path: Path, remarks: list[str] | None = None, *, exact_numbers: bool = True) -> dict[str, Any]:
+def read_toml(path: Path, *, exact_numbers: bool = True) -> dict[str, Any]:
     try:
-        text = unfenced(unix_lines(read_text(path, remarks)))
+        text = unfenced(unix_lines(read_text(path)))
         return tomllib.loads(text, parse_float=Decimal if exact_numbers else float)
     except tomllib.TOMLDecodeError as error:
         raise FamilyError(f"{path} is not valid TOML: {error}.") from None
 
 
-def read_json_lines(
-    path: Path, remarks: list[str] | None = None, encoding: str | None = None
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def read_json_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object and its place, from a file that has one a line or all in one array."""
-    text = unfenced(unix_lines(read_text(path, remarks, encoding)))
+    text = unfenced(unix_lines(read_text(path, encoding)))
     # No JSON string runs over two lines, so a line that begins thus is a comment.
     text = re.sub(r"(?m)^[ \t]*//.*", "", text)
     if text.lstrip().startswith("["):
@@ -88,3 +85,20 @@ def _as_object(value: Any, place: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise FamilyError(f"{place}: expected a JSON object, found {exact_json.brief(value, 40)}.")
     return value
+
+
+def find_file(folder: Path, written: str) -> Path | None:
+    """As Windows or macOS would: with either slash, in any letter case, and with accents composed or not."""
+    path = folder
+    try:
+        for step in Path(written.strip().strip('"').replace("\\", "/")).parts:
+            alike = [] if (path / step).exists() else [each for each in path.iterdir() if _same(each.name, step)]
+            path = alike[0] if len(alike) == 1 else path / step
+        return path if path.is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _same(found: str, written: str) -> bool:
+    found = os.fsencode(found).decode(errors="replace")
+    return unicodedata.normalize("NFC", found).casefold() == unicodedata.normalize("NFC", written).casefold()

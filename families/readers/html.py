@@ -86,10 +86,9 @@ class Page(HTMLParser):
 
 
 def decode_page(data: bytes, name: object, declared: str | None = None) -> str:
+    """`declared` is for a page that does not name its own encoding."""
     stated = re.search(rb"""<meta[^>]+charset=["']?([\w-]+)""", data[:4000], re.IGNORECASE)
-    named = stated[1].decode().lower() if stated else None
-    # Browsers read these two as Windows-1252, and so pages rely on it.
-    return decode(data, name, declared or ("windows-1252" if named in ("iso-8859-1", "us-ascii") else named))[0]
+    return decode(data, name, declared, stated[1].decode() if stated else None)
 
 
 def _span(stated: str | None) -> int:

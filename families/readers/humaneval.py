@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from families.family import FamilyError
+from families.readers.text import decode
 from families.readers.validation import validate
 from judges import Limits, Sandboxes
 from judges.code.calls import record_calls
@@ -49,8 +50,8 @@ class Problem(BaseModel):
 def read_problems(path: Path) -> list[Problem]:
     try:
         data = path.read_bytes()
-        text = (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        text = decode(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data, path)
+    except (OSError, EOFError, zlib.error) as error:
         raise FamilyError(f"Cannot read {path} as JSON lines, gzipped or plain: {error}.") from None
     problems: dict[str, Problem] = {}
     for number, line in enumerate(text.split("\n"), 1):

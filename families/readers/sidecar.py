@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from families.family import Family
-from families.kinds import fields
+from families.family import Rows
 from families.readers.files import parse_object, read_json_lines, read_text
 
 # A suite may hold any other key. Our own rules are among these, so that none is dropped unseen.
@@ -12,7 +11,7 @@ _RULES = ("semantic_fields", "date_fields", "accept", "tolerance", "unordered")
 _KEYS = {name: name for name in _SAME_KEYS + _RULES} | {"max_tokens": "max_output_tokens"}
 
 
-def read_sidecar(folder: Path, name: str) -> Family:
+def read_sidecar(folder: Path, name: str, encoding: str) -> Rows:
     suite_file = folder / "suite.json"
     suite = parse_object(read_text(suite_file), str(suite_file)) if suite_file.exists() else {}
     declared = {
@@ -22,9 +21,8 @@ def read_sidecar(folder: Path, name: str) -> Family:
         "instructions": "Answer with a single JSON object and nothing around it.",
         "describe_fields": False,
     }
-    remarks: list[str] = []
     rows = (
         (place, {ours: row[theirs] for theirs, ours in _KEYS.items() if row.get(theirs) is not None})
-        for place, row in read_json_lines(folder / "cases.jsonl", remarks)
+        for place, row in read_json_lines(folder / "cases.jsonl", encoding)
     )
-    return fields.build(suite_file, declared, rows, remarks)
+    return Rows(suite_file, declared, rows, encoding=encoding)

@@ -16,7 +16,7 @@ from labbench.reports.amendments import Amendment
 from labbench.reports.grid import GridRow, Only, case_grid
 from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
 from labbench.reports.results import Report, report
-from labbench.views.formats import Format, formatted
+from labbench.views.files import Format, sheet_file
 
 router = APIRouter()
 
@@ -69,7 +69,7 @@ def get_results(lab: TheLab, name: str) -> Report:
 )
 def get_sheet(lab: TheLab, name: str, form: Annotated[Format, Query(alias="format")] = "html") -> Response:
     """The same as `labbench report --format`."""
-    return Response(formatted(get_results(lab, name), form) + "\n", media_type=_MEDIA_TYPES[form])
+    return Response(sheet_file(get_results(lab, name), form) + "\n", media_type=_MEDIA_TYPES[form])
 
 
 @router.get("/editions/{name}/cases", tags=["editions"])

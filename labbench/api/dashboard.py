@@ -2,26 +2,37 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from db import StorageError, editions, jobs, models
+from db import StorageError, editions, facts, jobs, models
 from db.jobs import State
 from editions import bundled_editions
-from hardware import hardware_sheet
 from labbench import __version__
 from labbench.api.requests import TheLab
 from labbench.catalog.editions import find_edition
+from labbench.experiments.studies.registry import find_study
+from labbench.lab import hardware_of
 from labbench.models.folders import gguf_files
 from labbench.queue import placement
+from labbench.reports.cases import find_run
+from labbench.reports.comparison import compare
 from labbench.reports.records import JobRecord, job_record
+from labbench.reports.results import report
+from labbench.reports.studies import study_result
 from labbench.reports.trends import Series, trends
+from labbench.runs.flags import FLAGS
+from labbench.views.comparison import comparison_section
+from labbench.views.document import Section
+from labbench.views.run import findings, run_record
+from labbench.views.sheet import sheet
+from labbench.views.study import study_document, tasks_section
 
 router = APIRouter(tags=["dashboard"])
 
@@ -43,6 +54,8 @@ class Summary(BaseModel):
     """Newest first."""
     edition_choices: list[str]
     model_choices: list[str]
+    flags: dict[str, str]
+    """What each of a result's flags means."""
 
 
 class Queue(BaseModel):
@@ -56,7 +69,7 @@ class Queue(BaseModel):
 
 class Hardware(BaseModel):
     machine: str
-    sheet: dict[str, Any]
+    sheet: facts.Hardware
     free_mib: int
     memory_limit_mib: int | None
     throttling: list[str]
@@ -81,6 +94,7 @@ def get_summary(lab: TheLab) -> Summary:
         editions=[EditionName(name=edition.name, dated_from=edition.base) for edition in frozen],
         edition_choices=list(dict.fromkeys([*(each.name for each in frozen if not each.base), *bundled_editions()])),
         model_choices=[*names, *filter(str.isprintable, files), "starter:Q8_0"],
+        flags=FLAGS,
     )
 
 
@@ -101,7 +115,7 @@ def get_queue(lab: TheLab) -> Queue:
 def get_hardware(lab: TheLab) -> Hardware:
     return Hardware(
         machine=lab.machine_name,
-        sheet=hardware_sheet(lab.device),
+        sheet=hardware_of(lab.device),
         free_mib=round(lab.device.free_mib()),
         memory_limit_mib=lab.settings.memory_limit,
         throttling=sorted(lab.device.throttling()),
@@ -120,6 +134,42 @@ def get_trends(
         frozen = editions.listed(connection)
         bases = chosen or [each for each in frozen if each.name in {dated.base for dated in frozen}]
         return Trends(series=[series for base in bases for series in trends(connection, base, lab.tariff, last=last)])
+
+
+@router.get("/dashboard/sheet")
+def get_sheet_view(lab: TheLab, edition: str) -> Sequence[Section]:
+    """This and the three below give a view ready to draw. Its words may change in any release."""
+    found = find_edition(lab, edition)
+    with lab.db.read() as connection:
+        return sheet(report(connection, found, lab.tariff)).sections
+
+
+@router.get("/dashboard/run")
+def get_run_view(lab: TheLab, run: str) -> Sequence[Section]:
+    with lab.db.read() as connection:
+        found = find_run(connection, run)
+        record, edition = run_record(connection, found, lab.tariff), editions.get(connection, found.edition_id)
+        empty = report(connection, edition, lab.tariff, only=[])
+    # A void run cannot be diagnosed.
+    results = [
+        each.model_copy(update={"next_diagnostic": None}) if record.void_reason else each for each in record.results
+    ]
+    return sheet(empty.model_copy(update={"results": results})).sections if results else findings(record)
+
+
+@router.get("/dashboard/comparison")
+def get_comparison_view(lab: TheLab, run: str, other: str) -> Sequence[Section]:
+    with lab.db.read() as connection:
+        return [comparison_section(compare(connection, find_run(connection, run), find_run(connection, other)))]
+
+
+@router.get("/dashboard/study")
+def get_study_view(lab: TheLab, study: str) -> Sequence[Section]:
+    edition = find_study(lab, study)
+    with lab.db.read() as connection:
+        result = study_result(connection, edition, lab.tariff)
+    first, *others = study_document(result, result.arms).sections
+    return [first, *([tasks_section(result)] if result.arms else []), *others]
 
 
 @router.get("/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})

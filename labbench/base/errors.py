@@ -2,6 +2,11 @@
 
 import errno
 
+from db import StorageError
+from families import FamilyError
+from hardware import HardwareError, UnknownDeviceError
+from judges import SandboxError
+
 
 class BadInputError(Exception):
     """Trying again cannot help until the user changes something. The message says what."""
@@ -38,11 +43,6 @@ def is_disk_full(error: BaseException) -> bool:
 
 def explain(error: Exception) -> tuple[str, int] | None:
     """The message and exit status of an expected error, from any of our packages; None for a bug."""
-    from db import StorageError
-    from families import FamilyError
-    from hardware import HardwareError, UnknownDeviceError
-    from judges import SandboxError
-
     if isinstance(error, BadInputError | FamilyError | UnknownDeviceError):
         return str(error), 2
     if isinstance(error, FaultError | HardwareError | SandboxError | StorageError):

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+from sqlalchemy import Connection
 
 from labbench.base.errors import FaultError, StoppedError
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
 _POLL_SECONDS = 0.1
 

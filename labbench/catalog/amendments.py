@@ -13,14 +13,14 @@ from db.tables import RUN_TABLES
 from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
 from families import Family, for_each_case, kind_of, suggest
 from hardware import heavy_work
-from judges import Sandboxes, exact_json
+from judges import Sandboxes
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.reports.amendments import Amendment, RunChanges, changes_in
 from labbench.reports.cases import case_name
 from labbench.runs.attempts import Attempt, Task, attempts_in, is_ready, judge_attempts, tasks_of, verdict_row
-from labbench.runs.variations import retries_of, variation_of, varied
+from labbench.runs.variations import variation_of
 
 _Rows = dict[Slot, dict[str, Any]]
 
@@ -81,7 +81,7 @@ def draft_amendment(
         (family.name, case.id)
         for family, before in zip(plan.families, old.families, strict=True)
         for case, was in zip(family.cases, before.cases, strict=True)
-        if exact_json.dumps(case.key) != exact_json.dumps(was.key)
+        if not case.has_key_of(was)
     }
     judging = _Judging(lab, edition, plan, rekeyed, lab.sandboxes(progress), progress)
     verdicts, changes = [], []
@@ -140,8 +140,8 @@ class _Judging:
         check_plan(replace(self.plan, families=touched), self.sandboxes)
 
     def judge_again(self, run: Run, edition: Edition) -> tuple[_Rows, RunChanges]:
-        variation, number = variation_of(run.kind, run.variation), edition.amendment + 1
-        plan, rows, work = varied(self.plan, variation), {}, []
+        variation, number = variation_of(run), edition.amendment + 1
+        plan, rows, work = variation.vary(self.plan), {}, []
         with self.lab.db.read() as connection:
             earlier = {slot: row._asdict() for slot, row in runs.verdicts(connection, run, edition.amendment).items()}
             for task in tasks_of(plan, run.capabilities):
@@ -152,7 +152,7 @@ class _Judging:
                 attempts = [
                     each for each in attempts_in(task, runs.replies(connection, run, task.slot)) if each.is_complete
                 ]
-                if task.slot in earlier or is_ready(task, attempts, retries_of(variation)):
+                if task.slot in earlier or is_ready(task, attempts, variation.retries):
                     work.append((task, attempts))
 
         def judge(each: tuple[Task, list[Attempt]]) -> dict[str, Any]:

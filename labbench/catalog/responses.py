@@ -20,14 +20,14 @@ from families import (
     suggest,
     validate,
 )
+from families.kinds import code
 from judges import Outcome, SandboxError, Sandboxes, Tally, Verdict, exact_json
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.text import Printable
 from labbench.engines.limits import why_cut_off
 from labbench.reports.scores import FamilyVerdict, score_of, verdict_of
-from labbench.reports.stages import StageResults, maxima_of, points_text, stage_results
-from labbench.views.tabular import score_text
+from labbench.reports.stages import StageResults, maxima_of, stage_results
 
 _NO_RESPONSE = [Answer("", cut_off="there is no response")]
 
@@ -135,14 +135,14 @@ def read_responses(family: Family, file: Path) -> dict[str, list[Answer]]:
 
 
 def _sample_files(case: Case, sample: _Sample, place: str) -> dict[str, str]:
-    if "stub" not in case.material:
+    if (stub := code.stub_of(case)) is None:
         raise BadInputError(
             f'{place}: samples need a family from `family import humaneval`. Write {{"id", "content"}}.'
         )
     if sample.solution is None and sample.completion is None:
         raise BadInputError(f"{place}: a sample needs a completion or a solution.")
-    whole = f"{case.material['stub']}{sample.completion}" if sample.solution is None else sample.solution
-    return {case.material["files"][0]: whole}
+    whole = f"{stub}{sample.completion}" if sample.solution is None else sample.solution
+    return dict.fromkeys(code.files_to_deliver(case), whole)
 
 
 class JudgedModel(Judged):
@@ -150,14 +150,14 @@ class JudgedModel(Judged):
     remarks: list[str]
 
 
-class Comparison(BaseModel):
+class Submissions(BaseModel):
     family: str
     models: list[JudgedModel]
     """In the order of their names."""
     remarks: list[str]
 
 
-def judge_submissions(family: Family, folder: Path, sandboxes: Sandboxes, progress: Progress) -> Comparison:
+def judge_submissions(family: Family, folder: Path, sandboxes: Sandboxes, progress: Progress) -> Submissions:
     submissions, remarks = read_submissions(family, folder)
     sandboxes.versions(family.terms.toolchain)
     models = []
@@ -167,20 +167,4 @@ def judge_submissions(family: Family, folder: Path, sandboxes: Sandboxes, progre
         except SandboxError as error:
             raise SandboxError(f"Cannot judge {folder / each.model}. {error}") from None
         models.append(JudgedModel(**dict(judged), model=each.model, remarks=each.remarks))
-    return Comparison(family=family.name, models=models, remarks=remarks)
-
-
-def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    """The columns, and a row for each model."""
-    categories = [name.capitalize() for name in comparison.models[0].categories or ()]
-    rows = [
-        [
-            each.model,
-            *map(points_text, (each.categories or {}).values()),
-            score_text(each.score),
-            *([each.grade] if each.grade else []),
-            each.verdict.replace("_", " "),
-        ]
-        for each in comparison.models
-    ]
-    return ["Model", *categories, "Score", *(["Grade"] if categories else []), "Verdict"], rows
+    return Submissions(family=family.name, models=models, remarks=remarks)

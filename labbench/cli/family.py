@@ -5,9 +5,21 @@ from typing import Annotated, Literal
 
 import typer
 
+from families import (
+    bundled_families,
+    bundled_summary,
+    copied_files,
+    read_family,
+    submission_template,
+    template_files,
+    write_folder,
+)
+from families.readers import humaneval
 from labbench.base.errors import BadInputError
-from labbench.cli import options
-from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.base.settings import load_settings
+from labbench.catalog.families import reading_for
+from labbench.cli import family_build, family_check, options
+from labbench.cli.output import displayed, show, show_json, show_list, show_table
 
 app = typer.Typer()
 family_app = typer.Typer(help="Start, import, check and list families.", no_args_is_help=True)
@@ -29,11 +41,6 @@ def new(
     as_json: options.Json = False,
 ) -> None:
     """Write a small working family to start from, or a template for `judge --submissions`."""
-    from families import copied_files, submission_template, template_files, write_folder
-    from labbench.base.settings import load_settings
-    from labbench.catalog.families import reading_for
-    from labbench.cli.display import displayed
-
     source = source or (folder.name if seed is not None else None)
     if sum(choice is not None for choice in (kind, source, submissions)) > 1:
         raise BadInputError("--kind, --from and --submissions each make another folder. Give one of them.")
@@ -64,9 +71,6 @@ def import_family(
     as_json: options.Json = False,
 ) -> None:
     """Turn a public exam into a family."""
-    from families import read_family, write_folder
-    from families.readers import humaneval
-
     problems = humaneval.read_problems(file)
     with options.sandboxes(file.name, unconfined=unconfined) as (sandboxes, progress):
         progress.begin("importing", total=len(problems))
@@ -81,11 +85,13 @@ def import_family(
 @family_app.command("list")
 def list_families(as_json: options.Json = False) -> None:
     """List the bundled families."""
-    from families import bundled_families, bundled_summary
-
     found = list(map(bundled_summary, bundled_families()))
     if as_json:
         show_list(found)
     else:
         rows = (list((each | {"generated": "yes" * each["generated"]}).values()) for each in found)
         show_table(("Family", "Kind", "Cases", "Generated", "Description"), rows, ["Cases"])
+
+
+family_app.add_typer(family_check.app)
+family_app.add_typer(family_build.app)

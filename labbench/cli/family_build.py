@@ -3,22 +3,30 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from families import write_folder
+from families.generators.long_context.cases import STANDARD_LENGTHS
+from families.generators.long_context.document import BYTES_PER_TOKEN, Document, Measure, estimated_tokens
+from families.generators.long_context.folder import read_documents
+from families.generators.long_context.lengths import Built, build_length
+from families.generators.long_context.manuals import read_manuals
+from families.generators.long_context.own_questions import read_own_questions
+from families.generators.long_context.questions import LengthError
 from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings
 from labbench.cli import options
-from labbench.cli.family import family_app
-from labbench.cli.output import show, show_json, show_table
+from labbench.cli.output import displayed, show, show_json, show_table
+from labbench.downloads.documents import fetch_package
+from labbench.models.tokenizer import YARDSTICK, yardstick_tokens
 
-if TYPE_CHECKING:
-    from families.generators.long_context.document import Document, Measure
-    from families.generators.long_context.lengths import Built
-    from labbench.base.progress import Progress
+app = typer.Typer()
 
 
-@family_app.command()
+@app.command()
 def build(
     kind: Annotated[Literal["long-context"], typer.Argument(metavar="KIND", help="long-context.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, which names the families.")],
@@ -34,16 +42,10 @@ def build(
     questions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own: a table of document, question and answer.")
     ] = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Assemble whole documents into one family for each length, with questions spread over the depth."""
-    from families import write_folder
-    from families.generators.long_context.cases import STANDARD_LENGTHS
-    from families.generators.long_context.lengths import build_length
-    from families.generators.long_context.own_questions import read_own_questions
-    from families.generators.long_context.questions import LengthError
-    from labbench.cli.display import displayed
-
     wanted = STANDARD_LENGTHS if lengths is None else _read_lengths(lengths)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInputError(f"{out} exists and is not an empty folder. Name a new one.")
@@ -51,8 +53,8 @@ def build(
     built, left_out = [], {}
     with displayed(kind) as progress:
         measure, measured_by = _choose_measure(progress)
-        documents = _documents(folder, questions, measure, progress)
-        own = read_own_questions(questions, documents) if questions else []
+        documents = _documents(folder, questions, encoding, measure, progress)
+        own = read_own_questions(questions, documents, encoding) if questions else []
         progress.begin("assembling", f"{len(documents):,} documents")
         for length in wanted:
             try:
@@ -94,10 +96,7 @@ def _read_lengths(written: str) -> list[int]:
     return sorted(set(lengths))
 
 
-def _choose_measure(progress: "Progress") -> "tuple[Measure, str]":
-    from families.generators.long_context.document import BYTES_PER_TOKEN, estimated_tokens
-    from labbench.models.tokenizer import YARDSTICK, yardstick_tokens
-
+def _choose_measure(progress: Progress) -> tuple[Measure, str]:
     if yardstick_tokens("") is not None:
         return lambda text: yardstick_tokens(text) or 0, YARDSTICK
     progress.warn(
@@ -108,20 +107,15 @@ def _choose_measure(progress: "Progress") -> "tuple[Measure, str]":
 
 
 def _documents(
-    folder: Path | None, questions: Path | None, measure: "Measure", progress: "Progress"
-) -> "list[Document]":
-    from families.generators.long_context.folder import read_documents
-    from families.generators.long_context.manuals import read_manuals
-    from labbench.base.settings import load_settings
-    from labbench.downloads.documents import fetch_package
-
+    folder: Path | None, questions: Path | None, encoding: str | None, measure: Measure, progress: "Progress"
+) -> list[Document]:
     if folder is None:
         return list(read_manuals(partial(fetch_package, load_settings().cache, progress)))
     progress.begin("reading", str(folder))
-    return read_documents(folder, measure, progress.tell, apart_from=questions)
+    return read_documents(folder, measure, progress.tell, apart_from=questions, encoding=encoding)
 
 
-def _summary(built: "Built", measure: "Measure") -> dict[str, Any]:
+def _summary(built: Built, measure: Measure) -> dict[str, Any]:
     cases = [
         {
             "id": case.row["id"],

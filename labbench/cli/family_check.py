@@ -1,22 +1,25 @@
 """`family check`: see a family as a model will, and try it, before anything is frozen."""
 
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from typing import Annotated
 
 import typer
 
 from labbench.base.errors import BadInputError
+from labbench.catalog.checks import FamilyCheck, Preview, check_family, preview
 from labbench.cli import options
-from labbench.cli.family import family_app
-from labbench.cli.output import show, show_json, show_table
-
-if TYPE_CHECKING:
-    from labbench.catalog.checks import FamilyCheck, Preview
-    from labbench.experiments.trials import Tried
+from labbench.cli.output import displayed, show, show_json, show_table
+from labbench.experiments.trials import Tried, try_model
+from labbench.lab import Lab
+from labbench.views.phrases import reason_text
 
 _SHOWN_CHARACTERS = 2400
 
+app = typer.Typer()
 
-@family_app.command()
+
+@app.command()
+@options.with_table_options
 def check(
     family: options.FamilyArgument,
     case: Annotated[str | None, typer.Option(metavar="ID", help="Show this case, and in full.")] = None,
@@ -27,27 +30,14 @@ def check(
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     seed: options.Seed = None,
-    column: options.Column = None,
-    decimal: options.DecimalMark = None,
-    dates: options.Dates = None,
-    as_text: options.AsText = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    instructions: options.Instructions = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
+    *,
+    table: options.TableOptions,
 ) -> None:
     """Show what a model will see, count tokens, and judge the reference answers. Exits with 2 if a check fails."""
-    from dataclasses import replace
-
-    from labbench.catalog.checks import check_family, preview
-    from labbench.cli.display import displayed
-    from labbench.experiments.trials import try_model
-    from labbench.lab import Lab
-
     if base_url and model is None:
         raise BadInputError("--base-url goes with --try NAME.")
-    table = options.table_options(column, decimal, dates, as_text, sheet, encoding, instructions)
     found = options.read_one_family(family, seed=seed, table=table)
     seen = preview(found, case)
     with options.sandboxes(found.name, unconfined=unconfined) as (sandboxes, progress):
@@ -69,7 +59,7 @@ def check(
     raise typer.Exit(0 if checkup.ok else 2)
 
 
-def _show_preview(seen: "Preview", *, in_full: bool) -> None:
+def _show_preview(seen: Preview, *, in_full: bool) -> None:
     example = seen.example
     sections = [(f"{example.id}: {each.role}", each.content) for each in example.messages]
     for heading, text in [*sections, ("answer key, which the model does not see", example.expected)]:
@@ -80,7 +70,7 @@ def _show_preview(seen: "Preview", *, in_full: bool) -> None:
     show("")
 
 
-def _show_checkup(checkup: "FamilyCheck", seen: "Preview") -> None:
+def _show_checkup(checkup: FamilyCheck, seen: Preview) -> None:
     has_wrong_ones = {trial.case for trial in checkup.trials if trial.answer != "reference"}
     if shown := [trial for trial in checkup.trials if not trial.ok or trial.case in has_wrong_ones]:
         rows = [(trial.case, trial.answer, "ok" if trial.ok else "FAILED", trial.text) for trial in shown]
@@ -98,9 +88,7 @@ def _show_checkup(checkup: "FamilyCheck", seen: "Preview") -> None:
         show(warning)
 
 
-def _show_tried(tried: "list[Tried]") -> None:
-    from labbench.views.tabular import reason_text
-
+def _show_tried(tried: list[Tried]) -> None:
     for each in tried:
         fixes = f"Fixes: {', '.join(each.fixes)}" if each.fixes else ""
         ending = [f"--- {each.id}: {each.outcome.replace('_', ' ')}", reason_text(each.stage, each.reason), fixes]

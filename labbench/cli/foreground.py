@@ -13,13 +13,16 @@ from db.jobs import ACTIVE, Job
 from db.models import Model
 from editions import Edition
 from labbench.base.errors import explain
-from labbench.cli.display import displayed
-from labbench.cli.output import say, show, show_json, show_report, status_of
+from labbench.cli.output import displayed, say, show, show_document, show_json, show_sections, status_of
 from labbench.lab import Lab
 from labbench.queue import job_queue, placement, worker
+from labbench.reports.cases import find_run
+from labbench.reports.records import job_record
 from labbench.reports.results import report
 from labbench.runs.flags import SCALAR_ENGINE
 from labbench.runs.forecast import describe_work
+from labbench.views.run import findings, run_record
+from labbench.views.sheet import sheet
 
 _SPEEDS = ("prompt_tokens_per_second", "generation_tokens_per_second", "wall_seconds", "seconds_per_correct")
 
@@ -49,17 +52,12 @@ def run_and_report(
         unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
         show_json({**dict(results), "unfinished": unfinished})
     elif results.results:
-        show_report(results)
+        show_document(sheet(results))
     return status or status_of(results, require=require)
 
 
 def follow_up(lab: Lab, submitted: tuple[Job, bool], *, enqueue: bool, as_json: bool) -> int:
     """Work a diagnostic's or a probe's job and show what it found. Returns the exit status."""
-    from labbench.cli.findings import show_findings
-    from labbench.reports.cases import find_run
-    from labbench.reports.records import job_record
-    from labbench.views.run import run_record
-
     job = submitted[0]
     if enqueue:
         show_json(job_record(job)) if as_json else show(f"Job {job.id}, a {job_record(job).purpose}, is {job.state}.")
@@ -74,8 +72,8 @@ def follow_up(lab: Lab, submitted: tuple[Job, bool], *, enqueue: bool, as_json: 
     if as_json:
         show_json(record.diagnosis or record.probe)
     else:
-        show(f"{record.run} is a {record.purpose}. It counts in no official result.")
-        show_findings(record)
+        show(f"{record.run} is a {record.purpose}. It counts in no official result.\n")
+        show_sections(findings(record))
     return 0
 
 

@@ -3,21 +3,23 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import judges
+from judges.exact_json import dumps
 from labbench.base.errors import BadInputError
+from labbench.catalog.responses import Judged, Submissions, judge_answers, judge_submissions, read_responses
 from labbench.cli import options
 from labbench.cli.output import say, show, show_json, show_table
-
-if TYPE_CHECKING:
-    from labbench.catalog.responses import Comparison, Judged
+from labbench.views.phrases import finding_lines, points_text, reason_text, score_text, stage_lines, state
 
 app = typer.Typer()
 
 
 @app.command()
+@options.with_table_options
 def judge(
     family: options.FamilyArgument,
     responses: Annotated[
@@ -28,28 +30,18 @@ def judge(
         Path | None, typer.Option(metavar="DIR", help="A folder of delivered files for each model, to compare.")
     ] = None,
     seed: options.Seed = None,
-    column: options.Column = None,
-    decimal: options.DecimalMark = None,
-    dates: options.Dates = None,
-    as_text: options.AsText = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    instructions: options.Instructions = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
+    *,
+    table: options.TableOptions,
 ) -> None:
     """Judge replies or files that were produced elsewhere. Nothing is stored."""
-    from labbench.catalog.responses import judge_answers, read_responses
-
     if (responses is None) == (submissions is None):
         raise BadInputError("Give exactly one of --responses FILE and --submissions DIR.")
-    table = options.table_options(column, decimal, dates, as_text, sheet, encoding, instructions)
     found = options.read_one_family(family, seed=seed, table=table)
     answers = read_responses(found, responses) if responses else {}
     with options.sandboxes(found.name, unconfined=unconfined) as (sandboxes, progress):
         if submissions:
-            from labbench.catalog.responses import judge_submissions
-
             comparison = judge_submissions(found, submissions, sandboxes, progress)
         else:
             judged = judge_answers(found, answers, sandboxes, progress)
@@ -61,12 +53,9 @@ def judge(
         _show_judged(judged)
 
 
-def _show_judged(judged: "Judged") -> None:
-    from labbench.reports.stages import finding_lines, staging_lines
-    from labbench.views.tabular import reason_text, score_text
-
+def _show_judged(judged: Judged) -> None:
     rows = [
-        (case.id, case.outcome.replace("_", " "), f"{case.points:g}", reason_text(case.stage, case.reason))
+        (case.id, state(case.outcome), f"{case.points:g}", reason_text(case.stage, case.reason))
         for case in judged.cases
     ]
     show_table(("Case", "Outcome", "Points", "Reason"), rows, ["Points"])
@@ -74,20 +63,27 @@ def _show_judged(judged: "Judged") -> None:
         if findings := case.detail.get("findings"):
             show("\n  ".join([f"\nLost in {case.id}:", *finding_lines(findings)]))
     show(f"\nScore {score_text(judged.score)}: {judged.points:g} of {judged.max_points:g} points.")
-    for line in staging_lines(judged):
+    for line in stage_lines(judged):
         show(f"{line[0].upper()}{line[1:]}.")
     if judged.grade:
         show(f"Verdict: {judged.verdict.replace('_', ' ')}, at a threshold of {judged.threshold:g}.")
 
 
-def _show_comparison(comparison: "Comparison") -> None:
-    from labbench.catalog.responses import comparison_table
-
+def _show_comparison(comparison: Submissions) -> None:
     for each in comparison.models:
         show("\n".join([f"--- {each.model}", *(f"Remark: {remark}." for remark in each.remarks)]))
         _show_judged(each)
         show("")
-    columns, rows = comparison_table(comparison)
+    categories = [name.capitalize() for name in comparison.models[0].categories or ()]
+    columns = ["Model", *categories, "Score", *(["Grade"] if categories else []), "Verdict"]
+    rows = (
+        [
+            *(each.model, *map(points_text, (each.categories or {}).values()), score_text(each.score)),
+            *([each.grade] if each.grade else []),
+            state(each.verdict),
+        ]
+        for each in comparison.models
+    )
     show_table(columns, rows, columns[1:-1])
     threshold = comparison.models[0].threshold
     show(
@@ -105,8 +101,6 @@ def repair(
     as_json: options.Json = False,
 ) -> None:
     """Show what format repair makes of the text on stdin."""
-    import judges
-    from judges.exact_json import dumps
 
     def as_line(result: judges.Repaired | judges.Refused) -> str:
         if isinstance(result, judges.Refused):

@@ -1,42 +1,26 @@
-"""Commands for a lab of several machines: worker, machine and db copy."""
+"""Commands about machines: doctor, machine list and machine forget."""
 
 from typing import Annotated
 
 import typer
 
-from labbench.base.errors import BadInputError
+from hardware import open_device
+from labbench.base.settings import load_settings
 from labbench.cli import options
-from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.cli.output import displayed, show, show_json, show_list, show_table
+from labbench.downloads.engine_builds import update_servers
+from labbench.lab import Lab
+from labbench.queue import placement
+from labbench.runs.doctor import examine
 
 app = typer.Typer()
 machine_app = typer.Typer(help="List the machines that have workers.", no_args_is_help=True)
-db_app = typer.Typer(help="Move a lab to PostgreSQL.", no_args_is_help=True)
 app.add_typer(machine_app, name="machine")
-app.add_typer(db_app, name="db")
-
-
-@app.command()
-def worker(unconfined: options.Unconfined = False, as_json: options.Json = False) -> None:
-    """Work this device's share of a PostgreSQL lab's jobs. Start one for each device, with LABBENCH_DEVICE."""
-    from labbench.daemon.serve import run_worker
-    from labbench.lab import Lab
-
-    lab = Lab(unconfined=unconfined)
-    if lab.db.file:
-        raise BadInputError(
-            "Workers share a lab through PostgreSQL: set LABBENCH_DATABASE_URL. On one machine, use `labbench serve`."
-        )
-    machine = lab.machine(lab.settings.memory_limit)
-    show_json({"machine": machine.name, "device": machine.device}) if as_json else show(f"Working as {machine.label}.")
-    run_worker(lab)
 
 
 @machine_app.command("list")
 def list_machines(as_json: options.Json = False) -> None:
     """List each device that a worker has served, and whether it is there now."""
-    from labbench.lab import Lab
-    from labbench.queue import placement
-
     lab = Lab()
     with lab.db.read() as connection:
         found = placement.machine_records(lab, connection)
@@ -55,24 +39,25 @@ def list_machines(as_json: options.Json = False) -> None:
 @machine_app.command()
 def forget(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: options.Json = False) -> None:
     """Leave a retired machine out of `--machine all`. Its results stay."""
-    from labbench.lab import Lab
-    from labbench.queue import placement
-
     placement.forget(Lab(), name)
     show_json({"forgotten": name}) if as_json else show(f"{name} is forgotten, until a worker starts there again.")
 
 
-@db_app.command()
-def copy(
-    url: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://USER@HOST/DATABASE.")],
+@app.command()
+def doctor(
+    update_engine: Annotated[bool, typer.Option("--update-engine", help="Install the newest llama.cpp.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Copy this SQLite lab to PostgreSQL, and check that every report is the same there."""
-    from labbench.cli.db import copy_to_postgres
-    from labbench.lab import Lab
-
-    counts = copy_to_postgres(Lab(), url)
+    """Check this machine: settings, database, disk, device, engine and sandbox."""
+    settings = load_settings()
+    if update_engine:
+        with displayed("llama.cpp") as progress:
+            update_servers(settings, open_device(settings.device), progress)
+    findings = examine(settings)
     if as_json:
-        show_json({"rows": counts})
+        show_json(findings)
     else:
-        show(f"Copied {sum(counts.values()):,} rows, and the reports are equal. To use it, set LABBENCH_DATABASE_URL.")
+        show_table(
+            ("Check", "", ""), [(each.name, "ok" if each.ok else "PROBLEM", each.text) for each in findings.checks]
+        )
+    raise typer.Exit(0 if findings.ok else 1)

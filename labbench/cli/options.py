@@ -1,20 +1,28 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import wraps
+from inspect import Signature, signature
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from db.models import Model
+from families import Family
+from hardware import heavy_work
+from judges import Sandboxes
 from labbench.base.errors import BadInputError
-
-if TYPE_CHECKING:
-    from db.models import Model
-    from families import Family
-    from judges import Sandboxes
-    from labbench.base.progress import Progress
-    from labbench.lab import Lab
+from labbench.base.progress import Progress
+from labbench.base.settings import load_settings, parse_size_mib
+from labbench.catalog.families import families_from
+from labbench.catalog.models import resolve
+from labbench.cli.output import displayed
+from labbench.downloads.toolchains import open_sandboxes
+from labbench.lab import Lab
+from labbench.models.identity import identify, relative_to
 
 MODEL_HELP = "A .gguf file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a .toml settings file or a registered name."
 
@@ -43,41 +51,63 @@ FamilyArgument = Annotated[
 ]
 Seed = Annotated[
     int | None,
-    typer.Option(min=0, help="Make generated families from this seed: a private set that no model has seen."),
+    typer.Option(
+        metavar="N", min=0, help="Make generated families from this seed: a private set that no model has seen."
+    ),
 ]
 Families = Annotated[
     list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
 ]
 
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="An official run, such as official-12.")]
+Enqueue = Annotated[bool, typer.Option("--enqueue", help="Leave the work to `labbench serve`.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before applying it.")]
 
-def _for_tables(name: str, metavar: str, meaning: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=meaning, rich_help_panel="Reading a table")
-
-
-Column = Annotated[
-    list[str] | None,
-    _for_tables("--column", "ROLE=TITLE", "The column for prompt, expected, expected.FIELD, attachment, id or weight."),
+Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
+Sign = Annotated[
+    Path | None, typer.Option(metavar="KEY", help="An SSH private key. By default, the setting signing_key.")
 ]
-DecimalMark = Annotated[str | None, _for_tables("--decimal", "point|comma", "The decimal mark, as in 1.234.")]
-Dates = Annotated[str | None, _for_tables("--dates", "dmy|mdy|ymd", "The order of a date, as in 03/04/2026.")]
-AsText = Annotated[
-    list[str] | None, _for_tables("--as-text", "FIELD", "An answer that only looks like a number or a date.")
+NoMetadata = Annotated[bool, typer.Option("--no-metadata", help="Leave out versions, platform and time.")]
+
+
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of text files that are not UTF-8, such as windows-1252.")
 ]
-Sheet = Annotated[str | None, _for_tables("--sheet", "NAME", "The sheet that holds the cases.")]
-Encoding = Annotated[str | None, _for_tables("--encoding", "NAME", "Of a text file, such as windows-1250.")]
-Instructions = Annotated[str | None, _for_tables("--instructions", "TEXT", "What the model is told for every case.")]
+TableOptions = dict[str, Any]
+"""Those that were given, under their keys in `family.toml`."""
 
 
-def table_options(
-    column: list[str] | None,
-    decimal: str | None,
-    dates: str | None,
-    as_text: list[str] | None,
-    sheet: str | None,
-    encoding: str | None,
-    instructions: str | None,
-) -> dict[str, Any]:
-    """Those that were given, under their keys in `family.toml`, for Reading.table."""
+def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options for reading a table, and passes them to it together as `table`."""
+    own = [each for each in signature(command).parameters.values() if each.name != "table"]
+    shared = signature(_table_options).parameters
+
+    @wraps(command)
+    def with_them(**given: Any) -> None:
+        table = _table_options(**{name: given.pop(name) for name in shared})
+        command(**given, table=table)
+
+    with_them.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return with_them
+
+
+def _option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning)
+
+
+def _table_options(
+    column: Annotated[
+        list[str] | None,
+        _option("ROLE=TITLE", "The column for prompt, expected, expected.FIELD, attachment, id or weight."),
+    ] = None,
+    decimal: Annotated[str | None, _option("point|comma", "The decimal mark, as in 1.234.")] = None,
+    dates: Annotated[str | None, _option("dmy|mdy|ymd", "The order of a date, as in 03/04/2026.")] = None,
+    as_text: Annotated[list[str] | None, _option("FIELD", "An answer that only looks like a number or a date.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "The sheet that holds the cases.")] = None,
+    encoding: Encoding = None,
+    instructions: Annotated[str | None, _option("TEXT", "What the model is told for every case.")] = None,
+) -> TableOptions:
     titles: dict[str, list[str]] = {}
     for written in column or ():
         role, _, title = written.partition("=")
@@ -103,13 +133,7 @@ class ManyFamilies(TyperCommand):
         return super().parse_args(ctx, spelled)
 
 
-def read_model(lab: "Lab", written: str, base_url: str | None = None, api_key_env: str | None = None) -> "Model":
-    from pathlib import Path
-
-    from labbench.catalog.models import resolve
-    from labbench.cli.display import displayed
-    from labbench.models.identity import identify, relative_to
-
+def read_model(lab: Lab, written: str, base_url: str | None = None, api_key_env: str | None = None) -> Model:
     if api_key_env and base_url is None:
         raise BadInputError("--api-key-env goes with --base-url. In a settings file, write api_key_env.")
     with displayed(written) as progress:
@@ -119,12 +143,10 @@ def read_model(lab: "Lab", written: str, base_url: str | None = None, api_key_en
         return identify(lab, stated, "--base-url", progress, relative_to(Path()))
 
 
-def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
-    from labbench.base.settings import parse_size_mib
-
+def read_memory_limit(written: str | None, models: list[Model]) -> int | None:
     if written is None:
         return None
-    if not any("weights" in model.source for model in models):
+    if not any(model.source.is_local for model in models):
         raise BadInputError("--memory-limit is for local weights. labbench cannot limit an endpoint's memory.")
     try:
         return parse_size_mib(written)
@@ -133,23 +155,14 @@ def read_memory_limit(written: str | None, models: "list[Model]") -> int | None:
 
 
 @contextmanager
-def sandboxes(subject: str, *, unconfined: bool) -> "Iterator[tuple[Sandboxes, Progress]]":
+def sandboxes(subject: str, *, unconfined: bool) -> Iterator[tuple[Sandboxes, Progress]]:
     """For commands that judge without a lab."""
-    from hardware import heavy_work
-    from labbench.base.settings import load_settings
-    from labbench.cli.display import displayed
-    from labbench.downloads.toolchains import open_sandboxes
-
     settings = load_settings()
     with displayed(subject) as progress, heavy_work(settings.lock_dir):
         yield open_sandboxes(settings, progress, unconfined=unconfined), progress
 
 
-def read_one_family(source: str, **chosen: Any) -> "Family":
-    from labbench.base.settings import load_settings
-    from labbench.catalog.families import families_from
-    from labbench.cli.display import displayed
-
+def read_one_family(source: str, **chosen: Any) -> Family:
     with displayed(source) as progress:
         found = families_from([source], load_settings(), progress, **chosen)
     if len(found) > 1:

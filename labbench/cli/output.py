@@ -1,16 +1,23 @@
-"""Results go to stdout and everything else to stderr. Text from models and files never reaches the terminal raw."""
+"""Results go to stdout; progress and everything else to stderr. Text from models and files is never printed raw."""
 
 import json
 import sys
-from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text as RichText
+
+from labbench.base.progress import Phase, Progress, describe_time
 from labbench.base.text import spelled_out
-
-if TYPE_CHECKING:
-    from labbench.reports.results import Report
-
-_STYLES = {"meets": "green", "correct": "green", "does not meet": "red", "invalid": "red", "incomplete": "yellow"}
+from labbench.reports.results import Report
+from labbench.views.document import Column, Document, Section, Text, table
+from labbench.views.terminal import console_for, draw, text_table
 
 
 def say(text: str) -> None:
@@ -22,8 +29,6 @@ def show(text: str) -> None:
 
 
 def show_json(value: Any) -> None:
-    from pydantic_core import to_jsonable_python
-
     print(json.dumps(to_jsonable_python(value), indent=2), flush=True)
 
 
@@ -33,33 +38,61 @@ def show_list(items: Sequence[Any]) -> None:
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], figures: Collection[str] = ()) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column in columns:
-        table.add_column(column, justify="right" if column in figures else "left", overflow="fold")
-    for row in rows:
-        cells = ("" if cell is None else spelled_out(str(cell)) for cell in row)
-        table.add_row(*(Text(cell, _STYLES.get(cell, "")) for cell in cells))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    titles = [Column(Text(title), "figure" if title in figures else "text") for title in columns]
+    cells = ([cell if isinstance(cell, Text) else "" if cell is None else str(cell) for cell in row] for row in rows)
+    console_for(is_terminal=sys.stdout.isatty()).print(text_table(table("", titles, cells)))
 
 
-def show_report(report: "Report") -> None:
-    from labbench.views import sheet, tabular
-
-    for number, (heading, columns, rows, figures, notes) in enumerate(sheet.sections(report)):
-        show(f"\n{heading}\n" if number else f"{tabular.title(report)}\n")
-        if rows:
-            show_table(columns, rows, figures)
-            show("")
-        show("\n".join(notes))
+def show_sections(sections: Iterable[Section]) -> None:
+    draw(console_for(is_terminal=sys.stdout.isatty()), sections)
 
 
-def status_of(report: "Report", *, require: bool) -> int:
+def show_document(document: Document) -> None:
+    show(f"{document.title}\n")
+    show_sections(document.sections)
+
+
+def status_of(report: Report, *, require: bool) -> int:
     verdicts = {result.verdict for result in report.results}
     if "incomplete" in verdicts:
         return 1
     return 3 if require and ("meets" not in verdicts or not verdicts <= {"meets", "omitted"}) else 0
+
+
+@contextmanager
+def displayed(subject: str) -> Iterator[Progress]:
+    def warn(text: str) -> None:
+        say(f"Warning: {text}")
+
+    if not sys.stderr.isatty():
+        yield Progress(lambda phase: say(_heading(subject, phase)), warn, say)
+        return
+
+    progress = Progress(on_warning=warn, on_remark=say)
+    with Live(
+        console=Console(stderr=True),
+        get_renderable=lambda: _bar(subject, progress),
+        transient=True,
+        redirect_stdout=False,
+    ):
+        yield progress
+
+
+def _heading(subject: str, phase: Phase) -> str:
+    cases = f" (cases to go: {phase.total - phase.done:,})" if phase.total and phase.unit == "cases" else ""
+    return f"{subject}: {phase.name}" + (f", {phase.detail}" if phase.detail else "") + cases
+
+
+def _bar(subject: str, progress: Progress) -> Any:
+    phase, memory = progress.phase, progress.memory_mib()
+    figures = []
+    if phase.total:
+        figures.append(f"{phase.done / phase.total:.0%}")
+    if left := phase.seconds_left:
+        figures.append(f"{describe_time(left)} left")
+    if memory:
+        figures.append(f"{memory:,.0f} of {progress.budget_mib:,} MiB")
+    line = Table.grid(padding=(0, 1))
+    bar = ProgressBar(total=phase.total, completed=phase.done, width=20)
+    line.add_row(bar, RichText(spelled_out(_heading(subject, phase))), RichText(", ".join(figures), "dim"))
+    return line

@@ -1,16 +1,21 @@
-"""Commands that read results: report and show."""
+"""Commands that read results: report, compare and trends."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from labbench.cli import options, output
-from labbench.cli.findings import show_findings
-from labbench.cli.output import show_json, show_report, show_table, status_of
-
-if TYPE_CHECKING:
-    from labbench.reports.cases import CaseDetail, CaseRecord
-    from labbench.views.run import RunRecord
+from labbench.catalog.editions import find_edition
+from labbench.cli import options
+from labbench.cli.options import RunArgument
+from labbench.cli.output import show, show_document, show_json, show_sections, show_table, status_of
+from labbench.lab import Lab
+from labbench.reports import comparison, results
+from labbench.reports.cases import find_run
+from labbench.reports.trends import trends as trends_of
+from labbench.views.comparison import comparison_section
+from labbench.views.files import sheet_file
+from labbench.views.phrases import figure, score_text
+from labbench.views.sheet import sheet
 
 app = typer.Typer()
 
@@ -18,16 +23,14 @@ app = typer.Typer()
 @app.command()
 def report(
     edition: Annotated[str, typer.Argument(metavar="EDITION")],
-    form: Annotated[Literal["table", "md", "csv", "html"], typer.Option("--format")] = "table",
+    form: Annotated[
+        Literal["table", "md", "csv", "html"],
+        typer.Option("--format", metavar="table|md|csv|html", help="For the terminal, or as a file."),
+    ] = "table",
     require: options.Require = False,
     as_json: options.Json = False,
 ) -> None:
     """Show an edition's official results, with advice on what to delegate."""
-    from labbench.catalog.editions import find_edition
-    from labbench.lab import Lab
-    from labbench.reports import results
-    from labbench.views import formats
-
     lab = Lab()
     frozen = find_edition(lab, edition)
     with lab.db.read() as connection:
@@ -35,104 +38,45 @@ def report(
     if as_json:
         show_json(found)
     elif form == "table":
-        show_report(found)
+        show_document(sheet(found))
     else:
-        output.show(formats.formatted(found, form))
+        show(sheet_file(found, form))
     raise typer.Exit(status_of(found, require=require))
 
 
 @app.command()
-def show(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="Such as official-12.")],
-    case: Annotated[str | None, typer.Argument(metavar="[CASE]", help="A case's id, for its prompt and reply.")] = None,
+def compare(first: RunArgument, second: RunArgument, as_json: options.Json = False) -> None:
+    """Show which cases the second run corrects and breaks, and whether the difference is more than chance."""
+    with Lab().db.read() as connection:
+        found = comparison.compare(connection, find_run(connection, first), find_run(connection, second))
+    show_json(found) if as_json else show_sections([comparison_section(found)])
+
+
+@app.command()
+def trends(
+    edition: Annotated[str, typer.Argument(metavar="EDITION")],
+    last: Annotated[int, typer.Option(min=1, help="How many of the latest dates.")] = 30,
     as_json: options.Json = False,
 ) -> None:
-    """Show a run case by case, or one case in full."""
-    from labbench.lab import Lab
-    from labbench.reports.cases import RunCases, find_run
-    from labbench.views.run import run_record
-
+    """Show how an edition's dated repeats have drifted, and what changed."""
     lab = Lab()
+    base = find_edition(lab, edition)
     with lab.db.read() as connection:
-        found = find_run(connection, run)
-        record, cases = run_record(connection, found, lab.tariff), RunCases(connection, found)
-        details = cases.details(case) if case else []
-        listed: list[CaseRecord] = [*details] or cases.records(cases.tasks)
+        found = trends_of(connection, base, lab.tariff, last=last)
     if as_json:
-        show_json({**dict(record), "cases": listed})
-    elif details:
-        output.show("\n\n".join(map(_case_text, details)))
-    else:
-        _show_run(record, listed)
-
-
-def _show_run(run: "RunRecord", cases: "list[CaseRecord]") -> None:
-    from labbench.views.tabular import reason_text
-
-    engine = f"{run.engine} {run.engine_build or ''}".strip()
-    output.show(f"{run.run}: {run.model} on {run.machine or 'a remote endpoint'}, edition {run.edition}, {engine}\n")
-    if run.purpose:
-        output.show(f"It is a {run.purpose}, and counts in no official result.\n")
-    repeated = {case.family for case in cases if case.repetition}
-    rows = [
-        (
-            case.id + (f" #{case.repetition + 1}" if case.family in repeated else ""),
-            (case.outcome or "").replace("_", " "),
-            reason_text(case.stage, case.reason),
-            ", ".join(case.fixes),
-        )
-        for case in cases
-    ]
-    show_table(("Case", "Outcome", "Reason", "Fixes"), rows)
-    show_findings(run)
-    for note in run.notes:
-        output.show(f"{note.at:%Y-%m-%d %H:%M} UTC, {note.kind}: {note.text}")
-    if run.void_reason:
-        output.show(f"This run is void. {run.void_reason}")
-
-
-def _case_text(case: "CaseDetail") -> str:
-    from labbench.reports.stages import finding_lines
-
-    sections = []
-    for turn in case.turns:
-        attempt = f", attempt {turn.attempt + 1}" if case.turns[-1].attempt else ""
-        sections += [(message.role + attempt, message.content) for message in turn.messages]
-        if turn.reasoning:
-            sections.append(("reasoning", turn.reasoning))
-        if turn.content is not None:
-            sections.append(
-                (f"reply ({turn.finish_reason})" + ", in an interrupted attempt" * turn.interrupted, turn.content)
+        show_json({"series": found})
+    elif found:
+        show(f"Dated editions of {base.name}. They watch for drift, and are no part of its results.\n")
+        columns = ("Model", "Family", "Date", "Score", "Write tok/s", "Context", "Replies changed", "What changed")
+        rows = [
+            (
+                *(series.model, series.family, point.date, score_text(point.result.score)),
+                figure(point.result.generation_tokens_per_second, 1),
+                *(figure(point.result.context_tokens), point.replies_changed, "; ".join(point.changes)),
             )
-        for call in turn.calls:
-            sections += [
-                (f"call of {call.name}", call.arguments),
-                ("result", "It was not carried out." if call.result is None else call.result),
-            ]
-        if turn.agent:
-            sections.append(("agent", "\n".join(f"{name}: {value}" for name, value in turn.agent.items())))
-    final = case.final or {}
-    sections += [("patch", final["patch"] or "It is empty.")] if "patch" in final else []
-    sections += [
-        (f"left in {path}", "It is gone." if text is None else text) for path, text in final.get("changes", {}).items()
-    ]
-    fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
-    ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
-    sections += [("answer key", case.expected), (ending, case.reason + fixes)]
-    sections += [
-        (f"before amendment {each.amendment + 1}: {each.outcome}", each.reason) for each in case.earlier_verdicts
-    ]
-    if findings := case.detail.get("findings"):
-        sections.append(("lost points", "\n".join(finding_lines(findings))))
-    if checks := case.detail.get("checks"):
-        lines = (
-            f"{each['name']}: {each['points']:g} of {each['max_points']:g}. {each['problem'] or ''}" for each in checks
-        )
-        sections.append(("checks" + ", after the last turn allowed" * case.detail["out_of_turns"], "\n".join(lines)))
-    if log := case.detail.get("log"):
-        sections.append(("log", log))
-    if second := case.detail.get("iteration"):
-        broken = [f"Regression in {test}" for test in second["regressions"] or ()]
-        ending = f"second iteration: {second['outcome']}" + (f" at {second['stage']}" if second["stage"] else "")
-        sections.append((ending, "\n".join([second["reason"], *broken, second.get("log", "")])))
-    return "\n".join(f"--- {heading}\n{text}".strip() for heading, text in sections)
+            for series in found
+            for point in series.points
+        ]
+        show_table(columns, rows, columns[3:7])
+    else:
+        show(f"{base.name} has no dated editions yet. A schedule with --mode dated makes them.")

@@ -1,11 +1,17 @@
-"""Commands for nightly work: schedule and trends."""
+"""Commands for nightly work: schedule add, list and remove."""
 
 from typing import Annotated, Literal
 
 import typer
+import tzlocal
 
+from db import schedules
+from families import validate
 from labbench.cli import options
 from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.lab import Lab
+from labbench.queue.cron import zone_of
+from labbench.queue.schedules import NewSchedule, add_schedule, remove_schedule, schedule_record
 
 app = typer.Typer()
 schedule_app = typer.Typer(help="Queue work every night, for `labbench serve` to do.", no_args_is_help=True)
@@ -29,32 +35,21 @@ def add(
     as_json: options.Json = False,
 ) -> None:
     """Add a schedule."""
-    import tzlocal
-
-    from families import validate
-    from labbench.lab import Lab
-    from labbench.queue import cron as timing
-    from labbench.queue import schedules as keeping
-
     zone = timezone or tzlocal.get_localzone_name() or "UTC"
     stated = {"edition": edition, "mode": mode, "cron": cron, "timezone": zone, "window": window, "models": model or []}
-    added = keeping.add(Lab(), validate(keeping.NewSchedule, stated | {"machine": machine}, "The schedule"))
+    added = add_schedule(Lab(), validate(NewSchedule, stated | {"machine": machine}, "The schedule"))
     if as_json:
         show_json(added)
     elif added.next_at:
-        first = added.next_at.astimezone(timing.zone_of(zone))
+        first = added.next_at.astimezone(zone_of(zone))
         show(f"Schedule {added.id} first fires on {first:%a %F at %R} ({zone}), and then once a day at most.")
 
 
 @schedule_app.command("list")
 def list_schedules(as_json: options.Json = False) -> None:
     """List the schedules, each with what it last did."""
-    from db import schedules
-    from labbench.lab import Lab
-    from labbench.queue import schedules as keeping
-
     with Lab().db.read() as connection:
-        found = [keeping.record(connection, schedule) for schedule in schedules.listed(connection)]
+        found = [schedule_record(connection, schedule) for schedule in schedules.listed(connection)]
     if as_json:
         show_list(found)
     elif found:
@@ -80,43 +75,5 @@ def list_schedules(as_json: options.Json = False) -> None:
 @schedule_app.command()
 def remove(schedule: Annotated[int, typer.Argument(metavar="ID")], as_json: options.Json = False) -> None:
     """Remove a schedule. Jobs that it has queued stay in the queue."""
-    from labbench.lab import Lab
-    from labbench.queue import schedules as keeping
-
-    keeping.remove(Lab(), schedule)
+    remove_schedule(Lab(), schedule)
     show_json({"removed": schedule}) if as_json else show(f"Schedule {schedule} is removed.")
-
-
-@app.command()
-def trends(
-    edition: Annotated[str, typer.Argument(metavar="EDITION")],
-    last: Annotated[int, typer.Option(min=1, help="How many of the latest dates.")] = 30,
-    as_json: options.Json = False,
-) -> None:
-    """Show how an edition's dated repeats have drifted, and what changed."""
-    import labbench.reports.trends
-    from labbench.catalog.editions import find_edition
-    from labbench.lab import Lab
-    from labbench.views.tabular import figure, score_text
-
-    lab = Lab()
-    base = find_edition(lab, edition)
-    with lab.db.read() as connection:
-        found = labbench.reports.trends.trends(connection, base, lab.tariff, last=last)
-    if as_json:
-        show_json({"series": found})
-    elif found:
-        show(f"Dated editions of {base.name}. They watch for drift, and are no part of its results.\n")
-        columns = ("Model", "Family", "Date", "Score", "Write tok/s", "Context", "Replies changed", "What changed")
-        rows = [
-            (
-                *(series.model, series.family, point.date, score_text(point.result.score)),
-                figure(point.result.generation_tokens_per_second, 1),
-                *(figure(point.result.context_tokens), point.replies_changed, "; ".join(point.changes)),
-            )
-            for series in found
-            for point in series.points
-        ]
-        show_table(columns, rows, columns[3:7])
-    else:
-        show(f"{base.name} has no dated editions yet. A schedule with --mode dated makes them.")

@@ -1,4 +1,4 @@
-"""Commands for results that leave the lab: publish and verify."""
+"""Commands that write results out: export, publish and verify."""
 
 import sys
 from pathlib import Path
@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
+from labbench.catalog.editions import find_edition
 from labbench.cli import options
+from labbench.cli.options import NoMetadata, Out, Sign
 from labbench.cli.output import say, show, show_json
+from labbench.lab import Lab
+from labbench.sharing.export import files as exporting
+from labbench.sharing.publication import seal, site
 
 app = typer.Typer()
-
-Out = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
-Sign = Annotated[
-    Path | None, typer.Option(metavar="KEY", help="An SSH private key. By default, the setting signing_key.")
-]
-NoMetadata = Annotated[bool, typer.Option("--no-metadata", help="Leave out versions, platform and time.")]
 
 _SIGNATURE = {
     "verified": "The signature is good, and was made with the key that you gave ({signer}).",
@@ -34,10 +33,6 @@ def publish(
     as_json: options.Json = False,
 ) -> None:
     """Write an edition's results as a sealed static site, without its cases or replies."""
-    from labbench.catalog.editions import find_edition
-    from labbench.lab import Lab
-    from labbench.sharing.publication import site
-
     lab = Lab()
     key = sign or lab.settings.signing_key
     public, sealed = site.publish(
@@ -61,8 +56,6 @@ def verify(
     as_json: options.Json = False,
 ) -> None:
     """Check that a sealed folder is unchanged and, with a key, who signed it."""
-    from labbench.sharing.publication import seal
-
     found = seal.verify(folder, key)
     if as_json:
         show_json(found)
@@ -72,3 +65,23 @@ def verify(
     else:
         show("\n".join([f"{folder} does NOT verify:", *(f"  {problem}" for problem in found.problems)]))
     raise typer.Exit(0 if found.ok else 1)
+
+
+@app.command()
+def export(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Gets a new folder. By default, exports/ in the home folder.")
+    ] = None,
+    edition: Annotated[str | None, typer.Option(metavar="NAME", help="By default, every edition.")] = None,
+    no_metadata: Annotated[bool, typer.Option("--no-metadata", help="Leave out the provenance.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write every result and reply into a private folder: JSON, a summary, a chart, JSONL and JUnit XML."""
+    lab = Lab()
+    out = out or exporting.default_folder(lab)
+    made = exporting.export(lab, out, edition, no_metadata=no_metadata)
+    if as_json:
+        show_json({**dict(made), "folder": out / made.id})
+    else:
+        show(f"Exported {', '.join(made.editions)} to {out / made.id}.")
+        show("It holds replies and expected answers. For results that may leave the lab, use `labbench publish`.")

@@ -3,22 +3,33 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from db import editions
+from db.jobs import Job
+from editions import Edition
 from labbench.base.errors import ConflictError
 from labbench.cli import options
-from labbench.cli.display import displayed
-from labbench.cli.experiment import DryRun, Enqueue, Yes, settle
-from labbench.cli.output import say, show, show_json, show_list, show_table
-from labbench.cli.share import NoMetadata, Out, Sign
-
-if TYPE_CHECKING:
-    from db.jobs import Job
-    from editions import Edition
-    from labbench.lab import Lab
-    from labbench.runs.doctor import Findings
+from labbench.cli.edition import settle
+from labbench.cli.foreground import work_jobs
+from labbench.cli.options import DryRun, Enqueue, NoMetadata, Out, Sign, Yes
+from labbench.cli.output import displayed, say, show, show_json, show_list, show_table
+from labbench.experiments.studies import swebench
+from labbench.experiments.studies.declaration import read_study
+from labbench.experiments.studies.preflight import check_study
+from labbench.experiments.studies.registry import draft_study_amendment, find_study, register, submit_arms
+from labbench.experiments.studies.swebench import draft_import
+from labbench.lab import Lab
+from labbench.reports.records import job_record
+from labbench.reports.studies import locked_tasks, study_result, task_results
+from labbench.runs.doctor import Findings
+from labbench.runs.variations import Arm
+from labbench.sharing.publication.study import seal_study
+from labbench.views.markdown import markdown
+from labbench.views.phrases import amount_text
+from labbench.views.study import study_document
 
 app = typer.Typer()
 study_app = typer.Typer(help="Test whether one change to an agent alters its success and cost.", no_args_is_help=True)
@@ -32,10 +43,6 @@ _Arm = Annotated[str, typer.Option(metavar="NAME")]
 @study_app.command()
 def freeze(file: _File, unconfined: options.Unconfined = False, as_json: options.Json = False) -> None:
     """Freeze and hash the protocol, the task lock and the hidden tests, so that you can publish the hashes first."""
-    from labbench.experiments.studies.declaration import read_study
-    from labbench.experiments.studies.registry import register
-    from labbench.lab import Lab
-
     lab = Lab(unconfined=unconfined)
     with displayed("study") as progress:
         edition = register(lab, read_study(lab, file, progress), progress)
@@ -45,13 +52,9 @@ def freeze(file: _File, unconfined: options.Unconfined = False, as_json: options
 @study_app.command()
 def preflight(file: _File, unconfined: options.Unconfined = False, as_json: options.Json = False) -> None:
     """Check programs, keys, models, repositories and disk. Nothing is spent. Exits with 1 if a check fails."""
-    from labbench.experiments.studies import preflight
-    from labbench.experiments.studies.declaration import read_study
-    from labbench.lab import Lab
-
     lab = Lab(unconfined=unconfined)
     with displayed("study") as progress:
-        findings = preflight.preflight(lab, read_study(lab, file, progress), progress)
+        findings = check_study(lab, read_study(lab, file, progress), progress)
     _show_findings(findings, as_json=as_json)
     raise typer.Exit(0 if findings.ok else 1)
 
@@ -65,17 +68,10 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Check and freeze a study, and run both arms. The same command resumes it, skipping finished tasks."""
-    from labbench.cli.foreground import work_jobs
-    from labbench.experiments.studies import preflight
-    from labbench.experiments.studies.declaration import read_study
-    from labbench.experiments.studies.registry import register, submit_arms
-    from labbench.lab import Lab
-    from labbench.reports.records import job_record
-
     lab = Lab(unconfined=unconfined)
     with displayed("study") as progress:
         study = read_study(lab, file, progress)
-        findings = preflight.preflight(lab, study, progress)
+        findings = check_study(lab, study, progress)
         edition = register(lab, study, progress) if findings.ok else None
     if edition is None:
         _show_findings(findings, as_json=as_json)
@@ -96,9 +92,6 @@ def run(
 @study_app.command()
 def report(name: _Name, as_json: options.Json = False) -> None:
     """Show a study's result, as Markdown. Exits with 1 until it is complete."""
-    from labbench.experiments.studies.registry import find_study
-    from labbench.lab import Lab
-
     lab = Lab()
     raise typer.Exit(0 if _show_result(lab, find_study(lab, name), as_json=as_json) == "complete" else 1)
 
@@ -106,10 +99,6 @@ def report(name: _Name, as_json: options.Json = False) -> None:
 @study_app.command("list")
 def list_studies(as_json: options.Json = False) -> None:
     """List the frozen studies."""
-    from db import editions
-    from labbench.lab import Lab
-    from labbench.reports.studies import study_result
-
     lab = Lab()
     with lab.db.read() as connection:
         found = [study_result(connection, each, lab.tariff) for each in editions.listed(connection, of_studies=True)]
@@ -134,10 +123,6 @@ def amend(
     as_json: options.Json = False,
 ) -> None:
     """Append a numbered amendment to the protocol, and judge both arms by the hidden tests as they are now."""
-    from labbench.experiments.studies.declaration import read_study
-    from labbench.experiments.studies.registry import draft_study_amendment
-    from labbench.lab import Lab
-
     lab = Lab(unconfined=unconfined)
     with displayed("study") as progress:
         draft = draft_study_amendment(lab, read_study(lab, file, progress), reason, progress)
@@ -152,10 +137,6 @@ def predictions(
     as_json: options.Json = False,
 ) -> None:
     """Write an arm's patches as predictions for SWE-bench's harness."""
-    from labbench.experiments.studies import swebench
-    from labbench.experiments.studies.registry import find_study
-    from labbench.lab import Lab
-
     lab = Lab()
     found = swebench.predictions(lab, find_study(lab, name), arm)
     if out.exists() or out.suffix != ".jsonl":
@@ -182,10 +163,6 @@ def import_report(
     as_json: options.Json = False,
 ) -> None:
     """Take an arm's verdicts from the report of SWE-bench's harness."""
-    from labbench.experiments.studies.registry import find_study
-    from labbench.experiments.studies.swebench import draft_import
-    from labbench.lab import Lab
-
     lab = Lab()
     with displayed(name) as progress:
         draft = draft_import(lab, find_study(lab, name), arm, file, progress)
@@ -197,10 +174,6 @@ def seal(
     name: _Name, out: Out, sign: Sign = None, no_metadata: NoMetadata = False, as_json: options.Json = False
 ) -> None:
     """Write a complete study's result as sealed JSON and Markdown, for `labbench verify`."""
-    from labbench.experiments.studies.registry import find_study
-    from labbench.lab import Lab
-    from labbench.sharing.publication.study import seal_study
-
     lab = Lab()
     key = sign or lab.settings.signing_key
     sealed = seal_study(lab, find_study(lab, name), out, key, no_metadata=no_metadata, may_ask=sys.stdin.isatty())
@@ -210,23 +183,15 @@ def seal(
         show(f"Sealed {name} in {out}, {'' if sealed.signed else 'not '}signed. Its hash is {sealed.artifact_sha256}.")
 
 
-def _show_result(lab: "Lab", edition: "Edition", *, as_json: bool) -> str:
+def _show_result(lab: Lab, edition: Edition, *, as_json: bool) -> str:
     """Returns its state."""
-    from db import editions
-    from labbench.reports.studies import study_result
-    from labbench.views.study import markdown
-
     with lab.db.read() as connection:
         result = study_result(connection, editions.get(connection, edition.id), lab.tariff)
-    show_json(result) if as_json else show(markdown(result, result.arms))
+    show_json(result) if as_json else show(markdown(study_document(result, result.arms)))
     return result.state
 
 
-def _show_smoke(lab: "Lab", edition: "Edition", ended: "list[Job]", *, as_json: bool) -> None:
-    from labbench.reports.studies import locked_tasks, task_results
-    from labbench.runs.variations import Arm
-    from labbench.views.sheet import amount_text
-
+def _show_smoke(lab: Lab, edition: Edition, ended: list[Job], *, as_json: bool) -> None:
     with lab.db.read() as connection:
         first = locked_tasks(connection, edition)[:1]
         arms = [
@@ -252,7 +217,7 @@ def _show_smoke(lab: "Lab", edition: "Edition", ended: "list[Job]", *, as_json: 
     show("\nThis smoke run does not count. `labbench show RUN TASK` has each transcript and patch.")
 
 
-def _show_findings(findings: "Findings", *, as_json: bool) -> None:
+def _show_findings(findings: Findings, *, as_json: bool) -> None:
     if as_json:
         show_json(findings)
     else:

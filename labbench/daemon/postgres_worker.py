@@ -22,11 +22,11 @@ from procrastinate.worker import Worker
 from psycopg import OperationalError
 
 from db import StorageError, jobs, models, workers
+from db.facts import Source
 from db.jobs import Job
-from hardware import hardware_sheet
 from labbench.base.hashes import digest
 from labbench.daemon.local_worker import LocalWorker
-from labbench.lab import Lab
+from labbench.lab import Lab, hardware_of
 from labbench.models.folders import found_here
 from labbench.queue import job_queue, placement
 
@@ -47,7 +47,7 @@ class PostgresWorker(LocalWorker):
         self._busy = threading.Lock()
         self._disconnected = threading.Event()
         self._failure: Exception | None = None
-        self._sources: dict[int, dict[str, Any] | None] = {}
+        self._sources: dict[int, Source | None] = {}
         self._looked_at = 0.0
         self._standby_reason = ""
 
@@ -196,8 +196,8 @@ class PostgresWorker(LocalWorker):
                 workers.set_lacking(connection, self._machine, [job.model_hash for job in line if not sources[job.id]])
         self._sources = sources
 
-    def _source_here(self, job: Job) -> dict[str, Any] | None:
-        if not job.pinned_to and (key := job.source.get("api_key_env")) and not os.environ.get(key):
+    def _source_here(self, job: Job) -> Source | None:
+        if not job.pinned_to and (key := job.source.api_key_env) and not os.environ.get(key):
             return None
         with self._lab.db.read() as connection:
             # The machine that is too small for a model is also the first to be free again.
@@ -225,7 +225,7 @@ class PostgresWorker(LocalWorker):
     def _register(self, dispatch_id: int) -> None:
         self._mark.write_text(_mark_of(dispatch_id))  # first, so that a kill between the two leaves no stranger
         with self._lab.db.write() as connection:
-            workers.register(connection, self._machine, hardware_sheet(self._lab.device), dispatch_id)
+            workers.register(connection, self._machine, hardware_of(self._lab.device), dispatch_id)
         self._sources, self._standby_reason = {}, ""
 
     def _own_record(self) -> workers.Worker | None:

@@ -17,6 +17,7 @@ from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.daemon.local_worker import LocalWorker
 from labbench.daemon.logs import log_as_json, logging_failures
+from labbench.daemon.postgres_worker import PostgresWorker
 from labbench.daemon.webhook import Webhook
 from labbench.lab import Lab
 from labbench.queue.firings import note_due
@@ -72,8 +73,6 @@ def run_worker(lab: Lab) -> None:
 def _worker_for(lab: Lab) -> LocalWorker:
     if lab.db.file:
         return LocalWorker(lab)
-    from labbench.daemon.postgres_worker import PostgresWorker
-
     return PostgresWorker(lab)
 
 

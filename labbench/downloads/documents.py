@@ -9,13 +9,12 @@ from labbench.base.errors import FaultError
 from labbench.base.progress import Progress
 from labbench.downloads.cache import require_space, sha256_of, sole_writer
 
-_CHANNEL = "conda-forge"
 _UNPACKED_BYTES = 100_000_000
 _DOWNLOAD_SECONDS = 600
 _SILENCE_SECONDS = 30
 
 
-def fetch_package(cache: Path, progress: Progress, package: Package) -> Path:
+def fetch_package(cache: Path, progress: Progress, package: Package, channel: str = "conda-forge") -> Path:
     """The folder of its files, unpacked and not installed: nothing is run, so any architecture's build will do."""
     stem = f"{package.name}-{package.version}-{package.build}"
     folder = cache / "documents" / f"{stem}-{package.sha256[:16]}"
@@ -27,7 +26,7 @@ def fetch_package(cache: Path, progress: Progress, package: Package) -> Path:
             with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
                 archive = Path(scratch, f"{stem}.conda")
                 progress.begin("downloading", f"{package.name} {package.version} from conda-forge, for its documents")
-                _download(package, archive, folder)
+                _download(channel, package, archive, folder)
                 if (found := sha256_of(archive, progress)) != package.sha256:
                     raise FaultError(
                         f"{archive.name} came with the SHA-256 {found}, and must have {package.sha256}. "
@@ -38,12 +37,12 @@ def fetch_package(cache: Path, progress: Progress, package: Package) -> Path:
     return folder
 
 
-def _download(package: Package, archive: Path, folder: Path) -> None:
+def _download(channel: str, package: Package, archive: Path, folder: Path) -> None:
     from rattler import Channel
     from rattler.networking import Client
     from rattler.package_streaming import download_to_path
 
-    url = f"{Channel(_CHANNEL).base_url}{package.subdir}/{archive.name}"
+    url = f"{Channel(channel).base_url}{package.subdir}/{archive.name}"
     try:
         download = download_to_path(Client(timeout=_SILENCE_SECONDS), url, archive)
         asyncio.run(asyncio.wait_for(download, _DOWNLOAD_SECONDS))

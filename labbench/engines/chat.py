@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
+from httpx2 import Response
+
 from families import Request
 from labbench.base.errors import FaultError
 from labbench.engines.client import Client
@@ -12,7 +14,6 @@ from labbench.engines.dialects import Dialect
 from labbench.engines.limits import is_context_refusal, is_unreadable_call, mark_limits, room_left
 from labbench.engines.reply import Reply, ServerRefusalError
 from labbench.engines.text_calls import with_text_calls
-from labbench.engines.wire import Response
 
 REMEDIES = {
     401: "Check the key that api_key_env names.",
@@ -66,7 +67,7 @@ class Chat:
 
     def forward(self, body: Mapping[str, Any], *, turn: int) -> AbstractContextManager[Response]:
         """An outside agent's request, under this model's name and settings."""
-        own = {"model": self.dialect.served_name, **self.dialect.applied()["request"]}
+        own = {"model": self.dialect.served_name, **self.dialect.applied().request}
         if self.dialect.server == "llama.cpp":
             own["cache_prompt"] = turn > 0
         return self._client.forward(self._path, {**body, **own})

@@ -4,6 +4,7 @@ import base64
 from dataclasses import dataclass
 from typing import Any
 
+from db.facts import Applied
 from families import Request
 from labbench.base.errors import BadInputError
 from labbench.models.settings import Asking, Sampling, Server
@@ -41,23 +42,24 @@ class Dialect:
                 f"{self.server!r} does not take. Remove it, or name the right kind with the setting `server`."
             )
 
-    def applied(self) -> dict[str, Any]:
+    def applied(self, **of_the_launch: Any) -> Applied:
         """What goes with every request, defaults included, for the run to record."""
         settings = self.settings
         where_they_apply = {
             "reasoning_budget_message": self.budget_message if self.reasoning_budget else None,
             "template_date": self.template_date,
         }
-        return {
-            "server": self.server,
-            "sampling": "own" if settings.has_own_sampling else "default",
-            "request": self._sampling() | self._reasoning(),
-            "reasoning": settings.reasoning,
-            "reasoning_budget": self.reasoning_budget,
-            "system_prompt": settings.system_prompt,
-            "constrain_output": settings.constrain_output,
+        return Applied(
+            server=self.server,
+            sampling="own" if settings.has_own_sampling else "default",
+            request=self._sampling() | self._reasoning(),
+            reasoning=settings.reasoning,
+            reasoning_budget=self.reasoning_budget,
+            system_prompt=settings.system_prompt,
+            constrain_output=settings.constrain_output,
             **{key: value for key, value in where_they_apply.items() if value},
-        }
+            **of_the_launch,
+        )
 
     def body(self, request: Request, *, repetition: int = 0, turn: int = 0) -> dict[str, Any]:
         limit = "max_completion_tokens" if self.server == "openai" else "max_tokens"

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,11 +52,12 @@ class Reply:
 class ServerRefusalError(Exception):
     """An error that the server sent, as a status or inside a stream."""
 
-    def __init__(self, status: int, body: object) -> None:
+    def __init__(self, status: int, body: object, retry_after: float | None = None) -> None:
         error = body.get("error", body) if isinstance(body, dict) else body
         details = error if isinstance(error, dict) else {"message": error}
         super().__init__(" ".join(str(details.get("message") or error).split())[:500])
         self.status = status
+        self.retry_after = retry_after
         self.code = f"{details.get('type')} {details.get('code')}"
         self.prompt_tokens = _count(details.get("n_prompt_tokens"))
 
@@ -151,18 +152,21 @@ def to_send_back(reply: Any) -> dict[str, Any]:
     return {**reply.reported.get("opaque", {}), **({field_name: reply.reasoning} if field_name else {})}
 
 
-def events(stream: Iterable[bytes]) -> Iterator[bytes]:
-    """The data of each server-sent event. Chat servers write one line for each."""
-    pending = bytearray()
-    for piece in stream:
-        pending += piece
-        if b"\n" in piece:
-            *lines, pending = pending.split(b"\n")
-            yield from (bytes(line[5:].strip()) for line in lines if line.startswith(b"data:") and line[5:].strip())
-        elif len(pending) > _MAX_EVENT_BYTES:
-            raise FaultError("The server sent a line that never ends.", case_only=True)
-    if pending.startswith(b"data:"):
-        yield bytes(pending[5:].strip())
+class EventStream:
+    """Server-sent events. Chat servers write one line for each."""
+
+    def __init__(self) -> None:
+        self._pending = bytearray()
+
+    def feed(self, piece: bytes) -> list[bytes]:
+        """The data of each event that this piece completes."""
+        self._pending += piece
+        if b"\n" not in piece:
+            if len(self._pending) > _MAX_EVENT_BYTES:
+                raise FaultError("The server sent a line that never ends.", case_only=True)
+            return []
+        *lines, self._pending = self._pending.split(b"\n")
+        return [bytes(line[5:].strip()) for line in lines if line.startswith(b"data:") and line[5:].strip()]
 
 
 def parse_json(data: bytes) -> Any:

@@ -25,6 +25,7 @@ from labbench.models.settings import (
     Launch,
     LocalSettings,
     parse_settings,
+    settings_of,
 )
 from labbench.queue import job_queue
 from labbench.runs.variations import Diagnostic
@@ -80,7 +81,7 @@ def submit_diagnostic(
         model, futile = base.model, _why_run_is_unchanged(base, variable, value)
     else:
         model = _varied_model(lab, base.model, variable, value, progress, locate)
-        value, futile = model.source.get(variable), _why_model_is_unchanged(base, variable, model)
+        value, futile = model.source.model_dump().get(variable), _why_model_is_unchanged(base, variable, model)
     if futile:
         raise BadInputError(f"That would change nothing: {futile}.")
     diagnostic = Diagnostic(
@@ -113,7 +114,7 @@ def _varied_model(lab: Lab, model: Model, variable: str, value: Any, progress: P
         changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
     if (variable, value) == ("draft", None):
         changes |= dict.fromkeys(("draft_tokens", "draft_min_probability"))
-    stated = {key: each for key, each in (model.source | changes).items() if each is not None}
+    stated = {key: each for key, each in (model.source.model_dump() | changes).items() if each is not None}
     # As a settings file would have it, so that 1 and 1.0 are one diagnostic.
     changes[variable] = parse_settings(stated, "The diagnostic").model_dump(exclude_unset=True).get(variable)
     return vary(lab, model, changes, progress, locate)
@@ -132,9 +133,9 @@ def _why_model_is_unchanged(base: BaseRun, variable: str, model: Model) -> str |
     run = base.run
     if _in_effect(base, base.model) == _in_effect(base, model):
         return f"with that {variable}, the model would be loaded and asked just as in {run.name}"
-    if variable in _ONLY_WHEN_SAMPLING and not run.applied["request"]["temperature"]:
+    if variable in _ONLY_WHEN_SAMPLING and not run.applied.request["temperature"]:
         return f"{run.name} has temperature 0, at which {variable} has no effect"
-    if variable == "constrain_output" and not any("schema" in c.material for f in base.families for c in f.cases):
+    if variable == "constrain_output" and not any(variants.has_schema(c) for f in base.families for c in f.cases):
         return "no case has a JSON answer to constrain"
     if variable in ("gpu_layers", "cpu_expert_layers") and run.machine and run.machine.device == "cpu":
         return f"{run.name} ran on the processor"
@@ -143,16 +144,16 @@ def _why_model_is_unchanged(base: BaseRun, variable: str, model: Model) -> str |
 
 def _in_effect(base: BaseRun, model: Model) -> dict[str, Any]:
     """What goes with each request and each load, however the settings say it."""
-    run, settings = base.run, parse_settings(model.source, model.name)
-    budget = settings.reasoning_tokens(does_reason=bool(run.applied["reasoning_budget"]))
-    dialect = Dialect(run.applied["server"], model.name, settings, budget)
-    asked = {key: value for key, value in dialect.applied().items() if key not in ("sampling", "reasoning")}
+    run, settings = base.run, settings_of(model)
+    budget = settings.reasoning_tokens(does_reason=bool(run.applied.reasoning_budget))
+    dialect = Dialect(run.applied.server, model.name, settings, budget)
+    asked = dialect.applied().model_dump(exclude={"sampling", "reasoning"})
     if not isinstance(settings, LocalSettings):
         return asked
     # Only a cap can have kept the context below what fits.
-    reached = run.context_tokens if run.fit and run.fit["limited_by"] != "cap" else None
+    reached = run.context_tokens if run.fit and run.fit.limited_by != "cap" else None
     cap = min(filter(None, (settings.max_context, base.max_context, reached)), default=0) // STEP_TOKENS
     files = {key: model.settings.get(key) for key in FILE_KEYS}
     if "cpu_expert_layers" not in settings.model_fields_set:
-        settings = settings.model_copy(update={"cpu_expert_layers": (run.fit or {}).get("cpu_expert_layers") or 0})
+        settings = settings.model_copy(update={"cpu_expert_layers": (run.fit and run.fit.cpu_expert_layers) or 0})
     return asked | settings.model_dump(include=set(Launch.model_fields)) | files | {"cap": cap}

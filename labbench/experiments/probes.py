@@ -80,7 +80,7 @@ def _suitability(base: BaseRun, question: Question, replaced: str | None) -> Cal
 
 
 def _variants(base: BaseRun, question: Question, cases: Sequence[Case]) -> list[str]:
-    can_constrain = all("schema" in case.material for case in cases) and not base.run.applied["constrain_output"]
+    can_constrain = all(map(variants.has_schema, cases)) and not base.run.applied.constrain_output
     return [name for name in VARIANTS[question] if can_constrain or name != "constrained"]
 
 

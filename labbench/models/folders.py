@@ -4,15 +4,14 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from db.facts import Source
 from db.models import Model
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
-from labbench.catalog.models import resolve
 from labbench.lab import Lab
 from labbench.models.gguf_header import read_header
-from labbench.models.identity import Locate, is_fetched, relative_to
+from labbench.models.identity import Locate, identify, is_fetched, relative_to
 from labbench.models.settings import FILE_KEYS
 from labbench.models.weights import part_names, read_weights
 
@@ -58,7 +57,7 @@ def new_weights(lab: Lab, registered: Iterable[Model], progress: Progress) -> tu
             _require_quiet(path, progress)
             if not read_header(path).context_tokens:
                 continue  # a projector or an adapter
-            model = resolve(lab, str(path), progress)
+            model = identify(lab, {"weights": str(path)}, path, progress, relative_to(Path()))
         except (BadInputError, OSError) as error:
             remarks.append(f"Passed over: {error}")
         else:
@@ -66,20 +65,20 @@ def new_weights(lab: Lab, registered: Iterable[Model], progress: Progress) -> tu
     return found, remarks
 
 
-def found_here(lab: Lab, model: Model, progress: Progress) -> dict[str, Any] | None:
+def found_here(lab: Lab, model: Model, progress: Progress) -> Source | None:
     """The model's source, with the paths that its files have on this machine. None if one cannot be had."""
-    source = dict(model.source)
-    for key in (key for key in FILE_KEYS if key in source and not is_fetched(source[key])):
-        stated = Path(source[key])
+    paths = {key: Path(place) for key, place in model.source.files.items() if not is_fetched(place)}
+    found = {}
+    for key, stated in paths.items():
         # The likeliest first, since each must be hashed.
         for path in (stated, *sorted(gguf_files(lab.settings.model_dirs), key=lambda each: each.name != stated.name)):
             with suppress(BadInputError, OSError):
                 if read_weights(path, lab.settings.cache, progress).sha256 == model.settings[key]:
-                    source[key] = str(path)
+                    found[key] = str(path)
                     break
         else:
             return None
-    return source
+    return model.source.model_copy(update=found)
 
 
 def _require_quiet(path: Path, progress: Progress) -> None:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from db import models
+from db.facts import Source
 from db.models import Model
 from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.models import starter
+from labbench.models import hub, starter
 from labbench.models.projectors import projector_beside
 from labbench.models.settings import FILE_KEYS, NO_PROJECTOR, EndpointSettings, parse_settings
 from labbench.models.weights import Weights, read_weights, short_name
@@ -47,12 +48,12 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
             source["projector"], identity["projector"] = _pin(lab, found, progress)
             progress.tell(f"{_name_of(source['weights'])} reads images with the projector {_name_of(found)}.")
         name, weights_hash = _name_of(source["weights"]), identity["weights"]
-    return Model(name, digest(identity), weights_hash, identity, source)
+    return Model(name, digest(identity), weights_hash, identity, Source(**source))
 
 
 def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress, locate: Locate) -> Model:
     """The model with these settings changed. None takes a setting away."""
-    source, identity = dict(model.source), dict(model.settings)
+    source, identity = model.source.model_dump(), dict(model.settings)
     for key, value in changes.items():
         if value is None:
             source.pop(key, None)
@@ -61,14 +62,12 @@ def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress,
             source[key], identity[key] = _pin(lab, value if is_fetched(value) else str(locate(value)), progress)
         else:
             source[key] = identity[key] = value
-    return replace(model, hash=digest(identity), settings=identity, source=source)
+    return replace(model, hash=digest(identity), settings=identity, source=Source(**source))
 
 
 def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
     """The files behind one entry of a model's `source`, downloaded or built if need be."""
     if reference.startswith("hf:"):
-        from labbench.models import hub
-
         path = hub.fetch(reference, progress)
     else:
         path = starter.fetch(reference, lab.settings, progress) if is_fetched(reference) else Path(reference)
@@ -79,8 +78,6 @@ def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
     """A reference that will keep meaning the same bytes, and their hash."""
     known = None
     if reference.startswith("hf:"):
-        from labbench.models import hub
-
         reference, known, _ = hub.pin(reference)
     elif is_fetched(reference):
         reference = starter.full_name(reference)
@@ -89,8 +86,6 @@ def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
 
 def _projector_of(weights: str, locate: Locate) -> str | None:
     if weights.startswith("hf:"):
-        from labbench.models import hub
-
         return hub.pin(weights).projector
     found = None if is_fetched(weights) else projector_beside(Path(weights), locate)
     return str(found) if found else None

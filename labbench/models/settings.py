@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from db.models import Model
 from families import Capability, validate
 from labbench.base.errors import BadInputError
 
@@ -142,6 +143,10 @@ class EndpointSettings(Asking):
 
 
 ModelSettings = LocalSettings | EndpointSettings
+
+
+def settings_of(model: Model) -> ModelSettings:
+    return parse_settings(model.source.model_dump(), model.name)
 
 
 def parse_settings(stated: Mapping[str, Any], place: object) -> ModelSettings:

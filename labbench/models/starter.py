@@ -13,6 +13,7 @@ from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.downloads.cache import require_space, sole_writer
 from labbench.downloads.engine_builds import engine_environment, own_program, packaged_program
+from labbench.models import hub
 
 _REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _COMMIT = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
@@ -62,8 +63,6 @@ def _quantise(target: Path, quant: str, settings: Settings, progress: Progress) 
 
 def _convert(target: Path, progress: Progress) -> None:
     import gguf
-
-    from labbench.models import hub
 
     *descriptions, safetensors = hub.download(_REPO, _COMMIT, _FILES, progress)
     config, tokenizer, tokenizer_config = (json.loads(path.read_bytes()) for path in descriptions)

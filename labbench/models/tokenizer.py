@@ -9,6 +9,7 @@ from pathlib import Path
 
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
+from labbench.models import hub
 
 YARDSTICK = "tiktoken gpt2"
 
@@ -37,8 +38,6 @@ def _counter() -> Callable[[str], int] | None:
     files: list[Path] = []
 
     def download() -> None:
-        from labbench.models import hub
-
         with suppress(BadInputError, FaultError, OSError):
             files.extend(hub.download(_REPO, _COMMIT, ["vocab.json"], Progress()))
 

@@ -13,14 +13,13 @@ from db.jobs import Job
 from db.machines import Machine
 from db.models import Model
 from db.runs import Run
-from db.tables import RunKind
 from editions import Edition
 from families import suggest
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
-from labbench.models.settings import EndpointSettings, parse_settings
+from labbench.models.settings import EndpointSettings, settings_of
 from labbench.queue import placement
-from labbench.runs.variations import Diagnostic, Probe
+from labbench.runs.variations import Variation
 
 
 def machine_for(lab: Lab, model: Model) -> Machine | None:
@@ -70,7 +69,7 @@ def enqueue(
             raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
         return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
     machines = placement.machines_named(lab, connection, place)
-    if "weights" not in model.source:  # a computer's loopback has one server, however many devices it has
+    if not model.source.is_local:  # a computer's loopback has one server, however many devices it has
         machines = list({each.name: each for each in reversed(machines)}.values())[::-1]
     return [
         jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
@@ -91,14 +90,19 @@ def take(lab: Lab, connection: Connection, job_id: int) -> bool:
 
 
 def submit_variation(
-    lab: Lab, model: Model, official: Run, variation: Diagnostic | Probe, *, priority: int = 0
+    lab: Lab, model: Model, official: Run, variation: Variation, *, priority: int = 0
 ) -> tuple[Job, bool]:
     """As `submit`, on the official run's edition and machine."""
-    kind: RunKind = "probe" if isinstance(variation, Probe) else "diagnostic"
     stored = variation.model_dump(exclude_defaults=True)
     with lab.db.write() as connection:
         return jobs.enqueue(
-            connection, official.edition_id, model, official.machine, priority=priority, kind=kind, variation=stored
+            connection,
+            official.edition_id,
+            model,
+            official.machine,
+            priority=priority,
+            kind=variation.kind,
+            variation=stored,
         )
 
 
@@ -168,12 +172,10 @@ def claim(lab: Lab, job_id: int) -> Iterator[bool]:
 
 
 def _needs_machine(model: Model) -> bool:
-    settings = parse_settings(model.source, model.name)
+    settings = settings_of(model)
     return not isinstance(settings, EndpointSettings) or settings.on_loopback
 
 
 def _as_measured(model: Model, machine: Machine, limit_mib: int | None) -> Machine:
     """An endpoint's memory cannot be limited."""
-    return replace(
-        machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if "weights" in model.source else 0
-    )
+    return replace(machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if model.source.is_local else 0)

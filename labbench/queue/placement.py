@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import jobs, workers
+from db.facts import Hardware
 from db.jobs import ACTIVE, Job
 from db.machines import Machine
 from db.workers import Worker
@@ -25,7 +25,7 @@ class MachineRecord(BaseModel):
     name: str
     device: str
     label: str
-    hardware: dict[str, Any]
+    hardware: Hardware
     started_at: datetime
     alive: bool
     paused: bool
@@ -133,6 +133,6 @@ def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:
         return "No worker is running."
     if job.state == "queued" and all(job.model_hash in each.lacking for each in alive):
         names = ", ".join(dict.fromkeys(each.machine.name for each in alive))
-        need = "a file with the hash of its weights, in a model folder" if "weights" in job.source else "its key"
+        need = "a file with the hash of its weights, in a model folder" if job.source.is_local else "its key"
         return f"It waits for {need}, which is not on {names}." + " Nor does it go where it has faulted." * job.anywhere
     return None

@@ -12,8 +12,7 @@ from families import suggest
 from labbench.base.errors import BadInputError, NotFoundError
 from labbench.catalog.editions import find_or_freeze_bundled
 from labbench.lab import Lab
-from labbench.queue import cron as timing
-from labbench.queue import placement
+from labbench.queue import cron, placement
 
 _Text = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 _LONGEST_BASE_NAME = 89  # leaves room for the date
@@ -45,11 +44,11 @@ class ScheduleRecord(NewSchedule):
     """The latest, newest first."""
 
 
-def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
-    timing.check_cron(new.cron)
-    timing.zone_of(new.timezone)
+def add_schedule(lab: Lab, new: NewSchedule) -> ScheduleRecord:
+    cron.check_cron(new.cron)
+    cron.zone_of(new.timezone)
     if new.window is not None:
-        timing.parse_window(new.window)
+        cron.parse_window(new.window)
     if new.models and new.mode == "fill":
         raise BadInputError("A fill schedule takes every model that lacks a pass. Models are chosen for a dated one.")
     with lab.db.read() as connection:
@@ -70,7 +69,7 @@ def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
                 if machine in [each.machine for each in placement.workers_of(lab, connection)]
                 else place
             )
-        return record(
+        return schedule_record(
             connection,
             schedules.add(
                 connection, edition_id=edition.id, machine=place, **new.model_dump(exclude={"edition", "machine"})
@@ -78,18 +77,18 @@ def add(lab: Lab, new: NewSchedule) -> ScheduleRecord:
         )
 
 
-def remove(lab: Lab, schedule_id: int) -> None:
+def remove_schedule(lab: Lab, schedule_id: int) -> None:
     """Jobs that it has queued stay in the queue."""
     with lab.db.write() as connection:
         if not (0 < schedule_id < 2**31 and schedules.remove(connection, schedule_id)):
             raise NotFoundError(f"There is no schedule {schedule_id}. `labbench schedule list` lists them.")
 
 
-def record(connection: Connection, schedule: Schedule) -> ScheduleRecord:
+def schedule_record(connection: Connection, schedule: Schedule) -> ScheduleRecord:
     fired = [
         Firing(date=row.local_date, summary=row.summary) for row in schedules.last_firings(connection, schedule, 7)
     ]
-    upcoming = timing.firing_times(
+    upcoming = cron.firing_times(
         schedule.cron, schedule.timezone, schedule.created_at, fired[0].date if fired else None
     )
     return ScheduleRecord(

@@ -106,7 +106,7 @@ def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:
     else:
         failures += 1
     # Someone who is watching would rather hear of an endpoint's fault at once. Its passing ones were retried already.
-    may_pass = isinstance(error, FaultError) and not error.lasting and (unattended or "weights" in job.source)
+    may_pass = isinstance(error, FaultError) and not error.lasting and (unattended or job.source.is_local)
     again = may_pass and failures < MAX_FAILURES and interruptions < MAX_INTERRUPTIONS
     _end(lab, job, "queued" if again else "faulted", message, failures=failures, interruptions=interruptions)
 

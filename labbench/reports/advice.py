@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from db.facts import AppliedLaunch
 from db.runs import Run
 from families import MOST_OUTPUT_TOKENS, Terms
 from judges import Outcome, Tally
@@ -111,27 +112,27 @@ def next_diagnostic(lost: Lost, run: Run, outline: Callable[[], Outline], *, has
     """The change that addresses the largest loss that any change can."""
     applied, causes = run.applied, dict(lost)
     for cause in sorted(filter(causes.__getitem__, causes), key=lambda cause: -causes[cause]):
-        if cause == "reasoning_budget" and applied["reasoning"] != "off":
-            return f"reasoning_budget={max(2 * applied['reasoning_budget'], DEFAULT_REASONING_BUDGET)}"
+        if cause == "reasoning_budget" and applied.reasoning != "off":
+            return f"reasoning_budget={max(2 * applied.reasoning_budget, DEFAULT_REASONING_BUDGET)}"
         if cause == "reasoning_budget":
             continue  # a model that is told not to reason takes no budget setting
-        if cause == "output_budget" and has_reasoned and not applied["reasoning_budget"]:
-            return f"reasoning_budget={DEFAULT_REASONING_BUDGET}" if applied["reasoning"] != "off" else "reasoning=on"
+        if cause == "output_budget" and has_reasoned and not applied.reasoning_budget:
+            return f"reasoning_budget={DEFAULT_REASONING_BUDGET}" if applied.reasoning != "off" else "reasoning=on"
         if cause == "output_budget":
             return f"max_output_tokens={min(2 * outline().max_output_tokens, MOST_OUTPUT_TOKENS)}"
-        if cause == "format" and not applied["constrain_output"] and outline().has_schema:
+        if cause == "format" and not applied.constrain_output and outline().has_schema:
             return "constrain_output=true"
-        if cause == "content" and applied["reasoning"] == "off":
+        if cause == "content" and applied.reasoning == "off":
             return "reasoning=on"
         if cause != "context":
             return "retries=2"
-        if run.fit and run.fit["limited_by"] == "memory" and _can_shrink_cache(applied["launch"]):
+        if run.fit and run.fit.limited_by == "memory" and _can_shrink_cache(applied.launch):
             return "kv_cache_type=q8_0"
     return None
 
 
-def _can_shrink_cache(launch: Mapping[str, object]) -> bool:
-    return bool(launch["flash_attention"]) and "q" not in str(launch["kv_cache_type"])
+def _can_shrink_cache(launch: AppliedLaunch | None) -> bool:
+    return launch is not None and launch.flash_attention and "q" not in launch.kv_cache_type
 
 
 def _why_no_interval(terms: Terms, tally: Tally) -> str | None:

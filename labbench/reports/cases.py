@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, Row
 
 from db import editions, runs
-from db.memory import remembered
+from db.cache import cached
 from db.runs import Run, Slot
 from editions import Plan
 from families import kind_of, suggest
@@ -17,7 +17,7 @@ from labbench.base.errors import NotFoundError
 from labbench.base.text import Printable, PrintableData
 from labbench.reports.transcript import Turn, turns_of
 from labbench.runs.attempts import Task, tasks_of
-from labbench.runs.variations import variation_of, varied
+from labbench.runs.variations import variation_of
 
 
 class CaseRecord(BaseModel):
@@ -71,7 +71,7 @@ class RunCases:
         self._run = run
         self._faults = runs.faults(connection, run)
         key = (edition.content_hash, edition.key_hash, run.kind, json.dumps([run.variation, run.capabilities]))
-        self.tasks, self._by_case_id, self._families = remembered(
+        self.tasks, self._by_case_id, self._families = cached(
             connection, "tasks", key, lambda: _asked(editions.content(connection, edition), run)
         )
 
@@ -120,7 +120,7 @@ class RunCases:
 
 
 def _asked(plan: Plan, run: Run) -> _Asked:
-    asked = varied(plan, variation_of(run.kind, run.variation))
+    asked = variation_of(run).vary(plan)
     found = _Asked(list(tasks_of(asked, run.capabilities)), {}, max(len(plan.families), len(asked.families)))
     for task in found.tasks:
         found.by_case_id.setdefault(task.case.id, []).append(task)

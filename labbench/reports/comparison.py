@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 from sqlalchemy import Connection, Row
 
-from db import editions, runs, totals
+from db import editions, runs
 from db.runs import Run, Slot
 from editions import Edition
 from judges import Outcome
@@ -17,7 +17,6 @@ from labbench.reports.cases import case_name
 from labbench.reports.costs import energy_wh, ratio, spent_on
 from labbench.reports.scores import decide
 from labbench.reports.statistics import SIGNIFICANCE, mcnemar
-from labbench.runs.variations import Diagnostic
 
 Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
 Verdicts = Mapping[Slot, Row[Any]]
@@ -75,13 +74,6 @@ class Retried(BaseModel):
     seconds_to_correct: float | None
 
 
-class Diagnosis(Comparison):
-    variable: str
-    value: JsonValue
-    retried: list[Retried] | None
-    remarks: list[str]
-
-
 def require_official(run: Run) -> Run:
     if run.kind != "official":
         raise BadInputError(f"{run.name} is not an official run. Name one like official-12.")
@@ -106,48 +98,12 @@ def compare(connection: Connection, first: Run, second: Run) -> Comparison:
     if require_official(first).id == require_official(second).id:
         raise BadInputError(f"That is {first.name} twice. Name two runs.")
     _require_alike(*(editions.get(connection, run.edition_id) for run in (first, second)))
-    found = _compare(connection, first, second, None)
+    found = compare_passes(connection, first, second, None)
     if isinstance(found, str):
         raise BadInputError(f"{found} Finish it first: the same `run` resumes it.")
     if not found.families:
         raise BadInputError(f"{first.name} and {second.name} have no family in which both were asked.")
     return found
-
-
-def diagnosis(connection: Connection, run: Run) -> Diagnosis | None:
-    """None until the diagnostic is complete."""
-    diagnostic, official = Diagnostic.model_validate(run.variation), runs.official_of(connection, run)
-    found = _compare(connection, official, run, diagnostic.families)
-    if isinstance(found, str):
-        return None
-    edition = editions.get(connection, run.edition_id)
-    budgets = [each.applied["reasoning_budget"] for each in (official, run)]
-    remarks = {
-        f"The budget for reasoning, which adds to a reply's limit, went from {budgets[0]} to {budgets[1]} tokens.": (
-            budgets[0] != budgets[1]
-        ),
-        "No reply of either run reasoned, so reasoning is not the cause of any difference.": (
-            diagnostic.variable.startswith("reasoning")
-            and not (found.before.reasoning_observed or found.after.reasoning_observed)
-        ),
-        f"The context went from {official.context_tokens} to {run.context_tokens} tokens with it.": (
-            official.context_tokens != run.context_tokens
-        ),
-        "Only lost cases are retried, so none can break, and someone must be able to tell that an answer is wrong.": (
-            diagnostic.retries
-        ),
-        f"The retries went to the cases that were lost at amendment {diagnostic.amendment}.": (
-            diagnostic.amendment not in (None, edition.amendment)
-        ),
-        f"{official.name} has been voided since.": official.void_reason is not None,
-    }
-    return Diagnosis(
-        **dict(found),
-        variable=diagnostic.variable,
-        value=diagnostic.value,
-        retried=_retried(connection, run, edition, diagnostic.families) if diagnostic.retries else None,
-        remarks=[text for text, applies in remarks.items() if applies],
-    )
 
 
 def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -> dict[str, int]:
@@ -170,19 +126,19 @@ def _require_alike(first: Edition, second: Edition) -> None:
             raise BadInputError(f"{first.name} and {second.name} differ in their {field}, so their runs are not alike.")
 
 
-def _compare(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:
+def compare_passes(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:
     """Or the reason why it is too early."""
     sides = [(run, editions.get(connection, run.edition_id)) for run in (first, second)]
     listings = editions.listings(connection, sides[0][1])
-    tallies = [totals.tallies(connection, run, edition.amendment) for run, edition in sides]
+    summed = [runs.totals_of(connection, run, edition.amendment) for run, edition in sides]
     verdicts = [runs.verdicts(connection, run, edition.amendment) for run, edition in sides]
     families, left_out = [], []
     whole: tuple[dict[str, int], dict[str, int]] = ({}, {})
     for listing in (each for each in listings if only is None or each.terms.name in only):
         name = listing.terms.name
         decided = {
-            run.name: decide(listing, tally[name], run.capabilities)
-            for (run, _), tally in zip(sides, tallies, strict=True)
+            run.name: decide(listing, each[name].tally, run.capabilities)
+            for (run, _), each in zip(sides, summed, strict=True)
         }
         if any(verdict == "omitted" for verdict, _ in decided.values()):
             left_out.append(name)
@@ -212,8 +168,9 @@ def _compare(connection: Connection, first: Run, second: Run, only: Sequence[str
 
 
 def _side(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> Side:
-    by_family = totals.measures(connection, run)
-    spent = spent_on([by_family[each] for each in families])
+    by_family = runs.totals_of(connection, run, edition.amendment)
+    measured = [by_family[each].measures for each in families]
+    spent = spent_on(measured)
     return Side(
         run=run.name,
         model=run.model_name,
@@ -223,12 +180,12 @@ def _side(connection: Connection, run: Run, edition: Edition, families: Sequence
         completion_tokens=spent.completion_tokens,
         wall_seconds=ratio(spent.wall_seconds, 1),
         energy_wh=energy_wh(spent),
-        peak_memory_mib=max(filter(None, (by_family[each].peak_memory_mib for each in families)), default=None),
-        reasoning_observed=sum(by_family[each].reasoned for each in families),
+        peak_memory_mib=max(filter(None, (each.peak_memory_mib for each in measured)), default=None),
+        reasoning_observed=sum(each.reasoned for each in measured),
     )
 
 
-def _retried(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> list[Retried]:
+def retried_cases(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> list[Retried]:
     seconds: defaultdict[Slot, Counter[int]] = defaultdict(Counter)
     for reply in (reply for family in families for reply in runs.reply_figures(connection, run, family)):
         seconds[Slot(reply.family, reply.case_id, reply.repetition)][reply.attempt] += reply.wall_seconds

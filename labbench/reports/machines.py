@@ -25,8 +25,8 @@ def smallest_machines(standing: Sequence[Run], meeting: Iterable[tuple[str, str]
     for name, family in meeting:
         run = by_name[name]
         if run.machine and run.hardware and run.fit:  # what an endpoint runs on is not measured
-            memory = min(filter(None, (run.machine.memory_limit_mib, run.hardware["device_memory_mib"])))
-            size = {"device_kind": run.hardware["device_kind"], "memory_mib": memory}
+            memory = min(filter(None, (run.machine.memory_limit_mib, run.hardware.device_memory_mib)))
+            size = {"device_kind": run.hardware.device_kind, "memory_mib": memory}
             found = Smallest(family=family, model=run.model_name, run=name, machine=run.machine.label, **size)
             by_family.setdefault(family, []).append((found, run.model_hash))
     smallest: dict[tuple[str, str], Smallest] = {}

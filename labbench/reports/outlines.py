@@ -6,7 +6,7 @@ from decimal import Decimal
 from sqlalchemy import Connection
 
 from db import editions
-from db.memory import remembered
+from db.cache import cached
 from editions import Edition
 from families import Family
 from families.kinds import variants
@@ -26,13 +26,13 @@ def outline_of(connection: Connection, edition: Edition, family: str) -> Outline
     def outlines() -> dict[str, Outline]:
         return {each.name: _outline(each) for each in editions.content(connection, edition).families}
 
-    return remembered(connection, "sums", ("outlines", edition.content_hash, edition.key_hash), outlines)[family]
+    return cached(connection, "figures", ("outlines", edition.content_hash, edition.key_hash), outlines)[family]
 
 
 def _outline(family: Family) -> Outline:
     terms = family.terms
     return Outline(
         {name: most * terms.repetitions for name, most in maxima_of(family).items()},
-        any("schema" in case.material for case in family.cases),
+        any(map(variants.has_schema, family.cases)),
         max(variants.budget_of(terms, case) for case in family.cases),
     )

@@ -102,9 +102,9 @@ class EditionRecord(BaseModel):
 
 
 def job_record(job: Job) -> JobRecord:
-    variation = variation_of(job.kind, job.variation)
+    variation = variation_of(job)
     derived = {
-        "purpose": variation and variation.purpose,
+        "purpose": variation.purpose,
         "model": job.model_name,
         "edition": job.edition_name,
         "machine": job.machine and job.machine.label,
@@ -121,7 +121,9 @@ def submitted_record(found: Sequence[Job]) -> Submitted:
 
 
 def model_record(model: Model) -> ModelRecord:
-    return ModelRecord(name=model.name, model_hash=model.hash, weights_hash=model.weights_hash, settings=model.source)
+    return ModelRecord(
+        name=model.name, model_hash=model.hash, weights_hash=model.weights_hash, settings=model.source.model_dump()
+    )
 
 
 def edition_record(connection: Connection, edition: Edition) -> EditionRecord:

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, models, runs, totals
 from db.runs import Run
+from db.totals import Totals
 from editions import Edition, Listing
-from families import kind_of
+from families import Terms, kind_of
 from judges import Outcome
 from labbench.lab import Tariff
 from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
@@ -32,14 +33,6 @@ class ToolUse(BaseModel):
     tool_seconds: float
     """No part of `wall_seconds`, or of any speed."""
     restarted_cases: int
-
-
-def tool_use_lines(use: ToolUse | None) -> list[str]:
-    if use is None:
-        return []
-    said = f"{use.turns:,} turns, {use.tool_calls:,} tool calls ({use.malformed_calls:,} malformed), "
-    said += f"{use.tool_seconds:,.1f} s in tools"
-    return [said + f"; cases restarted from a clean folder: {use.restarted_cases}" * bool(use.restarted_cases)]
 
 
 class _Figures(BaseModel):
@@ -106,15 +99,14 @@ class Report(BaseModel):
 
 def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Sequence[int] | None = None) -> Report:
     """Runs that share weights stand together. `only` picks runs by id, in its own order."""
-    listings = editions.listings(connection, edition)
     found = runs.listed(connection, "official", edition_id=edition.id)
     if only is not None:
         found = sorted((run for run in found if run.id in only), key=lambda run: only.index(run.id))
     standing = [run for run in found if run.void_reason is None]
-    results = [result for run in standing for result in results_of(connection, run, edition, listings, tariff)]
+    results = results_of(connection, standing, edition, tariff)
     if only is None:
-        order = list(dict.fromkeys(result.weights_hash for result in results))
-        results.sort(key=lambda result: order.index(result.weights_hash))
+        places = {each: place for place, each in enumerate(dict.fromkeys(result.weights_hash for result in results))}
+        results.sort(key=lambda result: places[result.weights_hash])
     return Report(
         edition=edition.name,
         edition_hash=edition.content_hash,
@@ -126,79 +118,79 @@ def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Se
     )
 
 
-def results_of(
-    connection: Connection, run: Run, edition: Edition, listings: Sequence[Listing], tariff: Tariff
-) -> list[Result]:
-    tallies, measures = totals.tallies(connection, run, edition.amendment), totals.measures(connection, run)
-    weights_hash, fit = models.weights_hash_of(connection, run.model_hash), run.fit or {}
-    undelivered, prices = (
-        totals.undelivered(connection, run, edition.amendment),
-        models.prices_of(connection, run.model_hash),
-    )
-    results = []
-    for listing in listings:
-        terms = listing.terms
-        tally, measured = tallies[terms.name], measures[terms.name]
-        verdict, score = decide(listing, tally, run.capabilities)
-        outline = partial(outline_of, connection, edition, terms.name)
-        staging, advice, costs = StageResults(), Advice(), Costs()
-        if score is not None:
-            was_cut = REASONING_CUT in measured.flags
-            cut = (
-                totals.lost_with_flag(connection, run, edition.amendment, terms.name, REASONING_CUT) if was_cut else []
-            )
-            lost = lost_cases(tally, undelivered[terms.name], cut)
-            worth_trying = next_diagnostic(lost, run, outline, has_reasoned=measured.reasoned > 0)
-            advice = advice_on(terms, verdict, tally, lost, worth_trying)
-            costs = costs_of(measured, tally.outcomes[Outcome.CORRECT], prices, tariff)
-        if terms.toolchain and score is not None:
-            maxima = outline().maxima if terms.score == "points" else {}
-            staging = stage_results(
-                terms, tally, totals.details(connection, run, edition.amendment, terms.name), maxima
-            )
-        uses_tools = kind_of(terms.kind).open_workspace and verdict != "omitted"
+def results_of(connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff) -> list[Result]:
+    """Of these runs of the edition, each in the order of its families."""
+    listings, hashes = editions.listings(connection, edition), {run.model_hash for run in official}
+    summed = totals.of_runs(connection, "official", [run.id for run in official], edition.amendment)
+    weights, prices = models.weights_hashes(connection, hashes), models.prices_of(connection, hashes)
+
+    def result(run: Run, listing: Listing) -> Result:
+        terms, family = listing.terms, summed[run.id, listing.terms.name]
+        found: dict[str, Any] = _figures(run, listing, family) | {"weights_hash": weights[run.model_hash]}
+        if found["score"] is not None:
+            found |= _advice(connection, run, edition, terms, family, found["verdict"])
+            found |= costs_of(family.measures, family.tally.outcomes[Outcome.CORRECT], prices[run.model_hash], tariff)
+        if found["score"] is not None and terms.toolchain:
+            maxima = outline_of(connection, edition, terms.name).maxima if terms.score == "points" else {}
+            details = runs.details(connection, run, edition.amendment, terms.name)
+            found |= stage_results(terms, family.tally, details, maxima)
+        if found["verdict"] != "omitted" and kind_of(terms.kind).open_workspace:
+            found["tool_use"] = runs.tool_use(connection, run, terms.name)
         replies = runs.reply_figures(connection, run, terms.name) if terms.depths or terms.length_tokens else []
-        results.append(
-            Result(
-                **dict(staging),
-                **dict(advice),
-                **dict(costs),
-                **dict(series_of(terms, run, replies)),
-                run=run.name,
-                model=run.model_name,
-                model_hash=run.model_hash,
-                weights_hash=weights_hash,
-                machine=run.machine.label if run.machine else None,
-                family=terms.name,
-                verdict=verdict,
-                score=score,
-                threshold=float(terms.threshold),
-                delegate_at=float(terms.delegate_at),
-                cases=listing.cases,
-                repetitions=terms.repetitions,
-                outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
-                not_asked=0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
-                repaired=tally.repaired,
-                context_tokens=run.context_tokens,
-                limited_by=fit.get("limited_by"),
-                filled_tokens=fit.get("filled_tokens"),
-                bound_mib=fit.get("bound_mib"),
-                cpu_expert_layers=run.applied.get("launch", {}).get("cpu_expert_layers"),
-                wall_seconds=ratio(measured.wall_seconds, 1),
-                prompt_tokens=measured.prompt_tokens,
-                completion_tokens=measured.completion_tokens,
-                # With no token read or timed there is no speed, which is not a speed of zero.
-                prompt_tokens_per_second=ratio(measured.read_tokens or None, measured.read_seconds),
-                generation_tokens_per_second=ratio(measured.timed_tokens or None, measured.generation_seconds),
-                draft_acceptance=ratio(measured.draft_accepted_tokens, measured.draft_tokens),
-                peak_memory_mib=measured.peak_memory_mib,
-                budget_mib=fit.get("budget_mib"),
-                energy_wh=energy_wh(measured),
-                sampling=run.applied["sampling"],
-                reasoning_asked=run.applied["reasoning"],
-                reasoning_observed=measured.reasoned,
-                flags=list(measured.flags),
-                tool_use=ToolUse(**totals.tool_use(connection, run, terms.name)) if uses_tools else None,
-            )
-        )
-    return results
+        return Result(**found, **dict(series_of(terms, run, replies)))
+
+    return [result(run, listing) for run in official for listing in listings]
+
+
+def _advice(
+    connection: Connection, run: Run, edition: Edition, terms: Terms, family: Totals, verdict: FamilyVerdict
+) -> Advice:
+    was_cut = REASONING_CUT in family.measures.flags
+    cut = runs.lost_with_flag(connection, run, edition.amendment, terms.name, REASONING_CUT) if was_cut else []
+    lost, outline = (
+        lost_cases(family.tally, family.undelivered, cut),
+        partial(outline_of, connection, edition, terms.name),
+    )
+    worth_trying = next_diagnostic(lost, run, outline, has_reasoned=family.measures.reasoned > 0)
+    return advice_on(terms, verdict, family.tally, lost, worth_trying)
+
+
+def _figures(run: Run, listing: Listing, family: Totals) -> dict[str, Any]:
+    terms, tally, measured = listing.terms, family.tally, family.measures
+    verdict, score = decide(listing, tally, run.capabilities)
+    return {
+        "run": run.name,
+        "model": run.model_name,
+        "model_hash": run.model_hash,
+        "machine": run.machine.label if run.machine else None,
+        "family": terms.name,
+        "verdict": verdict,
+        "score": score,
+        "threshold": float(terms.threshold),
+        "delegate_at": float(terms.delegate_at),
+        "cases": listing.cases,
+        "repetitions": terms.repetitions,
+        "outcomes": {outcome.value: tally.outcomes[outcome] for outcome in Outcome},
+        "not_asked": 0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
+        "repaired": tally.repaired,
+        "context_tokens": run.context_tokens,
+        **{
+            name: run.fit and getattr(run.fit, name)
+            for name in ("limited_by", "filled_tokens", "bound_mib", "budget_mib")
+        },
+        "cpu_expert_layers": run.applied.launch and run.applied.launch.cpu_expert_layers,
+        "wall_seconds": ratio(measured.wall_seconds, 1),
+        "prompt_tokens": measured.prompt_tokens,
+        "completion_tokens": measured.completion_tokens,
+        # With no token read or timed there is no speed, which is not a speed of zero.
+        "prompt_tokens_per_second": ratio(measured.read_tokens or None, measured.read_seconds),
+        "generation_tokens_per_second": ratio(measured.timed_tokens or None, measured.generation_seconds),
+        "draft_acceptance": ratio(measured.draft_accepted_tokens, measured.draft_tokens),
+        "peak_memory_mib": measured.peak_memory_mib,
+        "energy_wh": energy_wh(measured),
+        "sampling": run.applied.sampling,
+        "reasoning_asked": run.applied.reasoning,
+        "reasoning_observed": measured.reasoned,
+        "flags": list(measured.flags),
+        "tool_use": None,
+    }

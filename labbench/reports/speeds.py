@@ -55,24 +55,11 @@ def series_of(terms: Terms, run: Run, replies: Sequence[Row[Any]]) -> Series:
     ]
     return Series(
         speeds=[_depth(depth, replies) for depth in terms.depths] or None,
-        speculation=run.applied.get("speculation"),
+        speculation=run.applied.speculation,
         length_tokens=terms.length_tokens,
         lengths=lengths if terms.length_tokens else None,
         yardstick=YARDSTICK if terms.length_tokens else None,
     )
-
-
-def series_lines(series: Series) -> list[str]:
-    lines = [f"at depth {each.depth:,}: {_depth_text(each)}" for each in series.speeds or ()]
-    if series.speeds and series.speculation:
-        lines.append("speculation: " + ", ".join(f"{key} = {value}" for key, value in series.speculation.items()))
-    if series.lengths:
-        own, neutral = (
-            _span([e.model_tokens for e in series.lengths]),
-            _span([e.yardstick_tokens for e in series.lengths]),
-        )
-        lines.append(f"prompt tokens by the model's tokenizer: {own}; by {series.yardstick}: {neutral}")
-    return lines
 
 
 def _depth(depth: int, replies: Sequence[Row[Any]]) -> Depth:
@@ -96,23 +83,3 @@ def _speed(timings: Sequence[tuple[Any, Any]]) -> Speed | None:
         return None
     tokens, seconds = map(sum, zip(*timings, strict=True))
     return Speed(tokens_per_second=tokens / seconds, slowest=min(rates), fastest=max(rates))
-
-
-def _depth_text(depth: Depth) -> str:
-    if not depth.replies:
-        return "no reply was timed"
-    speeds = {"reads": depth.reading, "writes": depth.generation}
-    said = [
-        f"{verb} {speed.tokens_per_second:,.1f} tok/s ({speed.slowest:,.1f} to {speed.fastest:,.1f})"
-        for verb, speed in speeds.items()
-        if speed
-    ] or ["the server reports no speeds"]
-    if depth.draft_acceptance is not None:
-        said.append(f"accepts {depth.draft_acceptance:.0%} of drafted tokens")
-    size = "" if depth.prompt_tokens is None else f" of about {depth.prompt_tokens:,} tokens"
-    return f"{', '.join(said)}, over {depth.replies} prompts{size}"
-
-
-def _span(counts: Sequence[int | None]) -> str:
-    known = sorted({count for count in counts if count is not None})
-    return " to ".join(f"{count:,}" for count in dict.fromkeys(known[:1] + known[-1:])) or "not known"

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import groupby
 from typing import Any
 
 from pydantic import BaseModel
@@ -73,7 +72,7 @@ def stage_results(
         second_iteration=_iteration(each["iteration"] for each in details if "iteration" in each)
         if terms.second_iteration
         else None,
-        # A toolchain can be updated between two sittings of one run.
+        # A toolchain can be updated between two attempts at one job.
         toolchain={name: " and ".join(sorted({each["toolchain"][name] for each in ran})) for name in terms.toolchain}
         if ran
         else None,
@@ -82,24 +81,6 @@ def stage_results(
         categories=categories_of(maxima, details) or None,
         zero_cases=tally.zeros if terms.score == "points" else None,
     )
-
-
-def staging_lines(staging: StageResults) -> list[str]:
-    lines = []
-    if staging.categories:
-        earned = ", ".join(f"{name} {points_text(points)}" for name, points in staging.categories.items())
-        lines.append(f"grade {staging.grade}: {earned}")
-    if staging.zero_cases:
-        lines.append(f"no points in {staging.zero_cases} of its cases, so no total can meet the criterion")
-    if stops := [f"{stage.stopped} at {stage.name}" for stage in staging.stages or () if stage.stopped]:
-        lines.append(f"stopped: {', '.join(stops)}")
-    if extended := staging.extended:
-        lines.append(f"base {extended.base:.1f}, extended {extended.plus:.1f}, a drop of {extended.drop:.1f}")
-    if (second := staging.second_iteration) and second.judged:
-        lines.append(
-            f"second iteration: continued in {second.continued} of {second.judged}, regressions: {second.regressions}"
-        )
-    return lines + ["its code ran without a sandbox"] * (staging.confined is False)
 
 
 def _iteration(iterations: Iterable[Mapping[str, Any]]) -> Iteration:
@@ -130,18 +111,3 @@ def categories_of(maxima: Mapping[str, Decimal], details: Sequence[Mapping[str, 
         name: CategoryPoints(earned=float(sum(Decimal(str(each[name]["earned"])) for each in marked)), max=float(most))
         for name, most in maxima.items()
     }
-
-
-def points_text(points: CategoryPoints) -> str:
-    return f"{points.earned:g}/{points.max:g}"
-
-
-def finding_lines(findings: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Points that were lost for one cause share a line."""
-    lines = []
-    for (file, line, message, mend), group in groupby(
-        findings, lambda each: (each["file"], each["line"], each["message"], each["mend"])
-    ):
-        lost = ", ".join(f"-{each['points']:g} {each['category']}" for each in group)
-        lines += [f"{file}, line {line} ({lost}): {message}", f"    {mend}"]
-    return lines

@@ -118,7 +118,7 @@ def study_result(connection: Connection, edition: Edition, tariff: Tariff) -> St
     if is_complete:
         state = "complete"
     elif arms:
-        awaits = "harness" in tasks[0].case.key and all(arm.finished == len(tasks) for arm in arms)
+        awaits = repository.findings_of(tasks[0].case) is not None and all(arm.finished == len(tasks) for arm in arms)
         state = "awaiting_harness" if awaits else "unfinished"
     rights = [{task.case.id: int(task.case.id in arm.resolved_ids) for task in tasks} for arm in arms]
     every_run = runs.listed(connection, "study", edition_id=edition.id)
@@ -156,7 +156,10 @@ def task_results(
     """Of those that the job has finished."""
     if (run := jobs.standing_run(connection, job)) is None:
         return []
-    verdicts, prices = runs.verdicts(connection, run, edition.amendment), models.prices_of(connection, run.model_hash)
+    verdicts, prices = (
+        runs.verdicts(connection, run, edition.amendment),
+        models.prices_of(connection, [run.model_hash])[run.model_hash],
+    )
     found = ((task, finished_attempt(connection, run, task)) for task in tasks)
     return [_task_result(task, *each, verdicts.get(task.slot), prices, tariff) for task, each in found if each]
 

@@ -5,10 +5,9 @@ from datetime import date
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, runs, totals
+from db import editions, runs
 from db.runs import Run
 from editions import Edition
-from hardware import processor_of
 from labbench.engines.templates import TODAY
 from labbench.lab import Tariff
 from labbench.reports.results import Result, results_of
@@ -34,7 +33,6 @@ class Series(BaseModel):
 
 
 def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) -> list[Series]:
-    listings = editions.listings(connection, base)
     series: dict[tuple[object, ...], Series] = {}
     previous: dict[tuple[object, ...], Run] = {}
     for edition in editions.dated_from(connection, base)[-last:]:
@@ -44,8 +42,8 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
                 continue
             subject = (run.model_hash, run.machine)
             earlier, previous[subject] = previous.get(subject), run
-            differing = totals.replies_that_differ(connection, run, earlier) if earlier else None
-            for result in results_of(connection, run, edition, listings, tariff):
+            differing = runs.replies_that_differ(connection, run, earlier) if earlier else None
+            for result in results_of(connection, [run], edition, tariff):
                 empty = Series(
                     edition=base.name, model=result.model, machine=result.machine, family=result.family, points=[]
                 )
@@ -65,12 +63,12 @@ def _changes(earlier: Run, run: Run) -> list[str]:
     def circumstances(of: Run) -> dict[str, object]:
         return {
             "engine build": of.engine_build,
-            "processor": processor_of(of.hardware),
-            "driver": (of.hardware or {}).get("driver"),
-            "system": (of.hardware or {}).get("system"),
+            "processor": of.computer,
+            "driver": of.hardware and of.hardware.driver,
+            "system": of.hardware and of.hardware.system,
             "labbench": of.labbench_version,
             "context": of.context_tokens,
-            "reasoning budget": of.applied["reasoning_budget"],
+            "reasoning budget": of.applied.reasoning_budget,
         }
 
     before, after = circumstances(earlier), circumstances(run)
@@ -79,5 +77,5 @@ def _changes(earlier: Run, run: Run) -> list[str]:
 
 
 def _printed_date(run: Run) -> str | None:
-    day: str | None = run.applied.get("template_date")
+    day = run.applied.template_date
     return run.created_at.date().isoformat() if day == TODAY else day

@@ -28,7 +28,7 @@ class Asker:
         self._progress = progress
         self._flags_noted: set[str] = set()
         self._tasks = store.to_ask()
-        self._forecast = Forecast(self._tasks, served.facts["context_tokens"])
+        self._forecast = Forecast(self._tasks, served.facts.context_tokens)
 
     def ask_all(self) -> list[Exception]:
         """Returns the faults that spoilt only their own case."""
@@ -48,8 +48,6 @@ class Asker:
                     raise
             else:
                 in_a_row = 0
-            finally:
-                store.commit()  # a judge that fails must not cost the reply
             progress.advance()
         return faults
 
@@ -90,7 +88,6 @@ class Asker:
         # A retry draws with a seed of its own, as a repetition does.
         draw = task.repetition + (attempt.number * task.terms.repetitions if attempt.feedback else 0)
         assert self._served.model
-        self._store.commit()
         self._begin_measuring()
         return self._record(task, attempt, turn, self._served.model.ask(request, repetition=draw, turn=turn), counted)
 
@@ -104,8 +101,8 @@ class Asker:
         raised = {
             "intruded": usage and usage.intruded,
             "throttled": usage and usage.throttling,
-            "over_budget": usage and usage.peak_memory_mib > served.facts["fit"]["budget_mib"],
-            "unbudgeted_reasoning": reply.reasoned and not served.facts["applied"]["reasoning_budget"],
+            "over_budget": usage and served.facts.fit and usage.peak_memory_mib > served.facts.fit.budget_mib,
+            "unbudgeted_reasoning": reply.reasoned and not served.facts.applied.reasoning_budget,
             REASONING_CUT: served.chat and ran_out_of_reasoning(reply, served.chat.dialect),
             "shared_processor": engine and engine.has_shared_the_processor(),
             SCALAR_ENGINE: engine and engine.is_scalar,

@@ -1,11 +1,11 @@
 """The context search against a real engine. Every undisturbed load is stored, and later searches start from them."""
 
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
-from typing import Literal
 
 from db import machines
+from db.facts import Fit, TriedLoad
 from hardware import STEADY_MIB, STEP_TOKENS, Load, find_context
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import digest
@@ -22,20 +22,6 @@ class FitsNowhereError(BadInputError):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Fit:
-    context_tokens: int
-    budget_mib: int
-    peak_memory_mib: float
-    filled_tokens: int
-    bound_mib: float | None
-    """On the peak when full, where the rest of the fill was skipped."""
-    limited_by: Literal["model", "memory", "cap"]
-    loads: list[dict[str, int | float | bool | None]]
-    cpu_expert_layers: int | None = None
-    """Where labbench chose it."""
-
-
 class ContextSearch:
     def __init__(self, lab: Lab, launcher: Launcher, *, whole: bool = False, fresh: bool = False) -> None:
         """With `whole`, every context is filled to its end. With `fresh`, no stored load is used."""
@@ -48,7 +34,7 @@ class ContextSearch:
         """The last load's, if a search left it running."""
 
     def known(self) -> list[Load]:
-        with self._lab.db.read() as connection:
+        with self._lab.loads_db.read() as connection:
             loads = [] if self._fresh else [Load(**load) for load in machines.loads_of(connection, self._setup())]
         return [replace(load, bound_mib=None) for load in loads] if self._whole else loads
 
@@ -67,7 +53,7 @@ class ContextSearch:
             return proofs[-1]
         return bool(self._measure(context_tokens, budget=budget).fits(budget))
 
-    def search(self, cap: int | None, keep: ExitStack | None = None) -> Fit:
+    def find(self, cap: int | None, keep: ExitStack | None = None) -> Fit:
         """With `keep`, the engine of a load that ends the search may be left running on it."""
         top, budget = self.largest_context(cap), None
         known = loads = self.known()
@@ -81,25 +67,25 @@ class ContextSearch:
             needed = min(loads, key=lambda load: load.context_tokens).peak_memory_mib
             raise self.fits_nowhere(needed or self._last_overflow)
         reached_top = best.context_tokens + STEP_TOKENS > top
+        top_is = "model" if top == self.launcher.model.weights.header.context_tokens else "cap"
         return Fit(
-            best.context_tokens,
-            budget,
-            best.peak_memory_mib,
-            best.filled_tokens,
-            best.bound_mib,
-            ("model" if top == self.launcher.model.weights.header.context_tokens else "cap")
-            if reached_top
-            else "memory",
-            [
-                {
-                    "context_tokens": load.context_tokens,
-                    "peak_memory_mib": load.peak_memory_mib,
-                    "fits": load.fits(budget),
-                    "filled_tokens": load.filled_tokens,
-                    "remembered": any(load is each for each in known),
-                }
+            context_tokens=best.context_tokens,
+            budget_mib=budget,
+            peak_memory_mib=best.peak_memory_mib,
+            filled_tokens=best.filled_tokens,
+            bound_mib=best.bound_mib,
+            limited_by=top_is if reached_top else "memory",
+            loads=[
+                TriedLoad(
+                    context_tokens=load.context_tokens,
+                    peak_memory_mib=load.peak_memory_mib,
+                    fits=load.fits(budget),
+                    filled_tokens=load.filled_tokens,
+                    remembered=any(load is each for each in known),
+                )
                 for load in loads
             ],
+            cpu_expert_layers=None,
         )
 
     def fits_nowhere(self, evidence: float | OutOfMemoryError | None) -> FitsNowhereError:
@@ -132,7 +118,7 @@ class ContextSearch:
         return measured.load
 
     def _store(self, load: Load) -> None:
-        with self._lab.db.write() as connection:
+        with self._lab.loads_db.write() as connection:
             machines.add_load(connection, self._setup(), asdict(load))
             self.launcher.progress.on_store(connection)
 

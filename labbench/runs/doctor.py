@@ -3,18 +3,18 @@
 import shutil
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 from pydantic import BaseModel
 
-from hardware import DeviceLock, calibrate, hardware_sheet, open_device, why_busy
+from db.facts import Hardware
+from hardware import DeviceLock, calibrate, open_device, why_busy
 from labbench.base.errors import FaultError, explain
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.downloads.engine_builds import installed_server
 from labbench.downloads.toolchains import open_sandboxes
 from labbench.engines.llama_server import LlamaServer
-from labbench.lab import Lab
+from labbench.lab import Lab, hardware_of
 
 _LOW_DISK_BYTES = 1_000_000_000
 
@@ -31,14 +31,14 @@ class Findings(BaseModel):
 
 
 class Examination(Findings):
-    hardware: dict[str, Any] | None
+    hardware: Hardware | None
 
 
 def examine(settings: Settings) -> Examination:
     examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine, "sandbox": _sandbox}
     found = findings_of({name: partial(examination, settings) for name, examination in examinations.items()})
     has_device = any(check.ok for check in found.checks if check.name == "device")
-    return Examination(**dict(found), hardware=hardware_sheet(open_device(settings.device)) if has_device else None)
+    return Examination(**dict(found), hardware=hardware_of(open_device(settings.device)) if has_device else None)
 
 
 def findings_of(examinations: Mapping[str, Callable[[], str]]) -> Findings:

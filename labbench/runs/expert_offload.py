@@ -4,15 +4,15 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 
+from db.facts import Fit
 from editions import Plan
 from families import Request, images_in, kind_of, text_of
 from hardware import STEP_TOKENS
 from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
 from labbench.engines.reasoning import does_reason
-from labbench.runs.context_search import ContextSearch, Fit, FitsNowhereError
+from labbench.runs.context_search import ContextSearch, FitsNowhereError
 
 _WORKING_CONTEXT = 8192  # where no case tells how deep it will go
 _IMAGE_TOKENS = 6000  # the largest image, in patches of 28 pixels
@@ -29,10 +29,10 @@ def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None =
     """The largest context, with the fewest layers' experts on the host that let it hold the plan's cases."""
     launcher, cap = search.launcher, plan.max_context if plan else None
     if not may_offload(launcher):
-        return search.search(cap, keep)
+        return search.find(cap, keep)
     layers, on_the_card = launcher.model.weights.header.layers, None
     try:
-        on_the_card = search.search(cap, keep)
+        on_the_card = search.find(cap, keep)
     except FitsNowhereError:
         launcher.keep_experts_on_host(layers)
     if on_the_card and on_the_card.limited_by != "memory":
@@ -49,7 +49,7 @@ def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None =
     # If no number holds the longest case, all layers give the most cases a chance.
     fewest = bisect_left(range(layers), True, lo=1, key=holds)
     launcher.keep_experts_on_host(fewest)
-    return replace(search.search(cap, keep), cpu_expert_layers=fewest)
+    return search.find(cap, keep).model_copy(update={"cpu_expert_layers": fewest})
 
 
 def _deepest_case(search: ContextSearch, plan: Plan) -> int:

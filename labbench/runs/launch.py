@@ -19,6 +19,7 @@ from labbench.engines.templates import PINNED_DATE, prints_date, write_pinned
 from labbench.lab import Lab
 from labbench.models.identity import fetch
 from labbench.models.settings import FILE_KEYS, LocalSettings
+from labbench.models.sizing import check_before_download
 
 
 @contextmanager
@@ -48,8 +49,6 @@ def prepare_launch(
 ) -> Launcher:
     """The engine's build and the template's date are, if they can be, those of the precedent."""
     if settings.weights.startswith("hf:"):
-        from labbench.models.sizing import check_before_download
-
         check_before_download(settings, device, limit_mib, progress)
     programs = _Programs(lab.settings, device, precedent)
     with in_background(lambda aside: programs.get(settings, aside), progress):
@@ -95,7 +94,7 @@ class _Programs:
 
 def _with_pinned_date(model: LocalModel, precedent: Run | None, settings: Settings) -> LocalModel:
     template = model.weights.header.chat_template
-    day = precedent.applied.get("template_date") if precedent else PINNED_DATE
+    day = precedent.applied.template_date if precedent else PINNED_DATE
     if not (day and prints_date(template)):
         return model
     file = write_pinned(template, day, model.settings.chat_template_kwargs, settings.cache)

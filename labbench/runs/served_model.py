@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from db import models, runs
-from db.machines import Machine
+from db.facts import Facts, Fit
+from db.jobs import Job
 from db.models import Model
 from db.runs import Run
 from editions import Plan
 from families import Effects
-from hardware import DeviceLock, hardware_sheet, open_device, processor_of
+from hardware import DeviceLock, open_device
+from judges import Sandboxes
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
 from labbench.engines.chat import Chat
@@ -20,8 +22,8 @@ from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
 from labbench.engines.reasoning import does_reason
 from labbench.engines.reply import Reply
-from labbench.lab import Lab
-from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, ModelSettings, parse_settings
+from labbench.lab import Lab, hardware_of
+from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, LocalSettings, ModelSettings, settings_of
 from labbench.runs.attempts import Task
 from labbench.runs.context_search import ContextSearch
 from labbench.runs.expert_offload import fit_model, may_offload
@@ -32,11 +34,27 @@ _DECIDE_MEMORY = (*Launch.model_fields, "max_context")
 
 
 @dataclass(frozen=True, slots=True)
+class Setup:
+    """All that one attempt at a job works with."""
+
+    lab: Lab
+    job: Job
+    model: Model
+    plan: Plan
+    lock: DeviceLock | None
+    sandboxes: Sandboxes
+    progress: Progress
+    earlier: Run | None
+    """The job's own run, if this attempt resumes one."""
+    like: Run | None
+    """Another run, whose context and engine this one should have."""
+
+
+@dataclass(frozen=True, slots=True)
 class ServedModel:
     model: Chat | LocalEngine | None
     """None for an outside agent that brings its own."""
-    facts: dict[str, Any]
-    """What a run records about how it was made."""
+    facts: Facts
     agent: Callable[[Task], tuple[Reply, Effects]] | None = None
     """An outside agent, which works a whole case in the place of our requests."""
 
@@ -50,57 +68,39 @@ class ServedModel:
 
 
 @contextmanager
-def serve(
-    lab: Lab,
-    model: Model,
-    machine: Machine | None,
-    plan: Plan,
-    lock: DeviceLock | None,
-    progress: Progress,
-    *,
-    earlier: Run | None = None,
-    like: Run | None = None,
-) -> Iterator[ServedModel]:
-    """As far as it can, it repeats an earlier run of the same pass, or else the run that this one is to be like."""
-    settings, precedent = parse_settings(model.source, model.name), earlier or like
-    if (
-        earlier
-        and machine
-        and processor_of(earlier.hardware) != processor_of(hardware_sheet(open_device(machine.device)))
-    ):
-        earlier, precedent = None, like
+def serve(setup: Setup) -> Iterator[ServedModel]:
+    """As far as it can, it repeats the earlier run, or else the run that this one is to be like."""
+    settings, machine = settings_of(setup.model), setup.job.machine
+    hardware = hardware_of(open_device(machine.device)) if machine else None
+    if setup.earlier and hardware and setup.earlier.computer != hardware.computer:
+        setup = replace(setup, earlier=None)
+    precedent, of_the_launch = setup.earlier or setup.like, dict[str, Any]()
     with ExitStack() as stack:
         if isinstance(settings, EndpointSettings):
-            served = _serve_endpoint(stack, lab, machine, settings, progress)
+            chat, build = stack.enter_context(connect(settings, setup.lab.settings, setup.progress))
+            facts = Facts(engine="endpoint", engine_build=build, context_tokens=chat.context_tokens, hardware=hardware)
+            served = ServedModel(chat, replace(facts, capabilities=list(settings.capabilities)))
         else:
-            assert machine
-            assert lock
-            device, limit_mib = open_device(machine.device), machine.memory_limit_mib or None
-            launcher = prepare_launch(lab, model.name, settings, device, limit_mib, lock, progress, precedent)
-            _require_same_files(launcher, model)
-            if _lacks_budget_message(precedent):
-                launcher.model = replace(launcher.model, budget_message=None)
-            same_launch = like if like and _agree(lab, like, model, _DECIDE_MEMORY) else None
-            served = _serve_weights(stack, ContextSearch(lab, launcher), plan, earlier, same_launch)
+            served, launch = _serve_weights(stack, setup, settings)
+            launched = launch.model_dump(include=Launch.model_fields.keys() - FILE_KEYS)
+            of_the_launch = {"launch": launched, "speculation": launch.speculation}
         assert served.chat
-        budget = _reasoning_budget(lab, served, model, settings, precedent, progress)
-        dialect = replace(served.chat.dialect, reasoning_budget=budget)
+        dialect = replace(served.chat.dialect, reasoning_budget=_reasoning_budget(setup, served, settings))
         if precedent and isinstance(settings, EndpointSettings):
-            dialect = replace(dialect, template_date=precedent.applied.get("template_date"))
+            dialect = replace(dialect, template_date=precedent.applied.template_date)
         served.chat.dialect = replace(dialect, budget_message=None) if _lacks_budget_message(precedent) else dialect
-        yield replace(served, facts=served.facts | {"applied": served.chat.dialect.applied() | served.facts["applied"]})
+        yield replace(served, facts=replace(served.facts, applied=served.chat.dialect.applied(**of_the_launch)))
 
 
 def _lacks_budget_message(run: Run | None) -> bool:
-    return bool(run and run.applied.get("reasoning_budget") and "reasoning_budget_message" not in run.applied)
+    return bool(run and run.applied.reasoning_budget and not run.applied.reasoning_budget_message)
 
 
-def _reasoning_budget(
-    lab: Lab, served: ServedModel, model: Model, settings: ModelSettings, precedent: Run | None, progress: Progress
-) -> int:
+def _reasoning_budget(setup: Setup, served: ServedModel, settings: ModelSettings) -> int:
+    name, precedent, warn = setup.model.name, setup.earlier or setup.like, setup.progress.warn
     budget = settings.reasoning_tokens(does_reason=False)
-    if precedent and _agree(lab, precedent, model, _DECIDE_REASONING) and _has_replies(lab, precedent):
-        budget = precedent.applied["reasoning_budget"]
+    if precedent and _agree(setup, precedent, _DECIDE_REASONING) and _has_replies(setup.lab, precedent):
+        budget = precedent.applied.reasoning_budget
     elif not budget:
         assert served.model
         try:
@@ -108,12 +108,12 @@ def _reasoning_budget(
         except FaultError as fault:
             if not fault.case_only:
                 raise
-            progress.warn(f"{model.name} is taken not to reason, since the request that would tell failed. {fault}")
+            warn(f"{name} is taken not to reason, since the request that would tell failed. {fault}")
     if budget and settings.forbids_reasoning:
-        progress.warn(f"{model.name} reasons although it is told not to, so it gets a budget of {budget:,} tokens.")
+        warn(f"{name} reasons although it is told not to, so it gets a budget of {budget:,} tokens.")
     if budget and settings.temperature == 0:
-        progress.warn(
-            f"{model.name} reasons, with a budget of {budget:,} tokens, and greedy sampling can make it loop. "
+        warn(
+            f"{name} reasons, with a budget of {budget:,} tokens, and greedy sampling can make it loop. "
             "Consider a settings file with the sampling that its publisher recommends."
         )
     return budget
@@ -121,32 +121,48 @@ def _reasoning_budget(
 
 def _has_replies(lab: Lab, run: Run) -> bool:
     with lab.db.read() as connection:
-        return bool(runs.replied_slots(connection, run))
+        return runs.count_replies(connection, run) > 0
 
 
-def _agree(lab: Lab, run: Run, model: Model, keys: tuple[str, ...]) -> bool:
+def _agree(setup: Setup, run: Run, keys: tuple[str, ...]) -> bool:
     """Whether the run's model has the same weights, and states the same for these settings."""
-    with lab.db.read() as connection:
-        other = models.with_hash(connection, run.model_hash, run.model_name, {})
-    return other.weights_hash == model.weights_hash and all(
-        other.settings.get(k) == model.settings.get(k) for k in keys
+    ours = setup.model
+    with setup.lab.db.read() as connection:
+        theirs = models.with_hash(connection, run.model_hash, run.model_name, ours.source)
+    return theirs.weights_hash == ours.weights_hash and all(
+        theirs.settings.get(k) == ours.settings.get(k) for k in keys
     )
 
 
-def _serve_endpoint(
-    stack: ExitStack, lab: Lab, machine: Machine | None, settings: EndpointSettings, progress: Progress
-) -> ServedModel:
-    chat, build = stack.enter_context(connect(settings, lab.settings, progress))
-    facts = {
-        "engine": "endpoint",
-        "engine_build": build,
-        "context_tokens": chat.context_tokens,
-        "capabilities": settings.capabilities,
-        "applied": {},
-        "fit": None,
-        "hardware": machine and hardware_sheet(open_device(machine.device)),
-    }
-    return ServedModel(chat, facts)
+def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> tuple[ServedModel, Launch]:
+    machine, precedent = setup.job.machine, setup.earlier or setup.like
+    assert machine
+    assert setup.lock
+    device, limit_mib = open_device(machine.device), machine.memory_limit_mib or None
+    launcher = prepare_launch(
+        setup.lab, setup.model.name, settings, device, limit_mib, setup.lock, setup.progress, precedent
+    )
+    _require_same_files(launcher, setup.model)
+    if _lacks_budget_message(precedent):
+        launcher.model = replace(launcher.model, budget_message=None)
+    search = ContextSearch(setup.lab, launcher)
+    fit = (setup.earlier and _fit_to_repeat(setup.earlier, search)) or _new_fit(stack, search, setup)
+    if (engine := search.engine) is None:
+        setup.progress.begin("loading", f"{fit.context_tokens:,} tokens")
+        try:
+            engine = stack.enter_context(launcher.start(fit.context_tokens))
+        except OutOfMemoryError:
+            search.record_overflow(fit.context_tokens)
+            raise
+    facts = Facts(
+        engine=settings.engine,
+        engine_build=launcher.program.build,
+        context_tokens=fit.context_tokens,
+        capabilities=list(engine.capabilities),
+        fit=fit,
+        hardware=hardware_of(device, engine_instructions=engine.loaded.instructions),
+    )
+    return ServedModel(engine, facts), launcher.model.settings
 
 
 def _require_same_files(launcher: Launcher, model: Model) -> None:
@@ -158,59 +174,31 @@ def _require_same_files(launcher: Launcher, model: Model) -> None:
             )
 
 
-def _serve_weights(
-    stack: ExitStack, search: ContextSearch, plan: Plan, earlier: Run | None, like: Run | None
-) -> ServedModel:
-    launcher = search.launcher
-    fit = (earlier and _fit_to_repeat(earlier, search)) or _new_fit(stack, search, plan, like)
-    context, engine = fit["context_tokens"], search.engine
-    if engine is None:
-        launcher.progress.begin("loading", f"{context:,} tokens")
-        try:
-            engine = stack.enter_context(launcher.start(context))
-        except OutOfMemoryError:
-            search.record_overflow(context)
-            raise
-    launch = launcher.model.settings.model_dump(include=Launch.model_fields.keys() - FILE_KEYS)
-    facts = {
-        "engine": launcher.model.settings.engine,
-        "engine_build": launcher.program.build,
-        "context_tokens": context,
-        "capabilities": engine.capabilities,
-        "applied": {"launch": launch, "speculation": launcher.model.settings.speculation},
-        "fit": fit,
-        "hardware": hardware_sheet(launcher.calibration.device) | {"engine_instructions": engine.loaded.instructions},
-    }
-    return ServedModel(engine, facts)
-
-
-def _new_fit(stack: ExitStack, search: ContextSearch, plan: Plan, like: Run | None) -> dict[str, Any]:
-    if like is None or like.fit is None:
-        return asdict(fit_model(search, plan, stack))
-    context, layers = like.fit["context_tokens"], like.fit.get("cpu_expert_layers")
-    is_proved = like.fit["filled_tokens"] >= context or like.fit.get("bound_mib")
+def _new_fit(stack: ExitStack, search: ContextSearch, setup: Setup) -> Fit:
+    like = setup.like
+    if not (like and like.fit and _agree(setup, like, _DECIDE_MEMORY)):
+        return fit_model(search, setup.plan, stack)
+    context, layers = like.fit.context_tokens, like.fit.cpu_expert_layers
+    is_proved = like.fit.filled_tokens >= context or like.fit.bound_mib
     if is_proved and (fit := _fit_to_repeat(like, search)):
         return fit
     if layers and may_offload(search.launcher):
         search.launcher.keep_experts_on_host(layers)
-    return asdict(replace(search.search(context, stack), cpu_expert_layers=layers))
+    return search.find(context, stack).model_copy(update={"cpu_expert_layers": layers})
 
 
-def _fit_to_repeat(run: Run, search: ContextSearch) -> dict[str, Any] | None:
-    """If there is one, the rig is left as it was for that run."""
+def _fit_to_repeat(run: Run, search: ContextSearch) -> Fit | None:
+    """If there is one, the launcher is left as it was for that run."""
     launcher, model = search.launcher, search.launcher.model
     if run.fit is None:
         return None
-    if layers := run.fit.get("cpu_expert_layers"):
-        launcher.keep_experts_on_host(layers)
+    if run.fit.cpu_expert_layers:
+        launcher.keep_experts_on_host(run.fit.cpu_expert_layers)
     loads = [load for load in search.known() if load.context_tokens == run.context_tokens]
+    has_overflowed = loads and loads[-1].peak_memory_mib is None
     # A budget that has drifted down a little may use its headroom, which is better than voiding a night's work.
-    fits = run.fit["peak_memory_mib"] <= launcher.calibration.ceiling_mib
-    if (
-        fits
-        and (run.engine_build or "").endswith(launcher.program.build)
-        and not (loads and loads[-1].peak_memory_mib is None)
-    ):
+    fits = run.fit.peak_memory_mib <= launcher.calibration.ceiling_mib
+    if fits and (run.engine_build or "").endswith(launcher.program.build) and not has_overflowed:
         return run.fit
     launcher.model = model
     return None

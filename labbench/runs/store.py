@@ -1,20 +1,17 @@
 """One run's evidence while it is being made: what is still to do, and each write as it happens."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, fields
 from typing import Any
 
-from sqlalchemy import Connection
-
 from db import Database, runs
 from db.runs import Run
+from db.tables import RESTARTED
 from editions import Edition, Plan
 from families import Effects
 from labbench.base.progress import Progress
 from labbench.engines.reply import Reply
 from labbench.runs.attempts import Attempt, Judged, Task, attempts_in, tasks_of, verdict_row
-from labbench.runs.variations import retries_of, variation_of
+from labbench.runs.variations import variation_of
 
 _REPLY_COLUMNS = [field.name for field in fields(Reply)]
 
@@ -24,9 +21,8 @@ class RunStore:
         self._db = db
         self._progress = progress
         self._amendment = edition.amendment
-        self._held: tuple[Task, dict[str, Any]] | None = None
         self.run = run
-        self.retries = retries_of(variation_of(run.kind, run.variation))
+        self.retries = variation_of(run).retries
         self.tasks = list(tasks_of(plan, run.capabilities))
         with db.read() as connection:
             self._replied = runs.replied_slots(connection, run)
@@ -40,7 +36,7 @@ class RunStore:
         return sorted(open_tasks, key=lambda task: rank.get(task.slot, -1))
 
     def has_faulted_before(self) -> bool:
-        """Whether a case that is still open had a fault in an earlier sitting."""
+        """Whether a case that is still open had a fault in an earlier attempt at the job."""
         return not self._judged.issuperset(self._faulted)
 
     def unjudged(self) -> list[Task]:
@@ -56,23 +52,18 @@ class RunStore:
         return [attempt for attempt in self.attempts(task) if attempt.is_complete]
 
     def add_reply(self, task: Task, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> None:
-        """A reply that is judged at once waits for its verdict or for `commit`, which halves the waits for the disk."""
-        assert self._held is None
         values = {name: getattr(reply, name) for name in _REPLY_COLUMNS}
         place = {"attempt": attempt.number, "turn": turn, "feedback": attempt.feedback}
-        self._held = (task, place | values | measured)
-        if task.kind.open_workspace or not task.kind.judges_inline:
-            self.commit()
-
-    def commit(self) -> None:
-        """Store the reply that is waiting, if one is."""
-        if self._held:
-            with self._write():
-                pass
+        with self._db.write() as connection:
+            runs.add_reply(connection, self.run, task.slot, place | values | measured)
+            # A case with tools starts again after a failure, so its replies are no progress until it ends.
+            if not task.kind.open_workspace:
+                self._progress.on_store(connection)
+        self._replied.add(task.slot)
 
     def add_effects(self, task: Task, attempt: Attempt, turn: int, effects: Effects) -> None:
         values = {"attempt": attempt.number, "turn": turn, "calls": len(effects.results), **asdict(effects)}
-        with self._write() as connection:
+        with self._db.write() as connection:
             runs.add_effects(connection, self.run, task.slot, values)
             if effects.final is not None:
                 self._progress.on_store(connection)
@@ -80,36 +71,21 @@ class RunStore:
     def restart(self, task: Task, attempt: Attempt) -> Attempt:
         """The attempt that takes the place of one whose folder is gone."""
         text = f"{task.terms.name}/{task.case.id} was interrupted, and starts again from a clean folder."
-        with self._write() as connection:
+        with self._db.write() as connection:
             if not any(
                 note.text == text and note.attempt == attempt.number for note in runs.notes(connection, self.run)
             ):
-                runs.add_note(connection, self.run, runs.RESTARTED, text, task.slot, attempt.number)
+                runs.add_note(connection, self.run, RESTARTED, text, task.slot, attempt.number)
         self._progress.tell(text)
         return Attempt(attempt.number + 1, attempt.feedback)
 
     def add_verdict(self, task: Task, judged: Judged) -> None:
         row = verdict_row(task, judged, self._amendment)
-        with self._write() as connection:
+        with self._db.write() as connection:
             runs.add_verdicts(connection, self.run, {task.slot: row})
             self._progress.on_store(connection)
         self._judged.add(task.slot)
 
     def note(self, kind: str, text: str, task: Task | None = None) -> None:
-        with self._write() as connection:
-            runs.add_note(connection, self.run, kind, text, task.slot if task else None)
-
-    @contextmanager
-    def _write(self) -> Iterator[Connection]:
-        # Never tried twice: a commit that seemed to fail may have gone through.
-        held, self._held = self._held, None
         with self._db.write() as connection:
-            if held:
-                task, row = held
-                runs.add_reply(connection, self.run, task.slot, row)
-                # A case with tools starts again after a failure, so its replies are no progress until it ends.
-                if not task.kind.open_workspace:
-                    self._progress.on_store(connection)
-            yield connection
-        if held:
-            self._replied.add(held[0].slot)
+            runs.add_note(connection, self.run, kind, text, task.slot if task else None)

@@ -1,24 +1,82 @@
 """How a probe, a diagnostic or a study's arm departs from an official pass, as its job and its run store it."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, JsonValue
+from sqlalchemy import Connection
 
+from db import editions, jobs, runs
+from db.facts import Facts
+from db.jobs import Job
+from db.runs import Run
 from db.tables import RunKind
 from editions import Plan
-from families import Case, Family
-from families.kinds import variants
+from families import Case, Family, variants
+from judges import Outcome
+from labbench.base.errors import BadInputError
+from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
+from labbench.runs.attempts import Task
+from labbench.runs.served_model import ServedModel, Setup, serve
 
 Question = Literal["format", "layout", "repeatability", "wording"]
-VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+VARIANTS: dict[Question, tuple[str, ...]] = {
+    "format": ("as-asked", "reminded", "constrained"),
+    "layout": ("interleaved", "all-first"),
+    "repeatability": ("first", "second", "third"),
+    "wording": ("first", "second"),
+}
 
 
-class Diagnostic(BaseModel):
+class Variation(BaseModel):
+    """An official pass, which departs in nothing. The run loop knows the other kinds only through these methods."""
+
+    kind: ClassVar[RunKind] = "official"
+
+    @property
+    def purpose(self) -> str | None:
+        return None
+
+    @property
+    def retries(self) -> int:
+        return 0
+
+    def vary(self, plan: Plan) -> Plan:
+        return plan
+
+    def like(self, connection: Connection) -> Run | None:
+        """The run whose context and engine this one should have."""
+        return None
+
+    def serve(self, setup: Setup) -> AbstractContextManager[ServedModel]:
+        return serve(setup)
+
+    def columns(self) -> dict[str, Any]:
+        """The values that only this kind's table of runs has."""
+        return {}
+
+    def begin(self, connection: Connection, run: Run) -> None:
+        """Called in the transaction that stores the new run."""
+
+
+class _FollowUp(Variation):
     official_run_id: int
+
+    def like(self, connection: Connection) -> Run | None:
+        return runs.named(connection, f"official-{self.official_run_id}")
+
+    def columns(self) -> dict[str, Any]:
+        return {"variation": self.model_dump(exclude_defaults=True), "official_run_id": self.official_run_id}
+
+
+class Diagnostic(_FollowUp):
+    kind = "diagnostic"
+
     variable: str
     value: JsonValue
     families: list[str]
@@ -27,8 +85,9 @@ class Diagnostic(BaseModel):
 
     @property
     def purpose(self) -> str:
-        shown = self.value if isinstance(self.value, str) else "none" if self.value is None else _spelled(self.value)
-        return f"diagnostic of official-{self.official_run_id}: {self.variable}={shown[:60]}"
+        shown = self.value if isinstance(self.value, str) else json.dumps(self.value, ensure_ascii=False)
+        shown = "none" if self.value is None else shown[:60]
+        return f"diagnostic of official-{self.official_run_id}: {self.variable}={shown}"
 
     @property
     def retries(self) -> int:
@@ -37,12 +96,36 @@ class Diagnostic(BaseModel):
     def vary(self, plan: Plan) -> Plan:
         families = [family for family in plan.families if family.name in self.families]
         if self.variable == "max_output_tokens" and isinstance(budget := self.value, int):
-            families = [_with_budget(family, budget) for family in families]
+            families = [variants.with_budget(family, budget) for family in families]
         return replace(plan, families=families)
 
+    @contextmanager
+    def serve(self, setup: Setup) -> Iterator[ServedModel]:
+        assert setup.like
+        with serve(setup) as served:
+            for name, (then, now) in setup.like.differences(served.facts).items():
+                if name == "processor" or (name == "engine build" and self.variable != "engine"):
+                    raise BadInputError(
+                        f"{setup.like.name} ran on the {name} {then}, and this is {now}, so two things would differ. "
+                        f"Go back to that one, or void {setup.like.name} and make the pass again."
+                    )
+            yield served
 
-class Probe(BaseModel):
-    official_run_id: int
+    def begin(self, connection: Connection, run: Run) -> None:
+        """Retries start from the official replies, which are never asked for again."""
+        if self.retries:
+            official = runs.official_of(connection, run)
+            runs.copy_replies(connection, official, run, self.families)
+            verdicts = runs.verdicts(connection, official, editions.get(connection, run.edition_id).amendment)
+            correct = {slot: row._asdict() for slot, row in verdicts.items() if row.outcome == Outcome.CORRECT}
+            runs.add_verdicts(
+                connection, run, {slot: correct[slot] for slot in correct if slot.family in self.families}
+            )
+
+
+class Probe(_FollowUp):
+    kind = "probe"
+
     question: Question
     cases: dict[str, list[str]]
     """By family."""
@@ -76,33 +159,14 @@ class Probe(BaseModel):
         return partial(variants.instructed, instructions=wording)
 
 
-class Agent(BaseModel):
-    """An outside agent's command line."""
+class Arm(Variation, AgentOptions):
+    """One side of a study: our own tool loop with the job's model, or an outside agent."""
 
-    model_config = ConfigDict(extra="forbid")
+    kind = "study"
 
-    name: str
-    command: Annotated[list[str], Field(min_length=1)]
-    version_flags: list[str] = ["--version"]
-    usage: Literal["claude-code", "aider", "mini-swe-agent", "json"] | None = None
-    variables: dict[VariableName, str] = {}
-    folders: list[str] = []
-
-
-class Arm(BaseModel):
-    """Its model is its job's."""
-
-    name: str
     position: int
     varies: str
-    agent: Agent | None = None
     instructions: str = ""
-    flags: list[str] = []
-    mcp: str | None = None
-    """The configuration's text."""
-    environment: list[str] = []
-    """Names only."""
-    network: bool = False
     smoke: int = 0
     """The number of a one-task run that does not count."""
 
@@ -116,36 +180,38 @@ class Arm(BaseModel):
         told = [variants.with_note(case, self.instructions) if self.instructions else case for case in cases]
         return replace(plan, families=[replace(family, cases=told)])
 
+    @contextmanager
+    def serve(self, setup: Setup) -> Iterator[ServedModel]:
+        if self.agent is None:
+            with serve(setup) as served:
+                if "tools" not in served.facts.capabilities:
+                    raise BadInputError(
+                        f"The arm {self.name} needs a model that can call tools, and {setup.model.name} cannot."
+                    )
+                yield served
+            return
+        passed_environment(self)
+        version = version_of(self.agent, setup.plan.families[0], setup.sandboxes)
+        with nullcontext(ServedModel(None, Facts(engine=""))) if setup.model.source.agent else serve(setup) as served:
+            # With the version in the build, an update of the agent between two attempts voids the run.
+            build = ", on ".join(filter(None, (version, served.facts.engine_build)))
+            facts = replace(served.facts, engine=self.agent.name, engine_build=build, capabilities=["tools"])
+            agent = OutsideAgent(self, self.agent, version, served.chat, setup.sandboxes, partial(_last_fault, setup))
+            yield replace(served, facts=facts, agent=agent)
 
-VARIANTS: dict[Question, tuple[str, ...]] = {
-    "format": ("as-asked", "reminded", "constrained"),
-    "layout": ("interleaved", "all-first"),
-    "repeatability": ("first", "second", "third"),
-    "wording": ("first", "second"),
-}
-
-Variation = Diagnostic | Probe | Arm
-
-KINDS: dict[RunKind, type[Variation]] = {"diagnostic": Diagnostic, "probe": Probe, "study": Arm}
-
-
-def variation_of(kind: RunKind, stored: Mapping[str, Any] | None) -> Variation | None:
-    """None for an official pass."""
-    return None if stored is None else KINDS[kind].model_validate(stored)
-
-
-def varied(plan: Plan, variation: Variation | None) -> Plan:
-    return variation.vary(plan) if variation else plan
-
-
-def retries_of(variation: Variation | None) -> int:
-    return variation.retries if isinstance(variation, Diagnostic) else 0
+    def columns(self) -> dict[str, Any]:
+        return {"variation": self.model_dump(exclude_defaults=True)}
 
 
-def _with_budget(family: Family, budget: int) -> Family:
-    terms = family.terms.model_copy(update={"max_output_tokens": budget})
-    return Family(terms, list(map(variants.without_own_budget, family.cases)))
+_KINDS: dict[RunKind, type[Variation]] = {each.kind: each for each in (Variation, Diagnostic, Probe, Arm)}
 
 
-def _spelled(value: JsonValue) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def variation_of(stored: Job | Run) -> Variation:
+    return _KINDS[stored.kind].model_validate(stored.variation or {})
+
+
+def _last_fault(setup: Setup, task: Task) -> str:
+    """The case's last fault in the job's run, or nothing."""
+    with setup.lab.db.read() as connection:
+        run = jobs.standing_run(connection, jobs.one(connection, setup.job.id))
+        return runs.faults(connection, run).get(task.slot, "") if run else ""

@@ -1,20 +1,21 @@
 """One run as `show` and the API give it: how it was made, and what it found."""
 
 from datetime import datetime
-from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, runs
+from db.facts import Applied, Fit, Hardware
 from db.runs import Run
 from db.tables import RunKind
 from labbench.base.text import Printable
 from labbench.lab import Tariff
-from labbench.reports.comparison import Diagnosis, diagnosis
-from labbench.reports.probes import ProbeReport, probe_report
 from labbench.reports.results import Result, results_of
 from labbench.runs.variations import variation_of
+from labbench.views.comparison import Diagnosis, comparison_section, diagnosis, paired_text
+from labbench.views.document import Section
+from labbench.views.probe import ProbeReport, probe_report, probe_section
 
 
 class Note(BaseModel):
@@ -41,33 +42,42 @@ class RunRecord(BaseModel):
     labbench_version: str
     context_tokens: int | None
     capabilities: list[str]
-    applied: dict[str, Any]
-    fit: dict[str, Any] | None
-    hardware: dict[str, Any] | None
+    applied: Applied
+    fit: Fit | None
+    hardware: Hardware | None
     notes: list[Note]
     results: list[Result]
     """Only an official run has any, since it alone decides whether a criterion is met."""
     diagnosis: Diagnosis | None
     probe: ProbeReport | None
+    summary: list[str]
+    """What a complete diagnostic or probe found, in a sentence or a few."""
 
 
 def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
-    edition, variation = editions.get(connection, run.edition_id), variation_of(run.kind, run.variation)
+    edition, variation = editions.get(connection, run.edition_id), variation_of(run)
     derived = {
         "run": run.name,
+        "summary": [],
         "edition": edition.name,
         "model": run.model_name,
         "machine": run.machine and run.machine.label,
         "started_at": run.created_at,
         "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
         "against": run.official_run_id and f"official-{run.official_run_id}",
-        "purpose": variation and variation.purpose,
-        "results": []
-        if variation
-        else results_of(connection, run, edition, editions.listings(connection, edition), tariff),
+        "purpose": variation.purpose,
+        "results": results_of(connection, [run], edition, tariff) if run.kind == "official" else [],
         "diagnosis": diagnosis(connection, run) if run.kind == "diagnostic" else None,
         "probe": probe_report(connection, run) if run.kind == "probe" else None,
     }
-    return RunRecord(
-        **{name: derived[name] if name in derived else getattr(run, name) for name in RunRecord.model_fields}
-    )
+    record = RunRecord.model_validate({name: getattr(run, name, None) for name in RunRecord.model_fields} | derived)
+    if record.diagnosis:
+        record.summary = [f"{paired_text(record.diagnosis)}.", *record.diagnosis.remarks]
+    elif record.probe:
+        record.summary = [f"{each.family}: {each.finding}" for each in record.probe.families]
+    return record
+
+
+def findings(run: RunRecord) -> list[Section]:
+    """Of a complete diagnostic or probe."""
+    return [comparison_section(run.diagnosis)] if run.diagnosis else [probe_section(run.probe)] if run.probe else []

@@ -2,7 +2,6 @@
 
 import { getAll, post } from "./api.js";
 import { h } from "./dom.js";
-import { capitalised, figure } from "./format.js";
 import { aside, badge, card, note, runLink } from "./parts.js";
 
 // With `official`, only those that follow that run up.
@@ -25,16 +24,9 @@ export function followUpNotice(run, more) {
   return h("p", { class: "callout apart" }, label, "It follows up ", runLink(run.against), ". ", more);
 }
 
-export const pValue = (value) => (value < 0.001 ? "< 0.001" : String(Number(value.toPrecision(3))));
-
-export function pairedText({ corrected, broken, cases, conclusion }) {
-  return `${capitalised(conclusion)}: ${figure(corrected.length)} corrected and ${figure(broken.length)} broken, of ${figure(cases)}.`;
-}
-
-function finding({ void_reason: reason, diagnosis, probe }) {
+function finding({ void_reason: reason, summary }) {
   if (reason != null) return aside(badge("void"), " ", reason);
-  if (diagnosis) return aside(pairedText(diagnosis));
-  return probe ? probe.families.map((each) => aside(`${each.family}: ${each.finding}`)) : aside(badge("incomplete"));
+  return summary.length > 0 ? summary.map((line) => aside(line)) : aside(badge("incomplete"));
 }
 
 function listCard(title, runs) {

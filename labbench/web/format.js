@@ -19,10 +19,7 @@ export const limitOf = (name) => ({ model: "the model", cap: "a cap" })[name] ??
 // Rounded down, so that a score below the threshold never reads as the threshold.
 export const score = (value) => (value == null ? DASH : figure(Math.floor(value * 10 + 1e-9) / 10, 1));
 
-// Rounded outwards, so that it never seems to clear a threshold that it does not.
-export const interval = ({ low, high }) => `${score(low)} to ${figure(Math.ceil(high * 10 - 1e-9) / 10, 1)}`;
-
-// Three significant figures, since a cost per task can be a millionth or a hundred.
+// Three significant figures, as in the daemon's views.
 export const significant = (value) => figure(value, value ? Math.min(20, Math.max(0, 2 - Math.floor(Math.log10(value)))) : 0);
 
 export const points = (value) => (value == null ? DASH : String(Math.floor(value * 1000 + 1e-9) / 1000));

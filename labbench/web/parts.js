@@ -32,8 +32,8 @@ const STATES = {
   no_verdict_yet: ["plain", "…"],
 };
 
-export function badge(state) {
-  const [tone, sign] = STATES[state] ?? ["plain", DASH];
+export function badge(state, otherwise = "plain") {
+  const [tone, sign] = STATES[state.replaceAll(" ", "_")] ?? [otherwise, DASH];
   return h("span", { class: `badge ${tone}` }, h("span", { class: "sign", "aria-hidden": "true" }, sign), words(state));
 }
 
@@ -109,15 +109,13 @@ export function facts(pairs, kind = "facts") {
 
 const percent = (share) => `${100 * Math.min(1, Math.max(0, share))}%`;
 
-// It only pictures figures that stand beside it. `mark` is a threshold, and `span` an interval.
-export function bar(share, { tone = "", mark, span } = {}) {
+// It only pictures figures that stand beside it.
+export function bar(share, { tone = "" } = {}) {
   return svg(
     "svg",
     { class: `bar ${tone}`, "aria-hidden": "true" },
     svg("rect", { class: "track", y: 3, width: "100%", height: 6, rx: 3 }),
-    span && svg("rect", { class: "span", x: percent(span[0]), width: percent(span[1] - span[0]), height: 12, rx: 2 }),
     share != null && svg("rect", { class: "filled", y: 3, width: percent(share), height: 6, rx: 3 }),
-    mark != null && svg("line", { x1: percent(mark), x2: percent(mark), y1: 0, y2: 12 }),
   );
 }
 

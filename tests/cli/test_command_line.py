@@ -1,9 +1,11 @@
 import json
 import os
 import subprocess
-import sys
 
 import pytest
+
+from labbench.cli.reference import reference
+from tests.support.optional import ROOT
 
 
 @pytest.mark.parametrize(
@@ -41,20 +43,8 @@ def test_results_are_utf_8_in_any_locale(bench, monkeypatch):
     assert json.loads(repaired)["value"] == {"who": "Muñoz"}
 
 
-def test_help_has_examples_and_loads_nothing_heavy(bench):
-    finished = bench.finish("-X", "importtime", "-m", "labbench", "--help", command=[sys.executable])
-    imported = {line.rpartition("| ")[2].strip().partition(".")[0] for line in finished.err.splitlines()}
-    assert "labbench run MODEL.gguf --family" in finished.out
-    assert "typer" in imported
-    assert imported & {"sqlalchemy", "pydantic", "fastapi", "httpx2", "rich", "db", "families"} == set()
-
-
-def test_a_run_loads_only_the_judges_that_it_needs(bench, endpoint):
-    command = ("run", "m", "--base-url", endpoint.url, "--family", bench.sums(1))
-    finished = bench.finish("-X", "importtime", "-m", "labbench", *command, command=[sys.executable])
-    imported = {line.rpartition("| ")[2].strip() for line in finished.err.splitlines()}
-    assert (finished.status, "judges.fields" in imported) == (0, True)
-    assert imported & {"judges.stages", "judges.delivery", "families.tool_loop"} == set()
+def test_help_has_examples(bench):
+    assert "labbench run MODEL.gguf --family" in bench.run("--help", status=0).out
 
 
 def test_the_shell_can_complete_commands_and_options(bench):
@@ -63,3 +53,7 @@ def test_the_shell_can_complete_commands_and_options(bench):
         return bench.finish(env=os.environ | words).out.split()
 
     assert (offered("labbench dia"), offered("labbench edition amend --dry")) == (["diagnose"], ["--dry-run"])
+
+
+def test_the_reference_of_commands_is_up_to_date():
+    assert (ROOT / "docs/commands.md").read_text() == reference(), "Run `make docs`."

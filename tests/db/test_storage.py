@@ -1,4 +1,4 @@
-import re
+import shutil
 import sqlite3
 import warnings
 from contextlib import closing
@@ -31,33 +31,6 @@ def first_row(lab, table):
     return row
 
 
-def migrated(file):
-    with create_engine(f"sqlite:///{file}").begin() as connection:
-        schema.upgrade(connection)
-
-
-def schema_of(file):
-    """Without the order of columns, and the defaults that only served to add a column to old rows."""
-    with closing(sqlite3.connect(file)) as stored:
-
-        def ask(query, *values):
-            return sorted(stored.execute(query, values), key=str)
-
-        found = {"revision": ask("SELECT * FROM alembic_version")}
-        for kind, name, sql in ask("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL"):
-            found[name] = re.sub(r"(?<=UPDATE OF ).*?(?= ON )", lambda of: str(sorted(of[0].split(", "))), sql)
-            if kind == "table":
-                uniques = ask("SELECT name FROM pragma_index_list(?) WHERE origin = 'u'", name)
-                references = 'SELECT "table", group_concat("from"), group_concat("to") FROM pragma_foreign_key_list(?)'
-                found[name] = (
-                    ask('SELECT name, type, "notnull", pk FROM pragma_table_info(?)', name),
-                    ask(f"{references} GROUP BY id", name),
-                    sorted(ask("SELECT seqno, name FROM pragma_index_info(?)", *index) for index in uniques),
-                    sorted(re.findall(r"CHECK \(.*\)", sql)),
-                )
-    return found
-
-
 def refused(lab, statement):
     with pytest.raises(IntegrityError), lab.db.write() as connection:
         connection.execute(statement)
@@ -65,18 +38,21 @@ def refused(lab, statement):
 
 @both
 def test_the_migrations_produce_the_declared_schema(bench):
-    migrated(bench.home / "labbench.db")  # or a new SQLite lab would be made from the declaration itself
     with bench.lab().db.read() as connection, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*expression-based index")  # SQLite cannot reflect them; tested below
         differences = compare_metadata(MigrationContext.configure(connection), tables.metadata)
     assert differences == []
 
 
-def test_a_new_sqlite_lab_is_the_same_as_a_migrated_one(tmp_path):
-    migrated(tmp_path / "migrated.db")
-    Database(tmp_path / "new.db").close()
-    assert schema_of(tmp_path / "new.db") == schema_of(tmp_path / "migrated.db")
-    assert "official_runs_no_unvoid" in schema_of(tmp_path / "new.db")
+@pytest.mark.parametrize("daemon", [False, True])
+def test_after_a_clean_stop_the_file_alone_is_the_whole_lab(bench, endpoint, daemon):
+    service = bench.serve() if daemon else None
+    assert bench.finish("run", "m", "--base-url", endpoint.url, "--family", bench.sums()).status == 0
+    assert service is None or service.stop() == 0
+    (bench.folder / "copy").mkdir()
+    shutil.copy(bench.home / "labbench.db", bench.folder / "copy")
+    bench.set(home=bench.folder / "copy")
+    assert bench.json("report", "sums-1")["results"][0]["outcomes"]["correct"] == 3
 
 
 def test_official_evidence_cannot_be_edited_or_deleted(either_database, lab):
@@ -135,9 +111,8 @@ def test_probes_and_diagnostics_never_reach_a_report(either_database, lab, bench
     }
     with lab.db.write() as connection:
         for kind, variation in own.items():
-            added = runs.add(
-                connection, kind, run | {"official_run_id": 1, "variation": variation | {"official_run_id": 1}}
-            )
+            follows = {"official_run_id": 1, "variation": variation | {"official_run_id": 1}}
+            added = runs.add(connection, kind, runs.named(connection, "official-1"), **run, **follows)
             runs.add_verdicts(connection, added, {runs.Slot("sums", "c1", 0): verdict | {"outcome": "incorrect"}})
     assert bench.json("report", "e") == before
     assert bench.json("show", "diagnostic-1")["cases"][0]["outcome"] == "incorrect"

@@ -148,8 +148,8 @@ def test_it_works_for_a_user_who_is_not_root(sandbox):
         pytest.skip("the system has no Python of this version for another user to run")
     script = """
 import os, pathlib, shutil
-from judges import Job, Limits, Workshop
-workshop = Workshop(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path())
+from judges import Job, Limits, Sandboxes
+workshop = Sandboxes(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path())
 with workshop.open([], Limits(processes=8)) as box:
     print(os.geteuid() != 0, box.run(Job("command", {"line": "for n in $(seq 30); do sleep 9 & done"}), 30).log)
 """

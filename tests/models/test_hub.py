@@ -22,7 +22,7 @@ class Hub:
         endpoint.routes = {
             "/api/models/org/tiny": as_json({"id": "org/tiny", "sha": COMMIT}),
             f"/api/models/org/tiny/tree/{COMMIT}": self._tree,
-            f"/org/tiny/resolve/{COMMIT}/tiny-Q4_K_M.gguf": self._file,
+            f"/org/tiny/resolve/{COMMIT}/tiny-Q4_K_M.gguf": self.file,
         }
 
     def _tree(self, *_):
@@ -34,7 +34,7 @@ class Hub:
             ]
         )
 
-    def _file(self, handler, _):
+    def file(self, handler, _):
         start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
         headers = {"X-Repo-Commit": COMMIT, "ETag": f'"{self.sha256}"', "Content-Length": str(len(self.data) - start)}
         if handler.command == "GET":
@@ -117,5 +117,5 @@ def test_only_a_mixture_of_experts_may_be_larger_than_the_card(bench, hub, gpu, 
 
 def test_the_repositorys_projector_comes_with_the_model(bench, hub, endpoint):
     hub.others["mmproj-F16"] = hub.claimed_size
-    endpoint.routes[f"/org/tiny/resolve/{COMMIT}/mmproj-F16.gguf"] = hub._file
+    endpoint.routes[f"/org/tiny/resolve/{COMMIT}/mmproj-F16.gguf"] = hub.file
     assert f"{COMMIT}/mmproj-F16.gguf" in bench.finish("fit", "hf:org/tiny", "--json").json["command"]

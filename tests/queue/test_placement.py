@@ -7,6 +7,7 @@ import pytest
 from db import jobs, schedules, workers
 from db.machines import Machine
 from labbench.base.progress import Progress
+from labbench.lab import hardware_of
 from labbench.queue import firings
 
 DEVICES = [Machine("desk", "g0", "Card", 8192), Machine("tower", "g0", "Card", 0), Machine("tower", "g1", "Card", 0)]
@@ -16,7 +17,7 @@ DEVICES = [Machine("desk", "g0", "Card", 8192), Machine("tower", "g0", "Card", 0
 def lab(fleet, bench):
     with fleet.lab.db.write() as connection:
         for machine in DEVICES:
-            workers.register(connection, machine, {}, 0)
+            workers.register(connection, machine, hardware_of(fleet.lab.device), 0)
     bench.edition(1)
     bench.run("model", "add", "m", bench.model(), status=0)
     return fleet.lab

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from db import jobs, schedules, tables
-from hardware import hardware_sheet, processor_of
 from labbench.base.progress import Progress
+from labbench.lab import hardware_of
 from labbench.queue import cron as timing
 from labbench.queue import firings, worker
 from tests.support.bench import wait_for, write_gguf
@@ -122,7 +122,7 @@ def test_dated_editions_show_drift_and_stay_out_of_the_base(bench, monkeypatch):
     assert nights.next() == f"Skipped, because {first} is unfinished."
     model.rescript(wrong_every=2)
     monkeypatch.setenv("SCRIPTED_BUILD", "2 (bbbbbbb)")
-    was = processor_of(hardware_sheet(lab.device))
+    was = hardware_of(lab.device).computer
     monkeypatch.setattr("hardware.sheet.processor_name", lambda: "Other 9000")
     moved = f"processor: {was} → Other 9000 with {os.cpu_count()} threads"
     nights.moment += timedelta(days=2)

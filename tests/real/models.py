@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.settings import load_settings
-from labbench.cli.display import displayed
+from labbench.cli.output import displayed
 from labbench.downloads import conda
 from labbench.downloads.commands import run_command
 from labbench.downloads.llama_build import compile_llama

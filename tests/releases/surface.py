@@ -6,7 +6,7 @@ import typer
 
 from labbench.api.app import create_app
 from labbench.base.progress import Progress
-from labbench.cli import application
+from labbench.cli.main import app
 
 
 def openapi(lab):
@@ -15,7 +15,7 @@ def openapi(lab):
 
 def command_facts(command=None, name="labbench"):
     """Those that begin with ! are demands on the caller, which must not grow."""
-    command = command or typer.main.get_command(application())
+    command = command or typer.main.get_command(app)
     facts, position = {name}, 0
     for parameter in command.params:
         is_argument = parameter.param_type_name == "argument"

@@ -46,7 +46,7 @@ def test_speed_is_given_by_depth_with_its_spread_and_acceptance(bench, endpoint)
     assert shallow["reading"] == {"tokens_per_second": 1600, "slowest": 1000, "fastest": 4000}
     assert shallow["generation"] == {"tokens_per_second": 40, "slowest": 25, "fastest": 100}
     assert (shallow["draft_acceptance"], deep["replies"], deep["generation"]) == (0.75, 0, None)
-    assert "writes 40.0 tok/s (25.0 to 100.0), accepts 75% of drafted tokens" in finished.out
+    assert re.search(r" 40\.0 \(25\.0 to 100\.0\) +75%", finished.out)
     assert re.match(r"speed-1: 4 cases, with about 1\d,000 tokens to read", finished.err)
     assert finished.err.count("to go, at its first speed") == 1
 

@@ -1,11 +1,10 @@
 """Remembered sums. The reader is one long-lived lab, as in the daemon, and every write comes from another."""
 
-from decimal import Decimal
-
 import pytest
 from sqlalchemy import select
 
-from db import editions, models, runs, summing, tables, totals
+from db import editions, models, runs, tables, totals
+from db.facts import Source
 from db.runs import Slot
 from labbench.lab import Tariff
 from labbench.reports.cases import RunCases
@@ -17,9 +16,8 @@ OFFICIAL = tables.RUN_TABLES["official"]
 
 
 @pytest.fixture
-def reader(either_database, bench, endpoint, monkeypatch):
+def reader(either_database, bench, endpoint):
     """Of its seven cases, the last has faulted."""
-    monkeypatch.setattr(summing, "STRIDE", 4)
     endpoint.script = lambda request: refuses(400) if "Add 7" in prompt_of(request) else adds(request)
     bench.json("run", "m", "--base-url", endpoint.url, "--edition", bench.edition(7), status=1)
     return bench.lab()
@@ -60,14 +58,14 @@ def test_every_change_shows_at_once(reader, bench, endpoint):
     assert result().outcomes["correct"] == 5
 
     with bench.lab().db.write() as connection:
-        priced = dict.fromkeys(models.PRICE_KEYS, 1e6)
+        priced = Source(**dict.fromkeys(models.PRICE_KEYS, 1e6))
         models.state_prices(connection, models.with_hash(connection, finished.model_hash, "m", priced))
     assert result().cost_per_correct == 7 * 25 / 5
     result(Tariff(0.3, "EUR"))
 
     with bench.lab().db.write() as connection:
         run = runs.named(connection, "official-1")
-        runs.add_note(connection, run, runs.RESTARTED, "Again.", Slot("sums", "c1", 0), 0)
+        runs.add_note(connection, run, tables.RESTARTED, "Again.", Slot("sums", "c1", 0), 0)
     assert result().prompt_tokens == 120
 
     with bench.lab().db.write() as connection:
@@ -86,27 +84,26 @@ def test_sums_follow_each_row_and_an_older_view_keeps_its_own(reader, bench):
                 runs.add_verdicts(connection, run, {slot: template(connection, OFFICIAL.verdicts)})
             with reader.db.read() as newer:
                 for view, count in ((newer, 6 + added), (older, 5 + added)):
-                    measured = totals.measures(view, run)["sums"]
-                    assert totals.tallies(view, run, 0)["sums"].points == count
+                    measured = runs.totals_of(view, run, 0)["sums"].measures
+                    assert runs.totals_of(view, run, 0)["sums"].tally.points == count
                     assert measured.prompt_tokens == 20 * count
                     assert measured.completion_tokens == (5 * count if count < 11 else None)
                     assert measured.peak_memory_mib == (19 if count > 6 else None)
 
 
-def test_an_id_that_is_given_out_again_is_another_row(reader):
-    for points in (1, 0):
-        with reader.db.write() as connection:
-            run = runs.named(connection, "official-1")
-            row = template(connection, OFFICIAL.verdicts, points=Decimal(points))
-            runs.add_verdicts(connection, run, {Slot("sums", f"more-{n}", 0): row for n in range(5)})
-            assert totals.tallies(connection, run, 0)["sums"].points == 6 + 5 * points
-            connection.rollback()
+def test_the_totals_that_were_kept_up_equal_those_counted_afresh(reader):
+    before = seen(reader)
+    with reader.db.write() as connection:
+        connection.execute(tables.verdict_totals.delete())
+    assert seen(reader) != before
+    with reader.db.write() as connection:
+        totals.count_all(connection)
+    assert seen(reader) == before
 
 
-def test_the_grid_carries_on_from_any_place(bench, endpoint, monkeypatch):
-    monkeypatch.setattr("labbench.reports.grid._ROWS_AT_ONCE", 2)
+def test_the_grid_carries_on_from_any_place(bench, endpoint):
     endpoint.script = lambda request: "{}" if "Add 2" in prompt_of(request) else adds(request)
-    families = (bench.sums(3, "a", repetitions=2), bench.sums(2, "b", needs=["vision"]), bench.sums(2, "c"))
+    families = (bench.sums(3, "a", repetitions=2), bench.sums(2, "b", needs=["vision"]), bench.sums(200, "c"))
     bench.json("edition", "freeze", "e", "--family", *families)
     bench.json("run", "m", "--base-url", endpoint.url, "--edition", "e")
     with bench.lab().db.read() as connection:
@@ -116,7 +113,8 @@ def test_the_grid_carries_on_from_any_place(bench, endpoint, monkeypatch):
             found = case_grid(connection, edition, family=None, only=only, after=after)
             return [(place, row.id, row.repetition) for place, row in found]
 
-        assert rows("not_correct", 0) == [(2, "a/c2", 0), (5, "a/c2", 1), (10, "c/c2", 0)]
-        assert [place for place, *_ in rows("all", 0)] == [1, 2, 3, 4, 5, 6, 9, 10]
-        for after in range(12):
+        lost = [(8 + n, f"c/c{n}", 0) for n in (*range(20, 30), 200)]
+        assert rows("not_correct", 0) == [(2, "a/c2", 0), (5, "a/c2", 1), (10, "c/c2", 0), *lost]
+        assert [place for place, *_ in rows("all", 0)] == [1, 2, 3, 4, 5, 6, *range(9, 209)]
+        for after in (*range(12), 135, 136, 137, 208):
             assert rows("all", after) == [row for row in rows("all", 0) if row[0] > after]

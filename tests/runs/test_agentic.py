@@ -235,7 +235,7 @@ def test_an_interrupted_case_restarts_from_a_clean_folder(either_database, work,
     assert [(turn["attempt"], turn["interrupted"]) for turn in case["turns"]] == [(0, True), (1, False), (1, False)]
     assert (result["completion_tokens"], result["tool_use"]["turns"]) == (10, 2)
     assert "starts again from a clean folder" in bench.run("show", "official-1").out
-    assert "restarted from a clean folder: 1" in bench.run("report", "ag-1").out
+    assert "1 case restarted from a clean folder" in bench.run("report", "ag-1").out
 
 
 def test_a_corrected_check_judges_the_stored_folder_and_a_retry_gets_a_fresh_one(work, bench, endpoint):

@@ -1,9 +1,12 @@
-"""A reply shares its commit with its verdict, and never depends on it."""
+"""A reply is stored before anything judges it."""
+
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import func, select
 
 from db import tables
+from families.kinds.registry import KINDS
 from tests.support.endpoint import adds
 
 OFFICIAL = tables.RUN_TABLES["official"]
@@ -24,12 +27,15 @@ def test_a_reply_and_its_verdict_are_stored_before_the_next_case_is_asked(either
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
 def test_a_judge_that_fails_does_not_cost_the_reply(bench, endpoint, monkeypatch, error):
     def fail(*_):
+        assert stored(lab) == (1, 0)
         raise error
 
-    command = ("run", "m", "--base-url", endpoint.url, "--edition", bench.edition())
+    command, lab = ("run", "m", "--base-url", endpoint.url, "--edition", bench.edition()), bench.lab()
     with monkeypatch.context() as patch:
-        patch.setattr("labbench.runs.asking.judge_attempts", fail)
-        assert bench.run(*command).status
+        patch.setitem(KINDS, "fields", replace(KINDS["fields"], judge=fail))
+        finished = bench.run(*command)
+    assert finished.status
+    assert "AssertionError" not in finished.err
     assert stored(bench.lab()) == (1, 0)
     assert bench.json(*command)["results"][0]["score"] == 100
     assert len(endpoint.requests) == 3

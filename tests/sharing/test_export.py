@@ -22,7 +22,7 @@ FILES = ["chart.txt", "junit.xml", "results.json", "summary.txt"]
 FILES += [f"{kind}-replies.jsonl" for kind in ("official", "diagnostic", "probe")]
 KILLED_AT = """
 import os, pathlib, sys
-from labbench.cli import main
+from labbench.cli.main import main
 moves, replace = [], pathlib.Path.replace
 def replace_or_die(path, target):
     moves.append(path)
@@ -92,7 +92,7 @@ def test_editions_and_kinds_of_run_stay_apart_and_void_runs_are_marked(either_da
     assert "keep with a person" in counted
     assert "official-3 (gone) is void. The fan was off." in counted
     assert "diagnostic-1" not in counted
-    assert "Corrects 1 of 3 cases and breaks 0: no detectable difference" in apart
+    assert "no detectable difference: 1 corrected and 0 broken, of 3" in apart
     suites = ElementTree.parse(made / "e/junit.xml").getroot()
     assert [(suite.get("name"), suite.get("failures")) for suite in suites] == [
         ("e: weak (official-1): sums", "1"),

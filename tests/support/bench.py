@@ -15,7 +15,7 @@ import httpx2
 import psutil
 import pytest
 
-from labbench.cli import main
+from labbench.cli.main import main
 from labbench.lab import Lab
 
 LABBENCH = str(Path(sys.executable).with_name("labbench"))

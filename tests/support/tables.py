@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from families import Answer, FamilyError, Reading, kind_of, read_family
+from families import Answer, FamilyError, ReadOptions, kind_of, read_family
 from judges import Outcome
 
 
 def read(content=None, name="t.csv", **table):
     if content is not None:
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_family(name, reading=Reading(table=table))
+    return read_family(name, reading=ReadOptions(table=table))
 
 
 def refusal(*arguments, **table):

@@ -44,6 +44,10 @@ def of_arms(tab, label):
     return tab.rows("Arms").filter(has=tab.page.get_by_role("rowheader", name=label, exact=True)).locator("td")
 
 
+def transcript(tab, task, arm):
+    return tab.rows("Tasks by arm").filter(has_text=task).get_by_role("link").nth(arm)
+
+
 def assert_tidy(tab):
     text = tab.page.inner_text("body").replace("--- /dev/null", "")  # how a patch starts a new file
     assert not re.search(r"undefined|NaN|\bnull\b|\bfalse\b|\[object", text)
@@ -54,7 +58,7 @@ def assert_tidy(tab):
 
 def assert_figures_are_the_markdowns(tab, bench):
     lines = [line for line in bench.run("study", "report", "s").out.splitlines() if line.startswith("|")]
-    wanted = [[re.sub("^-$", "–", text.strip()) for text in line.split("|")[1:-1]] for line in lines[2:]]
+    wanted = [[text.strip() for text in line.split("|")[1:-1]] for line in lines[2:]]
     expect(tab.rows("Arms")).to_have_count(len(wanted))
     first_lines = "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.split('\\n')[0]))"
     assert tab.rows("Arms").evaluate_all(first_lines) == wanted
@@ -97,11 +101,12 @@ def test_a_restarted_case_shows_every_turn_its_checks_and_what_it_left(chores, b
     expect(quoted(tab, "File expenses/march.csv")).to_have_text("Removed.")
     assert_tidy(tab)
 
-    for route in ("", "results?edition=ag-1", "run?run=official-1"):
+    for route in ("results?edition=ag-1", "run?run=official-1"):
         tab.open(service, route)
-        expect(tab.rows("Models by family")).to_contain_text("2 turns · 4 tool calls (1 malformed)")
-        expect(tab.rows("Models by family")).to_contain_text("1 case restarted from a clean folder")
-    expect(tab.rows("Time and memory")).to_contain_text("in tools")
+        expect(tab.card("Context, memory")).to_contain_text(
+            re.compile(r"2 turns, 4 tool calls \(1 malformed\), .* in tools")
+        )
+        expect(tab.card("Context, memory")).to_contain_text("1 case restarted from a clean folder")
     assert_tidy(tab)
 
     tab.open(service, "case?run=diagnostic-1&id=monthly-total")
@@ -142,13 +147,13 @@ def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     expect(tab.card("Result")).to_contain_text("p = 0.5")
     expect(tab.fact("Only b resolved").get_by_role("link")).to_have_text(result["paired"]["corrected"])
     assert_figures_are_the_markdowns(tab, bench)
-    expect(tab.fact("Protocol, SHA-256")).to_have_text(result["protocol_sha256"])
-    expect(tab.fact("Task lock, SHA-256")).to_have_text(result["tasks_lock_sha256"])
-    expect(tab.card("Amendments")).to_contain_text("Amendment A1. A <b>note</b>.")
+    expect(tab.fact("Protocol")).to_contain_text(result["protocol_sha256"])
+    expect(tab.fact("Task lock")).to_contain_text(result["tasks_lock_sha256"])
+    expect(tab.card("On record")).to_contain_text(re.compile(r"Amendment A1, [\d-]+A <b>note</b>\."))
     expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)
     assert_tidy(tab)
 
-    tab.follow("Transcript of shop-2 in b")
+    transcript(tab, "shop-2", 1).click()
     expect(quoted(tab, "Patch")).to_contain_text("+++ b/notes.txt")
     expect(page.locator("#top [aria-current]")).to_have_text("Studies")
     assert_tidy(tab)
@@ -169,10 +174,10 @@ def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     tab.press("Void study-4")
     expect(page.locator(".callout.error")).to_contain_text("This run is void")
     tab.open(service, "studies")
-    expect(tab.card("All studies")).to_contain_text("It is unfinished, so it has no result yet.")
+    expect(tab.card("All studies")).to_contain_text("unfinished")
     assert_tidy(tab)
     tab.follow("s")
-    expect(of_arms(tab, "Resolved")).to_have_text(["–", "–"])
+    expect(of_arms(tab, "Resolved")).to_have_text(["-", "-"])
     expect(tab.fact("Void runs")).to_have_text("study-4")
     expect(tab.rows("Tasks by arm").first).to_contain_text("not finished")
     assert_figures_are_the_markdowns(tab, bench)
@@ -186,12 +191,12 @@ def test_an_outside_agents_record_is_shown_and_its_missing_usage_is_marked(study
     study.run()
     tab.open(bench.serve(), "study?study=s")
     expect(of_arms(tab, "Cost per resolved task")).to_have_text(["0.750 USD", "at least 0.250 USD"])
-    expect(of_arms(tab, "Total cost")).to_have_text(["0.750 USD", "–"])
+    expect(of_arms(tab, "Total cost")).to_have_text(["0.750 USD", "-"])
     assert_figures_are_the_markdowns(tab, bench)
     expect(tab.card("Tasks by arm").get_by_text("usage missing")).to_have_count(2)
     assert_tidy(tab)
 
-    tab.follow("Transcript of books-1 in a")
+    transcript(tab, "books-1", 0).click()
     reported = {"Version": "stand-in 1.0", "Exit status": "0", "Input tokens": "1,000", "Cost": "0.250 USD"}
     for name, text in reported.items():
         expect(tab.fact(name)).to_have_text(text)

@@ -95,25 +95,18 @@ def test_a_refused_token_brings_the_form_and_the_right_one_the_linked_view(morni
 
 def test_results_show_each_score_rounded_down_with_what_qualifies_it(morning, tab):
     page = tab.open(morning, "results?edition=e")
-    rows, card = tab.rows("Models by family"), tab.card("Models by family")
-    expect(rows.locator("th")).to_have_text(
-        ["localofficial-1 · office (CPU)", "localofficial-2 · office (CPU, 900 MiB limit)", re.compile("^unruly")]
-    )
-    expect(rows.first.locator(".score")).to_have_text(["66.6 needs 80", "100.0 needs 80"])
-    expect(rows.first.locator(".badge")).to_have_text(["✕does not meet", "✓meets"])
-    expect(rows.first.locator("td").first).to_contain_text("2 correct · 0 no delivery · 1 incorrect")
-    expect(rows.last).to_contain_text("1 no delivery⚑ unbudgeted reasoning")
-    for text in (
-        "3 cases · one pass",
-        "2 declared repetitions",
-        "official-4 (nightly) does not count. The fan was off.",
-    ):
-        expect(card).to_contain_text(text)
-    # An endpoint reports no speed, memory or energy.
-    expect(tab.rows("Time and memory").last.locator("td:nth-last-child(-n+4)")).to_have_text(["–"] * 4)
-    expect(tab.rows("Time and memory").first).to_contain_text("200.0")
+    rows = tab.rows("Scores")
+    labels = ["local on office (CPU)", "local on office (CPU, 900 MiB limit)", "unruly"]
+    expect(rows.locator("th")).to_have_text(labels * 2)
+    expect(rows.first.locator("td")).to_contain_text(["sums", "✕does not meet", "66.6 / 80", "2 correct, 1 incorrect"])
+    expect(rows.nth(2)).to_contain_text("1 no delivery")
+    expect(tab.rows("Advice").locator("th")).to_have_text(["sums3 cases", "twice1 case, repeated 2 times"])
+    expect(tab.card("Void runs")).to_contain_text("official-4 (nightly) is void. The fan was off.")
+    # An endpoint reports no speed or memory.
+    expect(tab.rows("Resources").nth(2).locator("td")).to_contain_text(["sums", "-", "-", "-", "unbudgeted reasoning"])
+    expect(tab.rows("Resources").first).to_contain_text("200.0")
     tab.follow("other")
-    expect(rows.locator("th strong")).to_have_text(["nightly"])
+    expect(rows.locator("th")).to_have_text(["nightly"])
     tab.open(morning, "run?run=official-4")
     expect(page.locator("main")).to_contain_text("This run is void")
     tab.expected_error = "404"
@@ -125,7 +118,7 @@ def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_ba
     page = tab.open(morning, "results?edition=e")
     cases = tab.rows("Cases by model").locator("th")
     for link, shown in {"sums": [1, 2, 3], "Not correct": [2, 3], "Models disagree": [2, 3]}.items():
-        page.get_by_role("link", name=link, exact=True).press("Enter")
+        page.get_by_role("link", name=link, exact=True).first.press("Enter")
         expect(cases).to_have_text([f"sums/c{number}" for number in shown])
     expect(page.locator("[aria-current=true]:focus")).to_have_text("Models disagree")
     page.get_by_role("link", name="incorrect: sums/c3, local, official-2").press("Enter")
@@ -220,9 +213,9 @@ def test_a_job_is_followed_from_the_form_to_its_context_search(bench, gpu, tab):
     expect(tab.fact("Phase")).to_have_text("Asking")
     expect(tab.fact("Time left in this phase")).to_have_text(re.compile(r"\d s$"))
     expect(tab.fact("Memory against budget")).to_have_text(re.compile(r"^7,650 of 7,79\d MiB$"))
-    expect(tab.card("Latest results")).to_contain_text("– needs 80…incomplete")
+    expect(tab.card("Latest results")).to_contain_text("…incomplete-")
     model.hang(False)
-    expect(tab.card("Latest results")).to_contain_text("100.0 needs 80✓meets")
+    expect(tab.card("Latest results")).to_contain_text("✓meets100.0 / 80")
     page.keyboard.type("ped")
     expect(page.get_by_label("Model", exact=True)).to_have_value("half-typed")
 
@@ -300,8 +293,8 @@ def test_no_view_is_wider_than_a_phone(morning, tab):
         assert page.evaluate("document.documentElement.scrollWidth") <= 380, route
         assert not re.search(r"undefined|NaN|\bnull\b|\[object", page.inner_text("body")), route
     tab.open(morning, "results?edition=e")
-    run = tab.rows("Models by family").first
-    assert run.locator("th").bounding_box()["width"] == run.bounding_box()["width"]
+    verdict = tab.rows("Advice").first.locator(".badge").first.bounding_box()
+    assert verdict["x"] + verdict["width"] <= 380
 
 
 def test_the_api_reference_renders_offline(morning, tab):

@@ -11,8 +11,7 @@ from playwright.sync_api import expect
 
 from db import editions
 from families.kinds.registry import KINDS, kind_of
-from labbench.reports.advice import Interval
-from labbench.views.sheet import amount_text, interval_text
+from labbench.views.phrases import amount_text
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
 from tests.support.optional import long
@@ -80,37 +79,27 @@ def small(bench, endpoint):
 
 def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
     tab.open(decided, "results?edition=e")
-    rows, costs = tab.rows("Delegation sheet"), tab.rows("Repair and cost")
     results = decided.get("/editions/e/results").json()["results"]
-    expect(rows.locator("th a")).to_have_text(["official-1", "official-3", "official-2"])
-    expect(rows).to_have_class([re.compile("^kin")] * 4 + [re.compile("^alone")] * 2)
-    expect(rows.locator(".badge")).to_have_text(["?review"] * 2 + ["✓delegate", "?review"] * 2)
-    for text in (
-        "Same weights as official-3",
-        "95% interval 69.8 to 97.3",
-        f"about {results[0]['cases_to_settle']} cases would settle it",
-        "About 1 in 10 wrong",
-        "Lost 1 to content, 1 to format",
-    ):
-        expect(rows.first).to_contain_text(text)
-    expect(rows.nth(1)).to_contain_text("No interval is valid, since its cases are repeated")
+    advice = tab.card("What to do")
+    expect(advice.locator("thead th")).to_have_text(["Family", "smallsame weights", "warmsame weights", "paid"])
+    expect(advice.locator("td .badge")).to_have_text(["?review", "✓delegate", "✓delegate"] + ["?review"] * 3)
+    expect(tab.rows("Advice").first).to_contain_text("about 1 in 10 wrong †")
+    expect(tab.rows("Scores").first).to_contain_text("69.8 to 97.3")
+    expect(tab.card("Scores")).to_contain_text(f"about {results[0]['cases_to_settle']} cases would settle it")
+    expect(tab.card("Scores")).to_contain_text("no interval is valid, since its cases are repeated")
+    expect(tab.rows("Losses").first.locator("td")).to_contain_text(["1 content, 1 format", "85.01 rescued"])
     seconds = amount_text(results[0]["seconds_per_correct"])
-    expect(costs.first.locator("td")).to_have_text(["sums", "90.0", "85.0", "1", "0", seconds, "–", "–"])
-    expect(costs.nth(4).locator("td").last).to_have_text("0.0000900tokens")
+    expect(tab.rows("Costs").first.locator("td")).to_have_text(["sums", seconds, "-", "-", "-"])
+    expect(tab.rows("Costs").nth(2)).to_contain_text("0.0000900tokens")
     assert not re.search(r"(diagnostic|probe)-\d", " ".join(tab.page.locator("table").all_inner_texts()))
-    expect(tab.card("Diagnostics")).to_contain_text("No detectable difference: 2 corrected and 0 broken, of 21.")
+    expect(tab.card("Diagnostics")).to_contain_text("no detectable difference: 2 corrected and 0 broken, of 21")
     expect(tab.card("Probes")).to_contain_text("probe-1")
 
 
-def test_figures_are_rounded_as_in_the_other_forms_of_the_sheet(decided, tab):
-    ends = [{"low": low, "high": high} for low, high in ((79.99, 80.01), (0, 0.04), (83.9, 100), (8.2, 70.1))]
+def test_figures_are_rounded_as_in_the_daemons_views(decided, tab):
     amounts = [0, 0.00001234, 0.5, 12.345, 1234.6, 1.005, 1.125, 0.2935, 1234.5]
-    script = """async ([ends, amounts]) => {
-        const { interval, significant } = await import("/static/format.js");
-        return [...ends.map(interval), ...amounts.map(significant), significant(null)];
-    }"""
-    wanted = [*(interval_text(Interval(**each)) for each in ends), *map(amount_text, amounts), "–"]
-    assert tab.open(decided, "").evaluate(script, [ends, amounts]) == wanted
+    script = 'async (amounts) => amounts.map((await import("/static/format.js")).significant)'
+    assert tab.open(decided, "").evaluate(script, amounts) == list(map(amount_text, amounts))
 
 
 def test_the_sheet_is_downloaded_in_each_form(decided, tab):
@@ -125,11 +114,13 @@ def test_two_runs_are_compared_and_a_refusal_keeps_the_form(decided, tab):
     page = tab.open(decided, "results?edition=e")
     page.get_by_label("To", exact=True).select_option("official-2")
     tab.press("Compare")
-    expect(tab.card("From official-1 to official-2")).to_contain_text("No detectable difference: 2 corrected and 0")
+    expect(tab.card("From official-1 to official-2")).to_contain_text("no detectable difference: 2 corrected and 0")
     expect(tab.fact("Corrected").get_by_role("link")).to_have_text(["sums/c2", "sums/c3"])
     expect(tab.rows("By family").first.locator("td")).to_contain_text(["90.0", "100.0", "2", "0", "0.5"])
-    expect(tab.card("What each spent").locator("thead th")).to_contain_text(["Peak MiB", "Replies that reasoned"])
-    expect(tab.rows("Spent").first.locator("td:nth-last-child(-n+2)")).to_have_text(["–", "0"])
+    expect(tab.page.get_by_role("table", name="Spent").locator("thead th")).to_contain_text(
+        ["Peak MiB", "Replies that reasoned"]
+    )
+    expect(tab.rows("Spent").first.locator("td:nth-last-child(-n+2)")).to_have_text(["-", "0"])
     tab.expected_error = "422"
     page.get_by_label("To", exact=True).select_option("official-1")
     tab.press("Compare")
@@ -144,7 +135,7 @@ def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, 
     tab.open(decided, "run?run=official-1")
     tab.follow("diagnostic-1")
     expect(page.locator(".callout")).to_contain_text("This is a diagnostic, and counts in no official result.")
-    expect(page.get_by_role("table", name="Models by family")).to_have_count(0)
+    expect(page.get_by_role("table", name="Scores")).to_have_count(0)
     expect(tab.rows("Retries").first.locator("td")).to_contain_text(["correct", "2"])
     tab.fact("Corrected").get_by_role("link", name="sums/c2").click()
     expect(page.locator(".attempt")).to_have_text(["Attempt 1: the official reply", "Attempt 2: retry 1"])
@@ -152,8 +143,8 @@ def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, 
 
     tab.open(decided, "run?run=probe-1")
     finding = decided.get("/runs/probe-1").json()["probe"]["families"][0]["finding"]
-    expect(tab.card("By variant: sums")).to_contain_text(finding)
-    expect(tab.rows("Variants of sums").locator("th")).to_have_text(["as-asked", "reminded", "constrained"])
+    expect(tab.card("probe-1: format")).to_contain_text(finding)
+    expect(tab.rows("Variants").locator("th")).to_have_text(["as-asked", "reminded", "constrained"])
     tab.follow("sums:reminded/c3")
     expect(page.locator(".callout")).to_contain_text("This is a probe")
     tab.follow("See the official reply")
@@ -225,7 +216,7 @@ def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_ba
     tab.follow("With dated editions")
     expect(page.get_by_role("heading", level=1)).to_have_text("Comparison")
     tab.press("Compare")
-    expect(page.locator(".callout")).to_contain_text(f"two editions, e and {dated}")
+    expect(page.locator("main")).to_contain_text(f"two editions, e and {dated}")
 
     tab.open(small, "case?run=official-2&id=c2")
     page.get_by_text("Correct the answer key").click()
@@ -294,11 +285,11 @@ def test_results_are_published_and_exported_and_a_changed_publication_says_so(sm
 def test_no_page_of_decisions_is_wider_than_a_phone(decided, tab):
     tab.page.set_viewport_size({"width": 380, "height": 700})
     views = {
-        "results?edition=e": "Delegation sheet",
+        "results?edition=e": "What to do",
         "compare?edition=e&run=official-1&other=official-2": "From official-1",
         "run?run=official-1": "Diagnose",
-        "run?run=diagnostic-1": "Retries",
-        "run?run=probe-1": "By variant",
+        "run?run=diagnostic-1": "From official-1",
+        "run?run=probe-1": "probe-1: format",
         "case?run=diagnostic-1&id=sums/c2": "Verdict",
     }
     for route, card in views.items():

@@ -23,8 +23,8 @@ def test_stages_logs_lost_points_and_speeds_are_shown(bench, endpoint, tab):
     service = bench.serve()
 
     tab.open(service, "run?run=official-1")
-    expect(tab.card("Results")).to_contain_text("Stopped: 1 at behaviour")
-    expect(tab.card("Results")).to_contain_text("Grade F")
+    expect(tab.card("Scores")).to_contain_text("stopped: 1 at behaviour")
+    expect(tab.card("Scores")).to_contain_text("grade F")
     expect(tab.rows("Speed by depth").locator("td")).to_contain_text(["1", "400", "4,000.0", "20.0"])
     page = tab.open(service, "case?run=official-1&id=code/late-fee")
     expect(page.get_by_role("group", name="Log")).to_contain_text('File "fees.py", line 2')

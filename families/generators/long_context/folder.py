@@ -12,7 +12,11 @@ _MOST_NAMED = 10
 
 
 def read_documents(
-    folder: Path, measure: Measure, tell: Callable[[str], None], apart_from: Path | None = None
+    folder: Path,
+    measure: Measure,
+    tell: Callable[[str], None],
+    apart_from: Path | None = None,
+    encoding: str | None = None,
 ) -> list[Document]:
     """Subfolders included. Whatever is passed over is told, since a missing document changes what is measured."""
     if not folder.is_dir():
@@ -27,7 +31,7 @@ def read_documents(
             other_kinds.append(name)
             continue
         try:
-            text = _whole_text(path, tell)
+            text = _whole_text(path, tell, encoding or "")
         except FamilyError as error:
             tell(f"Passed over {name}: {error}")
             continue
@@ -44,9 +48,9 @@ def read_documents(
     return list(documents.values())
 
 
-def _whole_text(path: Path, tell: Callable[[str], None]) -> str:
+def _whole_text(path: Path, tell: Callable[[str], None], encoding: str) -> str:
     remarks: list[str] = []
-    parts = read_attachment(path, remarks)
+    parts = read_attachment(path, remarks, encoding)
     texts = [part for part in parts if isinstance(part, str)]
     if len(texts) < len(parts):
         raise FamilyError("it comes, wholly or partly, as images. Give it a text layer to use it.")

@@ -17,18 +17,22 @@ from judges import exact_json
 _COLUMNS = ("document", "question", "answer")
 
 
-def read_own_questions(path: Path, documents: Sequence[Document]) -> list[OwnQuestion]:
+def read_own_questions(path: Path, documents: Sequence[Document], encoding: str | None = None) -> list[OwnQuestion]:
     if path.suffix.lower() not in (".csv", ".tsv", ".jsonl"):
         raise FamilyError(f"{path} is not a kind of file that holds questions. Save it as .csv, .tsv or .jsonl.")
-    records = read_json_lines(path) if path.suffix.lower() == ".jsonl" else _table_records(path)
+    records = (
+        read_json_lines(path, encoding or "")
+        if path.suffix.lower() == ".jsonl"
+        else _table_records(path, encoding or "")
+    )
     questions = [_checked(place, record, documents) for place, record in records]
     if not questions:
         raise FamilyError(f"{path} has no questions. Add rows under the header {','.join(_COLUMNS)}.")
     return questions
 
 
-def _table_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    text = read_text(path)
+def _table_records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    text = read_text(path, encoding)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=text.partition("\n")[0].count))
     header = [cell.strip().lower() for cell in next(reader, [])]
     for cells in reader:

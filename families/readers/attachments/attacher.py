@@ -1,20 +1,20 @@
 """Find the files that a case names, and put them in its prompt."""
 
-import os
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from families.family import FamilyError
 from families.prompts import Part
 from families.readers.attachments.documents import read_attachment
+from families.readers.files import find_file
 
 
 class Attacher:
     """For one family, whose cases may share files."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, encoding: str | None) -> None:
+        self._encoding = encoding or ""
         self._folder = folder
         self._read: dict[Path, list[Part]] = {}
         self._remarks: list[str] = []
@@ -42,7 +42,7 @@ class Attacher:
             path = self._find(place, str(piece))
             if path not in self._read:
                 try:
-                    self._read[path] = read_attachment(path, self._remarks)
+                    self._read[path] = read_attachment(path, self._remarks, self._encoding)
                 except FamilyError as error:
                     raise FamilyError(f"{place}: {error}") from None
             content = self._read[path]
@@ -63,20 +63,3 @@ class Attacher:
         raise FamilyError(
             f"{place}: there is no file '{written}' to attach. {hint}Write its path from {self._folder.absolute()}."
         )
-
-
-def find_file(folder: Path, written: str) -> Path | None:
-    """As Windows or macOS would: with either slash, in any letter case, and with accents composed or not."""
-    path = folder
-    try:
-        for step in Path(written.strip().strip('"').replace("\\", "/")).parts:
-            alike = [] if (path / step).exists() else [each for each in path.iterdir() if _same(each.name, step)]
-            path = alike[0] if len(alike) == 1 else path / step
-        return path if path.is_file() else None
-    except (OSError, ValueError):
-        return None
-
-
-def _same(found: str, written: str) -> bool:
-    found = os.fsencode(found).decode(errors="replace")
-    return unicodedata.normalize("NFC", found).casefold() == unicodedata.normalize("NFC", written).casefold()

@@ -22,19 +22,23 @@ _REFUSED = {
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
-def read_attachment(path: Path, remarks: list[str]) -> list[Part]:
+def read_attachment(path: Path, remarks: list[str], encoding: str | None = None) -> list[Part]:
     """Its texts and images in order, never none. What is changed or left out is added to `remarks`."""
-    return read_document(read_bytes(path), str(path), remarks)
+    return read_document(read_bytes(path), str(path), remarks, encoding)
 
 
-def read_document(data: bytes, name: str, remarks: list[str]) -> list[Part]:
-    parts = [part for part in _parts(data, name, remarks) if not isinstance(part, str) or part.strip()] if data else []
+def read_document(data: bytes, name: str, remarks: list[str], encoding: str | None) -> list[Part]:
+    parts = (
+        [part for part in _parts(data, name, remarks, encoding) if not isinstance(part, str) or part.strip()]
+        if data
+        else []
+    )
     if not parts:
         raise FamilyError(f"{name} is empty. Attach the document itself.")
     return parts
 
 
-def _parts(data: bytes, name: str, remarks: list[str]) -> list[Part]:
+def _parts(data: bytes, name: str, remarks: list[str], encoding: str | None) -> list[Part]:
     suffix = PurePath(name).suffix.lower()
     for suffixes, remedy in _REFUSED.items():
         if suffix in suffixes:
@@ -58,21 +62,20 @@ def _parts(data: bytes, name: str, remarks: list[str]) -> list[Part]:
     if suffix == ".eml":
         from families.readers.attachments.mail import read_mail
 
-        return read_mail(data, name, remarks, read_document)
+        return read_mail(data, name, remarks, encoding, read_document)
     if suffix in (".html", ".htm"):
-        page = Page(decode_page(data, name))
+        page = Page(decode_page(data, name, encoding))
         remarks += [f"{name}: its pictures are not shown."] if page.pictures else []
         return [page.text]
-    return [_plain_text(data, name, remarks)]
+    return [_plain_text(data, name, encoding)]
 
 
-def _plain_text(data: bytes, name: str, remarks: list[str]) -> str:
+def _plain_text(data: bytes, name: str, encoding: str | None) -> str:
     unknown = FamilyError(f"{name} is not a file that can be attached. Use PDF, DOCX, XLSX, EML, text or an image.")
     try:
-        text, encoding = decode(data, name)
+        text = decode(data, name, encoding)
     except FamilyError as error:
         raise (unknown if b"\0" in data else error) from None
     if len(_CONTROL.findall(text)) * 50 > len(text):
         raise unknown
-    remarks += [f"{name}: read as {encoding}."] if encoding else []
     return unix_lines(text).strip("\n")

@@ -12,28 +12,29 @@ from families.readers.html import Page
 from families.readers.text import decode, unix_lines
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
-_Reader = Callable[[bytes, str, list[str]], list[Part]]
+_Reader = Callable[[bytes, str, list[str], str | None], list[Part]]
 
 
-def read_mail(data: bytes, name: str, remarks: list[str], read_document: _Reader) -> list[Part]:
+def read_mail(data: bytes, name: str, remarks: list[str], encoding: str | None, read_document: _Reader) -> list[Part]:
     message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
     if not any(header in message for header in _HEADERS):
         raise FamilyError(f"{name} has no mail headers. Save the message again as .eml, or name it .txt.")
-    return _Mail(name, remarks, read_document).message(message)
+    return _Mail(name, remarks, encoding, read_document).message(message)
 
 
 @dataclass(frozen=True, slots=True)
 class _Mail:
     name: str
     remarks: list[str]
+    encoding: str | None
     read_document: _Reader
 
     def message(self, message: Any) -> list[Part]:
         raw = {header.lower(): value for header, value in message.raw_items()}
-        lines = []
+        lines, declared = [], next(filter(None, map(_charset, message.walk())), self.encoding)
         for header in (header for header in _HEADERS if header.lower() in raw):
             # The library would put a replacement mark for each byte that is not UTF-8.
-            written = decode(raw[header.lower()].encode(errors="surrogateescape"), self.name)[0]
+            written = decode(raw[header.lower()].encode(errors="surrogateescape"), self.name, declared)
             lines.append(f"{header}: {policy.default.header_fetch_parse('Subject', written)}")
         return ["\n".join(lines), *self._content(message)]
 
@@ -70,14 +71,7 @@ class _Mail:
         return chosen + [self._text(each) for each in alternatives if each.get_content_type() == "text/calendar"]
 
     def _text(self, part: Any) -> str:
-        data, charset = part.get_payload(decode=True) or b"", part.get_content_charset()
-        try:
-            # Mail programs say Latin-1 for Windows-1252.
-            text = decode(data, self.name, "windows-1252" if charset == "iso-8859-1" else charset)[0]
-        except FamilyError:
-            text, encoding = decode(data, self.name)
-            self.remarks.append(f"{self.name}: it claims to be {charset}, and was read as {encoding or 'UTF-8'}.")
-        return unix_lines(text)
+        return unix_lines(decode(part.get_payload(decode=True) or b"", self.name, self.encoding, _charset(part)))
 
     def _attachment(self, part: Any) -> list[Part]:
         title = part.get_filename() or f"unnamed{mimetypes.guess_extension(part.get_content_type()) or ''}"
@@ -85,8 +79,17 @@ class _Mail:
         if part.get_content_type() == "text/plain" and part.get_content_charset():
             data = self._text(part).encode()
         try:
-            return [f"[Attachment: {title}]", *self.read_document(data, f"{self.name} > {title}", self.remarks)]
+            return [
+                f"[Attachment: {title}]",
+                *self.read_document(data, f"{self.name} > {title}", self.remarks, self.encoding),
+            ]
         except FamilyError as error:
             # The user cannot convert a file inside a message, so this is no reason to refuse the message.
             self.remarks.append(f"{error} The model sees only its name.")
             return [f"[Attachment: {title}, which cannot be shown]"]
+
+
+def _charset(part: Any) -> str | None:
+    """Mail programs write us-ascii where they do not know."""
+    charset: str | None = part.get_content_charset()
+    return None if charset in ("us-ascii", "unknown-8bit") else charset

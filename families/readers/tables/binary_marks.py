@@ -1,9 +1,12 @@
-"""The marks of Excel's two binary formats. Record numbers and layouts are those of MS-XLS, MS-XLSB and MS-CFB."""
+"""The marks of Excel's two binary formats. Record numbers and layouts are those of MS-XLS and MS-XLSB."""
 
 from collections.abc import Iterator
 from enum import IntEnum
+from io import BytesIO
 from struct import iter_unpack, unpack_from
 from zipfile import ZipFile
+
+from olefile import OleFileIO
 
 from families.readers.tables.cells import SOME_ERROR, Cell, error_cell
 from families.readers.tables.marks import BUILT_IN_FORMATS, Marks, related_members
@@ -72,38 +75,8 @@ def _xls_records(stream: bytes, position: int) -> Iterator[tuple[int, bytes]]:
 
 
 def _workbook_stream(data: bytes) -> bytes:
-    """An .xls file is a small file system, whose files are chains of sectors."""
-    size = 1 << unpack_from("<H", data, 30)[0]
-    directory_start, _, small_limit, small_table_start, _, more, more_count = unpack_from("<7I", data, 48)
-    sectors = [data[start : start + size] for start in range(size, len(data), size)]
-    listed = _numbers(data[76:512])
-    for _ in range(min(more_count, len(sectors))):
-        *others, more = _numbers(sectors[more])
-        listed += others
-    table = _numbers(b"".join(sectors[each] for each in listed if each < len(sectors)))
-    directory = _chain(sectors, table, directory_start)
-    entries = {
-        name[: max(length - 2, 0)].decode("utf-16-le", "replace").lower(): (start, extent)
-        for name, length, start, extent in reversed(list(iter_unpack("<64sH50xII4x", directory)))
-    }
-    start, extent = entries.get("workbook") or entries["book"]
-    if extent >= small_limit:
-        return _chain(sectors, table, start)[:extent]
-    pool = _chain(sectors, table, unpack_from("<I", directory, 116)[0])
-    small = [pool[each : each + 64] for each in range(0, len(pool), 64)]
-    return _chain(small, _numbers(_chain(sectors, table, small_table_start)), start)[:extent]
-
-
-def _chain(sectors: list[bytes], table: list[int], sector: int) -> bytes:
-    pieces: list[bytes] = []
-    while sector < len(sectors) > len(pieces):
-        pieces.append(sectors[sector])
-        sector = table[sector]
-    return b"".join(pieces)
-
-
-def _numbers(data: bytes) -> list[int]:
-    return list(unpack_from(f"<{len(data) // 4}I", data))
+    with OleFileIO(BytesIO(data)) as container:
+        return bytes(container.openstream("Workbook" if container.exists("Workbook") else "Book").read())
 
 
 def xlsb_marks(archive: ZipFile) -> list[Marks]:

@@ -13,12 +13,12 @@ _FIRST_ROWS = 200
 
 
 class Delimited:
-    def __init__(self, text: str, file: str, notes: list[str]) -> None:
+    def __init__(self, text: str, file: str) -> None:
         text = unfenced(unix_lines(text).removesuffix("\x1a"))  # MS-DOS ends a file with that mark
         stated = _SEPARATOR_LINE.match(text)
         self._text = "\n" * stated[0].count("\n") + text[stated.end() :] if stated else text
         self._separators = [stated[1]] if stated else list(SEPARATORS)
-        self._file, self._notes = file, notes
+        self._file = file
 
     def beginnings(self) -> list[Sheet]:
         """By each separator that it may have. The one that yields a header is right, however many commas prose has."""
@@ -37,5 +37,5 @@ class Delimited:
                     break
         except csv.Error as error:
             fault = f"{self._file}, line {line}: {error}. Check the quotes in that row."
-        notes = [*self._notes, f"separated by {SEPARATORS.get(separator, repr(separator))}"]
+        notes = [f"separated by {SEPARATORS.get(separator, repr(separator))}"]
         return Sheet(self._file, "", rows, notes=notes, separator=separator, fault=fault)

@@ -24,7 +24,6 @@ REFUSED_FORMATS = {
     ".xlam": "it is an add-in",
     ".xla": "it is an add-in",
 }
-_ENCODING_OPTION = "--encoding windows-1250"
 
 
 def open_table(data: bytes, file: str, encoding: str | None = None) -> list[Sheet] | Delimited:
@@ -39,17 +38,18 @@ def open_table(data: bytes, file: str, encoding: str | None = None) -> list[Shee
     if start.startswith(b"mime-version:"):
         pages = (part for part in message_from_bytes(data).walk() if part.get_content_type() == "text/html")
         bodies = ((part.get_payload(decode=True), part) for part in pages)
-        return _tables_in([decode_page(body, file, encoding) for body, _ in bodies if isinstance(body, bytes)], file)
+        return _tables_in(
+            [decode_page(body, file, encoding or "") for body, _ in bodies if isinstance(body, bytes)], file
+        )
     if re.match(rb"<(?:\?xml|!|\w+[ >\r\n])", start) and (b"<table" in start or suffix not in _TEXT):
         if suffix in (".htm", ".html") or re.search(rb"<html|<table[ >]", start.partition(b"<workbook")[0]):
-            return _tables_in([decode_page(data, file, encoding)], file)
+            return _tables_in([decode_page(data, file, encoding or "")], file)
         from families.readers.tables.xml_sheets import read_xml
 
         return read_xml(data, file)
     if suffix not in (*_TEXT, ".xls"):
         raise FamilyError(f"{file} is damaged, or is not what its name says. Save it again as .xlsx or CSV.")
-    text, detected = decode(data, file, encoding, option=_ENCODING_OPTION)
-    return Delimited(text, file, [detected or "UTF-8"])
+    return Delimited(decode(data, file, encoding or ""), file)
 
 
 def read_sheets(data: bytes, file: str) -> list[Sheet]:

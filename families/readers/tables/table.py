@@ -6,10 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from families.family import Family, FamilyError
-from families.kinds import fields
-from families.readers.attachments.attacher import find_file
-from families.readers.files import read_bytes
+from families.family import FamilyError, Rows
+from families.readers.files import find_file, read_bytes
 from families.readers.tables.answers import AnswerReader, Column, Expected
 from families.readers.tables.cells import Cell, Row, Sheet, column_letters
 from families.readers.tables.delimited import SEPARATORS
@@ -21,8 +19,8 @@ from families.readers.validation import suggest, validate
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
 
 
-def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> Family:
-    """`declared` is what `source` says, which may be the table itself. `chosen` goes before it."""
+def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> Rows:
+    """`declared` is what `source` says, which may be the table itself. `chosen` overrides it."""
     if reason := REFUSED_FORMATS.get(path.suffix.lower()):
         raise FamilyError(f"{path} cannot be read as a table: {reason}. Save it as .xlsx or CSV UTF-8.")
     if path.suffix.lower() not in TABLE_SUFFIXES:
@@ -57,7 +55,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     placed = zip(map(sheet.place, rows), cases, strict=True)
     # The letter case of a header is seldom meant as that of a key.
     any_case = any(name != name.lower() for name in answers)
-    return fields.build(source, declared, placed, [remark], folder=path.parent, names_in_any_case=any_case)
+    return Rows(source, declared, placed, [remark], path.parent, options.encoding, names_in_any_case=any_case)
 
 
 def _options(source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> TableOptions:

@@ -5,20 +5,19 @@ import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from db import editions, studies
+from db.facts import Source
 from db.models import Model
 from db.studies import StudyFiles
 from editions import Plan
 from families import (
     MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
-    Case,
     Family,
     Terms,
     parse_object,
@@ -30,7 +29,7 @@ from families import (
     suggest,
     validate,
 )
-from families.kinds import tool_loop
+from families.kinds import repository, tool_loop
 from families.kinds.exercises import Toolchain
 from judges import Limits
 from judges.code.patches import APPLIES
@@ -42,9 +41,8 @@ from labbench.catalog.models import resolve
 from labbench.experiments.studies.locks import Instance, read_lock, select
 from labbench.lab import Lab
 from labbench.models.identity import relative_to
-from labbench.runs.agents.agent import SECRET_NAME, SHORTEST_SECRET
-from labbench.runs.agents.arms import has_model
-from labbench.runs.variations import Agent, Arm, VariableName
+from labbench.runs.agents.agent import SECRET_NAME, SHORTEST_SECRET, Agent, VariableName
+from labbench.runs.variations import Arm
 
 _PROMPT = "Resolve this issue in the repository that is your working folder. Change only what that needs."
 _LIMITS = {"memory_mib": 4096, "processes": 512, "disk_mib": 2048, "output_mib": 256}
@@ -113,21 +111,16 @@ def read_study(lab: Lab, path: Path, progress: Progress) -> Study:
         )
     arms = _arms(lab, path, file, progress)
     lock = _lock(lab, path, file, progress)
-    limits = validate(Limits, _LIMITS | file.limits, f"{path}, limits").model_dump()
+    limits = validate(Limits, _LIMITS | file.limits, f"{path}, limits")
     instances = read_lock(lock, folder / file.lock).instances
     for name in file.repositories.keys() - {each.repo for each in instances} if not file.select else ():
         raise BadInputError(f"{path}: no task is in {name!r}. {suggest(name, {each.repo for each in instances})}")
-    cases = [
-        Case(
-            each.instance_id,
-            Decimal(1),
-            tool_loop.loop_material(f"{file.prompt.strip()}\n\n{each.problem_statement}", file)
-            | {"commit": each.base_commit, "agent_seconds": file.agent_seconds, "limits": limits},
-            {"location": _location(folder, file, each.repo)} | _key(path, file, each),
-            str(path),
-        )
-        for each in instances
-    ]
+    cases = []
+    for each in instances:
+        prompt, location = f"{file.prompt.strip()}\n\n{each.problem_statement}", _location(folder, file, each.repo)
+        brief = repository.Brief(prompt, file.max_turns, file.agent_seconds, limits, location)
+        tests = _hidden_tests(path, file, each) if file.judge == "tests" else None
+        cases.append(repository.task_case(each.instance_id, brief, each.base_commit, file, tests, str(path)))
     toolchain = tuple(dict.fromkeys([*file.toolchain, "git"]))
     terms = Terms(
         name="tasks", kind="repository", needs=("tools",), max_output_tokens=file.max_output_tokens, toolchain=toolchain
@@ -161,9 +154,7 @@ def _location(folder: Path, file: _StudyFile, repo: str) -> str:
     return written if ":" in written.partition("/")[0] else str(relative_to(folder)(written))
 
 
-def _key(path: Path, file: _StudyFile, instance: Instance) -> dict[str, Any]:
-    if file.judge == "swebench":
-        return {"harness": {}}
+def _hidden_tests(path: Path, file: _StudyFile, instance: Instance) -> repository.HiddenTests:
     folder = path.parent / file.tests / instance.instance_id
     stages = [validate(Stage, stage, f"{path}, stage {number}") for number, stage in enumerate(file.stages, 1)]
     hidden = {f"tests/{name}": text for name, text in read_tree(folder / "tests").items()}
@@ -174,11 +165,8 @@ def _key(path: Path, file: _StudyFile, instance: Instance) -> dict[str, Any]:
     for stage in stages:
         if stage.tests and stage.tests not in hidden:
             raise BadInputError(f'{folder / stage.tests} is missing. For tasks of SWE-bench, write judge = "swebench".')
-    return {
-        "stages": [stage.model_dump(exclude_defaults=True) for stage in stages],
-        "hidden": hidden,
-        "reference": read_text(folder / "reference.patch"),
-    }
+    stated = [stage.model_dump(exclude_defaults=True) for stage in stages]
+    return repository.HiddenTests(stated, hidden, read_text(folder / "reference.patch"))
 
 
 def _arms(lab: Lab, path: Path, file: _StudyFile, progress: Progress) -> list[tuple[Arm, Model]]:
@@ -190,7 +178,7 @@ def _arms(lab: Lab, path: Path, file: _StudyFile, progress: Progress) -> list[tu
     # By what they are, not by how they are written.
     first, second = (
         arm.model_dump(exclude={"name": True, "position": True, "agent": {"name"}})
-        | {"model": model.hash if has_model(model) else None}
+        | {"model": None if model.source.agent else model.hash}
         for arm, model in arms
     )
     differing = [name for name in first if first[name] != second[name]]
@@ -232,10 +220,10 @@ def _arm(lab: Lab, path: Path, file: _StudyFile, position: int, name: str, progr
         raise BadInputError(f"{place}: while it streams, aider estimates its tokens. Put --no-stream in its command.")
     if model is None and "{base_url}" in written:
         raise BadInputError(f"{place}: the agent takes {{base_url}}, so the arm needs a model.")
-    if model and model.source.get("system_prompt"):
+    if model and model.source.system_prompt:
         raise BadInputError(f"{place}: an agent writes its own system prompt. Move the model's to `instructions`.")
     stand_in = {"agent": agent.name}
-    return arm, model or Model(agent.name, digest(stand_in), digest(stand_in), stand_in, stand_in)
+    return arm, model or Model(agent.name, digest(stand_in), digest(stand_in), stand_in, Source(**stand_in))
 
 
 def _refuse_secrets(stated: Mapping[str, Any], place: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from families import parse_object, read_json_lines, validate
+from families import decode, parse_object, read_json_lines, validate
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import canonical
 
@@ -36,7 +36,7 @@ class Lock(BaseModel):
 
 
 def read_lock(content: bytes, place: Path) -> Lock:
-    stated = parse_object(content.decode("utf-8-sig", errors="replace"), str(place))
+    stated = parse_object(decode(content, place), str(place))
     rows = stated.get("instances")
     if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
         raise BadInputError(f"{place}: a lock has `instances`, a list of one object for each task.")

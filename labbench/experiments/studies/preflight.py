@@ -8,7 +8,7 @@ from db.models import Model
 from families import Case
 from families.kinds import repository
 from hardware import MIB
-from judges import Limits, Sandboxes
+from judges import Sandboxes
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import sha256
 from labbench.base.progress import Progress
@@ -16,9 +16,8 @@ from labbench.downloads.engine_builds import SERVER, install_server, own_program
 from labbench.engines.endpoint import connect
 from labbench.experiments.studies.declaration import Study
 from labbench.lab import Lab
-from labbench.models.settings import EndpointSettings, parse_settings
+from labbench.models.settings import EndpointSettings, settings_of
 from labbench.runs.agents.agent import passed_environment, version_of
-from labbench.runs.agents.arms import has_model
 from labbench.runs.doctor import Findings, findings_of
 from labbench.runs.launch import fetch_model
 from labbench.runs.variations import Arm
@@ -26,9 +25,9 @@ from labbench.runs.variations import Arm
 _MIB_PER_TASK = 128  # a commit of a large repository, with two transcripts
 
 
-def preflight(lab: Lab, study: Study, progress: Progress) -> Findings:
+def check_study(lab: Lab, study: Study, progress: Progress) -> Findings:
     sandboxes, (family,) = lab.sandboxes(progress), study.plan.families
-    toolchain, limits = family.terms.toolchain, Limits(**family.cases[0].material["limits"])
+    toolchain = family.terms.toolchain
     checks: dict[str, Callable[[], str]] = {
         "protocol": lambda: f"SHA-256 {sha256(study.files.protocol)}",
         "task lock": lambda: f"{len(family.cases)} tasks, SHA-256 {sha256(study.files.lock)}",
@@ -39,13 +38,13 @@ def preflight(lab: Lab, study: Study, progress: Progress) -> Findings:
     }
     for arm, model in study.arms:
         if arm.agent:
-            checks[f"agent of {arm.name}"] = partial(version_of, arm.agent, toolchain, limits, sandboxes)
+            checks[f"agent of {arm.name}"] = partial(version_of, arm.agent, family, sandboxes)
         if arm.agent and arm.environment:
             checks[f"keys of {arm.name}"] = lambda arm=arm: ", ".join(passed_environment(arm))  # type: ignore[misc]
-        if has_model(model):
+        if not model.source.agent:
             checks[f"model of {arm.name}"] = partial(_model, lab, arm, model, progress)
-    for location in dict.fromkeys(case.key["location"] for case in family.cases):
-        cases = [case for case in family.cases if case.key["location"] == location]
+    for location in dict.fromkeys(repository.brief_of(case).location for case in family.cases):
+        cases = [case for case in family.cases if repository.brief_of(case).location == location]
         checks[f"repository {location}"] = partial(_commits, cases, sandboxes)
     progress.begin("checking", "what the study needs")
     return findings_of(checks)
@@ -61,7 +60,7 @@ def _disk(lab: Lab, tasks: int) -> str:
 
 def _model(lab: Lab, arm: Arm, model: Model, progress: Progress) -> str:
     """No case is asked, and no weights are loaded."""
-    settings = parse_settings(model.source, model.name)
+    settings = settings_of(model)
     if isinstance(settings, EndpointSettings):
         if arm.agent is None and "tools" not in settings.capabilities:
             raise BadInputError(f'Our tool loop needs tools. If {model.name} has them, state capabilities = ["tools"].')

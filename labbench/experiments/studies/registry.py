@@ -10,6 +10,7 @@ from db.jobs import Job
 from db.models import Model
 from editions import Edition, Plan, to_blobs
 from families import NAME_PATTERN, suggest
+from families.kinds import repository
 from labbench.base.errors import ConflictError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.catalog.amendments import PendingAmendment, draft_amendment
@@ -99,7 +100,8 @@ def _as_amended(connection: Connection, edition: Edition, study: Study) -> Plan:
     (family,), (frozen_family,) = study.plan.families, editions.content(connection, edition).families
     cases = []
     for case, was in zip(family.cases, frozen_family.cases, strict=True):
-        if ("harness" in case.key) != ("harness" in was.key):
+        findings = repository.findings_of(was)
+        if (findings is None) != (repository.findings_of(case) is None):
             raise ConflictError(f"{edition.name} was frozen with another judge. {_NEW_NAME}")
-        cases.append(replace(case, key={**case.key, "harness": was.key["harness"]}) if "harness" in was.key else case)
+        cases.append(repository.with_findings(case, findings) if findings else case)
     return replace(study.plan, families=[replace(family, cases=cases)])

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from db import editions, jobs
 from editions import Edition
-from families import parse_object, read_bytes, suggest, validate
+from families import decode, parse_object, read_bytes, suggest, validate
 from families.kinds import repository
 from labbench.base.errors import BadInputError, ConflictError
 from labbench.base.hashes import sha256
@@ -35,9 +35,9 @@ def draft_import(lab: Lab, edition: Edition, arm: str, file: Path, progress: Pro
     (label, patches), content = _patches(lab, edition, arm), read_bytes(file)
     with lab.db.read() as connection:
         (family,) = editions.content(connection, edition).families
-    if "harness" not in family.cases[0].key:
+    if repository.findings_of(family.cases[0]) is None:
         raise BadInputError(f"{edition.name} is judged by its hidden tests, so it takes no report.")
-    report = validate(_Report, parse_object(content.decode("utf-8-sig", errors="replace"), str(file)), file)
+    report = validate(_Report, parse_object(decode(content, file), str(file)), file)
     # The name is all that ties a report to the patches that it judged.
     if not file.name.startswith(f"{label}."):
         raise BadInputError(
@@ -45,9 +45,7 @@ def draft_import(lab: Lab, edition: Edition, arm: str, file: Path, progress: Pro
         )
     findings = _findings(report, patches, file)
     cases = [
-        replace(
-            case, key={**case.key, "harness": {**case.key["harness"], repository.patch_hash(patch): findings[case.id]}}
-        )
+        repository.with_findings(case, {repository.patch_hash(patch): findings[case.id]})
         if (patch := patches[case.id])
         else case
         for case in family.cases

@@ -8,9 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from families import Effects
+from pydantic import BaseModel, ConfigDict, Field
+
+from families import Effects, Family
 from families.kinds import repository
 from judges import Job, Limits, Sandbox, SandboxError, Sandboxes
 from judges.code.patches import check_out, record_patch
@@ -22,7 +24,8 @@ from labbench.engines.reply import Reply
 from labbench.runs.agents.relay import Relay, relay_to
 from labbench.runs.agents.usage import read_usage
 from labbench.runs.attempts import Task
-from labbench.runs.variations import Agent, Arm
+
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 _NO_TOOLS = '{"mcpServers": {}}'
 SHORTEST_SECRET = 8  # hiding every "1" would ruin the transcript
@@ -30,15 +33,42 @@ _IN_DOUBT = "The agent did nothing, or its last request was refused"
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
-def passed_environment(arm: Arm) -> dict[str, str]:
+class Agent(BaseModel):
+    """An outside agent's command line."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    command: Annotated[list[str], Field(min_length=1)]
+    version_flags: list[str] = ["--version"]
+    usage: Literal["claude-code", "aider", "mini-swe-agent", "json"] | None = None
+    variables: dict[VariableName, str] = {}
+    folders: list[str] = []
+
+
+class AgentOptions(BaseModel):
+    """What a study's arm says about its outside agent, if it has one."""
+
+    name: str
+    """The arm's."""
+    agent: Agent | None = None
+    flags: list[str] = []
+    mcp: str | None = None
+    """The configuration's text."""
+    environment: list[str] = []
+    """Names only."""
+    network: bool = False
+
+
+def passed_environment(arm: AgentOptions) -> dict[str, str]:
     if missing := [name for name in arm.environment if not os.environ.get(name)]:
         raise BadInputError(f"The arm {arm.name} passes on {', '.join(missing)}, which holds nothing here. Set it.")
     return {name: os.environ[name] for name in arm.environment}
 
 
-def version_of(agent: Agent, toolchain: Sequence[str], limits: Limits, sandboxes: Sandboxes) -> str:
+def version_of(agent: Agent, tasks: Family, sandboxes: Sandboxes) -> str:
     """Raises SandboxError unless the agent starts inside the sandbox."""
-    with _open(agent, toolchain, limits, sandboxes) as sandbox:
+    with _open(agent, tasks.terms.toolchain, repository.brief_of(tasks.cases[0]).limits, sandboxes) as sandbox:
         variables = {name: value for name, value in agent.variables.items() if "{" not in value}
         ran, said, _ = _run(sandbox, [agent.command[0], *agent.version_flags], 120, variables=variables)
     if ran.status or ran.exceeded:
@@ -51,7 +81,7 @@ def version_of(agent: Agent, toolchain: Sequence[str], limits: Limits, sandboxes
 
 @dataclass(frozen=True, slots=True)
 class OutsideAgent:
-    arm: Arm
+    arm: AgentOptions
     agent: Agent
     version: str
     chat: Chat | None
@@ -59,26 +89,27 @@ class OutsideAgent:
     last_fault: Callable[[Task], str]
 
     def __call__(self, task: Task) -> tuple[Reply, Effects]:
-        material, passed = task.case.material, passed_environment(self.arm)
+        brief, passed = repository.brief_of(task.case), passed_environment(self.arm)
         source, command = repository.source_of(task.case, self.sandboxes), [*self.agent.command, *self.arm.flags]
-        values = {"prompt": material["prompt"], "max_turns": str(material["max_turns"])}
+        values = {"prompt": brief.prompt, "max_turns": str(brief.max_turns)}
         with ExitStack() as held:
             relay = held.enter_context(relay_to(self.chat) if self.chat else nullcontext())
             shared = [source, *([relay.socket_file.parent] if relay else [])]
-            limits = Limits(**material["limits"])
             sandbox = held.enter_context(
-                _open(self.agent, task.terms.toolchain, limits, self.sandboxes, shared, has_network=self.arm.network)
+                _open(
+                    self.agent, task.terms.toolchain, brief.limits, self.sandboxes, shared, has_network=self.arm.network
+                )
             )
             check_out(sandbox, source)
             started = time.monotonic()
             ran, transcript, report = _run(
                 sandbox,
                 command,
-                int(material["agent_seconds"]),
+                brief.agent_seconds,
                 passed=passed,
                 variables=self.agent.variables,
                 values=values | ({"api_key": relay.key, "model": relay.chat.dialect.served_name} if relay else {}),
-                given={"prompt_file": material["prompt"], "mcp_config.json": self.arm.mcp or _NO_TOOLS},
+                given={"prompt_file": brief.prompt, "mcp_config.json": self.arm.mcp or _NO_TOOLS},
                 relay=relay and str(relay.socket_file),
             )
             seconds = time.monotonic() - started

@@ -11,11 +11,13 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import httpx2
+
 from labbench.base.errors import FaultError
 from labbench.engines.chat import REMEDIES, Chat
+from labbench.engines.client import cause_of
 from labbench.engines.limits import is_context_refusal, is_unreadable_call
-from labbench.engines.reply import Assembly, ServerRefusalError, events, parse_json
-from labbench.engines.wire import WireError
+from labbench.engines.reply import Assembly, EventStream, ServerRefusalError, parse_json
 
 _MOST_BYTES = 64 * 1024 * 1024
 
@@ -90,23 +92,23 @@ class _Handler(BaseHTTPRequestHandler):
         relay, has_begun = self.server, False
         try:
             with relay.chat.forward(body, turn=relay.answered) as response:
-                if response.status != 200:
-                    text = relay.chat.without_key(b"".join(response.pieces()).decode(errors="replace"))
-                    relay.failure = _blamed(ServerRefusalError(response.status, parse_json(text.encode())))
-                    self._send(response.status, text)
+                if response.status_code != 200:
+                    text = relay.chat.without_key(response.read().decode(errors="replace"))
+                    relay.failure = _blamed(ServerRefusalError(response.status_code, parse_json(text.encode())))
+                    self._send(response.status_code, text)
                     return
                 relay.answered, relay.failure, has_begun = relay.answered + 1, None, True
-                self._begin(200, content_type := response.header("content-type") or "application/json")
-                pieces, assembly = self._passed_on(response.pieces()), Assembly()
-                for data in [b"".join(pieces)] if "json" in content_type else events(pieces):
+                self._begin(200, content_type := response.headers.get("content-type", "application/json"))
+                whole, assembly = b"".join(self._passed_on(response.iter_bytes())), Assembly()
+                for data in [whole] if "json" in content_type else EventStream().feed(whole + b"\n"):
                     if data != b"[DONE]":
                         assembly.add(parse_json(data))
                 if assembly.finish_reason in ("", "error", "abort"):
                     relay.failure = Failure("its reply ended before it was finished", is_certain=True)
         except ServerRefusalError as refusal:
             relay.failure = _blamed(refusal)
-        except (WireError, FaultError) as error:
-            relay.failure = Failure(relay.chat.without_key(str(error)), is_certain=True)
+        except (httpx2.RequestError, FaultError) as error:
+            relay.failure = Failure(relay.chat.without_key(cause_of(error)), is_certain=True)
             if not has_begun:
                 self._refuse(502, "The model does not answer.")
 

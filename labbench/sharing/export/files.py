@@ -16,7 +16,8 @@ from labbench.sharing.export import folder, junit, texts
 from labbench.sharing.export.details import details_of
 from labbench.sharing.export.replies import reply_lines
 from labbench.sharing.provenance import provenance
-from labbench.views.study import markdown
+from labbench.views.markdown import markdown
+from labbench.views.study import study_document
 
 
 class ExportRecord(BaseModel):
@@ -53,7 +54,7 @@ def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metada
         details = details_of(connection, edition, by_kind, lab.tariff, metadata)
         yield f"{edition.name}/results.json", [_as_json(details)]
         if details.study:
-            yield f"{edition.name}/summary.txt", [markdown(details.study, details.study.arms) + "\n"]
+            yield f"{edition.name}/summary.txt", [markdown(study_document(details.study, details.study.arms)) + "\n"]
         else:
             yield f"{edition.name}/summary.txt", [texts.summary(details)]
             yield f"{edition.name}/chart.txt", [texts.chart(details)]

@@ -15,7 +15,7 @@ from labbench.base.text import spelled_out
 from labbench.reports.cases import CaseRecord, case_name
 from labbench.reports.results import Result
 from labbench.sharing.export.details import Details
-from labbench.views.tabular import reason_text
+from labbench.views.phrases import reason_text
 
 _COUNTS = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
 _PROPERTIES = ("run", "model", "machine", "family", "verdict", "score", "threshold", "advice")

@@ -10,7 +10,7 @@ from db import runs
 from db.runs import Run, Slot
 from editions import Edition, Plan
 from labbench.runs.attempts import tasks_of
-from labbench.runs.variations import variation_of, varied
+from labbench.runs.variations import variation_of
 
 _INTERNAL = ("id", "run_id", "edition_id")
 
@@ -25,7 +25,7 @@ def reply_lines(connection: Connection, edition: Edition, plan: Plan, made: Sequ
             "model": run.model_name,
             "void_reason": run.void_reason,
         }
-        for task in tasks_of(varied(plan, variation_of(run.kind, run.variation)), run.capabilities):
+        for task in tasks_of(variation_of(run).vary(plan), run.capabilities):
             for reply in runs.replies(connection, run, task.slot):
                 stored = {name: value for name, value in reply._asdict().items() if name not in _INTERNAL}
                 stored |= {"flags": reply.flags.split(), "created_at": reply.created_at.isoformat()}

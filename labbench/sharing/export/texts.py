@@ -1,21 +1,22 @@
 """An edition as plain text: a summary, and a bar chart."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 
 from labbench.base.text import spelled_out
 from labbench.reports.results import Result
 from labbench.sharing.export.details import Details, RunDetails
-from labbench.views import sheet, tabular
+from labbench.views.phrases import score_text
+from labbench.views.sheet import model_labels, sheet
+from labbench.views.terminal import plain_text
 
 _BAR_CELLS = 50
 
 
 def summary(details: Details) -> str:
-    lines = _heading(details)
-    for heading, columns, rows, figures, notes in sheet.sections(details.report):
-        table = [*_aligned(columns, rows, figures), ""] if rows else []
-        lines += ["", f"OFFICIAL: {heading}", "", *table, *notes]
+    sections = [replace(each, heading=f"OFFICIAL: {each.heading}") for each in sheet(details.report).sections]
+    lines = [*_heading(details), "", plain_text(sections)]
     for heading, listed in (("DIAGNOSTICS", details.diagnostics), ("PROBES", details.probes)):
         if listed:
             lines += ["", f"{heading}: they count in no official result", ""]
@@ -31,7 +32,8 @@ def summary(details: Details) -> str:
 def chart(details: Details) -> str:
     """Runs keep the report's order, in which those that share weights stand together."""
     report, lines = details.report, _heading(details)
-    labels = list(map(spelled_out, tabular.model_labels(report)))
+    by_run = model_labels(report.results)
+    labels = [spelled_out(by_run[result.run]) for result in report.results]
     width = max(map(len, labels), default=0)
     legend = "Official scores from 0 to 100; | is the threshold. The order is no ranking."
     lines.append(legend if labels else "No results yet.")
@@ -54,32 +56,18 @@ def _bar(result: Result) -> str:
     mark, filled = math.ceil(result.threshold * _BAR_CELLS / 100), math.floor(result.score * _BAR_CELLS / 100)
     cells = ("#" * (max(filled, mark) if result.score >= result.threshold else filled)).ljust(_BAR_CELLS, ".")
     undelivered = f"{result.outcomes['no_delivery']} no delivery"
-    return f"[{cells[:mark]}|{cells[mark:]}] {tabular.score_text(result.score):>5}  {verdict}, {undelivered}"
+    return f"[{cells[:mark]}|{cells[mark:]}] {score_text(result.score):>5}  {verdict}, {undelivered}"
 
 
 def _heading(details: Details) -> list[str]:
     base = details.edition.dated_from
     dated = [f"A dated edition. It repeats {base} to watch for drift, and is no part of its results."] if base else []
-    return [tabular.title(details.report), *dated]
+    return [sheet(details.report).title, *dated]
 
 
 def _findings(run: RunDetails) -> list[str]:
-    if run.void_reason is not None:
-        said = [f"Void. {run.void_reason}"]
-    elif found := run.diagnosis:
-        changed = f"Corrects {len(found.corrected)} of {found.cases} cases and breaks {len(found.broken)}"
-        said = [f"{changed}: {found.conclusion} (p = {found.p_value:.3g}).", *found.remarks]
-    else:
-        said = [f"{each.family}: {each.finding}" for each in run.probe.families] if run.probe else ["Incomplete."]
+    said = run.summary or ["Incomplete."] if run.void_reason is None else [f"Void. {run.void_reason}"]
     return [f"{run.run} ({run.model}), {run.purpose}", *(f"  {line}" for line in said)]
-
-
-def _aligned(columns: Sequence[str], rows: Iterable[Sequence[str]], figures: Collection[str]) -> list[str]:
-    table = [[spelled_out(" ".join(cell.split())) for cell in row] for row in (columns, *rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    table.insert(1, ["-" * width for width in widths])
-    forms = [f"{'>' if name in figures else '<'}{width}" for name, width in zip(columns, widths, strict=True)]
-    return ["  ".join(map(format, row, forms)).rstrip() for row in table]
 
 
 def _joined(lines: Iterable[str]) -> str:

@@ -12,11 +12,11 @@ from db.tables import RunKind
 from editions import Edition
 from labbench.base.errors import BadInputError
 from labbench.lab import Tariff
-from labbench.reports.comparison import Diagnosis, diagnosis
-from labbench.reports.probes import ProbeReport, probe_report
 from labbench.reports.results import report
 from labbench.sharing.provenance import provenance
 from labbench.sharing.publication import public
+from labbench.views.comparison import Diagnosis, diagnosis
+from labbench.views.probe import ProbeReport, probe_report
 
 _FROM_CLOSED_LISTS = ("reasoning", "kv_cache_type", "engine", "ngram")
 
@@ -77,7 +77,8 @@ def gather(
 def _official_runs(
     connection: Connection, official: Sequence[Run], machines: dict[str, public.Machine]
 ) -> dict[str, public.OfficialRun]:
-    hashes = {run.name: models.weights_hash_of(connection, run.model_hash) for run in official}
+    by_model = models.weights_hashes(connection, [run.model_hash for run in official])
+    hashes = {run.name: by_model[run.model_hash] for run in official}
     order = list(dict.fromkeys(hashes.values()))
     return {
         run.name: public.OfficialRun(
@@ -98,7 +99,7 @@ def _machines(official: Sequence[Run], *, no_metadata: bool) -> dict[str, public
     numbers: dict[object, int] = {}
     for run in official:
         if run.machine and run.hardware:
-            sheet = run.hardware | {"memory_limit_mib": run.machine.memory_limit_mib or None}
+            sheet = run.hardware.model_dump() | {"memory_limit_mib": run.machine.memory_limit_mib or None}
             hardware = public.Hardware(**sheet | ({"driver": None, "system": None} if no_metadata else {}))
             number = numbers.setdefault((run.machine, hardware), len(numbers) + 1)
             found[run.name] = public.Machine(machine=f"machine {number}", hardware=hardware)

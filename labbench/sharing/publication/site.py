@@ -1,15 +1,24 @@
 """An edition's publication as a sealed folder. The page is drawn from the public document, and sees nothing else."""
 
+import json
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from editions import Edition
 from labbench.base.hashes import sha256
 from labbench.lab import Lab
+from labbench.reports.results import Report, Result
 from labbench.sharing.publication.document import gather
 from labbench.sharing.publication.public import Publication
+from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired, Probe, Spent
 from labbench.sharing.publication.seal import Seal, seal
-from labbench.views.html import columns_of, environment
+from labbench.views.comparison import Diagnosis, comparison_section
+from labbench.views.document import Section
+from labbench.views.files import templates
+from labbench.views.probe import ProbeReport, probe_section
+from labbench.views.sheet import GUIDE, sheet
 
 
 def publish(
@@ -24,9 +33,45 @@ def publish(
 
 
 def _index(public: Publication, *, signed: bool) -> str:
-    columns = columns_of(public.official, {run.run: run.weights for run in public.official.runs})
-    return (
-        environment("labbench.sharing.publication")
-        .get_template("index.html")
-        .render(dict(public), columns=columns, signed=signed)
-    )
+    drawn = {
+        "sheet": [each for each in sheet(_as_report(public)).sections if each.id != "hardware"],
+        "diagnostics": list(map(_diagnostic_section, public.diagnostics)),
+        "probes": list(map(_probe_section, public.probes)),
+    }
+    page = templates("labbench.sharing.publication").get_template("index.html")
+    return page.render(dict(public) | drawn, guide=GUIDE, signed=signed)
+
+
+# The views take the lab's own records, so these put public figures back into that form, with blanks for the rest.
+def _as_report(public: Publication) -> Report:
+    weights = {run.run: str(run.weights) for run in public.official.runs}
+    results = [
+        Result(**each.model_dump(), weights_hash=weights[each.run], model_hash="", reasoning_asked="")
+        for each in public.official.results
+    ]
+    said = public.model_dump(include={"edition", "edition_hash", "amendment", "electricity_price", "currency"})
+    return Report(**said, results=results, voided=[], smallest_machines=[])
+
+
+def _unnamed(paired: Paired) -> dict[str, Any]:
+    return paired.model_dump() | {"corrected": [""] * paired.corrected, "broken": [""] * paired.broken}
+
+
+def _diagnostic_section(found: Diagnostic) -> Section:
+    def side(run: str, spent: Spent) -> dict[str, Any]:
+        return spent.model_dump() | {"run": run, "model": found.model, "edition": ""}
+
+    parts = {"before": side(found.against, found.before), "after": side(found.run, found.after), "retried": None}
+    whole = Diagnosis(**_unnamed(found) | parts | {"families": list(map(_unnamed, found.families)), "left_out": []})
+    change = f"{found.variable} unset" if found.value is None else f"{found.variable} = {json.dumps(found.value)}"
+    change = f"another {found.variable}, which is withheld" if found.value_withheld else change
+    return replace(comparison_section(whole, names_cases=False), heading=f"{found.run}: {found.model} with {change}")
+
+
+def _probe_section(found: Probe) -> Section:
+    blanks = {"identical": 0, "format_losses": None}
+    families = [
+        family.model_dump() | blanks | {"variants": [v.model_dump() | {"against_first": None} for v in family.variants]}
+        for family in found.families
+    ]
+    return probe_section(ProbeReport(**found.model_dump() | {"families": families}, wordings=[], wordings_used_as=None))

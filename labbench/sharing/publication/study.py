@@ -9,7 +9,8 @@ from labbench.lab import Lab
 from labbench.reports.studies import ArmFigures, StudyFacts, study_result
 from labbench.sharing.provenance import Provenance, provenance
 from labbench.sharing.publication.seal import Seal, seal
-from labbench.views.study import STATES, markdown
+from labbench.views.markdown import markdown
+from labbench.views.study import STATES, study_document
 
 
 class PublicStudy(StudyFacts):
@@ -28,5 +29,8 @@ def seal_study(lab: Lab, edition: Edition, out: Path, key: Path | None, *, no_me
     arms = [arm.model_dump() | {"model": arm.model.rpartition("/")[2]} for arm in result.arms]  # it may be a path
     made = None if no_metadata or lab.settings.no_metadata else provenance(standing)
     public = PublicStudy.model_validate(result.model_dump() | {"arms": arms, "provenance": made})
-    files = {"result.md": (markdown(public, public.arms) + "\n").encode(), "protocol.md": frozen.protocol}
+    files = {
+        "result.md": (markdown(study_document(public, public.arms)) + "\n").encode(),
+        "protocol.md": frozen.protocol,
+    }
     return seal(public.model_dump(mode="json"), files, out, key, may_ask=may_ask)

@@ -1,9 +1,9 @@
 // Two official runs against each other.
 
-import { editionPath, get, runPath } from "../api.js";
+import { editionPath, get } from "../api.js";
+import { sectionCards } from "../document.js";
 import { h } from "../dom.js";
 import { field, form } from "../forms.js";
-import { comparisonCards } from "../paired.js";
 import { baseOf, callout, card, heading, link } from "../parts.js";
 import { to } from "../routes.js";
 import { runsOf } from "../scores.js";
@@ -18,7 +18,7 @@ export async function load({ edition = "", run, other }, summary) {
   const runs = runsOf([...report.results, ...dated]);
   if (!run || !other) return { runs };
   // A refusal leaves the form on the page, so that other runs can be chosen.
-  return get(`${runPath(run)}/compare/${encodeURIComponent(other)}`).then(
+  return get("/dashboard/comparison", { run, other }).then(
     (found) => ({ runs, found }),
     (error) => ({ runs, refusal: error.message }),
   );
@@ -34,14 +34,12 @@ export function compareCard(edition, runs, { run = runs[0]?.run, other = runs[1]
 
 export function render({ runs, found, refusal }, params) {
   const { edition } = params;
-  const editions = new Set([found?.before.edition, found?.after.edition]);
   return [
     heading(title, "What one official run corrects and breaks against another, case by case.", [
       link(to("results", { edition }), `Edition ${edition}`),
     ]),
     refusal && h("p", { class: "callout error", role: "alert" }, refusal),
-    editions.size > 1 && callout(`These runs are of two editions, ${[...editions].join(" and ")}, which have the same cases, answers and judges.`),
-    found && comparisonCards(found),
+    found && sectionCards(found),
     runs.length > 1 ? compareCard(edition, runs, params) : callout("A comparison takes two official runs, and this edition has fewer."),
   ];
 }

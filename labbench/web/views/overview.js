@@ -1,10 +1,10 @@
 // The evening and the morning on one page: what runs, what waits, and the latest results.
 
-import { editionPath, get, getAll } from "../api.js";
+import { get, getAll } from "../api.js";
+import { sectionBody } from "../document.js";
 import { h } from "../dom.js";
 import { baseOf, card, datedNotice, link } from "../parts.js";
 import { to } from "../routes.js";
-import { scoreGrid, voidedRuns } from "../scores.js";
 import { machinesCard } from "./machines.js";
 import { enqueueCard, queueCard, recentCard } from "./queue.js";
 import { runningCard } from "./running.js";
@@ -24,14 +24,15 @@ export async function load(_, { jobs }) {
     const done = (await getAll("/jobs", { state: "done" })).filter(hasResults);
     latest = done.sort((a, b) => new Date(a.finished_at) - new Date(b.finished_at)).at(-1);
   }
-  return { queue, report: latest && (await get(`${editionPath(latest.edition)}/results`)) };
+  const edition = latest?.edition;
+  return { queue, edition, sections: edition && (await get("/dashboard/sheet", { edition })) };
 }
 
-function latestResults(report, summary) {
-  const { edition, results, amendment } = report;
+function latestResults({ edition, sections }, summary) {
+  const shown = sections.filter(({ id }) => ["scores", "void"].includes(id));
   return card(
-    `Latest results: edition ${edition}${amendment > 0 ? `, amendment ${amendment}` : ""}`,
-    [datedNotice(baseOf(summary, edition)), results.length > 0 && scoreGrid(edition, results), voidedRuns(report)],
+    `Latest results: edition ${edition}`,
+    [datedNotice(baseOf(summary, edition)), shown.map(sectionBody)],
     link(to("results", { edition }), "Full results"),
   );
 }
@@ -43,7 +44,7 @@ export function render(data, _, state) {
     runningCard(queue),
     h("div", { class: "columns" }, queueCard(queue), enqueueCard(state.summary, queue)),
     machinesCard(queue),
-    data.report && latestResults(data.report, state.summary),
+    data.edition && latestResults(data, state.summary),
     queue.recent.length > 0 && recentCard(queue, state.summary),
   ];
 }

@@ -1,17 +1,16 @@
 // One edition's official results.
 
 import { amendmentsCard, outdatedCard } from "../amending.js";
-import { editionPath, get, getAll } from "../api.js";
+import { download, editionPath, get, getAll } from "../api.js";
+import { sectionCards } from "../document.js";
 import { h } from "../dom.js";
 import { followUpCards, loadFollowUps } from "../follow-ups.js";
 import { count, passes } from "../format.js";
-import { measuresTable } from "../measures.js";
-import { aside, card, chooser, datedNotice, empty, heading, link, note } from "../parts.js";
+import { button } from "../forms.js";
+import { aside, card, chooser, datedNotice, empty, heading, link } from "../parts.js";
 import { to } from "../routes.js";
-import { runsOf, scoreGrid, voidedRuns } from "../scores.js";
-import { sheetCards } from "../sheet.js";
+import { runsOf } from "../scores.js";
 import { compareCard } from "./compare.js";
-import { smallestCard } from "./machines.js";
 import { sharingCards } from "./sharing.js";
 
 export const title = "Results";
@@ -21,13 +20,20 @@ export const polled = true;
 export async function load(params, summary, last) {
   const name = params.edition ?? summary.editions.find((edition) => !edition.dated_from)?.name;
   if (!name) return {};
-  const [edition, report] = await Promise.all([get(editionPath(name)), get(`${editionPath(name)}/results`)]);
+  const edition = await get(editionPath(name));
+  const [report, sections] = await Promise.all([get(`${editionPath(name)}/results`), get("/dashboard/sheet", { edition: name })]);
   // These read replies and check signatures, which is too much to repeat beside a model that is being timed.
   const [followUps, publications] =
     last?.edition?.name === name && last.edition.amendment === edition.amendment
       ? [last.followUps, last.publications]
       : await Promise.all([loadFollowUps(name), getAll("/publications")]);
-  return { edition, report, followUps, publications };
+  return { edition, report, sections, followUps, publications };
+}
+
+function downloads(edition) {
+  const save = (format) => () => download(`${editionPath(edition)}/sheet?format=${format}`, `${edition}-sheet.${format}`);
+  const formats = Object.entries({ html: "HTML", md: "Markdown", csv: "CSV" });
+  return h("div", { class: "buttons" }, aside("Download"), formats.map(([format, name]) => button(name, save(format), `Download the sheet as ${name}`)));
 }
 
 function familyItem({ name, description, cases, threshold, repetitions, max_output_tokens: tokens, needs }) {
@@ -36,7 +42,7 @@ function familyItem({ name, description, cases, threshold, repetitions, max_outp
   return h("li", null, h("strong", null, name), h("div", null, description), aside(text));
 }
 
-export function render({ edition, report, followUps, publications }, _, { summary }) {
+export function render({ edition, report, sections, followUps, publications }, _, { summary }) {
   const invitation = ["Results appear once you ", link(to(""), "enqueue a model"), "."];
   if (!edition) return [heading(title), h("div", { class: "card" }, empty("No edition yet", invitation))];
   const { name } = edition;
@@ -54,18 +60,8 @@ export function render({ edition, report, followUps, publications }, _, { summar
     choices.length > 1 && chooser("Edition", choices),
     datedNotice(edition.dated_from),
     outdatedCard(edition),
-    card(
-      "Models by family",
-      [results.length > 0 ? scoreGrid(name, results) : empty("No results yet", invitation), voidedRuns(report)],
-      results.length > 0 && link(to("cases", { edition: name }), "All cases"),
-    ),
-    sheetCards(report),
-    smallestCard(report),
-    results.length > 0 &&
-      card("Time and memory", [
-        measuresTable(results),
-        note("A dash is a figure that was not measured or reported. A run's page has its context search."),
-      ]),
+    results.length === 0 && h("div", { class: "card" }, empty("No results yet", invitation)),
+    sectionCards(sections.filter((each) => each.heading), { decisions: downloads(name), scores: link(to("cases", { edition: name }), "All cases") }),
     (runs.length > 1 || hasRepeats) &&
       compareCard(name, runs, {}, hasRepeats && link(to("compare", { edition: name }), "With dated editions")),
     followUpCards(followUps),

@@ -1,16 +1,15 @@
 // One run: its results or findings, its context search, and how it was made.
 
 import { get, getAll, runPath, studyPath } from "../api.js";
+import { sectionCards } from "../document.js";
 import { h } from "../dom.js";
 import { followUpCards, followUpNotice, loadFollowUps } from "../follow-ups.js";
 import { amount, capitalised, DASH, machineOf, moment, words } from "../format.js";
-import { measuresTable, speedsTable } from "../measures.js";
-import { aside, baseOf, card, datedNotice, facts, heading, link } from "../parts.js";
+import { aside, baseOf, card, datedNotice, empty, facts, heading, link } from "../parts.js";
 import { to } from "../routes.js";
-import { scoreGrid } from "../scores.js";
 import { armNotice, studyTrail } from "../studies.js";
 import { contextSearch } from "./context-search.js";
-import { casesCard, findingCards } from "./findings.js";
+import { casesCard } from "./run-cases.js";
 import { followUpForms, voidCard } from "./run-forms.js";
 
 export const title = "Run";
@@ -18,9 +17,10 @@ export const tab = "results";
 
 export async function load({ run: name = "" }) {
   const run = await get(runPath(name));
-  if (run.kind === "official") return { run, followUps: await loadFollowUps(run.edition, run.run) };
+  const sections = await get("/dashboard/run", { run: name });
+  if (run.kind === "official") return { run, sections, followUps: await loadFollowUps(run.edition, run.run) };
   const cases = await getAll(`${runPath(name)}/cases`);
-  return run.kind === "study" ? { run, cases, study: await get(studyPath(run.edition)), tab: "studies" } : { run, cases };
+  return run.kind === "study" ? { run, sections, cases, study: await get(studyPath(run.edition)), tab: "studies" } : { run, sections, cases };
 }
 
 export function voidNotice({ void_reason: reason }) {
@@ -52,19 +52,7 @@ function circumstances(run) {
 
 const noteItem = ({ at, kind, text }) => h("li", null, h("div", null, text), aside(`${words(kind)} · ${moment(at)}`));
 
-function officialCards(run, followUps) {
-  const { edition, results } = run;
-  return [
-    card("Results", scoreGrid(edition, results)),
-    card("Context search", contextSearch(run.fit)),
-    card("Time and memory", measuresTable(results)),
-    results.filter(({ speeds }) => speeds).map((result) => card(`Speed by depth: ${result.family}`, speedsTable(result))),
-    followUpCards(followUps),
-    run.void_reason == null && followUpForms(run),
-  ];
-}
-
-export function render({ run, followUps, cases, study }, params, { summary }) {
+export function render({ run, sections, followUps, cases, study }, params, { summary }) {
   const { edition, notes, purpose } = run;
   const subtitle = [purpose && run.model, run.run, machineOf(run)].filter(Boolean).join(" · ");
   const trail = study ? studyTrail(edition) : [link(to("results", { edition }), `Edition ${edition}`)];
@@ -73,8 +61,11 @@ export function render({ run, followUps, cases, study }, params, { summary }) {
     voidNotice(run),
     study ? armNotice(run, study) : followUpNotice(run),
     datedNotice(baseOf(summary, edition)),
-    cases ? (study ? casesCard : findingCards)(run, cases, params) : officialCards(run, followUps),
-    cases && run.fit && card("Context search", contextSearch(run.fit)),
+    sectionCards(sections),
+    run.against && sections.length === 0 && h("div", { class: "card" }, empty("No findings yet", "They appear once every case has a verdict.")),
+    cases && casesCard(run, cases, params),
+    (run.fit || !cases) && card("Context search", contextSearch(run.fit)),
+    followUps && [followUpCards(followUps), run.void_reason == null && followUpForms(run)],
     card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(noteItem)) : h("p", { class: "absent" }, "None.")),
     card("How it was made", circumstances(run)),
     run.hardware && card("Hardware", facts(listed(run.hardware))),

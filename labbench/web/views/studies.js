@@ -3,7 +3,7 @@
 import { getAll } from "../api.js";
 import { h } from "../dom.js";
 import { aside, badge, card, empty, heading, note } from "../parts.js";
-import { studyFinding, studyLink, studyTerms } from "../studies.js";
+import { studyLink, studyTerms } from "../studies.js";
 
 export const title = "Studies";
 export const tab = "studies";
@@ -12,7 +12,7 @@ export const load = async () => ({ studies: (await getAll("/studies")).reverse()
 
 function item(each) {
   const name = h("div", { class: "spread" }, h("strong", null, studyLink(each.study)), badge(each.state));
-  return h("li", { "data-key": each.study }, name, h("div", null, studyFinding(each)), aside(studyTerms(each)));
+  return h("li", { "data-key": each.study }, name, each.paired && h("div", null, `${each.arms[1].arm} against ${each.arms[0].arm}: ${each.paired.conclusion}.`), aside(studyTerms(each)));
 }
 
 export function render({ studies }) {

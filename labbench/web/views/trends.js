@@ -59,20 +59,20 @@ function pointRow({ date, edition, result, replies_changed: changed, changes }) 
   );
 }
 
-function seriesCard(series) {
+function seriesCard(series, meanings) {
   const { model, family, points } = series;
   const columns = ["Dated edition", "Score", numberColumn("Write tok/s"), numberColumn("Replies changed"), "Other changes"];
   return card(
     `${model}: ${family}`,
     [
       h("div", { class: "columns trend" }, picture(points), parts.table("Dated editions", columns, points.map(pointRow).reverse())),
-      flagNotes(points.map((point) => point.result)),
+      flagNotes(points.map((point) => point.result), meanings),
     ],
     aside(`${machineOf(series)} · ${passes(points[0].result.repetitions)} per date`),
   );
 }
 
-export function render({ bases, edition, last, series }) {
+export function render({ bases, edition, last, series }, _, { summary }) {
   const hint = ["A ", link(to("schedules"), "dated schedule"), " repeats an edition every night, to show drift."];
   const nothing = h("div", { class: "card" }, empty("No dated edition has results yet", hint));
   if (!edition) return [heading(title), nothing];
@@ -88,6 +88,6 @@ export function render({ bases, edition, last, series }) {
       bases.length > 1 && chooser("Base edition", bases.map((name) => [name, to("trends", { edition: name, last }), name === edition])),
       chooser("Latest", SPANS.map((span) => [`${span} dates`, to("trends", { edition, last: span }), span === last])),
     ),
-    series.length > 0 ? series.map(seriesCard) : nothing,
+    series.length > 0 ? series.map((each) => seriesCard(each, summary.flags)) : nothing,
   ];
 }

@@ -80,8 +80,8 @@ def test_a_negative_result_is_told_in_the_same_words(study, bench, endpoint):
         line.split("|")[1] for line in texts[1] if "|" in line
     ]
     assert (
-        "only b resolves: 3; only a: 0" in texts[0][2],
-        "only b resolves: 0; only a: 3" in texts[1][2],
+        "only b resolves: 3; only a: 0" in texts[0][4],
+        "only b resolves: 0; only a: 3" in texts[1][4],
     ) == (True, True)
 
 
@@ -174,7 +174,8 @@ def test_preflight_reports_every_lack_before_anything_is_spent(study, bench, end
     )
     (study.folder / "agent").unlink()
     shutil.rmtree(bench.folder / "cache/references/commits")
-    monkeypatch.setattr("labbench.studies.preflight._MIB_PER_TASK", 10**12)
+    nearly_full = shutil.disk_usage("/")._replace(free=2**20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
     failed = [check["name"] for check in study.run(status=1)["checks"] if not check["ok"]]
     assert failed == ["disk", "agent of a", "keys of a", "agent of b", "keys of b", f"repository {bench.folder}/gone"]
     assert (bench.json("jobs")["items"], bench.json("study", "list")["items"], endpoint.requests) == ([], [], [])

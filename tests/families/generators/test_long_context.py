@@ -110,8 +110,7 @@ def test_bundled_lengths_come_close_to_their_names_and_never_above(bundled, fetc
     assert all(tokenizer.yardstick_tokens(manual.text) == manual.tokens for manual in read_manuals(fetch))
 
 
-def test_bundled_bytes_depend_on_the_seed_and_on_no_tokenizer(bundled, fetch, monkeypatch):
-    monkeypatch.setattr(tokenizer, "_counter", None)
+def test_bundled_bytes_depend_on_the_seed_alone(bundled, fetch):
     prompts = "".join(case.material["prompt"] for family in bundled for case in family.cases)
     assert hashlib.sha256(prompts.encode()).hexdigest()[:16] == "c16e4e27e34bca90"
     (private,) = read_families("long-context-80k", reading=ReadOptions(fetch=fetch, seed=2))
@@ -120,30 +119,30 @@ def test_bundled_bytes_depend_on_the_seed_and_on_no_tokenizer(bundled, fetch, mo
 
 
 @pytest.fixture
-def channel(tmp_path, monkeypatch):
+def channel(tmp_path):
     """A folder that is served in the place of conda-forge."""
     (tmp_path / "channel/linux-64").mkdir(parents=True)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(documents, "_CHANNEL", f"http://127.0.0.1:{server.server_port}/channel")
-        yield tmp_path / "channel/linux-64"
+        yield f"http://127.0.0.1:{server.server_port}/channel"
         server.shutdown()
 
 
 def test_a_package_with_another_hash_is_discarded(channel, tmp_path):
-    (channel / f"{PERL.name}-{PERL.version}-{PERL.build}.conda").write_bytes(b"other")
+    (tmp_path / "channel/linux-64" / f"{PERL.name}-{PERL.version}-{PERL.build}.conda").write_bytes(b"other")
     with pytest.raises(FaultError, match=f"{hashlib.sha256(b'other').hexdigest()}, and must have {PERL.sha256}"):
-        documents.fetch_package(tmp_path / "cache", Progress(), PERL)
+        documents.fetch_package(tmp_path / "cache", Progress(), PERL, channel)
     assert {path.suffix for path in (tmp_path / "cache/documents").iterdir()} <= {".lock"}
 
 
-def test_offline_a_fetched_package_is_found_and_another_is_explained(fetch, tmp_path, monkeypatch):
+def test_offline_a_fetched_package_is_found_and_another_is_explained(fetch, user_cache, tmp_path):
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(documents, "_CHANNEL", f"http://127.0.0.1:{refusing.getsockname()[1]}/channel")
-        assert (fetch(PERL) / "info/licenses/Artistic").exists()
+        gone = f"http://127.0.0.1:{refusing.getsockname()[1]}/channel"
+        fetch(PERL)
+        assert (documents.fetch_package(user_cache, Progress(), PERL, gone) / "info/licenses/Artistic").exists()
         with pytest.raises(FaultError, match=r"Cannot fetch perl 1 .* Check the network"):
-            documents.fetch_package(tmp_path, Progress(), replace(PERL, version="1"))
+            documents.fetch_package(tmp_path, Progress(), replace(PERL, version="1"), gone)
 
 
 def letter(number):
@@ -186,7 +185,7 @@ def test_builder_makes_a_family_for_each_length(bench, office, tmp_path, measure
 def test_builder_asks_in_spanish_about_spanish_documents(bench, office, tmp_path, measured):
     for number in range(60):
         (office / f"{number}.txt").write_bytes(carta(number).encode("cp1252"))
-    bench.json(*BUILD, office, "--out", tmp_path / "mio", "--lengths", "4000")
+    bench.json(*BUILD, office, "--out", tmp_path / "mio", "--lengths", "4000", "--encoding", "windows-1252")
     for case in read_families(str(tmp_path / "mio"))[0].cases:
         assert all(words in case.material["prompt"] for words in ("Indica su código", "última campaña"))
         assert answers(case.material["prompt"]) == case.key["expected"]
@@ -203,11 +202,13 @@ def test_builder_takes_the_bundled_documents_without_a_folder(bench, fetch, user
 
 
 def test_builder_names_what_it_passes_over_and_says_when_it_estimates(bench, office, tmp_path, monkeypatch):
-    monkeypatch.setattr(tokenizer, "_counter", lambda: None)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     Image.new("RGB", (200, 200), "grey").save(office / "scan.pdf")
     for name, text in {"copy.md": letter(1), "blank.txt": " ", "broken.docx": "no", "song.mp3": "la"}.items():
         (office / name).write_text(text)
-    said = bench.run(*BUILD, office, "--out", tmp_path / "mine", "--lengths", "2000", status=0)
+    said = bench.finish(*BUILD, office, "--out", tmp_path / "mine", "--lengths", "2000")
+    assert said.status == 0
     for words in ("scan.pdf: it comes", "copy.md: it has the same words as 1.txt", "blank.txt", "broken.docx", "mp3"):
         assert words in said.err
     assert "estimated from characters" in said.err

@@ -199,7 +199,7 @@ def test_a_mistaken_check_is_explained(small, old, new, said):
         read_family(str(small))
 
 
-def test_folders_are_read_in_any_usual_encoding_and_never_through_links(bench, sandbox, small):
+def test_folders_are_read_in_utf_8_or_by_their_mark_and_never_through_links(bench, sandbox, small):
     outside = bench.write("outside/codes.py", GOOD)
     for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252"):
         bench.write(f"work/{encoding}/README.md", "Notes").with_name("codes.py").write_text(
@@ -213,7 +213,7 @@ def test_folders_are_read_in_any_usual_encoding_and_never_through_links(bench, s
         ("cp1252", "no_delivery", 0),
         ("link", "no_delivery", 0),
         ("utf-16", "correct", 100),
-        ("utf-16-be", "correct", 100),
+        ("utf-16-be", "no_delivery", 0),
         ("utf-8-sig", "correct", 100),
     ]
     assert (found["remarks"], found["models"][0]["remarks"]) == (["ignored linked (a link)"], ["ignored README.md"])

@@ -10,7 +10,7 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from families import FamilyError, read_family, text_of
+from families import FamilyError, ReadOptions, read_family, text_of
 from families.prompts import MAX_IMAGE_SIDE, Image
 from families.readers.attachments import read_attachment
 
@@ -160,8 +160,17 @@ def family_of(*cases):
     return read_family("f.jsonl")
 
 
+def test_the_encoding_option_reaches_attachments_and_spares_the_files_that_are_utf_8():
+    Path("old.txt").write_bytes("Łódź".encode("cp1250"))
+    Path("t.csv").write_text("prompt,attachment,expected\nWhich city?,old.txt,Łódź\n")
+    with pytest.raises(FamilyError, match=r"old\.txt, line 1: the text is not UTF-8.* --encoding windows-1252"):
+        read_family("t.csv")
+    (case,) = read_family("t.csv", reading=ReadOptions(table={"encoding": "windows-1250"})).cases
+    assert ("\nŁódź\n" in case.material["prompt"], case.key["expected"]) == (True, "Łódź")
+
+
 def test_files_come_before_the_prompt_or_where_it_puts_them():
-    Path("spam.txt").write_bytes("Señor\r\nPeña".encode("cp1252"))
+    Path("spam.txt").write_bytes("Señor\r\nPeña".encode("utf-16"))
     Path("a.png").write_bytes(picture())
     family = family_of(
         {"prompt": "Is it wanted?", "attachments": ["spam.txt"]},
@@ -175,7 +184,6 @@ def test_files_come_before_the_prompt_or_where_it_puts_them():
     ]
     assert family.terms.needs == ("vision",)
     assert list(family.cases[2].images) == [Image.of(picture(), "image/png").hash]
-    assert list(family.remarks) == ["spam.txt: read as Windows-1252, as in 'Señor'."]
     with pytest.raises(FamilyError, match="line 1: there is no file 'gone' to attach"):
         family_of({"prompt": "q", "attachments": ["gone"]})
 

@@ -13,31 +13,49 @@ SPANISH = "Id;Prompt;Expected.total;expected.city\nF1;¿Cuánto pagó José, seg
 
 
 @pytest.mark.parametrize(
-    ("encoding", "line_end", "said"),
+    ("encoding", "line_end", "declared"),
     [
-        ("utf-8", "\n", "UTF-8"),
-        ("utf-8-sig", "\r\n", "UTF-8"),
-        ("utf-16", "\r\n", "UTF-16"),
-        ("utf-16-be", "\n", "UTF-16"),
-        ("cp1252", "\r\n", "Windows-1252"),
-        ("mac_roman", "\r", "Macintosh"),
-        ("mac_roman", "\r\n", "Macintosh"),
-        ("cp850", "\r\n", "MS-DOS"),
-        ("cp437", "\r\n", "MS-DOS"),
+        ("utf-8", "\n", None),
+        ("utf-8", "\n", "windows-1252"),
+        ("utf-8-sig", "\r\n", "windows-1252"),
+        ("utf-16", "\r\n", None),
+        ("utf-16-be", "\n", "utf-16be"),
+        ("cp1252", "\r\n", "windows-1252"),
+        ("mac_roman", "\r", "macintosh"),
+        ("cp850", "\r\n", "cp850"),
     ],
 )
-def test_each_encoding_that_excel_saves_is_detected_and_named(encoding, line_end, said):
-    family = read(SPANISH.replace("\n", line_end).encode(encoding))
+def test_a_byte_order_mark_or_the_option_decides_the_encoding(encoding, line_end, declared):
+    family = read(SPANISH.replace("\n", line_end).encode(encoding), encoding=declared)
     assert family.cases[0].material["prompt"] == "¿Cuánto pagó José, según la factura?"
     assert family.cases[0].key["expected"] == {"total": Decimal("1190.5"), "city": "Ñuñoa"}
     (remark,) = family.remarks
-    assert all(word in remark for word in (said, "semicolons", "decimal commas"))
+    assert all(word in remark for word in ("semicolons", "decimal commas"))
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("Łódź", "cp1250"), ("東京都", "shift_jis")])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_without_a_usable_mark_is_refused(encoding):
+    assert "line 1: it starts with a zero byte" in refusal(column("plain").encode(encoding))
+
+
+@pytest.mark.parametrize("name", ["klingon", "zlib"])
+def test_an_unknown_encoding_is_refused(name):
+    assert f"there is no encoding {name!r}" in refusal(column("Peña").encode("cp1252"), encoding=name)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("Gdańsk", "cp1250"),
+        ("Timişoara", "iso-8859-2"),
+        ("Peña", "cp1252"),
+        ("Москва", "cp1251"),
+        ("東京都", "shift_jis"),
+    ],
+)
 def test_another_encoding_must_be_declared(word, encoding):
     data = column(word).encode(encoding)
-    assert "--encoding" in refusal(data)
+    assert all(words in refusal(data) for words in ("line 2: the text is not UTF-8", "--encoding windows-1252"))
     assert values(read(data, encoding=encoding)) == [word]
 
 
@@ -155,9 +173,8 @@ def test_a_date_in_jsonl_is_text_unless_declared():
 
 
 def test_json_files_are_decoded_alike_and_may_hold_an_array():
-    family = read('[{"prompt": "¿Qué año?",\r\n"expected": {"x": 1.50}}]'.encode("cp1252"), "t.json")
+    family = read('[{"prompt": "¿Qué año?",\r\n"expected": {"x": 1.50}}]'.encode("cp1252"), "t.json", encoding="cp1252")
     assert (family.cases[0].material["prompt"], values(family)) == ("¿Qué año?", [Decimal("1.5")])
-    assert "Windows-1252" in family.remarks[0]
 
 
 def test_a_declared_table_has_terms_and_rules_and_an_option_goes_first():
@@ -178,10 +195,12 @@ def test_a_run_reads_the_table_by_its_options_and_says_what_it_detected(bench, e
     command = ["run", "m", "--base-url", endpoint.url, "--family", "t.csv", "--instructions", "Lee la factura."]
     for mapped in ("id=Nº", "prompt=Pregunta", "expected.total=Importe", "expected.due=vence"):
         command += ["--column", mapped]
+    assert "--encoding windows-1252" in bench.error(*command)
+    command += ["--encoding", "windows-1252"]
     assert "--decimal comma" in bench.error(*command)
     finished = bench.run(*command, "--decimal", "comma", "--dates", "dmy", "--json", status=0)
     assert finished.json["results"][0]["score"] == 100
-    assert "Windows-1252" in finished.err
+    assert "semicolons" in finished.err
     system, user = (message["content"] for message in endpoint.requests[-1]["messages"])
     assert (system.split("\n")[0], user) == ("Lee la factura.", "¿Cuánto?")
     assert system.endswith('{"total": number, "due": "YYYY-MM-DD"}')

@@ -152,5 +152,5 @@ def test_no_public_field_can_carry_whatever_it_is_given():
     found = types_in(public.Publication) - {str, int, float, bool, type(None)}
     assert public.Hardware in found
     for model in found:
-        assert all(base.__module__.startswith("labbench.publishing.") for base in model.__mro__[:-2]), model
+        assert all(base.__module__.startswith("labbench.sharing.") for base in model.__mro__[:-2]), model
         assert model.model_config.get("extra", "ignore") == "ignore"

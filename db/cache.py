@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Shelf = Literal["editions", "tasks", "sums"]
-_ROOM: dict[Shelf, int] = {"editions": 4, "tasks": 8, "sums": 8192}
+Subject = Literal["editions", "tasks", "figures"]
+_MOST_ENTRIES: dict[Subject, int] = {"editions": 4, "tasks": 8, "figures": 8192}
 
 
 @dataclass(slots=True)
@@ -20,25 +20,25 @@ class _Entry:
     answer: list[Any] = field(default_factory=list)
 
 
-class Memory:
+class Cache:
     """One database's, in this process. What was used longest ago makes room."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._shelves: dict[Shelf, OrderedDict[Hashable, _Entry]] = {shelf: OrderedDict() for shelf in _ROOM}
+        self._entries: dict[Subject, OrderedDict[Hashable, _Entry]] = {each: OrderedDict() for each in _MOST_ENTRIES}
 
-    def entry(self, shelf: Shelf, key: Hashable) -> _Entry:
+    def entry(self, subject: Subject, key: Hashable) -> _Entry:
         with self._lock:
-            entries = self._shelves[shelf]
+            entries = self._entries[subject]
             entries[key] = entry = entries.pop(key, None) or _Entry()
-            if len(entries) > _ROOM[shelf]:
+            if len(entries) > _MOST_ENTRIES[subject]:
                 entries.popitem(last=False)
             return entry
 
 
-def remembered(connection: Connection, shelf: Shelf, key: Hashable, work_out: Callable[[], _T]) -> _T:
+def cached(connection: Connection, subject: Subject, key: Hashable, work_out: Callable[[], _T]) -> _T:
     """The answer is shared, so it must not be changed. Threads that want the same one wait for the first."""
-    entry = connection.get_execution_options()["memory"].entry(shelf, key)
+    entry = connection.get_execution_options()["cache"].entry(subject, key)
     with entry.lock:
         if not entry.answer:
             entry.answer.append(work_out())

@@ -1,17 +1,20 @@
 """The connection itself, against servers on loopback: reuse, hang-ups, TLS and proxies."""
 
-import select
 import shutil
 import socket
 import ssl
 import subprocess
 import threading
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 import pytest
 
-from labbench.base.errors import BadInputError
-from labbench.engines.wire import Wire, WireError
+from labbench.base.errors import BadInputError, FaultError
+from labbench.base.progress import Progress
+from labbench.base.settings import Settings
+from labbench.engines.client import Client
+from tests.support.bench import wait_for
 from tests.support.optional import need
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
@@ -49,47 +52,50 @@ def answers(*responses, heard=None):
     return script
 
 
-def wire_to(root, sockets=None, *, loopback=True):
-    return closing(Wire(root, {}, ([] if sockets is None else sockets).append, reuse=True, loopback=loopback))
+def client_of(root, *, loopback=True, progress=None):
+    return Client(root, None, Settings(home="."), progress or Progress(), own_engine=False, loopback=loopback)
 
 
-def get(wire, path="/v1"):
-    with wire.request(path, None, silence_seconds=30) as response:
-        return b"".join(response.pieces())
+def get(client, path="/v1"):
+    return client.json(path, seconds=30).encode()
 
 
 def test_a_connection_is_reused_until_the_server_hangs_up():
-    sockets = []
-    with serving(answers(OK, OK), answers(OK)) as address, wire_to(f"http://{address}", sockets) as wire:
-        assert (get(wire), get(wire), len(sockets)) == (b"ok", b"ok", 1)
-        select.select(sockets, [], [], 30)
-        assert (get(wire), len(sockets)) == (b"ok", 2)
+    with serving(answers(OK, OK), answers(OK)) as address, client_of(f"http://{address}") as client:
+        assert [get(client) for _ in range(3)] == [b"ok"] * 3
 
 
-def test_what_was_left_unread_is_not_taken_for_the_next_response():
-    unfinished = b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n"
-    with serving(answers(unfinished, OK.replace(b"ok", b"no")), answers(OK)) as at, wire_to(f"http://{at}") as wire:
-        with wire.request("/v1", None):
-            pass
-        assert get(wire) == b"ok"
+@pytest.mark.parametrize("response", [OK[:-1], b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n"])
+def test_a_response_that_is_not_whole_is_a_fault(response):
+    with (
+        serving(answers(response)) as address,
+        client_of(f"http://{address}") as client,
+        pytest.raises(FaultError, match="broke off its reply"),
+    ):
+        get(client)
 
 
-@pytest.mark.parametrize(
-    "response",
-    [OK[:-1], b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n", b"", b"SSH-2.0\r\n"],
-)
-def test_a_response_that_is_not_whole_is_an_error(response):
-    with serving(answers(response)) as address, wire_to(f"http://{address}") as wire, pytest.raises(WireError):
-        get(wire)
-
-
-def test_a_refusal_is_heard_before_the_request_is_all_sent():
+def test_a_server_that_hangs_up_on_a_large_request_spoils_only_that_case():
     with (
         serving(answers(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")) as address,
-        wire_to(f"http://{address}") as wire,
-        wire.request("/v1", bytes(50_000_000)) as response,
+        client_of(f"http://{address}") as client,
+        pytest.raises(FaultError, match="50,000,012 bytes") as fault,
     ):
-        assert response.status == 413
+        client.json("/v1", {"text": "x" * 50_000_000})
+    assert fault.value.case_only
+
+
+def test_requests_in_flight_together_each_have_their_own_deadline(endpoint):
+    has_expired = threading.Event()
+    endpoint.script = lambda _: has_expired.wait(60) and "late"
+    body = {"model": "m", "messages": [{"role": "user", "content": "Hello."}], "stream": True}
+    with client_of(endpoint.url) as client, ThreadPoolExecutor() as threads:
+        patient = threads.submit(client.chat, "/chat/completions", body)
+        wait_for(lambda: endpoint.requests)
+        with pytest.raises(FaultError, match="made no progress"):
+            client.json("/chat/completions", body, seconds=0.2)
+        has_expired.set()
+        assert patient.result().content == "late"
 
 
 def test_the_environments_proxy_is_used_unless_it_is_waived(monkeypatch):
@@ -98,8 +104,8 @@ def test_the_environments_proxy_is_used_unless_it_is_waived(monkeypatch):
         monkeypatch.setenv("HTTP_PROXY", f"http://me:p%40ss@{proxy}")
         for loopback, waived in ((False, ""), (True, ""), (False, "127.0.0.1")):
             monkeypatch.setenv("NO_PROXY", waived)
-            with wire_to(f"http://{server}", loopback=loopback) as wire:
-                assert get(wire, "/a b") == b"ok"
+            with client_of(f"http://{server}", loopback=loopback) as client:
+                assert get(client, "/a b") == b"ok"
     assert by_proxy[0].startswith(f"GET http://{server}/a%20b HTTP/1.1\r\nHost: {server}\r\n")
     assert "Proxy-Authorization: Basic bWU6cEBzcw==" in by_proxy[0]
     assert [request.split()[1] for request in direct] == ["/a%20b"] * 2
@@ -109,7 +115,7 @@ def test_the_environments_proxy_is_used_unless_it_is_waived(monkeypatch):
 def test_a_proxy_of_another_kind_is_refused_without_its_password(monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks5://me:hunter2@127.0.0.1:1")
     with pytest.raises(BadInputError, match="http://HOST:PORT") as refusal:
-        wire_to("http://127.0.0.1:1", loopback=False)
+        client_of("http://127.0.0.1:1", loopback=False)
     assert "hunter2" not in str(refusal.value)
 
 
@@ -129,14 +135,18 @@ def test_tls_is_verified_and_goes_through_a_tunnel(tmp_path, monkeypatch):
         answers(b"HTTP/1.1 200 Connected\r\n\r\n", heard=heard)(connection)
         secure(connection)
 
-    with serving(secure, secure, tunnel) as address:
-        with wire_to(f"https://{address}", loopback=False) as wire, pytest.raises(WireError, match="certificate"):
-            get(wire)
+    with (
+        serving(*[secure] * 9) as address,
+        client_of(f"https://{address}", loopback=False) as client,
+        pytest.raises(FaultError, match="certificate"),
+    ):
+        get(client)
+    with serving(secure, tunnel) as address:
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        for proxy in ("", f"me:secret@{address}"):
+        for proxy in ("", f"http://me:secret@{address}"):
             monkeypatch.setenv("HTTPS_PROXY", proxy)
-            with wire_to(f"https://{address}", loopback=False) as wire:
-                assert (get(wire), get(wire)) == (b"ok", b"ok")
+            with client_of(f"https://{address}", loopback=False) as client:
+                assert (get(client), get(client)) == (b"ok", b"ok")
     assert [(each.split()[0], "Proxy-Authorization" in each) for each in heard[1:4]] == [
         ("GET", False),
         ("CONNECT", True),

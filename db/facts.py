@@ -1,0 +1,130 @@
+"""What a run records about how it was made. Each record is stored as JSON, with only the keys that were set."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue, SerializerFunctionWrapHandler, model_serializer
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    @model_serializer(mode="wrap")
+    def _as_stated(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        # A return type would take the place of the record's fields in the API's schema.
+        return {name: value for name, value in dump(self).items() if name in self.model_fields_set}
+
+
+class AppliedLaunch(Record):
+    """With the other launch settings."""
+
+    kv_cache_type: str
+    flash_attention: bool
+    cpu_expert_layers: int
+
+
+class Applied(Record):
+    """The settings in effect, defaults included. An outside agent with a model of its own has none."""
+
+    server: Literal["openai", "llama.cpp", "ollama", "vllm", "lmstudio", "generic"] = "generic"
+    sampling: Literal["default", "own"] = "default"
+    request: dict[str, JsonValue] = {}
+    """The fields that go with every request."""
+    reasoning: str = "auto"
+    reasoning_budget: int = 0
+    reasoning_budget_message: str | None = None
+    system_prompt: str = ""
+    constrain_output: bool = False
+    template_date: str | None = None
+    launch: AppliedLaunch | None = None
+    speculation: dict[str, JsonValue] | None = None
+
+
+class TriedLoad(Record):
+    context_tokens: int
+    peak_memory_mib: float | None
+    """None if it ran out of memory."""
+    fits: bool | None
+    filled_tokens: int
+    remembered: bool
+
+
+class Fit(Record):
+    context_tokens: int
+    budget_mib: int
+    peak_memory_mib: float
+    filled_tokens: int
+    bound_mib: float | None = None
+    """On the peak when full, where the rest of the fill was skipped."""
+    limited_by: Literal["model", "memory", "cap"]
+    loads: list[TriedLoad]
+    cpu_expert_layers: int | None = None
+    """Where labbench chose it."""
+
+
+class Hardware(Record):
+    """What a reader needs to know of the machine behind a result, and nothing that identifies it."""
+
+    device: str
+    device_kind: Literal["gpu", "cpu"]
+    device_memory_mib: int
+    driver: str | None
+    processor: str
+    cores: int | None
+    threads: int | None
+    host_memory_mib: int
+    system: str
+    engine_instructions: list[str] | None = None
+
+    @property
+    def computer(self) -> str:
+        """What tells two computers apart that go by one name. A GPU's id is part of the machine already."""
+        return f"{self.processor} with {self.threads} threads"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Facts:
+    engine: str
+    engine_build: str | None = None
+    context_tokens: int | None = None
+    capabilities: list[str] = field(default_factory=list)
+    applied: Applied = field(default_factory=Applied)
+    fit: Fit | None = None
+    hardware: Hardware | None = None
+
+    @property
+    def computer(self) -> str | None:
+        return self.hardware.computer if self.hardware else None
+
+    def differences(self, now: "Facts") -> dict[str, tuple[object, object]]:
+        """What was otherwise here than it is now, of the things that one run must not mix."""
+        pairs: dict[str, tuple[object, object]] = {
+            "engine build": (self.engine_build, now.engine_build),
+            "processor": (self.computer, now.computer),
+            "context": (self.context_tokens, now.context_tokens),
+            "settings in effect": (self.applied.model_dump(), now.applied.model_dump()),
+        }
+        return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
+
+
+class Source(Record):
+    """A model's settings as its file states them, with the places of its files. `labbench.models` checks the rest."""
+
+    weights: str | None = None
+    projector: str | None = None
+    draft: str | None = None
+    api_key_env: str | None = None
+    system_prompt: str = ""
+    input_price_per_million: float | None = None
+    output_price_per_million: float | None = None
+    agent: str | None = None
+    """An outside agent that brings its own model stands in the place of one."""
+
+    @property
+    def is_local(self) -> bool:
+        return self.weights is not None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """By setting."""
+        return self.model_dump(include={"weights", "projector", "draft"})

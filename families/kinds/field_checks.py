@@ -1,0 +1,84 @@
+"""What to say about a `fields` family before a freeze or an amendment."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from families.family import Case, Family, differing_parts
+from families.kinds.schemas import fits_schema, is_within
+from families.kinds.variants import instructions_of
+from judges import exact_json
+from judges.checks.dates import date_readings
+
+_FEWEST_ALIKE = 5
+_AMOUNT = re.compile(r"-?[0-9][0-9.,]*[.,][0-9]+")
+
+
+def doubts_about(family: Family) -> list[str]:
+    terms, cases, doubts = family.terms, family.cases, []
+    if terms.depths:
+        return []
+    answers = [exact_json.dumps(case.key["expected"]) for case in cases]
+    firsts: dict[int, int] = {}
+    asked = (hash((case.material.get("system"), str(case.material["prompt"]))) for case in cases)
+    repeats = [(first, place) for place, each in enumerate(asked) if (first := firsts.setdefault(each, place)) != place]
+    if repeats:
+        first, place = next((pair for pair in repeats if answers[pair[0]] != answers[pair[1]]), repeats[0])
+        doubts.append(
+            f"{family.name} has only {len(firsts):,} different prompts in {len(cases):,} cases: {cases[place].id!r} "
+            f"repeats {cases[first].id!r}{' with another answer' * (answers[first] != answers[place])}. Copies make "
+            "the interval too narrow, and the advice too bold."
+        )
+    ((commonest, times),) = Counter(answers).most_common(1)
+    if times >= _FEWEST_ALIKE and 100 * times >= terms.threshold * len(cases):
+        doubts.append(
+            f"{times:,} of the {len(cases):,} cases of {family.name} expect {commonest[:60]}, so a model that always "
+            "says that would do. Add cases with other answers, or make the rare ones a family of their own."
+        )
+    return doubts
+
+
+def texts_that_look_typed(family: Family) -> list[str]:
+    """One remark for each field. JSON states its types, so nothing is converted."""
+    remarks: dict[str, str] = {}
+    for case in family.cases:
+        expected = case.key["expected"]
+        for name, value in expected.items() if isinstance(expected, dict) else ():
+            if isinstance(value, str) and name not in (*remarks, *case.key.get("date_fields", ())):
+                said = f"{case.origin}: {name} is the text {value!r}, so only that spelling matches."
+                if date_readings(value):
+                    remarks[name] = f'{said} For a date, write YYYY-MM-DD and add "date_fields": ["{name}"].'
+                elif _AMOUNT.fullmatch(value):
+                    remarks[name] = f"{said} For a number, write it without quotes."
+    return list(remarks.values())
+
+
+def changes(pairs: Sequence[tuple[Case, Case]]) -> Iterator[tuple[Case, str]]:
+    def suspicion(pair: tuple[Case, Case]) -> tuple[bool, bool]:
+        """An edited answer can change the form that every case asks for, and the message should name that one."""
+        old, new = (each.key["expected"] for each in pair)
+        is_edited = exact_json.dumps(old) != exact_json.dumps(new)
+        return not is_edited, is_edited and fits_schema(new, pair[0].material.get("schema"))
+
+    for old, new in sorted(pairs, key=suspicion):
+        if change := _change_in(old, new):
+            yield new, change
+
+
+def _change_in(case: Case, now: Case) -> str | None:
+    differing = differing_parts(case, now)
+    if "prompt" in differing:
+        return f"the prompt of {case.id!r} has changed."
+    if "system" in differing and instructions_of(case) != instructions_of(now):
+        return f"the instructions of {case.id!r} have changed. If --instructions gave them, give it again."
+    new, old = now.material.get("schema"), case.material.get("schema")
+    if "schema" in differing and new and old and is_within(new, old):
+        # A slip or a blank had widened the form. The models' replies are as good for the narrower one.
+        differing = [name for name in differing if name not in ("schema", "system")]
+    elif "schema" in differing:
+        before, after = (str(each.material.get("system", "")).rpartition("\n")[2] for each in (case, now))
+        return (
+            f"the answer of {case.id!r} has other fields and types than before, and models are told those. They were "
+            f"asked for {before}, and would now be asked for {after}."
+        )
+    return f"the {differing[0]} part of {case.id!r} has changed, which the model sees." if differing else None

@@ -1,0 +1,104 @@
+"""The command that shows a run case by case, or one case in full."""
+
+from typing import Annotated
+
+import typer
+
+from labbench.cli import options, output
+from labbench.cli.output import show_json, show_table
+from labbench.lab import Lab
+from labbench.reports.cases import CaseDetail, CaseRecord, RunCases, find_run
+from labbench.views.phrases import finding_lines, reason_text, state
+from labbench.views.run import RunRecord, findings, run_record
+
+app = typer.Typer()
+
+
+@app.command()
+def show(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="Such as official-12.")],
+    case: Annotated[str | None, typer.Argument(metavar="[CASE]", help="A case's id, for its prompt and reply.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a run case by case, or one case in full."""
+    lab = Lab()
+    with lab.db.read() as connection:
+        found = find_run(connection, run)
+        record, cases = run_record(connection, found, lab.tariff), RunCases(connection, found)
+        details = cases.details(case) if case else []
+        listed: list[CaseRecord] = [*details] or cases.records(cases.tasks)
+    if as_json:
+        show_json({**dict(record), "cases": listed})
+    elif details:
+        output.show("\n\n".join(map(_case_text, details)))
+    else:
+        _show_run(record, listed)
+
+
+def _show_run(run: RunRecord, cases: list[CaseRecord]) -> None:
+    engine = f"{run.engine} {run.engine_build or ''}".strip()
+    output.show(f"{run.run}: {run.model} on {run.machine or 'a remote endpoint'}, edition {run.edition}, {engine}\n")
+    if run.purpose:
+        output.show(f"It is a {run.purpose}, and counts in no official result.\n")
+    repeated = {case.family for case in cases if case.repetition}
+    rows = [
+        (
+            case.id + (f" #{case.repetition + 1}" if case.family in repeated else ""),
+            state(case.outcome or ""),
+            reason_text(case.stage, case.reason),
+            ", ".join(case.fixes),
+        )
+        for case in cases
+    ]
+    show_table(("Case", "Outcome", "Reason", "Fixes"), rows)
+    output.show("")
+    output.show_sections(findings(run))
+    for note in run.notes:
+        output.show(f"{note.at:%Y-%m-%d %H:%M} UTC, {note.kind}: {note.text}")
+    if run.void_reason:
+        output.show(f"This run is void. {run.void_reason}")
+
+
+def _case_text(case: CaseDetail) -> str:
+    sections = []
+    for turn in case.turns:
+        attempt = f", attempt {turn.attempt + 1}" if case.turns[-1].attempt else ""
+        sections += [(message.role + attempt, message.content) for message in turn.messages]
+        if turn.reasoning:
+            sections.append(("reasoning", turn.reasoning))
+        if turn.content is not None:
+            sections.append(
+                (f"reply ({turn.finish_reason})" + ", in an interrupted attempt" * turn.interrupted, turn.content)
+            )
+        for call in turn.calls:
+            sections += [
+                (f"call of {call.name}", call.arguments),
+                ("result", "It was not carried out." if call.result is None else call.result),
+            ]
+        if turn.agent:
+            sections.append(("agent", "\n".join(f"{name}: {value}" for name, value in turn.agent.items())))
+    final = case.final or {}
+    sections += [("patch", final["patch"] or "It is empty.")] if "patch" in final else []
+    sections += [
+        (f"left in {path}", "It is gone." if text is None else text) for path, text in final.get("changes", {}).items()
+    ]
+    fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
+    ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
+    sections += [("answer key", case.expected), (ending, case.reason + fixes)]
+    sections += [
+        (f"before amendment {each.amendment + 1}: {each.outcome}", each.reason) for each in case.earlier_verdicts
+    ]
+    if findings := case.detail.get("findings"):
+        sections.append(("lost points", "\n".join(finding_lines(findings))))
+    if checks := case.detail.get("checks"):
+        lines = (
+            f"{each['name']}: {each['points']:g} of {each['max_points']:g}. {each['problem'] or ''}" for each in checks
+        )
+        sections.append(("checks" + ", after the last turn allowed" * case.detail["out_of_turns"], "\n".join(lines)))
+    if log := case.detail.get("log"):
+        sections.append(("log", log))
+    if second := case.detail.get("iteration"):
+        broken = [f"Regression in {test}" for test in second["regressions"] or ()]
+        ending = f"second iteration: {second['outcome']}" + (f" at {second['stage']}" if second["stage"] else "")
+        sections.append((ending, "\n".join([second["reason"], *broken, second.get("log", "")])))
+    return "\n".join(f"--- {heading}\n{text}".strip() for heading, text in sections)

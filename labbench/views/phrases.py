@@ -1,0 +1,96 @@
+"""Figures and short phrases that several views share. What is not known is a dash, never a zero."""
+
+import math
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
+from labbench.reports.advice import Interval
+from labbench.reports.stages import CategoryPoints, StageResults
+from labbench.views.document import Text, Tone
+
+TONES: dict[str, Tone] = {
+    **dict.fromkeys(("meets", "delegate", "correct"), "good"),
+    **dict.fromkeys(("review", "incomplete", "no_delivery", "out_of_context", "fault"), "warn"),
+    **dict.fromkeys(("does_not_meet", "invalid", "keep_with_a_person", "incorrect"), "bad"),
+}
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def state(name: str, *notes: str) -> Text:
+    """An outcome, a verdict or a piece of advice."""
+    return Text(words(name), notes, TONES.get(name, "plain"))
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def counts(by_name: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {words(name)}" for name, number in by_name.items() if number or name == "correct")
+
+
+def figure(value: float | None, decimals: int = 0) -> str:
+    return "-" if value is None else f"{value:,.{decimals}f}"
+
+
+def span(values: Iterable[int | None]) -> str:
+    known = sorted(value for value in values if value is not None)
+    return " to ".join(dict.fromkeys(map(figure, known[:1] + known[-1:]))) or "not known"
+
+
+def score_text(score: float | None) -> str:
+    """Rounded down, so that a score below the threshold never reads as the threshold."""
+    return figure(score and math.floor(score * 10 + 1e-9) / 10, 1)
+
+
+def reason_text(stage: str | None, reason: str) -> str:
+    return f"{stage}: {reason}" if stage else reason
+
+
+def interval_text(interval: Interval | None) -> str:
+    """Rounded outwards, so that it never seems to clear a threshold that it does not."""
+    if interval is None:
+        return "-"
+    return f"{score_text(interval.low)} to {figure(math.ceil(interval.high * 10 - 1e-9) / 10, 1)}"
+
+
+def amount_text(amount: float | None) -> str:
+    """Three significant figures, since a cost per task can be a millionth or a hundred."""
+    return figure(amount, max(0, 2 - math.floor(math.log10(amount))) if amount else 0)
+
+
+def points_text(points: CategoryPoints) -> str:
+    return f"{points.earned:g}/{points.max:g}"
+
+
+def finding_lines(findings: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Points that were lost for one cause share a line."""
+    lines = []
+    for (file, line, message, mend), group in groupby(
+        findings, lambda each: (each["file"], each["line"], each["message"], each["mend"])
+    ):
+        lost = ", ".join(f"-{each['points']:g} {each['category']}" for each in group)
+        lines += [f"{file}, line {line} ({lost}): {message}", f"    {mend}"]
+    return lines
+
+
+def stage_lines(results: StageResults) -> list[str]:
+    lines = []
+    if results.categories:
+        earned = ", ".join(f"{name} {points_text(points)}" for name, points in results.categories.items())
+        lines.append(f"grade {results.grade}: {earned}")
+    if results.zero_cases:
+        lines.append(f"no points in {results.zero_cases} of its cases, so no total can meet the criterion")
+    if stops := [f"{stage.stopped} at {stage.name}" for stage in results.stages or () if stage.stopped]:
+        lines.append(f"stopped: {', '.join(stops)}")
+    if extended := results.extended:
+        lines.append(f"base {extended.base:.1f}, extended {extended.plus:.1f}, a drop of {extended.drop:.1f}")
+    if (second := results.second_iteration) and second.judged:
+        lines.append(
+            f"second iteration: continued in {second.continued} of {second.judged}, regressions: {second.regressions}"
+        )
+    return lines + ["its code ran without a sandbox"] * (results.confined is False)
