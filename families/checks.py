@@ -14,8 +14,28 @@ def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
     kind = kind_of(terms.kind)
     if not kind.can_judge(case, kind.reference(case)):
         return None
+    if kind.reference(case) and (flaw := _flaw_of_reference(terms, case, sandboxes)):
+        return flaw
+    idle = judge_case(terms, case, [Answer("")], sandboxes)
+    if idle.outcome is Outcome.CORRECT:
+        return "An empty reply would be judged correct. Expect something that takes work."
+    if idle.parts_correct:
+        return (
+            f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a guard."
+        )
+    if kind.open_workspace or not kind.judges_text:
+        return None  # what such a reply says is not judged
+    prompt = text_of(next(kind.converse(terms, case)).messages[-1]["content"])
+    echo = judge_case(terms, case, [Answer(prompt)], sandboxes)
+    # A prompt such as "Ticket: billing" is read as an answer only by a fix for models' lead-ins.
+    if echo.outcome is Outcome.CORRECT and "lead_in" not in echo.fixes:
+        return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
+    return None
+
+
+def _flaw_of_reference(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
     try:
-        verdict = judge_case(terms, case, kind.reference(case), sandboxes)
+        verdict = judge_case(terms, case, kind_of(terms.kind).reference(case), sandboxes)
     except BrokenReferenceError as error:
         return str(error)
     earned, possible = points(terms, case, verdict)
@@ -24,18 +44,6 @@ def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
         return f"Its own expected answer is judged {verdict.outcome} ({verdict.reason}). Correct the expected answer."
     if iteration["outcome"] != Outcome.CORRECT:
         return f"Its own second delivery is judged {iteration['outcome']} ({iteration['reason']}). Correct it."
-    idle = judge_case(terms, case, [Answer("")], sandboxes)
-    if idle.outcome is Outcome.CORRECT:
-        return "An empty reply would be judged correct. Expect something that takes work."
-    if idle.parts_correct:
-        return (
-            f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a guard."
-        )
-    if kind.open_workspace:
-        return None  # what such a reply says is not judged
-    prompt = text_of(next(kind.converse(terms, case)).messages[-1]["content"])
-    if judge_case(terms, case, [Answer(prompt)], sandboxes).outcome is Outcome.CORRECT:
-        return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
     return None
 
 

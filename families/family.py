@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -60,7 +60,21 @@ class Case:
     origin: str = field(default="", compare=False)
     """The file and line, for messages. It is not frozen."""
     images: Mapping[str, Callable[[], bytes]] = field(default_factory=dict, compare=False)
-    """By the hash under which the material names them."""
+    """Its images and other files, by the hash under which the material names them."""
+
+    @property
+    def tags(self) -> Sequence[str]:
+        return self.key.get("tags", ())  # type: ignore[no-any-return]
+
+    def reverses(self, now: "Case", earlier: Iterable["Case"]) -> bool:
+        """Whether its key takes some part of the current one back to what it was before."""
+        ours, current = _flattened(self.key), _flattened(now.key)
+        changed = [path for path in ours.keys() | current.keys() if ours.get(path) != current.get(path)]
+        return any(
+            was.get(path) != current.get(path) and (ours.get(path) == was.get(path) or path not in ours)
+            for was in (_flattened(each.key) for each in earlier)
+            for path in changed
+        )
 
     def has_key_of(self, other: "Case") -> bool:
         return exact_json.dumps(self.key) == exact_json.dumps(other.key)
@@ -147,6 +161,13 @@ class Answer:
         return Verdict(Outcome.NO_DELIVERY, self.cut_off) if self.cut_off else None
 
 
+class Unjudged(NamedTuple):
+    """The fields of a case in which any text would do, and how many of its parts they are."""
+
+    fields: Sequence[str] = ()
+    parts: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class WrongAnswer:
     """A wrong answer that comes with a case, and the stage at which it must stop."""
@@ -156,6 +177,14 @@ class WrongAnswer:
 
 
 Conversation = Generator[Request, Answer, None]
+
+
+def _flattened(value: Any, path: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
+    if isinstance(value, Mapping):
+        return {inner: text for name in value for inner, text in _flattened(value[name], (*path, name)).items()}
+    if isinstance(value, list) and path[:1] == ("accept",):
+        return {(*path, exact_json.dumps(each)): "" for each in value}
+    return {path: exact_json.dumps(value)}
 
 
 def changed_material(pairs: Sequence[tuple[Case, Case]]) -> Iterable[tuple[Case, str]]:
@@ -191,7 +220,7 @@ class Kind:
     judge: Callable[[Terms, Case, Sequence[Answer], Sandboxes], Verdict]
     judge_version: str
     reference: Callable[[Case], Sequence[Answer]]
-    """Answers that must be judged correct."""
+    """Answers that must be judged correct. Empty if the case comes with none."""
     expected: Callable[[Case], str]
     """The answer key, for a person to read."""
     judges_inline: bool
@@ -204,6 +233,11 @@ class Kind:
     """From the verdict on finished answers, the one that they would get without format repair."""
     with_key: Callable[[Case, str], Case] | None = None
     """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""
+    accepting: Callable[[Case, Mapping[str, str]], Case] | None = None
+    """The case with a verdict's `near_miss` among its right answers."""
+    unjudged: Callable[[Case], Unjudged] = lambda _: Unjudged()
+    judges_text: bool = True
+    """False if what counts is a reply's calls, so that one which repeats the prompt may be right."""
     doubts: Callable[[Family], list[str]] = lambda _: []
     """What would make a score say less than it seems to. Real work can look like this too, so none is refused."""
     changes: Callable[[Sequence[tuple[Case, Case]]], Iterable[tuple[Case, str]]] = changed_material

@@ -11,12 +11,14 @@ from families.generators.options import Package
 from families.generators.registry import generate
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
-from families.readers.files import find_file, read_json_lines, read_toml
+from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
 from families.readers.sidecar import read_sidecar
 from families.readers.tables.table import read_table
+from judges import AnswerKey
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "labels_from", "decimal"}
 
 
 def _cannot_fetch(package: Package) -> Path:
@@ -111,10 +113,7 @@ def _read_declared(folder: Path, declared: dict[str, Any], reading: ReadOptions)
             raise FamilyError(
                 f"{folder} has no cases.jsonl. Write one, or name a table in family.toml: table = 'cases.xlsx'"
             )
-        encoding = reading.encoding or str(declared.get("encoding", ""))
-        declared = {key: value for key, value in declared.items() if key != "encoding"}
-        family = _built(Rows(source, declared, read_json_lines(lines, encoding), encoding=encoding))
-        return _noting_unused(family, reading.table.keys() - {"encoding"})
+        return _read_lines(lines, source, declared, reading)
     written = str(declared.pop("table"))
     if (table := find_file(folder, written)) is None:
         raise FamilyError(f"{source}: there is no table '{written}'. Write its path from {folder.absolute()}.")
@@ -132,10 +131,23 @@ def _read_file(path: Path, reading: ReadOptions) -> Family:
         )
     if path.suffix.lower() not in _JSON_SUFFIXES:
         return _built(read_table(path, path, {"name": name}, reading.table))
-    declared = {"name": name, "instructions": reading.table.get("instructions", "")}
-    family = _built(Rows(path, declared, read_json_lines(path, reading.encoding), encoding=reading.encoding))
-    family = replace(family, remarks=(*family.remarks, *texts_that_look_typed(family)))
-    return _noting_unused(family, reading.table.keys() - {"instructions", "encoding"})
+    family = _read_lines(path, path, {"name": name}, reading)
+    return replace(family, remarks=(*family.remarks, *texts_that_look_typed(family)))
+
+
+def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: ReadOptions) -> Family:
+    declared = declared | {name: value for name, value in reading.table.items() if name in _FOR_JSON}
+    encoding, within = str(declared.pop("encoding", "")), declared.pop("attachments", None)
+    rows: Iterable[tuple[str, dict[str, Any]]] = read_json_lines(lines, encoding)
+    if names := declared.pop("labels_from", None):
+        rows = list(rows)
+        answers = [AnswerKey(row.get("expected")).leaves() for _, row in rows]
+        texts = {
+            name: {v for found in answers for path, v in found if path == name and isinstance(v, str)} for name in names
+        }
+        declared["labels"] = {name: sorted(texts[name], key=str.casefold) for name in names}
+    folder = attachments_folder(source, lines, reading.table, within and str(within))
+    return _noting_unused(_built(Rows(source, declared, rows, (), folder, encoding)), reading.table.keys() - _FOR_JSON)
 
 
 def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
@@ -153,7 +165,7 @@ def _built(rows: Rows) -> Family:
 
 def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
     """One command may name tables and other families together, so this is no error."""
-    options = ", ".join(f"--{key.replace('_', '-')}" for key in sorted(keys))
+    options = ", ".join(f"--{key.removesuffix('_from').replace('_', '-')}" for key in sorted(keys))
     remark = f"{family.name} is not a table, so it was read without {options}."
     return replace(family, remarks=(*family.remarks, remark)) if options else family
 

@@ -39,7 +39,7 @@ def loads(text: str) -> Any:
     except RecursionError:
         raise TooDeepError from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
-        _check_depth(value, 1)
+        check_depth(value)
     return value
 
 
@@ -84,12 +84,12 @@ def _write(value: Any) -> str:
     return _ENCODER.encode(value)
 
 
-def _check_depth(value: Any, depth: int) -> None:
+def check_depth(value: Any, depth: int = 1) -> None:
     if isinstance(value, dict | list):
         if depth > MAX_DEPTH:
             raise TooDeepError
         for item in value.values() if isinstance(value, dict) else value:
-            _check_depth(item, depth + 1)
+            check_depth(item, depth + 1)
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -100,3 +100,8 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 _DECODER = json.JSONDecoder(
     parse_float=Number, parse_int=Number, parse_constant=_refuse_constant, object_pairs_hook=build_object
 )
+
+
+def plain(value: Any) -> Any:
+    """With Python's own numbers, for a library that takes no others."""
+    return json.loads(dumps(value))

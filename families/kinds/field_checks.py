@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from families.family import Case, Family, differing_parts
 from families.kinds.schemas import fits_schema, is_within
@@ -18,7 +19,10 @@ def doubts_about(family: Family) -> list[str]:
     terms, cases, doubts = family.terms, family.cases, []
     if terms.depths:
         return []
-    answers = [exact_json.dumps(case.key["expected"]) for case in cases]
+    answers = [
+        exact_json.dumps([case.key["expected"], case.key["check"]] if "check" in case.key else case.key["expected"])
+        for case in cases
+    ]
     firsts: dict[int, int] = {}
     asked = (hash((case.material.get("system"), str(case.material["prompt"]))) for case in cases)
     repeats = [(first, place) for place, each in enumerate(asked) if (first := firsts.setdefault(each, place)) != place]
@@ -30,7 +34,7 @@ def doubts_about(family: Family) -> list[str]:
             "the interval too narrow, and the advice too bold."
         )
     ((commonest, times),) = Counter(answers).most_common(1)
-    if times >= _FEWEST_ALIKE and 100 * times >= terms.threshold * len(cases):
+    if "check" not in cases[0].key and times >= _FEWEST_ALIKE and 100 * times >= terms.threshold * len(cases):
         doubts.append(
             f"{times:,} of the {len(cases):,} cases of {family.name} expect {commonest[:60]}, so a model that always "
             "says that would do. Add cases with other answers, or make the rare ones a family of their own."
@@ -65,7 +69,25 @@ def changes(pairs: Sequence[tuple[Case, Case]]) -> Iterator[tuple[Case, str]]:
             yield new, change
 
 
+def dropped_fields(old: Any, new: Any, prefix: str = "") -> list[str]:
+    """The fields that the first answer has, and the second lacks in the same place."""
+    if isinstance(old, list) and isinstance(new, list):
+        objects = [each for each in old if isinstance(each, dict)]
+        shared = (
+            {name: value for name, value in objects[0].items() if all(name in each for each in objects)}
+            if objects
+            else {}
+        )
+        return list(dict.fromkeys(name for item in new for name in dropped_fields(shared, item, prefix)))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return []
+    inner = (each for name in old if name in new for each in dropped_fields(old[name], new[name], f"{prefix}{name}."))
+    return [*(prefix + name for name in old if name not in new), *inner]
+
+
 def _change_in(case: Case, now: Case) -> str | None:
+    if dropped := dropped_fields(case.key["expected"], now.key["expected"]):
+        return f"the answer of {case.id!r} leaves out {', '.join(dropped)}, which would no longer be judged."
     differing = differing_parts(case, now)
     if "prompt" in differing:
         return f"the prompt of {case.id!r} has changed."

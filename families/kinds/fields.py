@@ -1,175 +1,162 @@
-"""The `fields` kind: one prompt, and an answer that is compared with the expected one."""
+"""The `fields` kind: one prompt, and an answer that is compared with the expected one or held to rules."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
-from difflib import get_close_matches
-from functools import cache
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, StrictBool, field_validator
+from pydantic import Field, StrictBool, model_validator
 
-from families.family import (
-    MOST_OUTPUT_TOKENS,
-    Answer,
-    Case,
-    Conversation,
-    Family,
-    FamilyError,
-    Kind,
-    Request,
-    Rows,
-    Terms,
-)
+from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms, Unjudged
 from families.kinds import field_checks
-from families.kinds.schemas import describe_answer, fits_schema, merge_shapes, schema_for, with_dates
-from families.kinds.variants import budget_of
-from families.prompts import Image, frozen_prompt
-from families.readers.attachments import Attacher
+from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
+from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
+from families.kinds.schemas import describe_answer, fits_schema, merge_shapes, schema_for, with_dates, with_labels
+from families.prompts import text_of
 from families.readers.files import parse_object
-from families.readers.validation import split_terms, suggest, validate
+from families.readers.sidecar import SIDECAR_INSTRUCTIONS
+from families.readers.validation import split_terms, validate
 from judges import FIELDS_VERSION, AnswerKey, Outcome, Sandboxes, Verdict, exact_json, judge_fields, judge_unrepaired
+from judges.repair.wording import fold, plain_type
 
-_Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
-_EVERY_FIELD = "*"
-
-
-class _Rules(BaseModel):
-    """How answers are compared. Stated in `family.toml` they hold for every case; a case may add its own."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    accept: Annotated[dict[str, list[Any]], BeforeValidator(lambda v: {"": v} if isinstance(v, list) else v)] = {}
-    tolerance: Annotated[
-        dict[str, _Amount], BeforeValidator(lambda v: v if isinstance(v, dict) else {_EVERY_FIELD: v})
-    ] = {}
-    unordered: Annotated[list[str], BeforeValidator(lambda v: [_EVERY_FIELD] * v if isinstance(v, bool) else v)] = []
-    semantic_fields: list[str] = []
-    date_fields: list[str] = []
-
-    @field_validator("accept")
-    @classmethod
-    def _only_json(cls, accept: dict[str, list[Any]]) -> Any:
-        try:
-            return exact_json.loads(exact_json.dumps(accept))
-        except TypeError:
-            raise ValueError("Put dates and times in quotes") from None
+_ANY_TEXT = "any text"
+"""Expected of a field that is not compared with anything."""
+_OF_THE_FAMILY = ("names_in_any_case", "exact", "decimal", "labels", "tags")
+"""The parts of a key that a corrected one keeps."""
 
 
-class _Key(_Rules):
+class _Key(Rules):
     expected: Any
 
 
-class _Options(_Rules):
-    instructions: str = ""
+class _Options(Rules, RowOptions):
     describe_fields: StrictBool = True
+    exact: StrictBool = False
+    decimal: Literal["point", "comma"] = "point"
+    labels: Labels = Field(default_factory=dict)
 
 
-def _pieces(prompt: Any) -> Any:
-    pieces = prompt if isinstance(prompt, list) else [prompt]
-    for piece in pieces:
-        is_file = isinstance(piece, dict) and piece.keys() == {"file"} and isinstance(piece["file"], str)
-        if not (is_file or isinstance(piece, str | Image)):
-            raise ValueError('Write a text, or a list of texts and {"file": "PATH"}')
-    return [Path(piece["file"]) if isinstance(piece, dict) else piece for piece in pieces]
+class _Row(Rules, Row):
+    contains: Any = None
+    not_contains: Any = None
+    regex: Any = None
+    min_words: Any = None
+    max_words: Any = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _rules_beside_check(cls, data: dict[str, Any]) -> dict[str, Any]:
+        beside = {name: data[name] for name in TextRules.model_fields if data.get(name) is not None}
+        check = data.get("check") or {}
+        return data | {"check": check | beside} if isinstance(check, dict) else data
 
-class _Row(_Rules):
-    id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
-    prompt: Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)] = []
-    attachments: Annotated[list[str], BeforeValidator(lambda v: [v] if v and isinstance(v, str) else v or [])] = []
-    expected: Any
-    weight: _Amount = Decimal(1)
-    max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] | None = None
+    def has_answer(self) -> bool:
+        return super().has_answer() or bool(self.check)
 
 
 def _from_rows(given: Rows) -> Family:
-    source, declared = given.source, given.declared
-    terms, options = split_terms(declared, _Options, source)
+    source = given.source
+    terms, options = split_terms(given.declared, _Options, source)
     if terms.score not in ("cases", "fields"):
         raise FamilyError(f'{source}: score is "cases" or "fields" in a family of this kind.')
-    checked = deque((place, _check_row(place, row)) for place, row in given.rows)
-    _check_paths(source, options, [row.expected for _, row in checked])
-    # Types come from the whole family, so that the description of a field never hints at one case's answer.
-    shape = merge_shapes(_dated(place, row, options) for place, row in checked)
-    attacher = Attacher(given.folder or source.parent, given.encoding)
-    systems: dict[str, str] = {}
-    cases = []
-    for number in range(1, len(checked) + 1):
-        place, row = checked.popleft()  # a row takes more memory than its case
-        schema = schema_for(row.expected, shape)
-        described = describe_answer(schema, may_be_date="date" in shape.types) if options.describe_fields else ""
-        system = "\n\n".join(filter(None, (options.instructions.strip(), described)))
-        pieces = [*map(Path, row.attachments), *row.prompt]
-        if not (options.instructions.strip() or any(not isinstance(each, Path) for each in pieces)):
-            raise FamilyError(f"{place}: nothing says what to do with the file. Write a prompt, or give instructions.")
-        prompt, images = frozen_prompt(attacher.prompt(place, pieces, options.instructions))
-        material = {
-            "system": systems.setdefault(system, system),
-            "prompt": prompt,
-            "schema": schema,
-            "max_output_tokens": row.max_output_tokens,
-        }
-        key = {
-            "accept": options.accept | row.accept,
-            "tolerance": options.tolerance | row.tolerance,
-            "unordered": options.unordered + row.unordered,
-            "semantic_fields": options.semantic_fields + row.semantic_fields,
-            "date_fields": options.date_fields + row.date_fields,
-            "names_in_any_case": given.names_in_any_case,
-        }
-        cases.append(
-            Case(
-                row.id.strip() or str(number),
-                row.weight,
-                {name: value for name, value in material.items() if value},
-                {"expected": row.expected} | {name: value for name, value in key.items() if value},
-                place,
-                images,
-            )
-        )
-    if any(case.images for case in cases) and "vision" not in terms.needs:
-        terms = terms.model_copy(update={"needs": (*terms.needs, "vision")})
     if terms.depths and terms.repetitions > 1:
         raise FamilyError(f"{source}: speed is measured on tasks that the engine has not seen. Remove repetitions.")
-    return Family(terms, cases, (*given.remarks, *attacher.remarks))
+    maker = CaseMaker(given, terms, options)
+    found = maker.rows(_Row, may_lack_answer=bool(options.check) or options.blank == "null")
+    checked = deque((place, _completed(place, row, options)) for place, row in found)
+    answers = [row.expected for _, row in checked]
+    settle_aliases(source, options, answers)
+    check_paths(source, dict(options), answers)
+    # Types come from the whole family, so that the description of a field never hints at one case's answer.
+    shape = merge_shapes(_dated(place, row, options) for place, row in checked)
+    of_the_family = {"names_in_any_case": given.names_in_any_case, "exact": options.exact, "labels": options.labels}
+    while checked:
+        place, row = checked.popleft()  # a row takes more memory than its case
+        _require_labels(place, row.expected, options.labels)
+        schema = with_labels(schema_for(row.expected, shape), options.labels, may_be_null="null" in shape.types)
+        rules: dict[str, Any] = key_rules(options, row, row.expected) | of_the_family
+        is_free_text = "" in rules["check"]
+        described = describe_answer(schema, shape.types) if options.describe_fields and not is_free_text else ""
+        maker.add(place, row, described, {"schema": schema}, rules | {"decimal": options.decimal.replace("point", "")})
+    return maker.family()
 
 
-def _converse(terms: Terms, case: Case) -> Conversation:
-    material = case.material
-    system = [{"role": "system", "content": material["system"]}] if "system" in material else []
-    yield Request(
-        [*system, {"role": "user", "content": material["prompt"]}],
-        budget_of(terms, case),
-        material.get("schema"),
-        case.images,
-        material.get("constrained", False),
-    )
+def _completed(place: str, row: _Row, family: Rules) -> _Row:
+    """A field that is not compared has no value to state, so naming it is enough."""
+    checked = family.check | row.check
+    if not Row.has_answer(row):
+        row.expected = _ANY_TEXT if "" in checked else {} if checked else None
+    if isinstance(row.expected, dict) and (named := [*row.semantic_fields, *filter(None, checked)]):
+        stated = AnswerKey(row.expected).values()
+        lacking = (
+            name for name in named if "." not in name and (name not in stated or (name in checked and not stated[name]))
+        )
+        row.expected |= dict.fromkeys(lacking, _ANY_TEXT)
+    check_paths(place, dict(row), [row.expected])
+    return row
+
+
+def _require_labels(place: str, expected: Any, labels: Mapping[str, Sequence[str]]) -> None:
+    for path, value in AnswerKey(expected).leaves() if labels else ():
+        if (
+            path in labels
+            and value is not None
+            and not (isinstance(value, str) and fold(value) in map(fold, labels[path]))
+        ):
+            raise FamilyError(
+                f"{place}: {path or 'the answer'} is {exact_json.brief(value)}, which is not among the labels: "
+                f"{', '.join(labels[path][:40])}. Correct it, or add it to them."
+            )
+
+
+def answer_key(case: Case) -> AnswerKey:
+    stated = {name: value for name, value in case.key.items() if name != "tags"}
+    # A sidecar suite is known by its instructions, so that one frozen without the key `exact` stays exact too.
+    key = AnswerKey(**stated)
+    return replace(key, exact=True) if case.material.get("system") == SIDECAR_INSTRUCTIONS else key
 
 
 def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes) -> Verdict:
-    return judge_fields(AnswerKey(**case.key), answers[-1].content)
+    content = answers[-1].content
+    # The words that a summary must have are usually in the text that it is of.
+    if "" in case.key.get("check", ()) and plain_type(content) == plain_type(text_of(case.material["prompt"])):
+        return Verdict(Outcome.INCORRECT, "it only repeats the prompt")
+    return judge_fields(answer_key(case), content)
 
 
 def _unrepaired(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
     was_read_as_it_came = not verdict.fixes and verdict.outcome is not Outcome.NO_DELIVERY
-    return verdict if was_read_as_it_came else judge_unrepaired(AnswerKey(**case.key), answers[-1].content)
+    return verdict if was_read_as_it_came else judge_unrepaired(answer_key(case), answers[-1].content)
 
 
 def _with_key(case: Case, text: str) -> Case:
     place = f"The answer key of {case.id}"
-    written = parse_object(text, place)
-    own = {"names_in_any_case": True} if written.pop("names_in_any_case", False) is True else {}
-    row = _check_row(place, dict(validate(_Key, written, place)) | {"prompt": "unchanged"})
-    if not fits_schema(_dated(place, row, _Rules()), case.material.get("schema")):
+    written = {name: value for name, value in parse_object(text, place).items() if name not in _OF_THE_FAMILY}
+    validate(_Key, written, place)
+    row = _completed(place, checked_row(_Row, place, written | {"prompt": "unchanged"}), Rules())
+    if row.expected is None and case.key["expected"] is not None:
+        raise FamilyError(f"{place}: the expected answer is empty. Write one.")
+    if dropped := field_checks.dropped_fields(case.key["expected"], row.expected):
+        raise FamilyError(
+            f"{place} leaves out {', '.join(dropped)}, which would no longer be judged. Give every field."
+        )
+    _require_labels(place, row.expected, case.key.get("labels", {}))
+    if not fits_schema(_dated(place, row, Rules()), case.material.get("schema")):
         raise FamilyError(
             f"{place} has other fields or types than the model was asked for. Keep those, or freeze a new edition."
         )
-    _refuse_stale_alternatives(place, AnswerKey(**case.key), AnswerKey(row.expected, row.accept))
-    rules = {name: value for name in _Rules.model_fields if (value := getattr(row, name))}
-    return replace(case, key={"expected": row.expected} | rules | own, origin=place)
+    rules = {name: value for name, value in key_rules(Rules(), row, row.expected).items() if value}
+    _refuse_stale_alternatives(place, answer_key(case), AnswerKey(row.expected, rules.get("accept", {})))
+    kept = {name: case.key[name] for name in _OF_THE_FAMILY if name in case.key}
+    return replace(case, key={"expected": row.expected} | rules | kept, origin=place)
+
+
+def _accepting(case: Case, near_miss: Mapping[str, str]) -> Case:
+    accept = dict(case.key.get("accept", {}))
+    for path, text in near_miss.items():
+        if not any(exact_json.dumps(each) == text for each in accept.get(path, ())):
+            accept[path] = [*accept.get(path, ()), exact_json.loads(text)]
+    return replace(case, key={**case.key, "accept": accept})
 
 
 def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> None:
@@ -185,29 +172,21 @@ def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> No
 
 
 def _reference(case: Case) -> list[Answer]:
-    expected = case.key["expected"]
+    """None where rules for text come without an example."""
+    expected, values = case.key["expected"], AnswerKey(case.key["expected"]).values() if "check" in case.key else {}
+    if any(values.get(path) == _ANY_TEXT for path in case.key.get("check", ())):
+        return []
     return [Answer(expected if isinstance(expected, str) else exact_json.dumps(expected))]
 
 
-def _check_row(place: str, data: dict[str, Any]) -> _Row:
-    # Other keys are the user's notes, unless they look like a misspelling of ours.
-    known = _Row.model_fields
-    row = validate(_Row, {k: v for k, v in data.items() if k in known or _resembles_a_key(k)}, place)
-    if not (row.attachments or any(not isinstance(part, str) or part.strip() for part in row.prompt)):
-        raise FamilyError(
-            f"{place}: the prompt is {'empty' if 'prompt' in data else 'missing'}. Write one, or remove the case."
-        )
-    if row.expected is None or row.expected in ("", {}):
-        raise FamilyError(f"{place}: the expected answer is empty. Write one, or remove the case.")
-    if isinstance(row.expected, dict):
-        # A field that need only be non-empty has no value to state, so naming it is enough.
-        paths = AnswerKey(row.expected).paths() if row.semantic_fields else set()
-        row.expected |= {name: "any text" for name in row.semantic_fields if name not in paths and "." not in name}
-    _check_paths(place, row, [row.expected])
-    return row
+def _unjudged(case: Case) -> Unjudged:
+    if not ("semantic_fields" in case.key or "check" in case.key):
+        return Unjudged()
+    key = answer_key(case)
+    return Unjudged(key.unjudged(), key.unjudged_parts())
 
 
-def _dated(place: str, row: _Row, options: _Rules) -> Any:
+def _dated(place: str, row: _Row, options: Rules) -> Any:
     paths = options.date_fields + row.date_fields
     try:
         return with_dates(row.expected, paths) if paths else row.expected
@@ -215,28 +194,12 @@ def _dated(place: str, row: _Row, options: _Rules) -> Any:
         raise FamilyError(f"{place}: {error}.") from None
 
 
-@cache
-def _resembles_a_key(name: str) -> bool:
-    return bool(get_close_matches(name.lower(), _Row.model_fields, cutoff=0.72))
-
-
-def _check_paths(place: object, rules: _Rules, answers: list[Any]) -> None:
-    """A rule for a field that does not exist is a slip that would silently mark right answers wrong."""
-    for rule in _Rules.model_fields:
-        if named := getattr(rules, rule):
-            paths = {path for answer in answers for path in AnswerKey(answer).paths(indexed_only=rule == "accept")}
-            for path in named:
-                if path not in paths:
-                    hint = suggest(path, paths - {"", _EVERY_FIELD})
-                    raise FamilyError(f"{place}: {rule} names the field {path!r}, which is not expected. {hint}")
-
-
 KIND = Kind(
     from_rows=_from_rows,
     doubts=field_checks.doubts_about,
     changes=field_checks.changes,
-    converse=_converse,
-    deepest=lambda terms, case: next(_converse(terms, case)),
+    converse=converse,
+    deepest=lambda terms, case: next(converse(terms, case)),
     judge=_judge,
     judge_version=FIELDS_VERSION,
     reference=_reference,
@@ -245,4 +208,6 @@ KIND = Kind(
     judges_inline=True,
     unrepaired=_unrepaired,
     with_key=_with_key,
+    accepting=_accepting,
+    unjudged=_unjudged,
 )

@@ -1,11 +1,13 @@
 """The kinds of family by name. A new kind is one module and one entry here."""
 
 from families.family import FamilyError, Kind
-from families.kinds import agentic, code, fields, quality, repository
+from families.kinds import agentic, calls, code, fields, quality, repository, sql
 from families.readers.validation import suggest
 
 KINDS = {
     "fields": fields.KIND,
+    "sql": sql.KIND,
+    "calls": calls.KIND,
     "code": code.KIND,
     "quality": quality.KIND,
     "agentic": agentic.KIND,

@@ -1,6 +1,6 @@
 """Tell the model which fields to return, and of what types, without telling it any value."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -65,10 +65,36 @@ def schema_for(expected: Any, shape: Shape) -> dict[str, Any] | None:
     return shape.schemas[names]
 
 
-def describe_answer(schema: dict[str, Any] | None, *, may_be_date: bool = False) -> str:
+def with_labels(
+    schema: dict[str, Any] | None, labels: Mapping[str, Sequence[str]], path: str = "", *, may_be_null: bool = False
+) -> dict[str, Any] | None:
+    """With a closed list for the texts at those paths. A plain answer has a schema only then."""
+    if not labels:
+        return schema
     if schema is None:
-        return _ALONE + f" Write a date as {_DATE_FORM}." * may_be_date
-    return f"{_AS_JSON}{_sketch(schema)}"
+        return {"type": "string", "enum": [*labels[""], *["null"] * may_be_null]} if "" in labels else None
+    if "anyOf" in schema:
+        return {"anyOf": [with_labels(option, labels, path) for option in schema["anyOf"]]}
+    if "properties" in schema:
+        members = schema["properties"].items()
+        return schema | {
+            "properties": {name: with_labels(each, labels, f"{path}.{name}".lstrip(".")) for name, each in members}
+        }
+    if "items" in schema:
+        return schema | {"items": with_labels(schema["items"], labels, path)}
+    return schema | {"enum": list(labels[path])} if path in labels and schema.get("type") == "string" else schema
+
+
+def describe_answer(schema: dict[str, Any] | None, types: Collection[str]) -> str:
+    """`types` are those of the family's whole answers."""
+    if schema is not None and "enum" not in schema:
+        return f"{_AS_JSON}{_sketch(schema)}"
+    told = (
+        _ALONE
+        + f" Write a date as {_DATE_FORM}." * ("date" in types)
+        + " If there is none, reply null." * ("null" in types)
+    )
+    return told if schema is None else "\n".join([f"{told} It is one of these:", *schema["enum"]])
 
 
 def description_in(system: str) -> str:
@@ -81,6 +107,8 @@ def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:
     """Whether a model that was given this schema could have answered thus."""
     if schema is None:
         return not isinstance(expected, dict | list)
+    if "enum" in schema:
+        return isinstance(expected, str) or (expected is None and "null" in schema["enum"])
     if "anyOf" in schema:
         return any(fits_schema(expected, option) for option in schema["anyOf"])
     if isinstance(expected, dict) and "properties" in schema:
@@ -132,6 +160,8 @@ def _array(shape: Shape) -> dict[str, Any]:
 def _sketch(schema: dict[str, Any]) -> str:
     if "anyOf" in schema:
         return " or ".join(map(_sketch, schema["anyOf"]))
+    if "enum" in schema:
+        return " or ".join(map(exact_json.dumps, schema["enum"]))
     if "format" in schema:
         return f'"{_DATE_FORM}"'
     if "properties" in schema:

@@ -20,7 +20,7 @@ def with_note(case: Case, note: str) -> Case:
 
 def reminded(case: Case) -> Case:
     """For the `fields` kind: the form of the answer is said again, last of all."""
-    form = description_in(case.material.get("system", "")) or describe_answer(case.material.get("schema"))
+    form = description_in(case.material.get("system", "")) or describe_answer(case.material.get("schema"), ())
     return with_note(case, f"{form}\n{_NOTHING_ELSE}")
 
 
@@ -65,7 +65,7 @@ def has_schema(case: Case) -> bool:
 
 
 def images_named(material: Mapping[str, Any]) -> list[str]:
-    return images_in(material.get("prompt", ""))
+    return images_in(material.get("prompt", "")) + [material[name] for name in ("database",) if name in material]
 
 
 def with_budget(family: Family, tokens: int) -> Family:

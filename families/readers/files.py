@@ -5,20 +5,25 @@ import os
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from families.family import FamilyError
-from families.readers.text import decode, unfenced, unix_lines
+from families.readers import limits
+from families.readers.text import decode, lines_of, unfenced, unix_lines
 from judges import exact_json
 
 _LITTER = ("__pycache__", ".DS_Store", ".git", ".pytest_cache", ".ruff_cache", ".mypy_cache")
+# The parser's memory grows with the square of a dotted key's length.
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{limits.NESTING}}}""")
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     try:
+        limits.require_bytes(path, path.stat().st_size, limit)
         return path.read_bytes()
     except OSError as error:
         raise FamilyError(f"Cannot read {path}: {error.strerror}.") from None
@@ -39,11 +44,17 @@ def read_source(path: Path) -> str:
 
 
 def read_toml(path: Path, *, exact_numbers: bool = True) -> dict[str, Any]:
+    text = unfenced(unix_lines(decode(read_bytes(path, limits.SETTINGS_BYTES), path)))
+    if _DEEP_KEY.search(text):
+        raise limits.too_deep(path)
     try:
-        text = unfenced(unix_lines(read_text(path)))
-        return tomllib.loads(text, parse_float=Decimal if exact_numbers else float)
-    except tomllib.TOMLDecodeError as error:
+        found = tomllib.loads(text, parse_float=Decimal if exact_numbers else float)
+        exact_json.check_depth(found)
+    except (RecursionError, exact_json.TooDeepError):
+        raise limits.too_deep(path) from None
+    except (ValueError, ArithmeticError) as error:
         raise FamilyError(f"{path} is not valid TOML: {error}.") from None
+    return found
 
 
 def read_json_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -51,17 +62,21 @@ def read_json_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[s
     text = unfenced(unix_lines(read_text(path, encoding)))
     # No JSON string runs over two lines, so a line that begins thus is a comment.
     text = re.sub(r"(?m)^[ \t]*//.*", "", text)
-    if text.lstrip().startswith("["):
-        for number, item in enumerate(_parse(text, str(path)), 1):
+    limits.require(path, text.count(",") + text.count("{"), limits.CELLS, "values")
+    if re.match(r"\s*\[", text):
+        limits.require(path, len(items := _parse(text, str(path))), limits.ROWS, "rows")
+        for number, item in enumerate(items, 1):
             place = f"{path}, item {number}"
             yield place, _as_object(item, place)
         return
-    # Not splitlines(), which also splits at characters that a JSON string may hold.
-    for number, line in enumerate(text.split("\n"), 1):
-        place = f"{path}, line {number}"
-        if line.strip() == "{":
-            raise FamilyError(f"{place}: an object runs over several lines. Put each on one line, or all in one [ ].")
+    limits.require(path, sum(1 for _ in islice(re.finditer(r"\S.*", text), limits.ROWS + 1)), limits.ROWS, "rows")
+    for number, line in enumerate(lines_of(text), 1):
         if line.strip():
+            place = f"{path}, line {number}"
+            if line.strip() == "{":
+                raise FamilyError(
+                    f"{place}: an object runs over several lines. Put each on one line, or all in one [ ]."
+                )
             yield place, parse_object(line.rstrip().removesuffix(","), place)
 
 
@@ -102,3 +117,13 @@ def find_file(folder: Path, written: str) -> Path | None:
 def _same(found: str, written: str) -> bool:
     found = os.fsencode(found).decode(errors="replace")
     return unicodedata.normalize("NFC", found).casefold() == unicodedata.normalize("NFC", written).casefold()
+
+
+def attachments_folder(source: Path, cases: Path, chosen: Mapping[str, Any], declared: str | None) -> Path:
+    """The option is a path from the current folder, and the key one from the `family.toml` at `source`."""
+    if declared is None:
+        return cases.parent
+    folder = (Path() if "attachments" in chosen else source.parent) / Path(declared).expanduser()
+    if not folder.is_dir():
+        raise FamilyError(f"There is no folder {folder} for the attachments.")
+    return folder

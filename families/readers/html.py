@@ -9,6 +9,9 @@ from families.readers.text import decode
 _UNSEEN = {"script", "style", "title", "xml"}
 _BLOCKS = {"p", "div", "li", "tr", "table", "blockquote", "pre", "hr", "dt", "dd", "section", "article", "ul", "ol"}
 _BLOCKS |= {f"h{level}" for level in range(1, 7)}
+_WITHOUT_END = {"br", "img", "hr", "input", "meta", "link", "col", "wbr"}
+_LINE_THROUGH = re.compile(r"text-decoration[^;]*line-through", re.IGNORECASE)
+_CLASS = re.compile(r"\.([\w-]+)\s*(?:,|$)")
 
 
 @dataclass(slots=True)
@@ -29,6 +32,10 @@ class Page(HTMLParser):
         self.pictures = 0
         self._pieces: list[str] = []
         self._open: list[list[list[PageCell]]] = []
+        self.has_struck_text = False
+        self._struck: list[str] = []
+        """The open elements, from the outermost one that strikes its text out."""
+        self._struck_classes: set[str] = set()
         self._unseen = ""
         self._is_verbatim = False
         self.feed(html)
@@ -40,6 +47,8 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         stated = dict(attrs)
+        if tag not in _WITHOUT_END and (self._struck or self._strikes(tag, stated)):
+            self._struck.append(tag)
         if tag in _UNSEEN:
             self._unseen = self._unseen or tag
         elif tag == "br":
@@ -63,6 +72,10 @@ class Page(HTMLParser):
                 table[-1].append(PageCell(_span(stated.get("rowspan")), _span(stated.get("colspan"))))
 
     def handle_endtag(self, tag: str) -> None:
+        if tag in self._struck:
+            del self._struck[len(self._struck) - 1 - self._struck[::-1].index(tag) :]
+        elif tag in _BLOCKS or tag in ("td", "th"):
+            self._struck.clear()  # its end tag was left out
         if tag == self._unseen:
             self._unseen = ""
         if tag in _BLOCKS:
@@ -72,7 +85,17 @@ class Page(HTMLParser):
             self._open.pop()
 
     def handle_data(self, data: str) -> None:
-        self._add(data if self._is_verbatim else re.sub(r"[ \t\r\n]+", " ", data))
+        if self._unseen == "style":
+            for selectors, _, rules in (rule.rpartition("{") for rule in data.split("}")):
+                self._struck_classes |= set(_CLASS.findall(selectors) if _LINE_THROUGH.search(rules) else ())
+        elif self._struck:
+            self.has_struck_text |= bool(data.strip())
+        else:
+            self._add(data if self._is_verbatim else re.sub(r"[ \t\r\n]+", " ", data))
+
+    def _strikes(self, tag: str, stated: dict[str, str | None]) -> bool:
+        by_class = self._struck_classes.intersection((stated.get("class") or "").split())
+        return tag in ("s", "strike", "del") or bool(by_class or _LINE_THROUGH.search(stated.get("style") or ""))
 
     def _break(self) -> None:
         last = next((piece for piece in reversed(self._pieces) if piece != " "), "\n")

@@ -5,9 +5,11 @@ from pathlib import Path
 from families.family import Rows
 from families.readers.files import parse_object, read_json_lines, read_text
 
+SIDECAR_INSTRUCTIONS = "Answer with a single JSON object and nothing around it."
+
 # A suite may hold any other key. Our own rules are among these, so that none is dropped unseen.
-_SAME_KEYS = ("id", "prompt", "attachments", "expected", "weight")
-_RULES = ("semantic_fields", "date_fields", "accept", "tolerance", "unordered")
+_SAME_KEYS = ("id", "prompt", "attachments", "expected", "weight", "tags")
+_RULES = ("semantic_fields", "date_fields", "accept", "tolerance", "unordered", "check", "contains", "assert", "tools")
 _KEYS = {name: name for name in _SAME_KEYS + _RULES} | {"max_tokens": "max_output_tokens"}
 
 
@@ -18,7 +20,7 @@ def read_sidecar(folder: Path, name: str, encoding: str) -> Rows:
         "name": suite.get("id", name),
         "score": "fields",
         "max_output_tokens": 8192,
-        "instructions": "Answer with a single JSON object and nothing around it.",
+        "instructions": SIDECAR_INSTRUCTIONS,
         "describe_fields": False,
     }
     rows = (

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 
 import webencodings
 
@@ -37,6 +38,11 @@ def decode(data: bytes, name: object, option: str | None = None, own: str | None
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """With their ends, and without a copy of the whole. Not splitlines(), which also splits at other characters."""
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
 def unfenced(text: str) -> str:

@@ -1,23 +1,25 @@
 """The `fields` judge: compare an answer with the expected one, field by field."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
-from typing import Any
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 from judges import exact_json
-from judges.checks.dates import means_date
-from judges.exact_json import brief, is_number
+from judges.checks.numbers import written_number
+from judges.checks.text_rules import broken_rules, says_something
+from judges.checks.values import Fixes, Wanted
+from judges.exact_json import brief
 from judges.repair.json_repair import MAX_REPLY_CHARS, Refused, Repaired, repair
+from judges.repair.wording import fold, is_blank
 from judges.repair.wrappers import drop_reasoning, unwrap
 from judges.verdict import Outcome, Verdict
 
-FIELDS_VERSION = "fields-1"
+FIELDS_VERSION = "fields-2"
 """Raise it with any change, here or in repair, that can alter a verdict."""
 
 _EVERYWHERE = "*"
-_EXACT = Context(prec=1000, Emax=MAX_EMAX, Emin=MIN_EMIN)
+_MOST_NEAR_VALUES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,11 @@ class AnswerKey:
     date_fields: Sequence[str] = ()
     """Their expected values are YYYY-MM-DD."""
     names_in_any_case: bool = False
+    check: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Rules for free text, which take the place of the expected value."""
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    decimal: str = "point"
+    exact: bool = False
 
     @property
     def parts(self) -> int:
@@ -45,6 +52,35 @@ class AnswerKey:
         places = [place for place, _ in _walk(self.expected, _Path())]
         indexed = {place.indexed for place in places}
         return indexed if indexed_only else indexed | {place.general for place in places} | {_EVERYWHERE}
+
+    def unjudged(self) -> list[str]:
+        """The paths at which any text would do."""
+        free = {*self.semantic_fields, *(path for path, rules in self.check.items() if not says_something(rules))}
+        free -= {path for path, rules in self.check.items() if says_something(rules)}
+        places = (
+            place for place, _ in _walk(self.expected, _Path()) if place.indexed or not isinstance(self.expected, dict)
+        )
+        return list(dict.fromkeys(place.general for place in places if free & set(place.names)))
+
+    def unjudged_parts(self) -> int:
+        """How many of its parts are earned whatever they say."""
+        free = set(self.unjudged())
+
+        def is_free(value: Any, path: _Path) -> bool:
+            members = value.items() if isinstance(value, dict) else ()
+            return path.general in free or (bool(members) and all(is_free(v, path.member(k)) for k, v in members))
+
+        if not isinstance(self.expected, dict):
+            return int(is_free(self.expected, _Path()))
+        return sum(is_free(value, _Path().member(name)) for name, value in self.expected.items())
+
+    def leaves(self) -> list[tuple[str, Any]]:
+        """Each value that is no object and no list, with its path for every line."""
+        return [
+            (place.general, value)
+            for place, value in _walk(self.expected, _Path())
+            if not isinstance(value, dict | list)
+        ]
 
     def values(self) -> dict[str, Any]:
         """What is expected at each path that `accept` can name."""
@@ -68,8 +104,19 @@ class _Path:
         return self.indexed, self.general, _EVERYWHERE
 
 
+class _Match(NamedTuple):
+    difference: str = ""
+    """The first thing that is wrong. Empty if nothing is."""
+    fixes: Fixes = ()
+    near: tuple[str, Any] | None = None
+    """The path and the value, if a person might accept that."""
+
+
 def judge_fields(key: AnswerKey, content: str) -> Verdict:
-    return _judge(key, repair(content) if isinstance(key.expected, dict | list) else _read_text(content))
+    answer = repair(content) if isinstance(key.expected, dict | list) else read_text(content)
+    if isinstance(answer, Refused):
+        return Verdict(Outcome.NO_DELIVERY, f"{answer.reason}: {answer.detail}")
+    return judge_value(key, answer.value, answer.fixes)
 
 
 def judge_unrepaired(key: AnswerKey, content: str) -> Verdict:
@@ -78,24 +125,23 @@ def judge_unrepaired(key: AnswerKey, content: str) -> Verdict:
         value = exact_json.loads(content) if isinstance(key.expected, dict | list) else content
     except ValueError:
         return Verdict(Outcome.NO_DELIVERY, "it is not JSON")
-    return _judge(key, Repaired(value))
+    return judge_value(replace(key, exact=True), value)
 
 
-def _judge(key: AnswerKey, answer: Repaired | Refused) -> Verdict:
-    if isinstance(answer, Refused):
-        return Verdict(Outcome.NO_DELIVERY, f"{answer.reason}: {answer.detail}")
-    if not isinstance(key.expected, dict):
-        differences = [_text_difference(key, answer.value)]
-    elif isinstance(answer.value, dict):
-        differences = list(_member_differences(key, key.expected, answer.value, _Path()))
-    else:
-        return Verdict(Outcome.INCORRECT, f"expected an object, got {brief(answer.value)}", fixes=answer.fixes)
-    wrong = [difference for difference in differences if difference]
+def judge_value(key: AnswerKey, value: Any, fixes: Fixes = ()) -> Verdict:
+    if isinstance(key.expected, dict) and not isinstance(value, dict):
+        return Verdict(Outcome.INCORRECT, f"expected an object, got {brief(value)}", fixes=fixes)
+    matches = _matches(key, value)
+    wrong = [match.difference for match in matches if match.difference]
+    fixes = tuple(dict.fromkeys([*fixes, *(fix for match in matches for fix in match.fixes)]))
+    near = _near_values(key, value, matches) if wrong else {}
     outcome = Outcome.INCORRECT if wrong else Outcome.CORRECT
-    return Verdict(outcome, "; ".join(wrong), key.parts - len(wrong), fixes=answer.fixes)
+    return Verdict(
+        outcome, "; ".join(wrong), key.parts - len(wrong), fixes=fixes, detail={"near_miss": near} if near else {}
+    )
 
 
-def _read_text(content: str) -> Repaired | Refused:
+def read_text(content: str) -> Repaired | Refused:
     if len(content) > MAX_REPLY_CHARS:
         return Refused("no_json", f"the reply is longer than {MAX_REPLY_CHARS:,} characters")
     final = drop_reasoning(content)
@@ -107,69 +153,100 @@ def _read_text(content: str) -> Repaired | Refused:
     return Repaired(text, ("reasoning", *fixes) if final != content else tuple(fixes))
 
 
-def _text_difference(key: AnswerKey, answer: Any) -> str | None:
-    """Plain text has no types, so `42.0` and `True` are also read as the number and the truth value they spell."""
-    difference = _difference(key, key.expected, answer, _Path())
-    if difference is None or isinstance(key.expected, list):
-        return difference
-    try:
-        spelled = exact_json.loads(answer.lower())
-    except ValueError:
-        return difference
-    return difference if isinstance(spelled, str) else _difference(key, key.expected, spelled, _Path())
+def _matches(key: AnswerKey, value: Any) -> list[_Match]:
+    """One for each part."""
+    if isinstance(key.expected, dict):
+        return list(_member_matches(key, key.expected, value, _Path()))
+    return [_match(key, key.expected, value, _Path())]
 
 
-def _difference(key: AnswerKey, expected: Any, got: Any, path: _Path) -> str | None:
-    """None if `got` is acceptable, otherwise the first thing wrong with it."""
+def _near_values(key: AnswerKey, value: Any, matches: list[_Match]) -> dict[str, str]:
+    """By path and as JSON: the values that, once accepted, would make the whole answer correct."""
+    near: dict[str, Any] = {}
+    while wrong := [match for match in matches if match.difference]:
+        found = dict(match.near for match in wrong if match.near)
+        if len(found) < len(wrong) or found.keys() & near.keys() or len(near) >= _MOST_NEAR_VALUES:
+            return {}
+        near |= found
+        accept = {**key.accept, **{path: [*key.accept.get(path, ()), each] for path, each in near.items()}}
+        matches = _matches(replace(key, accept=accept), value)
+    return {path: exact_json.dumps(each) for path, each in near.items()}
+
+
+def _match(key: AnswerKey, expected: Any, got: Any, path: _Path) -> _Match:
     label = f"{path.indexed}: " if path.indexed else ""
+    if rules := next((key.check[name] for name in path.names[:2] if name in key.check), None):
+        broken = list(broken_rules(rules, got)) if isinstance(got, str) else ["is not a text"]
+        return _Match(f"{label or 'the text '}{', '.join(broken)}" if broken else "")
     if any(name in key.semantic_fields for name in path.names):
-        return f"{label}is empty" if _is_empty(got) else None
-    difference = _compare(key, expected, got, path, label)
-    if difference and any(not _compare(key, other, got, path, label) for other in key.accept.get(path.indexed, ())):
-        return None
-    return difference
+        return _Match(f"{label}is empty" if _is_empty(got) else "")
+    others = key.accept.get(path.indexed, ())
+    matches = [_compare(key, each, got, path, label) for each in (expected, *others)]
+    return min(
+        (match for match in matches if not match.difference), key=lambda match: len(match.fixes), default=matches[0]
+    )
 
 
-def _compare(key: AnswerKey, expected: Any, got: Any, path: _Path, label: str) -> str | None:
+def _compare(key: AnswerKey, expected: Any, got: Any, path: _Path, label: str) -> _Match:
     if isinstance(expected, dict) and isinstance(got, dict) and expected:
-        return next(filter(None, _member_differences(key, expected, got, path)), None)
+        return _joined(list(_member_matches(key, expected, got, path)))
     if isinstance(expected, list) and isinstance(got, list):
-        if len(expected) != len(got):
-            return f"{label}expected {len(expected)} items, got {len(got)}"
-        if any(name in key.unordered for name in path.names):
-            unmatched = _first_unmatched(key, expected, got, path)
-            return None if unmatched is None else f"{label}nothing matches {brief(expected[unmatched])}"
-        differences = (_difference(key, item, got[index], path.item(index)) for index, item in enumerate(expected))
-        return next(filter(None, differences), None)
-    if isinstance(expected, str) and isinstance(got, str):
-        is_date = any(name in key.date_fields for name in path.names)
-        equal = _fold(expected) == _fold(got) or (is_date and means_date(got, expected))
-    elif is_number(expected) and is_number(got):
-        tolerance = next((key.tolerance[name] for name in path.names if name in key.tolerance), None)
-        equal = _within(Decimal(expected), got, tolerance) if tolerance else expected == got
-    else:
-        equal = exact_json.same(expected, got)
-    return None if equal else f"{label}expected {brief(expected)}, got {brief(got)}"
+        return _compare_lists(key, expected, got, path, label)
+    wrong = _Match(f"{label}expected {brief(expected)}, got {brief(got)}")
+    if isinstance(expected, list) and not key.exact:
+        if not expected and (got is None or (isinstance(got, str) and is_blank(got))):
+            return _Match(fixes=("blank",))
+        if len(expected) == 1 and not (only := _match(key, expected[0], got, path.item(0))).difference:
+            return _Match(fixes=("json_type", *only.fixes))
+    if isinstance(expected, dict | list):
+        return _Match() if exact_json.same(expected, got) else wrong
+    wanted = _wanted(key, expected, path)
+    if wanted.matches_strictly(got):
+        return _Match()
+    if key.exact:
+        return wrong
+    if (fixes := wanted.fixes_to_match(got)) is not None:
+        return _Match(fixes=fixes)
+    return wrong._replace(near=(path.indexed, got)) if wanted.is_near(got) else wrong
 
 
-def _member_differences(
-    key: AnswerKey, expected: dict[str, Any], got: dict[str, Any], path: _Path
-) -> Iterator[str | None]:
+def _wanted(key: AnswerKey, expected: Any, path: _Path) -> Wanted:
+    spellings = (written_number(each) for each in key.accept.get(path.indexed, ()) if isinstance(each, str))
+    return Wanted(
+        expected,
+        tolerance=next((key.tolerance[name] for name in path.names if name in key.tolerance), None),
+        is_date=any(name in key.date_fields for name in path.names),
+        labels=key.labels.get(path.general, ()),
+        decimal=key.decimal,
+        currency=next((each.unit for each in spellings if each and each.unit), ""),
+        is_whole_reply=not path.indexed and not isinstance(key.expected, dict | list),
+    )
+
+
+def _member_matches(key: AnswerKey, expected: dict[str, Any], got: dict[str, Any], path: _Path) -> Iterator[_Match]:
     for name, value in expected.items():
         member = path.member(name)
         given = name
         if key.names_in_any_case and name not in got:
-            alike = [each for each in got if _fold(each) == _fold(name)]
+            alike = [each for each in got if fold(each) == fold(name)]
             given = alike[0] if len(alike) == 1 else name
-        yield _difference(key, value, got[given], member) if given in got else f"{member.indexed}: is missing"
+        yield _match(key, value, got[given], member) if given in got else _Match(f"{member.indexed}: is missing")
 
 
-def _first_unmatched(key: AnswerKey, expected: list[Any], got: list[Any], path: _Path) -> int | None:
-    """Pair the items off. With tolerances one item can suit several, so taking the first that suits is not enough."""
-    suits = [
-        [place for place, item in enumerate(got) if not _difference(key, wanted, item, path.item(index))]
-        for index, wanted in enumerate(expected)
-    ]
+def _compare_lists(key: AnswerKey, expected: list[Any], got: list[Any], path: _Path, label: str) -> _Match:
+    if len(expected) != len(got):
+        return _Match(f"{label}expected {len(expected)} items, got {len(got)}")
+    if not any(name in key.unordered for name in path.names):
+        return _joined([_match(key, item, got[index], path.item(index)) for index, item in enumerate(expected)])
+    matches = [[_match(key, wanted, item, path.item(index)) for item in got] for index, wanted in enumerate(expected)]
+    pairs = pair_off([[place for place, match in enumerate(row) if not match.difference] for row in matches])
+    if unmatched := [item for index, item in enumerate(expected) if index not in pairs]:
+        return _Match(f"{label}nothing matches {brief(unmatched[0])}")
+    return _joined([matches[index][place] for index, place in pairs.items()])
+
+
+def pair_off(suits: Sequence[Sequence[int]]) -> dict[int, int]:
+    """For as many items as possible, a place of its own among those that suit it. The first that suits may not do."""
     taken_by: dict[int, int] = {}
 
     def assign(index: int, tried: set[int]) -> bool:
@@ -181,24 +258,14 @@ def _first_unmatched(key: AnswerKey, expected: list[Any], got: list[Any], path: 
                     return True
         return False
 
-    return next((index for index in range(len(expected)) if not assign(index, set())), None)
+    for index in range(len(suits)):
+        assign(index, set())
+    return {index: place for place, index in taken_by.items()}
 
 
-def _within(expected: Decimal, got: Decimal, tolerance: Decimal) -> bool:
-    # Comparisons are exact, and no arithmetic is done on the model's number, which may be 1e999999999.
-    return _EXACT.subtract(expected, tolerance) <= got <= _EXACT.add(expected, tolerance)
-
-
-def _fold(text: str) -> str:
-    if not text.isascii():
-        # Compatibility forms are folded (no-break space, full width), except those that change a value: 10², ½.
-        text = "".join(
-            char
-            if unicodedata.decomposition(char).startswith(("<super>", "<sub>", "<fraction>"))
-            else unicodedata.normalize("NFKD", char)
-            for char in unicodedata.normalize("NFD", text)
-        )
-    return unicodedata.normalize("NFC", text.strip().casefold())
+def _joined(matches: Sequence[_Match]) -> _Match:
+    first_wrong = next((match for match in matches if match.difference), None)
+    return first_wrong or _Match(fixes=tuple(fix for match in matches for fix in match.fixes))
 
 
 def _is_empty(value: Any) -> bool:

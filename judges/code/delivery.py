@@ -26,6 +26,11 @@ _BARE = re.compile(rf"(?:(?:new|updated|modified) )?({_PATH}?):?(?: ?\(.*\):?| [
 _UNCHANGED = re.compile(r"unchanged|no changes?\b|not (?:changed|modified)", re.IGNORECASE)
 _PROGRAM = re.compile(r"(?!node\.js$).*\.(py|[cm]?js|ts|sh|c|h|cpp|go|rs|java)", re.IGNORECASE)
 _IN_COMMENT = re.compile(r"\s*(?:#|//|--|/\*|<!--)(.*?)(?:\*/|-->)?")
+_DEFINITION = re.compile(
+    r"^(?:export +)?(?:default +)?(?:async +)?(?:def|class|function|func|fn) +(\w+)"
+    r"|^(?:export +)?const +(\w+) *= *(?:async *)?(?:\([^()\n]*\) *=>|function)",
+    re.MULTILINE,
+)
 _STARTS_AS_CODE = re.compile(
     r"""(?:import|from \S+ import|def|class|async|export|const|function) |#!|@|\"{3}|[{\[\t ]"""
 )
@@ -100,8 +105,15 @@ def _files_in(text: str, order: Order, fixes: list[str]) -> dict[str, str]:
             fixes.append("unchanged_file")
             continue
         fixes += [name for name, applied in ((fix, fix), ("path", path != written)) if applied]
-        if files.setdefault(path, block.text) != block.text:
-            raise UnreadableError(f"it is ambiguous: it has two versions of {path}")
+        if path in files and files[path] != block.text:
+            if _only_illustrates(block.text, files[path]) or _imports(block.text, path):
+                continue
+            if _defined_in(files[path]) and not _defined_in(files[path]) & _defined_in(block.text):
+                raise UnreadableError(
+                    f"it is ambiguous: it has two parts of {path}, and neither is a version of the other"
+                )
+            fixes.append("last_version")
+        files[path] = block.text
     # Once the reply names its files, a block without a name is a remark on one that exists, not its replacement.
     open_paths = [path for path in order.files if path not in files and not (files and path in order.existing)]
     by_language = not files
@@ -130,15 +142,32 @@ def _block_for(path: str, nameless: list[Block], order: Order, *, by_language: b
         defining = [block for block in own if order.function and _defines(block.text, order.function)]
         others = [block for block in nameless if block.language not in _SHELL]
         chosen = defining or (spoken_of if spoken_of == fitting[:1] else fitting) or others
-        if len(texts := {block.text for block in chosen}) > 1:
-            raise UnreadableError(f"it is ambiguous: {len(texts)} code blocks could be {path}")
-        return (texts.pop(), "single_block") if texts else None
+        texts = list(dict.fromkeys(block.text for block in reversed(chosen)))[::-1]
+        whole = [
+            text for text in texts if not any(_only_illustrates(text, other) for other in texts if other != text)
+        ] or texts
+        if len(whole) > 1 and not all(_defined_in(text) & _defined_in(whole[-1]) for text in whole):
+            raise UnreadableError(f"it is ambiguous: {len(whole)} code blocks could be {path}")
+        return (whole[-1], "single_block" if len(whole) == 1 else "last_version") if whole else None
     if len(spoken_of) == 1:
         return spoken_of[0].text, "name_in_prose"
     is_alone = [other for other in order.files if _languages(other) == _languages(path)] == [path]
     if by_language and is_alone and len(labelled) == 1 and path not in order.existing:
         return labelled[0].text, "language"
     return None
+
+
+def _defined_in(code: str) -> set[str]:
+    return {first or second for first, second in _DEFINITION.findall(code)}
+
+
+def _only_illustrates(block: str, code: str) -> bool:
+    """Whether the block quotes a part of the code, or shows its use."""
+    defined, own = _defined_in(code), _defined_in(block)
+    if not defined or defined & own:
+        return block.strip() in code and block.strip() != code.strip()
+    is_example = all(re.match(r"main$|test|Test|example|demo", name) for name in own)
+    return is_example and any(re.search(rf"\b{re.escape(name)}\b", block) for name in defined)
 
 
 def _name_of(block: Block, order: Order) -> tuple[str | None, str]:

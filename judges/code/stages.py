@@ -15,7 +15,7 @@ from judges.code.proof import Failure, Tests
 from judges.sandbox import Job, Limits, Ran, Sandbox
 from judges.sandbox.provider import BrokenReferenceError, Sandboxes
 
-STAGES_VERSION = "stages-1"
+STAGES_VERSION = "stages-2"
 
 _TIMES_THE_REFERENCE = 5
 _REFERENCE_SECONDS = 600

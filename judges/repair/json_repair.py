@@ -17,6 +17,7 @@ _LANDMARK = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(r"""[{\[][^{}\[\]"“'\n]{0,200}+[}\]]""")
+_INTERVAL = re.compile(r"\[[\w .+-]{1,20}+,[\w .+∞-]{1,20}+\)")
 _MEMBER_BEFORE = re.compile(r'(?:^|[,\n])\s*+"[^"\n]*+"\s*+:\s*+\Z')
 _MEMBER_AFTER = re.compile(r"""\s*+,\s*+["'][^"'\n]{0,200}+["']\s*+:""")
 
@@ -99,6 +100,9 @@ class _Scan:
         return True
 
     def _read(self, start: int) -> Refused | None:
+        if not self.in_fence and (interval := _INTERVAL.match(self.text, start)):
+            self.position = interval.end()
+            return None
         reader = Reader(self.text, start)
         try:
             value = reader.value()

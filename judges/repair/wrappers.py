@@ -4,9 +4,19 @@ import re
 
 INVISIBLE = "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u00ad"
 
-_TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
-OPENS_REASONING = re.compile(rf"<{_TAG}>|\[THINK\]|<\|channel\|>analysis|<\|channel>thought", re.IGNORECASE)
-CLOSES_REASONING = re.compile(rf"</{_TAG}>|\[/THINK\]|<\|channel\|>final<\|message\|>|<channel\|>", re.IGNORECASE)
+_TAG = r"(?:seed:|mm:)?(?:think|thinking|thought|reasoning)"
+# A server that drops special tokens leaves "analysis" and "assistantfinal" of gpt-oss's channels.
+OPENS_REASONING = re.compile(
+    rf"<{_TAG}>|\[THINK\]|◁think▷|<\|channel\|>analysis|<\|channel>thought|(?-i:\Aanalysis(?=[A-Z]))"
+    r"|<\|(?:begin_of_thought|start_thinking|inner_prefix)\|>",
+    re.IGNORECASE,
+)
+CLOSES_REASONING = re.compile(
+    rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|channel\|>final(?: ?(?:<\|constrain\|>)?\w{{1,20}})?<\|message\|>|<channel\|>"
+    r"|(?-i:assistantfinal)|<\|(?:end_of_thought|end_thinking|inner_suffix)\|>|\[BEGIN FINAL RESPONSE\]"
+    r"|(?-i:\Athought\n(?=\s*\S))",
+    re.IGNORECASE,
+)
 END_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<end_of_turn>|<turn\|>|<eos>")
 FENCE = re.compile(r"(?:`{3,}+|~{3,}+)[\w+-]*+")
 

@@ -65,7 +65,6 @@ class Sandboxes:
     def versions(self, toolchain: Sequence[str]) -> dict[str, str]:
         """Raises SandboxError unless each program starts inside the sandbox."""
         with self._guard:
-            self._confine()
             for name in set(toolchain) - self._versions.keys():
                 with self.open([name], Limits()) as sandbox:
                     word = shlex.quote(name)

@@ -9,7 +9,13 @@ from pydantic import Field, StrictBool
 from db import editions, models
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
-from labbench.catalog.amendments import apply_amendment, corrected_by_hand, draft_amendment, require_reason
+from labbench.catalog.amendments import (
+    apply_amendment,
+    corrected_by_hand,
+    draft_amendment,
+    require_reason,
+    with_near_misses,
+)
 from labbench.catalog.editions import find_edition
 from labbench.catalog.models import register
 from labbench.reports.amendments import Amendment
@@ -84,14 +90,16 @@ def list_cases(lab: TheLab, name: str, paging: Paging, family: str | None = None
 class NewAmendment(Body):
     reason: str = ""
     keys: Annotated[dict[str, str], Field(description="By case: its `expected`, as the case's route gives it.")] = {}
+    accept: Annotated[list[str], Field(description="Near misses to accept, each as CASE or RUN:CASE.")] = []
     dry_run: StrictBool = False
 
 
 @router.post("/editions/{name}/amendments", tags=["editions"])
 def amend(lab: TheLab, name: str, new: NewAmendment, progress: UntilShutdown) -> Amendment:
-    """Without `keys`, it only brings in this labbench's judges."""
+    """Without `keys` and `accept`, it only brings in this labbench's judges."""
     if not new.dry_run:
         require_reason(new.reason)
     edition = find_edition(lab, name)
-    draft = draft_amendment(lab, edition, corrected_by_hand(lab, edition, new.keys), new.reason, progress)
+    corrected = with_near_misses(lab, edition, corrected_by_hand(lab, edition, new.keys), new.accept)
+    draft = draft_amendment(lab, edition, corrected, new.reason, progress)
     return draft.preview if new.dry_run else apply_amendment(lab, draft)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,7 +12,7 @@ from db.jobs import Job
 from db.runs import Run, Slot
 from db.tables import RUN_TABLES
 from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
-from families import Family, for_each_case, kind_of, suggest
+from families import Case, Family, for_each_case, kind_of, suggest
 from hardware import heavy_work
 from judges import Sandboxes
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
@@ -53,6 +54,51 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str]) -> li
             )
         changed[family.name, case.id] = with_key(case, text)
     return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in plan.families]
+
+
+def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]) -> list[Family]:
+    """With near misses among their right answers. Each is CASE, for those of every official run, or RUN:CASE."""
+    names = {case_name(f.name, c.id, families=len(families)): (f, c) for f in families for c in f.cases}
+    with lab.db.read() as connection:
+        found = [
+            (run.name, slot, near)
+            for run in runs.listed(connection, "official", edition_id=edition.id)
+            if run.void_reason is None
+            for slot, row in runs.verdicts(connection, run, edition.amendment).items()
+            if (near := (row.detail or {}).get("near_miss"))
+        ]
+    changed: dict[tuple[str, str], Case] = {}
+    for written in chosen:
+        run, _, name = ("", "", written) if written in names else written.partition(":")
+        if name not in names:
+            raise NotFoundError(f"{edition.name} has no case {written!r}. {suggest(written, names)}")
+        family, case = names[name]
+        place, accepting = (family.name, case.id), kind_of(family.terms.kind).accepting
+        misses = [near for of_run, slot, near in found if slot[:2] == place and run in ("", of_run)]
+        if not (misses and accepting):
+            raise BadInputError(f"{written} has no near miss. `labbench show RUN` lists those of a run.")
+        changed[place] = reduce(accepting, misses, changed.get(place, case))
+    return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in families]
+
+
+def require_no_reversal(lab: Lab, edition: Edition, corrected: Sequence[Family]) -> None:
+    """A file knows nothing of the amendments that were made without it."""
+    with lab.db.read() as connection:
+        now = editions.content(connection, edition)
+        hashes = {each.key_hash for each in editions.amendments(connection, edition)} - {edition.key_hash}
+        earlier = [editions.content(connection, replace(edition, key_hash=each)) for each in hashes]
+    undone = [
+        case_name(families[0].name, new.id, families=len(now.families))
+        for families in zip(*(p.families for p in (with_keys_from(now, corrected), now, *earlier)), strict=True)
+        for new, current, *were in zip(*(family.cases for family in families), strict=True)
+        if not new.has_key_of(current) and new.reverses(current, were)
+    ]
+    if undone:
+        raise ConflictError(
+            f"That would undo what an earlier amendment corrected in: {', '.join(undone[:10])}"
+            f"{' and more' * (len(undone) > 10)}. Make those corrections in your files too, or add --revert to undo "
+            f"them. `labbench edition show {edition.name}` lists the amendments."
+        )
 
 
 def draft_amendment(

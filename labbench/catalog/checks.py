@@ -95,7 +95,7 @@ def preview(family: Family, case_id: str | None) -> Preview:
     requests = {case.id: next(kind.converse(terms, case)) for case in family.cases}
     contents = [[message["content"] for message in request.messages] for request in requests.values()]
     prompts = [_count("\n\n".join(map(text_of, each))) for each in contents]
-    answers = {case.id: _count(kind.reference(case)[0].text) for case in family.cases}
+    answers = {case.id: sum(_count(each.text) for each in kind.reference(case)[:1]) for case in family.cases}
     shown = by_id[case_id] if case_id else family.cases[0]
     warnings = doubts_about(family)
     if tight := [name for name, tokens in answers.items() if tokens > requests[name].max_output_tokens]:

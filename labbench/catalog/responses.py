@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator
 
 from editions import Plan, check_plan
 from families import (
@@ -21,7 +21,7 @@ from families import (
     validate,
 )
 from families.kinds import code
-from judges import Outcome, SandboxError, Sandboxes, Tally, Verdict, exact_json
+from judges import Outcome, SandboxError, Sandboxes, Tally, ToolCall, Verdict, exact_json
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.text import Printable
@@ -52,9 +52,17 @@ class Judged(StageResults):
     cases: list[JudgedCase]
 
 
+class _Call(BaseModel):
+    name: str
+    arguments: Annotated[str, BeforeValidator(lambda v: v if isinstance(v, str) else exact_json.dumps(v))] = "{}"
+
+
 class _Response(BaseModel):
     id: str
     content: object
+    tool_calls: list[
+        Annotated[_Call, BeforeValidator(lambda v: v.get("function", v) if isinstance(v, dict) else v)]
+    ] = []
     finish_reason: str | None = None
     turn: Annotated[int, Field(ge=0, le=1)] = 0
 
@@ -119,6 +127,7 @@ def read_responses(family: Family, file: Path) -> dict[str, list[Answer]]:
     answers: dict[str, list[Answer]] = {}
     for place, line in read_json_lines(file):
         is_sample = "task_id" in line and "id" not in line
+        line = {"content": None} | line | {"tool_calls": line["tool_calls"] or []} if "tool_calls" in line else line
         response = validate(_Response, {"id": line["task_id"], "content": ""} if is_sample else line, place)
         if response.id not in known:
             raise BadInputError(f"{place}: {family.name} has no case {response.id!r}. {suggest(response.id, known)}")
@@ -130,7 +139,9 @@ def read_responses(family: Family, file: Path) -> dict[str, list[Answer]]:
         if not isinstance(response.content, str | None):
             raise BadInputError(f"{place}: content must be the reply's text, as a JSON string.")
         files = _sample_files(known[response.id], validate(_Sample, line, place), place) if is_sample else None
-        earlier.append(Answer(response.content or "", why_cut_off(response.finish_reason or ""), files=files))
+        calls = [ToolCall("", call.name, call.arguments) for call in response.tool_calls]
+        cut_off = why_cut_off(response.finish_reason or "")
+        earlier.append(Answer(response.content or "", cut_off, files=files, tool_calls=calls))
     return answers
 
 

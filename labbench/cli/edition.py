@@ -7,9 +7,16 @@ from typing import Annotated
 import typer
 
 from db import editions
-from editions import Edition, Plan, bundled_editions
+from editions import Edition, Plan, bundled_editions, with_keys_from
 from labbench.base.errors import BadInputError
-from labbench.catalog.amendments import PendingAmendment, apply_amendment, draft_amendment, require_reason
+from labbench.catalog.amendments import (
+    PendingAmendment,
+    apply_amendment,
+    draft_amendment,
+    require_no_reversal,
+    require_reason,
+    with_near_misses,
+)
 from labbench.catalog.editions import find_edition, find_or_freeze_bundled, freeze_edition, freeze_numbered
 from labbench.catalog.families import families_from, plan_from
 from labbench.cli import options
@@ -100,6 +107,11 @@ def amend(
         str | None,
         typer.Option("--file", metavar="FILE", help="Take the families from an edition file or a bundled one."),
     ] = None,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[RUN:]CASE", help="Accept this case's near misses, for all models. May be repeated."),
+    ] = None,
+    revert: Annotated[bool, typer.Option("--revert", help="Let the files undo earlier amendments.")] = False,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong. It stays on record.")] = "",
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -121,6 +133,12 @@ def amend(
             corrected = plan_from(file, lab.settings, progress, seed=seed, table=table).families
         else:
             corrected = families_from(family or (), lab.settings, progress, seed=seed, table=table)
+        if corrected and not revert:
+            require_no_reversal(lab, edition, corrected)
+        if accept:
+            with lab.db.read() as connection:
+                plan = with_keys_from(editions.content(connection, edition), corrected)
+            corrected = with_near_misses(lab, edition, plan.families, accept)
         draft = draft_amendment(lab, edition, corrected, reason, progress)
     settle(lab, draft, dry_run=dry_run, yes=yes, as_json=as_json)
 

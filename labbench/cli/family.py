@@ -29,7 +29,9 @@ app.add_typer(family_app, name="family")
 @family_app.command()
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which names the family.")],
-    kind: Annotated[str | None, typer.Option(help="fields (the default), code, quality or agentic.")] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="fields (the default), labels, text, sql, calls, code, quality or agentic.")
+    ] = None,
     source: Annotated[
         str | None,
         typer.Option("--from", metavar="FAMILY", help="Copy this bundled family, with its cases written out."),

@@ -18,7 +18,7 @@ _SHOWN_CHARACTERS = 2400
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=options.TableCommand)
 @options.with_table_options
 def check(
     family: options.FamilyArgument,

@@ -18,7 +18,7 @@ from labbench.views.phrases import finding_lines, points_text, reason_text, scor
 app = typer.Typer()
 
 
-@app.command()
+@app.command(cls=options.TableCommand)
 @options.with_table_options
 def judge(
     family: options.FamilyArgument,

@@ -1,9 +1,11 @@
 """Arguments and options that several commands share."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from inspect import Signature, signature
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -41,7 +43,9 @@ Place = Annotated[
         "--machine", metavar="NAME|any|all", help="With PostgreSQL. Default: this one if it has a worker, else any."
     ),
 ]
-Require = Annotated[bool, typer.Option("--require", help="Exit with 3 unless every criterion is met.")]
+Require = Annotated[
+    bool, typer.Option("--require", help="Exit with 3 unless every family was tested, and its criterion is met.")
+]
 Unconfined = Annotated[
     bool,
     typer.Option("--unconfined", help="If the sandbox cannot start, run model-written code without it. Dangerous."),
@@ -72,7 +76,8 @@ NoMetadata = Annotated[bool, typer.Option("--no-metadata", help="Leave out versi
 
 
 Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Of text files that are not UTF-8, such as windows-1252.")
+    str | None,
+    typer.Option(metavar="NAME", help="The encoding of text files that are not UTF-8, such as windows-1252."),
 ]
 TableOptions = dict[str, Any]
 """Those that were given, under their keys in `family.toml`."""
@@ -99,7 +104,9 @@ def _option(metavar: str, meaning: str) -> Any:
 def _table_options(
     column: Annotated[
         list[str] | None,
-        _option("ROLE=TITLE", "The column for prompt, expected, expected.FIELD, attachment, id or weight."),
+        _option(
+            "ROLE=TITLE", "The column for prompt, expected[.FIELD], accept[.FIELD], attachment, id, weight or tags."
+        ),
     ] = None,
     decimal: Annotated[str | None, _option("point|comma", "The decimal mark, as in 1.234.")] = None,
     dates: Annotated[str | None, _option("dmy|mdy|ymd", "The order of a date, as in 03/04/2026.")] = None,
@@ -107,6 +114,13 @@ def _table_options(
     sheet: Annotated[str | None, _option("NAME", "The sheet that holds the cases.")] = None,
     encoding: Encoding = None,
     instructions: Annotated[str | None, _option("TEXT", "What the model is told for every case.")] = None,
+    labels: Annotated[
+        list[str] | None, _option("[FIELD]", "The answers in this column are a closed list, which the model is told.")
+    ] = None,
+    blank: Annotated[
+        str | None, _option("null|unknown", "A row with no answer: null is the right one, or the row is left out.")
+    ] = None,
+    attachments: Annotated[str | None, _option("DIR", "The folder of the attached files, if not the table's.")] = None,
 ) -> TableOptions:
     titles: dict[str, list[str]] = {}
     for written in column or ():
@@ -115,12 +129,22 @@ def _table_options(
             raise BadInputError(f"--column is {written!r}. Write ROLE=TITLE, as in --column prompt=Question.")
         titles.setdefault(role.strip(), []).append(title)
     given = {"column": titles, "decimal": decimal, "dates": dates, "as_text": as_text, "sheet": sheet}
-    return {
-        key: value for key, value in (given | {"encoding": encoding, "instructions": instructions}).items() if value
-    }
+    given |= {"encoding": encoding, "instructions": instructions, "blank": blank, "attachments": attachments}
+    return {key: value for key, value in (given | {"labels_from": labels}).items() if value}
 
 
-class ManyFamilies(TyperCommand):
+class TableCommand(TyperCommand):
+    """Lets `--labels` go without a value. A word after it that names a file or a folder is no field."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled = [
+            "--labels=" if word == "--labels" and (after.startswith("-") or os.path.lexists(after)) else word
+            for word, after in pairwise([*args, "-"])
+        ]
+        return super().parse_args(ctx, spelled)
+
+
+class ManyFamilies(TableCommand):
     """Lets `--family a b` stand for `--family a --family b`, as a shell pattern needs."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -56,7 +56,8 @@ def status_of(report: Report, *, require: bool) -> int:
     verdicts = {result.verdict for result in report.results}
     if "incomplete" in verdicts:
         return 1
-    return 3 if require and ("meets" not in verdicts or not verdicts <= {"meets", "omitted"}) else 0
+    is_proved = verdicts == {"meets"} and all(result.advice for result in report.results)
+    return 3 if require and not is_proved else 0
 
 
 @contextmanager

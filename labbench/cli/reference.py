@@ -28,7 +28,7 @@ def _blocks(command: Any, name: str) -> Iterator[str]:
     for paragraph in command.help.split("\n\n"):
         # A paragraph that starts with this mark keeps its lines.
         yield f"```{paragraph[1:]}\n```" if paragraph.startswith("\b") else " ".join(paragraph.split())
-    if rows := [f"| `{_spelled(each)}` | {_meaning(each)} |" for each in parameters if _meaning(each)]:
+    if rows := [f"| `{_cell(_spelled(each))}` | {_cell(_meaning(each))} |" for each in parameters if _meaning(each)]:
         yield "\n".join(["| Argument or option | Meaning |", "|---|---|", *rows])
 
 
@@ -36,7 +36,11 @@ def _spelled(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         return str(parameter.metavar)
     value = "" if parameter.is_flag else parameter.metavar or parameter.name.upper()
-    return f"{', '.join(parameter.opts)} {value}".strip().replace("|", "\\|")
+    return f"{', '.join(parameter.opts)} {value}".strip()
+
+
+def _cell(text: str) -> str:
+    return text.replace("|", "\\|")
 
 
 def _meaning(parameter: Any) -> str:

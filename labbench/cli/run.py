@@ -60,7 +60,7 @@ def run(
     *,
     table: options.TableOptions,
 ) -> None:
-    """Make each model's official pass through an edition, or show the stored one."""
+    """Run each model on an edition or on your own cases. If that run is stored already, show it."""
     if (edition is None) == (not family):
         raise BadInputError("Give either --edition NAME or --family PATH. To try a model out: --edition smoke")
     if edition and seed is not None:
@@ -90,6 +90,6 @@ def void(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It is shown wherever the run is listed.")],
     as_json: options.Json = False,
 ) -> None:
-    """Void a run, for good. It stays listed, and the same pass can be made again."""
+    """Void a run permanently. It stays listed, and the same pass can be made again."""
     record = void_run(Lab(), run, reason)
     show_json(record) if as_json else show(f"{record.run} is void. Asking for the same pass now makes a new run.")

@@ -68,6 +68,9 @@ def list_schedules(as_json: options.Json = False) -> None:
             for each in found
         ]
         show_table(("Id", "Edition", "Mode", "When", "Window", "Models", "Last firing"), rows)
+        for each in found:
+            if each.problem:
+                show(f"Schedule {each.id} queues nothing. {each.problem}")
     else:
         show("There are no schedules. Add one with: labbench schedule add --edition NAME --cron '0 22 * * *'")
 

@@ -1,5 +1,6 @@
 """The command that shows a run case by case, or one case in full."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -52,6 +53,11 @@ def _show_run(run: RunRecord, cases: list[CaseRecord]) -> None:
     ]
     show_table(("Case", "Outcome", "Reason", "Fixes"), rows)
     output.show("")
+    if near := [case for case in cases if case.near_miss]:
+        show_table(("Near miss", "Reason"), [(case.id, case.reason) for case in near])
+        accept = shlex.join(["--accept", f"{run.run}:{near[0].id}"])
+        advice = f"To accept one for all models: labbench edition amend {run.edition} {accept} --reason TEXT\n"
+        output.show(advice if run.kind == "official" else "")
     output.show_sections(findings(run))
     for note in run.notes:
         output.show(f"{note.at:%Y-%m-%d %H:%M} UTC, {note.kind}: {note.text}")

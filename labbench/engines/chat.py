@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 from httpx2 import Response
@@ -48,6 +49,8 @@ class Chat:
         started = time.monotonic()
         try:
             reply, room = self._send(body)
+            if self.dialect.has_envelope(request):
+                reply = replace(reply, reported={**reply.reported, "envelope": True})
             return mark_limits(
                 with_text_calls(reply) if request.tools and self._calls_in_text else reply,
                 request,

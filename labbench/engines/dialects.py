@@ -1,12 +1,14 @@
 """The body of a chat request. Each server is sent only the fields that it documents."""
 
 import base64
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from db.facts import Applied
 from families import Request
 from labbench.base.errors import BadInputError
+from labbench.engines.reply import ENVELOPE
 from labbench.models.settings import Asking, Sampling, Server
 
 BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final answer now.\n"
@@ -78,10 +80,25 @@ class Dialect:
             body |= {"cache_prompt": turn > 0, "return_progress": True}
         if request.tools:
             body["tools"] = list(request.tools)
-        if (self.settings.constrain_output or request.is_constrained) and request.schema:
-            schema = {"name": "answer", "strict": True, "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if schema := self.schema(request):
+            named = {"name": "answer", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
         return body
+
+    def schema(self, request: Request) -> Mapping[str, Any] | None:
+        """The one that the server is to enforce."""
+        if not (request.schema and (self.settings.constrain_output or request.is_constrained)):
+            return None
+        if self.server != "openai" or request.schema.get("type") == "object":
+            return request.schema
+        # OpenAI takes only an object.
+        properties = {ENVELOPE: request.schema}
+        return {"type": "object", "properties": properties, "required": [ENVELOPE], "additionalProperties": False}
+
+    def has_envelope(self, request: Request) -> bool:
+        """Whether the answer comes inside JSON that the case did not ask for: a label in quotes, or an object."""
+        schema = self.schema(request)
+        return schema is not None and (schema is not request.schema or "enum" in schema)
 
     def _messages(self, request: Request) -> list[Any]:
         messages = [{**message, "content": _content(message["content"], request)} for message in request.messages]

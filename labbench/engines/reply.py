@@ -3,14 +3,16 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from judges import MAX_REPLY_CHARS, has_reasoning
+from judges import MAX_REPLY_CHARS, drop_reasoning, exact_json, has_reasoning
 from labbench.base.errors import FaultError
 
 TOO_LONG = "too_long"
 """Our own finish reason, for a reply that we hung up on."""
+ENVELOPE = "answer"
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 # Signed or encrypted reasoning, which its server wants back with the results of the calls.
@@ -144,6 +146,17 @@ class Assembly:
         if text:
             self._text[part].append(text)
             self.characters += len(text)
+
+
+def answer_text(reply: Any) -> str:
+    """Of a reply, fresh or stored: its content, without the envelope that our own constraint put it in."""
+    content: str = reply.content
+    with suppress(ValueError):
+        value = exact_json.loads(drop_reasoning(content) or "") if reply.reported.get("envelope") else None
+        value = value.get(ENVELOPE) if isinstance(value, dict) else value
+        if isinstance(value, str | list):
+            return value if isinstance(value, str) else exact_json.dumps(value)
+    return content
 
 
 def to_send_back(reply: Any) -> dict[str, Any]:

@@ -55,5 +55,5 @@ def _tried(case: CaseDetail) -> Tried:
 
 
 def _said(turn: Turn) -> str:
-    calls = (f"> {call.name} {call.arguments}\n{call.result}" for call in turn.calls if call.result is not None)
+    calls = (f"> {call.name} {call.arguments}\n{call.result or ''}".rstrip() for call in turn.calls)
     return "\n".join(filter(None, [turn.content, *calls]))

@@ -19,6 +19,7 @@ from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models.folders import new_weights
 from labbench.queue import cron, job_queue, placement
+from labbench.runs.loop import require_same_judges
 
 _log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ def carry_out(lab: Lab, progress: Progress) -> None:
                 schedules.close_firing(connection, schedule, earlier, f"Missed, and made up for on {day}.")
             try:
                 with connection.begin_nested():
+                    require_same_judges(editions.get(connection, schedule.edition_id))
                     act = _fill if schedule.mode == "fill" else _repeat
                     summary = " ".join(
                         [*act(lab, connection, replace(schedule, machine=place), day, candidates), *remarks]

@@ -6,13 +6,14 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
-from db import models, schedules
+from db import editions, models, schedules
 from db.schedules import Mode, Schedule
 from families import suggest
 from labbench.base.errors import BadInputError, NotFoundError
 from labbench.catalog.editions import find_or_freeze_bundled
 from labbench.lab import Lab
 from labbench.queue import cron, placement
+from labbench.runs.loop import why_it_needs_amending
 
 _Text = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 _LONGEST_BASE_NAME = 89  # leaves room for the date
@@ -42,6 +43,8 @@ class ScheduleRecord(NewSchedule):
     next_at: datetime | None
     firings: list[Firing]
     """The latest, newest first."""
+    problem: str | None
+    """What keeps it from queueing anything, with the remedy."""
 
 
 def add_schedule(lab: Lab, new: NewSchedule) -> ScheduleRecord:
@@ -96,4 +99,5 @@ def schedule_record(connection: Connection, schedule: Schedule) -> ScheduleRecor
         **{name: getattr(schedule, name) for name in ("id", "mode", "cron", "timezone", "window", "models", "machine")},
         next_at=next((moment for _, moment in upcoming), None),
         firings=fired,
+        problem=why_it_needs_amending(editions.get(connection, schedule.edition_id)),
     )

@@ -30,6 +30,8 @@ class CaseRecord(BaseModel):
     stage: str | None = None
     fixes: list[str] = []
     points: float | None = None
+    near_miss: PrintableData | None = None
+    """By field, and as JSON text: the values that lost the case, and that a person might accept."""
 
 
 class EarlierVerdict(BaseModel):
@@ -110,7 +112,8 @@ class RunCases:
     def _record(self, task: Task, verdict: Row[Any] | None) -> CaseRecord:
         place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
         if verdict:
-            return CaseRecord(**verdict._asdict() | place | {"fixes": verdict.fixes.split()})
+            derived = {"fixes": verdict.fixes.split(), "near_miss": (verdict.detail or {}).get("near_miss")}
+            return CaseRecord(**verdict._asdict() | place | derived)
         if fault := self._faults.get(task.slot):
             return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
         return CaseRecord(**place, outcome=None, reason="no verdict yet")

@@ -15,6 +15,8 @@ from families import Terms, kind_of
 from judges import Outcome
 from labbench.lab import Tariff
 from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
+from labbench.reports.breakdown import Breakdown, breakdown_of
+from labbench.reports.caveats import Caveats, caveats_of
 from labbench.reports.costs import Costs, costs_of, energy_wh, ratio
 from labbench.reports.machines import Smallest, smallest_machines
 from labbench.reports.outlines import outline_of
@@ -76,7 +78,7 @@ class _Figures(BaseModel):
     tool_use: ToolUse | None
 
 
-class Result(Series, StageResults, Costs, Advice, _Figures):
+class Result(Series, StageResults, Breakdown, Caveats, Costs, Advice, _Figures):
     pass
 
 
@@ -113,7 +115,9 @@ def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Se
         amendment=edition.amendment,
         results=results,
         voided=[Voided(run=run.name, model=run.model_name, reason=run.void_reason) for run in found if run.void_reason],
-        smallest_machines=smallest_machines(standing, ((e.run, e.family) for e in results if e.verdict == "meets")),
+        smallest_machines=smallest_machines(
+            standing, ((e.run, e.family) for e in results if e.verdict == "meets" and e.advice)
+        ),
         **tariff._asdict(),
     )
 
@@ -129,6 +133,9 @@ def results_of(connection: Connection, official: Sequence[Run], edition: Edition
         found: dict[str, Any] = _figures(run, listing, family) | {"weights_hash": weights[run.model_hash]}
         if found["score"] is not None:
             found |= _advice(connection, run, edition, terms, family, found["verdict"])
+            found |= caveats_of(outline_of(connection, edition, terms.name))
+            found |= breakdown_of(connection, run, edition, terms.name)
+            found |= {"advice": None} if found["no_advice_because"] else {}
             found |= costs_of(family.measures, family.tally.outcomes[Outcome.CORRECT], prices[run.model_hash], tariff)
         if found["score"] is not None and terms.toolchain:
             maxima = outline_of(connection, edition, terms.name).maxima if terms.score == "points" else {}

@@ -23,8 +23,8 @@ def verdict_of(terms: Terms, tally: Tally) -> FamilyVerdict:
     """Of a family in which every case is judged."""
     if tally.outcomes[Outcome.INVALID]:
         return "invalid"
-    # Points for style elsewhere cannot make up for code that does not run.
-    if terms.score == "points" and tally.zeros:
+    # Points for style cannot make up for code that does not run, or that gives wrong results.
+    if terms.score == "points" and (tally.zeros or tally.stopped.total()):
         return "does_not_meet"
     return "meets" if score_of(tally) >= Fraction(terms.threshold) else "does_not_meet"
 

@@ -118,8 +118,9 @@ class Asker:
         self._forecast.add(task, reply)
         is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
         self._progress.phase.forecast_seconds = left
-        if is_first and left:
-            self._progress.tell(f"{self._store.run.model_name}: about {describe_time(left)} to go, at its first speed.")
+        if is_first and left and left >= 1:
+            name = self._store.run.model_name
+            self._progress.tell(f"{name}: about {describe_time(left)} to go, at the speed of its first reply.")
         for flag in set(flags) - self._flags_noted:
             self._flags_noted.add(flag)
             self._store.note(flag, FLAGS[flag])

@@ -23,7 +23,7 @@ from families import (
 )
 from families.kinds import variants
 from judges import Outcome, Sandboxes, ToolCall, Verdict
-from labbench.engines.reply import to_send_back
+from labbench.engines.reply import answer_text, to_send_back
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +164,9 @@ def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
 def answer_in(reply: Any) -> Answer:
     """From a reply, fresh or stored."""
     calls = [ToolCall(**call) for call in reply.tool_calls or ()]
-    return Answer(reply.content, reply.cut_off, reply.out_of_context, tool_calls=calls, send_back=to_send_back(reply))
+    return Answer(
+        answer_text(reply), reply.cut_off, reply.out_of_context, tool_calls=calls, send_back=to_send_back(reply)
+    )
 
 
 def stored_answer(row: Any) -> Answer:

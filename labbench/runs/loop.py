@@ -53,12 +53,18 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
 
 
 def require_same_judges(edition: Edition) -> None:
+    if problem := why_it_needs_amending(edition):
+        raise BadInputError(problem)
+
+
+def why_it_needs_amending(edition: Edition) -> str | None:
     command = "study amend FILE" if edition.is_study else f"edition amend {edition.base or edition.name}"
     for frozen, current in outdated_judges(edition).items():
-        raise BadInputError(
+        return (
             f"{edition.name} was judged by {frozen}, and this labbench has {current}. Their verdicts must not share a "
             f"table. Judge its replies again, with no inference: labbench {command} --reason 'upgrade to {current}'"
         )
+    return None
 
 
 def _check_toolchains(to_ask: Sequence[Terms], sandboxes: Sandboxes, progress: Progress) -> None:

@@ -86,7 +86,9 @@ def stage_lines(results: StageResults) -> list[str]:
     if results.zero_cases:
         lines.append(f"no points in {results.zero_cases} of its cases, so no total can meet the criterion")
     if stops := [f"{stage.stopped} at {stage.name}" for stage in results.stages or () if stage.stopped]:
-        lines.append(f"stopped: {', '.join(stops)}")
+        lines.append(
+            f"stopped: {', '.join(stops)}" + ", and code that fails cannot meet the criterion" * bool(results.grade)
+        )
     if extended := results.extended:
         lines.append(f"base {extended.base:.1f}, extended {extended.plus:.1f}, a drop of {extended.drop:.1f}")
     if (second := results.second_iteration) and second.judged:

@@ -133,17 +133,19 @@ class _Sheet:
             terms=[fact(state(name), meaning) for name, meaning in _ADVICE.items()],
             tables=tables,
             notes=notes(
-                "† Too few cases to be sure: others of the same kind could give the opposite verdict." * is_unsure
+                "† Too few cases to be sure of the advice: other cases could give the opposite verdict." * is_unsure,
+                *dict.fromkeys(f"{each.family}: {said}" for each in results for said in each.caveats),
             ),
         )
 
     def scores(self) -> Section:
         def cells(result: Result) -> list[Cell]:
             outcomes = counts(result.outcomes | {"not asked": result.not_asked})
+            near = [count(result.near_misses, "near miss", "near misses")] if result.near_misses else []
             return [
                 state(result.verdict),
                 "-" if result.score is None else f"{score_text(result.score)} / {result.threshold:g}",
-                "lacks a needed capability" if result.verdict == "omitted" else outcomes,
+                "lacks a needed capability" if result.verdict == "omitted" else Text(outcomes, near),
                 Text("", tone=state(result.advice or "").tone, marks=_score_marks(result)),
                 interval_text(result.interval),
             ]
@@ -169,7 +171,7 @@ class _Sheet:
         )
 
     def losses(self) -> Section:
-        first = next((each for each in self.scored if each.next_diagnostic), None)
+        first = min((each for each in self.scored if each.next_diagnostic), key=lambda e: e.score or 0, default=None)
 
         def cells(result: Result) -> list[Cell]:
             repair = [
@@ -188,7 +190,7 @@ class _Sheet:
         return Section(
             "losses",
             "Where the lost cases went",
-            intro="The full bar is all of a family's cases. Losses other than wrong content can often be mended by a "
+            intro="The full bar is all of a family's cases. Losses other than wrong content can often be fixed by a "
             "setting. “Rescued” cases were right only after repair.",
             legend=[Text(meaning, marks=[Mark("band", cause, 0, 100)]) for cause, meaning in _CAUSES.items()],
             tables=[self._table("Losses", columns, self.scored, cells)],
@@ -272,6 +274,8 @@ def _size(result: Result) -> str:
 
 
 def _decision(result: Result) -> Text:
+    if result.no_advice_because:
+        return Text("no advice", [result.no_advice_because], "plain")
     if result.advice is None:
         text, why = _UNSCORED[result.verdict]
         return Text(text, [why], "plain")

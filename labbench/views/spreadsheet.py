@@ -19,7 +19,16 @@ _NOT_TEXT = re.compile(
 
 
 def as_csv(report: Report) -> str:
-    nested = {"outcomes", "interval", "lost", "tool_use", *StageResults.model_fields, *Series.model_fields}
+    nested = {
+        "outcomes",
+        "interval",
+        "lost",
+        "tool_use",
+        "caveats",
+        "unjudged_fields",
+        *StageResults.model_fields,
+        *Series.model_fields,
+    }
     records = [
         {"edition": report.edition, **result.model_dump(exclude=nested), **result.outcomes}
         | {"flags": " ".join(result.flags), "stages": "; ".join(stage_lines(result)), "grade": result.grade}
@@ -27,6 +36,7 @@ def as_csv(report: Report) -> str:
         | {f"interval_{end}": result.interval and getattr(result.interval, end) for end in Interval.model_fields}
         | {f"lost_to_{cause}": result.lost and getattr(result.lost, cause) for cause in Lost.model_fields}
         | {name: result.tool_use and getattr(result.tool_use, name) for name in ToolUse.model_fields}
+        | {"caveats": " ".join(result.caveats), "unjudged_fields": " ".join(result.unjudged_fields)}
         | {"currency": report.currency, "amendment": report.amendment}
         for result in report.results
     ]

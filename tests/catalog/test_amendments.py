@@ -183,18 +183,18 @@ def test_a_running_job_holds_off_amending_and_voiding(either_database, slipped, 
 
 def test_a_new_judge_takes_an_amendment_before_any_further_run(slipped, bench, run, endpoint, monkeypatch):
     fields = kind_of("fields")
-    monkeypatch.setitem(KINDS, "fields", replace(fields, judge_version="fields-2"))
+    monkeypatch.setitem(KINDS, "fields", replace(fields, judge_version="newer"))
     for arguments in (
         ["run", "new", "--base-url", endpoint.url, "--edition", "e"],
         ["diagnose", "official-1", "--set=retries=1"],
     ):
         assert "labbench edition amend e" in bench.error(*arguments)
     assert endpoint.requests == []
-    assert bench.json("edition", "amend", "e", "--reason", "An upgrade.")["judges"] == {"fields-1": "fields-2"}
+    assert bench.json("edition", "amend", "e", "--reason", "An upgrade.")["judges"] == {fields.judge_version: "newer"}
     run(adds, "new")
     with bench.lab().db.read() as connection:
         columns = tables.RUN_TABLES["official"].verdicts.c["amendment", "judge_version"]
-        assert set(connection.execute(select(*columns))) == {(0, "fields-1"), (1, "fields-2")}
+        assert set(connection.execute(select(*columns))) == {(0, fields.judge_version), (1, "newer")}
 
 
 def test_run_points_to_an_amendment_when_only_answers_changed(bench, endpoint):
@@ -245,7 +245,7 @@ def test_the_api_amends_a_key_given_as_text(slipped, bench):
 @pytest.mark.parametrize(("cell", "reply"), [('"1.190,50"', '"1.190,50"'), ("19%", "0.19"), ("", '""')])
 def test_the_spellings_of_a_corrected_answer_do_not_stay_correct(bench, run, cell, reply):
     family = bench.write("t.csv", f"id;prompt;expected.x\na;q;{cell}\nb;r;2,50\n")
-    bench.run("edition", "freeze", "e", "--family", family, status=0)
+    bench.run("edition", "freeze", "e", "--family", family, "--blank", "null", status=0)
     assert run(lambda _: f'{{"x": {reply}}}')["score"] == 50
     lab = bench.lab()
     edition = find_edition(lab, "e")
@@ -259,7 +259,7 @@ def test_the_spellings_of_a_corrected_answer_do_not_stay_correct(bench, run, cel
 
 @pytest.mark.parametrize("slip", ["1O2", ""])
 def test_a_slip_that_widened_the_form_can_be_amended_and_the_form_stays(bench, endpoint, slip):
-    command = ["run", "m", "--base-url", endpoint.url, "--family"]
+    command = ["run", "m", "--base-url", endpoint.url, "--blank", "null", "--family"]
     bench.json(*command, table(bench, c2=f"Add 2 and 100.,{slip}"))
     bench.json("edition", "amend", "sums-1", "--family", table(bench, **FIXED), "--reason", "x")
     assert scores(bench, "sums-1") == [100]

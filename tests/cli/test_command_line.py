@@ -13,12 +13,12 @@ from tests.support.optional import ROOT
     [
         ("run --family cases.csv starter", "Put the models first"),
         ("report office.toml", "edition freeze office.toml"),
-        ("run starter --family cases.csv", "the column 'accept' would be ignored"),
+        ("run starter --family cases.csv", "the column 'tolerance' would be ignored"),
         ("run starter --family folder", "has no cases.jsonl"),
     ],
 )
 def test_a_slip_gets_its_remedy(bench, arguments, remedy):
-    bench.write("cases.csv", "prompt,expected,accept\nHello?,yes,y\n")
+    bench.write("cases.csv", "prompt,expected,tolerance\nHow many?,2,1\n")
     bench.write("folder/family.toml", "")
     assert remedy in bench.error(*arguments.split())
 

@@ -15,11 +15,11 @@ PINNED = {
     ),
     "quick-1": (
         "30e4631e31c22747670a1220c0aa023c8fc962cc0afdeccad92bfa47c1bf6cdf",
-        "74d9a3ba4f1d5c2991b6c68f53c28614d9ef99ba868cd522bc3703c5089d6523",
+        "3c66668e16a100cce507f03c76b7250f38df2c0b5f7ae718acb819138a949534",
     ),
     "standard-1": (
         "8aeadd2e0d5746dde428e358b5fe4eee21fc7ca60ebeb0341865f174517fc199",
-        "715359745a31efe990b9658a923906e9963c2d2127044fbd419c0b89c6e788a4",
+        "67a33c4ca7c8c0cc7ef7659ad8fadb281116c6cc9057607e0940b3eb799b6ccd",
     ),
 }
 

@@ -93,7 +93,7 @@ GOOD = '{"id": "a", "prompt": "x", "expected": {"total": 1}}\n'
         ("f/cases.jsonl", GOOD + '{"id": "b", "prompt"\n', "cases.jsonl, line 2: not valid JSON"),
         ("f/cases.jsonl", GOOD + "\n" + GOOD, "line 3: the id 'a' is a duplicate, first used at"),
         ("f/cases.jsonl", '{"id": "a", "promt": "x", "expected": 1}', "unknown key 'promt'. Did you mean 'prompt'?"),
-        ("f/cases.jsonl", '{"id": "a", "prompt": "x"}', "line 1: 'expected' is missing"),
+        ("f/cases.jsonl", '{"id": "a", "prompt": "x"}', "line 1: the expected answer is empty"),
         ("f/cases.jsonl", '{"prompt": "x", "expected": {"a": 1, "a": 2}}', 'the key "a" has two different values'),
         ("f/cases.jsonl", '{"prompt": "x", "expected": 1, "weight": -1}', "weight is -1"),
         ("f/cases.jsonl", '{"prompt": "x", "expected": ""}', "the expected answer is empty"),

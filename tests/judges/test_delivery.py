@@ -88,7 +88,7 @@ def test_a_name_in_a_comment_stays_in_the_file():
         ("```bash\npip install f\n```", ONE, "no_delivery", "none of the files"),
         (f"<think>{A}", ONE, "no_delivery", "never ends"),
         ("```python\ndef f(): pass\n", ONE, "no_delivery", "truncated"),
-        (f"{A}\nOr:\n```python\ndef f(): return 1\n```", ONE, "no_delivery", "ambiguous"),
+        (f"{A}\nAnd:\n```python\ndef g(): return 1\n```", ONE, "no_delivery", "ambiguous"),
         (f"FILE: a.py\n{A}\nFILE: a.py\n{B}", ONE, "no_delivery", "ambiguous"),
         (f"FILE: a.py\n{A}", TWO, "no_delivery", "web/b.mjs"),
         ("FILE: a.py\n```diff\n+x\n```", ONE, "no_delivery", "a diff"),
@@ -102,6 +102,13 @@ def test_a_name_in_a_comment_stays_in_the_file():
 def test_what_cannot_be_run_is_told_apart(reply, order, outcome, words):
     verdict = read_delivery(reply, order)
     assert (verdict.outcome, words in verdict.reason) == (outcome, True)
+
+
+@pytest.mark.parametrize("name", ["", "FILE: a.py\n"])
+def test_the_last_version_counts_and_an_example_of_use_is_none(name):
+    final, example = "def f(): return 1\n", "```python\nprint(f())\n```"
+    delivery = read_delivery(f"{name}{A}\nBetter:\n{name}```python\n{final}```\nTo use it:\n{example}", ONE)
+    assert (delivery.files, "last_version" in delivery.fixes) == ({"a.py": final}, True)
 
 
 def test_an_existing_file_may_be_left_out_or_repeated_but_not_changed_unasked():

@@ -155,7 +155,8 @@ with workshop.open([], Limits(processes=8)) as box:
 """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        for name in ("judges", "psutil", "yaml", "pydantic", "pydantic_core", "annotated_types", "typing_inspection"):
+        needed = ("judges", "psutil", "regex", "yaml", "pydantic", "pydantic_core", "annotated_types")
+        for name in (*needed, "typing_inspection"):
             shutil.copytree(Path(find_spec(name).origin).parent, Path(folder, name))
         shutil.copy(find_spec("typing_extensions").origin, folder)
         user = "nobody" if is_root else None

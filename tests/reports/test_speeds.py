@@ -48,7 +48,7 @@ def test_speed_is_given_by_depth_with_its_spread_and_acceptance(bench, endpoint)
     assert (shallow["draft_acceptance"], deep["replies"], deep["generation"]) == (0.75, 0, None)
     assert re.search(r" 40\.0 \(25\.0 to 100\.0\) +75%", finished.out)
     assert re.match(r"speed-1: 4 cases, with about 1\d,000 tokens to read", finished.err)
-    assert finished.err.count("to go, at its first speed") == 1
+    assert "0 s to go" not in finished.err
 
 
 def test_a_repeated_task_is_no_measure_of_speed(bench):

@@ -208,7 +208,7 @@ class Bench:
         def spell(value):
             if isinstance(value, dict):
                 return "{" + ", ".join(f"{json.dumps(key)} = {spell(item)}" for key, item in value.items()) + "}"
-            return json.dumps(value, default=str)
+            return f"[{', '.join(map(spell, value))}]" if isinstance(value, list) else json.dumps(value, default=str)
 
         return self.write(file, "".join(f"{key} = {spell(value)}\n" for key, value in keys.items()))
 

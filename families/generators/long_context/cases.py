@@ -43,7 +43,7 @@ def assemble(
     count = max(3, min(10, length_tokens // 500))
     keys = [f"q{place}" for place in range(1, count + 1)]
     form = dict.fromkeys(keys, "")
-    system = describe_answer(schema_for(form, merge_shapes([form])))
+    system = describe_answer(schema_for(form, merge_shapes([form])), ())
     wording = wording_for(documents)
     # The questions depend on the documents, and the room for documents on the questions: guess, then correct.
     reserved = 120 + 60 * count

@@ -5,6 +5,7 @@ from pathlib import Path, PurePath
 
 from families.family import FamilyError
 from families.prompts import Part
+from families.readers import limits
 from families.readers.files import read_bytes
 from families.readers.html import Page, decode_page
 from families.readers.text import decode, unix_lines
@@ -28,11 +29,11 @@ def read_attachment(path: Path, remarks: list[str], encoding: str | None = None)
 
 
 def read_document(data: bytes, name: str, remarks: list[str], encoding: str | None) -> list[Part]:
-    parts = (
-        [part for part in _parts(data, name, remarks, encoding) if not isinstance(part, str) or part.strip()]
-        if data
-        else []
-    )
+    try:
+        found = _parts(data, name, remarks, encoding) if data else []
+    except RecursionError:
+        raise limits.too_deep(name) from None
+    parts = [part for part in found if not isinstance(part, str) or part.strip()]
     if not parts:
         raise FamilyError(f"{name} is empty. Attach the document itself.")
     return parts
@@ -66,6 +67,7 @@ def _parts(data: bytes, name: str, remarks: list[str], encoding: str | None) -> 
     if suffix in (".html", ".htm"):
         page = Page(decode_page(data, name, encoding))
         remarks += [f"{name}: its pictures are not shown."] if page.pictures else []
+        remarks += [f"{name}: struck-out text is not shown."] if page.has_struck_text else []
         return [page.text]
     return [_plain_text(data, name, encoding)]
 

@@ -1,9 +1,12 @@
 """A saved e-mail: its headers, its body and its own attachments."""
 
 import mimetypes
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from email import message_from_bytes, policy
+from email.errors import HeaderParseError
+from email.header import decode_header
 from typing import Any
 
 from families.family import FamilyError
@@ -12,6 +15,9 @@ from families.readers.html import Page
 from families.readers.text import decode, unix_lines
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+_WORD = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
+_ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD})*")
+_ENCODED_NAME = re.compile(r"""name="?(=\?[^";]+)""")
 _Reader = Callable[[bytes, str, list[str], str | None], list[Part]]
 
 
@@ -35,8 +41,23 @@ class _Mail:
         for header in (header for header in _HEADERS if header.lower() in raw):
             # The library would put a replacement mark for each byte that is not UTF-8.
             written = decode(raw[header.lower()].encode(errors="surrogateescape"), self.name, declared)
-            lines.append(f"{header}: {policy.default.header_fetch_parse('Subject', written)}")
+            lines.append(f"{header}: {self._header(written)}")
         return ["\n".join(lines), *self._content(message)]
+
+    def _header(self, written: str) -> str:
+        """The library knows fewer charsets than mail uses."""
+
+        def decoded(run: re.Match[str]) -> str:
+            pieces = decode_header(run[0])  # it joins neighbours, between which a letter may be split
+            return "".join(
+                decode(data, self.name, self.encoding, _known(charset)) if isinstance(data, bytes) else data
+                for data, charset in pieces
+            )
+
+        try:
+            return _ENCODED_WORDS.sub(decoded, re.sub(r"\r?\n(?=[ \t])", "", written)).strip()
+        except HeaderParseError:
+            return written
 
     def _content(self, part: Any) -> list[Part]:
         kind = part.get_content_type()
@@ -74,7 +95,9 @@ class _Mail:
         return unix_lines(decode(part.get_payload(decode=True) or b"", self.name, self.encoding, _charset(part)))
 
     def _attachment(self, part: Any) -> list[Part]:
-        title = part.get_filename() or f"unnamed{mimetypes.guess_extension(part.get_content_type()) or ''}"
+        written = next((found[1] for _, value in part.raw_items() if (found := _ENCODED_NAME.search(value))), "")
+        title = self._header(written) or part.get_filename()
+        title = title or f"unnamed{mimetypes.guess_extension(part.get_content_type()) or ''}"
         data = part.get_payload(decode=True) or b""
         if part.get_content_type() == "text/plain" and part.get_content_charset():
             data = self._text(part).encode()
@@ -90,6 +113,9 @@ class _Mail:
 
 
 def _charset(part: Any) -> str | None:
-    """Mail programs write us-ascii where they do not know."""
-    charset: str | None = part.get_content_charset()
-    return None if charset in ("us-ascii", "unknown-8bit") else charset
+    return _known(part.get_content_charset())
+
+
+def _known(charset: str | None) -> str | None:
+    """Mail programs write us-ascii where they do not know. A language may follow a star."""
+    return None if charset in (None, "us-ascii", "unknown-8bit") else str(charset).partition("*")[0]

@@ -1,30 +1,36 @@
 """A PDF page by page: its text where it has some, and otherwise its picture."""
 
 import re
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from families.family import FamilyError
 from families.prompts import MAX_IMAGE_SIDE, Image, Part
-from families.readers.attachments.pictures import encoded
-from families.readers.text import unix_lines
+from families.readers import limits
+from families.readers.attachments.pdf_layout import laid_out, strikes_on
+from families.readers.attachments.pictures import encoded, require_pixels
 
 _DOTS_PER_POINT = 150 / 72
 _STAMP_CHARS = 200
 """A scanner's stamp or a page number can be all the text that a scanned page has."""
 _OUTLINED_LETTERS = 200
+_STREAM = re.compile(rb">>\s*stream\r?\n")
+_PIECE_BYTES = 16_384
 _UNREADABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
 def read_pdf(data: bytes, name: str, remarks: list[str]) -> list[Part]:
+    _require_small_streams(data, name)
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
                 raise FamilyError(f"{name} is an XFA form, whose pages are not in the file. Print it to a new PDF.")
+            limits.require(name, len(document), limits.PAGES, "pages")
             document.init_forms()
-            pages = [_page(document, index, name, remarks) for index in range(len(document))]
+            pages = [_page(document, index, name, remarks, len(data) / len(document)) for index in range(len(document))]
             if document.count_attachments():
                 remarks.append(f"{name}: the files embedded in it are not shown.")
     except pdfium.PdfiumError as error:
@@ -39,13 +45,26 @@ def read_pdf(data: bytes, name: str, remarks: list[str]) -> list[Part]:
     ]
 
 
-def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str]) -> Part:
+def _require_small_streams(data: bytes, name: str) -> None:
+    """PDFium would unpack one of any size."""
+    for found in _STREAM.finditer(data):
+        unpacker, size = zlib.decompressobj(), 0
+        with suppress(zlib.error):
+            for start in range(found.end(), len(data), _PIECE_BYTES):
+                size += len(unpacker.decompress(data[start : start + _PIECE_BYTES]))
+                limits.require_bytes(name, size, limits.UNPACKED_BYTES, "unpacked in one part")
+                if unpacker.eof:
+                    break
+
+
+def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str], source_bytes: float) -> Part:
     with closing(document[index]) as page:
+        strikes = strikes_on(page)
         # What was typed into a form is not part of the page's text until it is flattened and loaded again.
         raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
     with closing(document[index]) as page:
-        # PDFium has two marks of its own for a hyphen at the end of a line.
-        text = re.sub("[\x02\ufffe]", "-", unix_lines(page.get_textpage().get_text_bounded())).strip()
+        shown, has_struck_text = laid_out(page, strikes)
+        text = " ".join(shown.split())
         kinds = [each.type for each in page.get_objects()]
         has_pictures = raw.FPDF_PAGEOBJ_IMAGE in kinds
         is_drawn = kinds.count(raw.FPDF_PAGEOBJ_PATH) > _OUTLINED_LETTERS or (has_pictures and _is_covered(page))
@@ -53,10 +72,13 @@ def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str
             return "[Blank page]" if len(document) > 1 else ""
         if not text or len(_UNREADABLE.findall(text)) * 5 > len(text) or (is_drawn and len(text) < _STAMP_CHARS):
             scale = min(_DOTS_PER_POINT, (MAX_IMAGE_SIDE - 1) / max(page.get_size()))
-            return encoded(page.render(scale=scale).to_pil().convert("RGB"))
+            for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+                require_pixels(name, picture.get_px_size())
+            return encoded(page.render(scale=scale).to_pil().convert("RGB"), source_bytes, is_lossy=has_pictures)
+    remarks += [f"{name}: struck-out text is not shown."] * has_struck_text
     if has_pictures and (remark := f"{name}: pictures on pages that have text are not shown.") not in remarks:
         remarks.append(remark)
-    return text
+    return shown
 
 
 def _is_covered(page: pdfium.PdfPage) -> bool:

@@ -1,19 +1,28 @@
 """A picture as every engine can take it: PNG or JPEG, upright, opaque and no larger than the limit."""
 
 import io
+from collections.abc import Iterator
+from typing import Any
 
 import PIL.Image
-from PIL import ExifTags, ImageOps, ImageSequence
+from PIL import ExifTags, ImageChops, ImageOps, ImageSequence
 
 from families.family import FamilyError
 from families.prompts import MAX_IMAGE_SIDE, Image
+from families.readers import limits
 
 _PHOTOGRAPHS = ("JPEG", "MPO")
+_GROWTH = 2
+_SMALL_BYTES = 16_000
+_FAINT_COLOUR = 24
 
 
 def read_picture(data: bytes, name: str, remarks: list[str]) -> list[Image]:
     try:
         with PIL.Image.open(io.BytesIO(data)) as picture:
+            frame_count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
+            limits.require(name, frame_count, limits.PAGES, "pages")
+            require_pixels(name, picture.size)
             picture.load()
             is_large = max(picture.size) > MAX_IMAGE_SIDE
             is_turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
@@ -24,19 +33,46 @@ def read_picture(data: bytes, name: str, remarks: list[str]) -> list[Image]:
                 return [Image.of(data, "image/png" if picture.format == "PNG" else "image/jpeg")]
             # The frames of a TIFF are the pages of a scan.
             frames = ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]
-            as_jpeg = picture.format in _PHOTOGRAPHS
-            return [encoded(_fitted(frame, name, remarks), as_jpeg=as_jpeg) for frame in frames]
-    except (OSError, ValueError, TypeError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
-        raise FamilyError(f"{name} is damaged, too large or not an image. Save it again as PNG or JPEG.") from None
+            share, is_lossy = len(data) / frame_count, picture.format in _PHOTOGRAPHS
+            return [encoded(_fitted(frame, name, remarks), share, is_lossy=is_lossy) for frame in frames]
+    except PIL.Image.DecompressionBombError:
+        require_pixels(name, (limits.PIXELS, 2))
+        raise
+    except (OSError, ValueError, TypeError, SyntaxError, EOFError):
+        raise FamilyError(f"{name} is damaged or is not an image. Save it again as PNG or JPEG.") from None
 
 
-def encoded(picture: PIL.Image.Image, *, as_jpeg: bool = False) -> Image:
-    file = io.BytesIO()
-    picture.save(file, "JPEG" if as_jpeg else "PNG", quality=92)
-    return Image.of(file.getvalue(), "image/jpeg" if as_jpeg else "image/png")
+def require_pixels(name: str, size: tuple[int, int]) -> None:
+    limits.require(name, size[0] * size[1], limits.PIXELS, "pixels in one image", "Save it at a lower resolution.")
+
+
+def encoded(picture: PIL.Image.Image, source_bytes: float, *, is_lossy: bool = False) -> Image:
+    """In the most faithful form that is at most twice as large as its source, or else in the smallest."""
+    tried = []
+    for form, options in _forms(picture, is_lossy=is_lossy):
+        form.save(file := io.BytesIO(), **options)
+        tried.append((file.getvalue(), options["format"]))
+        if file.tell() <= max(_GROWTH * source_bytes, _SMALL_BYTES):
+            break
+    data, name = min(tried, key=lambda each: len(each[0]))
+    return Image.of(data, "image/jpeg" if name == "JPEG" else "image/png")
+
+
+def _forms(picture: PIL.Image.Image, *, is_lossy: bool) -> Iterator[tuple[PIL.Image.Image, dict[str, Any]]]:
+    if not is_lossy:
+        yield picture, {"format": "PNG"}
+    for quality in (90, 75, 55):
+        yield picture, {"format": "JPEG", "quality": quality, "optimize": True}
+    # A black and white scan is far smaller than any JPEG of it. Four greys keep the edges of its letters.
+    grey = picture.convert("L")
+    if not any(ImageChops.difference(picture, grey.convert("RGB")).convert("L").histogram()[_FAINT_COLOUR:]):
+        levels = grey.point(lambda level: round(level / 85))
+        levels.putpalette([85 * level for level in range(4) for _ in "rgb"])
+        yield levels, {"format": "PNG", "bits": 2}
 
 
 def _fitted(frame: PIL.Image.Image, name: str, remarks: list[str]) -> PIL.Image.Image:
+    require_pixels(name, frame.size)
     picture = ImageOps.exif_transpose(frame)
     if picture.mode.startswith("I;16"):
         picture = picture.convert("I").point(lambda level: level / 256)  # a plain conversion clips to white

@@ -4,6 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 from zipfile import BadZipFile
 
@@ -13,11 +14,15 @@ from docx.oxml.parser import parse_xml
 
 from families.family import FamilyError
 from families.prompts import Part
+from families.readers import limits
+from families.readers.archives import Archive
 from families.readers.attachments.numbering import Numbering, W
 from families.readers.attachments.pictures import read_picture
 
 # A text box is stored twice, the second time as a fallback.
 _UNSEEN = ("del", "moveFrom", "Fallback", "pPr", "rPr", "instrText")
+_AROUND = ("header", "footer", "footnotes", "endnotes")
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _LEFT_OUT = {
     "comments": "its comments",
@@ -31,7 +36,10 @@ _LEFT_OUT = {
 
 def read_word(data: bytes, name: str, remarks: list[str]) -> list[Part]:
     try:
-        document = docx.Document(io.BytesIO(data))
+        archive = Archive(data, name)
+        markup = sum(each.file_size for member, each in archive.members.items() if member.endswith((".xml", ".rels")))
+        limits.require_bytes(name, markup, limits.DOCUMENT_XML_BYTES, "of text and formatting unpacked")
+        document = docx.Document(io.BytesIO(archive.repacked(_transitional)))
     except (OpcError, BadZipFile, zlib.error, KeyError, ValueError, SyntaxError, NotImplementedError):
         raise FamilyError(f"{name} is damaged, has a password or is not a .docx file. Save it again.") from None
     related: dict[str, list[Any]] = {}
@@ -39,9 +47,12 @@ def read_word(data: bytes, name: str, remarks: list[str]) -> list[Part]:
         if not relation.is_external:
             related.setdefault(relation.reltype.rpartition("/")[2], []).append(relation.target_part)
 
+    @cache
     def roots(kind: str) -> list[Any]:
         return [parse_xml(part.blob) for part in related.get(kind, ())]
 
+    if _drop_struck([document.element, *(root for kind in _AROUND for root in roots(kind))], document.styles.element):
+        remarks.append(f"{name}: struck-out text is not shown.")
     numbering = Numbering(roots("numbering"), document.styles.element)
     body = "\n".join(_blocks(document.element.body, numbering)).strip()
     if not body and "image" in related:
@@ -66,6 +77,34 @@ def read_word(data: bytes, name: str, remarks: list[str]) -> list[Part]:
         for kind in ("header", "footer")
     )
     return [*headers, *parts, *notes, *footers]
+
+
+def _transitional(member: str, content: bytes) -> bytes:
+    """Strict Open XML has the same elements under other namespaces, which the library does not know."""
+    return (
+        _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", content)
+        if member.endswith((".xml", ".rels"))
+        else content
+    )
+
+
+def _drop_struck(roots: list[Any], styles: Any) -> bool:
+    """Whether there was any. A run is struck out by its own setting, or else by its style or its paragraph's."""
+
+    def stated(holder: Any) -> bool | None:
+        marks = [each for tag in ("strike", "dstrike") for each in holder.iterfind(f"{W}rPr/{W}{tag}")]
+        return any(each.get(W + "val") not in ("0", "false", "off") for each in marks) if marks else None
+
+    def is_struck(run: Any) -> bool:
+        paragraph = next(run.iterancestors(W + "p"), run)
+        named = [*run.iterfind(f"{W}rPr/{W}rStyle"), *paragraph.iterfind(f"{W}pPr/{W}pStyle")]
+        return any(each.get(W + "val") in struck for each in named) if (own := stated(run)) is None else own
+
+    struck = {each.get(W + "styleId") for each in styles.iterfind(W + "style") if stated(each)}
+    found = [run for root in roots for run in root.iter(W + "r") if is_struck(run)]
+    for run in found:
+        run.getparent().remove(run)
+    return bool(found)
 
 
 def _blocks(parent: Any, numbering: Numbering) -> Iterator[str]:

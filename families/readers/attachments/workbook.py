@@ -23,7 +23,7 @@ def read_workbook(data: bytes, name: str, remarks: list[str]) -> str:
             lines = [" | ".join(map(_shown, row.cells)).rstrip(" |") for row in rows]
             texts.append("\n".join([f"[Sheet: {sheet.name}]", *lines] if sheet.name else lines))
     if zipfile.is_zipfile(BytesIO(data)):
-        members = zipfile.ZipFile(BytesIO(data)).namelist()
+        members = [each.replace("\\", "/") for each in zipfile.ZipFile(BytesIO(data)).namelist()]
         if any(member.startswith(("xl/drawings/", "xl/comments", "Pictures/", "Object ")) for member in members):
             remarks.append(f"{name}: its pictures, charts and comments are not shown.")
     return "\n\n".join(texts)

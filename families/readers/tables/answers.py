@@ -11,10 +11,10 @@ from typing import Any
 from families.family import FamilyError
 from families.readers.tables.cells import Cell
 from families.readers.tables.conventions import Convention, Spelling
-from families.readers.tables.numbers import written_number
 from families.readers.tables.options import TableOptions
 from judges import exact_json
 from judges.checks.dates import date_readings
+from judges.checks.numbers import written_number
 
 _TRUTH = dict.fromkeys(("true", "verdadero", "verdadeiro", "wahr", "vrai", "vero"), True) | dict.fromkeys(
     ("false", "falso", "falsch", "faux"), False
@@ -25,7 +25,10 @@ _ANY_CONVENTION = ""
 _NOT_A_NUMBER = re.compile(r"[-+]?(?:nan|inf|infinity|∞)", re.IGNORECASE)
 _SHORTENED = re.compile(r"\d[.,]\d{3,5}E\+(?:1[1-9]|[2-9]\d)")
 _CODE = re.compile(r"0[0-9]+")
-_DATE_TITLE = re.compile(r"(?<![a-z])(?:date|fecha|datum|deadline|vencimiento)(?![a-z])", re.IGNORECASE)
+_DATE_TITLE = re.compile(
+    r"(?<![a-z])(?:dat[ea]|dob|fecha|deadline|vencimiento|échéance|scadenza|birthday|expir[ey]s?)(?![a-z])|datum|(?-i:[a-z]Date)|_(?:on|at)$",
+    re.IGNORECASE,
+)
 _SURE_DATE = re.compile(r"\d{4}|[^\W\d]{3}")
 _DAY_COUNTS = range(25_569, 73_051)
 """The years 1970 to 2099, as a spreadsheet stores them."""
@@ -81,6 +84,7 @@ class AnswerReader:
         is_typed = not (column.is_text or has_codes) and column.is_mostly([*numbers, *others])
         if numbers:
             _check_finite(column)
+            _check_serials(column, numbers)
         if is_typed and numbers:
             self._check_numbers(column, numbers)
         typed = dates if column.is_mostly(dates) else numbers | others if is_typed else filled
@@ -95,7 +99,7 @@ class AnswerReader:
             elif index in dates:
                 read.append(Expected(dates[index].isoformat(), is_date=True))
             elif index in numbers:
-                read.append(_number(column, index, numbers[index], is_typed=is_typed))
+                read.append(_number(column, index, numbers[index], self.decimal, is_typed=is_typed))
             elif index in others:
                 value = others[index]
                 read.append(Expected(value, [cell.text]) if is_typed else Expected(cell.text, [value]))
@@ -103,6 +107,26 @@ class AnswerReader:
                 whole = [exact_json.Number(cell.text)] if re.fullmatch(r"0|[1-9][0-9]*", cell.text) else []
                 read.append(Expected(cell.text, [*cell.other_spellings, *whole]))
         return read
+
+    @property
+    def decimal(self) -> str:
+        """The table's decimal mark, by which a model's ambiguous number is read too."""
+        return self._marks.declared or ("comma" if set(self._marks.witnesses) == {"comma"} else "point")
+
+    def read_others(self, column: Column | None, place: str, cells: list[Cell]) -> list[Any]:
+        """A row's other right answers, as values of the kind that its column of answers has."""
+        others: list[Any] = []
+        for cell in cells:
+            if column and column.is_mostly(column.dates) and (days := self._date_readings(cell.text)):
+                others += [
+                    day.isoformat() for day in self._orders.settle([Spelling(place, column.title, cell.text, days)])
+                ]
+            elif column and column.is_mostly(column.numbers) and (written := written_number(cell.text)):
+                number = cell.value if isinstance(cell.value, Decimal) else written.value(self.decimal)
+                others.append(exact_json.Number(f"{number:f}"))
+            else:
+                others.append(cell.text)
+        return others
 
     def _survey(self, column: Column) -> None:
         for index, (place, cell) in enumerate(column.cells):
@@ -156,17 +180,23 @@ class AnswerReader:
             )
 
     def _check_numbers(self, column: Column, numbers: dict[int, Decimal]) -> None:
-        if _DATE_TITLE.search(column.title) and all(int(each) in _DAY_COUNTS for each in numbers.values()):
-            first = next(iter(column.numbers.values()))
-            raise FamilyError(
-                f"{first.place}: {column.title} is {first.text}, which looks like a date stored as a serial number. "
-                "Format the column as dates and save again. If these are amounts, name the field without 'date'."
-            )
         if "%" in column.units.values():
             fraction = "" if column.has_tolerance else " or 0.19"
             self._notes.append(f"{column.title} holds percentages, where 19% matches 19{fraction}")
         if rounded := next((cell for _, cell in column.cells if cell.shown is not None), None):
             self._notes.append(f"{column.title} shows {rounded.text} as {rounded.shown}, and either matches")
+
+
+def _check_serials(column: Column, numbers: dict[int, Decimal]) -> None:
+    serials = [index for index, number in numbers.items() if int(number) in _DAY_COUNTS and not column.units[index]]
+    are_dates = column.dates or (_DATE_TITLE.search(column.title) and len(serials) == len(numbers))
+    if serials and are_dates:
+        first = column.numbers[serials[0]]
+        raise FamilyError(
+            f"{first.place}: {column.title} is {first.text}, which looks like a date stored as a serial number. Format "
+            "the column as dates and save again. If it is no date, rename the column, or add "
+            f"--as-text {column.title!r}."
+        )
 
 
 def _check_finite(column: Column) -> None:
@@ -178,10 +208,12 @@ def _check_finite(column: Column) -> None:
             )
 
 
-def _number(column: Column, index: int, number: Decimal, *, is_typed: bool) -> Expected:
+def _number(column: Column, index: int, number: Decimal, decimal: str, *, is_typed: bool) -> Expected:
     cell, unit = column.cells[index][1], column.units[index]
     values = [number] if cell.shown is None else [number, cell.shown]
     plain = [f"{each.normalize():f}" if len(cell.text) < 25 else f"{each:f}" for each in values]
+    # Where the comma is the decimal mark, 1.234 is over a thousand.
+    plain = [each for each in plain if not (written := written_number(each)) or written.value(decimal) == Decimal(each)]
     texts = [cell.text, *plain, *(f"{each}%" for each in plain if unit == "%")]
     # A tolerance that suits 19 would let nearly anything pass for 0.19.
     values += [each.scaleb(-2) for each in values if unit == "%" and not column.has_tolerance]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from enum import IntEnum
 from io import BytesIO
 from struct import iter_unpack, unpack_from
-from zipfile import ZipFile
 
 from olefile import OleFileIO
 
+from families.readers.archives import Archive
 from families.readers.tables.cells import SOME_ERROR, Cell, error_cell
-from families.readers.tables.marks import BUILT_IN_FORMATS, Marks, related_members
+from families.readers.tables.marks import BUILT_IN_FORMATS, Marks
 
 _ERRORS = {0: "#NULL!", 7: "#DIV/0!", 15: "#VALUE!", 23: "#REF!", 29: "#NAME?", 36: "#NUM!", 42: "#N/A"}
 _EXCEL_97 = 0x600
@@ -17,7 +17,7 @@ _EXCEL_97 = 0x600
 
 class _Xls(IntEnum):
     FORMULA, END, SHEET, NUMBERS, STYLE, NUMBER = 0x6, 0xA, 0x85, 0xBD, 0xE0, 0x203
-    TRUTH_OR_ERROR, ROW, SHORT_NUMBER, FORMAT, BEGIN = 0x205, 0x208, 0x27E, 0x41E, 0x809
+    TRUTH_OR_ERROR, ROW, SHORT_NUMBER, FORMAT, BEGIN, TEXT = 0x205, 0x208, 0x27E, 0x41E, 0x809, 0xFD
 
 
 class _Xlsb(IntEnum):
@@ -45,6 +45,8 @@ def xls_marks(data: bytes) -> list[Marks]:
 def _xls_sheet(stream: bytes, start: int, formats: dict[int, str]) -> Marks:
     marks = Marks()
     for kind, body in _xls_records(stream, start):
+        if kind in (_Xls.NUMBER, _Xls.SHORT_NUMBER, _Xls.FORMULA, _Xls.TEXT):
+            marks.reach(*unpack_from("<HH", body))
         if kind == _Xls.ROW and body[12] & 0x20:
             marks.hidden_rows.add(unpack_from("<H", body)[0])
         elif kind == _Xls.NUMBERS:
@@ -79,9 +81,9 @@ def _workbook_stream(data: bytes) -> bytes:
         return bytes(container.openstream("Workbook" if container.exists("Workbook") else "Book").read())
 
 
-def xlsb_marks(archive: ZipFile) -> list[Marks]:
+def xlsb_marks(archive: Archive) -> list[Marks]:
     codes, styles = dict(BUILT_IN_FORMATS), list[int]()
-    has_styles = "xl/styles.bin" in archive.namelist()
+    has_styles = "xl/styles.bin" in archive
     for kind, body in _xlsb_records(archive.read("xl/styles.bin") if has_styles else b""):
         if kind == _Xlsb.FORMAT:
             codes[unpack_from("<H", body)[0]] = _wide_text(body, 2)
@@ -90,14 +92,16 @@ def xlsb_marks(archive: ZipFile) -> list[Marks]:
         elif kind == _Xlsb.STYLE:
             styles.append(unpack_from("<H", body, 2)[0])
     formats = {index: codes.get(number, "") for index, number in enumerate(styles)}
-    members = related_members(archive, "workbook.bin")
+    members = archive.related("xl/workbook.bin")
     ids = [_wide_text(body, 8) for kind, body in _xlsb_records(archive.read("xl/workbook.bin")) if kind == _Xlsb.SHEET]
-    return [_xlsb_sheet(archive.read(members[each]), formats) for each in ids]
+    return [_xlsb_sheet(archive.read(members[each][1]), formats) for each in ids]
 
 
 def _xlsb_sheet(data: bytes, formats: dict[int, str]) -> Marks:
     marks, row = Marks(), 0
     for kind, body in _xlsb_records(data):
+        if _Xlsb.SHORT_NUMBER <= kind <= _Xlsb.FORMULA_ERROR:
+            marks.reach(row, unpack_from("<I", body)[0])
         if kind == _Xlsb.ROW:
             row = unpack_from("<I", body)[0]
             marks.hidden_rows |= {row} if body[11] & 0x10 else set()

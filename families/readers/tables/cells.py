@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
+from families.readers import limits
 from families.readers.text import unix_lines
 
 NO_VALUE = "its formula has no stored value. Open the file in a spreadsheet program and save it again."
@@ -81,6 +82,7 @@ def sheet_of(
     """A cell that is merged downwards holds for each of its rows."""
     rows: dict[int, list[Cell]] = {}
     last = max((row for row, _ in cells), default=0)
+    require_within_limits(file, name, (last, max((column for _, column in cells), default=0)))
     for top, bottom, column in merged:
         if (top, column) in cells:
             cells.update(((row, column), cells[top, column]) for row in range(top, min(bottom, last) + 1))
@@ -88,7 +90,20 @@ def sheet_of(
         if cell.text or cell.fault:
             filled = rows.setdefault(row, [])
             filled += [*[EMPTY] * (column - len(filled)), cell]
+    limits.require(file, len(rows) - 1, limits.ROWS, "rows")
     return Sheet(file, name, [Row(row + 1, filled) for row, filled in rows.items()], is_hidden)
+
+
+def require_within_limits(file: str, name: str, far_corner: tuple[int, int]) -> None:
+    """The empty cells before the last one take memory too."""
+    row, column = far_corner
+    reach = f"Its sheet {name} reaches to {column_letters(column)}{row + 1}."
+    remedy = f"{reach} Delete any stray cells, or copy the table to a new workbook."
+    limits.require(file, (row + 1) * (column + 1), limits.CELLS, "cells", remedy)
+
+
+def struck_cell(rest: str) -> Cell:
+    return Cell(rest.strip() or "[struck out]", fault="it has struck-out text. Delete that, or take the line off it.")
 
 
 def column_letters(column: int) -> str:

@@ -1,11 +1,14 @@
 """CSV and its relatives."""
 
 import csv
-import io
 import re
+from contextlib import suppress
+from itertools import islice
+from typing import Any
 
+from families.readers import limits
 from families.readers.tables.cells import Row, Sheet, text_cell
-from families.readers.text import unfenced, unix_lines
+from families.readers.text import lines_of, unfenced, unix_lines
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*(?=\n|$)', re.IGNORECASE)
@@ -26,12 +29,17 @@ class Delimited:
 
     def sheet(self, separator: str, most_rows: int | None = None) -> Sheet:
         csv.field_size_limit(max(csv.field_size_limit(), len(self._text)))
-        reader = csv.reader(io.StringIO(self._text), delimiter=separator, strict=True, skipinitialspace=True)
+        limits.require(self._file, self._text.count(separator), limits.CELLS, "cells")
+        if most_rows is None:
+            with suppress(csv.Error):
+                filled = sum(1 for _ in islice(filter(any, self._reader(separator)), limits.ROWS + _FIRST_ROWS))
+                limits.require(self._file, filled - 1, limits.ROWS, "rows")
+        reader = self._reader(separator)
         rows: list[Row] = []
         line, fault = 1, ""
         try:
             for cells in reader:
-                rows.append(Row(line, [text_cell(cell) for cell in cells]))
+                rows += [Row(line, [text_cell(cell) for cell in cells])] if cells else []
                 line = reader.line_num + 1
                 if len(rows) == most_rows:
                     break
@@ -39,3 +47,6 @@ class Delimited:
             fault = f"{self._file}, line {line}: {error}. Check the quotes in that row."
         notes = [f"separated by {SEPARATORS.get(separator, repr(separator))}"]
         return Sheet(self._file, "", rows, notes=notes, separator=separator, fault=fault)
+
+    def _reader(self, separator: str) -> Any:
+        return csv.reader(lines_of(self._text), delimiter=separator, strict=True, skipinitialspace=True)

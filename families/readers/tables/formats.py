@@ -5,6 +5,7 @@ from email import message_from_bytes
 from pathlib import PurePath
 
 from families.family import FamilyError
+from families.readers import limits
 from families.readers.html import Page, decode_page
 from families.readers.tables.cells import Cell, Sheet, Span, sheet_of, text_cell
 from families.readers.tables.delimited import Delimited
@@ -88,5 +89,6 @@ def _tables_in(pages: list[str], file: str) -> list[Sheet]:
                 cells |= {(r, c): Cell() for r in range(row, last) for c in range(column, column + cell.columns)}
                 cells[row, column] = text_cell(cell.text)
                 merged.append((row, last - 1, column))
+                limits.require(file, len(cells), limits.CELLS, "cells")
         sheets.append(sheet_of(file, f"Table {number}" if len(tables) > 1 else "", cells, merged))
     return sheets

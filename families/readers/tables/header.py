@@ -16,8 +16,12 @@ Mapped = Mapping[str, list[str]]
 _EXPECTED = re.compile(r"expected(?:(\s*\.\s*|[\s_:-]+)(\S.*))?", re.IGNORECASE | re.DOTALL)
 _WHOLE_ANSWER = ("answer", "output", "result", "reply", "response")
 _ATTACHMENT = re.compile(r"attachments?(?:[ _-]?\d+|\..+)?")
-_SINGLE = ("id", "weight")
-_NOT_COLUMNS = ("accept", "tolerance", "unordered", "threshold")
+_SINGLE = ("id", "weight", "tags", "tools")
+_TEXT_RULES = "contains|not[ _]contains|regex|min[ _]words|max[ _]words"
+_RULE = re.compile(
+    rf"accept(?:\s*\.\s*(?P<field>\S.*))?|(?:check\.(?:(?P<checked>.+)\.)?)?(?P<rule>{_TEXT_RULES})", re.IGNORECASE
+)
+_NOT_COLUMNS = ("tolerance", "unordered", "threshold")
 _MOST_TITLE_ROWS = 100
 
 
@@ -31,10 +35,12 @@ class Columns:
     attachments: list[int] = field(default_factory=list)
     answers: dict[str, int] = field(default_factory=dict)
     """By field. A plain answer has the empty name."""
+    rules: dict[str, int] = field(default_factory=dict)
+    """Under `accept.FIELD` or `check.FIELD.RULE`, where FIELD may be empty."""
 
     @property
     def used(self) -> set[int]:
-        return {*self.single.values(), *self.prompts, *self.attachments, *self.answers.values()}
+        return {*self.single.values(), *self.prompts, *self.attachments, *self.answers.values(), *self.rules.values()}
 
     def title(self, column: int) -> str:
         return " ".join(self.header.at(column).text.split())
@@ -52,7 +58,7 @@ def find_header(sheet: Sheet, mapped: Mapped) -> tuple[int, Row | None]:
     def sureness(row: Row) -> int:
         found = {roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200}
         # A line that was split by the wrong separator is one cell, which may well begin with "expected".
-        has_answer = len(row.cells) > 1 and any(role.startswith("expected") for role in found)
+        has_answer = len(row.cells) > 1 and any(role.startswith(("expected", "check")) for role in found)
         return bool(found & {"prompt", "attachment"}) + has_answer
 
     best = max(rows, key=sureness, default=None)
@@ -63,14 +69,14 @@ def find_header(sheet: Sheet, mapped: Mapped) -> tuple[int, Row | None]:
     return 0, next(row for row, count in zip(rows, filled, strict=True) if count >= usual)
 
 
-def read_columns(sheet: Sheet, header: Row, mapped: Mapped) -> Columns:
+def read_columns(sheet: Sheet, header: Row, mapped: Mapped, *, may_lack_answers: bool) -> Columns:
     columns, place = Columns(header), sheet.place(header)
     titles = {index: columns.title(index) for index, cell in enumerate(header.cells) if cell.text}
     found = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
     assigned = []
     for written, names in mapped.items():
         if not (role := _role(written)):
-            known = ("prompt", "expected", "expected.FIELD", "attachment", *_SINGLE)
+            known = ("prompt", "expected", "expected.FIELD", "accept", "accept.FIELD", "attachment", *_SINGLE)
             raise FamilyError(
                 f"--column {written}={names[0]}: a column cannot be {written!r}. {suggest(written, known)}"
             )
@@ -86,7 +92,9 @@ def read_columns(sheet: Sheet, header: Row, mapped: Mapped) -> Columns:
             assigned.append((role, index))
     for role, index in assigned:
         name = role.removeprefix("expected").removeprefix(".")
-        holder = columns.single if role in _SINGLE else columns.answers
+        holder = (
+            columns.single if role in _SINGLE else columns.answers if role.startswith("expected") else columns.rules
+        )
         if role == "attachment":
             columns.attachments.append(index)
         elif role == "prompt" and (role in roles or not columns.prompts):
@@ -100,7 +108,8 @@ def read_columns(sheet: Sheet, header: Row, mapped: Mapped) -> Columns:
             f"{place}: there is no column 'prompt'. {found} Name the one to ask with --column prompt=TITLE, "
             "or the one that lists files with --column attachment=TITLE."
         )
-    if not columns.answers or ("" in columns.answers and len(columns.answers) > 1):
+    has_checks = may_lack_answers or any(role.startswith("check") for role in columns.rules)
+    if not (columns.answers or has_checks) or ("" in columns.answers and len(columns.answers) > 1):
         raise FamilyError(
             f"{place}: give either one column 'expected', or one 'expected.FIELD' per field. {found} "
             "Name others with --column expected=TITLE or --column expected.FIELD=TITLE."
@@ -117,6 +126,9 @@ def _role(title: str) -> str | None:
         return plain
     if _ATTACHMENT.fullmatch(plain):
         return "attachment"
+    if rule := _RULE.fullmatch(title.strip()):
+        name = (rule["rule"] or "").lower().replace(" ", "_")
+        return f"check.{rule['checked'] or ''}.{name}" if name else f"accept.{rule['field'] or ''}"
     if not (expected := _EXPECTED.fullmatch(" ".join(title.split()))):
         return None
     gap, name = expected.groups()
@@ -127,6 +139,8 @@ def _check_unused(place: str, title: str) -> None:
     """Other columns are the user's notes, but a misspelt one would leave a field unjudged or a file unseen."""
     head = re.split(r"[._ ]", folded(title))[0]
     ignored = f"{place}: the column {title!r} would be ignored."
+    if head in ("accept", "assert") or folded(title).startswith("check."):
+        raise FamilyError(f"{ignored} Name it accept.FIELD, contains, regex or check.FIELD.RULE, or else 'note'.")
     if head in _NOT_COLUMNS:
         raise FamilyError(f"{ignored} To set {head}, name the table in a family.toml; if it is only a note, rename it.")
     if difflib.get_close_matches(head, ["expected"], cutoff=0.8):

@@ -1,12 +1,15 @@
-"""What a workbook says of its cells beside their values: number formats, errors and formulas never worked out."""
+"""What a workbook says of its cells beside their values: formats, errors, strikes and formulas without a value."""
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from xml.etree import ElementTree
-from zipfile import ZipFile
+from xml.etree.ElementTree import Element
 
-from families.readers.tables.cells import NO_VALUE, SOME_ERROR, Cell, Span, error_cell
+from families.readers.archives import Archive
+from families.readers.tables.cells import NO_VALUE, SOME_ERROR, Cell, Span, error_cell, struck_cell
 
 # Those that bear on what is read. The currency ones take their symbol from the computer, so it is not known.
 BUILT_IN_FORMATS = (
@@ -26,54 +29,108 @@ class Marks:
     hidden_rows: set[int] = field(default_factory=set)
     merged: list[Span] = field(default_factory=list)
     far_corner: tuple[int, int] = (0, 0)
+    characters: int = 0
+    """Of the texts that cells share, counted for each cell."""
+
+    def reach(self, row: int, column: int) -> None:
+        self.far_corner = (max(row, self.far_corner[0]), max(column, self.far_corner[1]))
 
 
-def xlsx_marks(archive: ZipFile) -> list[Marks]:
+@dataclass(slots=True)
+class _Book:
+    """What a workbook's sheets share. Styles and texts go by their numbers."""
+
+    is_stale: bool
+    formats: dict[int, str] = field(default_factory=dict)
+    struck_styles: set[int] = field(default_factory=set)
+    text_lengths: list[int] = field(default_factory=list)
+    struck_texts: dict[int, str] = field(default_factory=dict)
+
+
+def workbook_member(archive: Archive) -> str:
+    named = [name for kind, name in archive.related("").values() if kind == "officeDocument" and name in archive]
+    return [*named, "xl/workbook.bin" if "xl/workbook.bin" in archive else "xl/workbook.xml"][0]
+
+
+def xlsx_marks(archive: Archive) -> list[Marks]:
     """For each sheet, in the workbook's order."""
-    formats: list[str] = []
-    if "xl/styles.xml" in archive.namelist():
-        styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-        own = styles.findall("{*}numFmts/{*}numFmt")
-        codes = BUILT_IN_FORMATS | {int(each.attrib["numFmtId"]): each.get("formatCode", "") for each in own}
-        formats = [codes.get(int(each.get("numFmtId", 0)), "") for each in styles.findall("{*}cellXfs/{*}xf")]
-    members = related_members(archive, "workbook.xml")
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    root = ElementTree.fromstring(archive.read(member := workbook_member(archive)))
+    related, beside = archive.related(member), partial(posixpath.join, posixpath.dirname(member))
+    parts = {"styles": beside("styles.xml"), "sharedStrings": beside("sharedStrings.xml")} | dict(related.values())
     # Libraries that write formulas without working them out store a 0, and ask the spreadsheet to do it.
-    is_stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
-    sheets = book.iterfind("{*}sheets/{*}sheet")
+    book = _Book(is_stale=root.find("{*}calcPr[@fullCalcOnLoad='1']") is not None)
+    if parts["styles"] in archive:
+        _read_styles(book, ElementTree.fromstring(archive.read(parts["styles"])))
+    for text in _elements(archive, parts["sharedStrings"], "si") if parts["sharedStrings"] in archive else ():
+        if (rest := _unstruck(text)) is not None:
+            book.struck_texts[len(book.text_lengths)] = rest
+        book.text_lengths.append(sum(map(len, text.itertext())))
+    sheets = root.iterfind("{*}sheets/{*}sheet")
     ids = [value for sheet in sheets for key, value in sheet.attrib.items() if key.endswith("}id")]
-    return [_sheet_marks(archive, members[each], dict(enumerate(formats)), is_stale=is_stale) for each in ids]
+    return [_sheet_marks(archive, related[each][1], book) if each in related else Marks() for each in ids]
 
 
-def related_members(archive: ZipFile, workbook: str) -> dict[str, str]:
-    relations = ElementTree.fromstring(archive.read(f"xl/_rels/{workbook}.rels"))
-    names = {name.lower(): name for name in archive.namelist()}
-    paths = {each.attrib["Id"]: posixpath.normpath(posixpath.join("/xl", each.attrib["Target"])) for each in relations}
-    return {key: names.get(path[1:].lower(), "") for key, path in paths.items()}
+def _read_styles(book: _Book, root: Element) -> None:
+    own = root.iterfind("{*}numFmts/{*}numFmt")
+    codes = BUILT_IN_FORMATS | {_number(each, "numFmtId"): each.get("formatCode", "") for each in own}
+    struck = {number for number, font in enumerate(root.iterfind("{*}fonts/{*}font")) if _is_struck(font)}
+    for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
+        book.formats[number] = codes.get(_number(style, "numFmtId"), "")
+        book.struck_styles |= {number} if _number(style, "fontId") in struck else set()
 
 
-def _sheet_marks(archive: ZipFile, member: str, formats: dict[int, str], *, is_stale: bool) -> Marks:
+def _sheet_marks(archive: Archive, member: str, book: _Book) -> Marks:
     marks, row = Marks(), -1
-    for _, element in ElementTree.iterparse(archive.open(member)):
-        if element.tag.rpartition("}")[2] != "row":
-            continue
-        row, column = int(element.get("r", row + 2)) - 1, -1
+    for element in _elements(archive, member, "row") if member in archive else ():
+        row, column = (_number(element, "r") or row + 2) - 1, -1
         if element.get("hidden") in ("1", "true"):
             marks.hidden_rows.add(row)
         for cell in element.iterfind("{*}c"):
-            column = _column(cell.attrib["r"]) if "r" in cell.attrib else column + 1
-            stored, kind = cell.findtext("{*}v"), cell.get("t")
-            is_blank_text = kind == "inlineStr" or (kind == "str" and stored is not None)
+            column = _column(cell.attrib["r"]) if cell.get("r") else column + 1
             if len(cell):
-                marks.far_corner = (row, max(column, marks.far_corner[1]))
-            if kind == "e":
-                marks.faults[row, column] = error_cell(stored or SOME_ERROR)
-            elif cell.find("{*}f") is not None and (not (stored or is_blank_text) or (is_stale and stored == "0")):
-                marks.faults[row, column] = Cell(fault=NO_VALUE)
-            elif stored and (code := formats.get(int(cell.get("s", 0)))):
-                marks.formats[row, column] = code
-        element.clear()
+                marks.reach(row, column)
+                _mark(marks, (row, column), cell, book)
     return marks
+
+
+def _mark(marks: Marks, place: tuple[int, int], cell: Element, book: _Book) -> None:
+    stored, kind, style = cell.findtext("{*}v"), cell.get("t"), _number(cell, "s")
+    is_blank_text = kind == "inlineStr" or (kind == "str" and stored is not None)
+    rest = _unstruck(inline) if (inline := cell.find("{*}is")) is not None else None
+    if kind == "s" and stored:
+        marks.characters += book.text_lengths[int(stored)]
+        rest = book.struck_texts.get(int(stored))
+    if kind == "e":
+        marks.faults[place] = error_cell(stored or SOME_ERROR)
+    elif cell.find("{*}f") is not None and (not (stored or is_blank_text) or (book.is_stale and stored == "0")):
+        marks.faults[place] = Cell(fault=NO_VALUE)
+    elif rest is not None or (style in book.struck_styles and (stored or inline is not None)):
+        marks.faults[place] = struck_cell(rest or "")
+    elif stored and (code := book.formats.get(style)):
+        marks.formats[place] = code
+
+
+def _elements(archive: Archive, member: str, tag: str) -> Iterator[Element]:
+    for _, element in ElementTree.iterparse(archive.open(member)):
+        if element.tag.rpartition("}")[2] == tag:
+            yield element
+            element.clear()
+
+
+def _unstruck(text: Element) -> str | None:
+    """The rest of a text of which some is struck out."""
+    runs = text.findall("{*}r")
+    kept = [run for run in runs if not _is_struck(run.find("{*}rPr"))]
+    return "".join(run.findtext("{*}t", "") for run in kept) if len(kept) < len(runs) else None
+
+
+def _is_struck(font: Element | None) -> bool:
+    strike = None if font is None else font.find("{*}strike")
+    return strike is not None and strike.get("val") not in ("0", "false")
+
+
+def _number(element: Element, name: str) -> int:
+    return int(element.get(name) or 0)
 
 
 def _column(reference: str) -> int:

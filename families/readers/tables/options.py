@@ -39,3 +39,8 @@ class TableOptions(BaseModel):
     as_text: Annotated[list[str], BeforeValidator(_listed)] = []
     sheet: Annotated[str | None, BeforeValidator(lambda v: str(v) if isinstance(v, int) else v)] = None
     encoding: str | None = None
+    blank: Literal["null", "unknown"] | None = None
+    labels_from: list[str] = []
+    """The columns of answers whose values are a closed list. The empty name stands for the only one."""
+    attachments: str | None = None
+    """The folder that their paths start from."""

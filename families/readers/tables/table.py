@@ -1,20 +1,22 @@
 """A family from a table: a row for each case, under a header that says which column is what."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from families.family import FamilyError, Rows
-from families.readers.files import find_file, read_bytes
+from families.readers.files import attachments_folder, find_file, read_bytes
 from families.readers.tables.answers import AnswerReader, Column, Expected
-from families.readers.tables.cells import Cell, Row, Sheet, column_letters
+from families.readers.tables.cells import Cell, Row, Sheet, column_letters, text_cell
 from families.readers.tables.delimited import SEPARATORS
 from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES, open_table, typical_width
 from families.readers.tables.header import Columns, find_header, folded, read_columns
 from families.readers.tables.options import TableOptions
 from families.readers.validation import suggest, validate
+from judges.repair.wording import fold
 
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
 
@@ -28,7 +30,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     options = _options(source, declared, chosen)
     declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
     sheet, header, notes = _choose_sheet(path, options)
-    columns = read_columns(sheet, header, options.column)
+    columns = read_columns(sheet, header, options.column, may_lack_answers="check" in declared)
     rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]
     # A header whose cells are merged downwards fills two rows.
     rows = rows[1:] if rows and rows[0].cells == header.cells else rows
@@ -38,24 +40,33 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
             f"{sheet.place(header)}: there is no column 'prompt', so nothing tells the model what to do with each "
             'file. Say it once with --instructions "...", or name a column with --column prompt=TITLE.'
         )
-    answers = _answer_columns(sheet, columns, rows, options, declared.get("tolerance"))
+    numbers, rows = _rows_with_answers(sheet, columns, rows, options, has_checks="check" in declared, notes=notes)
+    answers = _answer_columns(sheet, columns, rows, options, declared)
     weights = [_column(sheet, columns, rows, index) for role, index in columns.single.items() if role == "weight"]
     weights = [column for column in weights if any(cell.text for _, cell in column.cells)]
     reader = AnswerReader([*answers.values(), *weights], options, sheet.separator)
     read = {name: reader.read(column) for name, column in answers.items()}
+    folder = attachments_folder(source, path, chosen, options.attachments)
     cases = [
-        _case(path, columns, row, {name: values[index] for name, values in read.items()})
+        _case(folder, columns, row, {name: values[index] for name, values in read.items()})
         for index, row in enumerate(rows)
     ]
+    for case, number, row in zip(cases, numbers, rows, strict=True):
+        case["id"] = case["id"] or str(number)
+        _add_rules(case, sheet, columns, row, reader, answers)
     for column in weights:
         for case, weight in zip(cases, reader.read(column), strict=True):
             case |= {} if weight.value is None else {"weight": weight.value}
     notes += [*reader.notes, *_left_out(sheet, columns, rows)]
     remark = "; ".join([f"{path}: {len(rows):,} case{'s' * (len(rows) != 1)}", *notes]) + "."
+    if declared.get("kind", "fields") == "fields":
+        declared |= {"decimal": "comma"} if reader.decimal == "comma" else {}
+        declared |= {"labels": _labels(sheet, options, answers, declared)} if options.labels_from else {}
+    declared |= {"blank": options.blank} if options.blank else {}
     placed = zip(map(sheet.place, rows), cases, strict=True)
     # The letter case of a header is seldom meant as that of a key.
     any_case = any(name != name.lower() for name in answers)
-    return Rows(source, declared, placed, [remark], path.parent, options.encoding, names_in_any_case=any_case)
+    return Rows(source, declared, placed, [remark], folder, options.encoding, names_in_any_case=any_case)
 
 
 def _options(source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> TableOptions:
@@ -137,27 +148,100 @@ def _column(sheet: Sheet, columns: Columns, rows: list[Row], index: int) -> Colu
 
 
 def _answer_columns(
-    sheet: Sheet, columns: Columns, rows: list[Row], options: TableOptions, tolerance: Any
+    sheet: Sheet, columns: Columns, rows: list[Row], options: TableOptions, declared: Mapping[str, Any]
 ) -> dict[str, Column]:
     answers = {name: _column(sheet, columns, rows, index) for name, index in columns.answers.items()}
+    tolerance, labels = declared.get("tolerance"), declared.get("labels", {})
+    closed = {
+        *([""] if isinstance(labels, list) else labels),
+        *(_named(sheet, answers, each, "--labels") for each in options.labels_from),
+    }
     for name, column in answers.items():
+        column.is_text = name in closed or declared.get("kind", "fields") != "fields"
         column.has_tolerance = bool({name, "*"} & tolerance.keys() if isinstance(tolerance, dict) else tolerance)
     for written in options.as_text:
-        named = [each for name, each in answers.items() if folded(written) in (folded(name), folded(each.title))]
-        if not named:
-            hint = suggest(written, (each.title for each in answers.values()))
-            raise FamilyError(f"{sheet.file}: --as-text names {written!r}, which is not a column of answers. {hint}")
-        named[0].is_text = True
+        answers[_named(sheet, answers, written, "--as-text")].is_text = True
     return answers
 
 
-def _case(path: Path, columns: Columns, row: Row, answers: dict[str, Expected]) -> dict[str, Any]:
+def _named(sheet: Sheet, answers: Mapping[str, Column], written: str, option: str) -> str:
+    for name, column in answers.items():
+        if folded(written) in (folded(name), folded(column.title)) or (not written and len(answers) == 1):
+            return name
+    hint = suggest(written, (each.title for each in answers.values()))
+    problem = (
+        f"names {written!r}, which is not a column of answers" if written else "needs the name of a column of answers"
+    )
+    raise FamilyError(f"{sheet.file}: {option} {problem}. {hint}")
+
+
+def _labels(
+    sheet: Sheet, options: TableOptions, answers: Mapping[str, Column], declared: Mapping[str, Any]
+) -> dict[str, list[str]]:
+    """In alphabetical order, which gives nothing away. Of spellings that differ only in case, the commonest."""
+    stated = declared.get("labels", {})
+    labels = dict(stated) if isinstance(stated, dict) else {"": stated}
+    for name in (_named(sheet, answers, written, "--labels") for written in options.labels_from):
+        spellings = Counter(cell.text for _, cell in answers[name].cells if cell.text).most_common()
+        labels[name] = sorted({fold(text): text for text, _ in reversed(spellings)}.values(), key=fold)
+    return labels
+
+
+def _rows_with_answers(
+    sheet: Sheet, columns: Columns, rows: list[Row], options: TableOptions, *, has_checks: bool, notes: list[str]
+) -> tuple[list[int], list[Row]]:
+    """With their numbers among all the rows, so that answering one more moves no other's id."""
+    deciding = [
+        *columns.answers.values(),
+        *(index for role, index in columns.rules.items() if role.startswith("check")),
+    ]
+    blank = {row.number: row for row in rows if not (has_checks or any(row.at(index).text for index in deciding))}
+    if blank and options.blank is None:
+        place = sheet.place(next(iter(blank.values())))
+        raise FamilyError(
+            f"{place}: the row has no answer ({len(blank):,} of {len(rows):,} have none). If nobody has answered them "
+            "yet, add --blank unknown to leave them out. If the right answer is that there is none, add --blank null."
+        )
+    if blank:
+        meaning = "expect null" if options.blank == "null" else "are left out"
+        notes.append(f"rows without an answer, which {meaning}: {len(blank):,}")
+    kept = {n: row for n, row in enumerate(rows, 1) if options.blank == "null" or row.number not in blank}
+    return list(kept), list(kept.values())
+
+
+def _add_rules(
+    case: dict[str, Any], sheet: Sheet, columns: Columns, row: Row, reader: AnswerReader, answers: Mapping[str, Column]
+) -> None:
+    case |= {
+        role: row.at(index).text
+        for role, index in columns.single.items()
+        if role in ("tags", "tools") and row.at(index).text
+    }
+    for role, index in columns.rules.items():
+        kind, _, name = role.partition(".")
+        cell = row.at(index)
+        listed = [each.strip() for each in cell.text.split("|") if each.strip()]
+        if kind == "accept":
+            # In a family of calls, the names are those of arguments.
+            field = (
+                name if "" in answers and name else _named(sheet, answers, name, f"the column {columns.title(index)!r}")
+            )
+            cells = [cell] if len(listed) == 1 else list(map(text_cell, listed))
+            others = reader.read_others(answers.get(field), sheet.place(row, index), cells)
+            case["accept"] |= {field: [*case["accept"].get(field, ()), *others]} if others else {}
+        elif listed:
+            field, _, rule = name.rpartition(".")
+            # A bar means "or" in a regex.
+            case.setdefault("check", {}).setdefault(field, {})[rule] = listed if "contains" in rule else cell.text
+
+
+def _case(folder: Path, columns: Columns, row: Row, answers: dict[str, Expected]) -> dict[str, Any]:
     expected = {name: answer.value for name, answer in answers.items()}
     texts = {columns.title(index): _shown(row.at(index)) for index in columns.prompts}
     return {
         "id": row.at(columns.single["id"]).text if "id" in columns.single else "",
         "prompt": [f"{title}: {text}" if len(texts) > 1 else text for title, text in texts.items() if text],
-        "attachments": [name for index in columns.attachments for name in _file_names(path, row.at(index).text)],
+        "attachments": [name for index in columns.attachments for name in _file_names(folder, row.at(index).text)],
         "expected": expected.get("", expected),
         "accept": {name: answer.accept for name, answer in answers.items() if answer.accept},
         "date_fields": [name for name, answer in answers.items() if answer.is_date],
@@ -168,8 +252,8 @@ def _shown(cell: Cell) -> str:
     return f"{cell.text} {cell.unit}".strip()
 
 
-def _file_names(table: Path, text: str) -> list[str]:
-    if text and find_file(table.parent, text):
+def _file_names(folder: Path, text: str) -> list[str]:
+    if text and find_file(folder, text):
         return [text]
     return [name.strip() for name in re.split(r"[\n;|]", text) if name.strip()]
 
@@ -179,6 +263,3 @@ def _left_out(sheet: Sheet, columns: Columns, rows: list[Row]) -> Iterator[str]:
     if unused := sorted(filled - columns.used):
         titles = (repr(columns.title(index)) if columns.title(index) else column_letters(index) for index in unused)
         yield f"columns not used: {', '.join(titles)}"
-    if blank := [row for row in rows if not any(row.at(index).text for index in columns.answers.values())]:
-        more = f" and {len(blank) - 1:,} more" if blank[1:] else ""
-        yield f"no answer in {'line' if sheet.separator else 'row'} {blank[0].number}{more}, so null is expected"

@@ -8,6 +8,7 @@ from decimal import Decimal
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from families.family import FamilyError
+from families.readers import limits
 from families.readers.tables.cells import (
     NO_VALUE,
     Cell,
@@ -35,6 +36,8 @@ def read_xml(data: bytes, file: str) -> list[Sheet]:
             styles = root.iterfind("{*}automatic-styles/{*}style")
             hidden = {_stated(s)["name"] for s in styles if any(_stated(each).get("display") == "false" for each in s)}
             return [_open_sheet(table, file, hidden) for table in spreadsheet.iterfind("{*}table")]
+    except RecursionError:
+        raise limits.too_deep(file) from None
     except (ParseError, ValueError, KeyError) as error:
         raise FamilyError(f"{file} has a password or is damaged ({error}). Save it again as .xlsx or CSV.") from None
     raise FamilyError(f"{file} is not a spreadsheet. Save the table as .xlsx, CSV or XML Spreadsheet 2003.")
@@ -57,7 +60,7 @@ def _excel_sheet(sheet: Element, file: str, formats: dict[str | None, str]) -> S
     for stated in map(_stated, sheet.iterfind("{*}Table/{*}Column")):
         first = int(stated.get("Index", column + 1)) - 1
         column = first + 1 + int(stated.get("Span", 0))
-        column_styles |= dict.fromkeys(range(first, column), stated.get("StyleID"))
+        column_styles |= dict.fromkeys(range(first, min(column, _MOST_REPEATS)), stated.get("StyleID"))
     for line in sheet.iterfind("{*}Table/{*}Row"):
         row, column = int(_stated(line).get("Index", row + 2)) - 1, -1
         for element in line.iterfind("{*}Cell"):
@@ -100,6 +103,7 @@ def _open_sheet(table: Element, file: str, hidden_styles: set[str]) -> Sheet:
                 merged.append((row, row + int(stated.get("number-rows-spanned", 1)) - 1, column))
             column += columns
         row += rows
+        limits.require(file, len(cells), limits.CELLS, "cells")
     stated = _stated(table)
     return sheet_of(file, stated.get("name", ""), cells, merged, is_hidden=stated.get("style-name") in hidden_styles)
 

@@ -15,6 +15,7 @@ from labbench.lab import Tariff
 from labbench.reports.results import report
 from labbench.sharing.provenance import provenance
 from labbench.sharing.publication import public
+from labbench.sharing.publication.public.official import Unnamed
 from labbench.views.comparison import Diagnosis, diagnosis
 from labbench.views.probe import ProbeReport, probe_report
 
@@ -46,7 +47,7 @@ def gather(
         raise BadInputError(f"{edition.name} has no run to publish. Try: labbench run MODEL --edition {edition.name}")
     machines = _machines(official, no_metadata=no_metadata)
     listed = _official_runs(connection, official, machines)
-    followed = follow_ups(connection, edition)
+    followed, results = follow_ups(connection, edition), report(connection, edition, tariff).results
     return public.Publication(
         edition=edition.name,
         edition_hash=edition.content_hash,
@@ -64,7 +65,10 @@ def gather(
             runs=list(listed.values()),
             results=[
                 public.Result(**result.model_dump() | listed[result.run].model_dump(include={"model", "machine"}))
-                for result in report(connection, edition, tariff).results
+                for result in results
+            ],
+            unnamed=[
+                Unnamed(run=each.run, family=each.family, unjudged_fields=len(each.unjudged_fields)) for each in results
             ],
         ),
         diagnostics=[_diagnostic(each, listed[each.against]) for each in followed.diagnostics],

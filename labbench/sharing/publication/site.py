@@ -13,10 +13,12 @@ from labbench.reports.results import Report, Result
 from labbench.sharing.publication.document import gather
 from labbench.sharing.publication.public import Publication
 from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired, Probe, Spent
+from labbench.sharing.publication.public.official import Unnamed
 from labbench.sharing.publication.seal import Seal, seal
 from labbench.views.comparison import Diagnosis, comparison_section
 from labbench.views.document import Section
 from labbench.views.files import templates
+from labbench.views.phrases import count
 from labbench.views.probe import ProbeReport, probe_section
 from labbench.views.sheet import GUIDE, sheet
 
@@ -46,11 +48,16 @@ def _index(public: Publication, *, signed: bool) -> str:
 def _as_report(public: Publication) -> Report:
     weights = {run.run: str(run.weights) for run in public.official.runs}
     results = [
-        Result(**each.model_dump(), weights_hash=weights[each.run], model_hash="", reasoning_asked="")
-        for each in public.official.results
+        Result(**each.model_dump() | _withheld(of), weights_hash=weights[each.run], model_hash="", reasoning_asked="")
+        for each, of in zip(public.official.results, public.official.unnamed, strict=True)
     ]
     said = public.model_dump(include={"edition", "edition_hash", "amendment", "electricity_price", "currency"})
     return Report(**said, results=results, voided=[], smallest_machines=[])
+
+
+def _withheld(result: Unnamed) -> dict[str, Any]:
+    said = [f"Not judged, so that any text passes: {count(result.unjudged_fields, 'field')}."]
+    return {"caveats": said * bool(result.unjudged_fields)}
 
 
 def _unnamed(paired: Paired) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import { getAll, post, request } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { button, choice, field, form } from "../forms.js";
-import { card, cell, empty, facts, head, heading, note, row, table } from "../parts.js";
+import { callout, card, cell, empty, facts, head, heading, note, row, table } from "../parts.js";
 
 export const title = "Schedules";
 export const tab = "schedules";
@@ -20,7 +20,7 @@ export async function load() {
   return { schedules, models };
 }
 
-function scheduleCard({ id, edition, mode, cron, timezone, window: hours, models, next_at: next, firings }) {
+function scheduleCard({ id, edition, mode, cron, timezone, window: hours, models, next_at: next, firings, problem }) {
   const remove = async () => {
     if (!confirm(`Remove schedule ${id}, for ${edition}?`)) return null;
     await request(`/schedules/${id}`, { method: "DELETE" });
@@ -31,6 +31,7 @@ function scheduleCard({ id, edition, mode, cron, timezone, window: hours, models
   return card(
     `Schedule ${id}: ${edition}, ${mode}`,
     [
+      problem && callout(problem),
       facts([
         ["Next firing", moment(next, timezone)],
         ["When", [h("code", null, cron), ` in ${timezone}`]],

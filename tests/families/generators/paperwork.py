@@ -11,7 +11,8 @@ from pathlib import Path
 import families
 from families import ReadOptions, read_family, read_toml
 from families.generators.registry import generate
-from judges import AnswerKey, Outcome, exact_json, judge_fields
+from families.kinds.fields import answer_key
+from judges import Outcome, exact_json, judge_fields
 
 SEEDS = (1, 2, 20_271)
 AMOUNT = r"(?<![\w.,])-?[£€$]?\d[\d.,]*[.,]\d\d(?!\d| ?%)"
@@ -53,7 +54,7 @@ def amounts(text):
 
 
 def score(family, answer_to):
-    verdicts = [judge_fields(AnswerKey(**case.key), exact_json.dumps(answer_to(case))) for case in family.cases]
+    verdicts = [judge_fields(answer_key(case), exact_json.dumps(answer_to(case))) for case in family.cases]
     return sum(verdict.outcome is Outcome.CORRECT for verdict in verdicts)
 
 

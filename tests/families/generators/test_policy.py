@@ -7,7 +7,8 @@ from decimal import Decimal
 import pytest
 
 from families import read_family
-from judges import AnswerKey, Outcome, judge_fields
+from families.kinds.fields import answer_key
+from judges import Outcome, judge_fields
 from tests.families.generators.written_figures import (
     DATE,
     MONEY,
@@ -205,7 +206,7 @@ def test_the_cases_vary_and_the_form_of_the_answer_does_not():
 def test_a_clause_may_be_given_as_a_number():
     case = cases_of("policy", 1)[0]
     reply = '{{"value": {value}, "clause": {clause}}}'.format(**case.key["expected"])
-    assert judge_fields(AnswerKey(**case.key), reply).outcome == Outcome.CORRECT
+    assert judge_fields(answer_key(case), reply).outcome == Outcome.CORRECT
 
 
 def test_a_seed_gives_its_own_cases_every_time():

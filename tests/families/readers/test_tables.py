@@ -148,7 +148,7 @@ def test_codes_stay_as_they_are():
 
 
 def test_a_date_matches_the_date_that_it_means_and_the_model_is_told_the_form():
-    family = read(column("03/04/2026", "25.04.26", "4 de marzo de 2026", ""))
+    family = read(column("03/04/2026", "25.04.26", "4 de marzo de 2026", ""), blank="null")
     assert values(family) == ["2026-04-03", "2026-04-25", "2026-03-04", None]
     assert family.cases[0].material["system"].endswith('{"x": "YYYY-MM-DD" or null}')
     replies = ("2026-04-03", "April 3rd, 2026", "2026-03-04", "03/04/2026")

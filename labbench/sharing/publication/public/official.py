@@ -101,6 +101,8 @@ class Result(BaseModel):
     score_without_repair: float | None
     rescues: int | None
     regressions: int | None
+    near_misses: int | None
+    no_advice_because: str | None
     stages: list[Stage] | None
     extended: Extended | None
     second_iteration: Iteration | None
@@ -134,6 +136,16 @@ class Result(BaseModel):
     tool_use: ToolUse | None
 
 
+class Unnamed(BaseModel):
+    """What a result says of fields, labels and tags, without their names."""
+
+    run: str
+    family: str
+    unjudged_fields: int
+
+
 class Official(BaseModel):
     runs: list[OfficialRun]
     results: list[Result]
+    unnamed: list[Unnamed]
+    """One for each result."""

@@ -1,4 +1,4 @@
-"""The numbers that a cell's text can mean."""
+"""The numbers that a text can mean, in a cell or in a reply."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,9 @@ _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? *(?P<open>\(?)(?P<inner>-?)(?P<inside>{_CURRENCY})? *"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?)(?P<exponent>[eE][-+]?[0-9]{{1,2}})?"
     rf"(?P<trailing>-?) ?(?P<after>%|{_CURRENCY})?(?P<close>\)?) ?(?P<outside>{_CURRENCY})?"
+)
+_SIGNS = {"EUR": "€", "GBP": "£", "JPY": "¥", "PEN": "S/"} | dict.fromkeys(
+    ("USD", "CAD", "AUD", "MXN", "CLP", "ARS", "COP", "BRL"), "$"
 )
 _WHOLE = r"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?P<gap>[{group}' ])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
 _LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
@@ -24,6 +27,16 @@ class Written:
     readings: dict[str, Decimal]
     """By each decimal mark under which it is a number. `1.234` has two that differ, and `00317` is not one."""
     unit: str
+
+    def value(self, decimal: str) -> Decimal:
+        """The decimal mark decides only where the text has two readings."""
+        return self.readings.get(decimal, next(iter(self.readings.values())))
+
+
+def is_same_currency(one: str, other: str) -> bool:
+    """Whether the two can be, as $ and MXN can."""
+    signs = [_SIGNS.get(each, "$" if "$" in each else each) for each in (one, other)]
+    return one == other or (signs[0] == signs[1] and not (one.isalpha() and other.isalpha()))
 
 
 def written_number(text: str) -> Written | None:

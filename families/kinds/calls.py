@@ -1,0 +1,159 @@
+"""The `calls` kind: the model is offered functions, and the calls in its one reply are compared with the key."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+
+from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms
+from families.kinds.field_rules import Rules, key_rules
+from families.kinds.rows import CaseMaker, Row, RowOptions, converse
+from families.readers.files import find_file, read_json_lines
+from families.readers.validation import split_terms, suggest, validate
+from judges import AnswerKey, Outcome, Sandboxes, ToolCall, Verdict, drop_reasoning, exact_json
+from judges.checks.function_calls import CALLS_VERSION, judge_calls, unknown_arguments
+
+
+def _parsed(written: Any) -> Any:
+    """A table's cell holds JSON as text."""
+    with suppress(ValueError):
+        return exact_json.loads(written) if isinstance(written, str) else written
+    raise ValueError("It is not valid JSON")
+
+
+def _listed(written: Any) -> Any:
+    found = _parsed(written)
+    return [found] if isinstance(found, dict) else found
+
+
+class _Function(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+    parameters: dict[str, Any] = {}
+
+
+class _Tool(BaseModel):
+    type: Literal["function"]
+    function: _Function
+
+
+class _Call(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    arguments: Annotated[dict[str, Any], BeforeValidator(_parsed)] = {}
+
+
+class _Expected(BaseModel):
+    expected: Annotated[list[_Call], BeforeValidator(_listed)]
+
+
+_Tools = Annotated[list[_Tool], BeforeValidator(_listed)]
+
+
+class _Options(Rules, RowOptions):
+    tools: _Tools = Field(default_factory=list)
+    exact: StrictBool = False
+
+
+class _Row(Rules, Row):
+    tools: _Tools = Field(default_factory=list)
+
+
+def _from_rows(given: Rows) -> Family:
+    declared, source = {"max_output_tokens": 1024} | given.declared, given.source
+    if isinstance(name := declared.get("tools"), str):
+        if (file := find_file(source.parent, name)) is None:
+            raise FamilyError(f"{source}: there is no file of tools '{name}'. Write its path from this folder.")
+        declared["tools"] = [tool for _, tool in read_json_lines(file)]
+    terms, options = split_terms(declared, _Options, source)
+    if terms.score != "cases":
+        raise FamilyError(f"{source}: a reply's calls are right or wrong. Remove score.")
+    maker = CaseMaker(given, terms.model_copy(update={"needs": tuple(dict.fromkeys([*terms.needs, "tools"]))}), options)
+    if any(not isinstance(others, dict) for others in options.accept.values()):
+        raise FamilyError(
+            f'{source}: say which value each spelling stands for, as in accept.city = {{ "Munich" = ["München"] }}.'
+        )
+    for place, row in maker.rows(_Row):
+        tools = [tool.model_dump(exclude_unset=True) for tool in row.tools or options.tools]
+        row.expected = _checked_calls(place, row.expected, tools)
+        row.accept.pop("", None)  # a table offers the cell's own text
+        arguments = {name: value for call in row.expected for name, value in call["arguments"].items()}
+        rules = key_rules(options, row, arguments)
+        if rules["accept"] and len(arguments) < sum(len(call["arguments"]) for call in row.expected):
+            raise FamilyError(f"{place}: its calls share an argument's name, so accept cannot tell which is meant.")
+        known = {name for tool in tools for name in tool["function"].get("parameters", {}).get("properties", {})}
+        for path in (path for rule in Rules.model_fields for path in getattr(row, rule)):
+            if path.partition(".")[0] not in (*known, "*"):
+                raise FamilyError(
+                    f"{place}: a rule names the argument {path!r}, which no tool has. {suggest(path, known)}"
+                )
+        maker.add(place, row, "", {"tools": tools}, rules | {"exact": options.exact})
+    return maker.family()
+
+
+def _checked_calls(place: str, written: Any, tools: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    if not tools:
+        raise FamilyError(f"{place}: there are no tools. List them in the case or in family.toml, in OpenAI's form.")
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
+    calls = validate(_Expected, {"expected": written}, place).expected
+    for call in calls:
+        if call.name not in schemas:
+            raise FamilyError(
+                f"{place}: it expects a call of {call.name!r}, which is no tool. {suggest(call.name, schemas)}"
+            )
+        for name in unknown_arguments(call.arguments, schemas[call.name]):
+            raise FamilyError(f"{place}: it expects the argument {name!r}, which the schema of {call.name} lacks.")
+    return [dict(call) for call in calls]
+
+
+def _verdict(case: Case, answer: Answer, *, repairs: bool) -> Verdict:
+    rules = AnswerKey(**{name: value for name, value in case.key.items() if name != "tags"})
+    if not (answer.tool_calls or (drop_reasoning(answer.content) or "").strip()):
+        return Verdict(Outcome.NO_DELIVERY, "the reply is empty")
+    calls = [(call.name, call.arguments) for call in answer.tool_calls]
+    return judge_calls(replace(rules, exact=rules.exact or not repairs), case.material["tools"], calls, repairs=repairs)
+
+
+def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes) -> Verdict:
+    return _verdict(case, answers[-1], repairs=True)
+
+
+def _reference(case: Case) -> list[Answer]:
+    calls = [ToolCall("", call["name"], exact_json.dumps(call["arguments"])) for call in case.key["expected"]]
+    return [Answer("" if calls else "No tool fits.", tool_calls=calls)]
+
+
+def _doubts(family: Family) -> list[str]:
+    idle = sum(not case.key["expected"] for case in family.cases)
+    said = (
+        f"{idle:,} of the {len(family.cases):,} cases of {family.name} expect no call, so a model that never calls "
+        "would do. Add cases that need one."
+    )
+    return [said] if 100 * idle >= family.terms.threshold * len(family.cases) else []
+
+
+def _with_key(case: Case, text: str) -> Case:
+    place = f"The answer key of {case.id}"
+    calls = _checked_calls(place, text, case.material["tools"])
+    # Other spellings went with the old arguments.
+    return replace(case, key={k: v for k, v in case.key.items() if k != "accept"} | {"expected": calls}, origin=place)
+
+
+KIND = Kind(
+    from_rows=_from_rows,
+    converse=converse,
+    deepest=lambda terms, case: next(converse(terms, case)),
+    judge=_judge,
+    judge_version=CALLS_VERSION,
+    reference=_reference,
+    expected=lambda case: exact_json.dumps(case.key["expected"]),
+    judges_inline=True,
+    judges_text=False,
+    unrepaired=lambda case, answers, _: _verdict(case, answers[-1], repairs=False),
+    doubts=_doubts,
+    with_key=_with_key,
+)

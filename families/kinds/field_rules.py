@@ -1,0 +1,139 @@
+"""The rules for comparing answers, as a `family.toml` or a case states them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Self
+
+import regex
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from families.family import FamilyError
+from families.kinds.rows import Amount, Texts
+from families.readers.validation import suggest
+from judges import AnswerKey, exact_json
+from judges.repair.wording import fold
+
+_EVERY_FIELD = "*"
+_Words = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class TextRules(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    contains: Texts = []
+    not_contains: Texts = []
+    regex: Texts = []
+    min_words: _Words | None = None
+    max_words: _Words | None = None
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> Self:
+        for pattern in self.regex:
+            try:
+                regex.compile(pattern)
+            except (regex.error, RecursionError, OverflowError) as error:
+                raise ValueError(f"The regex /{pattern}/ is not valid: {error}") from None
+        if (self.min_words or 0) > (self.max_words or 1_000_000):
+            raise ValueError("min_words is above max_words")
+        return self
+
+    def joined(self, own: "TextRules") -> dict[str, Any]:
+        """A case's texts and patterns add to its family's, and its limits replace them."""
+        ours, theirs = self.model_dump(exclude_defaults=True), own.model_dump(exclude_defaults=True)
+        return ours | {name: ours.get(name, []) + v if isinstance(v, list) else v for name, v in theirs.items()}
+
+
+def _by_field(check: Any) -> Any:
+    """Rules for the whole answer get the empty path."""
+    if not isinstance(check, dict):
+        return check
+    whole = {name: value for name, value in check.items() if not isinstance(value, dict)}
+    return {name: value for name, value in check.items() if name not in whole} | ({"": whole} if whole else {})
+
+
+def _whole(written: Any) -> Any:
+    return {"": written} if isinstance(written, list) else written
+
+
+class Rules(BaseModel):
+    """Stated in `family.toml` they hold for every case, and a case may add its own."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    accept: Annotated[dict[str, list[Any] | dict[str, list[Any]]], BeforeValidator(_whole)] = {}
+    tolerance: Annotated[
+        dict[str, Amount], BeforeValidator(lambda v: v if isinstance(v, dict) else {_EVERY_FIELD: v})
+    ] = {}
+    unordered: Annotated[list[str], BeforeValidator(lambda v: [_EVERY_FIELD] * v if isinstance(v, bool) else v)] = []
+    semantic_fields: list[str] = []
+    date_fields: list[str] = []
+    check: Annotated[dict[str, TextRules], BeforeValidator(_by_field)] = {}
+
+    @field_validator("accept")
+    @classmethod
+    def _only_json(cls, accept: dict[str, Any]) -> Any:
+        try:
+            return exact_json.loads(exact_json.dumps(accept))
+        except TypeError:
+            raise ValueError("Put dates and times in quotes") from None
+
+
+Labels = Annotated[
+    dict[str, Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=2)]], BeforeValidator(_whole)
+]
+
+
+def key_rules(family: Rules, row: Rules, expected: Any) -> dict[str, Any]:
+    values = AnswerKey(expected).values()
+    accept: dict[str, list[Any]] = {}
+    for path, others in (*family.accept.items(), *row.accept.items()):
+        if isinstance(others, dict):
+            others = [
+                alias for value, aliases in others.items() if _is_value(value, values.get(path)) for alias in aliases
+            ]
+        if others:
+            accept[path] = accept.get(path, []) + others
+    none = TextRules()
+    checks = {path: family.check.get(path, none).joined(row.check.get(path, none)) for path in family.check | row.check}
+    return {
+        "accept": accept,
+        "tolerance": family.tolerance | row.tolerance,
+        "unordered": family.unordered + row.unordered,
+        "semantic_fields": family.semantic_fields + row.semantic_fields,
+        "date_fields": family.date_fields + row.date_fields,
+        "check": {path: rules for path, rules in checks.items() if rules},
+    }
+
+
+def settle_aliases(place: object, family: Rules, answers: Sequence[Any]) -> None:
+    """A family's other spelling belongs to one expected value, or it would pass on every case."""
+    if family.accept and "" not in family.accept and not any(isinstance(each, dict | list) for each in answers):
+        family.accept = {"": {value: list(others) for value, others in family.accept.items()}}
+    for path, others in family.accept.items():
+        values = [found[path] for found in (AnswerKey(each).values() for each in answers) if path in found]
+        name = f"accept.{path}" if path else "accept"
+        if isinstance(others, dict):
+            for value in (value for value in others if values and not any(_is_value(value, each) for each in values)):
+                hint = suggest(value, {each for each in values if isinstance(each, str)})
+                raise FamilyError(f"{place}: {name} has spellings for {value!r}, which no case expects. {hint}")
+        elif others and any(not exact_json.same(each, values[0]) for each in values):
+            example = f"{name} = {{ {exact_json.dumps(str(values[0]))} = {exact_json.brief(others)} }}"
+            raise FamilyError(
+                f"{place}: {name} would pass {exact_json.brief(others[0])} in every case, whatever it expects. Say "
+                f"which value each spelling stands for, as in {example}."
+            )
+
+
+def check_paths(place: object, named: Mapping[str, Any], answers: Sequence[Any]) -> None:
+    """A rule for a field that does not exist is a slip that would silently mark right answers wrong."""
+    for rule in (rule for rule in (*Rules.model_fields, "labels") if named.get(rule)):
+        paths = {path for answer in answers for path in AnswerKey(answer).paths(indexed_only=rule == "accept")}
+        for path in named[rule]:
+            if path not in paths:
+                hint = suggest(path, paths - {"", _EVERY_FIELD})
+                raise FamilyError(f"{place}: {rule} names the field {path!r}, which is not expected. {hint}")
+            if not path and rule in ("check", "labels") and any(isinstance(each, dict) for each in answers):
+                raise FamilyError(f"{place}: the answers have fields, so {rule} must name one, as in {rule}.FIELD.")
+
+
+def _is_value(written: str, value: Any) -> bool:
+    return fold(written) == (fold(value) if isinstance(value, str) else exact_json.dumps(value))

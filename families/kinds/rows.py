@@ -1,0 +1,149 @@
+"""What the kinds that take rows have in common: a row's prompt, files, id, weight and tags, and blank rows."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
+
+from families.family import MOST_OUTPUT_TOKENS, Case, Conversation, Family, FamilyError, Request, Rows, Terms
+from families.kinds.variants import budget_of
+from families.prompts import Image, frozen_prompt
+from families.readers.attachments import Attacher
+from families.readers.validation import validate
+from judges import exact_json
+
+Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
+Texts = Annotated[
+    list[Annotated[str, Field(min_length=1)]], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+]
+
+# Other tools' keys for what decides a case. Ignoring one would judge less than its author meant.
+_REFUSED = {
+    **dict.fromkeys(("tools", "functions"), 'Function calls need kind = "calls" in a family.toml'),
+    **dict.fromkeys(
+        ("assert", "asserts", "assertions"), 'Write its rules as "check": {"contains": [...], "regex": ...}'
+    ),
+    **dict.fromkeys(
+        ("check", "contains", "not_contains", "regex", "min_words", "max_words"), "Rules for text need the kind fields"
+    ),
+}
+
+
+def _pieces(prompt: Any) -> Any:
+    pieces = prompt if isinstance(prompt, list) else [prompt]
+    for piece in pieces:
+        is_file = isinstance(piece, dict) and piece.keys() == {"file"} and isinstance(piece["file"], str)
+        if not (is_file or isinstance(piece, str | Image)):
+            raise ValueError('Write a text, or a list of texts and {"file": "PATH"}')
+    return [Path(piece["file"]) if isinstance(piece, dict) else piece for piece in pieces]
+
+
+def _tags(written: Any) -> Any:
+    return [tag.strip() for tag in written.split("|") if tag.strip()] if isinstance(written, str) else written or []
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
+    prompt: Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)] = []
+    attachments: Annotated[list[str], BeforeValidator(lambda v: [v] if v and isinstance(v, str) else v or [])] = []
+    expected: Any = None
+    weight: Amount = Decimal(1)
+    max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] | None = None
+    tags: Annotated[list[str], BeforeValidator(_tags)] = []
+
+    def has_answer(self) -> bool:
+        return not (self.expected is None or self.expected in ("", {}))
+
+
+class RowOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    instructions: str = ""
+    blank: Literal["null", "unknown"] | None = None
+
+
+_Row = TypeVar("_Row", bound=Row)
+
+
+def checked_row(model: type[_Row], place: str, data: dict[str, Any]) -> _Row:
+    for name in data.keys() & _REFUSED.keys() - model.model_fields.keys():
+        if data[name]:
+            raise FamilyError(f"{place}: {name!r} would be ignored here. {_REFUSED[name]}.")
+    # Other keys are the user's notes, unless they look like a misspelling of ours.
+    known = tuple(model.model_fields)
+    row = validate(model, {k: v for k, v in data.items() if k in known or _resembles(k, known)}, place)
+    if not (row.attachments or any(not isinstance(part, str) or part.strip() for part in row.prompt)):
+        raise FamilyError(
+            f"{place}: the prompt is {'empty' if 'prompt' in data else 'missing'}. Write one, or remove the case."
+        )
+    return row
+
+
+class CaseMaker:
+    """For one family."""
+
+    def __init__(self, given: Rows, terms: Terms, options: RowOptions) -> None:
+        self._given, self._terms, self._options = given, terms, options
+        self._attacher = Attacher(given.folder or given.source.parent, given.encoding)
+        self._systems: dict[str, str] = {}
+        self._cases: list[Case] = []
+        self._unknown = 0
+
+    def rows(self, model: type[_Row], *, may_lack_answer: bool = False) -> Iterator[tuple[str, _Row]]:
+        """Each with its place, and with an id. Those whose answer is unknown are left out."""
+        for number, (place, data) in enumerate(self._given.rows, 1):
+            row = checked_row(model, place, data)
+            row.id = row.id.strip() or str(number)
+            if row.has_answer() or may_lack_answer:
+                yield place, row
+            elif self._options.blank == "unknown":
+                self._unknown += 1
+            else:
+                raise FamilyError(
+                    f"{place}: the expected answer is empty. Write one, or leave such cases out with --blank unknown."
+                )
+
+    def add(self, place: str, row: Row, told: str, material: dict[str, Any], key: dict[str, Any], **files: Any) -> None:
+        """`told` follows the instructions in the system message. What is empty in `material` and `key` is left out."""
+        instructions, pieces = self._options.instructions, [*map(Path, row.attachments), *row.prompt]
+        if not (instructions.strip() or any(not isinstance(each, Path) for each in pieces)):
+            raise FamilyError(f"{place}: nothing says what to do with the file. Write a prompt, or give instructions.")
+        prompt, images = frozen_prompt(self._attacher.prompt(place, pieces, instructions))
+        system = "\n\n".join(filter(None, (instructions.strip(), told)))
+        shown = {"system": self._systems.setdefault(system, system), "prompt": prompt, **material}
+        shown = {name: value for name, value in (shown | {"max_output_tokens": row.max_output_tokens}).items() if value}
+        key = {"expected": row.expected} | {name: value for name, value in (key | {"tags": row.tags}).items() if value}
+        if images and "vision" not in self._terms.needs:
+            self._terms = self._terms.model_copy(update={"needs": (*self._terms.needs, "vision")})
+        self._cases.append(Case(row.id, row.weight, shown, key, place, images | files))
+
+    def family(self) -> Family:
+        left_out = [f"{self._given.source}: cases left out, since their answer is unknown: {self._unknown:,}."]
+        remarks: Sequence[str] = (*self._given.remarks, *self._attacher.remarks, *left_out * bool(self._unknown))
+        return Family(self._terms, self._cases, remarks)
+
+
+def converse(terms: Terms, case: Case) -> Conversation:
+    material = case.material
+    system = [{"role": "system", "content": material["system"]}] if "system" in material else []
+    yield Request(
+        [*system, {"role": "user", "content": material["prompt"]}],
+        budget_of(terms, case),
+        material.get("schema"),
+        case.images,
+        material.get("constrained", False),
+        exact_json.plain(material.get("tools", [])),
+    )
+
+
+@cache
+def _resembles(name: str, known: tuple[str, ...]) -> bool:
+    # The short keys are left out, since many ordinary words are one letter away from them.
+    long_keys = [key for key in known if key not in ("tags", "check", "labels", "exact", "regex", "contains", "tools")]
+    return name not in _REFUSED and bool(get_close_matches(name.lower(), long_keys, cutoff=0.72))

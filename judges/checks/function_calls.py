@@ -1,0 +1,91 @@
+"""The `calls` judge: whether a reply makes just the expected function calls. None is carried out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from judges import exact_json
+from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_value, pair_off
+from judges.repair.json_repair import Refused, repair
+from judges.verdict import Outcome, Verdict
+
+CALLS_VERSION = f"calls-1+{FIELDS_VERSION}"
+
+
+def judge_calls(
+    rules: AnswerKey, tools: Sequence[Mapping[str, Any]], calls: Sequence[tuple[str, str]], *, repairs: bool = True
+) -> Verdict:
+    """`rules.expected` is the list of calls, and its rules name arguments. Each call made is a name and JSON text."""
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
+    made, fixes = [], list[str]()
+    for name, text in calls:
+        read = repair(text.strip() or "{}")
+        if not name or isinstance(read, Refused) or not isinstance(read.value, dict) or (read.fixes and not repairs):
+            return Verdict(Outcome.NO_DELIVERY, f"a call cannot be read: {name} {text[:200]}".strip())
+        if name not in schemas:
+            return Verdict(Outcome.INCORRECT, f"it calls {name}, which is not among the tools")
+        if unknown := unknown_arguments(read.value, schemas[name]):
+            return Verdict(Outcome.INCORRECT, f"it gives {name} the argument {unknown[0]}, which its schema lacks")
+        made.append((name, read.value))
+        fixes += read.fixes
+    if sorted(name for name, _ in made) != sorted(each["name"] for each in rules.expected):
+        wanted, got = (
+            ", ".join(names) or "no call" for names in ([e["name"] for e in rules.expected], [n for n, _ in made])
+        )
+        return Verdict(Outcome.INCORRECT, f"expected {wanted}, got {got}")
+    verdicts = [
+        {
+            place: _judge_arguments(rules, each["arguments"], given, schemas[name])
+            for place, (name, given) in enumerate(made)
+            if name == each["name"]
+        }
+        for each in rules.expected
+    ]
+    pairs = pair_off([[place for place in row if row[place].outcome is Outcome.CORRECT] for row in verdicts])
+    for index, row in enumerate(verdicts):
+        if index not in pairs:
+            left = next(place for place in row if place not in pairs.values())
+            return Verdict(Outcome.INCORRECT, f"{made[left][0]}: {row[left].reason}")
+        fixes += row[pairs[index]].fixes
+    return Verdict(Outcome.CORRECT, "", 1, fixes=tuple(dict.fromkeys(fixes)))
+
+
+def unknown_arguments(value: Any, schema: Mapping[str, Any], prefix: str = "") -> list[str]:
+    if isinstance(value, list) and isinstance(items := schema.get("items"), dict):
+        return [name for item in value for name in unknown_arguments(item, items, prefix)]
+    # An inner object that lists no properties is free-form.
+    if not isinstance(value, dict) or (prefix and "properties" not in schema):
+        return []
+    known = schema.get("properties", {})
+    inner = (
+        each
+        for name in value
+        if name in known
+        for each in unknown_arguments(value[name], known[name], f"{prefix}{name}.")
+    )
+    return [*(prefix + name for name in value if name not in known), *inner]
+
+
+def _judge_arguments(
+    rules: AnswerKey, expected: dict[str, Any], given: dict[str, Any], schema: Mapping[str, Any]
+) -> Verdict:
+    """An argument that is left out has its default, on either side."""
+    defaults = {name: each.get("default") for name, each in schema.get("properties", {}).items()}
+    names = {**expected, **given}
+    ours, theirs = ({name: side.get(name, defaults.get(name)) for name in names} for side in (expected, given))
+    if missing := [name for name in schema.get("required", ()) if name not in given]:
+        return Verdict(Outcome.INCORRECT, f"{missing[0]}: is missing")
+    if extra := _extra_members(ours, theirs):
+        return Verdict(Outcome.INCORRECT, f"{extra[0]}: was not expected")
+    return judge_value(replace(rules, expected=ours), theirs)
+
+
+def _extra_members(expected: Any, got: Any) -> list[str]:
+    """In an answer they would be ignored, but a function would act on them."""
+    if isinstance(expected, list) and isinstance(got, list):
+        known = {key: value for item in expected if isinstance(item, dict) for key, value in item.items()}
+        return [path for item in got for path in _extra_members(known, item)]
+    if not (isinstance(expected, dict) and isinstance(got, dict)):
+        return []
+    inner = (f"{name}.{path}" for name in got if name in expected for path in _extra_members(expected[name], got[name]))
+    return [*(name for name in got if name not in expected and not exact_json.same(got[name], None)), *inner]

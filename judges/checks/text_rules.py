@@ -1,0 +1,49 @@
+"""Free text, judged by rules: what it must and must not hold, and how long it may be."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import regex
+
+from judges.repair.wording import plain_type
+from judges.sandbox import SandboxError
+
+_REGEX_SECONDS = 2
+
+
+def says_something(rules: Mapping[str, Any]) -> bool:
+    """Whether the rules ask for any content. Limits on length and banned words let a refusal pass."""
+    return bool(rules.get("contains") or rules.get("regex"))
+
+
+def broken_rules(rules: Mapping[str, Any], text: str) -> Iterator[str]:
+    plain, words = plain_type(text), len(text.split())
+    if not words:
+        yield "is empty"
+    yield from (f"lacks {each!r}" for each in rules.get("contains", ()) if not _holds(plain, each))
+    yield from (f"has {each!r}" for each in rules.get("not_contains", ()) if _holds(plain, each))
+    yield from (f"does not match /{each}/" for each in rules.get("regex", ()) if not _matches(each, text))
+    if words < rules.get("min_words", 0):
+        yield f"has {words:,} words, and needs {rules['min_words']:,}"
+    if words > rules.get("max_words", words):
+        yield f"has {words:,} words, and may have {rules['max_words']:,}"
+
+
+def _holds(plain: str, wanted: str) -> bool:
+    """A word may be part of a longer one, as refund is of refunded, but 5 is no part of 25 or of 5.5."""
+    wanted = plain_type(wanted)
+    before = r"(?<!\d)(?<!\d[.,])" * wanted[:1].isdigit()
+    after = r"(?!\d|[.,]0*[1-9]|[.,]000)" * wanted[-1:].isdigit()
+    return re.search(before + re.escape(wanted) + after, plain) is not None
+
+
+def _matches(pattern: str, text: str) -> bool:
+    try:
+        return regex.search(pattern, text, timeout=_REGEX_SECONDS) is not None
+    except TimeoutError:
+        # The reply may well be right, so this is a fault and no verdict.
+        raise SandboxError(
+            f"The regex /{pattern}/ did not finish on a reply in {_REGEX_SECONDS} s. Simplify it, by an amendment if "
+            "the family is frozen."
+        ) from None

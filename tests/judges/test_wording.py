@@ -1,0 +1,102 @@
+import json
+import random
+import re
+from decimal import Decimal
+
+import pytest
+
+from judges import AnswerKey, Outcome, exact_json, judge_fields, judge_unrepaired
+from tests.support.optional import ROOT, outside_data
+
+
+def lines(path):
+    return [exact_json.loads(line) for line in path.read_text().splitlines()]
+
+
+def passes(expected, reply, **rules):
+    return judge_fields(AnswerKey(expected, **rules), reply).outcome is Outcome.CORRECT
+
+
+@pytest.mark.parametrize("row", lines(ROOT / "tests/data/answers.jsonl"), ids=lambda row: row["reply"][:40])
+def test_the_dress_is_forgiven_and_the_content_is_not(row):
+    assert passes(row["expected"], row["reply"]) == row["correct"]
+
+
+@pytest.mark.parametrize(
+    ("expected", "reply", "fixes"),
+    [
+        ("yes", "**Yes.**", ("markdown", "punctuation")),
+        ("billing", "The answer is “billing”.", ("punctuation", "lead_in", "quotes")),
+        ({"total": Decimal("57500")}, '{"total": "$57,500.00"}', ("number",)),
+        ({"due": None}, '{"due": "N/A"}', ("blank",)),
+        ({"paid": True}, '{"paid": "true"}', ("json_type",)),
+        ({"name": "O'Neill Ltd"}, '{"name": "O’Neill Ltd"}', ("typography",)),
+    ],
+)
+def test_each_fix_is_named_and_is_lost_to_a_strict_program(expected, reply, fixes):
+    verdict = judge_fields(AnswerKey(expected), reply)
+    assert (verdict.outcome, verdict.fixes) == (Outcome.CORRECT, fixes)
+    assert judge_unrepaired(AnswerKey(expected), reply).outcome is Outcome.INCORRECT
+    assert not passes(expected, reply, exact=True)
+
+
+@pytest.mark.parametrize(("decimal", "meant", "other"), [("point", "1.234", "1234"), ("comma", "1234", "1.234")])
+def test_a_number_with_two_readings_is_read_by_the_convention_and_not_by_the_key(decimal, meant, other):
+    assert passes({"n": Decimal(meant)}, '{"n": "1.234"}', decimal=decimal)
+    assert not passes({"n": Decimal(other)}, '{"n": "1.234"}', decimal=decimal)
+
+
+DRESSES = ["{}", "{}.", '"{}"', "**{}**", "`{}`", "Answer: {}", "The answer is {}.", "\\boxed{{{}}}", "“{}”."]
+DRESSES += ["<think>It is {draft}.</think>{}", "<|begin_of_box|>{}<|end_of_box|>"]
+
+
+def dressed(dice, text, draft):
+    return dice.choice(DRESSES).format(text, draft=draft)
+
+
+def test_a_changed_number_never_passes_however_it_is_dressed():
+    dice = random.Random(1)
+    spellings = ["{:f}", "{:,f}", "${:,.2f}", "{:.2f} EUR", "{:.3f}"]
+    for _ in range(3000):
+        right = Decimal(dice.randrange(1, 10 ** dice.randint(1, 9))).scaleb(-dice.choice([0, 2]))
+        wrong = dice.choice([-right, right * 10, right * 100, right * 1000, right + 1, right + Decimal("0.01")])
+        for value in (right, wrong):
+            text = dice.choice(spellings).format(value)
+            assert passes(right, dressed(dice, text, right)) == (value is right), (right, text)
+            assert passes({"n": right}, json.dumps({"n": text})) == (value is right), (right, text)
+
+
+def test_a_changed_text_never_passes_however_it_is_dressed():
+    dice = random.Random(2)
+    for _ in range(3000):
+        right = dice.choice(["card_arrival", "Tulipa B.V.", "A-1043", "1.5", "C++", "José Núñez", "ap@acme.example"])
+        place = dice.choice([index for index, letter in enumerate(right) if letter.isalnum() or letter in "+@-_"])
+        wrong = right[:place] + dice.choice(["", "q", "7", right[place] * 2]) + right[place + 1 :]
+        assert passes(right, reply := dressed(dice, right, wrong)), reply
+        assert not passes(right, reply := dressed(dice, wrong, right)), reply
+        assert not passes(right, dice.choice(["Not {}.", "{} or other", "It isn't {}", "Maybe: {}"]).format(right))
+
+
+def test_on_real_short_answers_every_bare_right_one_passes_and_no_wrong_one():
+    def bare(text):
+        return text.strip().removesuffix(".").lower()
+
+    rows = lines(outside_data("data/real-replies/short-answers.jsonl"))
+    right = [row for row in rows if bare(row["content"]) == bare(row["expected"])]
+    assert len(right) > 50
+    assert all(passes(row["expected"], row["content"]) for row in right)
+    for row in (row for row in rows if passes(row["expected"], row["content"])):
+        assert re.sub(r"\W", "", row["expected"]).lower() in re.sub(r"\W", "", row["content"]).lower(), row
+
+
+def test_on_real_gsm8k_replies_few_right_answers_are_rejected_and_no_wrong_one_passes():
+    right = rejected = 0
+    for row in lines(outside_data("data/real-replies/gsm8k-llama-3.1-8b.jsonl")):
+        expected = Decimal(row["expected"].replace(",", ""))
+        said = re.findall(r""""answer":\s*"?[^\d"-]*(-?[\d,]*\.?\d+)""", row["content"])
+        is_right = bool(said) and Decimal(said[-1].replace(",", "")) == expected
+        has_passed = passes({"answer": expected}, row["content"])
+        assert is_right or not has_passed, row
+        right, rejected = right + is_right, rejected + (is_right and not has_passed)
+    assert right > 1000
+    assert rejected <= right / 40
