@@ -4,10 +4,11 @@ import copy
 import os
 import shutil
 import sqlite3
+import stat
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +37,7 @@ class Database:
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self.file) if self.file else url.render_as_string(hide_password=True).partition("?")[0]
         if self.file:
+            _keep_private(self.file)
             self._engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, max_overflow=-1)
             event.listen(self._engine, "connect", _configure_sqlite)
         else:
@@ -136,6 +138,17 @@ class Database:
 
 def is_full(folder: Path) -> bool:
     return folder.exists() and shutil.disk_usage(folder).free < _FEWEST_FREE_BYTES
+
+
+def _keep_private(file: Path) -> None:
+    """Its folder may be open to all. SQLite gives its other files the mode of this one."""
+    with suppress(OSError):  # SQLite says what is wrong with the place
+        os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))
+    for each in (file, *(file.with_name(file.name + end) for end in ("-wal", "-shm"))):
+        with suppress(OSError):
+            mode = each.stat().st_mode
+            # A group that may write was let in on purpose.
+            each.chmod(mode & (0o770 if mode & stat.S_IWGRP else 0o700))
 
 
 def _url(location: Path | str) -> URL:

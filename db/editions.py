@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.cache import cached
-from db.tables import answer_keys, blobs, dated_editions, editions, studies
+from db.tables import answer_keys, blobs, dated_editions, drafts, editions, studies
 from db.upserts import insert_if_absent
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
 
@@ -20,10 +20,12 @@ _CURRENT: Select[*tuple[Any, ...]] = (
         _base.c.name,
         dated_editions.c.local_date,
         studies.c.edition_id.is_not(None),
+        drafts.c.edition_id.is_not(None),
     )
     .join_from(editions, answer_keys)
     .outerjoin(dated_editions, dated_editions.c.edition_id == editions.c.id)
     .outerjoin(studies, studies.c.edition_id == editions.c.id)
+    .outerjoin(drafts, drafts.c.edition_id == editions.c.id)
     .outerjoin(_base, _base.c.id == dated_editions.c.base_id)
     .where(
         answer_keys.c.amendment
@@ -90,8 +92,8 @@ def get(connection: Connection, edition_id: int) -> Edition:
 def listed(
     connection: Connection, *, after: int = 0, limit: int | None = None, of_studies: bool | None = False
 ) -> list[Edition]:
-    """Plain editions, or those of studies; with None, both."""
-    query = _CURRENT.where(editions.c.id > after).limit(limit)
+    """Plain editions, or those of studies; with None, both. Those of drafts are left out."""
+    query = _CURRENT.where(editions.c.id > after, drafts.c.edition_id.is_(None)).limit(limit)
     if of_studies is not None:
         query = query.where(studies.c.edition_id.is_not(None) if of_studies else studies.c.edition_id.is_(None))
     return [Edition(*row) for row in connection.execute(query)]

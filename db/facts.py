@@ -36,6 +36,14 @@ class Applied(Record):
     system_prompt: str = ""
     constrain_output: bool = False
     template_date: str | None = None
+    examples: dict[str, list[dict[str, str]]] = {}
+    """By family. Each has a `prompt` and its `answer`."""
+    own_api: bool = False
+    """Whether Ollama's own API was spoken."""
+    dropped: list[str] = []
+    """The fields that the server refused by name before the first case."""
+    cache_instructions: bool = False
+    """Whether the engine read a family's instructions once for all its cases."""
     launch: AppliedLaunch | None = None
     speculation: dict[str, JsonValue] | None = None
 

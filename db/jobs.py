@@ -15,7 +15,7 @@ from db.facts import Source
 from db.machines import Machine
 from db.models import Model
 from db.runs import Run
-from db.tables import RunKind, editions, jobs, paused_queues
+from db.tables import RunKind, dated_editions, editions, jobs, paused_queues
 from db.tables import machines as machines_table
 from db.upserts import insert_if_absent
 
@@ -52,6 +52,7 @@ class Job:
     finished_at: datetime | None
     schedule_id: int | None
     times_faulted: int
+    not_before: datetime | None
     machine: Machine | None
 
     @property
@@ -61,6 +62,7 @@ class Job:
 
 _JOBS = select(jobs, editions.c.name.label("edition_name"), *machines.COLUMNS).join(editions).outerjoin(machines_table)
 _FRESH = {"cancel_requested": False, "failures": 0, "interruptions": 0, "message": None, "finished_at": None}
+_FRESH |= {"not_before": None}
 _EVERY_MACHINE = ""
 _ENDED = jobs.c.state.not_in(ACTIVE)
 
@@ -88,6 +90,7 @@ def enqueue(
     models.add(connection, model)
     if schedule_id is None:
         models.state_prices(connection, model)
+        _forgive_nights(connection, edition_id, model.hash)
     if anywhere:
         machine = _machine_with_pass(connection, edition_id, model.hash)
     elif machine and kind == "official" and not machine.memory_limit_mib:
@@ -98,7 +101,7 @@ def enqueue(
             _bind(connection, one(connection, job_id), machine)
     machine_id = machines.add(connection, machine) if machine else None
     the_pass = {"kind": kind, "edition_id": edition_id, "model_hash": model.hash, "machine_id": machine_id}
-    if variation:
+    if variation is not None:
         the_pass["variation_hash"] = hashlib.sha256(json.dumps(variation, sort_keys=True).encode()).hexdigest()
     request = {"state": "queued", "source": model.source, "priority": priority, "schedule_id": schedule_id}
     request |= {"pinned_to": machine.name if machine else pinned_to, "anywhere": anywhere and machine is None}
@@ -125,8 +128,8 @@ def enqueue(
     change(connection, job.id, ("queued", "done"), source=model.source)  # the files may have moved
     if pinned_to and job.pinned_to is None:
         connection.execute(jobs.update().filter_by(id=job.id, pinned_to=None).values(pinned_to=pinned_to))
-    if schedule_id is None and priority > job.priority:
-        change(connection, job.id, ("queued",), priority=priority)
+    if schedule_id is None:
+        change(connection, job.id, ("queued",), priority=max(priority, job.priority), not_before=None)
     return one(connection, job.id), queued
 
 
@@ -170,9 +173,8 @@ def start(connection: Connection, job: Job) -> bool:
         others = select(jobs.c.id).where(jobs.c.device_key == job.device_key, jobs.c.state == "running")
         for other in connection.scalars(others).all():
             recover(connection, other)
-    return change(
-        connection, job.id, ("queued",), state="running", started_at=now(), message=None, starts=jobs.c.starts + 1
-    )
+    anew = {"started_at": now(), "message": None, "not_before": None, "starts": jobs.c.starts + 1}
+    return change(connection, job.id, ("queued",), state="running", **anew)
 
 
 def clear_attempts(connection: Connection, job_id: int) -> None:
@@ -289,6 +291,15 @@ def set_paused(connection: Connection, machine_name: str | None, *, paused: bool
 
 def count_by_state(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state)).all())
+
+
+def _forgive_nights(connection: Connection, edition_id: int, model_hash: str) -> None:
+    """A dated schedule takes a model back once a person has queued it, on its edition or on any of its dates."""
+    base_id = connection.scalar(select(dated_editions.c.base_id).filter_by(edition_id=edition_id)) or edition_id
+    nights = jobs.c.edition_id.in_(select(dated_editions.c.edition_id).filter_by(base_id=base_id))
+    connection.execute(
+        jobs.update().filter_by(model_hash=model_hash, state="faulted").where(nights).values(times_faulted=0)
+    )
 
 
 def _machine_with_pass(connection: Connection, edition_id: int, model_hash: str) -> Machine | None:

@@ -1,7 +1,7 @@
 """Runs and their evidence. The kinds share this code and nothing else."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -60,7 +60,7 @@ def add(connection: Connection, kind: RunKind, facts: Facts, **values: Any) -> R
 
 
 def named(connection: Connection, name: str) -> Run | None:
-    match = re.fullmatch(r"(official|probe|diagnostic|study)-([0-9]{1,9})", name)
+    match = re.fullmatch(rf"({'|'.join(RUN_TABLES)})-([0-9]{{1,9}})", name)
     if match is None:
         return None
     kind = cast(RunKind, match[1])
@@ -148,7 +148,7 @@ def totals_of(connection: Connection, run: Run, amendment: int) -> defaultdict[s
 def reply_figures(connection: Connection, run: Run, family: str) -> list[Row[Any]]:
     """A family's replies without their text, and without those of attempts that were given up."""
     table = run.tables.replies
-    columns = (column for column in table.c if column.name not in ("content", "reasoning", "tool_calls"))
+    columns = (column for column in table.c if column.name not in ("content", "reasoning", "tool_calls", "sent"))
     query = select(*columns).filter_by(run_id=run.id, family=family).where(totals.is_counted(run.kind, table))
     return list(connection.execute(query.order_by(table.c.id)))
 
@@ -182,19 +182,35 @@ def details(connection: Connection, run: Run, amendment: int, family: str) -> li
     return list(connection.scalars(query.where(verdicts.c.detail.is_not(None))))
 
 
-def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> Counter[str]:
-    """By family, among the replies that both runs have."""
+def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> dict[str, list[str]]:
+    """The id of each one's case, by family, among the replies that both runs have."""
 
-    def count() -> dict[str, int]:
+    def find() -> dict[str, list[str]]:
         ours, theirs = run.tables.replies.alias(), earlier.tables.replies.alias()
         same_place = [ours.c[name] == theirs.c[name] for name in (*Slot._fields, "attempt", "turn")]
-        query = select(ours.c.family, func.count()).where(ours.c.run_id == run.id, theirs.c.run_id == earlier.id)
-        query = query.where(*same_place, ours.c.content != theirs.c.content).group_by(ours.c.family)
-        return dict(connection.execute(query).all())
+        differs = ours.c.content != theirs.c.content
+        query = select(*ours.c["family", "case_id", "tool_calls"], theirs.c.tool_calls, differs)
+        query = query.where(ours.c.run_id == run.id, theirs.c.run_id == earlier.id, *same_place)
+        found = defaultdict(list)
+        for family, case_id, *calls, has_other_text in connection.execute(
+            query.where(differs | ours.c.tool_calls.is_not(None) | theirs.c.tool_calls.is_not(None)).order_by(ours.c.id)
+        ):
+            # A call's id is drawn at random.
+            now, before = ([(call["name"], call["arguments"]) for call in each or ()] for each in calls)
+            if has_other_text or now != before:
+                found[family].append(case_id)
+        return dict(found)
 
     # Replies are only ever added, so a run's last one stands for all before it.
     states = [(each.name, each.created_at, _last_reply_id(connection, each)) for each in (run, earlier)]
-    return Counter(cached(connection, "figures", ("differing", *states), count))
+    return cached(connection, "figures", ("differing", *states), find)
+
+
+def answered_as(connection: Connection, run: Run) -> str | None:
+    """The name that the server gave its model in the run's replies."""
+    table = run.tables.replies
+    latest = select(table.c.reported).filter_by(run_id=run.id).order_by(table.c.id.desc()).limit(20)
+    return next((each["model"] for each in connection.scalars(latest) if "model" in each), None)
 
 
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:

@@ -83,7 +83,7 @@ def close_firing(connection: Connection, schedule: Schedule, day: date, summary:
 def faulted_nights(connection: Connection, base_id: int, model_hash: str, limit: int) -> int:
     """Of the latest dated editions that a model was queued for, in how many it faulted on every machine."""
     query = (
-        select(func.min(case((jobs.c.state == "faulted", 1), else_=0)))
+        select(func.min(case(((jobs.c.state == "faulted") & (jobs.c.times_faulted > 0), 1), else_=0)))
         .join_from(jobs, dated_editions, dated_editions.c.edition_id == jobs.c.edition_id)
         .where(dated_editions.c.base_id == base_id, jobs.c.model_hash == model_hash, jobs.c.kind == "official")
         .group_by(dated_editions.c.local_date)

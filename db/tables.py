@@ -26,11 +26,13 @@ from sqlalchemy import (
 from db.columns import Exact, Moment, Typed, Verbatim, now
 from db.facts import Applied, Fit, Hardware, Source
 
-RunKind = Literal["official", "probe", "diagnostic", "study"]
+RunKind = Literal["official", "probe", "diagnostic", "study", "trial", "draft"]
 
 CASE_KEY = ("family", "case_id", "repetition")
 RESTARTED = "restarted"
 """The kind of note that gives an attempt up."""
+UNLIKE = "timed_otherwise"
+"""The flag of a reused reply whose time, energy and memory were measured under other conditions than its run's."""
 
 metadata = MetaData()
 
@@ -171,6 +173,7 @@ jobs = Table(
     Column("schedule_id", Integer),  # whose window it keeps to
     _required("times_faulted", Integer, default=0),
     _required("unannounced", Boolean, default=False),  # it has ended, and the webhook has not heard
+    Column("not_before", Moment),  # of its next attempt, under a daemon
     CheckConstraint("state IN ('queued', 'running', 'done', 'faulted', 'cancelled')"),
     _one_pass("one_job_per_official_pass", "kind = 'official'"),
     _one_pass("one_job_per_variation", "kind <> 'official'", "variation_hash"),
@@ -235,6 +238,16 @@ studies = Table(
     _created_at(),
 )
 
+# An edition whose cases have no answers yet, and the answers that a person has confirmed on the dashboard.
+drafts = Table("drafts", metadata, Column("edition_id", ForeignKey("editions.id"), primary_key=True))
+confirmations = Table(
+    "confirmations",
+    metadata,
+    Column("edition_id", ForeignKey("drafts.edition_id"), primary_key=True),
+    _key("case_id", String),
+    _required("answer", Verbatim),  # as JSON text
+)
+
 
 def _totals(name: str, *groups_and_sums: Column[Any]) -> Table:
     types = {"kind": String, "run_id": Integer, "family": String}
@@ -255,7 +268,7 @@ reply_totals = _totals(
     "reply_totals",
     _key("flags", String),
     _key("lacking", String),  # the figures that these replies should have, and do not
-    *(_required(name, Integer) for name in ("replies", "reasoned")),
+    *(_required(name, Integer) for name in ("replies", "reasoned", "reused")),
     *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens", "read_tokens", "timed_tokens")),
     *(Column(name, BigInteger) for name in ("draft_tokens", "draft_accepted_tokens")),
     *(Column(name, Double) for name in ("wall_seconds", "read_seconds", "generation_seconds", "energy_joules")),
@@ -328,6 +341,11 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         *(Column(name, Double) for name in ("read_seconds", "generation_seconds", "peak_memory_mib", "energy_joules")),
         _required("wall_seconds", Double),
         _required("flags", String),
+        Column("confidence", Double),
+        Column("sent", JSON(none_as_null=True)),  # the request's body, without its messages and tools
+        Column("request_hash", String),
+        Column("reused_from", Integer),  # the official reply that this one is a copy of
+        *([Index("official_replies_by_request", "request_hash")] if kind == "official" else []),
         Index(f"{kind}_replies_by_run", "run_id", "id"),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "attempt", "turn"),
     )
@@ -382,4 +400,6 @@ RUN_TABLES: dict[RunKind, RunTables] = {
     "probe": _run_tables("probe", *_following_up()),
     "diagnostic": _run_tables("diagnostic", *_following_up()),
     "study": _run_tables("study", _required("variation", JSON)),
+    "trial": _run_tables("trial", _required("variation", JSON)),
+    "draft": _run_tables("draft", _required("variation", JSON)),
 }

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Insert, Row, Table, bindparam, case, exists, func, literal, select
 
-from db.tables import CASE_KEY, RESTARTED, RUN_TABLES, RunKind, reply_totals, verdict_totals
+from db.tables import CASE_KEY, RESTARTED, RUN_TABLES, UNLIKE, RunKind, reply_totals, verdict_totals
 from db.upserts import upsert
 from judges import Tally
 
@@ -19,6 +19,7 @@ _WHOLE = (
 )
 # The engine leaves these two out of a reply in which nothing was drafted.
 _DRAFTED = ("draft_tokens", "draft_accepted_tokens")
+_OF_THE_CONDITIONS = ("read_tokens", "read_seconds", "timed_tokens", "generation_seconds", "peak_memory_mib")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,8 @@ class Measures:
     peak_memory_mib: float | None = None
     replies: int = 0
     reasoned: int = 0
+    reused: int = 0
+    """In cases."""
     flags: tuple[str, ...] = ()
 
 
@@ -124,8 +127,11 @@ def _adding_replies(dialect: str, kind: RunKind) -> Insert:
     lacking = reduce(add, (case((replies.c[name].is_(None), f"{name} "), else_="") for name in _WHOLE))
     rows = select(
         *replies.c["flags", "peak_memory_mib", *_WHOLE, *_DRAFTED],
-        # A prompt that was refused as too long has no figures, and needs none.
-        case((replies.c.out_of_context.is_(None), lacking), else_="").label("lacking"),
+        # A prompt that was refused has no figures, and needs none.
+        case((replies.c.out_of_context.is_(None) & (replies.c.finish_reason != "refused"), lacking), else_="").label(
+            "lacking"
+        ),
+        case((replies.c.reused_from.is_not(None) & (replies.c.turn == 0), 1), else_=0).label("reused"),
         case((replies.c.reasoned, 1), else_=0).label("reasoned"),
         literal(1).label("replies"),
     )
@@ -149,10 +155,14 @@ def _adding(dialect: str, kind: RunKind, totals: Table, evidence: Table, rows: A
 
 
 def _added_up(groups: Sequence[dict[str, Any]]) -> Measures:
-    def known(name: str) -> list[Any]:
-        return [group[name] for group in groups if group[name] is not None]
+    alike = [group for group in groups if UNLIKE not in group["flags"].split()]
 
-    usable = {*_WHOLE, *_DRAFTED, "replies", "reasoned"} - {*" ".join(known("lacking")).split()}
+    def known(name: str) -> list[Any]:
+        return [group[name] for group in (alike if name in _OF_THE_CONDITIONS else groups) if group[name] is not None]
+
+    usable = {*_WHOLE, *_DRAFTED, "replies", "reasoned", "reused"} - {*" ".join(known("lacking")).split()}
+    # A speed holds for a part of the replies, and a sum does not.
+    usable -= {"wall_seconds", "energy_joules"} if len(alike) < len(groups) else set()
     return Measures(
         **{name: sum(figures) for name in usable if (figures := known(name))},
         peak_memory_mib=max(known("peak_memory_mib"), default=None),

@@ -23,17 +23,19 @@ def with_keys_from(plan: Plan, corrected: Sequence[Family]) -> Plan:
 
 
 def _rekeyed(frozen: Family, corrected: Family) -> Family:
-    for term in Terms.model_fields.keys() - {"name", "description"}:
+    for term in Terms.model_fields.keys() - {"name", "description", *["practice"] * (not corrected.terms.practice)}:
         if (was := getattr(frozen.terms, term)) != (now := getattr(corrected.terms, term)):
             raise FamilyError(f"{frozen.name}: {term} was frozen as {was}, and is now {now}. {_NEW_EDITION}")
-    new_cases = {case.id: case for case in corrected.cases}
-    for case in frozen.cases:
+    old_cases, scored = [*frozen.cases, *frozen.practice], len(frozen.cases)
+    new_cases = {case.id: case for case in (*corrected.cases, *corrected.practice)}
+    for case in old_cases:
         if case.id not in new_cases:
             raise FamilyError(f"{frozen.name}: the case {case.id!r} is gone. {_NEW_EDITION}")
-    pairs = [(case, new_cases.pop(case.id)) for case in frozen.cases]
+    pairs = [(case, new_cases.pop(case.id)) for case in old_cases]
     reweighted = ((new, f"the weight of {old.id!r} has changed.") for old, new in pairs if old.weight != new.weight)
     added = ((case, f"the case {case.id!r} is new.") for case in new_cases.values())
     for case, change in chain(kind_of(frozen.terms.kind).changes(pairs), reweighted, added):
         raise FamilyError(f"{case.origin}: {change} {_NEW_EDITION}")
     cases = [replace(old, key=new.key, origin=new.origin) for old, new in pairs]
-    return Family(frozen.terms.model_copy(update={"description": corrected.terms.description}), cases)
+    terms = frozen.terms.model_copy(update={"description": corrected.terms.description})
+    return Family(terms, cases[:scored], practice=cases[scored:])

@@ -14,10 +14,9 @@ def check_plan(plan: Plan, sandboxes: Sandboxes, on_checked: Callable[[], None] 
         if count > 1:
             raise FamilyError(f"The edition {plan.name} has {count} families named {name!r}. Rename or remove one.")
     for family in plan.families:
-        flaws = for_each_case(
-            partial(flaw_of, family.terms, sandboxes=sandboxes), family.cases, [family.terms], sandboxes
-        )
-        for case, flaw in zip(family.cases, flaws, strict=True):
+        cases = [*family.cases, *family.practice]
+        flaws = for_each_case(partial(flaw_of, family.terms, sandboxes=sandboxes), cases, [family.terms], sandboxes)
+        for case, flaw in zip(cases, flaws, strict=True):
             if flaw:
                 raise FamilyError(f"{case.origin or family.name}: the case {case.id!r} cannot be frozen. {flaw}")
             on_checked()

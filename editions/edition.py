@@ -1,8 +1,8 @@
 """An edition, and the blobs that it is stored as.
 
 The content manifest lists each family's terms and the hash of its cases; the key manifest lists the hash of each
-family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines.
-Images are blobs of their own, which the cases name.
+family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines,
+with the practice cases last. Images are blobs of their own, which the cases name.
 """
 
 import datetime
@@ -50,6 +50,7 @@ class Edition:
     """For a dated edition, the name of the one that it repeats."""
     date: datetime.date | None
     is_study: bool
+    is_draft: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,7 @@ class Listing:
 
     terms: Terms
     cases: int
+    practice_cases: int = 0
 
 
 def to_blobs(plan: Plan) -> Frozen:
@@ -73,17 +75,20 @@ def to_blobs(plan: Plan) -> Frozen:
         {
             "terms": _stated(family.terms),
             "cases": len(family.cases),
-            "hash": store([case.id, _plain(case.weight), case.material] for case in family.cases),
+            "hash": store([case.id, _plain(case.weight), case.material] for case in _all_cases(family)),
         }
+        | ({"practice_cases": len(family.practice)} if family.practice else {})
         for family in plan.families
     ]
     keys = [
-        {"description": family.terms.description, "hash": store(case.key for case in family.cases)}
+        {"description": family.terms.description, "hash": store(case.key for case in _all_cases(family))}
         for family in plan.families
     ]
     content_hash = store([{"format": 1, "max_context": plan.max_context, "families": listed}])
     versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
-    images = {name: load for family in plan.families for case in family.cases for name, load in case.images.items()}
+    images = {
+        name: load for family in plan.families for case in _all_cases(family) for name, load in case.images.items()
+    }
     return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images)
 
 
@@ -95,7 +100,10 @@ def outdated_judges(edition: Edition) -> dict[str, str]:
 
 def read_listings(edition: Edition, blob: Callable[[str], bytes]) -> list[Listing]:
     content, keys = _manifests(edition, blob)
-    return [Listing(_terms(a, b), int(a["cases"])) for a, b in zip(content["families"], keys["families"], strict=True)]
+    return [
+        Listing(_terms(a, b), int(a["cases"]), int(a.get("practice_cases", 0)))
+        for a, b in zip(content["families"], keys["families"], strict=True)
+    ]
 
 
 def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], bytes]) -> Plan:
@@ -109,17 +117,19 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
     families = []
     for listed, keyed in zip(content["families"], keys["families"], strict=True):
         lines = zip(_lines(blob(listed["hash"])), _lines(blob(keyed["hash"])), strict=True)
-        families.append(
-            Family(_terms(listed, keyed), [case(name, weight, shown, key) for (name, weight, shown), key in lines])
-        )
+        cases, scored = [case(name, weight, shown, key) for (name, weight, shown), key in lines], int(listed["cases"])
+        families.append(Family(_terms(listed, keyed), cases[:scored], practice=cases[scored:]))
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
+
+
+def _all_cases(family: Family) -> list[Case]:
+    return [*family.cases, *family.practice]
 
 
 def _stated(terms: Terms) -> dict[str, Any]:
     # Later versions may add terms. With defaults left out, old content keeps its hash.
     stated = terms.model_dump(exclude_defaults=True, exclude={"description"})
-    if "delegate_at" in stated:
-        stated["delegate_at"] = _plain(terms.delegate_at)
+    stated |= {name: _plain(stated[name]) for name in ("delegate_at", "practice") if name in stated}
     return stated | {"threshold": _plain(terms.threshold), "max_output_tokens": terms.max_output_tokens}
 
 

@@ -1,12 +1,14 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
-from families.checks import doubts_about, flaw_of, judged_wrong_answers
+from families.checks import doubts_about, flaw_of, judged_wrong_answers, leak_text
 from families.family import (
+    ABSENT,
     MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
     Answer,
     Capability,
     Case,
+    Compared,
     Conversation,
     Effects,
     Family,
@@ -19,6 +21,8 @@ from families.generators.options import Package
 from families.kinds import variants
 from families.kinds.registry import kind_of
 from families.kinds.submissions import read_submissions, submission_template
+from families.leaks import leaked_by_instructions, quoted_in
+from families.practice import set_apart
 from families.prompts import frozen_prompt, images_in, largest_image, text_of
 from families.readers.files import (
     parse_object,
@@ -33,14 +37,17 @@ from families.readers.text import decode
 from families.readers.validation import explain_invalid, suggest, validate
 from families.scaffolds import bundled_summary, copied_files, template_files, write_folder
 from families.sources import ReadOptions, bundled_families, read_families, read_family
+from families.unanswered import read_unanswered
 from families.verdicts import deciding_answer, for_each_case, judge_case, points, without_repair
 
 __all__ = [
+    "ABSENT",
     "MOST_OUTPUT_TOKENS",
     "NAME_PATTERN",
     "Answer",
     "Capability",
     "Case",
+    "Compared",
     "Conversation",
     "Effects",
     "Family",
@@ -65,8 +72,11 @@ __all__ = [
     "judged_wrong_answers",
     "kind_of",
     "largest_image",
+    "leak_text",
+    "leaked_by_instructions",
     "parse_object",
     "points",
+    "quoted_in",
     "read_bytes",
     "read_families",
     "read_family",
@@ -76,6 +86,8 @@ __all__ = [
     "read_text",
     "read_toml",
     "read_tree",
+    "read_unanswered",
+    "set_apart",
     "submission_template",
     "suggest",
     "template_files",

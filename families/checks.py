@@ -1,9 +1,10 @@
 """Whether cases can tell right answers from wrong ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from families.family import Answer, Case, Family, Terms, WrongAnswer
 from families.kinds.registry import kind_of
+from families.leaks import leaked_by_instructions
 from families.prompts import text_of
 from families.verdicts import judge_case, points
 from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict
@@ -48,7 +49,17 @@ def _flaw_of_reference(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | 
 
 
 def doubts_about(family: Family) -> list[str]:
-    return kind_of(family.terms.kind).doubts(family)
+    leaked = leaked_by_instructions(family.cases)
+    said = [leak_text(family.name, leaked, "the instructions")] if leaked else []
+    return [*said, *kind_of(family.terms.kind).doubts(family)]
+
+
+def leak_text(family: str, cases: Sequence[str], place: str) -> str:
+    named = ", ".join(map(repr, cases[:5])) + f" and {len(cases) - 5:,} more" * (len(cases) > 5)
+    return (
+        f"Scored cases of {family} appear in {place}: {named}. That is a leak: the score says nothing about new "
+        "cases. Take them out, and draw examples from practice cases (--practice 0.3, then labbench tune)."
+    )
 
 
 def judged_wrong_answers(terms: Terms, case: Case, sandboxes: Sandboxes) -> Iterator[tuple[WrongAnswer, Verdict]]:

@@ -33,6 +33,10 @@ class Terms(BaseModel):
     """A frozen edition leaves the default out, so it must never change."""
     max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS, strict=True)] = 2048
     score: Literal["cases", "fields", "points", "mean"] = "cases"
+    practice: Annotated[Decimal, Field(ge=0, lt=1)] = Decimal(0)
+    """The share of the cases that is set apart at the freeze, for tuning."""
+    drafted_by: tuple[str, ...] = ()
+    """The models whose answers a person confirmed as the key."""
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()
     length_tokens: Annotated[int, Field(gt=0, strict=True)] | None = None
@@ -87,6 +91,8 @@ class Family:
     remarks: Sequence[str] = ()
     """What reading it detected or decided, for the user to check."""
     is_generated: bool = False
+    practice: Sequence[Case] = ()
+    """Set apart at the freeze. They count in no score."""
 
     @property
     def name(self) -> str:
@@ -108,6 +114,8 @@ class Rows:
     """Where attachments are found, if not beside the source."""
     encoding: str | None = None
     names_in_any_case: bool = False
+    within: Path | None = None
+    """The folder that no attachment may lie outside of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +129,11 @@ class Request:
     is_constrained: bool = False
     """Whether the schema is enforced, whatever the model declares."""
     tools: Sequence[Mapping[str, Any]] = ()
+    # The run loop sets these three.
+    family: str = ""
+    """Whose examples a model is shown."""
+    wants_confidence: bool = False
+    may_share_prefix: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,6 +179,19 @@ class Unjudged(NamedTuple):
 
     fields: Sequence[str] = ()
     parts: int = 0
+
+
+class Compared(NamedTuple):
+    """One field of an answer beside its key. A plain answer is one field, with the empty name."""
+
+    field: str
+    expected: Any
+    given: Any
+    """`ABSENT` if the reply does not have it."""
+    is_right: bool
+
+
+ABSENT = object()
 
 
 @dataclass(frozen=True, slots=True)
@@ -235,6 +261,19 @@ class Kind:
     """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""
     accepting: Callable[[Case, Mapping[str, str]], Case] | None = None
     """The case with a verdict's `near_miss` among its right answers."""
+    values: Callable[[Case], Mapping[str, Any]] = lambda _: {}
+    """What is expected, by field."""
+    alternatives: Callable[[Case], Mapping[str, Sequence[str]]] = lambda _: {}
+    """The other right answers, by field and as a person would type them."""
+    labelled: Callable[[Sequence[Case]], Sequence[str]] = lambda _: ()
+    """The fields whose values are labels."""
+    compared: Callable[[Case, Sequence[Answer]], Sequence[Compared]] = lambda _, __: ()
+    with_values: Callable[[Case, Mapping[str, str]], Case] | None = None
+    """The case with these fields expecting what a person typed."""
+    example: Callable[[Case], tuple[str, str] | None] = lambda _: None
+    """Its prompt and a right answer, if the two can be shown as a worked example."""
+    has_confidence: bool = False
+    """Whether an answer is a short text, in which the model's confidence means something."""
     unjudged: Callable[[Case], Unjudged] = lambda _: Unjudged()
     judges_text: bool = True
     """False if what counts is a reply's calls, so that one which repeats the prompt may be right."""

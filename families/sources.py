@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from families.family import Family, FamilyError, Kind, Rows
+from families.family import Family, FamilyError, Kind, Rows, Terms
 from families.generators.options import Package
 from families.generators.registry import generate
 from families.kinds.field_checks import texts_that_look_typed
@@ -14,6 +14,7 @@ from families.kinds.registry import kind_of
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
 from families.readers.sidecar import read_sidecar
 from families.readers.tables.table import read_table
+from families.readers.validation import validate
 from judges import AnswerKey
 
 _BUNDLED = Path(__file__).parent / "bundled"
@@ -34,6 +35,10 @@ class ReadOptions:
     table: Mapping[str, Any] = field(default_factory=dict)
     """In the place of the keys of `family.toml` that say how a table is read."""
     fetch: Callable[[Package], Path] = _cannot_fetch
+    build: Callable[[Rows], Family] | None = None
+    """In the place of the kind that the rows declare."""
+    within: Path | None = None
+    """For files from someone else: the folder that no attachment may lie outside of."""
 
     @property
     def encoding(self) -> str:
@@ -72,7 +77,12 @@ def read_family(source: str, relative_to: Path = Path(), reading: ReadOptions = 
     # The cases of a declared family are never read without their declaration.
     if path.name in ("family.toml", "suite.json") or (path.name == "cases.jsonl" and _is_declared(path.parent)):
         path = path.parent
+    practice = reading.table.get("practice")
+    reading = replace(reading, table={name: value for name, value in reading.table.items() if name != "practice"})
     family = _read_folder(path, reading) if path.is_dir() else _read_file(path, reading)
+    if practice is not None:
+        stated = family.terms.model_dump() | {"practice": practice}
+        family = replace(family, terms=validate(Terms, stated, "--practice"))
     _check_cases(path, family)
     return family
 
@@ -92,11 +102,13 @@ def _is_declared(folder: Path) -> bool:
 
 
 def _read_folder(folder: Path, reading: ReadOptions) -> Family:
-    name = _name_from(folder.resolve().name)
+    name = name_from(folder.resolve().name)
     if (folder / "family.toml").exists():
         return _read_declared(folder, {"name": name} | read_toml(folder / "family.toml"), reading)
     if (folder / "cases.jsonl").exists():
-        return _noting_unused(_built(read_sidecar(folder, name, reading.encoding)), reading.table.keys() - {"encoding"})
+        return _noting_unused(
+            _built(read_sidecar(folder, name, reading.encoding), reading), reading.table.keys() - {"encoding"}
+        )
     raise FamilyError(f"{folder} is not a family: it needs family.toml and cases.jsonl.")
 
 
@@ -105,7 +117,9 @@ def _read_declared(folder: Path, declared: dict[str, Any], reading: ReadOptions)
     if "generator" in declared:
         declared, rows = generate(folder, declared, reading.seed, reading.fetch)
         placed = ((f"{declared['name']}, case {number}", row) for number, row in enumerate(rows, 1))
-        return _noting_unused(replace(_built(Rows(source, declared, placed)), is_generated=True), reading.table)
+        return _noting_unused(
+            replace(_built(Rows(source, declared, placed), reading), is_generated=True), reading.table
+        )
     if read := _kind(source, declared).read:
         return _noting_unused(read(folder, declared), reading.table)
     if "table" not in declared:
@@ -119,18 +133,18 @@ def _read_declared(folder: Path, declared: dict[str, Any], reading: ReadOptions)
         raise FamilyError(f"{source}: there is no table '{written}'. Write its path from {folder.absolute()}.")
     if lines.exists():
         raise FamilyError(f"{source} names a table, so the cases.jsonl beside it would be ignored. Remove one.")
-    return _built(read_table(table, source, declared, reading.table))
+    return _built(read_table(table, source, declared, reading.table), reading)
 
 
 def _read_file(path: Path, reading: ReadOptions) -> Family:
-    name = _name_from(path.stem)
+    name = name_from(path.stem)
     if path.suffix.lower() == ".toml":
         raise FamilyError(
             f"{path}: a family's declaration must be named family.toml, in small letters. Rename it, or if it is an "
             "edition file, give it to `labbench edition freeze`."
         )
     if path.suffix.lower() not in _JSON_SUFFIXES:
-        return _built(read_table(path, path, {"name": name}, reading.table))
+        return _built(read_table(path, path, {"name": name}, reading.table), reading)
     family = _read_lines(path, path, {"name": name}, reading)
     return replace(family, remarks=(*family.remarks, *texts_that_look_typed(family)))
 
@@ -147,7 +161,9 @@ def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: Re
         }
         declared["labels"] = {name: sorted(texts[name], key=str.casefold) for name in names}
     folder = attachments_folder(source, lines, reading.table, within and str(within))
-    return _noting_unused(_built(Rows(source, declared, rows, (), folder, encoding)), reading.table.keys() - _FOR_JSON)
+    return _noting_unused(
+        _built(Rows(source, declared, rows, (), folder, encoding), reading), reading.table.keys() - _FOR_JSON
+    )
 
 
 def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
@@ -157,8 +173,9 @@ def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
         raise FamilyError(f"{source}: {error}") from None
 
 
-def _built(rows: Rows) -> Family:
-    if (from_rows := _kind(rows.source, rows.declared).from_rows) is None:
+def _built(rows: Rows, reading: ReadOptions) -> Family:
+    rows = replace(rows, within=reading.within)
+    if (from_rows := reading.build or _kind(rows.source, rows.declared).from_rows) is None:
         raise FamilyError(f"{rows.source}: a family of this kind has a folder for each case, and takes no rows.")
     return from_rows(rows)
 
@@ -170,7 +187,7 @@ def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
     return replace(family, remarks=(*family.remarks, remark)) if options else family
 
 
-def _name_from(file_name: str) -> str:
+def name_from(file_name: str) -> str:
     return re.sub(r"[^\w.+]+", "-", file_name).strip("-.+")[:90] or "family"
 
 

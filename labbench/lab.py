@@ -54,6 +54,11 @@ class Lab:
             return self.settings.token.get_secret_value()
         return _kept(self.settings.home / "token", secrets.token_urlsafe(32))
 
+    @cached_property
+    def salt(self) -> str:
+        """For the hashes of answer keys in publications. With it, a short key could be found by trying."""
+        return _kept(self.settings.home / "salt", secrets.token_hex(32))
+
     def guarded(self, guard: Callable[[Connection], None]) -> Self:
         """The same lab, in which every write first has to pass the guard."""
         other = copy.copy(self)

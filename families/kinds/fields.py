@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, StrictBool, model_validator
 
 from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms, Unjudged
-from families.kinds import field_checks
+from families.kinds import field_checks, field_values
 from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
 from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
 from families.kinds.schemas import describe_answer, fits_schema, merge_shapes, schema_for, with_dates, with_labels
@@ -179,6 +179,11 @@ def _reference(case: Case) -> list[Answer]:
     return [Answer(expected if isinstance(expected, str) else exact_json.dumps(expected))]
 
 
+def _example(case: Case) -> tuple[str, str] | None:
+    prompt, answers = case.material["prompt"], _reference(case)
+    return (prompt, answers[0].content) if answers and isinstance(prompt, str) and not _unjudged(case).fields else None
+
+
 def _unjudged(case: Case) -> Unjudged:
     if not ("semantic_fields" in case.key or "check" in case.key):
         return Unjudged()
@@ -210,4 +215,11 @@ KIND = Kind(
     with_key=_with_key,
     accepting=_accepting,
     unjudged=_unjudged,
+    values=field_values.values,
+    alternatives=field_values.alternatives,
+    labelled=field_values.labelled,
+    compared=lambda case, answers: field_values.compared(answer_key(case), answers[-1].content),
+    with_values=lambda case, typed: _with_key(case, exact_json.dumps(field_values.typed_key(case, typed))),
+    example=_example,
+    has_confidence=True,
 )

@@ -1,7 +1,7 @@
 """The kinds of family by name. A new kind is one module and one entry here."""
 
 from families.family import FamilyError, Kind
-from families.kinds import agentic, calls, code, fields, quality, repository, sql
+from families.kinds import agentic, calls, code, draft, fields, quality, repository, sql
 from families.readers.validation import suggest
 
 KINDS = {
@@ -12,6 +12,7 @@ KINDS = {
     "quality": quality.KIND,
     "agentic": agentic.KIND,
     "repository": repository.KIND,
+    "draft": draft.KIND,
 }
 
 

@@ -90,7 +90,7 @@ class CaseMaker:
 
     def __init__(self, given: Rows, terms: Terms, options: RowOptions) -> None:
         self._given, self._terms, self._options = given, terms, options
-        self._attacher = Attacher(given.folder or given.source.parent, given.encoding)
+        self._attacher = Attacher(given.folder or given.source.parent, given.encoding, given.within)
         self._systems: dict[str, str] = {}
         self._cases: list[Case] = []
         self._unknown = 0

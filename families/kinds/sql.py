@@ -108,4 +108,6 @@ KIND = Kind(
     ),
     doubts=_doubts,
     with_key=_with_key,
+    example=lambda case: (prompt, case.key["expected"]) if isinstance(prompt := case.material["prompt"], str) else None,
+    has_confidence=True,
 )

@@ -46,6 +46,11 @@ def reworded(case: Case, old: str, new: str) -> Case:
     return _with(case, **{name: changed(case.material[name]) for name in ("system", "prompt") if name in case.material})
 
 
+def prompt_of(case: Case) -> Any:
+    """As `families.prompts` describes it."""
+    return case.material.get("prompt", "")
+
+
 def instructions_of(case: Case) -> str:
     system = str(case.material.get("system", ""))
     return system.removesuffix(description_in(system)).strip()

@@ -113,7 +113,7 @@ class _Match(NamedTuple):
 
 
 def judge_fields(key: AnswerKey, content: str) -> Verdict:
-    answer = repair(content) if isinstance(key.expected, dict | list) else read_text(content)
+    answer = read_answer(key, content)
     if isinstance(answer, Refused):
         return Verdict(Outcome.NO_DELIVERY, f"{answer.reason}: {answer.detail}")
     return judge_value(key, answer.value, answer.fixes)
@@ -139,6 +139,15 @@ def judge_value(key: AnswerKey, value: Any, fixes: Fixes = ()) -> Verdict:
     return Verdict(
         outcome, "; ".join(wrong), key.parts - len(wrong), fixes=fixes, detail={"near_miss": near} if near else {}
     )
+
+
+def read_answer(key: AnswerKey, content: str) -> Repaired | Refused:
+    return repair(content) if isinstance(key.expected, dict | list) else read_text(content)
+
+
+def parts_right(key: AnswerKey, value: Any) -> list[bool]:
+    """For each field, or for the one whole answer."""
+    return [not match.difference for match in _matches(key, value)]
 
 
 def read_text(content: str) -> Repaired | Refused:

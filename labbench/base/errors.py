@@ -1,6 +1,7 @@
 """The ways in which work ends early. What a model gets wrong is a verdict, never one of these."""
 
 import errno
+from typing import Literal
 
 from db import StorageError
 from families import FamilyError
@@ -23,8 +24,20 @@ class ConflictError(BadInputError):
 class FaultError(Exception):
     """The instrument broke."""
 
-    def __init__(self, message: str, *, case_only: bool = False, lasting: bool = False) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        case_only: bool = False,
+        lasting: bool = False,
+        outage: Literal["sure", "possible"] | None = None,
+        retry_after: float | None = None,
+    ) -> None:
         super().__init__(message)
+        self.outage = outage
+        """The server is away or overloaded, and worth waiting for. Only `possible` if the case may be the cause."""
+        self.retry_after = retry_after
+        """In seconds, if the server said."""
         self.case_only = case_only
         """The next case may well work."""
         self.lasting = lasting

@@ -56,6 +56,8 @@ class Progress:
         self.tell = on_remark
         self.memory_mib: Callable[[], float | None] = lambda: None
         self.budget_mib: int | None = None
+        self.longest_pause_seconds: float = 600
+        """How long the work may keep its turn while a server asks it to wait."""
         self.on_store: Callable[[Connection], object] = lambda _: None
         """Called inside each transaction that stores a load, a reply or a verdict."""
         self._on_phase = on_phase

@@ -13,6 +13,16 @@ def spelled_out(text: str) -> str:
     return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def quoted(text: str) -> str:
+    """Another program's words inside one of our messages."""
+    return f"“{spelled_out(' '.join(text.split())).rstrip('.')}”"
+
+
+def before_quotations(message: str) -> str:
+    """Our own words. What follows them, a server's error or an engine's log, may repeat a prompt."""
+    return spelled_out(re.split(r":? ?[“\n]", message)[0].rstrip(".") + ".")
+
+
 def _spelled(value: Any) -> Any:
     if isinstance(value, dict):
         return {_spelled(key): _spelled(item) for key, item in value.items()}

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 
 from db import editions
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
-from families import NAME_PATTERN, Family, FamilyError, doubts_about, suggest
+from families import NAME_PATTERN, Family, FamilyError, doubts_about, set_apart, suggest
+from families.practice import identity
 from hardware import heavy_work
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.progress import Progress
@@ -42,7 +43,7 @@ def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None
 
 def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
-    frozen = check_and_hash(lab, plan, progress)
+    frozen = check_and_hash(lab, _with_practice(lab, plan), progress)
     with lab.db.write() as connection:
         edition = editions.add(connection, plan.name, frozen)
         if edition.content_hash != frozen.content_hash:
@@ -60,7 +61,7 @@ def plan_of(families: Sequence[Family]) -> Plan:
 
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """The edition with the plan's name and a number that has its content: `invoices-1`, or the next number."""
-    stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, plan), progress)
+    stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, _with_practice(lab, plan)), progress)
     while True:
         with lab.db.write() as connection:
             numbered = _numbered(connection, stem)
@@ -69,6 +70,28 @@ def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
                 return _with_same_answers(connection, best, frozen, progress)
             # The next round finds it, or finds that another process took the number first.
             editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
+
+
+def _with_practice(lab: Lab, plan: Plan) -> Plan:
+    """Each family's cases are split as they were where it was frozen with the same cases, or else frozen last."""
+
+    def prompts(family: Family) -> set[str]:
+        return set(map(identity, (*family.cases, *family.practice)))
+
+    def split(family: Family) -> Family:
+        with lab.db.read() as connection:
+            earlier = [
+                editions.content(connection, edition).families[place]
+                for edition in sorted(editions.listed(connection), key=lambda each: each.name != plan.name)
+                for place, listing in enumerate(editions.listings(connection, edition))
+                if listing.terms.name == family.name and listing.practice_cases and not edition.base
+            ]
+        same = (
+            each for each in earlier if (each.terms.practice, prompts(each)) == (family.terms.practice, prompts(family))
+        )
+        return set_apart(family, next(same, earlier[-1] if earlier else None))
+
+    return replace(plan, families=[split(each) if each.terms.practice else each for each in plan.families])
 
 
 def _numbered(connection: Connection, stem: str) -> dict[int, Edition]:
@@ -113,6 +136,8 @@ def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen,
 
 
 def _no_study(edition: Edition) -> Edition:
+    if edition.is_draft:
+        raise BadInputError(f"{edition.name} holds drafts, and has no answer key. Confirm them, and run that table.")
     if edition.is_study:
         raise BadInputError(
             f"{edition.name} is a study, which only its two arms run. See: labbench study report {edition.name}"

@@ -26,6 +26,7 @@ from labbench.cli import (
     share,
     show,
     study,
+    tune,
 )
 from labbench.cli.output import say
 
@@ -36,7 +37,7 @@ _EXAMPLES = """Examples:
   labbench family check cases.xlsx                what a model will be asked
   labbench run MODEL.gguf --family cases.xlsx     measure a model on your cases
   labbench report cases-1 --format html > a.html  what to delegate, for a manager
-  labbench diagnose official-1 --set retries=2    what one change would do
+  labbench tune MODEL --edition E --out a.toml    find its best settings
   labbench serve                                  a queue and a dashboard
 """
 
@@ -64,6 +65,7 @@ for _noun in (
     run,
     report,
     show,
+    tune,
     experiment,
     share,
     judge,

@@ -13,12 +13,14 @@ import typer
 from typer.core import TyperCommand
 
 from db.models import Model
+from editions import Edition
 from families import Family
 from hardware import heavy_work
 from judges import Sandboxes
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.settings import load_settings, parse_size_mib
+from labbench.catalog.editions import find_or_freeze_bundled, freeze_numbered, plan_of
 from labbench.catalog.families import families_from
 from labbench.catalog.models import resolve
 from labbench.cli.output import displayed
@@ -62,6 +64,8 @@ Seed = Annotated[
 Families = Annotated[
     list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
 ]
+
+EditionName = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen or bundled edition.")]
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="An official run, such as official-12.")]
 Enqueue = Annotated[bool, typer.Option("--enqueue", help="Leave the work to `labbench serve`.")]
@@ -121,6 +125,9 @@ def _table_options(
         str | None, _option("null|unknown", "A row with no answer: null is the right one, or the row is left out.")
     ] = None,
     attachments: Annotated[str | None, _option("DIR", "The folder of the attached files, if not the table's.")] = None,
+    practice: Annotated[
+        str | None, _option("SHARE", "Set this share of the cases apart for `tune`, such as 0.3. They never count.")
+    ] = None,
 ) -> TableOptions:
     titles: dict[str, list[str]] = {}
     for written in column or ():
@@ -130,7 +137,7 @@ def _table_options(
         titles.setdefault(role.strip(), []).append(title)
     given = {"column": titles, "decimal": decimal, "dates": dates, "as_text": as_text, "sheet": sheet}
     given |= {"encoding": encoding, "instructions": instructions, "blank": blank, "attachments": attachments}
-    return {key: value for key, value in (given | {"labels_from": labels}).items() if value}
+    return {key: value for key, value in (given | {"labels_from": labels, "practice": practice}).items() if value}
 
 
 class TableCommand(TyperCommand):
@@ -152,7 +159,12 @@ class ManyFamilies(TableCommand):
         for word in args:
             is_further_family = spelled[-2:-1] == ["--family"] and not word.startswith("-")
             spelled += ["--family", word] if is_further_family and not word.endswith(".gguf") else [word]
-        if self.name == "run" and len(spelled) > 2 and set(spelled[::2]) == {"--family"} and len(spelled) % 2 == 0:
+        if (
+            self.name in ("run", "tune")
+            and len(spelled) > 2
+            and set(spelled[::2]) == {"--family"}
+            and len(spelled) % 2 == 0
+        ):
             ctx.fail("Every word after --family is read as a family. Put the models first: run MODEL --family PATH")
         return super().parse_args(ctx, spelled)
 
@@ -165,6 +177,31 @@ def read_model(lab: Lab, written: str, base_url: str | None = None, api_key_env:
             return resolve(lab, written, progress)
         stated = {"base_url": base_url, "served_name": written} | ({"api_key_env": api_key_env} if api_key_env else {})
         return identify(lab, stated, "--base-url", progress, relative_to(Path()))
+
+
+def read_cases(
+    lab: Lab, edition: str | None, family: list[str] | None, seed: int | None, table: TableOptions
+) -> str | list[Family]:
+    """The name of an edition, or families that are still to be frozen. Nothing is stored yet."""
+    if (edition is None) == (not family):
+        raise BadInputError("Give either --edition NAME or --family PATH. To try a model out: --edition smoke")
+    if edition and seed is not None:
+        raise BadInputError(
+            f"An edition has its seed already. For a private one: edition freeze {edition} --seed {seed}"
+        )
+    if edition and table:
+        raise BadInputError(f"{edition} is frozen already. The options for reading a table go with --family PATH.")
+    with displayed("families") as progress:
+        return (
+            families_from(family or (), lab.settings, progress, seed=seed, table=table) if edition is None else edition
+        )
+
+
+def freeze_cases(lab: Lab, cases: str | list[Family]) -> Edition:
+    with displayed(cases if isinstance(cases, str) else "freezing") as progress:
+        if isinstance(cases, str):
+            return find_or_freeze_bundled(lab, cases, progress)
+        return freeze_numbered(lab, plan_of(cases), progress)
 
 
 def read_memory_limit(written: str | None, models: list[Model]) -> int | None:

@@ -6,9 +6,7 @@ from typing import Annotated
 
 import typer
 
-from labbench.base.errors import BadInputError
-from labbench.catalog.editions import find_or_freeze_bundled, freeze_numbered, plan_of
-from labbench.catalog.families import families_from
+from labbench.catalog.editions import find_or_freeze_bundled
 from labbench.catalog.void_runs import void_run
 from labbench.cli import options
 from labbench.cli.foreground import run_and_report
@@ -48,7 +46,7 @@ def demo(as_json: options.Json = False) -> None:
 @options.with_table_options
 def run(
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=options.MODEL_HELP)],
-    edition: Annotated[str | None, typer.Option(metavar="NAME", help="A frozen or bundled edition.")] = None,
+    edition: options.EditionName = None,
     family: options.Families = None,
     seed: options.Seed = None,
     base_url: options.BaseUrl = None,
@@ -61,26 +59,13 @@ def run(
     table: options.TableOptions,
 ) -> None:
     """Run each model on an edition or on your own cases. If that run is stored already, show it."""
-    if (edition is None) == (not family):
-        raise BadInputError("Give either --edition NAME or --family PATH. To try a model out: --edition smoke")
-    if edition and seed is not None:
-        raise BadInputError(
-            f"An edition has its seed already. For a private one: edition freeze {edition} --seed {seed}"
-        )
-    if edition and table:
-        raise BadInputError(f"{edition} is frozen already. The options for reading a table go with --family PATH.")
     lab = Lab(unconfined=unconfined)
     # Everything is read and checked before anything is stored.
-    with displayed("families") as progress:
-        families = families_from(family or (), lab.settings, progress, seed=seed, table=table)
+    cases = options.read_cases(lab, edition, family, seed, table)
     chosen = [options.read_model(lab, model, base_url, api_key_env) for model in models]
     limit_mib = options.read_memory_limit(memory_limit, chosen)
-    with displayed(edition or "freezing") as progress:
-        if edition is None:
-            frozen = freeze_numbered(lab, plan_of(families), progress)
-        else:
-            frozen = find_or_freeze_bundled(lab, edition, progress)
-    del families  # the pass asks the frozen copy, and two would double its memory
+    frozen = options.freeze_cases(lab, cases)
+    del cases  # the pass asks the frozen copy, and two would double its memory
     raise typer.Exit(run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require))
 
 

@@ -22,7 +22,6 @@ _log = logging.getLogger(__name__)
 
 _PAUSED = "The queue is paused."
 _IDLE_SECONDS = 0.25
-_RETRY_SECONDS = (1, 2, 10)  # by the failures so far
 _LONGEST_SETBACK_SECONDS = 120
 
 
@@ -32,7 +31,6 @@ class LocalWorker(threading.Thread):
         self._lab = lab
         self._stopping = threading.Event()
         self._progress = Progress()
-        self._not_before: dict[int, float] = {}
 
     def is_working(self) -> bool:
         return self.is_alive() and not self._stopping.is_set()
@@ -88,7 +86,8 @@ class LocalWorker(threading.Thread):
                         jobs.recover(connection, job.id)
                     if has_no_worker:
                         jobs.change(connection, job.id, ("queued",), message=reason, progress=None)
-        return [job for job, reason in ours if not reason and time.monotonic() >= self._not_before.get(job.id, 0)]
+        moment = datetime.now(UTC)
+        return [job for job, reason in ours if not reason and (job.not_before or moment) <= moment]
 
     def _is_ours(self, job: Job) -> bool:
         return job_queue.is_local(self._lab, job)
@@ -104,9 +103,6 @@ class LocalWorker(threading.Thread):
         if error and (isinstance(error, StorageError) or is_disk_full(error)):
             raise error
         job = job_queue.find(self._lab, job.id)
-        self._not_before.pop(job.id, None)
-        if error and job.state == "queued":
-            self._not_before[job.id] = time.monotonic() + _RETRY_SECONDS[job.failures]
         _log.log(logging.WARNING if error else logging.INFO, "job %s", job.state, extra=about | {"reason": job.message})
         return True
 
@@ -123,6 +119,7 @@ class LocalWorker(threading.Thread):
                     other.priority > job.priority
                     and other.id not in passed_over
                     and other.state == "queued"
+                    and (other.not_before is None or other.not_before <= datetime.now(UTC))
                     and self._is_ours(other)
                     and not self._why_held(connection, other)
                 ):

@@ -1,5 +1,6 @@
 """Tell the operator's webhook of each job that is done or faulted: at least once, also across a restart."""
 
+import html
 import logging
 import time
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ from pydantic_core import to_jsonable_python
 from db import editions, jobs
 from db.jobs import Job
 from labbench.base.errors import BadInputError
+from labbench.base.text import before_quotations, spelled_out
 from labbench.lab import Lab
 from labbench.reports.records import job_record
 from labbench.reports.results import report
@@ -52,8 +54,10 @@ class Webhook:
         verdicts = "; ".join(f"{result.family}: {result.verdict.replace('_', ' ')}" for result in results)
         # Chat services show `text` and ignore the rest.
         record = job_record(job)
+        if job.message:
+            record.message = f"{before_quotations(job.message)} `labbench jobs` says more."
         subject = f"{job.model_name} on {job.edition_name}" + (f" ({record.purpose})" if record.purpose else "")
-        text = f"{subject} is {job.state}. {job.message or verdicts}".strip()
+        text = _inert(f"{subject} is {job.state}. {record.message or verdicts}".strip())
         body = {"event": f"job.{job.state}", "text": text, "job": record, "results": results}
         try:
             response = httpx2.post(url, json=to_jsonable_python(body), timeout=10)
@@ -63,3 +67,8 @@ class Webhook:
         if problem:
             _log.warning("webhook failed", extra={"job": job.id, "reason": problem})
         return problem is None
+
+
+def _inert(text: str) -> str:
+    """Chat services act on <!channel> and @everyone."""
+    return html.escape(spelled_out(text), quote=False).replace("@", "@\u200b")

@@ -1,105 +1,156 @@
 """Ask a model one request, and turn whatever comes back into a reply or a fault."""
 
+import json
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from httpx2 import Response
 
 from families import Request
 from labbench.base.errors import FaultError
+from labbench.base.text import quoted
+from labbench.engines import ollama
 from labbench.engines.client import Client
-from labbench.engines.dialects import Dialect
-from labbench.engines.limits import is_context_refusal, is_unreadable_call, mark_limits, room_left
-from labbench.engines.reply import Reply, ServerRefusalError
-from labbench.engines.text_calls import with_text_calls
+from labbench.engines.dialects import CHANGE_NO_ANSWER, MAY_BE_DROPPED, Dialect
+from labbench.engines.limits import BY_PARSER, BY_POLICY, mark_limits
+from labbench.engines.refusals import ServerRefusalError
+from labbench.engines.reply import REFUSED, UNPARSED, Reply
+from labbench.engines.text_calls import malformed_call, with_text_calls
+from labbench.engines.token_counts import fewest_tokens
+from labbench.engines.truncation import was_cut
 
-REMEDIES = {
-    401: "Check the key that api_key_env names.",
-    402: "Check the account's credit.",
-    403: "Check the key that api_key_env names.",
-    404: "Check the base URL and the served name.",
-    429: "Repeat the command when the limit has reset.",
-}
+_SHARE_THAT_MAY_BE_CACHED = 0.03
 
 
 class Chat:
     def __init__(
         self,
         client: Client,
-        path: str,
+        api: str,
         dialect: Dialect,
         context_tokens: int | None,
         count_tokens: Callable[[str], int] | None = None,
         *,
         calls_in_text: bool = False,
     ) -> None:
+        """`api` is the path of the OpenAI routes. Only our own engine, which cuts no prompt, counts tokens for us."""
         self._client = client
-        self._path = path
+        self._api = api
         self._count_tokens = count_tokens
         self._calls_in_text = calls_in_text
-        self._wants_newer_limit = False
+        self._last_read = ""
         self.dialect = dialect
         self.context_tokens = context_tokens
 
-    def ask(self, request: Request, *, repetition: int = 0, turn: int = 0) -> Reply:
-        body = self.dialect.body(request, repetition=repetition, turn=turn)
+    def ask(self, request: Request, *, repetition: int = 0, cached: bool = False) -> Reply:
         started = time.monotonic()
         try:
-            reply, room = self._send(body)
-            if self.dialect.has_envelope(request):
-                reply = replace(reply, reported={**reply.reported, "envelope": True})
-            return mark_limits(
-                with_text_calls(reply) if request.tools and self._calls_in_text else reply,
-                request,
-                reasoning_budget=self.dialect.reasoning_budget,
-                context_tokens=(reply.prompt_tokens or 0) + room if room else self.context_tokens,
-                count_tokens=self._count_tokens,
-            )
+            reply, context = self._within_context(request, partial(self._send, repetition=repetition, cached=cached))
         except ServerRefusalError as refusal:
-            if request.tools and is_unreadable_call(refusal):
-                call = {"id": "", "name": "", "arguments": str(refusal)}
-                return Reply(tool_calls=[call], finish_reason="tool_calls", wall_seconds=time.monotonic() - started)
-            if is_context_refusal(refusal):
-                counted = {"refused_tokens": refusal.prompt_tokens} if refusal.prompt_tokens else {}
-                reason = f"the prompt does not fit: {refusal}"
-                return Reply(finish_reason="refused", out_of_context=reason, reported=counted)
-            raise self._fault(refusal) from None
+            body = self.dialect.body(request, repetition=repetition, cached=cached)
+            reply = self._lost_by_the_model(refusal, request)
+            return replace(reply, wall_seconds=time.monotonic() - started, sent=_without_messages(body))
+        dropped = [name for name in self.dialect.dropped if name not in CHANGE_NO_ANSWER]
+        notes = {"envelope": self.dialect.has_envelope(request), "dropped": dropped}
+        reply = replace(reply, reported={**reply.reported, **{name: each for name, each in notes.items() if each}})
+        reply = mark_limits(
+            with_text_calls(reply, request, is_asked_for=self._calls_in_text),
+            request,
+            allowed=self.dialect.allowed_tokens(request),
+            context_tokens=context,
+            count_tokens=self._count_tokens or fewest_tokens,
+        )
+        counted = None if reply.out_of_context or self._count_tokens else reply.prompt_tokens
+        if counted and was_cut(request, counted, self.context_tokens, self._count):
+            return replace(reply, cut_off=None, out_of_context=f"the server cut the prompt to {counted:,} tokens")
+        if request.tools and reply.cut_off == BY_PARSER:
+            return replace(reply, cut_off=None, tool_calls=[malformed_call(reply.content)])
+        return reply
 
     def forward(self, body: Mapping[str, Any], *, turn: int) -> AbstractContextManager[Response]:
         """An outside agent's request, under this model's name and settings."""
         own = {"model": self.dialect.served_name, **self.dialect.applied().request}
         if self.dialect.server == "llama.cpp":
             own["cache_prompt"] = turn > 0
-        return self._client.forward(self._path, {**body, **own})
+        return self._client.forward(f"{self._api}/chat/completions", {**body, **own})
 
     def without_key(self, text: str) -> str:
         return self._client.without_key(text)
 
-    def _send(self, body: dict[str, Any]) -> tuple[Reply, int | None]:
-        """The reply, and the room that the context left for it if that was less than its budget."""
-        if self._wants_newer_limit and "max_tokens" in body:
-            body["max_completion_tokens"] = body.pop("max_tokens")
+    def _within_context(self, request: Request, send: Callable[..., Reply]) -> tuple[Reply, int | None]:
+        """With the context. Some servers refuse a prompt that fits, because the whole output budget would not."""
         try:
-            return self._client.chat(self._path, body), None
+            return send(request), self.context_tokens
         except ServerRefusalError as refusal:
-            if refusal.status != 400:
+            if not (context := refusal.stated_context):
                 raise
-            limit = "max_tokens" if "max_tokens" in body else "max_completion_tokens"
-            if room := room_left(refusal):
-                return self._client.chat(self._path, body | {limit: room}), room
-            # OpenAI's API behind a gateway, where its address does not give it away.
-            if limit == "max_tokens" and "max_completion_tokens" in str(refusal) and not is_context_refusal(refusal):
-                self._wants_newer_limit = True
-                return self._send(body)
-            raise
+            # The refusal's own count may be no more than the least that would be refused.
+            counted = send(request, tokens=1).prompt_tokens
+            if counted is None or counted >= context:
+                raise
+            return send(request, tokens=context - counted), context
 
-    def _fault(self, refusal: ServerRefusalError) -> FaultError:
-        remedy = REMEDIES.get(refusal.status, "")
-        if refusal.status == 400 and "temperature" in str(refusal):
-            remedy = "This model allows no greedy sampling: give it a settings file with temperature = 1."
-        status = "an error" if refusal.status == 200 else f"HTTP {refusal.status}"
-        message = f"{self._client.root} answered {status}: {str(refusal).rstrip('.')}. {remedy}".strip()
-        return FaultError(message, case_only=not remedy, lasting=bool(remedy) and refusal.status != 429)
+    def _send(self, request: Request, *, tokens: int | None = None, **how: Any) -> Reply:
+        """A field that the server refuses by name is left out from then on."""
+        dialect = self.dialect
+        body, allowed = dialect.body(request, tokens=tokens, **how), tokens or dialect.allowed_tokens(request)
+        try:
+            if dialect.ollama_context is None:
+                reply = self._client.chat(f"{self._api}/chat/completions", body, allowed)
+            else:
+                translate = partial(ollama.as_chunk, is_read_whole=self._begins_anew(body))
+                reply = self._client.chat(self._api.removesuffix("/v1") + "/api/chat", body, allowed, translate)
+        except ServerRefusalError as refusal:
+            if refusal.is_about_context or refusal.is_by_policy or refusal.is_unparsed_output:
+                raise
+            if name := refusal.unwanted(name for name in MAY_BE_DROPPED if name in body):
+                self.dialect = replace(dialect, dropped=(*dialect.dropped, name))
+                return self._send(request, tokens=tokens, **how)
+            if not ("logprobs" in body and refusal.status in (400, 422)):
+                raise
+            # Confidence is no reason to lose a case, and not every server says what it refuses.
+            reply = self._send(replace(request, wants_confidence=False), tokens=tokens, **how)
+            self.dialect = replace(self.dialect, dropped=(*self.dialect.dropped, "logprobs"))
+            return reply
+        return replace(reply, sent=_without_messages(body))
+
+    def _begins_anew(self, body: Mapping[str, Any]) -> bool:
+        """Whether next to nothing of the prompt can be in the server's cache from the one before."""
+        before, self._last_read = self._last_read, json.dumps(body["messages"])
+        return (
+            not before.startswith(self._last_read[: int(_SHARE_THAT_MAY_BE_CACHED * len(self._last_read))])
+            or not before
+        )
+
+    def _count(self, request: Request) -> int | None:
+        try:
+            return self._send(request, tokens=1).prompt_tokens
+        except ServerRefusalError as refusal:
+            if refusal.may_pass:
+                raise refusal.as_fault(self._client.root) from None
+            return None
+
+    def _lost_by_the_model(self, refusal: ServerRefusalError, request: Request) -> Reply:
+        """Raises a fault if the trouble is the server's."""
+        if refusal.is_unparsed_output and request.tools:
+            return Reply(tool_calls=[malformed_call(str(refusal))], finish_reason=UNPARSED)
+        if refusal.is_unparsed_output:
+            return Reply(finish_reason=UNPARSED, cut_off=BY_PARSER, reported={"error": str(refusal)})
+        if refusal.is_by_policy:
+            return Reply(finish_reason=REFUSED, cut_off=BY_POLICY, reported={"error": str(refusal)})
+        if not refusal.is_about_context:
+            raise refusal.as_fault(self._client.root) from None
+        if self._count_tokens is None and str(refusal).startswith("Context size has been exceeded"):
+            message = f"{self._client.root} shares its context with other requests: {quoted(str(refusal))}."
+            raise FaultError(message, case_only=True, outage="possible") from None
+        counted = {"refused_tokens": refusal.prompt_tokens} if refusal.prompt_tokens else {}
+        return Reply(finish_reason=REFUSED, out_of_context=f"the prompt does not fit: {refusal}", reported=counted)
+
+
+def _without_messages(body: Mapping[str, Any]) -> dict[str, Any]:
+    # The empty places keep the order of the fields.
+    return {name: [] if name in ("messages", "tools") else value for name, value in body.items()}

@@ -5,13 +5,17 @@ several threads can each have one in flight.
 """
 
 import json
+import math
+import re
 import socket
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import wait
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import asdict
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 from itertools import count
 from typing import Any, Self, TypeVar
 
@@ -21,18 +25,24 @@ from anyio.from_thread import start_blocking_portal
 
 from labbench import __version__
 from labbench.base.errors import BadInputError, FaultError
-from labbench.base.progress import Progress
+from labbench.base.progress import Progress, describe_time
 from labbench.base.settings import Settings
-from labbench.engines.limits import is_context_refusal
-from labbench.engines.reply import TOO_LONG, Assembly, EventStream, Reply, ServerRefusalError, parse_json
+from labbench.base.text import quoted
+from labbench.engines.assembly import Assembly, EventStream, parse_json
+from labbench.engines.refusals import ServerRefusalError
+from labbench.engines.reply import TOO_LONG, Reply
 
 _T = TypeVar("_T")
 
 _CONNECT_SECONDS = 5
 _RECONNECT_WITHIN_SECONDS = 3
-_RETRIES = {429: 7, 500: 4}  # with pauses that double from half a second: a minute, and 7.5 s
-_LONGEST_PAUSE_SECONDS = 600
+_RETRIES, _RETRIES_WHEN_LIMITED = 4, 7  # with pauses that double from half a second: 7.5 s, and a minute
+_PAUSE_WORTH_TELLING_SECONDS = 5
+_TOKENS_IN_A_STALL = 60  # on average over a whole reply: 3 s for each, by default
+_MOST_PIECES_PER_TOKEN = 8  # some servers stream by the character
+_SHORTEST_SECRET = 8  # a placeholder such as "none" may well be an answer
 _SLOWEST_READING_BYTES_PER_SECOND = 40  # about 10 tokens
+_LONGEST_RETRY_AFTER_SECONDS = 86_400
 _LARGE_REQUEST_BYTES = 1_000_000
 _MAX_BODY_BYTES = 64 * 1024 * 1024
 # The kernel answers these probes even while the server is busy, so silence with live probes is only a long prefill.
@@ -50,10 +60,11 @@ class _Deadline:
 
     def __init__(self, seconds: float) -> None:
         self.scope = anyio.CancelScope()
+        self.began, self.latest = anyio.current_time(), math.inf
         self.allow(seconds)
 
     def allow(self, seconds: float) -> None:
-        self.seconds, self.scope.deadline = seconds, anyio.current_time() + seconds
+        self.seconds, self.scope.deadline = seconds, min(anyio.current_time() + seconds, self.latest)
 
 
 class Client:
@@ -88,13 +99,24 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def json(self, path: str, body: Mapping[str, Any] | None = None, *, seconds: float = 60) -> Any:
-        return self._with_retries(path, body, seconds, lambda response, *_: _whole_body(response))
+    def json(
+        self, path: str, body: Mapping[str, Any] | None = None, *, seconds: float = 60, is_patient: bool = True
+    ) -> Any:
+        """Unless it is patient, a refusal is not retried."""
+        return self._with_retries(path, body, seconds, lambda response, *_: self._whole_body(response), is_patient)
 
-    def chat(self, path: str, body: Mapping[str, Any]) -> Reply:
-        """Only the wait for the first token grows with the prompt. After it, a silent stream has stalled."""
+    def chat(
+        self, path: str, body: Mapping[str, Any], tokens: int, translate: Callable[[Any], Any] = lambda chunk: chunk
+    ) -> Reply:
+        """For a reply of at most `tokens`. `translate` puts a chunk in OpenAI's form.
+
+        Only the wait for the first token grows with the prompt. After it, a silent stream has stalled.
+        """
         reading = sum(len(str(message["content"])) for message in body["messages"]) / _SLOWEST_READING_BYTES_PER_SECOND
-        return self._with_retries(path, body, self._settings.prefill_seconds + reading, self._read_reply)
+        read = partial(self._read_reply, tokens=tokens, translate=translate)
+        reply = self._with_retries(path, body, self._settings.prefill_seconds + reading, read)
+        # A key that is quoted token by token is whole only now.
+        return Reply(**self._cleaned(asdict(reply))) if self._key else reply
 
     def forward(self, path: str, body: Mapping[str, Any]) -> AbstractContextManager[httpx2.Response]:
         """Another program's request, whose answer and whose retries are that program's business."""
@@ -106,12 +128,20 @@ class Client:
     def without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
 
+    def _cleaned(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._cleaned(name): self._cleaned(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._cleaned, value))
+        return self.without_key(value) if isinstance(value, str) and len(self._key or "") >= _SHORTEST_SECRET else value
+
     def _with_retries(
         self,
         path: str,
         body: Mapping[str, Any] | None,
         seconds: float,
         read: Callable[[httpx2.Response, _Deadline, float], Awaitable[_T]],
+        is_patient: bool = True,
     ) -> _T:
         first_try = time.monotonic()
         for retries in count():
@@ -125,9 +155,11 @@ class Client:
             except ServerRefusalError as refusal:
                 refusal.args = (self.without_key(str(refusal)),)
                 pause = self._pause_after(refusal, retries)
-                if pause is None:
+                if pause is None or not is_patient:
                     raise
                 first_try = time.monotonic() + pause
+                if pause >= _PAUSE_WORTH_TELLING_SECONDS:
+                    self._progress.tell(f"{self.root} answered HTTP {refusal.status}. Waiting {describe_time(pause)}.")
             except httpx2.RequestError as error:
                 if isinstance(error, httpx2.ReadError) and (size := len(json.dumps(body))) > _LARGE_REQUEST_BYTES:
                     message = f"{self.root} hung up on a request of {size:,} bytes. It may limit their size."
@@ -135,7 +167,8 @@ class Client:
                 pause = 0.25 * 2**retries
                 if self._own_engine or time.monotonic() + pause - first_try > _RECONNECT_WITHIN_SECONDS:
                     reason = self.without_key(cause_of(error))
-                    raise FaultError(f"{self.root} does not answer ({reason}). Check that it is running.") from None
+                    message = f"{self.root} does not answer ({reason}). Check that it is running."
+                    raise FaultError(message, outage=None if self._own_engine else "sure") from None
             finally:
                 request.cancel()
             self._progress.sleep(pause)
@@ -156,57 +189,97 @@ class Client:
                 try:
                     if response.status_code == 200:
                         return await read(response, deadline, started)
-                    said = await _whole_body(response)
+                    said = await self._whole_body(response)
                 except httpx2.RequestError as error:
-                    raise FaultError(f"{self.root} broke off its reply: {cause_of(error)}.", case_only=True) from None
-                raise ServerRefusalError(response.status_code, said, _retry_after(response))
-        remedy = "Check that it is working."
+                    message = f"{self.root} broke off its reply: {cause_of(error)}."
+                    raise FaultError(message, case_only=True, outage="possible") from None
+                if response.is_redirect:
+                    said = f"moved to {response.headers.get('location', 'another address').partition('?')[0]}"
+                raise ServerRefusalError(response.status_code, _page_in(said) or said, _retry_after(response))
+        what, remedy = f"made no progress for {deadline.seconds:,.0f} s", "Check that it is working."
+        if deadline.scope.deadline == deadline.latest:
+            what = f"was still writing one reply after {describe_time(deadline.latest - deadline.began)}"
         if deadline.seconds == self._settings.stall_seconds:
             remedy = "If it is only slow, raise LABBENCH_STALL_SECONDS."
         elif deadline.seconds >= self._settings.prefill_seconds:
             remedy = "If it is only slow, raise LABBENCH_PREFILL_SECONDS."
-        raise FaultError(
-            f"{self.root} made no progress for {deadline.seconds:,.0f} s. {remedy}", case_only=not self._own_engine
-        )
+        raise FaultError(f"{self.root} {what}. {remedy}", case_only=not self._own_engine)
 
-    async def _read_reply(self, response: httpx2.Response, deadline: _Deadline, started: float) -> Reply:
-        assembly, is_done = Assembly(), False
+    async def _read_reply(
+        self,
+        response: httpx2.Response,
+        deadline: _Deadline,
+        started: float,
+        *,
+        tokens: int,
+        translate: Callable[[Any], Any],
+    ) -> Reply:
+        assembly, stream, is_done = Assembly(_MOST_PIECES_PER_TOKEN * (tokens + 8)), EventStream(), False
+        if not self._own_engine:  # a stream that only drips never stalls
+            deadline.latest = deadline.scope.deadline + self._settings.stall_seconds * tokens / _TOKENS_IN_A_STALL
         try:
-            if "json" in response.headers.get("content-type", ""):
-                assembly.add(await _whole_body(response))
+            if re.search(r"[/+]json\b", response.headers.get("content-type", "")):
+                assembly.add(translate(await self._whole_body(response)))
             else:
-                is_done = await self._read_stream(response, assembly, deadline)
+                is_done = await self._read_stream(
+                    response, stream, lambda c: assembly.add(translate(c)), assembly, deadline
+                )
         except (httpx2.RequestError, anyio.get_cancelled_exc_class()):
             # A reply that has its end lacks at most its counts.
             if not assembly.finish_reason:
                 raise
-        if assembly.finish_reason in ("error", "abort") or not (
-            assembly.finish_reason or (is_done and assembly.characters)
-        ):
-            raise FaultError(f"{self.root} ended its stream before the reply was finished.", case_only=True)
-        return assembly.reply(time.monotonic() - started)
+        if assembly.finish_reason or (is_done and assembly.characters):
+            return assembly.reply(time.monotonic() - started)
+        if other := self.without_key(stream.other_text.decode(errors="replace")):
+            said = quoted(_page_in(other) or other[:200])
+            message = f"{self.root} sent no chat reply, but {said}. Check the base URL, and any proxy or sign-in page."
+            raise FaultError(message, case_only=True, outage="possible")
+        message = f"{self.root} ended its stream before the reply was finished."
+        raise FaultError(message, case_only=True, outage="possible")
 
-    async def _read_stream(self, response: httpx2.Response, assembly: Assembly, deadline: _Deadline) -> bool:
+    async def _read_stream(
+        self,
+        response: httpx2.Response,
+        stream: EventStream,
+        add: Callable[[Any], bool],
+        assembly: Assembly,
+        deadline: _Deadline,
+    ) -> bool:
         """Whether the stream said that it was done. It is read to its very end, or its connection would be lost."""
-        is_done, patience, stream, pieces = False, deadline.seconds, EventStream(), response.aiter_bytes()
+        is_done, patience, pieces = False, deadline.seconds, response.aiter_bytes()
         while assembly.finish_reason != TOO_LONG:
             piece = await anext(pieces, None)
-            for data in stream.feed(b"\n" if piece is None else piece):
+            for data, is_error in stream.feed(b"\n" if piece is None else piece):
+                if is_error:
+                    raise ServerRefusalError(200, self._parsed(data))
                 if data == b"[DONE]":
                     is_done = True
                     deadline.allow(1)
-                elif not is_done and assembly.add(parse_json(data)):
+                elif not is_done and add(self._parsed(data)):
                     deadline.allow(self._settings.stall_seconds if assembly.characters else patience)
             if piece is None:
                 break
         return is_done
 
+    async def _whole_body(self, response: httpx2.Response) -> Any:
+        body = bytearray()
+        async for piece in response.aiter_bytes():
+            body += piece
+            if len(body) >= _MAX_BODY_BYTES:
+                break
+        return self._parsed(bytes(body))
+
+    def _parsed(self, data: bytes) -> Any:
+        """The key goes first, before any message can quote a part of it."""
+        is_secret = self._key and len(self._key) >= _SHORTEST_SECRET
+        return parse_json(data.replace(self._key.encode(), b"[key]") if self._key and is_secret else data)
+
     def _pause_after(self, refusal: ServerRefusalError, retries: int) -> float | None:
-        status = 500 if refusal.status >= 500 and refusal.status != 501 else refusal.status
-        if self._own_engine or retries >= _RETRIES.get(status, 0) or is_context_refusal(refusal):
+        most = _RETRIES_WHEN_LIMITED if refusal.status == 429 else _RETRIES
+        if self._own_engine or retries >= most or refusal.is_in_stream or not refusal.may_pass:
             return None
         pause: float = 0.5 * 2**retries if refusal.retry_after is None else refusal.retry_after
-        return pause if pause <= _LONGEST_PAUSE_SECONDS else None
+        return pause if pause <= self._progress.longest_pause_seconds else None
 
 
 def cause_of(error: BaseException) -> str:
@@ -222,22 +295,22 @@ async def _probe_peer(event: str, about: dict[str, Any]) -> None:
             about["return_value"].get_extra_info("socket").setsockopt(*option)
 
 
-async def _whole_body(response: httpx2.Response) -> Any:
-    body = bytearray()
-    async for piece in response.aiter_bytes():
-        body += piece
-        if len(body) >= _MAX_BODY_BYTES:
-            break
-    return parse_json(bytes(body))
+def _page_in(said: Any) -> str | None:
+    """In a few words, if it is HTML."""
+    if not (isinstance(said, str) and re.search(r"<(!doctype|html|head|body)\b", said[:2000], re.IGNORECASE)):
+        return None
+    title = re.search(r"<title>([^<]{1,200})", said, re.IGNORECASE)
+    return "an HTML page" + (f" with the title {title[1].strip()}" if title else "")
 
 
 def _retry_after(response: httpx2.Response) -> float | None:
     header = response.headers.get("retry-after", "")
     try:
-        return max(0.0, float(header))
+        return min(max(0.0, float(header)), _LONGEST_RETRY_AFTER_SECONDS)
     except ValueError:
         pass
     try:
-        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+        seconds = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
+        return min(max(0.0, seconds), _LONGEST_RETRY_AFTER_SECONDS)
     except (ValueError, TypeError):
         return None

@@ -1,13 +1,14 @@
 """The body of a chat request. Each server is sent only the fields that it documents."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from db.facts import Applied
 from families import Request
 from labbench.base.errors import BadInputError
+from labbench.engines import ollama
 from labbench.engines.reply import ENVELOPE
 from labbench.models.settings import Asking, Sampling, Server
 
@@ -15,12 +16,17 @@ BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final a
 """llama.cpp ends reasoning with it when the budget is spent. Without one, the model goes on reasoning in its answer."""
 
 _STANDARD = {name: name for name in ("temperature", "top_p", "presence_penalty", "frequency_penalty", "seed")}
+_ALL = {name: name for name in Sampling.model_fields}
 _SAMPLING: dict[Server, dict[str, str]] = {
-    "llama.cpp": {name: name for name in Sampling.model_fields},
+    "llama.cpp": _ALL,
     "vllm": _STANDARD | {"top_k": "top_k", "min_p": "min_p", "repeat_penalty": "repetition_penalty"},
     "lmstudio": _STANDARD | {"top_k": "top_k", "repeat_penalty": "repeat_penalty"},
 }
 _WITH_TEMPLATE_ARGUMENTS = ("llama.cpp", "vllm")
+
+CHANGE_NO_ANSWER = ("max_tokens", "stream_options", "logprobs")
+"""A server that refuses `max_tokens` is sent `max_completion_tokens`."""
+MAY_BE_DROPPED = (*CHANGE_NO_ANSWER, *_ALL, "repetition_penalty", "reasoning_effort", "chat_template_kwargs")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +38,14 @@ class Dialect:
     budget_message: str | None = None
     template_date: str | None = None
     """The date that the chat template prints, if it prints one."""
+    ollama_context: int | None = None
+    """Set where Ollama's own API is spoken, which takes the context with each request."""
+    dropped: tuple[str, ...] = ()
+    """The fields that the server has refused by name."""
 
     def __post_init__(self) -> None:
         stated = self.settings.model_fields_set
-        unsendable = (stated & Sampling.model_fields.keys()) - _SAMPLING.get(self.server, _STANDARD).keys()
+        unsendable = (stated & Sampling.model_fields.keys()) - self._sampling_names.keys()
         if self.server not in _WITH_TEMPLATE_ARGUMENTS:
             unsendable |= stated & {"chat_template_kwargs"}
         if unsendable:
@@ -50,11 +60,14 @@ class Dialect:
         where_they_apply = {
             "reasoning_budget_message": self.budget_message if self.reasoning_budget else None,
             "template_date": self.template_date,
+            "examples": settings.model_dump(include={"examples"})["examples"],
+            "own_api": self.ollama_context is not None,
+            "dropped": [name for name in self.dropped if name not in CHANGE_NO_ANSWER],
         }
         return Applied(
             server=self.server,
             sampling="own" if settings.has_own_sampling else "default",
-            request=self._sampling() | self._reasoning(),
+            request=self._kept(self._sampling() | self._reasoning()),
             reasoning=settings.reasoning,
             reasoning_budget=self.reasoning_budget,
             system_prompt=settings.system_prompt,
@@ -63,27 +76,30 @@ class Dialect:
             **of_the_launch,
         )
 
-    def body(self, request: Request, *, repetition: int = 0, turn: int = 0) -> dict[str, Any]:
-        limit = "max_completion_tokens" if self.server == "openai" else "max_tokens"
-        body = {
-            "model": self.served_name,
-            "messages": self._messages(request),
-            "stream": True,
-            "stream_options": {"include_usage": True},
-            limit: request.max_output_tokens + self.reasoning_budget,
-            **self._sampling(),
-            **self._reasoning(),
-            "seed": self.settings.seed + repetition,
-        }
+    def body(
+        self, request: Request, *, repetition: int = 0, cached: bool = False, tokens: int | None = None
+    ) -> dict[str, Any]:
+        """With `cached`, the engine may go on from what it read last. `tokens` takes the place of the budgets."""
+        tokens, schema = tokens or self.allowed_tokens(request), self.schema(request)
+        sampling = self._sampling() | {"seed": self.settings.seed + repetition}
+        body: dict[str, Any] = {"model": self.served_name, "messages": messages_for(request, self.applied())}
+        body |= {"stream": True} | self._reasoning() | ({"tools": list(request.tools)} if request.tools else {})
+        if request.wants_confidence:
+            body |= {"logprobs": True} | ({"top_logprobs": 1} if self.server == "llama.cpp" else {})
+        if self.ollama_context is not None:
+            return self._kept(body | ollama.limits_and_form(sampling, tokens, self.ollama_context, schema))
+        limit = "max_completion_tokens" if self.server == "openai" or "max_tokens" in self.dropped else "max_tokens"
+        body |= {"stream_options": {"include_usage": True}, limit: tokens, **sampling}
         if self.server == "llama.cpp":
             # A prefix cached from another case changes speeds, and even greedy answers.
-            body |= {"cache_prompt": turn > 0, "return_progress": True}
-        if request.tools:
-            body["tools"] = list(request.tools)
-        if schema := self.schema(request):
+            body |= {"cache_prompt": cached, "return_progress": True}
+        if schema:
             named = {"name": "answer", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
-        return body
+        return self._kept(body)
+
+    def allowed_tokens(self, request: Request) -> int:
+        return request.max_output_tokens + self.reasoning_budget
 
     def schema(self, request: Request) -> Mapping[str, Any] | None:
         """The one that the server is to enforce."""
@@ -100,21 +116,23 @@ class Dialect:
         schema = self.schema(request)
         return schema is not None and (schema is not request.schema or "enum" in schema)
 
-    def _messages(self, request: Request) -> list[Any]:
-        messages = [{**message, "content": _content(message["content"], request)} for message in request.messages]
-        own = self.settings.system_prompt
-        if not own:
-            return messages
-        # Many templates take one system message only.
-        of_family = [messages.pop(0)["content"]] if messages[0]["role"] == "system" else []
-        return [{"role": "system", "content": "\n\n".join([own, *of_family])}, *messages]
+    @property
+    def _sampling_names(self) -> dict[str, str]:
+        return _ALL if self.ollama_context is not None else _SAMPLING.get(self.server, _STANDARD)
+
+    def _kept(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in fields.items()
+            if name.replace("top_logprobs", "logprobs") not in self.dropped
+        }
 
     def _sampling(self) -> dict[str, Any]:
-        names = _SAMPLING.get(self.server, _STANDARD)
-        if self.server != "llama.cpp":
+        names = self._sampling_names
+        if names is not _ALL:
             wanted = self.settings.model_fields_set | {"temperature", "seed"}
             return {theirs: getattr(self.settings, ours) for ours, theirs in names.items() if ours in wanted}
-        # llama.cpp fills whatever is left out from its own defaults or the weights' metadata.
+        # These servers fill whatever is left out from their own defaults or the weights' metadata.
         values = {name: getattr(self.settings, name) for name in names}
         return values | {"top_k": 1} if not self.settings.temperature and not self.settings.top_k else values
 
@@ -122,6 +140,8 @@ class Dialect:
         settings = self.settings
         if self.server not in _WITH_TEMPLATE_ARGUMENTS:
             effort = settings.reasoning_effort or {"off": "none", "on": "medium"}.get(settings.reasoning)
+            if effort and self.ollama_context is not None:
+                return {"think": effort != "none" and (settings.reasoning_effort or True)}
             return {"reasoning_effort": effort} if effort else {}
         arguments: dict[str, Any] = {}
         if settings.reasoning != "auto":
@@ -135,6 +155,22 @@ class Dialect:
             if self.budget_message:
                 fields["reasoning_budget_message"] = self.budget_message
         return fields
+
+
+def messages_for(request: Request, applied: Applied) -> list[Any]:
+    """As they are sent: with the model's own system prompt, and its examples for the family."""
+    own = [{**message, "content": _content(message["content"], request)} for message in request.messages]
+    of_family = [own.pop(0)["content"]] if own[0]["role"] == "system" else []
+    # Many templates take one system message only.
+    system = "\n\n".join(filter(None, [applied.system_prompt, *of_family]))
+    shown: Sequence[dict[str, str]] = [
+        {"role": role, "content": text}
+        for example in applied.examples.get(request.family, ())
+        if example["prompt"] != own[0]["content"]  # a case is never its own example
+        for role, text in (("user", example["prompt"]), ("assistant", example["answer"]))
+    ]
+    messages = [*[{"role": "system", "content": system}] * bool(system), *shown, *own]
+    return ollama.own_messages(messages) if applied.own_api else messages
 
 
 def _content(prompt: str | list[Any], request: Request) -> Any:

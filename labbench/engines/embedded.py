@@ -36,6 +36,8 @@ class Embedded:
                 f"{model.name} states {', '.join(refused)}, which the engine llama-cpp-python cannot do. "
                 'Remove it, or use engine = "llama-server".'
             )
+        if model.slots > 1:
+            raise BadInputError('The engine llama-cpp-python serves one user at a time. Use engine = "llama-server".')
         arguments = {
             "model_path": str(model.weights.path),
             "n_ctx": context_tokens,

@@ -1,23 +1,27 @@
-"""An OpenAI-compatible endpoint: find out what kind of server it is, and what it says of the model."""
+"""A server that labbench does not start: find out what kind it is, and what it says of the model."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
-from families import Request
+from db.facts import Facts
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
 from labbench.engines.dialects import BUDGET_MESSAGE, Dialect
-from labbench.engines.reply import ServerRefusalError
+from labbench.engines.model_hosts import LmStudio, Ollama, ask_about
+from labbench.engines.reasoning import PROBE
+from labbench.engines.reply import Reply, as_count
 from labbench.engines.templates import TODAY, prints_date
 from labbench.engines.text_calls import leaves_calls_in_text
-from labbench.models.settings import EndpointSettings, Server
+from labbench.models.settings import DEFAULT_REASONING_BUDGET, EndpointSettings, Server
 
 _OWNERS: dict[str, Server] = {
     "llamacpp": "llama.cpp",
@@ -27,46 +31,71 @@ _OWNERS: dict[str, Server] = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Connected:
+    chat: Chat
+    build: str | None
+    capabilities: list[str]
+    greeting: Reply
+    """To the question that shows whether the model reasons."""
+
+
 @contextmanager
-def connect(model: EndpointSettings, settings: Settings, progress: Progress) -> Iterator[tuple[Chat, str | None]]:
-    """The chat, and the server's build where it tells."""
+def connect(
+    model: EndpointSettings,
+    settings: Settings,
+    progress: Progress,
+    *,
+    precedent: Facts | None = None,
+    needed_tokens: Callable[[], int] = lambda: 0,
+) -> Iterator[Connected]:
+    """What the server no longer tells is taken from the precedent. `needed_tokens` gives the context to ask for."""
     url = urlsplit(model.base_url)
-    root, beside_api = f"{url.scheme}://{url.netloc}", url.path.removesuffix("/v1")
+    beside_api = url.path.removesuffix("/v1")
     progress.begin("connecting", model.base_url)
-    with Client(root, _key(model), settings, progress, own_engine=False, loopback=model.on_loopback) as client:
-        data = _ask(client, f"{url.path}/models").get("data")
+    new_client = partial(
+        Client, f"{url.scheme}://{url.netloc}", _key(model), settings, own_engine=False, loopback=model.on_loopback
+    )
+    with ExitStack() as stack:
+        client = stack.enter_context(new_client(progress))
+        data = ask_about(client, f"{url.path}/models", is_needed=not model.server or bool(precedent)).get("data")
         served = [entry for entry in data if isinstance(entry, dict)] if isinstance(data, list) else []
         owners = (_OWNERS[owner] for entry in served if (owner := str(entry.get("owned_by"))) in _OWNERS)
-        server = model.server or ("openai" if url.hostname == "api.openai.com" else next(owners, "generic"))
+        server = model.server or ("openai" if url.hostname == "api.openai.com" else next(owners, None))
+        server = server or (precedent.applied.server if precedent and not served else None)
         entry = _entry_for(model, served, server)
-        build, context, day = None, entry.get("max_model_len") or entry.get("context_length"), None
-        props = _ask(client, f"{beside_api}/props") if server == "llama.cpp" else {}
+        dialect = Dialect("llama.cpp", model.served_name, model, 0)  # which takes every setting
+        build, context = None, entry.get("max_model_len") or entry.get("context_length")
+        props: dict[str, Any] = {}
+        capabilities, host = list[str](model.capabilities), None
         if server == "llama.cpp":
-            meta = entry.get("meta") or {}
+            props, meta = ask_about(client, f"{beside_api}/props"), entry.get("meta") or {}
             context = props.get("default_generation_settings", {}).get("n_ctx") or meta.get("n_ctx")
             day = TODAY if prints_date(str(props.get("chat_template"))) else None
+            dialect = replace(dialect, budget_message=BUDGET_MESSAGE, template_date=day)
             # The size is all that it tells of the weights behind the name.
             build = props.get("build_info") and f"{props['build_info']}, weights of {meta.get('size')} bytes"
-        elif server == "ollama":
-            build = _ask(client, f"{beside_api}/api/version").get("version")
-        context = context if type(context) is int and 0 < context < 2**31 else None
+        elif server == "lmstudio":
+            host = LmStudio(client, beside_api, model.served_name)
+            stack.callback(host.unload, new_client, progress)
+        elif server in (None, "ollama") and (found := Ollama.at(client, beside_api, model, is_sure=bool(server))):
+            stack.callback(found.unload, new_client, progress)
+            server, build = "ollama", found.build
+            context = (precedent and precedent.context_tokens) or found.context_for(needed_tokens())
+            capabilities = capabilities if "capabilities" in model.model_fields_set else found.capabilities
+            dialect = replace(dialect, ollama_context=context)
+        dropped = tuple(precedent.applied.dropped) if precedent else ()
+        dialect = replace(dialect, server=server or "generic", dropped=dropped)
+        chat = Chat(client, url.path, dialect, None, calls_in_text=leaves_calls_in_text(props))
+        greeting = _greet(chat, _not_listed(model, served) if served and not entry else "", progress)
+        context = as_count(host.context() if host else context) or (precedent and precedent.context_tokens)
         if context and model.context_tokens and context < model.context_tokens:
             raise BadInputError(
-                f"{model.served_name} declares context_tokens = {model.context_tokens}, but {root} serves {context}. "
-                "Correct the setting or the server."
+                f"{model.served_name} declares context_tokens = {model.context_tokens}, but {client.root} serves "
+                f"{context}. Correct the setting or the server."
             )
-        budget, message = model.reasoning_tokens(does_reason=False), BUDGET_MESSAGE if server == "llama.cpp" else None
-        dialect = Dialect(server, model.served_name, model, budget, message, day)
-        chat = Chat(
-            client,
-            f"{url.path}/chat/completions",
-            dialect,
-            model.context_tokens or context,
-            calls_in_text=leaves_calls_in_text(props),
-        )
-        if served and not entry:
-            _try_unlisted(chat, _not_listed(model, served), progress)
-        yield chat, build
+        chat.context_tokens = model.context_tokens or context or None
+        yield Connected(chat, build or (precedent.engine_build if precedent else None), capabilities, greeting)
 
 
 def _key(model: EndpointSettings) -> str | None:
@@ -78,19 +107,7 @@ def _key(model: EndpointSettings) -> str | None:
     return key
 
 
-def _ask(client: Client, path: str) -> dict[str, Any]:
-    """These routes are optional, so a refusal only means that the server does not tell."""
-    try:
-        answer = client.json(path, seconds=12)
-    except ServerRefusalError as refusal:
-        # Guessing here would send a resumed run other settings than before, and void it.
-        if refusal.status in (429, 502, 503, 504):
-            raise FaultError(f"{client.root} answered HTTP {refusal.status}: {refusal}") from None
-        return {}
-    return answer if isinstance(answer, dict) else {}
-
-
-def _entry_for(model: EndpointSettings, served: list[dict[str, Any]], server: Server) -> Any:
+def _entry_for(model: EndpointSettings, served: list[dict[str, Any]], server: Server | None) -> Any:
     for entry in served:
         names = [str(name) for name in (entry.get("id"), *(entry.get("aliases") or ()))]
         if model.served_name in (*names, PurePath(names[0]).stem, names[0].removesuffix(":latest")):
@@ -102,15 +119,30 @@ def _entry_for(model: EndpointSettings, served: list[dict[str, Any]], server: Se
 
 
 def _not_listed(model: EndpointSettings, served: list[dict[str, Any]]) -> str:
-    listed = ", ".join(str(entry.get("id")) for entry in served[:10])
+    listed = ", ".join(repr(entry.get("id"))[1:-1] for entry in served[:10])
     return f"{model.base_url} does not list a model {model.served_name!r}. It lists: {listed}."
 
 
-def _try_unlisted(chat: Chat, problem: str, progress: Progress) -> None:
-    """A gateway may serve more than it lists. But a mistyped name must not leave a run on record for good."""
+def _greet(chat: Chat, unlisted: str, progress: Progress) -> Reply:
+    """Before any run is stored. A gateway may serve more than it lists, but a mistyped name must leave no run."""
     try:
-        chat.ask(Request([{"role": "user", "content": "Hello."}], 16))
+        greeting = _ask_briefly(chat)
     except FaultError as fault:
-        if fault.lasting:
-            raise BadInputError(f"{problem} {fault}") from None
-    progress.warn(problem)
+        if fault.lasting and unlisted:
+            raise BadInputError(f"{unlisted} {fault}") from None
+        raise FaultError(
+            str(fault), lasting=fault.lasting, outage=fault.outage and "sure", retry_after=fault.retry_after
+        ) from None
+    if unlisted:
+        progress.warn(unlisted)
+    return greeting
+
+
+def _ask_briefly(chat: Chat) -> Reply:
+    try:
+        return chat.ask(PROBE)
+    except FaultError as fault:
+        if fault.outage or not fault.case_only or "tokens" not in str(fault):
+            raise
+        # Some APIs refuse a limit that leaves a reasoning model no room to answer.
+        return chat.ask(replace(PROBE, max_output_tokens=DEFAULT_REASONING_BUDGET))

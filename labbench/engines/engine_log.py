@@ -19,6 +19,8 @@ class Loaded:
     """Reserved at the load, and resident only once a whole batch has used it."""
     instructions: list[str] | None
     """The processor's instruction sets that the build uses."""
+    can_go_back: bool
+    """Whether its cache keeps every token, as neither a sliding window nor a recurrent state does."""
 
 
 def read_log(log: str) -> Loaded:
@@ -32,6 +34,7 @@ def read_log(log: str) -> Loaded:
         sum(mib for (device, _), mib in sizes.items() if _GPU.fullmatch(device)),
         sum(mib for (device, kind), mib in sizes.items() if kind == "compute" and not _GPU.fullmatch(device)),
         re.findall(r"(\w+) = 1 ", features[1]) if features else None,
+        "llama_kv_cache" in log and not re.search(r"n_swa += [1-9]|llama_memory_(recurrent|hybrid)|_iswa", log),
     )
 
 

@@ -48,8 +48,8 @@ class LlamaServer:
         device = GPU_NAME if self._device.is_gpu else "none"
         wanted = {
             "--model": model.weights.path,
-            "--ctx-size": context_tokens,
-            "--parallel": 1,  # slots would share the context
+            "--ctx-size": context_tokens * model.slots,
+            "--parallel": model.slots,
             "--gpu-layers": layers,
             "--device": device,
             "--flash-attn": "on" if settings.flash_attention else "off",

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,15 @@ from hardware import Calibration, Contention, Device, DeviceLock, Sampler, Usage
 from labbench.base.errors import FaultError
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
+from labbench.base.text import quoted
 from labbench.engines.chat import Chat
 from labbench.engines.client import Client
 from labbench.engines.engine_log import Loaded, read_log
-from labbench.engines.limits import is_context_refusal
 from labbench.engines.process import EngineProcess, OutOfMemoryError
 from labbench.engines.program import GPU_NAME, LocalModel, Program, environment_for
-from labbench.engines.reply import Reply, ServerRefusalError
+from labbench.engines.refusals import ServerRefusalError
+from labbench.engines.reply import Reply
+from labbench.engines.shared_prefix import SharedPrefix
 from labbench.engines.text_calls import leaves_calls_in_text
 from labbench.models.settings import LocalSettings
 
@@ -80,7 +83,7 @@ class Launcher:
         root = f"http://127.0.0.1:{port}"
         try:
             with (
-                EngineProcess(command, environment, self.lock.fileno()) as process,
+                EngineProcess(command, environment, self.lock.descriptors) as process,
                 Sampler(self.calibration, lambda: process.pids, process.kill) as sampler,
                 Client(root, key, self.settings, self.progress, own_engine=True, loopback=True) as client,
             ):
@@ -118,7 +121,7 @@ class LocalEngine:
             props = self._call("/props")
         self.chat = Chat(
             client,
-            "/v1/chat/completions",
+            "/v1",
             launcher.model.dialect,
             context_tokens,
             self._count_text,
@@ -132,11 +135,34 @@ class LocalEngine:
             "tools": props.get("chat_template_caps", {}).get("supports_tools"),
             "vision": props.get("modalities", {}).get("vision"),
         }
+        self.shares_prefix = False
+        self._prefix = SharedPrefix(partial(self._call, seconds=launcher.settings.prefill_seconds), context_tokens)
         self.capabilities = [name for name, is_offered in offered.items() if is_offered]
 
-    def ask(self, request: Request, *, repetition: int = 0, turn: int = 0) -> Reply:
+    @property
+    def can_share_prefix(self) -> bool:
+        """A sliding window or a recurrent state cannot go back to an earlier token exactly, and nor can a draft."""
+        settings = self._launcher.model.settings
+        return self.loaded.can_go_back and settings.engine == "llama-server" and not settings.speculation
+
+    def ask(self, request: Request, *, repetition: int = 0, cached: bool = False) -> Reply:
+        started, shared = time.monotonic(), 0
+        if self._launcher.model.slots > 1:
+            cached = cached or self.shares_prefix  # as a server for several users would
+        elif self.shares_prefix and request.may_share_prefix and not cached:
+            shared = self._prefix.go_back_for(self.chat.dialect.body(replace(request, messages=_as_text(request))))
+        elif not cached:
+            self._prefix.forget()
+        preparing = time.monotonic() - started
         with self._explaining_death():
-            return self.chat.ask(request, repetition=repetition, turn=turn)
+            reply = self.chat.ask(request, repetition=repetition, cached=cached or shared > 0)
+            if shared and reply.reported.get("timings", {}).get("cache_n", shared) != shared:
+                self._prefix.forget()
+                return self.chat.ask(request, repetition=repetition)
+        if not shared:
+            return reply
+        reported = {**reply.reported, "shared_tokens": shared}
+        return replace(reply, reported=reported, wall_seconds=reply.wall_seconds + preparing)
 
     @property
     def is_scalar(self) -> bool:
@@ -159,8 +185,7 @@ class LocalEngine:
 
     def prompt_tokens(self, request: Request) -> int:
         """Of its text. Only reading an image would tell how many it takes."""
-        texts = [{**message, "content": text_of(message["content"])} for message in request.messages]
-        body = self.chat.dialect.body(Request(texts, 1))
+        body = self.chat.dialect.body(Request(_as_text(request), 1, family=request.family))
         wanted: dict[str, Any] = {key: body[key] for key in ("messages", "chat_template_kwargs") if key in body}
         return len(self._tokenize(self._call("/apply-template", wanted)["prompt"], add_special=True))
 
@@ -209,9 +234,11 @@ class LocalEngine:
             try:
                 return self._client.json(path, body, seconds=seconds)
             except ServerRefusalError as refusal:
-                if may_overflow and is_context_refusal(refusal):
+                if may_overflow and refusal.is_about_context:
                     return None
-                raise FaultError(f"The engine answered {path} with HTTP {refusal.status}: {refusal}") from None
+                raise FaultError(
+                    f"The engine answered {path} with HTTP {refusal.status}: {quoted(str(refusal))}."
+                ) from None
 
     def _wait_until_ready(self) -> None:
         seconds = self._launcher.settings.load_seconds
@@ -233,7 +260,7 @@ class LocalEngine:
         model = self._launcher.model
         readings: dict[str, tuple[object, object]] = {
             "a context of": (context_tokens, props.get("default_generation_settings", {}).get("n_ctx")),
-            "a slot count of": (1, props.get("total_slots")),
+            "a slot count of": (model.slots, props.get("total_slots")),
             "the weights": (model.weights.path.name, Path(props.get("model_path", "")).name),
         }
         is_on_gpu = self._launcher.calibration.device.is_gpu
@@ -267,6 +294,10 @@ class LocalEngine:
             if isinstance(death, OutOfMemoryError) and self._sampler.usage().intruded:
                 raise DisturbedError(f"Another program came onto the device. {death}") from None
             raise death from None
+
+
+def _as_text(request: Request) -> list[dict[str, Any]]:
+    return [{**message, "content": text_of(message["content"])} for message in request.messages]
 
 
 def _free_port() -> int:

@@ -47,7 +47,7 @@ class EngineDiedError(FaultError):
 class EngineProcess:
     """Enter and leave it on one thread: the engine dies with the thread that started it."""
 
-    def __init__(self, command: Sequence[str], environment: Mapping[str, str], device_lock: int) -> None:
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str], device_lock: Sequence[int]) -> None:
         # The log stays in memory, so that a full disk cannot stop the engine.
         self._head: list[str] = []
         self._tail: deque[str] = deque(maxlen=_KEPT_LINES)
@@ -58,7 +58,7 @@ class EngineProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            pass_fds=[device_lock],
+            pass_fds=device_lock,
         )
         self.pids = [self._process.pid]
         self._reader = threading.Thread(target=self._read_log, name="engine-log", daemon=True)

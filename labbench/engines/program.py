@@ -27,6 +27,8 @@ class LocalModel:
     template_date: str | None = None
     template_file: Path | None = None
     """Takes the place of the weights' own template, to pin its date."""
+    slots: int = 1
+    """How many requests it works on at once. Each has a whole context."""
 
     @property
     def weights(self) -> Weights:

@@ -17,14 +17,13 @@ from labbench.base.progress import Progress
 from labbench.engines.dialects import Dialect
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
-from labbench.models.identity import Locate, vary
+from labbench.models.identity import Locate, with_settings
 from labbench.models.settings import (
     FILE_KEYS,
     Asking,
     EndpointSettings,
     Launch,
     LocalSettings,
-    parse_settings,
     settings_of,
 )
 from labbench.queue import job_queue
@@ -80,7 +79,7 @@ def submit_diagnostic(
         validate(_OfTheRun, {variable: value}, "The diagnostic")
         model, futile = base.model, _why_run_is_unchanged(base, variable, value)
     else:
-        model = _varied_model(lab, base.model, variable, value, progress, locate)
+        model = with_settings(lab, base.model, {variable: value}, "The diagnostic", progress, locate)
         value, futile = model.source.model_dump().get(variable), _why_model_is_unchanged(base, variable, model)
     if futile:
         raise BadInputError(f"That would change nothing: {futile}.")
@@ -107,19 +106,6 @@ def _value_of(key: str, text: str) -> Any:
     return text.strip()
 
 
-def _varied_model(lab: Lab, model: Model, variable: str, value: Any, progress: Progress, locate: Locate) -> Model:
-    changes: dict[str, Any] = {variable: value}
-    # These only qualify the variable, and make no sense without it.
-    if (variable, value) == ("reasoning", "off"):
-        changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
-    if (variable, value) == ("draft", None):
-        changes |= dict.fromkeys(("draft_tokens", "draft_min_probability"))
-    stated = {key: each for key, each in (model.source.model_dump() | changes).items() if each is not None}
-    # As a settings file would have it, so that 1 and 1.0 are one diagnostic.
-    changes[variable] = parse_settings(stated, "The diagnostic").model_dump(exclude_unset=True).get(variable)
-    return vary(lab, model, changes, progress, locate)
-
-
 def _why_run_is_unchanged(base: BaseRun, variable: str, value: int) -> str | None:
     if variable == "max_output_tokens":
         budgets = {variants.budget_of(family.terms, case) for family in base.families for case in family.cases}
@@ -133,7 +119,7 @@ def _why_model_is_unchanged(base: BaseRun, variable: str, model: Model) -> str |
     run = base.run
     if _in_effect(base, base.model) == _in_effect(base, model):
         return f"with that {variable}, the model would be loaded and asked just as in {run.name}"
-    if variable in _ONLY_WHEN_SAMPLING and not run.applied.request["temperature"]:
+    if variable in _ONLY_WHEN_SAMPLING and run.applied.request.get("temperature") == 0:
         return f"{run.name} has temperature 0, at which {variable} has no effect"
     if variable == "constrain_output" and not any(variants.has_schema(c) for f in base.families for c in f.cases):
         return "no case has a JSON answer to constrain"
@@ -146,7 +132,8 @@ def _in_effect(base: BaseRun, model: Model) -> dict[str, Any]:
     """What goes with each request and each load, however the settings say it."""
     run, settings = base.run, settings_of(model)
     budget = settings.reasoning_tokens(does_reason=bool(run.applied.reasoning_budget))
-    dialect = Dialect(run.applied.server, model.name, settings, budget)
+    context = run.context_tokens if run.applied.own_api else None
+    dialect = Dialect(run.applied.server, model.name, settings, budget, ollama_context=context)
     asked = dialect.applied().model_dump(exclude={"sampling", "reasoning"})
     if not isinstance(settings, LocalSettings):
         return asked

@@ -16,6 +16,8 @@ from labbench.base.errors import BadInputError
 
 _SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 _STRING, _ARRAY = 8, 9
+_SAMPLING = "general.sampling."
+_HUB_REPO = re.compile(r"https://huggingface\.co/(\w[\w.-]*/\w[\w.-]*)/?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,10 @@ class Header:
     name: str
     layers: int
     experts: int
+    sampling: dict[str, float]
+    """What its publisher recommends, by the names that GGUF gives."""
+    base_repo: str | None
+    """On the hub, of the model that it was converted from."""
 
 
 def read_header(path: Path) -> Header:
@@ -50,6 +56,12 @@ def read_header(path: Path) -> Header:
         metadata.get("general.name", ""),
         metadata.get(f"{architecture}.block_count") or 0,
         metadata.get(f"{architecture}.expert_count") or 0,
+        {
+            name.removeprefix(_SAMPLING): value
+            for name, value in metadata.items()
+            if name.startswith(_SAMPLING) and type(value) in (int, float)
+        },
+        repo[1] if (repo := _HUB_REPO.fullmatch(str(metadata.get("general.base_model.0.repo_url")))) else None,
     )
 
 

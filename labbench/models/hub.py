@@ -86,6 +86,10 @@ def beginning_of(pinned: str, size: int) -> bytes:
         return next(response.iter_bytes(size), b"")
 
 
+def repo_of(reference: str) -> str:
+    return _parse(reference)[0]
+
+
 def files_of(repo: str) -> tuple[str, list[str]]:
     """The newest commit, and its files."""
     with _explained(repo):

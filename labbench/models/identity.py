@@ -65,6 +65,28 @@ def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress,
     return replace(model, hash=digest(identity), settings=identity, source=Source(**source))
 
 
+def with_settings(
+    lab: Lab,
+    model: Model,
+    changes: Mapping[str, Any],
+    place: str,
+    progress: Progress | None = None,
+    locate: Locate | None = None,
+) -> Model:
+    """As `vary`, for changes that are still to be checked."""
+    changes = dict(changes)
+    # These only qualify another setting, and make no sense without it.
+    if changes.get("reasoning") == "off":
+        changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
+    if changes.get("draft", "") is None:
+        changes |= dict.fromkeys(("draft_tokens", "draft_min_probability"))
+    stated = {key: each for key, each in (model.source.model_dump() | changes).items() if each is not None}
+    # As a settings file would have them, so that 1 and 1.0 are one model.
+    checked = parse_settings(stated, place).model_dump(exclude_unset=True)
+    changes = {key: checked.get(key) for key in changes}
+    return vary(lab, model, changes, progress or Progress(), locate or relative_to(Path()))
+
+
 def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
     """The files behind one entry of a model's `source`, downloaded or built if need be."""
     if reference.startswith("hf:"):

@@ -38,6 +38,11 @@ class Sampling(_Strict):
     seed: Annotated[int, Field(ge=0, le=2_000_000_000)] = 42
 
 
+class Example(_Strict):
+    prompt: Annotated[str, Field(min_length=1)]
+    answer: Annotated[str, Field(min_length=1)]
+
+
 class Asking(Sampling):
     """How any model is asked."""
 
@@ -47,12 +52,20 @@ class Asking(Sampling):
     chat_template_kwargs: dict[str, JsonValue] = {}
     system_prompt: str = ""
     constrain_output: bool = False
+    examples: dict[str, list[Example]] = {}
+    """By family. They are shown as earlier turns of the conversation."""
 
     @model_validator(mode="after")
     def _reasoning_agrees(self) -> Self:
         if self.reasoning == "off" and (self.reasoning_budget or self.reasoning_effort):
             raise ValueError('reasoning = "off" takes no budget and no effort. Remove one or the other')
         return self
+
+    @property
+    def own_text(self) -> str:
+        """All that these settings may add to a prompt."""
+        shown = (f"{each.prompt}\n{each.answer}" for examples in self.examples.values() for each in examples)
+        return "\n".join([self.system_prompt, *shown])
 
     @property
     def has_own_sampling(self) -> bool:
@@ -101,6 +114,7 @@ class Launch(_Strict):
 class LocalSettings(Asking, Launch):
     weights: str
     max_context: Annotated[int, Field(ge=256, le=100_000_000)] | None = None
+    cache_instructions: bool = True
 
     @model_validator(mode="after")
     def _launch_agrees(self) -> Self:

@@ -124,5 +124,7 @@ def _repeat(lab: Lab, connection: Connection, schedule: Schedule, day: date, can
 def _sentences(queued: list[str], given_up: list[str]) -> list[str]:
     sentences = [f"Queued {', '.join(queued)}." if queued else "Nothing to queue."]
     if given_up:
-        sentences.append(f"Left out for faulting again and again, until queued by hand: {', '.join(given_up)}.")
+        sentences.append(
+            f"Left out for faulting again and again, until queued by hand on this edition: {', '.join(given_up)}."
+        )
     return sentences

@@ -19,7 +19,7 @@ from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, settings_of
 from labbench.queue import placement
-from labbench.runs.variations import Variation
+from labbench.runs.variation import Variation
 
 
 def machine_for(lab: Lab, model: Model) -> Machine | None:

@@ -4,12 +4,14 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
 
 from db import StorageError, jobs
+from db.columns import now
 from db.jobs import ACTIVE, Job, State
 from labbench.base.errors import FaultError, StoppedError, explain, is_disk_full
 from labbench.base.progress import Progress
@@ -18,6 +20,7 @@ from labbench.lab import Lab
 from labbench.queue import job_queue
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
+from labbench.runs.variations import variation_of
 
 _log = logging.getLogger(__name__)
 
@@ -25,6 +28,10 @@ _log = logging.getLogger(__name__)
 MAX_FAILURES = 3
 MAX_INTERRUPTIONS = 12  # a kill from outside is seldom the job's doing, but the kernel's may be
 
+# Under a daemon, after each failure in a row. Those for an outage add up to over ten hours.
+_PAUSE_SECONDS = (2, 10)
+_OUTAGE_PAUSE_SECONDS = (5, 15, 30, 60, 120, 300, 600, 900, *[1800] * 20)
+_LONGEST_PAUSE_IN_A_JOB_SECONDS = 10
 _WATCH_SECONDS = 0.5
 
 
@@ -46,6 +53,8 @@ def attempt(
         job = jobs.one(connection, job_id)
     if job.state != "queued":
         return None
+    if unattended:  # other jobs can use the time
+        progress.longest_pause_seconds = _LONGEST_PAUSE_IN_A_JOB_SECONDS
     # The job's last state is written before the device is let go, or the next holder would take it for abandoned.
     with suppress(_SupersededError), ExitStack() as held:
         try:
@@ -79,7 +88,7 @@ def attempt(
             _fail(lab, job, error, unattended=unattended)
             return error
         else:
-            _end(lab, job, "done", None)
+            _end(lab, job, "done", None, is_final=True)
     return None
 
 
@@ -105,15 +114,28 @@ def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:
         interruptions += 1
     else:
         failures += 1
+    counts: dict[str, Any] = {"failures": failures, "interruptions": interruptions}
+    fault = error if isinstance(error, FaultError) and not error.lasting else None
+    is_outage = fault is not None and fault.outage == "sure"
+    if fault and is_outage and unattended and failures <= len(_OUTAGE_PAUSE_SECONDS):
+        until = now() + timedelta(seconds=max(fault.retry_after or 0, _OUTAGE_PAUSE_SECONDS[failures - 1]))
+        message += f" The job waits until {until:%H:%M:%S} UTC, and others run meanwhile."
+        _end(lab, job, "queued", message, not_before=until, **counts)
     # Someone who is watching would rather hear of an endpoint's fault at once. Its passing ones were retried already.
-    may_pass = isinstance(error, FaultError) and not error.lasting and (unattended or job.source.is_local)
-    again = may_pass and failures < MAX_FAILURES and interruptions < MAX_INTERRUPTIONS
-    _end(lab, job, "queued" if again else "faulted", message, failures=failures, interruptions=interruptions)
+    elif (
+        fault and (unattended or job.source.is_local) and failures < MAX_FAILURES and interruptions < MAX_INTERRUPTIONS
+    ):
+        until = now() + timedelta(seconds=_PAUSE_SECONDS[failures - 1] if failures else 1)
+        _end(lab, job, "queued", message, not_before=until, **counts)
+    else:
+        _end(lab, job, "faulted", message, is_final=not is_outage, **counts)
 
 
-def _end(lab: Lab, job: Job, state: State, message: str | None, **values: Any) -> None:
+def _end(lab: Lab, job: Job, state: State, message: str | None, *, is_final: bool = False, **values: Any) -> None:
     with lab.db.write() as connection:
         jobs.stop(connection, job.id, ACTIVE, state, message, **values)
+        if is_final:
+            variation_of(job).queue_next(lab, connection, jobs.one(connection, job.id))
 
 
 @contextmanager

@@ -46,6 +46,8 @@ class JobRecord(BaseModel):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    not_before: datetime | None
+    """When the daemon will try again, after a fault."""
 
     @property
     def summary(self) -> str:

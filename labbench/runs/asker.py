@@ -1,19 +1,28 @@
-"""Ask a served model a run's open cases, one request at a time, and store each reply as it comes."""
+"""Ask a served model a run's open cases, and store each reply as it comes."""
 
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
+from db.runs import Slot
 from families import Answer, Request, deciding_answer, text_of
 from families.kinds import variants
 from judges import SandboxError, Sandboxes
 from labbench.base.errors import FaultError
 from labbench.base.progress import Progress, describe_time
+from labbench.base.text import quoted
 from labbench.engines.limits import ran_out_of_reasoning
 from labbench.engines.reply import Reply
 from labbench.models.tokenizer import yardstick_tokens
 from labbench.runs.attempts import Attempt, Task, answer_in, judge_attempts, work_through
-from labbench.runs.flags import FLAGS, REASONING_CUT, SCALAR_ENGINE
+from labbench.runs.flags import DROPPED, FLAGS, REASONING_CUT, SCALAR_ENGINE
 from labbench.runs.forecast import Forecast
+from labbench.runs.reuse import request_hash
 from labbench.runs.served_model import ServedModel
 from labbench.runs.store import RunStore
 
@@ -21,42 +30,71 @@ _FAULTS_IN_A_ROW = 3
 
 
 class Asker:
-    def __init__(self, store: RunStore, served: ServedModel, sandboxes: Sandboxes, progress: Progress) -> None:
+    def __init__(
+        self,
+        store: RunStore,
+        served: ServedModel,
+        sandboxes: Sandboxes,
+        progress: Progress,
+        is_settled: Callable[[], bool],
+    ) -> None:
         self._sandboxes = sandboxes
         self._store = store
         self._served = served
         self._progress = progress
+        self._is_settled = is_settled
         self._flags_noted: set[str] = set()
         self._tasks = store.to_ask()
         self._forecast = Forecast(self._tasks, served.facts.context_tokens)
+        self._recording = threading.Lock()
+        self._last_asked: tuple[Slot, int, int] | None = None
 
     def ask_all(self) -> list[Exception]:
         """Returns the faults that spoilt only their own case."""
         store, progress, tasks = self._store, self._progress, self._tasks
+        self._require_same_model(self._served.answers_as)
         progress.begin("asking", store.run.name, total=len(store.tasks), done=len(store.tasks) - len(tasks))
         faults: list[Exception] = []
         in_a_row = 0
-        for task in tasks:
-            progress.check(between_cases=True)
-            try:
-                self._work(task)
-            except (FaultError, SandboxError) as fault:
-                store.note("fault", str(fault), task)
-                faults.append(fault)
-                in_a_row += isinstance(fault, FaultError)
+        with self._mapping() as each:
+            for fault in each(self._fault_in, tasks):
+                faults += [fault] if fault else []
+                in_a_row = in_a_row + isinstance(fault, FaultError) if fault else 0
                 if isinstance(fault, FaultError) and (not fault.case_only or in_a_row == _FAULTS_IN_A_ROW):
-                    raise
-            else:
-                in_a_row = 0
-            progress.advance()
+                    raise fault
+                progress.advance()
+                if self._is_settled():
+                    return []
         return faults
+
+    @contextmanager
+    def _mapping(self) -> Iterator[Callable[..., Iterator[Exception | None]]]:
+        if (at_once := self._store.variation.requests_at_once) == 1:
+            yield map
+            return
+        with ThreadPoolExecutor(at_once, "user") as users:
+            try:
+                yield users.map
+            except BaseException:
+                self._progress.stop("Another of its requests has failed.")
+                raise
+
+    def _fault_in(self, task: Task) -> Exception | None:
+        self._progress.check(between_cases=True)
+        try:
+            self._work(task)
+        except (FaultError, SandboxError) as fault:
+            self._store.note("fault", str(fault), task)
+            return fault
+        return None
 
     def _work(self, task: Task) -> None:
         store = self._store
         stored = store.attempts(task)
         attempt = self._finish(task, stored[-1] if stored else Attempt())
-        # A retry depends on the verdict before it, so there even code is judged at once: between generations.
-        if not (store.retries or task.kind.judges_inline):
+        # Judging would hold a user back from their next request.
+        is_light = task.kind.judges_inline and store.variation.requests_at_once == 1
+        if not (is_light or store.variation.needs_verdicts_at_once):
             return
         done = [*(each for each in stored[:-1] if each.is_complete), attempt]
         judged = judge_attempts(task, done, self._sandboxes)
@@ -77,25 +115,46 @@ class Asker:
         if agent := self._served.agent:
             self._begin_measuring()
             reply, effects = agent(task)
-            answer = self._record(task, attempt, 0, reply)
+            answer = self._record(task, attempt, 0, reply, self._measured(reply))
             on_effects(0, effects)
             return replace(attempt, answers=[replace(answer, effects=effects)], is_complete=True)
         return work_through(task, attempt, self._sandboxes, partial(self._ask, task, attempt), on_effects)
 
     def _ask(self, task: Task, attempt: Attempt, turn: int, request: Request) -> Answer:
+        model, chat, request, draw = self._served.model, self._served.chat, task.as_sent(request), task.draw(attempt)
+        assert model
+        assert chat
+        known_as = request_hash(chat.dialect, request, draw)
+        if earlier := self._store.earlier_reply(task, known_as):
+            return self._record(task, attempt, turn, *earlier)
         prompt = "\n\n".join(text_of(each["content"]) for each in request.messages) if task.terms.length_tokens else ""
         counted = yardstick_tokens(prompt) if prompt else None
-        # A retry draws with a seed of its own, as a repetition does.
-        draw = task.repetition + (attempt.number * task.terms.repetitions if attempt.feedback else 0)
-        assert self._served.model
+        # Only the turn before it may be in the engine's cache.
+        goes_on = self._last_asked == (task.slot, attempt.number, turn - 1)
+        self._last_asked = (task.slot, attempt.number, turn)
         self._begin_measuring()
-        return self._record(task, attempt, turn, self._served.model.ask(request, repetition=draw, turn=turn), counted)
+        reply = model.ask(request, repetition=draw, cached=goes_on)
+        reply = replace(reply, reported={**reply.reported, "ended_at": time.time()})
+        self._require_same_model(None if self._served.engine else reply.reported.get("model"))
+        measured = self._measured(reply) | {"yardstick_tokens": counted, "request_hash": known_as}
+        return self._record(task, attempt, turn, reply, measured)
+
+    def _require_same_model(self, name: str | None) -> None:
+        """An endpoint's, by the name in its replies. A gateway may fall back on another model."""
+        store = self._store
+        if name and store.answered_as not in (None, name):
+            raise FaultError(
+                f"The server now answers as {quoted(name)}, and {store.run.name} began with "
+                f"{quoted(store.answered_as or '')}. If that model is gone for good, void the run and make it again.",
+                outage="sure",
+            )
+        store.answered_as = store.answered_as or name
 
     def _begin_measuring(self) -> None:
         if self._served.engine:
             self._served.engine.begin_measuring()
 
-    def _record(self, task: Task, attempt: Attempt, turn: int, reply: Reply, counted: int | None = None) -> Answer:
+    def _measured(self, reply: Reply) -> dict[str, Any]:
         served, engine = self._served, self._served.engine
         usage = engine.usage() if engine else None
         raised = {
@@ -106,23 +165,28 @@ class Asker:
             REASONING_CUT: served.chat and ran_out_of_reasoning(reply, served.chat.dialect),
             "shared_processor": engine and engine.has_shared_the_processor(),
             SCALAR_ENGINE: engine and engine.is_scalar,
+            DROPPED: reply.reported.get("dropped"),
         }
-        flags = [flag for flag, is_raised in raised.items() if is_raised]
-        measured = {
+        is_alone = self._store.variation.requests_at_once == 1
+        return {
             "peak_memory_mib": usage and usage.peak_memory_mib,
-            "energy_joules": usage and usage.energy_joules,
-            "flags": " ".join(flags),
-            "yardstick_tokens": counted,
+            "energy_joules": usage.energy_joules if usage and is_alone else None,
+            "flags": " ".join(flag for flag, is_raised in raised.items() if is_raised),
         }
-        self._store.add_reply(task, attempt, turn, reply, measured)
-        self._forecast.add(task, reply)
-        is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
-        self._progress.phase.forecast_seconds = left
-        if is_first and left and left >= 1:
-            name = self._store.run.model_name
-            self._progress.tell(f"{name}: about {describe_time(left)} to go, at the speed of its first reply.")
-        for flag in set(flags) - self._flags_noted:
-            self._flags_noted.add(flag)
-            self._store.note(flag, FLAGS[flag])
-            self._progress.warn(FLAGS[flag])
+
+    def _record(self, task: Task, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> Answer:
+        with self._recording:
+            self._store.add_reply(task, attempt, turn, reply, measured)
+            self._forecast.add(task, reply)
+            is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
+            if "reused_from" not in measured:
+                self._progress.phase.forecast_seconds = left
+                if is_first and left and left >= 1:
+                    name = self._store.run.model_name
+                    self._progress.tell(f"{name}: about {describe_time(left)} to go, at the speed of its first reply.")
+            for flag in set(measured["flags"].split()) - self._flags_noted:
+                self._flags_noted.add(flag)
+                text = FLAGS[flag] + f" It refused: {', '.join(reply.reported.get('dropped', ()))}." * (flag == DROPPED)
+                self._store.note(flag, text)
+                self._progress.warn(text)
         return answer_in(reply)

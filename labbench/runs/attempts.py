@@ -1,6 +1,6 @@
 """A case's stored replies as attempts, and the verdict on them. Retries and restarts make further attempts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -13,6 +13,7 @@ from families import (
     Case,
     Conversation,
     Effects,
+    Family,
     Kind,
     Request,
     Terms,
@@ -44,6 +45,20 @@ class Task:
         case = variants.with_note(self.case, feedback) if feedback else self.case
         return self.kind.converse(self.terms, case)
 
+    def as_sent(self, request: Request) -> Request:
+        # Speed is measured with no cache, and without the work of computing probabilities.
+        is_timed = bool(self.terms.depths)
+        return replace(
+            request,
+            family=self.terms.name.partition(":")[0],  # a probe's families are FAMILY:VARIANT
+            wants_confidence=self.kind.has_confidence and not is_timed,
+            may_share_prefix=not is_timed,
+        )
+
+    def draw(self, attempt: "Attempt") -> int:
+        """What is added to the seed. A retry draws with a seed of its own, as a repetition does."""
+        return self.repetition + (attempt.number * self.terms.repetitions if attempt.feedback else 0)
+
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
@@ -70,6 +85,12 @@ def tasks_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Task]:
         if family.terms.suits(capabilities):
             for repetition in range(family.terms.repetitions):
                 yield from (Task(family.terms, case, repetition) for case in family.cases)
+
+
+def deepest_requests(families: Iterable[Family]) -> list[Request | None]:
+    """For each case, one that needs as much context as the case can, or None if nobody can tell."""
+    tasks = [Task(family.terms, case, 0) for family in families for case in family.cases]
+    return [(request := task.kind.deepest(task.terms, task.case)) and task.as_sent(request) for task in tasks]
 
 
 def attempts_in(task: Task, replies: Sequence[Any]) -> list[Attempt]:

@@ -125,6 +125,7 @@ class ContextSearch:
     def _setup(self) -> str:
         model, device = self.launcher.model, self.launcher.calibration.device
         launch = model.settings.model_dump(include=set(Launch.model_fields))
+        launch |= {"slots": model.slots} if model.slots > 1 else {}
         files = {key: file.sha256 for key, file in model.files.items()}
         machine = [self._lab.machine_name, device.id, device.driver()]
         return digest([launch | files, self.launcher.program.build, *machine, _METHOD])

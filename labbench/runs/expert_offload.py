@@ -7,15 +7,16 @@ from contextlib import ExitStack
 
 from db.facts import Fit
 from editions import Plan
-from families import Request, images_in, kind_of, text_of
+from families import Request, text_of
 from hardware import STEP_TOKENS
 from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
-from labbench.engines.reasoning import does_reason
+from labbench.engines.reasoning import PROBE, shows_reasoning
+from labbench.engines.token_counts import beside_the_text
+from labbench.runs.attempts import deepest_requests
 from labbench.runs.context_search import ContextSearch, FitsNowhereError
 
 _WORKING_CONTEXT = 8192  # where no case tells how deep it will go
-_IMAGE_TOKENS = 6000  # the largest image, in patches of 28 pixels
 _TEMPLATE_TOKENS = 1024  # more than any chat template adds to a prompt
 
 
@@ -59,29 +60,24 @@ def _deepest_case(search: ContextSearch, plan: Plan) -> int:
     try:
         with launcher.start(STEP_TOKENS) as engine:
             families = [family for family in plan.families if family.terms.suits(engine.capabilities)]
-            bounds = [kind_of(f.terms.kind).deepest(f.terms, case) for f in families for case in f.cases]
-            longest = _longest(engine, list(filter(None, bounds)), launcher.model.settings.system_prompt)
-            reasoning = launcher.model.settings.reasoning_tokens(does_reason=does_reason(engine))
+            bounds = deepest_requests(families)
+            longest = _longest(engine, list(filter(None, bounds)), launcher.model.settings.own_text)
+            reasoning = launcher.model.settings.reasoning_tokens(does_reason=shows_reasoning(engine.ask(PROBE)))
     except OutOfMemoryError as error:
         raise search.fits_nowhere(error) from None
     return max(longest, 1 if all(bounds) else _WORKING_CONTEXT) + reasoning
 
 
-def _longest(engine: LocalEngine, requests: Sequence[Request], system_prompt: str) -> int:
+def _longest(engine: LocalEngine, requests: Sequence[Request], own_text: str) -> int:
     longest = 0
     for request in sorted(requests, key=_most_tokens, reverse=True):
-        if _most_tokens(request) + _TEMPLATE_TOKENS + len(system_prompt.encode()) <= longest:
+        if _most_tokens(request) + _TEMPLATE_TOKENS + len(own_text.encode()) <= longest:
             break
-        longest = max(longest, engine.prompt_tokens(request) + _beside_the_text(request))
+        longest = max(longest, engine.prompt_tokens(request) + beside_the_text(request))
     return longest
 
 
 def _most_tokens(request: Request) -> int:
     # No token is shorter than a byte.
     prompt_bytes = sum(len(text_of(message["content"]).encode(errors="replace")) for message in request.messages)
-    return prompt_bytes + _beside_the_text(request)
-
-
-def _beside_the_text(request: Request) -> int:
-    images = sum(len(images_in(message["content"])) for message in request.messages)
-    return images * _IMAGE_TOKENS + request.max_output_tokens
+    return prompt_bytes + beside_the_text(request)

@@ -1,5 +1,8 @@
 """What may have bent a run's figures."""
 
+from db.tables import UNLIKE
+
+DROPPED = "dropped_fields"
 REASONING_CUT = "reasoning_cut"
 SCALAR_ENGINE = "scalar_engine"
 
@@ -10,6 +13,11 @@ FLAGS = {
     "unbudgeted_reasoning": "The model reasons at the cost of its answer's budget. Give it a reasoning_budget.",
     REASONING_CUT: "Reasoning was cut short by its budget in some replies. A larger reasoning_budget may score higher.",
     "shared_processor": "Other work ran on the processor meanwhile, so speeds and times are not the best it can do.",
+    DROPPED: "The server refused some fields of the request, such as its seed, so its own defaults applied.",
+    UNLIKE: (
+        "Some replies were reused from a run with another context or driver. Speeds and memory leave them out, and "
+        "the total time and energy are unknown."
+    ),
     SCALAR_ENGINE: (
         "The engine was built without this processor's vector instructions. Speeds and times can be several times "
         "worse than the machine's own, and can rank quantisations wrongly."

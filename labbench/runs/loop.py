@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 
 from db import editions, jobs, models, runs
 from db.facts import Facts
@@ -20,7 +21,8 @@ from labbench.runs.asker import Asker
 from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attempts
 from labbench.runs.served_model import Setup
 from labbench.runs.store import RunStore
-from labbench.runs.variations import Variation, variation_of
+from labbench.runs.variation import Variation
+from labbench.runs.variations import variation_of
 
 _log = logging.getLogger(__name__)
 
@@ -37,19 +39,21 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     require_same_judges(edition)
     store = RunStore(lab.db, earlier, edition, plan, progress) if earlier else None
     faults: list[Exception] = []
-    if store is None or store.to_ask():
+    if store is None or (store.to_ask() and not variation.is_settled(lab, store.run)):
         to_ask: Sequence[Task | Family] = store.to_ask() if store else plan.families
         _check_toolchains([each.terms for each in to_ask], sandboxes, progress)
         with variation.serve(setup) as served:
             store = RunStore(lab.db, _open_run(setup, variation, served.facts), edition, plan, progress)
-            faults = Asker(store, served, sandboxes, progress).ask_all()
+            faults = Asker(store, served, sandboxes, progress, partial(variation.is_settled, lab, store.run)).ask_all()
     with heavy_work(lab.settings.lock_dir) if store.unjudged() else nullcontext():
         faults += _judge_the_rest(store, sandboxes, progress)
     if faults:
         summary = f"{len(faults)} of {len(store.tasks)} cases faulted. The last: {faults[-1]}"
         if store.has_faulted_before() and isinstance(faults[-1], FaultError):
             summary += " If a server always refuses a case, reword or remove it, which makes a new edition."
-        raise FaultError(summary, lasting=all(not isinstance(fault, FaultError) or fault.lasting for fault in faults))
+        passing = [fault for fault in faults if isinstance(fault, FaultError) and not fault.lasting]
+        is_outage = any(fault.outage == "sure" for fault in passing)
+        raise FaultError(summary, lasting=not passing, outage="sure" if is_outage else None)
 
 
 def require_same_judges(edition: Edition) -> None:

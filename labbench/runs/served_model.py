@@ -14,23 +14,25 @@ from editions import Plan
 from families import Effects
 from hardware import DeviceLock, open_device
 from judges import Sandboxes
-from labbench.base.errors import BadInputError, FaultError
+from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.engines.chat import Chat
 from labbench.engines.endpoint import connect
 from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
-from labbench.engines.reasoning import does_reason
+from labbench.engines.reasoning import PROBE, shows_reasoning
 from labbench.engines.reply import Reply
+from labbench.engines.token_counts import most_tokens, most_tokens_for
 from labbench.lab import Lab, hardware_of
 from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, LocalSettings, ModelSettings, settings_of
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Task, deepest_requests
 from labbench.runs.context_search import ContextSearch
 from labbench.runs.expert_offload import fit_model, may_offload
 from labbench.runs.launch import prepare_launch
 
 _DECIDE_REASONING = ("reasoning", "reasoning_effort", "reasoning_budget", "chat_template_kwargs", "system_prompt")
 _DECIDE_MEMORY = (*Launch.model_fields, "max_context")
+_OPEN_ENDED_TOKENS = 32_000  # for work with tools
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,7 @@ class Setup:
     """The job's own run, if this attempt resumes one."""
     like: Run | None
     """Another run, whose context and engine this one should have."""
+    slots: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,8 @@ class ServedModel:
     facts: Facts
     agent: Callable[[Task], tuple[Reply, Effects]] | None = None
     """An outside agent, which works a whole case in the place of our requests."""
+    answers_as: str | None = None
+    """The name that an endpoint gave its model when it was greeted."""
 
     @property
     def engine(self) -> LocalEngine | None:
@@ -77,38 +82,63 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
     precedent, of_the_launch = setup.earlier or setup.like, dict[str, Any]()
     with ExitStack() as stack:
         if isinstance(settings, EndpointSettings):
-            chat, build = stack.enter_context(connect(settings, setup.lab.settings, setup.progress))
-            facts = Facts(engine="endpoint", engine_build=build, context_tokens=chat.context_tokens, hardware=hardware)
-            served = ServedModel(chat, replace(facts, capabilities=list(settings.capabilities)))
+            served, greeting = _serve_endpoint(stack, setup, settings)
+            served = replace(served, facts=replace(served.facts, hardware=hardware))
         else:
-            served, launch = _serve_weights(stack, setup, settings)
+            (served, launch), greeting = _serve_weights(stack, setup, settings), None
             launched = launch.model_dump(include=Launch.model_fields.keys() - FILE_KEYS)
             of_the_launch = {"launch": launched, "speculation": launch.speculation}
         assert served.chat
-        dialect = replace(served.chat.dialect, reasoning_budget=_reasoning_budget(setup, served, settings))
+        budget = _reasoning_budget(setup, served, settings, greeting)
+        dialect = replace(served.chat.dialect, reasoning_budget=budget)
         if precedent and isinstance(settings, EndpointSettings):
             dialect = replace(dialect, template_date=precedent.applied.template_date)
         served.chat.dialect = replace(dialect, budget_message=None) if _lacks_budget_message(precedent) else dialect
+        if (engine := served.engine) and isinstance(settings, LocalSettings):
+            is_wanted = settings.cache_instructions and (precedent is None or precedent.applied.cache_instructions)
+            engine.shares_prefix = is_wanted and engine.can_share_prefix
+            of_the_launch |= {"cache_instructions": True} if engine.shares_prefix else {}
         yield replace(served, facts=replace(served.facts, applied=served.chat.dialect.applied(**of_the_launch)))
+
+
+def _serve_endpoint(stack: ExitStack, setup: Setup, settings: EndpointSettings) -> tuple[ServedModel, Reply]:
+    def needed_tokens() -> int:
+        needs = (
+            _OPEN_ENDED_TOKENS if request is None else most_tokens_for(request)
+            for request in deepest_requests(setup.plan.families)
+        )
+        return min(max(needs) + most_tokens(settings.own_text), (setup.plan.max_context or 2**30) - 1)
+
+    found = stack.enter_context(
+        connect(
+            settings,
+            setup.lab.settings,
+            setup.progress,
+            precedent=setup.earlier or setup.like,
+            needed_tokens=needed_tokens,
+        )
+    )
+    facts = Facts(
+        engine="endpoint",
+        engine_build=found.build,
+        context_tokens=found.chat.context_tokens,
+        capabilities=found.capabilities,
+    )
+    return ServedModel(found.chat, facts, answers_as=found.greeting.reported.get("model")), found.greeting
 
 
 def _lacks_budget_message(run: Run | None) -> bool:
     return bool(run and run.applied.reasoning_budget and not run.applied.reasoning_budget_message)
 
 
-def _reasoning_budget(setup: Setup, served: ServedModel, settings: ModelSettings) -> int:
+def _reasoning_budget(setup: Setup, served: ServedModel, settings: ModelSettings, greeting: Reply | None) -> int:
     name, precedent, warn = setup.model.name, setup.earlier or setup.like, setup.progress.warn
     budget = settings.reasoning_tokens(does_reason=False)
     if precedent and _agree(setup, precedent, _DECIDE_REASONING) and _has_replies(setup.lab, precedent):
         budget = precedent.applied.reasoning_budget
     elif not budget:
         assert served.model
-        try:
-            budget = settings.reasoning_tokens(does_reason=does_reason(served.model))
-        except FaultError as fault:
-            if not fault.case_only:
-                raise
-            warn(f"{name} is taken not to reason, since the request that would tell failed. {fault}")
+        budget = settings.reasoning_tokens(does_reason=shows_reasoning(greeting or served.model.ask(PROBE)))
     if budget and settings.forbids_reasoning:
         warn(f"{name} reasons although it is told not to, so it gets a budget of {budget:,} tokens.")
     if budget and settings.temperature == 0:
@@ -143,6 +173,7 @@ def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> t
         setup.lab, setup.model.name, settings, device, limit_mib, setup.lock, setup.progress, precedent
     )
     _require_same_files(launcher, setup.model)
+    launcher.model = replace(launcher.model, slots=setup.slots)
     if _lacks_budget_message(precedent):
         launcher.model = replace(launcher.model, budget_message=None)
     search = ContextSearch(setup.lab, launcher)
@@ -180,7 +211,7 @@ def _new_fit(stack: ExitStack, search: ContextSearch, setup: Setup) -> Fit:
         return fit_model(search, setup.plan, stack)
     context, layers = like.fit.context_tokens, like.fit.cpu_expert_layers
     is_proved = like.fit.filled_tokens >= context or like.fit.bound_mib
-    if is_proved and (fit := _fit_to_repeat(like, search)):
+    if is_proved and setup.slots == 1 and (fit := _fit_to_repeat(like, search)):
         return fit
     if layers and may_offload(search.launcher):
         search.launcher.keep_experts_on_host(layers)

@@ -5,7 +5,7 @@ from typing import Any
 
 from db import Database, runs
 from db.runs import Run
-from db.tables import RESTARTED
+from db.tables import RESTARTED, UNLIKE
 from editions import Edition, Plan
 from families import Effects
 from labbench.base.progress import Progress
@@ -14,6 +14,7 @@ from labbench.runs.attempts import Attempt, Judged, Task, attempts_in, tasks_of,
 from labbench.runs.variations import variation_of
 
 _REPLY_COLUMNS = [field.name for field in fields(Reply)]
+_MEASURED_COLUMNS = ("peak_memory_mib", "energy_joules", "yardstick_tokens", "request_hash")
 
 
 class RunStore:
@@ -22,9 +23,12 @@ class RunStore:
         self._progress = progress
         self._amendment = edition.amendment
         self.run = run
-        self.retries = variation_of(run).retries
-        self.tasks = list(tasks_of(plan, run.capabilities))
+        self.variation = variation_of(run)
+        self.retries = self.variation.retries
         with db.read() as connection:
+            self.tasks = self.variation.in_order(connection, run, list(tasks_of(plan, run.capabilities)))
+            self.answered_as = runs.answered_as(connection, run)
+            self._earlier = self.variation.earlier_replies(connection, run)
             self._replied = runs.replied_slots(connection, run)
             self._judged = set(runs.verdicts(connection, run, edition.amendment))
             self._faulted = list(runs.faults(connection, run))
@@ -50,6 +54,19 @@ class RunStore:
 
     def complete_attempts(self, task: Task) -> list[Attempt]:
         return [attempt for attempt in self.attempts(task) if attempt.is_complete]
+
+    def earlier_reply(self, task: Task, request_hash: str) -> tuple[Reply, dict[str, Any]] | None:
+        """One that this run may take over, with what was measured beside it."""
+        if not (self._earlier and self._earlier.runs):
+            return None
+        with self._db.read() as connection:
+            row = self._earlier.find(connection, request_hash, task.case.id, self.answered_as)
+        is_alike = row is not None and self._earlier.was_timed_alike(row)
+        if row is None or (task.terms.depths and not is_alike):  # such a family is there to be timed
+            return None
+        measured = {name: getattr(row, name) for name in _MEASURED_COLUMNS}
+        measured |= {"reused_from": row.id, "flags": " ".join([*row.flags.split(), *[UNLIKE] * (not is_alike)])}
+        return Reply(**{name: getattr(row, name) for name in _REPLY_COLUMNS}), measured
 
     def add_reply(self, task: Task, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> None:
         values = {name: getattr(reply, name) for name in _REPLY_COLUMNS}

@@ -1,13 +1,13 @@
-"""How a probe, a diagnostic or a study's arm departs from an official pass, as its job and its run store it."""
+"""How a probe, a diagnostic, a draft or a study's arm departs from an official pass."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import Field, JsonValue
 from sqlalchemy import Connection
 
 from db import editions, jobs, runs
@@ -17,11 +17,14 @@ from db.runs import Run
 from db.tables import RunKind
 from editions import Plan
 from families import Case, Family, variants
+from families.kinds import draft
 from judges import Outcome
 from labbench.base.errors import BadInputError
 from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
 from labbench.runs.attempts import Task
 from labbench.runs.served_model import ServedModel, Setup, serve
+from labbench.runs.tuning import Trial
+from labbench.runs.variation import Official, Variation
 
 Question = Literal["format", "layout", "repeatability", "wording"]
 
@@ -33,37 +36,6 @@ VARIANTS: dict[Question, tuple[str, ...]] = {
 }
 
 
-class Variation(BaseModel):
-    """An official pass, which departs in nothing. The run loop knows the other kinds only through these methods."""
-
-    kind: ClassVar[RunKind] = "official"
-
-    @property
-    def purpose(self) -> str | None:
-        return None
-
-    @property
-    def retries(self) -> int:
-        return 0
-
-    def vary(self, plan: Plan) -> Plan:
-        return plan
-
-    def like(self, connection: Connection) -> Run | None:
-        """The run whose context and engine this one should have."""
-        return None
-
-    def serve(self, setup: Setup) -> AbstractContextManager[ServedModel]:
-        return serve(setup)
-
-    def columns(self) -> dict[str, Any]:
-        """The values that only this kind's table of runs has."""
-        return {}
-
-    def begin(self, connection: Connection, run: Run) -> None:
-        """Called in the transaction that stores the new run."""
-
-
 class _FollowUp(Variation):
     official_run_id: int
 
@@ -71,7 +43,7 @@ class _FollowUp(Variation):
         return runs.named(connection, f"official-{self.official_run_id}")
 
     def columns(self) -> dict[str, Any]:
-        return {"variation": self.model_dump(exclude_defaults=True), "official_run_id": self.official_run_id}
+        return super().columns() | {"official_run_id": self.official_run_id}
 
 
 class Diagnostic(_FollowUp):
@@ -131,7 +103,7 @@ class Probe(_FollowUp):
     """By family."""
     variants: dict[str, list[str]]
     """By family. The first is the one that the others are compared with."""
-    wordings: list[str] = []
+    wordings: list[str] = Field(default_factory=list)
     replaces: bool = False
     """Whether the first wording is in the cases, so that the second takes its place. Else each is the instructions."""
 
@@ -157,6 +129,48 @@ class Probe(_FollowUp):
         if self.replaces:
             return partial(variants.reworded, old=self.wordings[0], new=wording)
         return partial(variants.instructed, instructions=wording)
+
+
+class Capacity(_FollowUp):
+    """One number of users. Each number has a context of its own, and so is a run of its own."""
+
+    kind = "probe"
+
+    users: int
+    cases: dict[str, list[str]]
+    """By family."""
+
+    @property
+    def purpose(self) -> str:
+        return f"capacity probe of official-{self.official_run_id} with {self.users} at once"
+
+    @property
+    def requests_at_once(self) -> int:
+        return self.users
+
+    def vary(self, plan: Plan) -> Plan:
+        families = [
+            Family(each.terms.model_copy(update={"repetitions": 1}), [c for c in each.cases if c.id in chosen])
+            for each in plan.families
+            if (chosen := set(self.cases.get(each.name, ())))
+        ]
+        return replace(plan, families=families)
+
+    def serve(self, setup: Setup) -> AbstractContextManager[ServedModel]:
+        return serve(replace(setup, slots=self.users))
+
+
+class Draft(Variation):
+    kind = "draft"
+
+    @property
+    def purpose(self) -> str:
+        return "draft of answers"
+
+    def vary(self, plan: Plan) -> Plan:
+        """What a person has answered is not asked."""
+        (family,) = plan.families
+        return replace(plan, families=[replace(family, cases=[c for c in family.cases if not draft.is_answered(c)])])
 
 
 class Arm(Variation, AgentOptions):
@@ -199,15 +213,13 @@ class Arm(Variation, AgentOptions):
             agent = OutsideAgent(self, self.agent, version, served.chat, setup.sandboxes, partial(_last_fault, setup))
             yield replace(served, facts=facts, agent=agent)
 
-    def columns(self) -> dict[str, Any]:
-        return {"variation": self.model_dump(exclude_defaults=True)}
 
-
-_KINDS: dict[RunKind, type[Variation]] = {each.kind: each for each in (Variation, Diagnostic, Probe, Arm)}
+_KINDS: dict[RunKind, type[Variation]] = {each.kind: each for each in (Official, Diagnostic, Probe, Arm, Trial, Draft)}
 
 
 def variation_of(stored: Job | Run) -> Variation:
-    return _KINDS[stored.kind].model_validate(stored.variation or {})
+    stated = stored.variation or {}
+    return (Capacity if "users" in stated else _KINDS[stored.kind]).model_validate(stated)
 
 
 def _last_fault(setup: Setup, task: Task) -> str:

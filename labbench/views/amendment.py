@@ -6,7 +6,7 @@ from labbench.views.phrases import score_text, words
 
 
 def amendment_document(found: Amendment) -> Document:
-    counted = [run for run in found.runs if not run.run.startswith(("probe", "diagnostic"))]
+    counted = [run for run in found.runs if not run.run.startswith(("probe", "diagnostic", "trial"))]
     rows = {
         "Case": [[run.run, run.model, case.id, *_change(case)] for run in counted for case in run.cases],
         "Family": [
@@ -15,7 +15,7 @@ def amendment_document(found: Amendment) -> Document:
     }
     changed, judged = sum(len(run.cases) for run in found.runs), sum(run.judged for run in found.runs)
     unlisted = changed - len(rows["Case"])
-    elsewhere = f", {unlisted:,} of them in probes and diagnostics" * bool(unlisted)
+    elsewhere = f", {unlisted:,} of them in probes, diagnostics and trials" * bool(unlisted)
     section = Section(
         "amendment",
         "",

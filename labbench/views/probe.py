@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from db.runs import Run
 from labbench.reports.probes import ProbedFigures, probed_families
-from labbench.runs.variations import Probe, Question
+from labbench.runs.variations import Probe, Question, variation_of
 from labbench.views.document import Cell, Section, case_link, fact, figures, notes, table
 from labbench.views.phrases import amount_text, counts, figure
 
@@ -26,8 +26,8 @@ class ProbeReport(BaseModel):
 
 def probe_report(connection: Connection, run: Run) -> ProbeReport | None:
     """None until the probe is complete."""
-    probe = Probe.model_validate(run.variation)
-    if (families := probed_families(connection, run, probe)) is None:
+    probe = variation_of(run)
+    if not isinstance(probe, Probe) or (families := probed_families(connection, run, probe)) is None:
         return None
     used_as = "a text in the cases, and its replacement" if probe.replaces else "the instructions for every case"
     return ProbeReport(

@@ -13,7 +13,8 @@ from families.readers.files import find_file
 class Attacher:
     """For one family, whose cases may share files."""
 
-    def __init__(self, folder: Path, encoding: str | None) -> None:
+    def __init__(self, folder: Path, encoding: str | None, within: Path | None = None) -> None:
+        self._within = within
         self._encoding = encoding or ""
         self._folder = folder
         self._read: dict[Path, list[Part]] = {}
@@ -57,7 +58,11 @@ class Attacher:
         return parts
 
     def _find(self, place: str, written: str) -> Path:
-        if path := find_file(self._folder, written):
+        path = find_file(self._folder, written)
+        # One message whether or not it exists, or an upload could ask which files the machine has.
+        if self._within and not (path and path.resolve().is_relative_to(self._within.resolve())):
+            raise FamilyError(f"{place}: there is no file '{written}' in the upload. Put it in a zip with the table.")
+        if path:
             return path
         hint = "It is a path on another computer. " if re.match(r"[A-Za-z]:[\\/]|\\\\", written) else ""
         raise FamilyError(

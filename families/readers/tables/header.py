@@ -23,6 +23,7 @@ _RULE = re.compile(
 )
 _NOT_COLUMNS = ("tolerance", "unordered", "threshold")
 _MOST_TITLE_ROWS = 100
+_BEYOND_THE_TABLE = 1_000_000
 
 
 @dataclass(slots=True)
@@ -69,7 +70,9 @@ def find_header(sheet: Sheet, mapped: Mapped) -> tuple[int, Row | None]:
     return 0, next(row for row, count in zip(rows, filled, strict=True) if count >= usual)
 
 
-def read_columns(sheet: Sheet, header: Row, mapped: Mapped, *, may_lack_answers: bool) -> Columns:
+def read_columns(
+    sheet: Sheet, header: Row, mapped: Mapped, fields: list[str] | None, *, may_lack_answers: bool
+) -> Columns:
     columns, place = Columns(header), sheet.place(header)
     titles = {index: columns.title(index) for index, cell in enumerate(header.cells) if cell.text}
     found = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
@@ -108,6 +111,10 @@ def read_columns(sheet: Sheet, header: Row, mapped: Mapped, *, may_lack_answers:
             f"{place}: there is no column 'prompt'. {found} Name the one to ask with --column prompt=TITLE, "
             "or the one that lists files with --column attachment=TITLE."
         )
+    if fields is not None:
+        # Their columns are empty, and lie beyond any that a table can have.
+        wanted = [name for name in fields or [""] * (not columns.answers) if name not in columns.answers]
+        columns.answers |= {name: _BEYOND_THE_TABLE + place for place, name in enumerate(wanted)}
     has_checks = may_lack_answers or any(role.startswith("check") for role in columns.rules)
     if not (columns.answers or has_checks) or ("" in columns.answers and len(columns.answers) > 1):
         raise FamilyError(

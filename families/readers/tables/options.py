@@ -42,5 +42,7 @@ class TableOptions(BaseModel):
     blank: Literal["null", "unknown"] | None = None
     labels_from: list[str] = []
     """The columns of answers whose values are a closed list. The empty name stands for the only one."""
+    fields: list[str] | None = None
+    """For a draft: the answers to ask for, beside those that have columns."""
     attachments: str | None = None
     """The folder that their paths start from."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from families.family import FamilyError, Rows
 from families.readers.files import attachments_folder, find_file, read_bytes
+from families.readers.tables import drafted
 from families.readers.tables.answers import AnswerReader, Column, Expected
 from families.readers.tables.cells import Cell, Row, Sheet, column_letters, text_cell
 from families.readers.tables.delimited import SEPARATORS
@@ -30,10 +31,14 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     options = _options(source, declared, chosen)
     declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
     sheet, header, notes = _choose_sheet(path, options)
-    columns = read_columns(sheet, header, options.column, may_lack_answers="check" in declared)
+    columns = read_columns(sheet, header, options.column, options.fields, may_lack_answers="check" in declared)
     rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]
     # A header whose cells are merged downwards fills two rows.
     rows = rows[1:] if rows and rows[0].cells == header.cells else rows
+    if drafted.is_drafted(header):
+        rows, of_the_draft, note = drafted.confirmed_rows(sheet, header, rows)
+        declared, options = of_the_draft | declared, options.model_copy(update={"blank": options.blank or "null"})
+        notes.append(note)
     _check_rows(sheet, columns, rows)
     if not columns.prompts and not str(declared.get("instructions", "")).strip():
         raise FamilyError(
@@ -67,6 +72,18 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     # The letter case of a header is seldom meant as that of a key.
     any_case = any(name != name.lower() for name in answers)
     return Rows(source, declared, placed, [remark], folder, options.encoding, names_in_any_case=any_case)
+
+
+def table_titles(path: Path, chosen: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+    """The titles in its header and the names of its sheets, for a person to choose among."""
+    options = _options(path, {}, chosen)
+    opened = open_table(read_bytes(path), str(path), options.encoding)
+    sheets = [each.name for each in opened if each.rows and each.name] if isinstance(opened, list) else []
+    try:
+        header = _choose_sheet(path, options)[1]
+    except FamilyError:
+        return [], sheets
+    return [" ".join(cell.text.split()) for cell in header.cells if cell.text], sheets
 
 
 def _options(source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> TableOptions:
@@ -260,6 +277,7 @@ def _file_names(folder: Path, text: str) -> list[str]:
 
 def _left_out(sheet: Sheet, columns: Columns, rows: list[Row]) -> Iterator[str]:
     filled = {index for row in rows for index, cell in enumerate(row.cells) if cell.text}
-    if unused := sorted(filled - columns.used):
+    own = drafted.TITLES if drafted.is_drafted(columns.header) else ()
+    if unused := sorted(index for index in filled - columns.used if folded(columns.title(index)) not in own):
         titles = (repr(columns.title(index)) if columns.title(index) else column_letters(index) for index in unused)
         yield f"columns not used: {', '.join(titles)}"

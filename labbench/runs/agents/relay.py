@@ -14,10 +14,12 @@ from typing import Any, NamedTuple
 import httpx2
 
 from labbench.base.errors import FaultError
-from labbench.engines.chat import REMEDIES, Chat
+from labbench.base.text import quoted
+from labbench.engines.assembly import Assembly, EventStream, parse_json
+from labbench.engines.chat import Chat
 from labbench.engines.client import cause_of
-from labbench.engines.limits import is_context_refusal, is_unreadable_call
-from labbench.engines.reply import Assembly, EventStream, ServerRefusalError, parse_json
+from labbench.engines.limits import is_known_ending
+from labbench.engines.refusals import ServerRefusalError
 
 _MOST_BYTES = 64 * 1024 * 1024
 
@@ -60,10 +62,10 @@ def relay_to(chat: Chat) -> Iterator[Relay]:
 
 
 def _blamed(refusal: ServerRefusalError) -> Failure | None:
-    if is_context_refusal(refusal) or is_unreadable_call(refusal):
+    if refusal.is_about_context or refusal.is_unparsed_output or refusal.is_by_policy:
         return None
-    is_bad_request = 400 <= refusal.status < 500 and refusal.status not in REMEDIES
-    return Failure(f"HTTP {refusal.status}: {refusal}", is_certain=not is_bad_request)
+    is_certain = not 400 <= refusal.status < 500 or not refusal.as_fault("").case_only
+    return Failure(f"HTTP {refusal.status}: {quoted(str(refusal))}", is_certain)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -100,10 +102,13 @@ class _Handler(BaseHTTPRequestHandler):
                 relay.answered, relay.failure, has_begun = relay.answered + 1, None, True
                 self._begin(200, content_type := response.headers.get("content-type", "application/json"))
                 whole, assembly = b"".join(self._passed_on(response.iter_bytes())), Assembly()
-                for data in [whole] if "json" in content_type else EventStream().feed(whole + b"\n"):
+                for data, is_error in [(whole, False)] if "json" in content_type else EventStream().feed(whole + b"\n"):
+                    said = parse_json(relay.chat.without_key(data.decode(errors="replace")).encode())
+                    if is_error:
+                        raise ServerRefusalError(200, said)
                     if data != b"[DONE]":
-                        assembly.add(parse_json(data))
-                if assembly.finish_reason in ("", "error", "abort"):
+                        assembly.add(said)
+                if not (assembly.finish_reason and is_known_ending(assembly.finish_reason)):
                     relay.failure = Failure("its reply ended before it was finished", is_certain=True)
         except ServerRefusalError as refusal:
             relay.failure = _blamed(refusal)

@@ -1,5 +1,6 @@
 """From the lab's records to the public ones. Names that could tell something about the lab are replaced here."""
 
+import hmac
 import re
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from editions import Edition
 from labbench.base.errors import BadInputError
 from labbench.lab import Tariff
 from labbench.reports.results import report
+from labbench.runs.variations import Capacity, variation_of
 from labbench.sharing.provenance import provenance
 from labbench.sharing.publication import public
 from labbench.sharing.publication.public.official import Unnamed
@@ -40,7 +42,7 @@ def follow_ups(connection: Connection, edition: Edition) -> FollowUps:
 
 
 def gather(
-    connection: Connection, edition: Edition, tariff: Tariff, *, protocol_sha256: str, no_metadata: bool
+    connection: Connection, edition: Edition, tariff: Tariff, *, protocol_sha256: str, salt: str, no_metadata: bool
 ) -> public.Publication:
     official = runs.listed(connection, "official", edition_id=edition.id)
     if not official:
@@ -52,7 +54,10 @@ def gather(
         edition=edition.name,
         edition_hash=edition.content_hash,
         amendment=edition.amendment,
-        amendments=[public.Amendment(**row._asdict()) for row in editions.amendments(connection, edition)],
+        amendments=[
+            public.Amendment(**row._asdict() | {"key_hash": _salted(row.key_hash, salt)})
+            for row in editions.amendments(connection, edition)
+        ],
         protocol_sha256=protocol_sha256,
         families=[
             public.Family(cases=listing.cases, **listing.terms.model_dump())
@@ -76,6 +81,10 @@ def gather(
         set_aside=_set_aside(connection, edition, followed),
         provenance=None if no_metadata else provenance(official),
     )
+
+
+def _salted(key_hash: str, salt: str) -> str:
+    return hmac.new(salt.encode(), key_hash.encode(), "sha256").hexdigest()
 
 
 def _official_runs(
@@ -122,7 +131,7 @@ def _set_aside(connection: Connection, edition: Edition, followed: FollowUps) ->
         public.SetAside(run=run.name, state="incomplete" if run.void_reason is None else "void")
         for kind in ("diagnostic", "probe")
         for run in runs.listed(connection, kind, edition_id=edition.id)
-        if run.name not in reported
+        if run.name not in reported and not isinstance(variation_of(run), Capacity)
     ]
 
 

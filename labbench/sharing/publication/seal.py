@@ -4,10 +4,13 @@ The hashes show that nothing changed by accident. Anyone can seal a folder anew,
 key that the reader already trusts, shows who wrote it. What the document says is no concern of this module.
 """
 
+import fcntl
 import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -19,6 +22,8 @@ from labbench.sharing.publication import signatures
 
 DOCUMENT = "result.json"
 SIGNATURE = "result.json.sig"
+
+_SCRATCH = ".sealing-"
 
 
 class Seal(BaseModel, strict=True):
@@ -148,7 +153,7 @@ def _check_free(out: Path) -> None:
 
 def _write_whole(files: Mapping[str, bytes], out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".sealing-", dir=out.parent) as scratch:
+    with _scratch_in(out.parent) as scratch:
         # One level down, since a temporary folder is private and a web server must be able to read this one.
         draft = Path(scratch, "draft")
         for name, content in files.items():
@@ -162,3 +167,17 @@ def _write_whole(files: Mapping[str, bytes], out: Path) -> None:
         except OSError:
             _check_free(out)
             raise
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[str]:
+    """Publications into one folder take turns, so a scratch folder that is found there is a killed one's."""
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for left in folder.glob(f"{_SCRATCH}*"):
+            shutil.rmtree(left, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch:
+            yield scratch
+    finally:
+        os.close(lock)

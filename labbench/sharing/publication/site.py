@@ -29,7 +29,9 @@ def publish(
     protocol = resources.files("labbench").joinpath("protocol.md").read_bytes()
     no_metadata = no_metadata or lab.settings.no_metadata
     with lab.db.read() as connection:
-        public = gather(connection, edition, lab.tariff, protocol_sha256=sha256(protocol), no_metadata=no_metadata)
+        public = gather(
+            connection, edition, lab.tariff, protocol_sha256=sha256(protocol), salt=lab.salt, no_metadata=no_metadata
+        )
     files = {"index.html": _index(public, signed=key is not None).encode(), "protocol.md": protocol}
     return public, seal(public.model_dump(mode="json"), files, out, key, may_ask=may_ask)
 

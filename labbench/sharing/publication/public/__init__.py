@@ -43,6 +43,7 @@ class Family(BaseModel):
 class Amendment(BaseModel):
     amendment: int
     key_hash: str
+    """Salted with a secret of the lab, so that trying keys against it tells nothing."""
     judge_versions: dict[str, str]
 
 

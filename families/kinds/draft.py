@@ -1,0 +1,89 @@
+"""The `draft` kind: cases that are asked as those of `fields` are, so that models can propose their answers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from families.family import Answer, Case, Family, FamilyError, Rows, Terms
+from families.kinds import field_values, fields
+from families.kinds.rows import Row, checked_row
+from families.readers.files import find_file
+from judges import AnswerKey, Outcome, Sandboxes, Verdict, exact_json
+from judges.checks.fields import read_answer
+from judges.repair.json_repair import Refused
+from judges.repair.wording import is_blank
+
+
+class Source(NamedTuple):
+    """A case as its row had it."""
+
+    prompt: str
+    attachments: list[str]
+    """Absolute paths."""
+
+
+def from_rows(given: Rows) -> Family:
+    if given.declared.get("kind", "fields") != "fields":
+        raise FamilyError(f"{given.source}: answers can be drafted only for a family of the kind fields.")
+    assert fields.KIND.from_rows
+    rows, folder = list(given.rows), given.folder or given.source.parent
+    family = fields.KIND.from_rows(replace(given, rows=rows, declared=given.declared | {"blank": "null"}))
+    cases = []
+    for (place, data), case in zip(rows, family.cases, strict=True):
+        row = checked_row(Row, place, {name: data[name] for name in ("prompt", "attachments") if name in data})
+        files = [*row.attachments, *(str(piece) for piece in row.prompt if isinstance(piece, Path))]
+        source = Source(
+            "\n\n".join(piece for piece in row.prompt if isinstance(piece, str)),
+            [str((find_file(folder, name) or folder / name).absolute()) for name in files],
+        )
+        # In the material, so that other files make another draft.
+        cases.append(replace(case, material={**case.material, "source": list(source)}))
+    terms = family.terms.model_copy(update={"kind": "draft", "repetitions": 1, "practice": 0})
+    # Its remarks on empty columns and blank rows are no news here.
+    return Family(terms, cases, [each for each in family.remarks if not each.startswith(f"{given.source}: ")])
+
+
+def source_of(case: Case) -> Source:
+    return Source(*case.material["source"])
+
+
+def is_answered(case: Case) -> bool:
+    """By a person, in the table."""
+    return any(value is not None for value in field_values.values(case).values())
+
+
+def proposed(case: Case, answer: Answer) -> dict[str, Any] | None:
+    """By field. None if the reply cannot be read."""
+    if answer.unfinished() or _judge(None, case, [answer], None).outcome is not Outcome.CORRECT:
+        return None
+    given = {each.field: each.given for each in fields.KIND.compared(case, [answer])}
+    is_value = {
+        name: isinstance(value, str | bool | list | dict) or exact_json.is_number(value)
+        for name, value in given.items()
+    }
+    return {
+        name: value if is_value[name] and not (isinstance(value, str) and is_blank(value)) else None
+        for name, value in given.items()
+    }
+
+
+def _judge(terms: Terms | None, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes | None) -> Verdict:
+    expected = case.key["expected"]
+    answer = read_answer(AnswerKey(expected), answers[-1].content)
+    if isinstance(answer, Refused):
+        return Verdict(Outcome.NO_DELIVERY, f"{answer.reason}: {answer.detail}")
+    if isinstance(expected, dict) and not isinstance(answer.value, dict):
+        return Verdict(Outcome.NO_DELIVERY, "the reply is no JSON object")
+    return Verdict(Outcome.CORRECT, "it can be read, and there is no key to judge it by", KIND.parts(case))
+
+
+KIND = replace(
+    fields.KIND,
+    from_rows=None,
+    judge=_judge,
+    judge_version="draft-1",
+    unrepaired=lambda _, __, verdict: verdict,
+    with_key=None,
+    accepting=None,
+)

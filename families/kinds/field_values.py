@@ -1,0 +1,122 @@
+"""A `fields` case field by field: what it expects, which fields are labels, and what a reply gave for each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from families.family import ABSENT, Case, Compared, FamilyError
+from judges import AnswerKey, exact_json
+from judges.checks.dates import date_readings
+from judges.checks.fields import parts_right, read_answer
+from judges.checks.numbers import written_number
+from judges.repair.json_repair import Refused
+from judges.repair.wording import fold
+
+_MOST_LABELS = 100
+_FEWEST_CASES_PER_LABEL = 3
+_LONGEST_LABEL = 80
+
+
+def values(case: Case) -> dict[str, Any]:
+    expected = case.key["expected"]
+    return expected if isinstance(expected, dict) else {"": expected}
+
+
+def alternatives(case: Case) -> dict[str, list[str]]:
+    """Without the other spellings of the value itself, which a table brings along unasked."""
+    expected = AnswerKey(case.key["expected"]).values()
+    return {
+        path: texts
+        for path, others in case.key.get("accept", {}).items()
+        if (texts := [*dict.fromkeys(t for t in map(as_typed, others) if t and t != as_typed(expected.get(path)))])
+    }
+
+
+def labelled(cases: Sequence[Case]) -> list[str]:
+    """Those that are declared so, and those with few texts or truth values that repeat."""
+    seen: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+    for case in cases:
+        free = {*case.key.get("date_fields", ()), *case.key.get("semantic_fields", ()), *case.key.get("check", ())}
+        for name, value in values(case).items():
+            if value is not None:
+                is_label = isinstance(value, bool) or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
+                seen[name][fold(str(value)) if is_label and name not in free else None] += 1
+    declared = cases[0].key.get("labels", {}) if cases else {}
+    return [
+        name
+        for name, found in seen.items()
+        if None not in found
+        and (name in declared or 2 <= len(found) <= min(_MOST_LABELS, found.total() / _FEWEST_CASES_PER_LABEL))
+    ]
+
+
+def compared(key: AnswerKey, content: str) -> list[Compared]:
+    wanted = key.expected if isinstance(key.expected, dict) else {"": key.expected}
+    answer = read_answer(key, content)
+    if isinstance(answer, Refused) or (isinstance(key.expected, dict) and not isinstance(answer.value, dict)):
+        return [Compared(name, value, ABSENT, False) for name, value in wanted.items()]
+    given = answer.value if isinstance(key.expected, dict) else {"": answer.value}
+    given = {fold(name): value for name, value in given.items()} | given if key.names_in_any_case else given
+    return [
+        Compared(name, value, given.get(name, given.get(fold(name), ABSENT)), is_right)
+        for (name, value), is_right in zip(wanted.items(), parts_right(key, answer.value), strict=True)
+    ]
+
+
+def typed_values(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:
+    """Its values, with these fields as a person typed them."""
+    old, schema = values(case), case.material.get("schema") or {}
+    if unknown := sorted(typed.keys() - old.keys()):
+        raise FamilyError(f"{case.id} has no field {unknown[0]!r}. It has: {', '.join(old) or 'one plain answer'}.")
+    return old | {
+        name: _typed(case, name, text.strip(), schema.get("properties", {}).get(name, schema), old[name])
+        for name, text in typed.items()
+        if text != as_typed(old[name])
+    }
+
+
+def as_typed(value: Any) -> str:
+    return "" if value is None else value if isinstance(value, str) else exact_json.dumps(value)
+
+
+def typed_key(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:
+    """The other spellings of a changed value go with it."""
+    old, new, key, schema = values(case), typed_values(case, typed), dict(case.key), case.material.get("schema") or {}
+    changed = {name for name in new if exact_json.dumps(new[name]) != exact_json.dumps(old[name])}
+    accept = {
+        path: each for path, each in key.get("accept", {}).items() if not {path, path.partition(".")[0]} & changed
+    }
+    dates = [name for name in key.get("date_fields", ()) if name not in changed or new[name] is not None]
+    dates += [name for name in changed if name not in dates and _is_date_field(schema, name) and new[name] is not None]
+    expected = new if isinstance(key["expected"], dict) else new[""]
+    return key | {"expected": expected, "accept": accept, "date_fields": dates}
+
+
+def _options(schema: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    return list(schema.get("anyOf", [schema]))
+
+
+def _is_date_field(schema: Mapping[str, Any], name: str) -> bool:
+    return any("format" in each for each in _options(schema.get("properties", {}).get(name, {})))
+
+
+def _typed(case: Case, name: str, text: str, schema: Mapping[str, Any], old: Any) -> Any:
+    """As a value of the type that the model was asked for."""
+    types = {each.get("type") for each in _options(schema)} - {None, "null"}
+    place = f"{name or 'The answer'} of {case.id}"
+    if not text:
+        return None
+    if name in case.key.get("date_fields", ()) or any("format" in each for each in _options(schema)):
+        if len(days := set(date_readings(text).values())) != 1:
+            raise FamilyError(f"{place} is a date, and {text!r} is not one, or could be two. Write it as YYYY-MM-DD.")
+        return days.pop().isoformat()
+    if types == {"string"} or (not types and isinstance(old, str)):
+        return text
+    if (number := written_number(text)) and (len(text) == 1 or not text.isdigit() or text[0] != "0"):
+        return exact_json.Number(f"{number.value(case.key.get('decimal') or 'point'):f}")
+    with suppress(ValueError):
+        return exact_json.loads(text.lower() if text.isalpha() else text)
+    if types and "string" not in types:
+        raise FamilyError(f"{place} must be of the type {' or '.join(sorted(map(str, types)))}, and {text!r} is not.")
+    return text

@@ -1,0 +1,43 @@
+"""Read cases that have few answers or none, for models to draft them: a table, or a folder of documents."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from families.family import Family, FamilyError, Rows
+from families.kinds import draft
+from families.readers import limits
+from families.sources import ReadOptions, name_from, read_family
+
+_LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
+_INSTRUCTIONS = "Read the document, and give the values that are asked for."
+
+
+def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) -> Family:
+    path = Path(source).expanduser()
+    if not path.is_dir() or any((path / name).exists() for name in ("family.toml", "cases.jsonl")):
+        table = {**reading.table, "blank": "null", "fields": list(fields)}
+        family = read_family(source, reading=replace(reading, table=table, build=lambda rows: _built(rows, fields)))
+        if family.terms.kind != "draft":
+            raise FamilyError(f"{source}: answers can be drafted only for a family of the kind fields.")
+        return replace(family, remarks=[each for each in family.remarks if "--fields" not in each])
+    instructions = str(reading.table.get("instructions", ""))
+    if not (fields or instructions):
+        raise FamilyError(f"{path} is a folder of documents. Say what to take from each, as in --fields supplier,total")
+    names = [file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file()]
+    names = [name for name in names if not any(part.startswith((".", "~$")) or part in _LITTER for part in name.parts)]
+    if not names:
+        raise FamilyError(f"{path} holds no documents.")
+    limits.require(path, len(names), limits.ROWS, "documents")
+    rows = [(str(path), {"id": str(name)[-200:], "attachments": [str(name)]}) for name in names]
+    declared = {"name": name_from(path.resolve().name), "instructions": instructions or _INSTRUCTIONS}
+    return _built(Rows(path, declared, rows, (), path, reading.encoding, within=reading.within), fields)
+
+
+def _built(given: Rows, fields: Sequence[str]) -> Family:
+    """Every row is asked for every field."""
+    rows = list(given.rows)
+    stated = (name for _, row in rows if isinstance(row.get("expected"), dict) for name in row["expected"])
+    if blank := dict.fromkeys([*stated, *fields]):
+        rows = [(place, row | {"expected": blank | (row.get("expected") or {})}) for place, row in rows]
+    return draft.from_rows(replace(given, rows=rows))

@@ -1,0 +1,131 @@
+"""Have models draft the answers to cases that have none, and gather what they propose."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from db import drafts, editions, jobs, runs
+from db.jobs import Job
+from db.models import Model
+from db.runs import Run, Slot
+from editions import Edition, Plan, to_blobs
+from families import NAME_PATTERN, Case, Family, kind_of
+from families.kinds import draft, field_values
+from judges import exact_json
+from judges.checks.numbers import written_number
+from judges.repair.wording import fold
+from labbench.base.errors import BadInputError, NotFoundError
+from labbench.base.hashes import digest
+from labbench.lab import Lab
+from labbench.queue import job_queue
+from labbench.runs.attempts import answer_in
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    case: Case
+    values: dict[str, Any]
+    """By field: what most models gave, or what a person has confirmed."""
+    by_model: dict[str, dict[str, Any] | None]
+    """None for a reply that cannot be read."""
+    disagreement: str
+    confidence: float
+    confirmed: bool
+
+
+def submit_drafts(
+    lab: Lab, models: Sequence[Model], family: Family, *, priority: int = 0
+) -> tuple[Edition, list[tuple[Job, bool]]]:
+    if all(map(draft.is_answered, family.cases)):
+        raise BadInputError(f"Every case of {family.name} has an answer already, so there is nothing to draft.")
+    frozen = to_blobs(Plan(family.name, [family]))
+    name = f"{family.name[:80]}-draft-{digest([frozen.content_hash, frozen.key_hash])[:8]}"
+    with lab.db.write() as connection:
+        edition = editions.add(connection, name, frozen)
+        drafts.add(connection, edition.id)
+        request: dict[str, Any] = {"priority": priority, "kind": "draft", "variation": {}}
+        return editions.get(connection, edition.id), [
+            jobs.enqueue(connection, edition.id, model, job_queue.machine_for(lab, model), **request)
+            for model in models
+        ]
+
+
+def find_draft(connection: Connection, name: str) -> Edition:
+    edition = editions.named(connection, name) if re.fullmatch(NAME_PATTERN, name) else None
+    if not (edition and edition.is_draft):
+        raise NotFoundError(f"There is no draft {name!r}. GET /drafts lists them.")
+    return edition
+
+
+def proposals(connection: Connection, edition: Edition, by: Sequence[Job]) -> list[Proposal]:
+    """Disagreements first, and then the answers of which the models were least sure."""
+    (family,) = editions.content(connection, edition).families
+    done = [run for job in by if job.state == "done" and (run := jobs.standing_run(connection, job))]
+    names = Counter(run.model_name for run in done)
+    able = {
+        run.model_name + f" ({run.name})" * (names[run.model_name] > 1): run
+        for run in done
+        if family.terms.suits(run.capabilities)
+    }
+    if done and not able:
+        raise BadInputError(f"{family.name} has images, and none of these models can see. Draft with a vision model.")
+    confirmed = drafts.confirmed(connection, edition.id)
+    found = [_proposal(connection, family, case, able, confirmed.get(case.id)) for case in family.cases]
+    return sorted(found, key=lambda each: (not each.disagreement, each.confidence))
+
+
+def confirm(lab: Lab, name: str, case_id: str, typed: Mapping[str, str] | None) -> None:
+    """With what a person typed for each field. None takes the confirmation back."""
+    with lab.db.write() as connection:
+        edition = find_draft(connection, name)
+        (family,) = editions.content(connection, edition).families
+        if (case := next((each for each in family.cases if each.id == case_id), None)) is None:
+            raise NotFoundError(f"{name} has no case {case_id!r}.")
+        answer = None if typed is None else exact_json.dumps(field_values.typed_values(case, typed))
+        drafts.confirm(connection, edition.id, case_id, answer)
+
+
+def _proposal(
+    connection: Connection, family: Family, case: Case, able: Mapping[str, Run], confirmed: str | None
+) -> Proposal:
+    known = dict(kind_of(family.terms.kind).values(case))
+    if draft.is_answered(case):
+        values = exact_json.loads(confirmed) if confirmed else known
+        return Proposal(case=case, values=values, by_model={}, disagreement="", confidence=2, confirmed=True)
+    replies = {name: runs.replies(connection, run, Slot(family.name, case.id, 0))[0] for name, run in able.items()}
+    by_model = {name: draft.proposed(case, answer_in(reply)) for name, reply in replies.items()}
+    read = {name: found for name, found in by_model.items() if found is not None}
+    said = [f"no readable answer from {name}" for name in by_model.keys() - read.keys()]
+    for field in known if read else ():
+        votes = Counter(_meaning(each[field]) for each in read.values())
+        known[field] = next(
+            each[field] for each in read.values() if _meaning(each[field]) == votes.most_common(1)[0][0]
+        )
+        given = ", ".join(f"{name} {exact_json.brief(each[field])}" for name, each in read.items())
+        said += [f"{field or 'answer'}: {given}"] * (len(votes) > 1)
+    return Proposal(
+        case=case,
+        values=exact_json.loads(confirmed) if confirmed else known,
+        by_model=by_model,
+        disagreement="; ".join(sorted(said)),
+        confidence=min((reply.confidence for reply in replies.values() if reply.confidence is not None), default=1),
+        confirmed=confirmed is not None,
+    )
+
+
+def _meaning(value: Any) -> object:
+    """Equal for two values that differ only in how they are written."""
+    if exact_json.is_number(value):
+        return value
+    if not isinstance(value, str):
+        return exact_json.dumps(value)
+    number = written_number(value)
+    return (
+        number.value("point")
+        if number and not number.unit and not value.startswith("0")
+        else (fold(value).rstrip("."),)
+    )

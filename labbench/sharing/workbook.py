@@ -1,0 +1,127 @@
+"""Write cases as a table that reads back as a family: drafted answers, or an edition's corrected key."""
+
+import csv
+import io
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import xlsxwriter
+
+from families import Family, kind_of, text_of, variants
+from families.kinds import draft
+from families.kinds.field_values import as_typed
+from families.readers.tables import drafted
+from judges import exact_json
+from labbench.base.errors import BadInputError
+from labbench.base.text import spelled_out
+from labbench.experiments.drafts import Proposal
+
+Form = Literal["xlsx", "csv"]
+Rows = Sequence[Mapping[str, Any]]
+
+MEDIA_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "csv": "text/csv"}
+
+_MOST_CELL_CHARACTERS = 32_767
+_MOST_DIGITS = 15  # that a spreadsheet keeps of a number
+_WIDTHS = {drafted.DISAGREEMENT: 40, "prompt": 60, "attachment": 30, drafted.INSTRUCTIONS: 40}
+
+
+def draft_rows(found: Sequence[Proposal], folder: Path) -> Rows:
+    """`folder` is where the table will be, which the paths of attachments start from."""
+    return [
+        {
+            drafted.CONFIRMED: "yes" * each.confirmed,
+            drafted.DISAGREEMENT: each.disagreement,
+            "id": each.case.id,
+            "prompt": draft.source_of(each.case).prompt,
+            "attachment": "\n".join(os.path.relpath(path, folder) for path in draft.source_of(each.case).attachments),
+            **_expected(each.values),
+            "tags": "|".join(each.case.tags),
+            drafted.DRAFTED_BY: "|".join(each.by_model),
+            drafted.INSTRUCTIONS: variants.instructions_of(each.case),
+        }
+        for each in found
+    ]
+
+
+def key_rows(family: Family) -> Rows:
+    """Attachments stand in the prompt as the model read them, and images as [image]."""
+    kind = kind_of(family.terms.kind)
+    if kind.with_key is None:
+        raise BadInputError(f"The key of {family.name} is a set of files, which no table holds.")
+    return [
+        {
+            "id": case.id,
+            "prompt": text_of(variants.prompt_of(case), "[image]"),
+            **_expected(kind.values(case) or {"": kind.expected(case)}),
+            **{f"accept.{path}".rstrip("."): "|".join(texts) for path, texts in kind.alternatives(case).items()},
+            "weight": None if case.weight == 1 else case.weight,
+            "tags": "|".join(case.tags),
+        }
+        for case in (*family.cases, *family.practice)
+    ]
+
+
+def require_room(rows: Rows, form: Form) -> None:
+    for row in rows if form == "xlsx" else ():
+        if any(len(as_typed(value)) > _MOST_CELL_CHARACTERS for value in row.values()):
+            raise BadInputError(
+                f"The case {row['id']} has a text of over {_MOST_CELL_CHARACTERS:,} characters, which no cell of a "
+                "workbook holds. Ask for a .csv file, or attach the text as a file."
+            )
+
+
+def table_file(rows: Rows, form: Form) -> bytes:
+    """A model's text stays text, whatever it begins with. Columns that say nothing are left out."""
+    require_room(rows, form)
+    always = (drafted.CONFIRMED, drafted.DISAGREEMENT, drafted.DRAFTED_BY, "expected")
+    titles = [
+        title
+        for title in dict.fromkeys(title for row in rows for title in row)
+        if title.startswith(always) or any(row.get(title) not in (None, "") for row in rows)
+    ]
+    return _workbook(titles, rows) if form == "xlsx" else _csv(titles, rows)
+
+
+def _expected(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"expected.{name}" if name else "expected": value for name, value in values.items()}
+
+
+def _text(value: Any) -> str:
+    return spelled_out(as_typed(value).replace("\r\n", "\n"))
+
+
+def _csv(titles: Sequence[str], rows: Rows) -> bytes:
+    writer = csv.writer(out := io.StringIO())
+    writer.writerow(map(drafted.guarded, titles))
+    for row in rows:
+        cells = (row.get(title) for title in titles)
+        writer.writerow(_text(each) if exact_json.is_number(each) else drafted.guarded(_text(each)) for each in cells)
+    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel takes it for another encoding
+
+
+def _workbook(titles: Sequence[str], rows: Rows) -> bytes:
+    with xlsxwriter.Workbook(out := io.BytesIO(), {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet("cases"), book.add_format({"bold": True})
+        plain, marked = (book.add_format({"valign": "top", **more}) for more in ({}, {"bg_color": "#FDF2D7"}))
+        sheet.freeze_panes(1, 1)
+        for column, title in enumerate(titles):
+            sheet.write_string(0, column, title, bold)
+            sheet.set_column(column, column, _WIDTHS.get(title, max(14, len(title) + 2)))
+            for number, row in enumerate(rows, 1):
+                value, style = row.get(title), marked if row.get(drafted.DISAGREEMENT) else plain
+                if (
+                    exact_json.is_number(value)
+                    and len(_text(value)) <= _MOST_DIGITS
+                    and "e" not in _text(value).lower()
+                ):
+                    sheet.write_number(number, column, value, style)
+                elif _text(value):
+                    sheet.write_string(number, column, _text(value), style)
+                else:
+                    sheet.write_blank(number, column, None, style)
+            if title == drafted.CONFIRMED:
+                sheet.data_validation(1, column, len(rows), column, {"validate": "list", "source": ["yes", "no"]})
+    return out.getvalue()

@@ -1,0 +1,50 @@
+"""A tuning in words, and its best settings as a file."""
+
+import tomli_w
+
+from labbench.reports.tuning import TrialRecord, Tuning
+from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
+from labbench.views.phrases import amount_text, count, figure
+
+HEADING = "# Written by labbench tune."
+
+_KEPT = {None: "the start", "better": "kept: better", "cheaper": "kept: as good, and cheaper"}
+
+
+def tuning_section(found: Tuning) -> Section:
+    rows: list[list[Cell]] = [
+        [
+            run_link(each.run, each.change) if each.run else each.change,
+            *map(figure, (each.cases, each.correct, each.corrected, each.broken)),
+            amount_text(each.seconds),
+            _outcome(each, found.trials[0].cases),
+        ]
+        for each in found.trials
+    ]
+    kept = [each.change for each in found.trials[1:] if each.kept]
+    best = f"The best settings{' so far' * (not found.finished)}: {'; '.join(kept)}." if kept else ""
+    return Section(
+        "tuning",
+        f"Trials of {found.model} on {count(found.practice_cases, 'practice case')} of {found.edition}",
+        finding=best or ("No change did better than the settings as given." if found.finished else ""),
+        tables=[table("Trials", ["Change", *figures("Cases", "Correct", "Corrected", "Broken", "Seconds"), ""], rows)],
+        notes=notes(
+            "Each change is tried on top of those that were kept. One that is dropped early was asked mostly the "
+            "cases that the best had lost, so its share of correct ones is no score.",
+            "The practice cases chose these settings, and so flatter them. Only an official run gives their score.",
+        ),
+    )
+
+
+def settings_file(found: Tuning) -> str:
+    return (
+        f"{HEADING} Its examples, if any, quote your cases.\n{tomli_w.dumps(found.settings, multiline_strings=False)}"
+    )
+
+
+def _outcome(trial: TrialRecord, cases: int) -> Text:
+    if trial.state != "done":
+        return Text(trial.state, list(filter(None, [trial.message])), "warn")
+    if trial.kept:
+        return Text(_KEPT[trial.standing], tone="good")
+    return Text("dropped early" if trial.cases < cases else trial.standing or "")
