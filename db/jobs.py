@@ -212,6 +212,14 @@ def cancel(connection: Connection, job_id: int) -> None:
     stop(connection, job_id, ("queued",), "cancelled", None)
 
 
+def retry(connection: Connection, job: Job) -> bool:
+    """A person has asked, so no schedule's window holds it."""
+    if job.state == "queued":
+        return change(connection, job.id, ("queued",), not_before=None)
+    _forgive_nights(connection, job.edition_id, job.model_hash)
+    return change(connection, job.id, ("faulted", "cancelled"), state="queued", schedule_id=None, **_FRESH)
+
+
 def get(connection: Connection, job_id: int) -> Job | None:
     row = connection.execute(_JOBS.where(jobs.c.id == job_id)).first()
     return _job(row) if row else None
@@ -264,6 +272,11 @@ def recently_ended(connection: Connection, limit: int) -> list[Job]:
     ]
 
 
+def ended_since(connection: Connection, moment: datetime) -> list[Job]:
+    query = _JOBS.where(_ENDED, jobs.c.finished_at >= moment).order_by(jobs.c.finished_at.desc())
+    return [_job(row) for row in connection.execute(query)]
+
+
 def unannounced(connection: Connection) -> list[Job]:
     return [_job(row) for row in connection.execute(_JOBS.where(jobs.c.unannounced, _ENDED).order_by(jobs.c.id))]
 
@@ -274,7 +287,8 @@ def mark_announced(connection: Connection, job: Job) -> None:
     connection.execute(jobs.update().where(same_ending).values(unannounced=False))
 
 
-def is_paused(connection: Connection, machine_name: str) -> bool:
+def is_paused(connection: Connection, machine_name: str = _EVERY_MACHINE) -> bool:
+    """Without a name, whether the whole lab is."""
     query = select(paused_queues).where(paused_queues.c.machine_name.in_((machine_name, _EVERY_MACHINE)))
     return connection.execute(query).first() is not None
 

@@ -163,6 +163,21 @@ def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str
     return [(row.outcome, row.reason) for row in found]
 
 
+def judged_replies(connection: Connection, run: Run, amendment: int, family: str) -> dict[Slot, Row[Any]]:
+    """Each case's outcome with its first reply's confidence, and with that reply's text if the case is lost."""
+    verdicts, replies = run.tables.verdicts, run.tables.replies
+    same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
+    query = select(*verdicts.c["case_id", "repetition", "outcome"], replies.c.confidence)
+    query = query.join_from(verdicts, replies, and_(*same_attempt, replies.c.turn == 0))
+    query = query.where(verdicts.c.run_id == run.id, verdicts.c.amendment == amendment, verdicts.c.family == family)
+    said = replies.c["content", "reasoning", "tool_calls", "cut_off", "out_of_context", "reported"]
+    both = (
+        query.where(verdicts.c.outcome == "correct"),
+        query.add_columns(*said).where(verdicts.c.outcome != "correct"),
+    )
+    return {Slot(family, row.case_id, row.repetition): row for each in both for row in connection.execute(each)}
+
+
 def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
     effects, notes = run.tables.effects, run.tables.notes
     sums = {"tool_calls": "calls", "malformed_calls": "malformed_calls", "tool_seconds": "tool_seconds"}

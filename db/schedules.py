@@ -59,6 +59,12 @@ def last_firings(connection: Connection, schedule: Schedule, limit: int) -> list
     return list(connection.execute(query))
 
 
+def dated_firings(connection: Connection, edition_id: int) -> dict[date, str]:
+    """What came of each date on which a dated schedule of the edition was due."""
+    query = select(firings).join(schedules).where(schedules.c.edition_id == edition_id, schedules.c.mode == "dated")
+    return {row.local_date: row.summary for row in connection.execute(query) if row.summary}
+
+
 def open_firings(connection: Connection) -> dict[int, list[date]]:
     """The dates that are not carried out yet, oldest first, by schedule."""
     query = select(firings).join(schedules).where(firings.c.summary.is_(None), _KEPT).order_by(firings.c.local_date)

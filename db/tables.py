@@ -206,7 +206,7 @@ schedules = Table(
     _required("models", JSON),
     _created_at(),
     _required("machine", String, default="any"),  # a name, "any" or "all"
-    Column("removed_at", Moment),  # kept, because jobs that it queued still keep to its window
+    Column("removed_at", Moment),  # kept, because its jobs and firings refer to it
 )
 
 # The key is what makes a schedule fire once a date. `summary` is null until the firing has been carried out.

@@ -1,5 +1,6 @@
 """A family and its cases, in the form that an edition freezes."""
 
+import hashlib
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from judges import Outcome, Sandboxes, ToolCall, Verdict, exact_json
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
+_OF_THE_ASKING = ("system", "schema", "max_output_tokens")
 
 
 class FamilyError(Exception):
@@ -79,6 +81,12 @@ class Case:
             for was in (_flattened(each.key) for each in earlier)
             for path in changed
         )
+
+    def task_hash(self) -> str:
+        """The same for two cases with one prompt and one key, whatever their ids, tags and instructions."""
+        asked = {name: value for name, value in self.material.items() if name not in _OF_THE_ASKING}
+        judged = {name: value for name, value in self.key.items() if name not in ("tags", "labels")}
+        return hashlib.sha256(exact_json.dumps([asked, judged]).encode(errors="replace")).hexdigest()
 
     def has_key_of(self, other: "Case") -> bool:
         return exact_json.dumps(self.key) == exact_json.dumps(other.key)

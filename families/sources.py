@@ -19,6 +19,7 @@ from judges import AnswerKey
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_OF_THE_TERMS = {"name", "description", "threshold", "delegate_at", "max_output_tokens", "practice"}
 _FOR_JSON = {"instructions", "encoding", "blank", "attachments", "labels_from", "decimal"}
 
 
@@ -52,6 +53,11 @@ def bundled_families() -> list[str]:
     return list(_bundled())
 
 
+def bundled_groups() -> list[str]:
+    """Each stands for all its families."""
+    return [folder.name for folder in _BUNDLED.iterdir()]
+
+
 def bundled_declaration(name: str) -> tuple[Path, dict[str, Any]]:
     """A bundled family's folder and `family.toml`, without reading or fetching its cases."""
     return _bundled()[name], read_toml(_bundled()[name] / "family.toml")
@@ -59,7 +65,7 @@ def bundled_declaration(name: str) -> tuple[Path, dict[str, Any]]:
 
 def read_families(source: str, relative_to: Path = Path(), reading: ReadOptions = _PLAINLY) -> list[Family]:
     """A folder of family folders stands for them all, as the lengths of a long-context family do."""
-    is_bundled = source in {folder.name for folder in _BUNDLED.iterdir()}
+    is_bundled = source in bundled_groups()
     path = _BUNDLED / source if is_bundled else relative_to / Path(source).expanduser()
     if (path / "cases.jsonl").exists() or _is_declared(path) or not (members := _members(path)):
         return [read_family(source, relative_to, reading)]
@@ -77,12 +83,11 @@ def read_family(source: str, relative_to: Path = Path(), reading: ReadOptions = 
     # The cases of a declared family are never read without their declaration.
     if path.name in ("family.toml", "suite.json") or (path.name == "cases.jsonl" and _is_declared(path.parent)):
         path = path.parent
-    practice = reading.table.get("practice")
-    reading = replace(reading, table={name: value for name, value in reading.table.items() if name != "practice"})
+    terms = {name: value for name, value in reading.table.items() if name in _OF_THE_TERMS}
+    reading = replace(reading, table={name: value for name, value in reading.table.items() if name not in terms})
     family = _read_folder(path, reading) if path.is_dir() else _read_file(path, reading)
-    if practice is not None:
-        stated = family.terms.model_dump() | {"practice": practice}
-        family = replace(family, terms=validate(Terms, stated, "--practice"))
+    if terms:
+        family = replace(family, terms=validate(Terms, family.terms.model_dump() | terms, "An option"))
     _check_cases(path, family)
     return family
 

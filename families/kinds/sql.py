@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -15,6 +16,7 @@ from families.readers.validation import split_terms
 from judges import Outcome, Sandboxes, Verdict
 from judges.checks.sql import SQL_VERSION, judge_query, run_queries
 
+_SCRIPT_SECONDS = 60
 _MOST_BYTES = 256 * 1024 * 1024
 _CHANGES_BY_ITSELF = re.compile(r"\brandom(?:blob)? *\(|'now'|\bcurrent_(?:date|time|timestamp)\b", re.IGNORECASE)
 
@@ -48,6 +50,10 @@ def _read_database(file: Path) -> tuple[bytes, str]:
         with closing(sqlite3.connect(":memory:")) as copy:
             if file.suffix.lower() == ".sql":
                 copy.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+                # A script may come from an upload, and must not run or grow for ever.
+                deadline = time.monotonic() + _SCRIPT_SECONDS
+                copy.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+                copy.execute(f"PRAGMA max_page_count = {_MOST_BYTES // 4096}")
                 copy.executescript(read_text(file))
             else:
                 with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as source:

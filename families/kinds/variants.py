@@ -56,6 +56,11 @@ def instructions_of(case: Case) -> str:
     return system.removesuffix(description_in(system)).strip()
 
 
+def form_of(case: Case) -> str:
+    """What the model is told of the answer's form."""
+    return " ".join(description_in(str(case.material.get("system", ""))).split())
+
+
 def instructed(case: Case, instructions: str) -> Case:
     """For a case that has none of its own."""
     return _with(case, system="\n\n".join(filter(None, (instructions, case.material.get("system")))))

@@ -10,10 +10,24 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from labbench import __version__
-from labbench.api import catalog, dashboard, experiments, jobs, monitoring, problems, runs, schedules, sharing
+from labbench.api import (
+    catalog,
+    dashboard,
+    experiments,
+    families,
+    jobs,
+    monitoring,
+    preparing,
+    problems,
+    runs,
+    schedules,
+    sharing,
+    tasks,
+)
 from labbench.api.auth import MAX_BODY_BYTES, Authentication
 from labbench.api.paging import MAX_PAGE_ITEMS
 from labbench.base.progress import Progress
+from labbench.catalog.uploads import MOST_BYTES
 from labbench.lab import Lab
 
 _WEB = Path(__file__).parent.parent / "web"
@@ -24,15 +38,17 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
     app = FastAPIOffline(
         title="labbench",
         version=__version__,
-        description=f"A request's body may have {MAX_BODY_BYTES:,} bytes, and a page {MAX_PAGE_ITEMS} items.",
+        description=f"A request's body may have {MAX_BODY_BYTES:,} bytes, an upload {MOST_BYTES >> 20} MiB, "
+        f"and a page {MAX_PAGE_ITEMS} items.",
         redoc_url=None,
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call its maker's site
     )
     app.state.lab, app.state.progress, app.state.is_working = lab, progress, is_working
+    app.state.tasks = tasks.Tasks()
     # The middleware checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (jobs, catalog, runs, experiments, sharing, schedules, dashboard):
+    for module in (jobs, families, tasks, catalog, runs, experiments, preparing, sharing, schedules, dashboard):
         guarded.include_router(module.router, prefix="/api/v1")
     guarded.include_router(monitoring.guarded)
     app.include_router(guarded)
@@ -40,5 +56,5 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
     app.add_api_route("/", lambda: FileResponse(_WEB / "index.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_WEB))
     problems.install(app)
-    app.add_middleware(Authentication, token=lab.token)
+    app.add_middleware(Authentication, token=lambda: lab.token)
     return app

@@ -15,8 +15,10 @@ from db import StorageError, editions, facts, jobs, models
 from db.jobs import State
 from editions import bundled_editions
 from labbench import __version__
-from labbench.api.requests import TheLab
+from labbench.api.requests import TheLab, TheTariff
+from labbench.base.settings import Workload
 from labbench.catalog.editions import find_edition
+from labbench.catalog.uploads import MOST_BYTES
 from labbench.experiments.studies.registry import find_study
 from labbench.lab import hardware_of
 from labbench.models.folders import gguf_files
@@ -30,6 +32,7 @@ from labbench.reports.trends import Series, trends
 from labbench.runs.flags import FLAGS
 from labbench.views.comparison import comparison_section
 from labbench.views.document import Section
+from labbench.views.morning import morning
 from labbench.views.run import findings, run_record
 from labbench.views.sheet import sheet
 from labbench.views.study import study_document, tasks_section
@@ -54,6 +57,9 @@ class Summary(BaseModel):
     """Newest first."""
     edition_choices: list[str]
     model_choices: list[str]
+    workload: Workload
+    """From the settings, for the monthly figures."""
+    upload_mib: int
     flags: dict[str, str]
     """What each of a result's flags means."""
 
@@ -84,8 +90,9 @@ def get_summary(lab: TheLab) -> Summary:
     with lab.db.read() as connection:
         counts, frozen = jobs.count_by_state(connection), editions.listed(connection)[::-1]
         names = [model.name for model in models.registered(connection).values()]
-        paused = jobs.is_paused(connection, lab.machine_name)
+        paused = placement.is_lab_paused(lab, connection)
     files = [str(path.relative_to(folder)) for folder in lab.settings.model_dirs for path in gguf_files([folder])]
+    files = [name for name in files if "mmproj" not in name.lower()]
     return Summary(
         version=__version__,
         machine=lab.machine_name,
@@ -94,6 +101,8 @@ def get_summary(lab: TheLab) -> Summary:
         editions=[EditionName(name=edition.name, dated_from=edition.base) for edition in frozen],
         edition_choices=list(dict.fromkeys([*(each.name for each in frozen if not each.base), *bundled_editions()])),
         model_choices=[*names, *filter(str.isprintable, files), "starter:Q8_0"],
+        workload=lab.tariff.workload,
+        upload_mib=MOST_BYTES >> 20,
         flags=FLAGS,
     )
 
@@ -103,7 +112,7 @@ def get_queue(lab: TheLab) -> Queue:
     with lab.db.read() as connection:
         active = placement.job_records(lab, connection, jobs.active(connection))
         return Queue(
-            paused=jobs.is_paused(connection, lab.machine_name),
+            paused=placement.is_lab_paused(lab, connection),
             running=[job for job in active if job.state == "running"],
             queued=[job for job in active if job.state == "queued"],
             recent=[job_record(job) for job in jobs.recently_ended(connection, 20)],
@@ -137,11 +146,17 @@ def get_trends(
 
 
 @router.get("/dashboard/sheet")
-def get_sheet_view(lab: TheLab, edition: str) -> Sequence[Section]:
-    """This and the three below give a view ready to draw. Its words may change in any release."""
+def get_sheet_view(lab: TheLab, edition: str, tariff: TheTariff) -> Sequence[Section]:
+    """This and the others like it give a view ready to draw. Its words may change in any release."""
     found = find_edition(lab, edition)
     with lab.db.read() as connection:
-        return sheet(report(connection, found, lab.tariff)).sections
+        return sheet(report(connection, found, tariff)).sections
+
+
+@router.get("/dashboard/morning")
+def get_morning_view(lab: TheLab) -> Sequence[Section]:
+    with lab.db.read() as connection:
+        return morning(connection, lab.tariff)
 
 
 @router.get("/dashboard/run")
@@ -152,9 +167,13 @@ def get_run_view(lab: TheLab, run: str) -> Sequence[Section]:
         empty = report(connection, edition, lab.tariff, only=[])
     # A void run cannot be diagnosed.
     results = [
-        each.model_copy(update={"next_diagnostic": None}) if record.void_reason else each for each in record.results
+        each.model_copy(update={"next_diagnostic": None, "try_tuning": False}) if record.void_reason else each
+        for each in record.results
     ]
-    return sheet(empty.model_copy(update={"results": results})).sections if results else findings(record)
+    if not results:
+        return findings(record)
+    sections = sheet(empty.model_copy(update={"results": results}), is_of_one_run=True).sections
+    return [each for each in sections if not (record.void_reason and each.id == "answer")]
 
 
 @router.get("/dashboard/comparison")
@@ -179,7 +198,7 @@ def get_events(lab: TheLab, request: Request) -> StreamingResponse:
     async def events() -> AsyncIterator[str]:
         sent, sent_at = "", time.monotonic()
         # The database is the source, so jobs that `labbench run` works show up too.
-        while request.app.state.is_working():
+        while request.app.state.is_working() and request.scope["may_enter"]():
             with suppress(StorageError):
                 state = (await run_in_threadpool(get_queue, lab)).model_dump_json()
                 if state != sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:

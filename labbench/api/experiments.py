@@ -1,7 +1,7 @@
 """Routes for diagnostics, probes and studies. A study is declared only on the machine, since it names programs."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue
@@ -11,7 +11,7 @@ from labbench.api.jobs import EXISTING_JOB, Priority, accepted
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, TheLab, UntilShutdown
 from labbench.experiments.diagnostics import VARIABLES, read_changes, submit_diagnostic
-from labbench.experiments.probes import submit_probe
+from labbench.experiments.probes import USUAL_USERS, submit_capacity, submit_probe
 from labbench.experiments.studies.registry import find_study
 from labbench.models.folders import confined_to
 from labbench.reports.records import Submitted
@@ -38,9 +38,10 @@ class NewDiagnostic(_OfARun):
 
 
 class NewProbe(_OfARun):
-    question: Question
+    question: Literal[Question, "capacity"]
     cases: Annotated[int, Field(ge=1, strict=True, description="The most from each family.")] = 20
     wordings: list[str] = []
+    users: Annotated[list[int], Field(max_length=20, description="For capacity.")] = list(USUAL_USERS)
 
 
 @router.post("/diagnostics", status_code=202, responses=EXISTING_JOB)
@@ -55,7 +56,12 @@ def add_diagnostic(lab: TheLab, new: NewDiagnostic, response: Response, progress
 
 @router.post("/probes", status_code=202, responses=EXISTING_JOB)
 def add_probe(lab: TheLab, new: NewProbe, response: Response) -> Submitted:
-    """Once the job is done, its run has the `probe`."""
+    """Once the job is done, its run has the `probe`. For capacity there is a job for each number of users."""
+    if new.question == "capacity":
+        return accepted(
+            response,
+            *submit_capacity(lab, new.run, new.families, new.users, most_cases=new.cases, priority=new.priority),
+        )
     submitted = submit_probe(
         lab, new.question, new.run, new.families, most_cases=new.cases, wordings=new.wordings, priority=new.priority
     )

@@ -63,9 +63,30 @@ def cancel_job(lab: TheLab, job_id: int) -> JobRecord:
     return job_record(job_queue.cancel(lab, job_id))
 
 
+@router.post("/jobs/{job_id}/retry", status_code=202)
+def retry_job(lab: TheLab, job_id: int) -> JobRecord:
+    """Queue a faulted or cancelled job again, or end a job's wait after a fault. It resumes where it was."""
+    return job_record(job_queue.retry(lab, job_id))
+
+
+@router.post("/jobs/{job_id}/dismiss")
+def dismiss_job(lab: TheLab, job_id: int) -> JobRecord:
+    """Give a faulted job up. It becomes a cancelled one, and keeps its message."""
+    return job_record(job_queue.dismiss(lab, job_id))
+
+
+class JobChange(Body):
+    priority: Priority
+
+
+@router.patch("/jobs/{job_id}")
+def change_job(lab: TheLab, job_id: int, change: JobChange) -> JobRecord:
+    return job_record(job_queue.set_priority(lab, job_id, change.priority))
+
+
 @router.post("/queue/pause")
 def pause_queue(lab: TheLab, machine: str | None = None) -> Paused:
-    """The running job finishes the case in hand, frees the device and goes back in the queue."""
+    """The running job finishes its current case, frees the device and goes back in the queue."""
     job_queue.set_paused(lab, machine, paused=True)
     return Paused(paused=True)
 

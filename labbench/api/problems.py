@@ -43,9 +43,14 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return Response(json.dumps(dict(body)), status, headers, _MEDIA_TYPE)
+    return Response(json.dumps(dict(body) | more), status, headers, _MEDIA_TYPE)
+
+
+def status_of(error: Exception) -> int:
+    """Of an error that `explain` knows."""
+    return next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
 
 
 def install(app: FastAPI) -> None:
@@ -65,5 +70,5 @@ def _answer(_: Request, error: Exception) -> Response:
     if isinstance(error, StoppedError):
         return problem(503, str(error))
     if explained := explain(error):
-        return problem(next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), explained[0])
+        return problem(status_of(error), explained[0])
     return problem(500, "A bug in labbench. The daemon's log has the details.")

@@ -2,15 +2,16 @@
 
 import json
 from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from db.models import Model
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
-from labbench.catalog.models import resolve
-from labbench.lab import Lab
+from labbench.catalog.models import model_of_run, resolve
+from labbench.lab import Lab, Tariff
 from labbench.models.folders import confined_to
 from labbench.models.identity import identify
 from labbench.models.settings import EndpointSettings, LocalSettings
@@ -34,7 +35,7 @@ NamedModel = Annotated[
     str | dict[str, Any],
     Field(
         description="A registered name, `starter[:QUANT]`, `hf:OWNER/REPO[:QUANT]` or a file in a model folder; "
-        'or `{"weights": ...}` with the keys of a settings file.',
+        'the name of a run, for its model; or `{"weights": ...}` with the keys of a settings file.',
         examples=["starter:Q8_0"],
     ),
 ]
@@ -57,6 +58,8 @@ class Body(BaseModel):
 def model_named(lab: Lab, named: str | dict[str, Any], progress: Progress) -> Model:
     """No setting names a program, a flag or a variable, so paths and endpoints are all that need guarding."""
     locate = confined_to(lab.settings.model_dirs)
+    if isinstance(named, str) and (model := model_of_run(lab, named)):
+        return model
     if isinstance(named, str):
         return resolve(lab, named, progress, locate)
     if refused := sorted(_ENDPOINT_KEYS & named.keys()):
@@ -65,3 +68,24 @@ def model_named(lab: Lab, named: str | dict[str, Any], progress: Progress) -> Mo
             "`labbench model add`, and queue it by its name."
         )
     return identify(lab, named, "model", progress, locate)
+
+
+def as_download(content: bytes, name: str, media_type: str) -> Response:
+    return Response(
+        content, headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}, media_type=media_type
+    )
+
+
+def _tariff(
+    lab: TheLab,
+    volume: int | None = None,
+    manual_minutes: float | None = None,
+    review_minutes: float | None = None,
+    hourly_cost: float | None = None,
+    hardware_price: float | None = None,
+) -> Tariff:
+    minutes = {"manual_minutes": manual_minutes, "review_minutes": review_minutes}
+    return lab.tariff.with_workload(volume=volume, **minutes, hourly_cost=hourly_cost, hardware_price=hardware_price)
+
+
+TheTariff = Annotated[Tariff, Depends(_tariff)]

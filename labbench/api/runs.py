@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
 from db import runs
 from db.tables import RunKind
@@ -12,8 +12,9 @@ from labbench.api.requests import Body, TheLab
 from labbench.catalog.editions import find_edition
 from labbench.catalog.void_runs import void_run
 from labbench.lab import Lab
-from labbench.reports.cases import CaseDetail, CaseRecord, RunCases, find_run
+from labbench.reports.cases import CaseRecord, RunCases, WholeCase, find_run
 from labbench.reports.comparison import Comparison, compare
+from labbench.reports.filters import CaseFilter, chosen_tasks
 from labbench.views.run import RunRecord, run_record
 
 router = APIRouter(tags=["runs"])
@@ -41,15 +42,17 @@ def get_run(lab: TheLab, run: str) -> RunRecord:
 
 
 @router.get("/runs/{run}/cases")
-def list_run_cases(lab: TheLab, run: str, paging: Paging) -> Page[CaseRecord]:
+def list_run_cases(lab: TheLab, run: str, paging: Paging, wanted: Annotated[CaseFilter, Depends()]) -> Page[CaseRecord]:
     with lab.db.read() as connection:
-        cases = RunCases(connection, find_run(connection, run))
-        found = cases.records(cases.tasks[paging.after : paging.after + paging.fetch])
+        cases = RunCases(connection, stored := find_run(connection, run))
+        found = cases.records(
+            chosen_tasks(connection, stored, cases, wanted)[paging.after : paging.after + paging.fetch]
+        )
     return paging.by_id(enumerate(found, paging.after + 1), lambda item: item)
 
 
 @router.get("/runs/{run}/case")
-def get_case(lab: TheLab, run: str, case: Annotated[str, Query(alias="id")], paging: Paging) -> Page[CaseDetail]:
+def get_case(lab: TheLab, run: str, case: Annotated[str, Query(alias="id")], paging: Paging) -> Page[WholeCase]:
     """One case with its prompt, raw reply and answer key: an item for each repetition."""
     with lab.db.read() as connection:
         return paging.by_position(RunCases(connection, find_run(connection, run)).details(case), lambda item: item)

@@ -1,23 +1,25 @@
 """Routes for exports and publications. Both are kept in the home folder, and a caller never names a path."""
 
+import io
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from fastapi import Path as PathParameter
 from fastapi.responses import StreamingResponse
 from pydantic import Field, StrictBool
 
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, TheLab
+from labbench.api.requests import Body, TheLab, UntilShutdown, as_download
 from labbench.catalog.editions import find_edition
 from labbench.sharing.export import folder
 from labbench.sharing.export.files import ExportRecord, default_folder, export
 from labbench.sharing.publication import stored
 from labbench.sharing.publication.stored import PublicationRecord
+from labbench.sharing.recipe.folder import recipe_files
 
 _ZIP = "application/zip"
 _CHUNK_BYTES = 1 << 20
@@ -82,3 +84,14 @@ def list_publications(lab: TheLab, paging: Paging) -> Page[PublicationRecord]:
 def get_publication(lab: TheLab, name: Annotated[str, PathParameter(alias="id")]) -> StreamingResponse:
     """The folder as a zip file; 409 if it no longer verifies."""
     return _zipped(stored.verified(lab, name))
+
+
+@router.get("/runs/{run}/recipe", **_ZIP_ROUTE)
+def get_recipe(lab: TheLab, run: str, progress: UntilShutdown, family: str | None = None) -> Response:
+    """The folder of `labbench recipe`, as a zip file."""
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in recipe_files(lab, run, family, progress).items():
+            member = zipfile.ZipInfo(f"recipe/{name}")
+            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(member, content)
+    return as_download(packed.getvalue(), f"recipe-{run}.zip", _ZIP)

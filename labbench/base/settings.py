@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from families import explain_invalid, read_toml
@@ -40,9 +40,21 @@ def _split_paths(value: Any) -> Any:
 
 _Folder = Annotated[Path, AfterValidator(_absolute)]
 _Seconds = Annotated[float, Field(gt=0)]
+_Amount = Annotated[float, Field(ge=0, le=1e12, allow_inf_nan=False)]
 
 
-class Settings(BaseSettings):
+class Workload(BaseModel):
+    """What a family's work takes by hand, for the monthly figures."""
+
+    volume: Annotated[int, Field(gt=0, le=10**12)] | None = None
+    """Items a month."""
+    manual_minutes: _Amount | None = None
+    review_minutes: _Amount | None = None
+    hourly_cost: _Amount | None = None
+    hardware_price: _Amount | None = None
+
+
+class Settings(BaseSettings, Workload):
     model_config = SettingsConfigDict(env_prefix="LABBENCH_", env_ignore_empty=True, extra="forbid")
 
     home: _Folder

@@ -16,9 +16,10 @@ from families import Case, Family, for_each_case, kind_of, suggest
 from hardware import heavy_work
 from judges import Sandboxes
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.reports.amendments import Amendment, RunChanges, changes_in
+from labbench.reports.amendments import Amendment, RunChanges, changes_in, key_changes
 from labbench.reports.cases import case_name
 from labbench.runs.attempts import Attempt, Task, attempts_in, is_ready, judge_attempts, tasks_of, verdict_row
 from labbench.runs.variations import variation_of
@@ -38,8 +39,8 @@ class PendingAmendment:
     evidence: dict[str, int]
 
 
-def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str]) -> list[Family]:
-    """The edition's families, with these cases' answer keys replaced by the texts."""
+def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mapping[str, str]]) -> list[Family]:
+    """The edition's families, with these cases' keys replaced: each by one text, or by a text for some fields."""
     with lab.db.read() as connection:
         plan = editions.content(connection, edition)
     names = {case_name(f.name, c.id, families=len(plan.families)): (f, c) for f in plan.families for c in f.cases}
@@ -48,11 +49,17 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str]) -> li
         if name not in names:
             raise NotFoundError(f"{edition.name} has no case {name!r}. {suggest(name, names)}")
         family, case = names[name]
-        if (with_key := kind_of(family.terms.kind).with_key) is None:
+        kind = kind_of(family.terms.kind)
+        if kind.with_key is None:
             raise BadInputError(
                 f"The key of {name} is a set of files. Correct those, and use `labbench edition amend`."
             )
-        changed[family.name, case.id] = with_key(case, text)
+        if isinstance(text, str):
+            changed[family.name, case.id] = kind.with_key(case, text)
+        elif kind.with_values:
+            changed[family.name, case.id] = kind.with_values(case, text)
+        else:
+            raise BadInputError(f"The key of {name} has no fields. Give it whole, in `keys`.")
     return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in plan.families]
 
 
@@ -143,6 +150,8 @@ def draft_amendment(
         reason=reason.strip(),
         applied=False,
         key_hash=frozen.key_hash,
+        token=f"{edition.amendment}-{digest([[each.id for each in amended], evidence, frozen.key_hash])[:32]}",
+        changes=key_changes(old, plan),
         corrected_keys=[case_name(*each, families=len(plan.families)) for each in sorted(rekeyed)],
         judges=judges,
         runs=changes,

@@ -5,7 +5,6 @@ from pydantic import BaseModel
 from families import (
     Case,
     Family,
-    doubts_about,
     flaw_of,
     for_each_case,
     images_in,
@@ -19,10 +18,8 @@ from labbench.base.errors import NotFoundError
 from labbench.base.progress import Progress
 from labbench.base.text import Printable
 from labbench.models.tokenizer import YARDSTICK, rough_tokens, yardstick_tokens
-from labbench.reports.statistics import wilson_interval
+from labbench.reports.outlines import warnings_about
 from labbench.reports.transcript import Message
-
-_ENOUGH_CASES = 100
 
 
 class Trial(BaseModel):
@@ -97,22 +94,8 @@ def preview(family: Family, case_id: str | None) -> Preview:
     prompts = [_count("\n\n".join(map(text_of, each))) for each in contents]
     answers = {case.id: sum(_count(each.text) for each in kind.reference(case)[:1]) for case in family.cases}
     shown = by_id[case_id] if case_id else family.cases[0]
-    warnings = doubts_about(family)
-    if tight := [name for name, tokens in answers.items() if tokens > requests[name].max_output_tokens]:
-        warnings.append(
-            f"The expected answer of {tight[0]} takes about {answers[tight[0]]:,} tokens, which is more than a reply "
-            "may have. Raise max_output_tokens."
-        )
-    if len(by_id) < _ENOUGH_CASES and not (terms.depths or terms.length_tokens):
-        low, high = wilson_interval(float(terms.threshold) / 100, len(by_id))
-        warnings.append(
-            f"Too few cases to settle a close result: with {len(by_id)}, a model that scores {terms.threshold:g} could "
-            f"truly be anywhere from {100 * low:.0f} to {100 * high:.0f}. Aim for {_ENOUGH_CASES}."
-        )
     return Preview(
-        example=Example.model_validate(
-            {"id": shown.id, "messages": requests[shown.id].messages, "expected": kind.expected(shown)}
-        ),
+        example=example_of(family, shown),
         tokens=Tokens(
             counted_by="an estimate from characters" if yardstick_tokens("") is None else YARDSTICK,
             total=sum(prompts),
@@ -120,8 +103,14 @@ def preview(family: Family, case_id: str | None) -> Preview:
             longest_answer=max(answers.values()),
             images=sum(len(images_in(content)) for each in contents for content in each),
         ),
-        warnings=warnings,
+        warnings=warnings_about(family, _count),
     )
+
+
+def example_of(family: Family, case: Case) -> Example:
+    kind = kind_of(family.terms.kind)
+    messages = next(kind.converse(family.terms, case)).messages
+    return Example.model_validate({"id": case.id, "messages": messages, "expected": kind.expected(case)})
 
 
 def _count(text: str) -> int:

@@ -1,7 +1,7 @@
 """The lab's editions: find one by name, or freeze a new one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from db import editions
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
-from families import NAME_PATTERN, Family, FamilyError, doubts_about, set_apart, suggest
+from families import NAME_PATTERN, Family, FamilyError, doubts_about, set_apart, suggest, variants
 from families.practice import identity
 from hardware import heavy_work
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
@@ -70,6 +70,25 @@ def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
                 return _with_same_answers(connection, best, frozen, progress)
             # The next round finds it, or finds that another process took the number first.
             editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
+            before = editions.content(connection, numbered[max(numbered)]) if numbered else None
+        for change in _new_forms(before, plan) if before else ():
+            progress.tell(change)
+
+
+def _new_forms(before: Plan, plan: Plan) -> Iterator[str]:
+    """Where the cases that were there before would all be asked again, and nobody changed the instructions."""
+    for old, new in ((old, new) for old in before.families for new in plan.families if old.name == new.name):
+        was, now = old.cases[0], next((each for each in new.cases if identity(each) == identity(old.cases[0])), None)
+        if (
+            now
+            and variants.instructions_of(was) == variants.instructions_of(now)
+            and variants.form_of(was) != variants.form_of(now)
+        ):
+            yield (
+                f"The answers of {new.name} have another form than in {before.name}, such as a new label or a first "
+                f"blank. Models are told the form, so every case will be asked again. It was: {variants.form_of(was)}\n"
+                f"It is now: {variants.form_of(now)}"
+            )
 
 
 def _with_practice(lab: Lab, plan: Plan) -> Plan:

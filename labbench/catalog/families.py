@@ -19,6 +19,17 @@ def reading_for(settings: Settings, progress: Progress, **chosen: Any) -> ReadOp
     return ReadOptions(fetch=partial(fetch_package, settings.cache, progress), **chosen)
 
 
+def columns_from(written: Iterable[str]) -> dict[str, list[str]]:
+    """The titles for each role, from texts of the form ROLE=TITLE."""
+    titles: dict[str, list[str]] = {}
+    for each in written:
+        role, _, title = each.partition("=")
+        if not (role.strip() and title.strip()):
+            raise BadInputError(f"--column is {each!r}. Write ROLE=TITLE, as in --column prompt=Question.")
+        titles.setdefault(role.strip(), []).append(title)
+    return titles
+
+
 def families_from(sources: Sequence[str], settings: Settings, progress: Progress, **chosen: Any) -> list[Family]:
     reading = reading_for(settings, progress, **chosen)
     with heavy_work(settings.lock_dir) if sources else nullcontext():

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from db import models
+from db import jobs, models, runs
+from db.facts import Source
 from db.models import Model
 from families import read_toml, suggest
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
@@ -34,6 +35,19 @@ def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = 
         model = identify(lab, read_toml(file, exact_numbers=False), file, progress, relative_to(file.parent))
         return replace(model, name=file.stem)
     return identify(lab, {"weights": written}, written, progress, locate)
+
+
+def model_of_run(lab: Lab, name: str) -> Model | None:
+    """Of an official run or a trial, unless a model is registered under that name."""
+    with lab.db.read() as connection:
+        run = runs.named(connection, name)
+        if run is None or run.kind not in ("official", "trial") or models.named(connection, name):
+            return None
+        made = (job for job in jobs.of_edition(connection, run.edition_id) if job.model_hash == run.model_hash)
+        job = next(job for job in made if job.machine_id == run.machine_id)
+        is_tuned = "previous" in (run.variation or {})
+        source = Source(**job.source.model_dump(exclude=set() if is_tuned else set(models.PRICE_KEYS)))
+        return models.with_hash(connection, run.model_hash, run.model_name + "+tuned" * is_tuned, source)
 
 
 def register(lab: Lab, name: str, model: Model) -> Model:

@@ -21,10 +21,12 @@ from labbench.catalog.editions import find_edition, find_or_freeze_bundled, free
 from labbench.catalog.families import families_from, plan_from
 from labbench.cli import options
 from labbench.cli.options import DryRun, Yes
-from labbench.cli.output import displayed, say, show, show_document, show_json, show_list, show_table
+from labbench.cli.output import displayed, say, show, show_document, show_json, show_list, show_sections, show_table
 from labbench.lab import Lab
+from labbench.reports.amendments import history_of
 from labbench.reports.records import edition_record
-from labbench.views.amendment import amendment_document
+from labbench.views.amendment import amendment_document, key_table
+from labbench.views.document import Section
 
 app = typer.Typer()
 edition_app = typer.Typer(help="Freeze, amend and list editions.", no_args_is_help=True)
@@ -84,16 +86,20 @@ def list_editions(as_json: options.Json = False) -> None:
 
 def _show_edition(lab: Lab, edition: Edition, *, as_json: bool) -> None:
     with lab.db.read() as connection:
-        record = edition_record(connection, edition)
+        record, history = edition_record(connection, edition), [] if as_json else history_of(connection, edition)
     if as_json:
         show_json(record)
         return
     show(f"Edition {record.name}\nContent    {record.edition_hash}\nAnswer key {record.key_hash}\n")
-    columns = ("Family", "Kind", "Cases", "Threshold", "Repetitions", "Description")
-    rows = [(f.name, f.kind, f.cases, f"{f.threshold:g}", f.repetitions, f.description) for f in record.families]
-    show_table(columns, rows, columns[2:5])
-    for each in record.amendments:
+    columns = ("Family", "Kind", "Cases", "Practice", "Threshold", "Repetitions", "Description")
+    rows = [
+        (f.name, f.kind, f.cases, f.practice_cases, f"{f.threshold:g}", f.repetitions, f.description)
+        for f in record.families
+    ]
+    show_table(columns, rows, columns[2:6])
+    for each in history:
         show(f"Amendment {each.amendment}, {each.created_at:%Y-%m-%d}: {each.reason}")
+        show_sections([Section("keys", "", tables=[key_table(each.changes)] if each.changes else [])])
     for old, new in record.outdated_judges.items():
         show(f"It was judged by {old}, and this labbench has {new}. It takes no run until `labbench edition amend`.")
 

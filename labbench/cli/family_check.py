@@ -9,7 +9,7 @@ from labbench.base.errors import BadInputError
 from labbench.catalog.checks import FamilyCheck, Preview, check_family, preview
 from labbench.cli import options
 from labbench.cli.output import displayed, show, show_json, show_table
-from labbench.experiments.trials import Tried, try_model
+from labbench.experiments.tries import Tried, try_model
 from labbench.lab import Lab
 from labbench.views.phrases import reason_text
 

@@ -17,12 +17,12 @@ from labbench.cli.output import displayed, say, show, show_document, show_json, 
 from labbench.lab import Lab
 from labbench.queue import job_queue, placement, worker
 from labbench.reports.cases import find_run
-from labbench.reports.records import job_record
+from labbench.reports.records import submitted_record
 from labbench.reports.results import report
 from labbench.runs.flags import SCALAR_ENGINE
 from labbench.runs.forecast import describe_work
 from labbench.views.run import findings, run_record
-from labbench.views.sheet import sheet
+from labbench.views.sheet import summary
 
 _SPEEDS = ("prompt_tokens_per_second", "generation_tokens_per_second", "wall_seconds", "seconds_per_correct")
 
@@ -52,29 +52,40 @@ def run_and_report(
         unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
         show_json({**dict(results), "unfinished": unfinished})
     elif results.results:
-        show_document(sheet(results))
+        show_document(summary(results))
     return status or status_of(results, require=require)
 
 
-def follow_up(lab: Lab, submitted: tuple[Job, bool], *, enqueue: bool, as_json: bool) -> int:
-    """Work a diagnostic's or a probe's job and show what it found. Returns the exit status."""
-    job = submitted[0]
+def follow_up(lab: Lab, *submitted: tuple[Job, bool], enqueue: bool, as_json: bool) -> int:
+    """Work a diagnostic's or a probe's jobs and show what they found. Returns the exit status."""
     if enqueue:
-        show_json(job_record(job)) if as_json else show(f"Job {job.id}, a {job_record(job).purpose}, is {job.state}.")
+        record = submitted_record([job for job, _ in submitted])
+        said = (f"Job {job.id}, a {job.purpose}, is {job.state}." for job in (record, *record.others))
+        show_json(record) if as_json else show("\n".join(said))
         return 0
-    (job,), status = work_jobs(lab, [submitted])
-    if status:
+    ended, status = work_jobs(lab, submitted)
+    unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
+    if (job := next((each for each in ended if each.state == "done"), None)) is None:
         if as_json:
-            show_json({"run": job.run_name, "unfinished": [{"model": job.model_name, "message": job.message}]})
+            show_json({"run": ended[0].run_name, "unfinished": unfinished})
         return status
     with lab.db.read() as connection:
-        record = run_record(connection, find_run(connection, job.run_name or ""), lab.tariff)
+        found = run_record(connection, find_run(connection, job.run_name or ""), lab.tariff)
     if as_json:
-        show_json(record.diagnosis or record.probe)
+        show_json(
+            {
+                **dict(found.diagnosis or found.probe or found.capacity or ()),
+                **({"unfinished": unfinished} if unfinished else {}),
+            }
+        )
     else:
-        show(f"{record.run} is a {record.purpose}. It counts in no official result.\n")
-        show_sections(findings(record))
-    return 0
+        show(
+            "A probe counts in no official result.\n"
+            if found.capacity
+            else f"{found.run} is a {found.purpose}. It counts in no official result.\n"
+        )
+        show_sections(findings(found))
+    return status
 
 
 def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[Job], int]:

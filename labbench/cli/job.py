@@ -81,7 +81,7 @@ def cancel(job: Annotated[int, typer.Argument(metavar="JOB")], as_json: options.
 
 @app.command()
 def pause(machine: _OneMachine = None, as_json: options.Json = False) -> None:
-    """Have the daemon finish the case in hand, free the device and start nothing."""
+    """Have the daemon finish its current case, free the device and start nothing."""
     _set_paused(machine, paused=True, as_json=as_json)
 
 

@@ -21,7 +21,7 @@ from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.settings import load_settings, parse_size_mib
 from labbench.catalog.editions import find_or_freeze_bundled, freeze_numbered, plan_of
-from labbench.catalog.families import families_from
+from labbench.catalog.families import columns_from, families_from
 from labbench.catalog.models import resolve
 from labbench.cli.output import displayed
 from labbench.downloads.toolchains import open_sandboxes
@@ -129,13 +129,13 @@ def _table_options(
         str | None, _option("SHARE", "Set this share of the cases apart for `tune`, such as 0.3. They never count.")
     ] = None,
 ) -> TableOptions:
-    titles: dict[str, list[str]] = {}
-    for written in column or ():
-        role, _, title = written.partition("=")
-        if not (role.strip() and title.strip()):
-            raise BadInputError(f"--column is {written!r}. Write ROLE=TITLE, as in --column prompt=Question.")
-        titles.setdefault(role.strip(), []).append(title)
-    given = {"column": titles, "decimal": decimal, "dates": dates, "as_text": as_text, "sheet": sheet}
+    given = {
+        "column": columns_from(column or ()),
+        "decimal": decimal,
+        "dates": dates,
+        "as_text": as_text,
+        "sheet": sheet,
+    }
     given |= {"encoding": encoding, "instructions": instructions, "blank": blank, "attachments": attachments}
     return {key: value for key, value in (given | {"labels_from": labels, "practice": practice}).items() if value}
 

@@ -7,15 +7,15 @@ import typer
 from labbench.catalog.editions import find_edition
 from labbench.cli import options
 from labbench.cli.options import RunArgument
-from labbench.cli.output import show, show_document, show_json, show_sections, show_table, status_of
+from labbench.cli.output import show, show_document, show_json, show_sections, status_of
 from labbench.lab import Lab
 from labbench.reports import comparison, results
 from labbench.reports.cases import find_run
 from labbench.reports.trends import trends as trends_of
 from labbench.views.comparison import comparison_section
 from labbench.views.files import sheet_file
-from labbench.views.phrases import figure, score_text
 from labbench.views.sheet import sheet
+from labbench.views.trends import trends_section
 
 app = typer.Typer()
 
@@ -27,14 +27,21 @@ def report(
         Literal["table", "md", "csv", "html"],
         typer.Option("--format", metavar="table|md|csv|html", help="For the terminal, or as a file."),
     ] = "table",
+    volume: Annotated[int | None, typer.Option(metavar="N", help="Items a month, for what a month costs.")] = None,
+    manual_minutes: Annotated[float | None, typer.Option(metavar="M", help="To do one item by hand.")] = None,
+    review_minutes: Annotated[float | None, typer.Option(metavar="M", help="To check one of the model's.")] = None,
+    hourly_cost: Annotated[float | None, typer.Option(metavar="C", help="Of a person.")] = None,
+    hardware_price: Annotated[float | None, typer.Option(metavar="P", help="Of the card to be bought.")] = None,
     require: options.Require = False,
     as_json: options.Json = False,
 ) -> None:
     """Show an edition's official results, with advice on what to delegate."""
     lab = Lab()
     frozen = find_edition(lab, edition)
+    minutes = {"manual_minutes": manual_minutes, "review_minutes": review_minutes}
+    tariff = lab.tariff.with_workload(volume=volume, **minutes, hourly_cost=hourly_cost, hardware_price=hardware_price)
     with lab.db.read() as connection:
-        found = results.report(connection, frozen, lab.tariff)
+        found = results.report(connection, frozen, tariff)
     if as_json:
         show_json(found)
     elif form == "table":
@@ -66,17 +73,6 @@ def trends(
     if as_json:
         show_json({"series": found})
     elif found:
-        show(f"Dated editions of {base.name}. They watch for drift, and are no part of its results.\n")
-        columns = ("Model", "Family", "Date", "Score", "Write tok/s", "Context", "Replies changed", "What changed")
-        rows = [
-            (
-                *(series.model, series.family, point.date, score_text(point.result.score)),
-                figure(point.result.generation_tokens_per_second, 1),
-                *(figure(point.result.context_tokens), point.replies_changed, "; ".join(point.changes)),
-            )
-            for series in found
-            for point in series.points
-        ]
-        show_table(columns, rows, columns[3:7])
+        show_sections([trends_section(found)])
     else:
         show(f"{base.name} has no dated editions yet. A schedule with --mode dated makes them.")

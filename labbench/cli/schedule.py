@@ -8,7 +8,7 @@ import tzlocal
 from db import schedules
 from families import validate
 from labbench.cli import options
-from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.cli.output import say, show, show_json, show_list, show_table
 from labbench.lab import Lab
 from labbench.queue.cron import zone_of
 from labbench.queue.schedules import NewSchedule, add_schedule, remove_schedule, schedule_record
@@ -38,6 +38,8 @@ def add(
     zone = timezone or tzlocal.get_localzone_name() or "UTC"
     stated = {"edition": edition, "mode": mode, "cron": cron, "timezone": zone, "window": window, "models": model or []}
     added = add_schedule(Lab(), validate(NewSchedule, stated | {"machine": machine}, "The schedule"))
+    if added.problem:
+        say(f"Warning: {added.problem}")
     if as_json:
         show_json(added)
     elif added.next_at:

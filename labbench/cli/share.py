@@ -9,10 +9,12 @@ import typer
 from labbench.catalog.editions import find_edition
 from labbench.cli import options
 from labbench.cli.options import NoMetadata, Out, Sign
-from labbench.cli.output import say, show, show_json
+from labbench.cli.output import displayed, say, show, show_json
 from labbench.lab import Lab
 from labbench.sharing.export import files as exporting
+from labbench.sharing.new_folder import check_free, write_whole
 from labbench.sharing.publication import seal, site
+from labbench.sharing.recipe.folder import recipe_files
 
 app = typer.Typer()
 
@@ -85,3 +87,20 @@ def export(
     else:
         show(f"Exported {', '.join(made.editions)} to {out / made.id}.")
         show("It holds replies and expected answers. For results that may leave the lab, use `labbench publish`.")
+
+
+@app.command()
+def recipe(
+    run: options.RunArgument,
+    out: options.Out,
+    family: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if the run has several.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write what it takes to deploy a run's model as it was measured: command, request, gate and a client."""
+    check_free(out)
+    with displayed(run) as progress:
+        files = recipe_files(Lab(), run, family, progress)
+    write_whole(files, out, is_private=True)  # the request may quote cases as examples
+    show_json({"path": out, "files": sorted(files)}) if as_json else show(
+        f"Wrote {out}. Start with {out / 'README.md'}."
+    )

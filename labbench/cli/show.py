@@ -73,8 +73,9 @@ def _case_text(case: CaseDetail) -> str:
         if turn.reasoning:
             sections.append(("reasoning", turn.reasoning))
         if turn.content is not None:
+            sure = "" if turn.confidence is None else f", confidence {turn.confidence:.4f}"
             sections.append(
-                (f"reply ({turn.finish_reason})" + ", in an interrupted attempt" * turn.interrupted, turn.content)
+                (f"reply ({turn.finish_reason}{sure})" + ", in an interrupted attempt" * turn.interrupted, turn.content)
             )
         for call in turn.calls:
             sections += [

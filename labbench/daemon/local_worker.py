@@ -16,11 +16,10 @@ from labbench.base.errors import StoppedError, is_disk_full
 from labbench.base.progress import Progress
 from labbench.daemon.logs import log_failure
 from labbench.lab import Lab
-from labbench.queue import firings, job_queue, worker
+from labbench.queue import firings, job_queue, placement, worker
 
 _log = logging.getLogger(__name__)
 
-_PAUSED = "The queue is paused."
 _IDLE_SECONDS = 0.25
 _LONGEST_SETBACK_SECONDS = 120
 
@@ -74,18 +73,17 @@ class LocalWorker(threading.Thread):
             self._stopping.wait(5)
 
     def _line(self) -> list[Job]:
-        """The jobs that may run here now, in order. Those that are held are told why."""
+        """The jobs that may run here now, in order."""
         with self._lab.db.read() as connection:
             ours = [(job, self._why_held(connection, job)) for job in jobs.active(connection) if self._is_ours(job)]
-        for job, reason in ours:
-            # One machine's pause is no reason to give for a job that others may take.
-            is_ours_to_tell = job.pinned_to or self._lab.db.file or reason != _PAUSED
-            if reason and is_ours_to_tell and (job.state, job.message) != ("queued", reason):
-                with job_queue.claim(self._lab, job.id) as has_no_worker, self._lab.db.write() as connection:
-                    if has_no_worker and job.pinned_to:
-                        jobs.recover(connection, job.id)
-                    if has_no_worker:
-                        jobs.change(connection, job.id, ("queued",), message=reason, progress=None)
+        # A job that is held gets no attempt, which is what would notice that its worker has died.
+        for job in (
+            job for job, reason in ours if reason and job.pinned_to and (job.state == "running" or job.progress)
+        ):
+            with job_queue.claim(self._lab, job.id) as has_no_worker, self._lab.db.write() as connection:
+                if has_no_worker:
+                    jobs.recover(connection, job.id)
+                    jobs.change(connection, job.id, ("queued",), progress=None)
         moment = datetime.now(UTC)
         return [job for job, reason in ours if not reason and (job.not_before or moment) <= moment]
 
@@ -107,9 +105,7 @@ class LocalWorker(threading.Thread):
         return True
 
     def _why_held(self, connection: Connection, job: Job) -> str | None:
-        if jobs.is_paused(connection, self._lab.machine_name):
-            return _PAUSED
-        return firings.why_outside_window(connection, job, datetime.now(UTC))
+        return placement.why_held(connection, job, self._lab.machine_name)
 
     def _why_stop(self, passed_over: Collection[int], job: Job) -> str | None:
         with self._lab.db.read() as connection:

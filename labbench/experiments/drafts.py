@@ -61,7 +61,7 @@ def find_draft(connection: Connection, name: str) -> Edition:
     return edition
 
 
-def proposals(connection: Connection, edition: Edition, by: Sequence[Job]) -> list[Proposal]:
+def proposals(connection: Connection, edition: Edition, by: Sequence[Job], only: str | None = None) -> list[Proposal]:
     """Disagreements first, and then the answers of which the models were least sure."""
     (family,) = editions.content(connection, edition).families
     done = [run for job in by if job.state == "done" and (run := jobs.standing_run(connection, job))]
@@ -74,7 +74,11 @@ def proposals(connection: Connection, edition: Edition, by: Sequence[Job]) -> li
     if done and not able:
         raise BadInputError(f"{family.name} has images, and none of these models can see. Draft with a vision model.")
     confirmed = drafts.confirmed(connection, edition.id)
-    found = [_proposal(connection, family, case, able, confirmed.get(case.id)) for case in family.cases]
+    found = [
+        _proposal(connection, family, case, able, confirmed.get(case.id))
+        for case in family.cases
+        if only in (None, case.id)
+    ]
     return sorted(found, key=lambda each: (not each.disagreement, each.confidence))
 
 

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Sequence
 
 from db.jobs import Job
-from families import Case, Family
+from families import Case, Family, kind_of
 from families.kinds import variants
 from labbench.base.errors import BadInputError
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.queue import job_queue
-from labbench.runs.variations import VARIANTS, Probe, Question
+from labbench.runs.variations import VARIANTS, Capacity, Probe, Question
 
+USUAL_USERS = (1, 2, 5)
+MOST_USERS = 64
+
+_CASES_PER_USER = 4
 _NO_CASES: dict[Question, str] = {
     "format": "It lost no case of the kind `fields` that fits the context.",
     "layout": "No case has an image after a text, so both layouts would be the same.",
@@ -59,6 +63,27 @@ def submit_probe(
         replaces=replaces,
     )
     return job_queue.submit_variation(lab, base.model, base.run, probe, priority=priority)
+
+
+def submit_capacity(
+    lab: Lab, run: str, families: Sequence[str], users: Sequence[int], *, most_cases: int, priority: int = 0
+) -> list[tuple[Job, bool]]:
+    """A job for each number of users. No case is sent twice, since a server would answer it from its cache."""
+    if not users or not all(1 <= each <= MOST_USERS for each in users):
+        raise BadInputError(f"The numbers of users go from 1 to {MOST_USERS}, as in --users 1,2,5.")
+    base, most = base_run(lab, run, families), max(most_cases, _CASES_PER_USER * max(users))
+    suits = _suitability(base, "repeatability", None)
+    chosen = {
+        family.name: [case.id for case in _spread(suitable, most)]
+        for family in base.families
+        if not kind_of(family.terms.kind).open_workspace and (suitable := [c for c in family.cases if suits(family, c)])
+    }
+    if (cases := sum(map(len, chosen.values()))) < max(users):
+        raise BadInputError(
+            f"{base.run.name} has {cases} cases that fit its context and use no tools, too few for {max(users)} users."
+        )
+    probes = (Capacity(official_run_id=base.run.id, users=each, cases=chosen) for each in sorted(set(users)))
+    return [job_queue.submit_variation(lab, base.model, base.run, probe, priority=priority) for probe in probes]
 
 
 def _suitability(base: BaseRun, question: Question, replaced: str | None) -> Callable[[Family, Case], bool]:

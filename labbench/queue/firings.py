@@ -11,7 +11,7 @@ from itertools import takewhile
 from sqlalchemy import Connection
 
 from db import editions, jobs, models, schedules
-from db.jobs import MAX_FAULTED_NIGHTS, Job
+from db.jobs import MAX_FAULTED_NIGHTS
 from db.models import Model
 from db.schedules import Schedule
 from labbench.base.errors import BadInputError
@@ -63,13 +63,6 @@ def carry_out(lab: Lab, progress: Progress) -> None:
                 summary = f"Nothing was queued. {error}"
             schedules.close_firing(connection, schedule, day, summary)
         _log.info("schedule fired", extra={"schedule": schedule.id, "date": day, "summary": summary})
-
-
-def why_outside_window(connection: Connection, job: Job, moment: datetime) -> str | None:
-    schedule = schedules.get(connection, job.schedule_id) if job.schedule_id else None
-    if schedule is None or schedule.window is None or cron.is_open(schedule.window, schedule.timezone, moment):
-        return None
-    return f"Waiting for its window, {schedule.window} in {schedule.timezone}."
 
 
 def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[list[Model], list[str]]:

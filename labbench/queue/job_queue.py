@@ -1,6 +1,6 @@
 """Putting jobs in the queue and taking them out, for the command line and the API alike."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -8,17 +8,18 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 
-from db import jobs, models
+from db import editions, jobs, models
 from db.jobs import Job
 from db.machines import Machine
 from db.models import Model
 from db.runs import Run
 from editions import Edition
-from families import suggest
+from families import leak_text, suggest
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, settings_of
 from labbench.queue import placement
+from labbench.reports.caveats import leaked_by_settings
 from labbench.runs.variation import Variation
 
 
@@ -42,7 +43,19 @@ def submit(
     """
     with lab.db.write() as connection:
         place = place or (lab.machine_name if memory_limit_mib else placement.usual_place(lab, connection))
-        return enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
+        submitted = enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
+        if any(is_new and job.run_id is None for job, is_new in submitted):
+            _require_no_leak(connection, model, edition)
+        return submitted
+
+
+def _require_no_leak(connection: Connection, model: Model, edition: Edition) -> None:
+    """Before a night is spent on a score that could give no advice."""
+    told, shown = model.source.system_prompt, model.settings.get("examples", {})
+    families = editions.content(connection, edition).families if told or shown else []
+    for family in families:
+        if leaked := leaked_by_settings(family, told, shown.get(family.name, [])):
+            raise BadInputError(leak_text(family.name, leaked, f"the system prompt or examples of {model.name}"))
 
 
 def enqueue(
@@ -140,8 +153,28 @@ def cancel(lab: Lab, job_id: int) -> Job:
         return jobs.one(connection, job_id)
 
 
+def retry(lab: Lab, job_id: int) -> Job:
+    return _changed(lab, job_id, jobs.retry, "queued again")
+
+
+def dismiss(lab: Lab, job_id: int) -> Job:
+    return _changed(lab, job_id, lambda c, job: jobs.change(c, job.id, ("faulted",), state="cancelled"), "dismissed")
+
+
+def set_priority(lab: Lab, job_id: int, priority: int) -> Job:
+    return _changed(lab, job_id, lambda c, job: jobs.change(c, job.id, jobs.ACTIVE, priority=priority), "reordered")
+
+
+def _changed(lab: Lab, job_id: int, change: Callable[[Connection, Job], bool], what: str) -> Job:
+    find(lab, job_id)
+    with lab.db.write() as connection:
+        if not change(connection, job := jobs.one(connection, job_id)):
+            raise ConflictError(f"Job {job_id} is {job.state}, so it cannot be {what}.")
+        return jobs.one(connection, job_id)
+
+
 def set_paused(lab: Lab, machine: str | None, *, paused: bool) -> None:
-    """A paused daemon finishes the case in hand, frees the device and starts nothing. `labbench run` is not held."""
+    """A paused daemon finishes its current case, frees the device and starts nothing. `labbench run` is not held."""
     with lab.db.write() as connection:
         known = {lab.machine_name, *(each.machine.name for each in placement.workers_of(lab, connection))}
         if machine is not None and machine not in known:

@@ -1,12 +1,12 @@
 """A lab's machines: where a job is to go, and why it waits for one."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import jobs, workers
+from db import jobs, schedules, workers
 from db.facts import Hardware
 from db.jobs import ACTIVE, Job
 from db.machines import Machine
@@ -14,9 +14,11 @@ from db.workers import Worker
 from families import suggest
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
+from labbench.queue import cron
 from labbench.reports.records import JobRecord, job_record
 
 ANY, ALL = "any", "all"
+PAUSED, _OUTSIDE_WINDOW = "The queue is paused.", "Waiting for its window"
 HERE = "/"
 """This process's own device and memory limit. No machine can have that name."""
 
@@ -96,7 +98,7 @@ def forget(lab: Lab, place: str) -> None:
 
 
 def job_records(lab: Lab, connection: Connection, found: Sequence[Job]) -> list[JobRecord]:
-    """Worked out on reading, since a machine that is gone cannot write that it is."""
+    """Worked out on reading: a machine that is gone cannot write that it is, nor a busy one that a pause is over."""
     known = workers_of(lab, connection) if any(job.state in ACTIVE for job in found) else []
     taken = workers.dispatched(connection) if known else set()
     records = []
@@ -105,8 +107,28 @@ def job_records(lab: Lab, connection: Connection, found: Sequence[Job]) -> list[
         is_theirs = job.id in taken or (job.state == "queued" and job.progress is None)
         obstacle = _obstacle(job, known) if known and is_theirs and job.state in ACTIVE else None
         record = job_record(job)
+        if job.state == "queued" and job.progress is None:
+            held = why_held(connection, job, job.pinned_to or (lab.machine_name if lab.db.file else ""))
+            is_stale = (job.message or "").startswith((PAUSED, _OUTSIDE_WINDOW))
+            record.message = held or (None if is_stale else job.message)
         records.append(record.model_copy(update={"message": obstacle, "progress": None}) if obstacle else record)
     return records
+
+
+def why_held(connection: Connection, job: Job, machine_name: str) -> str | None:
+    """By a pause, or by the window of a schedule that still stands."""
+    if jobs.is_paused(connection, machine_name):
+        return PAUSED
+    schedule = schedules.get(connection, job.schedule_id) if job.schedule_id else None
+    if schedule is None or schedule.window is None or schedule.removed_at:
+        return None
+    is_open = cron.is_open(schedule.window, schedule.timezone, datetime.now(UTC))
+    return None if is_open else f"{_OUTSIDE_WINDOW}, {schedule.window} in {schedule.timezone}."
+
+
+def is_lab_paused(lab: Lab, connection: Connection) -> bool:
+    """A lab on SQLite is its one machine."""
+    return jobs.is_paused(connection, lab.machine_name if lab.db.file else "")
 
 
 def is_abandoned(lab: Lab, connection: Connection, job: Job) -> bool:
@@ -134,5 +156,8 @@ def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:
     if job.state == "queued" and all(job.model_hash in each.lacking for each in alive):
         names = ", ".join(dict.fromkeys(each.machine.name for each in alive))
         need = "a file with the hash of its weights, in a model folder" if job.source.is_local else "its key"
-        return f"It waits for {need}, which is not on {names}." + " Nor does it go where it has faulted." * job.anywhere
+        return (
+            f"It waits for {need}, which is not on {names}."
+            + " It avoids machines on which it has faulted." * job.anywhere
+        )
     return None

@@ -99,5 +99,21 @@ def schedule_record(connection: Connection, schedule: Schedule) -> ScheduleRecor
         **{name: getattr(schedule, name) for name in ("id", "mode", "cron", "timezone", "window", "models", "machine")},
         next_at=next((moment for _, moment in upcoming), None),
         firings=fired,
-        problem=why_it_needs_amending(editions.get(connection, schedule.edition_id)),
+        problem=why_it_needs_amending(editions.get(connection, schedule.edition_id)) or _why_idle(connection, schedule),
     )
+
+
+def _why_idle(connection: Connection, schedule: Schedule) -> str | None:
+    if schedule.mode == "dated" and not models.registered(connection, limit=1):
+        return "No model is registered, so it will queue nothing. Register one with `labbench model add`."
+    for other in schedules.listed(connection):
+        is_alike = all(getattr(other, name) == getattr(schedule, name) for name in ("edition_id", "mode", "machine"))
+        has_its_models = not other.models or (schedule.models and set(schedule.models) <= set(other.models))
+        # A date has one dated edition, at whatever hours two schedules fire.
+        at_same_times = (
+            other.cron.split()[2 * (schedule.mode == "dated") :]
+            == schedule.cron.split()[2 * (schedule.mode == "dated") :]
+        )
+        if other.id < schedule.id and is_alike and has_its_models and at_same_times:
+            return f"Schedule {other.id} does the same on the same days, so this one adds nothing. Remove one."
+    return None

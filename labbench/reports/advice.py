@@ -18,6 +18,7 @@ from labbench.reports.scores import FamilyVerdict, score_of
 from labbench.reports.statistics import cases_to_settle, wilson_interval
 
 Decision = Literal["delegate", "review", "keep_with_a_person"]
+TUNE = "tune"
 
 
 class Interval(BaseModel):
@@ -48,6 +49,10 @@ class Advice(BaseModel):
     lost: Lost | None = None
     next_diagnostic: str | None = None
     """For `labbench diagnose --set`."""
+    try_tuning: bool = False
+    """Whether `labbench tune` is the next thing to try."""
+    worst_error_rate: float | None = None
+    """From 0 to 1: the high end of the interval of the share of wrong cases."""
     score_without_repair: float | None = None
     rescues: int | None = None
     regressions: int | None = None
@@ -69,8 +74,10 @@ def advice_on(terms: Terms, verdict: FamilyVerdict, tally: Tally, lost: Lost, ne
         spans_threshold=spans,
         cases_to_settle=cases_to_settle(score / 100, threshold / 100) if spans else None,
         error_rate=error_rate(tally.outcomes.total() - tally.outcomes[Outcome.CORRECT], tally.outcomes.total()),
+        worst_error_rate=interval and 1 - interval.low / 100,
+        try_tuning=next_diagnostic == TUNE,
         lost=lost,
-        next_diagnostic=next_diagnostic,
+        next_diagnostic=None if next_diagnostic == TUNE else next_diagnostic,
         score_without_repair=float(100 * tally.unrepaired_points / tally.max_points),
         rescues=tally.rescues,
         regressions=tally.regressions,
@@ -125,7 +132,8 @@ def next_diagnostic(lost: Lost, run: Run, outline: Callable[[], Outline], *, has
         if cause == "content" and applied.reasoning == "off":
             return "reasoning=on"
         if cause != "context":
-            return "retries=2"
+            # Only where tests judge can daily work tell that an answer is wrong, and ask again.
+            return "retries=2" if outline().is_tested else TUNE
         if run.fit and run.fit.limited_by == "memory" and _can_shrink_cache(applied.launch):
             return "kv_cache_type=q8_0"
     return None

@@ -1,15 +1,26 @@
 """What an amendment changes, run by run."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
+from sqlalchemy import Connection
 
+from db import editions
+from db.cache import cached
 from db.runs import Run, Slot
 from editions import Edition, Listing, Plan
+from families import Case, Kind, kind_of
+from families.kinds.field_values import as_typed
 from judges import Outcome, Tally
+from labbench.base.text import Printable
 from labbench.reports.cases import case_name
 from labbench.reports.scores import FamilyVerdict, decide
+
+_LONGEST_KEY = 2000
 
 _Rows = Mapping[Slot, Mapping[str, Any]]
 
@@ -44,6 +55,21 @@ class RunChanges(BaseModel):
     """Those whose score or verdict moves, in an official run that stands."""
 
 
+class KeyChange(BaseModel):
+    id: str
+    field: Printable
+    """Empty for the whole answer."""
+    before: Printable
+    after: Printable
+
+
+class AmendmentHistory(BaseModel):
+    amendment: int
+    reason: Printable
+    created_at: datetime
+    changes: list[KeyChange]
+
+
 class Amendment(BaseModel):
     edition: str
     amendment: int
@@ -51,10 +77,52 @@ class Amendment(BaseModel):
     applied: bool
     """False for a preview."""
     key_hash: str
+    token: str
+    """Sent back as `previewed`, it makes sure that what is stored is what was previewed."""
     corrected_keys: list[str]
+    changes: list[KeyChange]
     judges: dict[str, str]
     """Each judge's old version, with its new one."""
     runs: list[RunChanges]
+
+
+def key_changes(old: Plan, new: Plan) -> list[KeyChange]:
+    found = []
+    for before, after in zip(old.families, new.families, strict=True):
+        kind = kind_of(after.terms.kind)
+        for was, now in zip((*before.cases, *before.practice), (*after.cases, *after.practice), strict=True):
+            if not now.has_key_of(was):
+                name, ours, theirs = (
+                    case_name(after.name, now.id, families=len(new.families)),
+                    _said(kind, was),
+                    _said(kind, now),
+                )
+                pairs = [
+                    (field, ours.get(field, ""), text) for field, text in theirs.items() if text != ours.get(field)
+                ]
+                pairs = pairs or [("", kind.expected(was)[:_LONGEST_KEY], kind.expected(now)[:_LONGEST_KEY])]
+                found += [KeyChange(id=name, field=field, before=a, after=b) for field, a, b in pairs]
+    return found
+
+
+def history_of(connection: Connection, edition: Edition) -> list[AmendmentHistory]:
+    def between(old: str, new: str) -> list[KeyChange]:
+        plans = (editions.content(connection, replace(edition, key_hash=each)) for each in (old, new))
+        return cached(connection, "figures", ("keys", edition.content_hash, old, new), lambda: key_changes(*plans))
+
+    return [
+        AmendmentHistory(**now._asdict(), changes=between(was.key_hash, now.key_hash))
+        for was, now in pairwise(editions.amendments(connection, edition))
+    ]
+
+
+def _said(kind: Kind, case: Case) -> dict[str, str]:
+    """By field: its value, and what else is accepted."""
+    values, others = kind.values(case), kind.alternatives(case)
+    return {
+        name: " or ".join([*([as_typed(values[name]) or "(none)"] if name in values else []), *others.get(name, ())])
+        for name in {**values, **others}
+    }
 
 
 def changes_in(run: Run, edition: Edition, plan: Plan, before: _Rows, after: _Rows, *, families: int) -> RunChanges:

@@ -11,12 +11,15 @@ from db import editions, runs
 from db.cache import cached
 from db.runs import Run, Slot
 from editions import Plan
-from families import kind_of, suggest
+from families import ABSENT, kind_of, suggest
+from families.kinds.field_values import as_typed
 from judges import Outcome
 from labbench.base.errors import NotFoundError
 from labbench.base.text import Printable, PrintableData
-from labbench.reports.transcript import Turn, turns_of
-from labbench.runs.attempts import Task, tasks_of
+from labbench.reports.breakdown import compared
+from labbench.reports.requests import bodies_of
+from labbench.reports.transcript import Part, Turn, parts_of, turns_of
+from labbench.runs.attempts import Task, answer_in, tasks_of
 from labbench.runs.variations import variation_of
 
 
@@ -53,6 +56,24 @@ class CaseDetail(CaseRecord):
     """After work with tools: the folder's `changes` by path, with null for a removal; or a repository's `patch`."""
 
 
+class FieldRecord(BaseModel):
+    field: Printable
+    """Empty for a plain answer."""
+    expected: Printable
+    """As a person would type it. Null is the empty text."""
+    given: Printable | None
+    """Null if the reply does not have it."""
+    correct: bool | None
+
+
+class WholeCase(CaseDetail):
+    requests: list[PrintableData]
+    """The bodies, exactly as they were sent."""
+    prompt: list[Part]
+    fields: list[FieldRecord]
+    tags: list[Printable]
+
+
 def find_run(connection: Connection, name: str) -> Run:
     if run := runs.named(connection, name):
         return run
@@ -81,16 +102,26 @@ class RunCases:
         verdicts = self._verdicts(tasks)
         return [self._record(task, verdicts.get(task.slot)) for task in tasks]
 
-    def details(self, written: str) -> list[CaseDetail]:
+    def details(self, written: str) -> list[WholeCase]:
         """One for each repetition. The family may be left out of the id where only one has such a case."""
         family, _, case_id = written.partition("/")
         bare = self._by_case_id.get(written, [])
         found = [task for task in self._by_case_id.get(case_id, ()) if task.terms.name == family]
         found = bare + found if self._families == 1 else found or bare
         if len({task.terms.name for task in found}) != 1:
-            hint = suggest(written, {self._written(task) for task in found or self.tasks})
+            hint = suggest(written, {self.name_of(task) for task in found or self.tasks})
             raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
-        return list(map(self.detail, found))
+        return list(map(self._whole, found))
+
+    def _whole(self, task: Task) -> WholeCase:
+        detail, replies = self.detail(task), runs.replies(self._connection, self._run, task.slot)
+        return WholeCase(
+            **dict(detail),
+            requests=bodies_of(self._connection, self._run, task, replies),
+            prompt=parts_of(task.case),
+            fields=_fields(task, replies[-1] if detail.outcome not in (None, Outcome.FAULT) else None, detail.outcome),
+            tags=list(task.case.tags),
+        )
 
     def detail(self, task: Task) -> CaseDetail:
         kind, verdict = kind_of(task.terms.kind), self._verdicts([task]).get(task.slot)
@@ -102,7 +133,7 @@ class RunCases:
             can_amend=kind.with_key is not None,
             earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
             detail=dict(verdict.detail or {}) if verdict else {},
-            turns=turns_of(task, replies),
+            turns=turns_of(task, replies, self._run.applied),
             final=replies[-1].final if replies else None,
         )
 
@@ -110,7 +141,7 @@ class RunCases:
         return runs.verdicts(self._connection, self._run, self._amendment, [task.slot for task in tasks])
 
     def _record(self, task: Task, verdict: Row[Any] | None) -> CaseRecord:
-        place: dict[str, Any] = {"id": self._written(task), "family": task.terms.name, "repetition": task.repetition}
+        place: dict[str, Any] = {"id": self.name_of(task), "family": task.terms.name, "repetition": task.repetition}
         if verdict:
             derived = {"fixes": verdict.fixes.split(), "near_miss": (verdict.detail or {}).get("near_miss")}
             return CaseRecord(**verdict._asdict() | place | derived)
@@ -118,8 +149,23 @@ class RunCases:
             return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
         return CaseRecord(**place, outcome=None, reason="no verdict yet")
 
-    def _written(self, task: Task) -> str:
+    def name_of(self, task: Task) -> str:
         return case_name(task.terms.name, task.case.id, families=self._families)
+
+
+def _fields(task: Task, reply: Row[Any] | None, outcome: Outcome | None) -> list[FieldRecord]:
+    if reply is None:
+        values = task.kind.values(task.case).items()
+        return [FieldRecord(field=name, expected=as_typed(value), given=None, correct=None) for name, value in values]
+    return [
+        FieldRecord(
+            field=each.field,
+            expected=as_typed(each.expected),
+            given=None if each.given is ABSENT else as_typed(each.given),
+            correct=each.is_right or outcome == Outcome.CORRECT,
+        )
+        for each in compared(task.terms, task.case, answer_in(reply), is_lost=outcome != Outcome.CORRECT)
+    ]
 
 
 def _asked(plan: Plan, run: Run) -> _Asked:

@@ -2,18 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, Row
 
 from db import editions, runs
 from db.runs import Run, Slot
+from db.tables import UNLIKE
 from editions import Edition
 from judges import Outcome
 from labbench.base.errors import BadInputError
 from labbench.reports.cases import case_name
+from labbench.reports.circumstances import asked_otherwise
 from labbench.reports.costs import energy_wh, ratio, spent_on
 from labbench.reports.scores import decide
 from labbench.reports.statistics import SIGNIFICANCE, mcnemar
@@ -63,6 +66,10 @@ class Comparison(Paired):
     """Families from which one of the two was omitted."""
     before: Side
     after: Side
+    cases_left_out: dict[str, list[str]] = {}
+    """By run, between two editions: its cases that the other lacks, or asks or judges otherwise."""
+    asked_otherwise: list[str] = []
+    """For one model: how labbench's asking differs between the two."""
 
 
 class Retried(BaseModel):
@@ -82,7 +89,7 @@ def require_official(run: Run) -> Run:
     return run
 
 
-def pair(before: Mapping[str, int], after: Mapping[str, int]) -> Paired:
+def pair(before: Mapping[str, float], after: Mapping[str, float]) -> Paired:
     """From how often each case was correct."""
     corrected = [name for name, right in before.items() if after[name] > right]
     broken = [name for name, right in before.items() if after[name] < right]
@@ -97,13 +104,110 @@ def compare(connection: Connection, first: Run, second: Run) -> Comparison:
     """What changes in going from the first to the second."""
     if require_official(first).id == require_official(second).id:
         raise BadInputError(f"That is {first.name} twice. Name two runs.")
-    _require_alike(*(editions.get(connection, run.edition_id) for run in (first, second)))
-    found = compare_passes(connection, first, second, None)
+    both = [editions.get(connection, run.edition_id) for run in (first, second)]
+    is_alike = len({(each.content_hash, each.key_hash) for each in both}) == 1
+    for kind in both[0].judge_versions.keys() & both[1].judge_versions.keys():
+        if both[0].judge_versions[kind] != both[1].judge_versions[kind]:
+            raise BadInputError(
+                f"{both[0].name} was judged by {both[0].judge_versions[kind]} and {both[1].name} by "
+                f"{both[1].judge_versions[kind]}. Bring the older up to date first, with `labbench edition amend`."
+            )
+    found = compare_passes(connection, first, second, None) if is_alike else _on_shared_cases(connection, first, second)
     if isinstance(found, str):
         raise BadInputError(f"{found} Finish it first: the same `run` resumes it.")
     if not found.families:
-        raise BadInputError(f"{first.name} and {second.name} have no family in which both were asked.")
+        shared = "family in which both were asked" if is_alike else "case in common, with the same prompt and answer"
+        raise BadInputError(f"{first.name} and {second.name} have no {shared}.")
+    found.asked_otherwise = asked_otherwise(first, second) if first.model_hash == second.model_hash else []
     return found
+
+
+def _on_shared_cases(connection: Connection, first: Run, second: Run) -> Comparison | str:
+    """Cases are matched by their prompt and answer key, since an id is often only a row's number."""
+    sides = [(run, editions.get(connection, run.edition_id)) for run in (first, second)]
+    ours, theirs = (_judged_cases(connection, *side) for side in sides)
+    if isinstance(ours, str) or isinstance(theirs, str):
+        return ours if isinstance(ours, str) else str(theirs)
+    shared: defaultdict[str, list[tuple[_JudgedCase, _JudgedCase]]] = defaultdict(list)
+    for key in (key for key in theirs if key in ours):
+        shared[theirs[key].slot.family].append((ours[key], theirs[key]))
+
+    def paired(pairs: Sequence[tuple[_JudgedCase, _JudgedCase]]) -> Paired:
+        return pair(*({new.name: each[side].share_correct for each in pairs for new in each[1:]} for side in (0, 1)))
+
+    def score(cases: Sequence[_JudgedCase]) -> float:
+        return float(100 * sum(each.points for each in cases) / (sum(each.max_points for each in cases) or 1))
+
+    every = [each for pairs in shared.values() for each in pairs]
+    before, after = (_side_on(connection, *side, [each[n].slot for each in every]) for n, side in enumerate(sides))
+    return Comparison(
+        **dict(paired(every)),
+        run=second.name,
+        against=first.name,
+        families=[
+            FamilyPair(
+                **dict(paired(pairs)),
+                family=name,
+                score_before=score([old for old, _ in pairs]),
+                score_after=score([new for _, new in pairs]),
+            )
+            for name, pairs in shared.items()
+        ],
+        left_out=[],
+        before=before,
+        after=after,
+        cases_left_out={
+            run.name: [case.name for key, case in own.items() if key not in other]
+            for run, own, other in ((first, ours, theirs), (second, theirs, ours))
+        },
+    )
+
+
+class _JudgedCase(NamedTuple):
+    slot: Slot
+    name: str
+    share_correct: float
+    points: Decimal
+    max_points: Decimal
+
+
+def _judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tuple[str, int], _JudgedCase] | str:
+    """By what is asked and expected, and by which copy of that it is."""
+    families, verdicts = (
+        editions.content(connection, edition).families,
+        runs.verdicts(connection, run, edition.amendment),
+    )
+    found, copies = {}, Counter[str]()
+    for family in (each for each in families if each.terms.suits(run.capabilities)):
+        for case in family.cases:
+            slots = [Slot(family.name, case.id, number) for number in range(family.terms.repetitions)]
+            if not verdicts.keys() >= set(slots):
+                return f"{run.name} is incomplete in {family.name}."
+            rows, task = [verdicts[slot] for slot in slots], case.task_hash()
+            copies[task] += 1
+            found[task, copies[task]] = _JudgedCase(
+                slots[0],
+                case_name(family.name, case.id, families=len(families)),
+                sum(row.outcome == Outcome.CORRECT for row in rows) / len(rows),
+                sum((row.points for row in rows), Decimal()),
+                sum((row.max_points for row in rows), Decimal()),
+            )
+    return found
+
+
+def _side_on(connection: Connection, run: Run, edition: Edition, slots: Sequence[Slot]) -> Side:
+    cases = {slot[:2] for slot in slots}
+    replies = [
+        reply
+        for family in {slot.family for slot in slots}
+        for reply in runs.reply_figures(connection, run, family)
+        if (reply.family, reply.case_id) in cases
+    ]
+    found = _spent(run, edition, replies)
+    is_timed = not any(UNLIKE in reply.flags.split() for reply in replies)
+    return (
+        found if is_timed else found.model_copy(update=dict.fromkeys(("wall_seconds", "energy_wh", "peak_memory_mib")))
+    )
 
 
 def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -> dict[str, int]:
@@ -113,17 +217,6 @@ def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -
         if slot.family == family:
             found[name(slot.case_id)] += row.outcome == Outcome.CORRECT
     return found
-
-
-def _require_alike(first: Edition, second: Edition) -> None:
-    if (first.base or first.name) != (second.base or second.name):
-        raise BadInputError(
-            f"One run is of the edition {first.name} and the other of {second.name}. Results are comparable only "
-            "inside one edition and its dated repeats."
-        )
-    for field in ("content_hash", "key_hash", "judge_versions"):
-        if getattr(first, field) != getattr(second, field):
-            raise BadInputError(f"{first.name} and {second.name} differ in their {field}, so their runs are not alike.")
 
 
 def compare_passes(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:
@@ -169,7 +262,11 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
 
 def _side(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> Side:
     by_family = runs.totals_of(connection, run, edition.amendment)
-    measured = [by_family[each].measures for each in families]
+    return _spent(run, edition, [by_family[each].measures for each in families])
+
+
+def _spent(run: Run, edition: Edition, measured: Sequence[Any]) -> Side:
+    """On these families, or these replies."""
     spent = spent_on(measured)
     return Side(
         run=run.name,

@@ -13,7 +13,7 @@ from families import Family
 from judges import Outcome
 from labbench.reports.cases import case_name
 
-Only = Literal["all", "not_correct", "disagree"]
+Only = Literal["all", "not_correct", "disagree", "all_fail", "near_miss"]
 
 _ROWS_AT_ONCE = 128
 
@@ -37,6 +37,12 @@ def case_grid(
     for each in families:
         asked = [run for run in standing if each.terms.suits(run.capabilities)]
         count = len(each.cases) * each.terms.repetitions
+        near = {
+            slot
+            for run in (asked if only == "near_miss" and family in (None, each.name) else ())
+            for slot, row in runs.verdicts(connection, run, edition.amendment).items()
+            if "near_miss" in (row.detail or {})
+        }
         wanted = range(max(0, after - before), count if asked and family in (None, each.name) else 0)
         for start in range(0, len(wanted), _ROWS_AT_ONCE):
             places = wanted[start : start + _ROWS_AT_ONCE]
@@ -48,7 +54,7 @@ def case_grid(
                     or (Outcome.FAULT if slot in faults[run.id] else None)
                     for run in asked
                 }
-                if _passes(set(outcomes.values()), only):
+                if slot in near or _passes(set(outcomes.values()), only):
                     name = case_name(each.name, slot.case_id, families=len(families))
                     yield (
                         before + place + 1,
@@ -68,4 +74,4 @@ def _passes(outcomes: set[str | None], only: Only) -> bool:
         return bool(outcomes - {None, Outcome.CORRECT})
     # A fault says nothing about the model, so it is no disagreement.
     rights = {outcome == Outcome.CORRECT for outcome in outcomes - {None, Outcome.FAULT}}
-    return only == "all" or len(rights) == 2
+    return {"all": True, "disagree": len(rights) == 2, "all_fail": rights == {False}}.get(only, False)

@@ -1,5 +1,6 @@
 """What reports need to know of a family's cases. Kept by the edition's hashes, since finding it loads them all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,9 +9,14 @@ from sqlalchemy import Connection
 from db import editions
 from db.cache import cached
 from editions import Edition
-from families import Family, kind_of
+from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions
 from families.kinds import variants
+from families.sources import bundled_declaration
+from labbench.engines.token_counts import fewest_tokens
 from labbench.reports.stages import maxima_of
+from labbench.reports.statistics import wilson_interval
+
+_ENOUGH_CASES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +31,12 @@ class Outline:
     checks_nothing: bool
     """Whether any text at all would reach the threshold."""
     doubts: list[str]
+    """All that `family check` warns of."""
+    is_tested: bool
+    """Whether its answers are programs that tests judge."""
+    has_leak: bool
+    is_bundled: bool
+    is_generated: bool
 
 
 def outline_of(connection: Connection, edition: Edition, family: str) -> Outline:
@@ -32,6 +44,26 @@ def outline_of(connection: Connection, edition: Edition, family: str) -> Outline
         return {each.name: _outline(each) for each in editions.content(connection, edition).families}
 
     return cached(connection, "figures", ("outlines", edition.content_hash, edition.key_hash), outlines)[family]
+
+
+def warnings_about(family: Family, count_tokens: Callable[[str], int] = fewest_tokens) -> list[str]:
+    terms, kind, warnings = family.terms, kind_of(family.terms.kind), doubts_about(family)
+    for case in family.cases:
+        text, budget = "".join(each.text for each in kind.reference(case)[:1]), variants.budget_of(terms, case)
+        if len(text) > budget and (tokens := count_tokens(text)) > budget:
+            warnings.append(
+                f"The expected answer of {case.id} takes about {tokens:,} tokens, which is more than a reply may "
+                "have. Raise max_output_tokens."
+            )
+            break
+    if len(family.cases) < _ENOUGH_CASES and not (terms.depths or terms.length_tokens):
+        low, high = wilson_interval(float(terms.threshold) / 100, len(family.cases))
+        warnings.append(
+            f"Too few cases to settle a close result: with {len(family.cases)}, a model that scores "
+            f"{terms.threshold:g} could truly be anywhere from {100 * low:.0f} to {100 * high:.0f}. "
+            f"Aim for {_ENOUGH_CASES}."
+        )
+    return warnings
 
 
 def _outline(family: Family) -> Outline:
@@ -44,11 +76,17 @@ def _outline(family: Family) -> Outline:
         if each.parts
     )
     worth = sum(case.weight * (kind.parts(case) if terms.score != "cases" else 1) for case in family.cases)
+    bundled = bundled_declaration(terms.name)[1] if terms.name in bundled_families() else {}
+    bundled = bundled if bundled.get("description") == terms.description else {}
     return Outline(
         {name: most * terms.repetitions for name, most in maxima_of(family).items()},
         any(map(variants.has_schema, family.cases)),
         max(variants.budget_of(terms, case) for case in family.cases),
         list(dict.fromkeys(name for each in unjudged for name in each.fields)),
         100 * free >= terms.threshold * worth,
-        kind.doubts(family),
+        warnings_about(family),
+        bool(terms.stages),
+        bool(leaked_by_instructions(family.cases)),
+        bool(bundled),
+        "generator" in bundled,
     )

@@ -74,6 +74,8 @@ class FamilyRecord(BaseModel):
     kind: str
     description: str
     cases: int
+    practice_cases: int
+    """Beside those."""
     threshold: float
     delegate_at: float
     score: str
@@ -138,7 +140,7 @@ def edition_record(connection: Connection, edition: Edition) -> EditionRecord:
         outdated_judges=outdated_judges(edition),
         dated_from=edition.base,
         families=[
-            FamilyRecord(cases=listing.cases, **listing.terms.model_dump())
+            FamilyRecord(cases=listing.cases, practice_cases=listing.practice_cases, **listing.terms.model_dump())
             for listing in editions.listings(connection, edition)
         ],
     )

@@ -1,5 +1,6 @@
 """An edition's official results: one row for each run and family."""
 
+import datetime
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
@@ -13,12 +14,14 @@ from db.totals import Totals
 from editions import Edition, Listing
 from families import Terms, kind_of
 from judges import Outcome
+from labbench.base.settings import Workload
 from labbench.lab import Tariff
 from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
 from labbench.reports.breakdown import Breakdown, breakdown_of
 from labbench.reports.caveats import Caveats, caveats_of
-from labbench.reports.costs import Costs, costs_of, energy_wh, ratio
+from labbench.reports.costs import Costs, costs_of, energy_wh, money_for, ratio
 from labbench.reports.machines import Smallest, smallest_machines
+from labbench.reports.monthly import Item, Monthly, monthly_of
 from labbench.reports.outlines import outline_of
 from labbench.reports.scores import FamilyVerdict, decide
 from labbench.reports.speeds import Series, series_of
@@ -44,6 +47,10 @@ class _Figures(BaseModel):
     weights_hash: str
     machine: str | None
     family: str
+    description: str = ""
+    scored_by: Literal["cases", "fields", "points", "mean"] = "cases"
+    date: datetime.date | None = None
+    """On which the run began, in UTC."""
     verdict: FamilyVerdict
     score: float | None
     threshold: float
@@ -53,6 +60,9 @@ class _Figures(BaseModel):
     outcomes: dict[str, int]
     not_asked: int
     repaired: int
+    reused: int = 0
+    """The cases whose replies came from an earlier edition."""
+    practice_cases: int = 0
     context_tokens: int | None
     limited_by: Literal["model", "memory", "cap"] | None
     filled_tokens: int | None
@@ -76,6 +86,7 @@ class _Figures(BaseModel):
     """In how many replies."""
     flags: list[str]
     tool_use: ToolUse | None
+    monthly: Monthly | None = None
 
 
 class Result(Series, StageResults, Breakdown, Caveats, Costs, Advice, _Figures):
@@ -97,6 +108,7 @@ class Report(BaseModel):
     smallest_machines: list[Smallest]
     electricity_price: float | None
     currency: str | None
+    workload: Workload = Workload()
 
 
 def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Sequence[int] | None = None) -> Report:
@@ -133,10 +145,16 @@ def results_of(connection: Connection, official: Sequence[Run], edition: Edition
         found: dict[str, Any] = _figures(run, listing, family) | {"weights_hash": weights[run.model_hash]}
         if found["score"] is not None:
             found |= _advice(connection, run, edition, terms, family, found["verdict"])
-            found |= caveats_of(outline_of(connection, edition, terms.name))
+            found |= caveats_of(connection, run, edition, terms, reused=family.measures.reused)
             found |= breakdown_of(connection, run, edition, terms.name)
-            found |= {"advice": None} if found["no_advice_because"] else {}
+            found |= _tempered(found)
             found |= costs_of(family.measures, family.tally.outcomes[Outcome.CORRECT], prices[run.model_hash], tariff)
+        if found.get("advice"):
+            item, is_local = (
+                _item(family, prices[run.model_hash], tariff),
+                bool(run.machine and not prices[run.model_hash]),
+            )
+            found["monthly"] = monthly_of(tariff.workload, found["advice"], found["gate"], item, is_local=is_local)
         if found["score"] is not None and terms.toolchain:
             maxima = outline_of(connection, edition, terms.name).maxima if terms.score == "points" else {}
             details = runs.details(connection, run, edition.amendment, terms.name)
@@ -147,6 +165,25 @@ def results_of(connection: Connection, official: Sequence[Run], edition: Edition
         return Result(**found, **dict(series_of(terms, run, replies)))
 
     return [result(run, listing) for run in official for listing in listings]
+
+
+def _tempered(found: dict[str, Any]) -> dict[str, Any]:
+    """What the score alone would advise gives way to what the cases show."""
+    if because := found["no_advice_because"]:
+        return {"advice": None, "gate": None, "no_gate_because": because, "without_weak": None}
+    if found["verdict"] == "invalid":
+        return {"gate": None, "no_gate_because": "a case is invalid", "without_weak": None}
+    return {"advice": "review"} if found["advice"] == "delegate" and any(each.weak for each in found["slices"]) else {}
+
+
+def _item(family: Totals, prices: dict[str, float], tariff: Tariff) -> Item:
+    cases, money = family.tally.outcomes.total(), money_for(family.measures, prices, tariff)
+    seconds = family.measures.wall_seconds
+    return Item(
+        wrong=1 - family.tally.outcomes[Outcome.CORRECT] / cases,
+        seconds=seconds and seconds / cases,
+        money=money and money / cases,
+    )
 
 
 def _advice(
@@ -171,6 +208,11 @@ def _figures(run: Run, listing: Listing, family: Totals) -> dict[str, Any]:
         "model_hash": run.model_hash,
         "machine": run.machine.label if run.machine else None,
         "family": terms.name,
+        "description": terms.description,
+        "scored_by": terms.score,
+        "date": run.created_at.date(),
+        "reused": measured.reused,
+        "practice_cases": listing.practice_cases,
         "verdict": verdict,
         "score": score,
         "threshold": float(terms.threshold),

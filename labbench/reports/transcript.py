@@ -1,13 +1,17 @@
 """One case turn by turn: what was asked, what was said, and what the tools answered."""
 
+import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
-from families import text_of
+from db.facts import Applied
+from families import Case, Request, text_of, variants
 from labbench.base.text import Printable, PrintableData
+from labbench.engines.dialects import messages_for
 from labbench.runs.attempts import Attempt, Task, attempts_in, requests_of
 
 
@@ -23,6 +27,23 @@ class Message(BaseModel):
     content: Annotated[Printable, BeforeValidator(lambda content: text_of(content, image="[image]"))]
 
 
+class Part(BaseModel):
+    """Of a prompt: a text, or an image as a data URL."""
+
+    text: Printable | None = None
+    image: str | None = None
+
+
+def parts_of(case: Case) -> list[Part]:
+    prompt = variants.prompt_of(case)
+    return [
+        Part(text=part)
+        if isinstance(part, str)
+        else Part(image=f"data:{part['media_type']};base64,{base64.b64encode(case.images[part['image']]()).decode()}")
+        for part in ([prompt] if isinstance(prompt, str) else prompt)
+    ]
+
+
 class Turn(BaseModel):
     attempt: int = 0
     messages: list[Message]
@@ -33,6 +54,7 @@ class Turn(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     wall_seconds: float | None = None
+    confidence: float | None = None
     calls: list[Call] = []
     tool_seconds: float | None = None
     interrupted: bool = False
@@ -41,7 +63,7 @@ class Turn(BaseModel):
     """For an outside agent, whose whole output is the content: how it started and ended, and what it reported."""
 
 
-def turns_of(task: Task, replies: Sequence[Any]) -> list[Turn]:
+def turns_of(task: Task, replies: Sequence[Any], applied: Applied) -> list[Turn]:
     """The last has no content if it is still to be asked."""
     attempts, turns = attempts_in(task, replies) or [Attempt()], []
     for attempt in attempts:
@@ -50,10 +72,15 @@ def turns_of(task: Task, replies: Sequence[Any]) -> list[Turn]:
         for number, (request, row) in enumerate(zip_longest(requests_of(task, attempt), rows)):
             said = {} if row is None else row._asdict() | {"calls": _calls(row), "agent": row.reported.get("agent")}
             if said or not (was_given_up or (number and task.kind.open_workspace)):
-                messages = [] if number and task.kind.open_workspace else request.messages
-                shown = messages[1:] if said.get("agent") else messages  # it has a system message of its own
+                shown = [] if number and task.kind.open_workspace else _as_told(task.as_sent(request), applied)
+                shown = shown[-1:] if said.get("agent") else shown  # it has a system message of its own
                 turns.append(Turn(**said | {"attempt": attempt.number, "messages": shown, "interrupted": was_given_up}))
     return turns
+
+
+def _as_told(request: Request, applied: Applied) -> list[Any]:
+    texts = [{**message, "content": text_of(message["content"], image="[image]")} for message in request.messages]
+    return messages_for(replace(request, messages=texts), applied.model_copy(update={"own_api": False}))
 
 
 def _calls(reply: Any) -> list[Call]:

@@ -1,15 +1,17 @@
 """Drift: the same content on different dates, with what changed in between."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, runs
+from db import editions, jobs, runs, schedules
 from db.runs import Run
 from editions import Edition
-from labbench.engines.templates import TODAY
+from labbench.base.text import Printable, before_quotations
 from labbench.lab import Tariff
+from labbench.reports.circumstances import changes_between
 from labbench.reports.results import Result, results_of
 
 
@@ -18,9 +20,18 @@ class Point(BaseModel):
     edition: str
     result: Result
     replies_changed: int | None
-    """Since the point before. None for the first."""
-    changes: list[str]
-    """What differs, from the point before, in how the run was made."""
+    """Since the last complete night. None for the first, and for a night that is incomplete itself."""
+    against: str | None
+    """That night's run."""
+    changes: list[Printable]
+    """What differs, from that night, in how the run was made."""
+    drift: bool
+    """Whether replies changed although nothing did on labbench's side."""
+
+
+class Missed(BaseModel):
+    date: date
+    why: Printable
 
 
 class Series(BaseModel):
@@ -30,52 +41,62 @@ class Series(BaseModel):
     machine: str | None
     family: str
     points: list[Point]
+    missed: list[Missed] = []
+    """The nights since its first that gave no score."""
 
 
 def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) -> list[Series]:
     series: dict[tuple[object, ...], Series] = {}
-    previous: dict[tuple[object, ...], Run] = {}
-    for edition in editions.dated_from(connection, base)[-last:]:
+    complete: dict[tuple[object, ...], Run] = {}
+    dated = editions.dated_from(connection, base)[-last:]
+    for edition in dated:
         assert edition.date
         for run in runs.listed(connection, "official", edition_id=edition.id):
-            if run.void_reason is not None:
-                continue
-            subject = (run.model_hash, run.machine)
-            earlier, previous[subject] = previous.get(subject), run
-            differing = runs.replies_that_differ(connection, run, earlier) if earlier else None
-            for result in results_of(connection, [run], edition, tariff):
+            for result in results_of(connection, [run], edition, tariff) if run.void_reason is None else ():
+                subject = (run.model_hash, run.machine, result.family)
+                earlier = complete.get(subject) if result.verdict != "incomplete" else None
+                if result.verdict != "incomplete":
+                    complete[subject] = run
                 empty = Series(
                     edition=base.name, model=result.model, machine=result.machine, family=result.family, points=[]
                 )
-                series.setdefault((*subject, result.family), empty).points.append(
-                    Point(
-                        date=edition.date,
-                        edition=edition.name,
-                        result=result,
-                        replies_changed=None if differing is None else differing[result.family],
-                        changes=_changes(earlier, run) if earlier else [],
-                    )
-                )
+                series.setdefault(subject, empty).points.append(_point(connection, edition, result, run, earlier))
+    nights = schedules.dated_firings(connection, base.id) | {each.date: "" for each in dated if each.date}
+    for (model_hash, *_), each in series.items():
+        each.missed = _missed(connection, each, str(model_hash), nights, dated)
     return list(series.values())
 
 
-def _changes(earlier: Run, run: Run) -> list[str]:
-    def circumstances(of: Run) -> dict[str, object]:
-        return {
-            "engine build": of.engine_build,
-            "processor": of.computer,
-            "driver": of.hardware and of.hardware.driver,
-            "system": of.hardware and of.hardware.system,
-            "labbench": of.labbench_version,
-            "context": of.context_tokens,
-            "reasoning budget": of.applied.reasoning_budget,
-        }
-
-    before, after = circumstances(earlier), circumstances(run)
-    changes = [f"{name}: {before[name]} → {after[name]}" for name in after if before[name] != after[name]]
-    return changes + ["the date that the chat template prints"] * (_printed_date(earlier) != _printed_date(run))
+def _point(connection: Connection, edition: Edition, result: Result, run: Run, earlier: Run | None) -> Point:
+    assert edition.date
+    changed = len(runs.replies_that_differ(connection, run, earlier).get(result.family, ())) if earlier else None
+    theirs, ours = changes_between(connection, earlier, run) if earlier else ([], [])
+    return Point(
+        date=edition.date,
+        edition=edition.name,
+        result=result,
+        replies_changed=changed,
+        against=earlier and earlier.name,
+        changes=[*theirs, *ours],
+        drift=bool(changed) and not ours,
+    )
 
 
-def _printed_date(run: Run) -> str | None:
-    day = run.applied.template_date
-    return run.created_at.date().isoformat() if day == TODAY else day
+def _missed(
+    connection: Connection, series: Series, model_hash: str, nights: dict[date, str], dated: Sequence[Edition]
+) -> list[Missed]:
+    scored = {point.date for point in series.points if point.result.verdict != "incomplete"}
+    by_date, found = {each.date: each for each in dated}, []
+    for day in sorted(day for day in nights if day >= series.points[0].date and day not in scored):
+        own = (
+            [job for job in jobs.of_edition(connection, by_date[day].id) if job.model_hash == model_hash]
+            if day in by_date
+            else []
+        )
+        job = next((each for each in own if each.kind == "official"), None)
+        if job is None:
+            found.append(Missed(date=day, why=nights[day] or "The model was not queued."))
+        elif job.state not in jobs.ACTIVE:
+            why = "Its run is void." if job.state == "done" else f"Its job is {job.state}."
+            found.append(Missed(date=day, why=f"{why} {before_quotations(job.message) if job.message else ''}".strip()))
+    return found

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from db.runs import Run
-from hardware import Device, DeviceLock, calibrate
-from labbench.base.errors import FaultError
+from hardware import Device, DeviceLock, calibrate, open_device
+from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress, in_background
 from labbench.base.settings import Settings
 from labbench.downloads.engine_builds import SERVER, every_installed_server, install_server, own_program
@@ -58,6 +58,24 @@ def prepare_launch(
     progress.budget_mib = calibration.budget_mib
     model = _with_pinned_date(model, precedent, lab.settings)
     return Launcher(model, lambda each: programs.get(each, progress), calibration, lock, lab.settings, progress)
+
+
+def command_of(lab: Lab, run: Run, settings: LocalSettings, progress: Progress) -> tuple[list[str], str]:
+    """What started the run's engine, without its port. With the build that is here now, which may be another."""
+    assert run.machine
+    assert run.context_tokens
+    if settings.engine != "llama-server":
+        raise BadInputError(
+            f"{run.name} ran on {settings.engine}, which labbench serves itself. Measure it on llama-server."
+        )
+    settings = settings.model_copy(
+        update={"cpu_expert_layers": run.applied.launch and run.applied.launch.cpu_expert_layers}
+    )
+    model = _with_pinned_date(fetch_model(lab, run.model_name, settings, progress), run, lab.settings)
+    if run.applied.reasoning_budget and not run.applied.reasoning_budget_message:
+        model = replace(model, budget_message=None)
+    program = _Programs(lab.settings, open_device(run.machine.device), run).get(settings, progress)
+    return program.command(model, run.context_tokens), program.build
 
 
 class _Programs:

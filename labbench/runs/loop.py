@@ -37,6 +37,10 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         earlier = jobs.standing_run(connection, job)
         setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, variation.like(connection))
     require_same_judges(edition)
+    if (shown := model.settings.get("examples")) and not shown.keys() & {
+        f.name.partition(":")[0] for f in plan.families
+    }:
+        progress.warn(f"The examples of {model.name} are for {', '.join(shown)}, so none is shown in {edition.name}.")
     store = RunStore(lab.db, earlier, edition, plan, progress) if earlier else None
     faults: list[Exception] = []
     if store is None or (store.to_ask() and not variation.is_settled(lab, store.run)):

@@ -1,8 +1,12 @@
 """What an amendment changes, in words."""
 
-from labbench.reports.amendments import Amendment, CaseChange, Standing
-from labbench.views.document import Document, Section, fact, notes, table
+from collections.abc import Sequence
+
+from labbench.reports.amendments import Amendment, CaseChange, KeyChange, Standing
+from labbench.views.document import Document, Section, Table, fact, notes, table
 from labbench.views.phrases import score_text, words
+
+_MOST_CHANGES = 50
 
 
 def amendment_document(found: Amendment) -> Document:
@@ -23,10 +27,21 @@ def amendment_document(found: Amendment) -> Document:
             fact("Corrected answer keys", *found.corrected_keys),
             *(fact("Judge", f"{old} becomes {new}") for old, new in found.judges.items()),
         ],
-        tables=[table(name, ["Run", "Model", name, "Before", "After"], rows[name]) for name in rows if rows[name]],
+        tables=[
+            *([key_table(found.changes)] if found.changes else []),
+            *(table(name, ["Run", "Model", name, "Before", "After"], rows[name]) for name in rows if rows[name]),
+        ],
         notes=notes(f"Verdicts that change: {changed:,} of {judged:,}{elsewhere}. No model is asked."),
     )
     return Document(f"Amendment {found.amendment} of {found.edition}", [section])
+
+
+def key_table(changes: Sequence[KeyChange]) -> Table:
+    rows = [
+        [each.id, each.field or "the answer", each.before[:200], each.after[:200]] for each in changes[:_MOST_CHANGES]
+    ]
+    more = [[f"and {len(changes) - _MOST_CHANGES:,} more", "", "", ""]] * (len(changes) > _MOST_CHANGES)
+    return table("Keys", ["Case", "Field", "Expected before", "Expected after"], rows + more)
 
 
 def _change(case: CaseChange) -> tuple[str, str]:

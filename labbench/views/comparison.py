@@ -70,16 +70,24 @@ def comparison_section(found: Comparison, *, names_cases: bool = True) -> Sectio
         ]
         for each in found.families
     ]
-    columns = figures(found.against, found.run, "Cases", "Corrected", "Broken", "p")
+    names = [
+        f"{side.model} ({side.run})" if found.before.model == found.after.model else side.model
+        for side in (found.before, found.after)
+    ]
+    left_out = {run: cases for run, cases in found.cases_left_out.items() if cases}
+    columns = figures(*names, "Cases", "Corrected", "Broken", "p")
     changed = {"Corrected": found.corrected, "Broken": found.broken} if names_cases else {}
     remarks, retried = (found.remarks, found.retried) if isinstance(found, Diagnosis) else ([], None)
     editions_ = f"{found.before.edition} and {found.after.edition}"
     return Section(
         "comparison",
-        f"From {found.against} to {found.run}",
-        finding=f"{found.run} against {found.against}: {paired_text(found)}.",
+        f"From {names[0]} to {names[1]}",
+        finding=f"{names[1]} against {names[0]}: {paired_text(found)}.",
         intro="The test is two-sided, and a repeated case counts once.",
-        facts=[fact(label, *(case_link(found.run, name) for name in names)) for label, names in changed.items()],
+        facts=[
+            *(fact(label, *(case_link(found.run, name) for name in cases)) for label, cases in changed.items()),
+            *(fact(f"Left out of {run}", *(case_link(run, name) for name in cases)) for run, cases in left_out.items()),
+        ],
         tables=[
             table("By family", ["Family", *columns, "Conclusion"], rows),
             _spent(found),
@@ -87,8 +95,10 @@ def comparison_section(found: Comparison, *, names_cases: bool = True) -> Sectio
         ],
         notes=notes(
             f"Left out, since one run was omitted: {', '.join(found.left_out)}" * bool(found.left_out),
-            f"These are two editions, {editions_}, with the same cases, answers and judges."
+            f"These are two editions, {editions_}. The scores are of the {found.cases:,} cases that have the same "
+            "prompt and answer in both. Their instructions and budgets may differ."
             * (found.before.edition != found.after.edition),
+            *(f"Between the two, labbench changed how it asks: {each}." for each in found.asked_otherwise),
             *remarks,
         ),
     )

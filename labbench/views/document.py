@@ -11,7 +11,7 @@ Tone = Literal["good", "warn", "bad", "plain"]
 class Link:
     """To a page of the dashboard."""
 
-    page: Literal["run", "case", "cases"]
+    page: Literal["run", "case", "cases", "results", "tune"]
     params: dict[str, str]
 
 
@@ -69,6 +69,8 @@ class Section:
     id: str
     heading: str
     finding: str = ""
+    answers: Sequence[Fact] = ()
+    """Each is a subject with a paragraph."""
     intro: str = ""
     """How to read it. The terminal leaves this out, as it does the charts and the terms."""
     terms: Sequence[Fact] = ()

@@ -6,6 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from labbench.reports.advice import Interval
+from labbench.reports.results import Result
+from labbench.reports.slices import Slice
 from labbench.reports.stages import CategoryPoints, StageResults
 from labbench.views.document import Text, Tone
 
@@ -61,6 +63,33 @@ def interval_text(interval: Interval | None) -> str:
 def amount_text(amount: float | None) -> str:
     """Three significant figures, since a cost per task can be a millionth or a hundred."""
     return figure(amount, max(0, 2 - math.floor(math.log10(amount))) if amount else 0)
+
+
+def money_text(amount: float | None, currency: str | None = None) -> str:
+    shown = figure(amount) if amount is not None and amount >= 100 else amount_text(amount)
+    return f"{shown} {currency}" if currency and amount is not None else shown
+
+
+def percent(share: float, *, up: bool = False) -> str:
+    """Rounded down, or with `up` the other way, so that it never promises too much."""
+    scale = 10 if share < 0.1 else 1
+    return f"{(math.ceil(100 * scale * share - 1e-9) if up else math.floor(100 * scale * share + 1e-9)) / scale:g}%"
+
+
+def error_text(result: Result) -> str:
+    """In what the family is scored by, or two rates would seem to contradict their advice."""
+    if result.scored_by == "cases" or result.score is None:
+        return result.error_rate or ""
+    unit = "fields wrong" if result.scored_by == "fields" else "points lost"
+    return f"{percent(1 - result.score / 100, up=True)} of the {unit}"
+
+
+def slice_name(part: Slice) -> str:
+    if not part.name:
+        return f"one {part.by}"
+    if part.by == "label":
+        return f"{part.field} = {part.name}" if part.field else part.name
+    return f"the {part.by} {part.name}"
 
 
 def points_text(points: CategoryPoints) -> str:

@@ -4,9 +4,10 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db.runs import Run
+from labbench.reports.capacity import CapacityReport
 from labbench.reports.probes import ProbedFigures, probed_families
 from labbench.runs.variations import Probe, Question, variation_of
-from labbench.views.document import Cell, Section, case_link, fact, figures, notes, table
+from labbench.views.document import Cell, Section, case_link, fact, figures, notes, run_link, table
 from labbench.views.phrases import amount_text, counts, figure
 
 
@@ -71,6 +72,28 @@ def probe_section(found: ProbeReport) -> Section:
         notes=notes(
             found.wordings_used_as and f"The wordings were used as {found.wordings_used_as}.",
             *(f"{family.family}: {family.finding}" for family in found.families),
+        ),
+    )
+
+
+def capacity_section(found: CapacityReport) -> Section:
+    rows: list[list[Cell]] = [
+        [
+            run_link(each.run, figure(each.users)),
+            *map(amount_text, (each.median_seconds, each.p95_seconds, each.items_per_hour)),
+            *map(figure, (each.context_tokens, each.answers_changed, each.verdicts_changed, each.out_of_context)),
+        ]
+        for each in found.levels
+    ]
+    columns = figures("Median, s", "95th percentile, s", "Items an hour", "Context each")
+    columns += figures("Answers changed", "Between right and wrong", "Did not fit")
+    return Section(
+        "capacity",
+        f"How many people {found.model} serves",
+        tables=[table("Capacity", ["Users at once", *columns], rows)],
+        notes=notes(
+            f"Each row sends the same {found.cases:,} cases. A user sends the next as soon as the last is answered. "
+            f"Changes are from {found.against}, which asked one at a time."
         ),
     )
 

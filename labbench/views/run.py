@@ -11,11 +11,13 @@ from db.runs import Run
 from db.tables import RunKind
 from labbench.base.text import Printable
 from labbench.lab import Tariff
+from labbench.reports.capacity import CapacityReport, capacity_report
 from labbench.reports.results import Result, results_of
 from labbench.runs.variations import variation_of
 from labbench.views.comparison import Diagnosis, comparison_section, diagnosis, paired_text
 from labbench.views.document import Section
-from labbench.views.probe import ProbeReport, probe_report, probe_section
+from labbench.views.phrases import amount_text
+from labbench.views.probe import ProbeReport, capacity_section, probe_report, probe_section
 
 
 class Note(BaseModel):
@@ -50,6 +52,9 @@ class RunRecord(BaseModel):
     """Only an official run has any, since it alone decides whether a criterion is met."""
     diagnosis: Diagnosis | None
     probe: ProbeReport | None
+    capacity: CapacityReport | None
+    answered_as: Printable | None
+    """The name that an endpoint gave its model."""
     summary: list[str]
     """What a complete diagnostic or probe found, in a sentence or a few."""
 
@@ -69,15 +74,25 @@ def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
         "results": results_of(connection, [run], edition, tariff) if run.kind == "official" else [],
         "diagnosis": diagnosis(connection, run) if run.kind == "diagnostic" else None,
         "probe": probe_report(connection, run) if run.kind == "probe" else None,
+        "capacity": capacity_report(connection, run),
+        "answered_as": runs.answered_as(connection, run) if run.engine == "endpoint" else None,
     }
     record = RunRecord.model_validate({name: getattr(run, name, None) for name in RunRecord.model_fields} | derived)
     if record.diagnosis:
         record.summary = [f"{paired_text(record.diagnosis)}.", *record.diagnosis.remarks]
     elif record.probe:
         record.summary = [f"{each.family}: {each.finding}" for each in record.probe.families]
+    elif record.capacity:
+        record.summary = [
+            f"{amount_text(each.items_per_hour)} items an hour; median wait {amount_text(each.median_seconds)} s."
+            for each in record.capacity.levels
+            if each.run == run.name
+        ]
     return record
 
 
 def findings(run: RunRecord) -> list[Section]:
     """Of a complete diagnostic or probe."""
+    if run.capacity and run.capacity.levels:
+        return [capacity_section(run.capacity)]
     return [comparison_section(run.diagnosis)] if run.diagnosis else [probe_section(run.probe)] if run.probe else []

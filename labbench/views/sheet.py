@@ -1,10 +1,13 @@
-"""The delegation sheet: what to do with each family, why, and what that costs. All its words are here."""
+"""The delegation sheet: what to do with each family, why, and what that costs. `answer.py` words its opening."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from labbench.reports.results import Report, Result
+from labbench.runs.flags import FLAGS
+from labbench.views.answer import answer_section
 from labbench.views.document import (
     Action,
     Cell,
@@ -21,12 +24,15 @@ from labbench.views.document import (
     run_link,
     table,
 )
+from labbench.views.evidence import CHART, gates_section, monthly_section, slices_section
 from labbench.views.phrases import (
     amount_text,
     count,
     counts,
+    error_text,
     figure,
     interval_text,
+    percent,
     score_text,
     stage_lines,
     state,
@@ -35,11 +41,11 @@ from labbench.views.phrases import (
 from labbench.views.resources import hardware_section, resource_notes, speed_tables
 
 _ACROSS = 5  # as many models as fit side by side on A4
-_CHART = Column(Text(""), "chart")
 _ADVICE = {
-    "delegate": "Let the model work alone. It cleared the higher bar set for that, on enough cases to rely on it.",
-    "review": "Let the model draft, and have a person check. It meets the criterion, but errs too often or is not "
-    "proven enough to work alone.",
+    "delegate": "Let the model work alone. It cleared the higher bar set for that, and even the worst error rate that "
+    "its cases leave open meets the criterion.",
+    "review": "Let the model draft, and have a person check. It meets the criterion, but errs too often, has a weak "
+    "slice, or is not proven enough to work alone.",
     "keep_with_a_person": "Do not hand this over. The model does not meet the criterion.",
 }
 _UNSCORED = {"omitted": ("not tested", "lacks a capability"), "incomplete": ("no advice yet", "run is incomplete")}
@@ -54,7 +60,8 @@ _GUIDE = {
     "Families and cases": "A family is one kind of task, and its cases are examples with known answers. A program "
     "judged each answer. The results hold for work that is like these cases.",
     "The advice": "A model meets the criterion when its score reaches the threshold. For “delegate”, the score must "
-    "also reach the higher bar, and the whole interval must reach the threshold. Both were fixed before any model ran.",
+    "also reach the higher bar, and the whole interval must reach the threshold. No slice may be weak. "
+    "Both bars were frozen with the edition.",
     "The interval": "The range in which the model's true rate of success plausibly lies (Wilson, 95%). Fewer cases "
     "make it wider. A family with partial credit, weights or repetitions has none, so “review” is its best advice.",
     "No ranking": "Models stand in the order in which they ran, and those with the same weights stand together, so "
@@ -67,17 +74,57 @@ _GUIDE = {
 GUIDE = Section("reading", "How to read this", terms=[fact(*each) for each in _GUIDE.items()])
 
 
-def sheet(report: Report) -> Document:
-    title = f"Edition {report.edition}" + (f", amendment {report.amendment}" if report.amendment else "")
-    laid_out = _Sheet(report)
-    sections = (
-        [laid_out.decisions(), laid_out.scores()] if report.results else [Section("scores", "", "No results yet.")]
-    )
-    sections += [laid_out.losses(), laid_out.costs()] if laid_out.scored else []
-    sections += [laid_out.resources()] if report.results else []
+def sheet(report: Report, *, is_of_one_run: bool = False) -> Document:
+    laid_out, labels = _Sheet(report), model_labels(report.results)
+    sections: list[Section | None] = [Section("scores", "", "No results yet.")]
+    if report.results:
+        sections = [answer_section(report, labels), laid_out.decisions(), laid_out.scores()]
+        sections += [slices_section(report, labels, is_whole=is_of_one_run), gates_section(report, labels)]
+        sections += [monthly_section(report, labels)]
+        sections += [laid_out.losses(), laid_out.costs()] if laid_out.scored else []
+        sections += [laid_out.resources(), hardware_section(report)]
     voided = [run_link(each.run, f"{each.run} ({each.model}) is void. {each.reason}") for each in report.voided]
-    sections += filter(None, [hardware_section(report), Section("void", "Void runs", notes=voided) if voided else None])
-    return Document(title, sections)
+    sections += [Section("void", "Void runs", notes=voided)] if voided else []
+    title = f"Edition {report.edition}" + (f", amendment {report.amendment}" if report.amendment else "")
+    return Document(title, list(filter(None, sections)))
+
+
+def summary(report: Report) -> Document:
+    """What `run` prints: the answer, and one table."""
+    labels = model_labels(report.results)
+    rows: list[list[Cell]] = [
+        [
+            *(labels[each.run], each.family, each.run, state(each.verdict), _score(each), interval_text(each.interval)),
+            words(each.advice or "-"),
+            counts(each.outcomes | {"not asked": each.not_asked}) if each.verdict != "omitted" else "",
+            *(figure(each.context_tokens), figure(each.generation_tokens_per_second, 1)),
+        ]
+        for each in report.results
+    ]
+    columns: list[Column | str] = [
+        "Model",
+        "Family",
+        "Run",
+        "Verdict",
+        *figures("Score", "95% interval"),
+        "Advice",
+        "Outcomes",
+    ]
+    flagged = dict.fromkeys((each.run, flag) for each in report.results for flag in each.flags)
+    said = [Text(f"{run}: {FLAGS[flag]}", tone="warn") for run, flag in flagged]
+    said += [
+        Text(f"{labels[e.run]}, {e.family}: {count(e.near_misses, 'near miss', 'near misses')}.")
+        for e in report.results
+        if e.near_misses
+    ]
+    more = f"The evidence: labbench report {report.edition}. The cases: labbench show {report.results[0].run}"
+    scores = Section(
+        "scores",
+        "",
+        tables=[table("Scores", [*columns, *figures("Context", "Write tok/s")], rows)],
+        notes=notes(*said, more),
+    )
+    return Document(sheet(report).title, [replace(answer_section(report, labels), heading=""), scores])
 
 
 def model_labels(results: Iterable[Result]) -> dict[str, str]:
@@ -134,7 +181,6 @@ class _Sheet:
             tables=tables,
             notes=notes(
                 "† Too few cases to be sure of the advice: other cases could give the opposite verdict." * is_unsure,
-                *dict.fromkeys(f"{each.family}: {said}" for each in results for said in each.caveats),
             ),
         )
 
@@ -144,13 +190,13 @@ class _Sheet:
             near = [count(result.near_misses, "near miss", "near misses")] if result.near_misses else []
             return [
                 state(result.verdict),
-                "-" if result.score is None else f"{score_text(result.score)} / {result.threshold:g}",
+                Text(_score(result), link=_lost_cases(result)),
                 "lacks a needed capability" if result.verdict == "omitted" else Text(outcomes, near),
                 Text("", tone=state(result.advice or "").tone, marks=_score_marks(result)),
                 interval_text(result.interval),
             ]
 
-        columns: list[Column | str] = ["Verdict", *figures("Score"), "Outcomes", _CHART, *figures("95% interval")]
+        columns: list[Column | str] = ["Verdict", *figures("Score"), "Outcomes", CHART, *figures("95% interval")]
         return Section(
             "scores",
             "Scores against the threshold",
@@ -172,6 +218,7 @@ class _Sheet:
 
     def losses(self) -> Section:
         first = min((each for each in self.scored if each.next_diagnostic), key=lambda e: e.score or 0, default=None)
+        may_tune = any(each.try_tuning for each in self.scored)
 
         def cells(result: Result) -> list[Cell]:
             repair = [
@@ -182,10 +229,15 @@ class _Sheet:
                 Text("", marks=_loss_marks(result)),
                 counts(dict(result.lost or ())) or "nothing",
                 Text(score_text(result.score_without_repair), list(filter(None, repair))),
-                *([_next_step(result)] if first else []),
+                *([_next_step(result)] if first or may_tune else []),
             ]
 
-        columns: list[Column | str] = [_CHART, "Lost to", *figures("Score without repair"), *["Try next"] * bool(first)]
+        columns: list[Column | str] = [
+            CHART,
+            "Lost to",
+            *figures("Score without repair"),
+            *["Try next"] * bool(first or may_tune),
+        ]
         change = f"{first.run} --family {first.family} --set {first.next_diagnostic}" if first else ""
         return Section(
             "losses",
@@ -194,8 +246,13 @@ class _Sheet:
             "setting. “Rescued” cases were right only after repair.",
             legend=[Text(meaning, marks=[Mark("band", cause, 0, 100)]) for cause, meaning in _CAUSES.items()],
             tables=[self._table("Losses", columns, self.scored, cells)],
-            notes=notes(change and f"To try one: labbench diagnose {change}"),
+            notes=notes(change and f"To try one: labbench diagnose {change}", self._how_to_tune() * may_tune),
         )
+
+    def _how_to_tune(self) -> str:
+        has_practice = any(each.practice_cases for each in self.scored)
+        cases = f"--edition {self._report.edition}" if has_practice else "--family PATH --practice 0.3"
+        return f"To find better settings: labbench tune MODEL {cases} --out best.toml"
 
     def costs(self) -> Section:
         price, currency = self._report.electricity_price, self._report.currency
@@ -205,7 +262,7 @@ class _Sheet:
             cost = result.cost_per_correct
             return [
                 *map(amount_text, (result.seconds_per_correct, result.wh_per_correct)),
-                Text(amount_text(cost), [result.cost_basis] if result.cost_basis else []),
+                Text(amount_text(cost), [f"paid for {result.cost_basis}"] if result.cost_basis else []),
                 amount_text(cost and 1000 * cost),
             ]
 
@@ -269,6 +326,15 @@ def _across_pages(runs: Sequence[Result]) -> list[list[Result]]:
     return tables
 
 
+def _score(result: Result) -> str:
+    return "-" if result.score is None else f"{score_text(result.score)} / {result.threshold:g}"
+
+
+def _lost_cases(result: Result) -> Link | None:
+    has_lost = result.score is not None and result.outcomes["correct"] < result.cases * result.repetitions
+    return Link("case", {"run": result.run, "family": result.family, "only": "wrong"}) if has_lost else None
+
+
 def _size(result: Result) -> str:
     return count(result.cases, "case") + f", repeated {result.repetitions} times" * (result.repetitions > 1)
 
@@ -284,7 +350,13 @@ def _decision(result: Result) -> Text:
         if result.verdict == "invalid"
         else "some work earned nothing" * bool(result.zero_cases)
     )
-    return state(result.advice, *filter(None, [f"{result.error_rate}{' †' * bool(result.spans_threshold)}", cause]))
+    worst = result.worst_error_rate if result.advice != "keep_with_a_person" else None
+    said = [
+        f"{error_text(result)}{' †' * bool(result.spans_threshold)}",
+        f"could be {percent(worst, up=True)}" if worst else "",
+        count(weak, "weak slice") if (weak := sum(each.weak for each in result.slices)) else "",
+    ]
+    return state(result.advice, *filter(None, [*said, cause]))
 
 
 def _doubts(result: Result) -> list[str]:
@@ -302,7 +374,7 @@ def _doubts(result: Result) -> list[str]:
 
 def _next_step(result: Result) -> Text:
     if (change := result.next_diagnostic) is None:
-        return Text("-")
+        return Text("tune", link=Link("tune", {"run": result.run})) if result.try_tuning else Text("-")
     label = f"Queue the diagnostic {change} for {result.family} of {result.run}"
     return Text(
         change, action=Action(label, "/diagnostics", {"run": result.run, "set": change, "families": [result.family]})

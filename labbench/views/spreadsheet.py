@@ -5,10 +5,12 @@ import io
 import re
 
 from labbench.reports.advice import Interval, Lost
+from labbench.reports.gates import Gate
+from labbench.reports.monthly import Monthly
 from labbench.reports.results import Report, ToolUse
 from labbench.reports.speeds import Series
 from labbench.reports.stages import StageResults
-from labbench.views.phrases import stage_lines
+from labbench.views.phrases import slice_name, stage_lines
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -25,7 +27,7 @@ def as_csv(report: Report) -> str:
         "lost",
         "tool_use",
         "caveats",
-        "unjudged_fields",
+        *("unjudged_fields", "plain_caveats", "reused_from", "slices", "without_weak", "gate", "curve", "monthly"),
         *StageResults.model_fields,
         *Series.model_fields,
     }
@@ -37,6 +39,9 @@ def as_csv(report: Report) -> str:
         | {f"lost_to_{cause}": result.lost and getattr(result.lost, cause) for cause in Lost.model_fields}
         | {name: result.tool_use and getattr(result.tool_use, name) for name in ToolUse.model_fields}
         | {"caveats": " ".join(result.caveats), "unjudged_fields": " ".join(result.unjudged_fields)}
+        | {"weak_slices": "; ".join(slice_name(each) for each in result.slices if each.weak)}
+        | {f"gate_{name}": result.gate and getattr(result.gate, name) for name in Gate.model_fields}
+        | {f"monthly_{name}": result.monthly and getattr(result.monthly, name) for name in Monthly.model_fields}
         | {"currency": report.currency, "amendment": report.amendment}
         for result in report.results
     ]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import rich.table
 import rich.text
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
 
 from labbench.base.text import spelled_out
 from labbench.views.document import Fact, Section, Table, Text
@@ -53,12 +54,14 @@ def text_table(table: Table) -> rich.table.Table:
 
 
 def _blocks(section: Section) -> Iterator[RenderableType]:
-    if not (section.finding or section.facts or section.tables or section.notes):
+    if not (section.finding or section.answers or section.facts or section.tables or section.notes):
         return
     if section.heading:
         yield rich.text.Text(spelled_out(section.heading), "bold")
     if lines := [*filter(None, [section.finding]), *map(fact_line, section.facts)]:
         yield _styled(Text("\n".join(lines)))
+    for each in section.answers:
+        yield Group(_styled(each.label), Padding(_styled(each.values[0]), (0, 0, 0, 2), expand=False))
     yield from map(text_table, section.tables)
     if section.notes:
         yield rich.text.Text("\n").join(map(_styled, section.notes))

@@ -37,8 +37,8 @@ def ask(bench, endpoint, progress):
         queue = list(responses)
         endpoint.script = lambda _: queue.pop(0) if len(queue) > 1 else queue[0]
         model = EndpointSettings(base_url=endpoint.url, served_name="m", **settings)
-        with connect(model, load_settings(), progress) as (chat, _):
-            return chat.ask(Request([{"role": "user", "content": prompt}], max_output_tokens))
+        with connect(model, load_settings(), progress) as found:
+            return found.chat.ask(Request([{"role": "user", "content": prompt}], max_output_tokens))
 
     return ask
 
@@ -193,8 +193,8 @@ def test_a_stop_request_ends_a_wait_for_the_first_byte(bench, endpoint):
     progress = Progress()
     endpoint.script = lambda _: (progress.stop("enough"), endpoint.closing.wait(), "late")[-1]
     model = EndpointSettings(base_url=endpoint.url, served_name="m")
-    with connect(model, load_settings(), progress) as (chat, _), pytest.raises(StoppedError):
-        chat.ask(Request([{"role": "user", "content": "Hello"}], 8))
+    with connect(model, load_settings(), progress) as found, pytest.raises(StoppedError):
+        found.chat.ask(Request([{"role": "user", "content": "Hello"}], 8))
 
 
 def test_an_endless_reply_is_cut_at_the_stated_limit(ask):

@@ -13,7 +13,7 @@ from db.tables import RunKind
 from editions import Edition
 from labbench.base.errors import BadInputError
 from labbench.lab import Tariff
-from labbench.reports.results import report
+from labbench.reports.results import Result, report
 from labbench.runs.variations import Capacity, variation_of
 from labbench.sharing.provenance import provenance
 from labbench.sharing.publication import public
@@ -72,15 +72,19 @@ def gather(
                 public.Result(**result.model_dump() | listed[result.run].model_dump(include={"model", "machine"}))
                 for result in results
             ],
-            unnamed=[
-                Unnamed(run=each.run, family=each.family, unjudged_fields=len(each.unjudged_fields)) for each in results
-            ],
+            unnamed=list(map(_unnamed, results)),
         ),
         diagnostics=[_diagnostic(each, listed[each.against]) for each in followed.diagnostics],
         probes=[public.Probe(**each.model_dump()) for each in followed.probes],
         set_aside=_set_aside(connection, edition, followed),
         provenance=None if no_metadata else provenance(official),
     )
+
+
+def _unnamed(result: Result) -> Unnamed:
+    weak = [each.model_dump() for each in result.slices if each.weak]
+    counted = {"unjudged_fields": len(result.unjudged_fields), "weak_slices": weak, "caveats": result.plain_caveats}
+    return Unnamed.model_validate({"run": result.run, "family": result.family, **counted})
 
 
 def _salted(key_hash: str, salt: str) -> str:

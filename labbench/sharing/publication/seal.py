@@ -4,26 +4,20 @@ The hashes show that nothing changed by accident. Anyone can seal a folder anew,
 key that the reader already trusts, shows who wrote it. What the document says is no concern of this module.
 """
 
-import fcntl
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.errors import NotFoundError
 from labbench.base.hashes import canonical, sha256
+from labbench.sharing.new_folder import check_free, write_whole
 from labbench.sharing.publication import signatures
 
 DOCUMENT = "result.json"
 SIGNATURE = "result.json.sig"
-
-_SCRATCH = ".sealing-"
 
 
 class Seal(BaseModel, strict=True):
@@ -55,13 +49,13 @@ def seal(
     """Write the folder `out`, whole or not at all. `may_ask` lets the terminal be asked for the key's passphrase."""
     if taken := document.keys() & Seal.model_fields.keys() or {name for name in files if not _may_name_a_file(name)}:
         raise ValueError(f"A sealed folder cannot take {sorted(taken)}")
-    _check_free(out)
+    check_free(out)
     body = {**document, "files": {name: sha256(content) for name, content in files.items()}, "signed": key is not None}
     body["artifact_sha256"] = sha256(canonical(body))
     written = {**files, DOCUMENT: canonical(body) + b"\n"}
     if key:
         written[SIGNATURE] = signatures.sign(written[DOCUMENT], key, may_ask=may_ask)
-    _write_whole(written, out)
+    write_whole(written, out)
     return Seal.model_validate(body)
 
 
@@ -140,44 +134,3 @@ def _entries(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 def _may_name_a_file(name: str) -> bool:
     return name not in (DOCUMENT, SIGNATURE) and not {"", ".", ".."} & set(name.split("/"))
-
-
-def _check_free(out: Path) -> None:
-    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
-        raise ConflictError(f"{out} already exists, and nothing is ever overwritten. Name a new or empty folder.")
-    if out.exists() and (out.samefile(Path.cwd()) or out.is_mount()):
-        raise BadInputError(f"{out} is in use, so it cannot be replaced in one step. Name a new folder inside it.")
-    if not (above := next(parent for parent in out.absolute().parents if parent.exists())).is_dir():
-        raise BadInputError(f"{above} is a file, so it cannot hold {out}. Name another folder.")
-
-
-def _write_whole(files: Mapping[str, bytes], out: Path) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with _scratch_in(out.parent) as scratch:
-        # One level down, since a temporary folder is private and a web server must be able to read this one.
-        draft = Path(scratch, "draft")
-        for name, content in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            with (draft / name).open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        try:
-            draft.rename(out)  # which takes the place of an empty folder, and of nothing else
-        except OSError:
-            _check_free(out)
-            raise
-
-
-@contextmanager
-def _scratch_in(folder: Path) -> Iterator[str]:
-    """Publications into one folder take turns, so a scratch folder that is found there is a killed one's."""
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        for left in folder.glob(f"{_SCRATCH}*"):
-            shutil.rmtree(left, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch:
-            yield scratch
-    finally:
-        os.close(lock)

@@ -11,14 +11,13 @@ from labbench.base.hashes import sha256
 from labbench.lab import Lab
 from labbench.reports.results import Report, Result
 from labbench.sharing.publication.document import gather
-from labbench.sharing.publication.public import Publication
+from labbench.sharing.publication.public import Family, Publication
 from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired, Probe, Spent
 from labbench.sharing.publication.public.official import Unnamed
 from labbench.sharing.publication.seal import Seal, seal
 from labbench.views.comparison import Diagnosis, comparison_section
 from labbench.views.document import Section
 from labbench.views.files import templates
-from labbench.views.phrases import count
 from labbench.views.probe import ProbeReport, probe_section
 from labbench.views.sheet import GUIDE, sheet
 
@@ -49,17 +48,23 @@ def _index(public: Publication, *, signed: bool) -> str:
 # The views take the lab's own records, so these put public figures back into that form, with blanks for the rest.
 def _as_report(public: Publication) -> Report:
     weights = {run.run: str(run.weights) for run in public.official.runs}
+    families = {each.name: each for each in public.families}
     results = [
-        Result(**each.model_dump() | _withheld(of), weights_hash=weights[each.run], model_hash="", reasoning_asked="")
+        Result(
+            **each.model_dump() | _withheld(of, families[each.family]),
+            weights_hash=weights[each.run],
+            model_hash="",
+            reasoning_asked="",
+        )
         for each, of in zip(public.official.results, public.official.unnamed, strict=True)
     ]
     said = public.model_dump(include={"edition", "edition_hash", "amendment", "electricity_price", "currency"})
     return Report(**said, results=results, voided=[], smallest_machines=[])
 
 
-def _withheld(result: Unnamed) -> dict[str, Any]:
-    said = [f"Not judged, so that any text passes: {count(result.unjudged_fields, 'field')}."]
-    return {"caveats": said * bool(result.unjudged_fields)}
+def _withheld(result: Unnamed, family: Family) -> dict[str, Any]:
+    slices = [each.model_dump() | {"name": "", "weak": True} for each in result.weak_slices]
+    return {"caveats": result.caveats, "slices": slices, "description": family.description, "scored_by": family.score}
 
 
 def _unnamed(paired: Paired) -> dict[str, Any]:

@@ -75,6 +75,27 @@ class ToolUse(BaseModel):
     restarted_cases: int
 
 
+class Gate(BaseModel):
+    cutoff: float
+    automatic_share: float
+    error_bound: float
+    cases: int
+    wrong: int
+
+
+class CurvePoint(BaseModel):
+    share: float
+    cases: int
+    wrong: int
+    cutoff: float
+
+
+class Rest(BaseModel):
+    cases: int
+    correct: int
+    may_delegate: bool
+
+
 class Result(BaseModel):
     run: str
     model: str
@@ -93,9 +114,15 @@ class Result(BaseModel):
     spans_threshold: bool | None
     cases_to_settle: int | None
     error_rate: str | None
+    worst_error_rate: float | None
+    without_weak: Rest | None
+    gate: Gate | None
+    no_gate_because: str | None
+    curve: list[CurvePoint] | None
 
     outcomes: dict[str, int]
     not_asked: int
+    reused: int
     lost: Lost | None
     repaired: int
     score_without_repair: float | None
@@ -136,12 +163,21 @@ class Result(BaseModel):
     tool_use: ToolUse | None
 
 
+class Slice(BaseModel):
+    by: Literal["field", "label", "tag"]
+    cases: int
+    correct: int
+    through_gate: int | None
+
+
 class Unnamed(BaseModel):
     """What a result says of fields, labels and tags, without their names."""
 
     run: str
     family: str
     unjudged_fields: int
+    weak_slices: list[Slice]
+    caveats: list[str]
 
 
 class Official(BaseModel):

@@ -1,0 +1,67 @@
+"""The process of one task. It reads one line of JSON, and writes its progress and its result as more."""
+
+import json
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from labbench.api.problems import status_of
+from labbench.base.errors import StoppedError, explain
+from labbench.base.progress import Progress
+from labbench.experiments.upload_work import WORK, choices
+from labbench.lab import Lab
+
+_TELL_SECONDS = 0.3
+_STOP_SECONDS = 2
+_OPTION = re.compile(r"(?<![\w-])--([a-z][a-z-]+)")
+_CELL = re.compile(r"\b(cell [A-Z]+\d+|line \d+|row \d+|item \d+)")
+
+
+def main() -> None:
+    asked, remarks = json.loads(sys.stdin.readline()), list[str]()
+    progress, lab, lock = Progress(on_warning=remarks.append, on_remark=remarks.append), Lab(), threading.Lock()
+    # The caller knows their files by their own names.
+    own_folder = re.compile(re.escape(json.dumps(str(lab.settings.home))[1:-1]) + r"/uploads/\w+/files/?")
+
+    def tell(**said: Any) -> None:
+        with lock:
+            print(own_folder.sub("", json.dumps(to_jsonable_python(said))), flush=True)
+
+    def tell_progress() -> None:
+        while not threading.Event().wait(_TELL_SECONDS):
+            phase = progress.phase
+            tell(progress={"phase": phase.name, "detail": phase.detail, "done": phase.done, "total": phase.total})
+
+    def end_with_the_daemon() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        progress.stop("The daemon has stopped.")
+        threading.Event().wait(_STOP_SECONDS)
+        os._exit(1)
+
+    for chore in (tell_progress, end_with_the_daemon):
+        threading.Thread(target=chore, daemon=True).start()
+    try:
+        tell(result=WORK[asked["work"]](lab, progress, **asked["with"]), remarks=remarks)
+    except StoppedError:
+        pass
+    except Exception as error:
+        if (explained := explain(error)) is None:
+            raise
+        problem: dict[str, Any] = {"status": status_of(error), "detail": explained[0]}
+        problem |= {
+            key: m[1] for key, each in (("option", _OPTION), ("cell", _CELL)) if (m := each.search(explained[0]))
+        }
+        if asked["work"] == "check":
+            with suppress(Exception):  # the first error is the one to tell
+                problem |= dict(choices(lab, progress, **asked["with"]))
+        tell(problem=problem)
+    lock.acquire()  # no thread may be writing while the interpreter ends
+
+
+if __name__ == "__main__":
+    main()

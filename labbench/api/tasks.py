@@ -1,0 +1,96 @@
+"""Work on uploads, each piece in a process of its own: a hostile or huge file must not take the daemon with it."""
+
+import json
+import secrets
+import subprocess
+import sys
+import threading
+from contextlib import nullcontext
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Request, Response
+from pydantic import BaseModel
+
+from labbench.api.problems import problem
+from labbench.base.errors import NotFoundError
+
+router = APIRouter(tags=["families"])
+
+_AT_ONCE = 2
+_KEPT = 50
+_PATIENCE_SECONDS = 15
+
+
+class TaskRecord(BaseModel):
+    task: str
+    work: str
+    state: Literal["running", "done", "failed"] = "running"
+    progress: dict[str, Any] = {"phase": "waiting", "detail": "for other uploads", "done": 0, "total": None}
+    result: Any = None
+    """What the request would have answered, had it not taken so long."""
+    remarks: list[str] = []
+    problem: dict[str, Any] | None = None
+
+
+class Tasks:
+    def __init__(self) -> None:
+        self.records: dict[str, TaskRecord] = {}
+        self._turns = threading.Semaphore(_AT_ONCE)
+
+    def answer(
+        self, request: Request, status: int, work: str, *, is_patient: bool = False, **arguments: Any
+    ) -> Response:
+        """The result with that status, or 202 and the task if it takes long, or if the caller prefers not to wait."""
+        record = TaskRecord(task=secrets.token_hex(8), work=work)
+        for name in [name for name, each in self.records.copy().items() if each.state != "running"][:-_KEPT]:
+            self.records.pop(name, None)
+        self.records[record.task] = record
+        thread = threading.Thread(target=self._work, args=(record, arguments), name=work, daemon=True)
+        thread.start()
+        prefers_not = "respond-async" in request.headers.get("prefer", "")
+        thread.join(0 if prefers_not else None if is_patient else _PATIENCE_SECONDS)
+        if record.state == "running":
+            where = {"Location": f"/api/v1/tasks/{record.task}"}
+            return Response(json.dumps(record.model_dump()), 202, where, "application/json")
+        if record.problem:
+            return problem(**record.problem)
+        return Response(json.dumps(record.result), status, media_type="application/json")
+
+    def _work(self, record: TaskRecord, arguments: dict[str, Any]) -> None:
+        command = [sys.executable, "-P", "-m", "labbench.api.task_process"]
+        ended: dict[str, Any] = {
+            "problem": {"status": 422, "detail": "The upload could not be read. The daemon's log says more."}
+        }
+        # A try waits for the device, perhaps all night, and must not keep a turn from the others.
+        with nullcontext() if record.work == "try_out" else self._turns:
+            record.progress = record.progress | {"phase": "starting", "detail": ""}
+            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+                assert process.stdout
+                print(json.dumps({"work": record.work, "with": arguments}), file=process.stdin, flush=True)
+                for said in map(json.loads, process.stdout):
+                    if "progress" not in said:
+                        ended = said
+                        break
+                    record.progress = said["progress"]
+                record.result, record.remarks, record.problem = (
+                    ended.get("result"),
+                    ended.get("remarks", []),
+                    ended.get("problem"),
+                )
+                record.state = "failed" if record.problem else "done"
+
+
+async def _tasks(request: Request) -> Tasks:
+    tasks: Tasks = request.app.state.tasks
+    return tasks
+
+
+TheTasks = Annotated[Tasks, Depends(_tasks)]
+
+
+@router.get("/tasks/{task}")
+def get_task(tasks: TheTasks, task: str) -> TaskRecord:
+    """Work that was answered with 202. It is forgotten when the daemon stops."""
+    if task not in tasks.records:
+        raise NotFoundError(f"There is no task {task[:40]!r}. The daemon may have been restarted: repeat the request.")
+    return tasks.records[task]

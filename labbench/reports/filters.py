@@ -1,0 +1,66 @@
+"""Choose among a run's cases: the wrong ones, those of a slice, or those that changed since another run."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import editions, runs
+from db.runs import Run, Slot
+from labbench.base.errors import BadInputError
+from labbench.reports.breakdown import seen_in, slicer_of
+from labbench.reports.cases import RunCases, find_run
+from labbench.reports.grid import case_grid
+from labbench.reports.slices import By, SliceKey
+from labbench.runs.attempts import Task
+
+
+class CaseFilter(BaseModel):
+    family: str | None = None
+    only: Literal["all", "wrong", "near_miss", "not_correct", "disagree", "all_fail"] = "all"
+    """The last three are as in the edition's grid, over all its runs."""
+    by: By | None = None
+    name: str = ""
+    field: str = ""
+    since: str | None = None
+    """A run. Only the cases whose reply differs from its."""
+
+
+def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: CaseFilter) -> list[Task]:
+    edition = editions.get(connection, run.edition_id)
+    tasks = [task for task in cases.tasks if wanted.family in (None, task.terms.name)]
+    if wanted.since:
+        differing = runs.replies_that_differ(connection, run, find_run(connection, wanted.since))
+        changed = {(family, case_id) for family, ids in differing.items() for case_id in ids}
+        tasks = [task for task in tasks if task.slot[:2] in changed]
+    if wanted.by:
+        if run.kind != "official":
+            raise BadInputError("Only an official run has slices.")
+        key = SliceKey(wanted.by, wanted.name, wanted.field if wanted.by == "label" else None)
+        inside = {
+            Slot(family.name, seen.case.id, seen.repetition)
+            for family in editions.content(connection, edition).families
+            if wanted.family in (None, family.name)
+            for seen in seen_in(connection, run, edition, family)
+            for place, is_right in slicer_of(connection, edition, family.name).places(seen)
+            if place == key and not (is_right and wanted.only == "wrong")
+        }
+        tasks = [task for task in tasks if task.slot in inside]
+    if wanted.only in ("wrong", "near_miss"):
+        lost = {
+            slot: row
+            for slot, row in runs.verdicts(connection, run, edition.amendment).items()
+            if row.outcome != "correct"
+        }
+        return [
+            t
+            for t in tasks
+            if t.slot in lost and (wanted.only == "wrong" or "near_miss" in (lost[t.slot].detail or {}))
+        ]
+    if wanted.only in ("not_correct", "disagree", "all_fail"):
+        rows = {
+            (row.id, row.repetition)
+            for _, row in case_grid(connection, edition, family=wanted.family, only=wanted.only)
+        }
+        return [task for task in tasks if (cases.name_of(task), task.repetition) in rows]
+    return tasks

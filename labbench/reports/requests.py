@@ -1,0 +1,55 @@
+"""The bodies of a stored run's requests."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from db import models
+from db.facts import Source
+from db.runs import Run
+from families import Request
+from labbench.engines.dialects import Dialect, messages_for
+from labbench.models.settings import Asking
+from labbench.runs.attempts import Task, attempts_in, requests_of
+
+
+def dialect_of(connection: Connection, run: Run) -> Dialect:
+    stated, applied = models.with_hash(connection, run.model_hash, run.model_name, Source()).settings, run.applied
+    return Dialect(
+        applied.server,
+        stated.get("served_name", run.model_name),
+        Asking(**{name: value for name, value in stated.items() if name in Asking.model_fields}),
+        applied.reasoning_budget,
+        applied.reasoning_budget_message,
+        applied.template_date,
+        run.context_tokens if applied.own_api else None,
+        tuple(applied.dropped),
+    )
+
+
+def bodies_of(connection: Connection, run: Run, task: Task, replies: list[Row[Any]]) -> list[dict[str, Any]]:
+    """One for each stored reply. An outside agent's are its own, and are not kept."""
+    bodies = []
+    for attempt in attempts_in(task, replies):
+        rows = [reply for reply in replies if reply.attempt == attempt.number and "agent" not in reply.reported]
+        for request, row in zip(map(task.as_sent, requests_of(task, attempt)), rows, strict=False):
+            bodies.append(
+                _filled(row.sent, request, run)
+                if row.sent
+                else _rebuilt(connection, run, request, task.draw(attempt), row)
+            )
+    return bodies
+
+
+def _filled(sent: dict[str, Any], request: Request, run: Run) -> dict[str, Any]:
+    return (
+        sent | {"messages": messages_for(request, run.applied)} | ({"tools": request.tools} if "tools" in sent else {})
+    )
+
+
+def _rebuilt(connection: Connection, run: Run, request: Request, draw: int, row: Row[Any]) -> dict[str, Any]:
+    """For a reply that was stored without its request, and so before labbench asked for confidence."""
+    return dialect_of(connection, run).body(
+        replace(request, wants_confidence=False), repetition=draw, cached=row.turn > 0
+    )

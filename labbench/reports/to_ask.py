@@ -1,0 +1,47 @@
+"""How many of an edition's cases each model that has run before would be asked, and how many it would take over."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import editions, runs
+from db.runs import Run
+from editions import Edition
+from labbench.reports.requests import dialect_of
+from labbench.runs.attempts import tasks_of
+from labbench.runs.reuse import EarlierReplies, request_hash
+
+
+class ToAsk(BaseModel):
+    """If its engine and machine are still those of that run."""
+
+    model: str
+    run: str
+    """Its latest on a family of the same name. The API takes this as a model."""
+    cases: int
+    to_ask: int
+
+
+def to_ask(connection: Connection, edition: Edition) -> list[ToAsk]:
+    names = {each.terms.name for each in editions.listings(connection, edition)}
+    related = {
+        each.id
+        for each in editions.listed(connection)
+        if not each.base and names & {listing.terms.name for listing in editions.listings(connection, each)}
+    }
+    standing = [run for run in runs.listed(connection, "official") if run.edition_id in related and not run.void_reason]
+    done = {(run.model_hash, run.machine_id) for run in standing if run.edition_id == edition.id}
+    latest = {(run.model_hash, run.machine_id): run for run in standing}
+    return [_of(connection, edition, run) for subject, run in latest.items() if subject not in done]
+
+
+def _of(connection: Connection, edition: Edition, run: Run) -> ToAsk:
+    earlier = EarlierReplies(connection, replace(run, id=0, edition_id=edition.id))
+    dialect, tasks = (
+        dialect_of(connection, run),
+        list(tasks_of(editions.content(connection, edition), run.capabilities)),
+    )
+    hashes = (request_hash(dialect, task.as_sent(next(task.converse())), task.repetition) for task in tasks)
+    new = sum(earlier.find(connection, each, "", None) is None for each in hashes)
+    return ToAsk(model=run.model_name, run=run.name, cases=len(tasks), to_ask=new)

@@ -1,0 +1,1 @@
+"""A folder with which to deploy exactly what a run measured."""

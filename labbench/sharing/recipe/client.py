@@ -1,0 +1,72 @@
+#!/usr/bin/env python3
+"""Ask the model one item, as the measured run did, and print its answer with whether it needs a person.
+
+python3 client.py "the item's text" [--url http://127.0.0.1:8080]
+"""
+
+import argparse
+import json
+import os
+import re
+import runpy
+import sys
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+
+
+def post(url: str, body: dict[str, Any], recipe: dict[str, Any]) -> Iterator[Any]:
+    """Each JSON object of the response."""
+    key = {"Authorization": f"Bearer {os.environ[recipe['api_key_env']]}"} if recipe["api_key_env"] else {}
+    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json", **key})
+    is_local = url.startswith(("http://127.", "http://localhost"))
+    with urllib.request.build_opener(urllib.request.ProxyHandler({} if is_local else None)).open(request) as response:
+        for line in response:
+            if (data := line.removeprefix(b"data:").strip()).startswith(b"{"):
+                yield json.loads(data)
+
+
+def go_back_to_instructions(url: str, body: dict[str, Any], recipe: dict[str, Any]) -> None:
+    """Without this, an answer can depend on the item before it."""
+    (text,) = post(f"{url}/apply-template", body | {"stream": False}, recipe)
+    (found,) = post(f"{url}/tokenize", {"content": text["prompt"], "add_special": True}, recipe)
+    reading = {"prompt": [*found["tokens"][: recipe["shared_tokens"]], 0], "n_predict": 0, "temperature": 0}
+    (read,) = post(f"{url}/completion", reading | {"cache_prompt": True}, recipe)
+    if read["timings"]["cache_n"] != recipe["shared_tokens"]:
+        list(post(f"{url}/completion", reading | {"cache_prompt": False}, recipe))
+
+
+def ask(item: str, url: str | None = None) -> dict[str, Any]:
+    recipe, body, gate = (json.loads((HERE / f"{name}.json").read_bytes()) for name in ("recipe", "request", "gate"))
+    url = (url or recipe["url"]).rstrip("/")
+    body["messages"][-1]["content"] = item
+    if recipe["shared_tokens"]:
+        go_back_to_instructions(url, body, recipe)
+    content, ending = "", None
+    tokens: list[tuple[str, float]] = []
+    calls: list[Any] = []
+    for chunk in post(url + recipe["path"], body, recipe):
+        if "error" in chunk:
+            raise RuntimeError(chunk["error"])
+        for choice in chunk.get("choices", [chunk]):  # Ollama has none
+            said, rated = choice.get("delta") or choice.get("message") or {}, choice.get("logprobs") or []
+            content, calls = content + (said.get("content") or ""), calls + (said.get("tool_calls") or [])
+            ending = choice.get("finish_reason") or choice.get("done_reason") or ending
+            if said.get("content") or (tokens and not (said.get("reasoning_content") or said.get("thinking"))):
+                listed = rated.get("content") or [] if isinstance(rated, dict) else rated
+                tokens += [(each["token"], each["logprob"]) for each in listed]
+    confidence = runpy.run_path(str(HERE / "confidence.py"))["confidence_in"](tokens, recipe["closes_reasoning"])
+    is_sure = bool(gate) and ending == "stop" and confidence is not None and confidence >= gate["cutoff"]
+    answer = re.split(recipe["closes_reasoning"], content, flags=re.IGNORECASE)[-1].strip()
+    return {"answer": answer, "confidence": confidence, "automatic": is_sure} | ({"tool_calls": calls} if calls else {})
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Ask the model one item.")
+    parser.add_argument("item", nargs="?", help="Its text. By default, standard input.")
+    parser.add_argument("--url", help="The server's, without /v1.")
+    options = parser.parse_args()
+    print(json.dumps(ask(sys.stdin.read() if options.item is None else options.item, options.url), ensure_ascii=False))

@@ -1,0 +1,145 @@
+"""The files of a recipe."""
+
+import json
+import shlex
+from collections import Counter
+from importlib import resources
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import yaml
+
+from db import runs
+from families import kind_of, variants
+from judges.repair.wrappers import CLOSES_REASONING
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.experiments.base_run import BaseRun, base_run
+from labbench.lab import Lab
+from labbench.models.settings import EndpointSettings, LocalSettings, settings_of
+from labbench.reports.requests import bodies_of
+from labbench.reports.results import Result, report
+from labbench.runs.attempts import Task
+from labbench.runs.launch import command_of
+from labbench.views.answer import answer_section
+from labbench.views.document import Document, Section, fact, notes
+from labbench.views.markdown import markdown
+from labbench.views.phrases import score_text
+
+PLACEHOLDER = "THE ITEM GOES HERE"
+
+_PORT = 8080
+_TEMPLATE = "template.jinja"
+_FILES = {
+    "serve.sh": "starts the engine as it was measured, on loopback and for one request at a time. PORT sets its port",
+    "llama-swap.yaml": "the same command as an entry for llama-swap. Give the client the address /upstream/MODEL there",
+    "request.json": f"the request as it was sent. An item takes the place of the text {PLACEHOLDER}",
+    "gate.json": "the confidence from which an answer needs no person, or null",
+    "client.py": 'an example that needs only Python: python3 client.py "an item"',
+}
+
+
+def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> dict[str, bytes]:
+    base = base_run(lab, run, [family] if family else [])
+    if len(base.families) > 1:
+        names = ", ".join(each.name for each in base.families)
+        raise BadInputError(
+            f"{run} has several families, each with its own request. Choose one with --family: {names}."
+        )
+    (chosen,), settings = base.families, settings_of(base.model)
+    if kind_of(chosen.terms.kind).open_workspace:
+        raise BadInputError(f"{chosen.name} is work with tools in a folder, which takes an agent and not one request.")
+    body, shared_tokens, said = _usual_request(lab, base)
+    with lab.db.read() as connection:
+        found = report(connection, base.edition, lab.tariff, only=[base.run.id])
+    found.results = [each for each in found.results if each.family == chosen.name]
+    (result,) = found.results
+    recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), "shared_tokens": shared_tokens}
+    documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
+    documents |= {"gate": result.gate and result.gate.model_dump()}
+    files = {f"{name}.json": json.dumps(each, indent=2).encode() + b"\n" for name, each in documents.items()}
+    files["client.py"] = resources.files(__package__).joinpath("client.py").read_bytes()
+    files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
+    if isinstance(settings, LocalSettings):
+        command, build = command_of(lab, base.run, settings, progress)
+        files |= _launch_files(base, command)
+        said += [f"The run had the engine build {base.run.engine_build}, and this is {build}."] * (
+            build != base.run.engine_build
+        )
+    sections = [answer_section(found, {base.run.name: base.run.model_name}), _how_to(result, files, said)]
+    title = f"{base.run.model_name} for {chosen.name}, as measured in {base.run.name}"
+    return files | {"README.md": markdown(Document(title, sections)).encode(errors="replace") + b"\n"}
+
+
+def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], int, list[str]]:
+    """The one that most cases share, with the tokens that they started from, and what a reader must know of it."""
+    (family,) = base.families
+    tasks = [Task(family.terms, case, 0) for case in family.cases]
+
+    def without_prompt(task: Task) -> str:
+        request = next(task.converse())
+        return str((request.messages[:-1], request.schema, request.tools, request.max_output_tokens))
+
+    ((usual, times),) = Counter(map(without_prompt, tasks)).most_common(1)
+    task = next(each for each in tasks if without_prompt(each) == usual)
+    with lab.db.read() as connection:
+        replies = runs.replies(connection, base.run, task.slot)
+        body = bodies_of(connection, base.run, task, replies)[0]
+    # On Ollama, each part of a prompt with images is a message.
+    last = max((place for place, each in enumerate(body["messages"]) if each["role"] != "user"), default=-1)
+    body["messages"] = [*body["messages"][: last + 1], {"role": "user", "content": PLACEHOLDER}]
+    said = [f"Only {times:,} of the {len(tasks):,} cases had exactly this request around their prompt."] * (
+        times < len(tasks)
+    )
+    prompt = variants.prompt_of(task.case)
+    if not isinstance(prompt, str) or "[End of " in prompt:
+        said.append(
+            "The cases had attachments. Give the model an item in the same form: "
+            f"`labbench show {base.run.name} CASE --json` has each request whole."
+        )
+    return body, replies[0].reported.get("shared_tokens", 0), said
+
+
+def _address(base: BaseRun, settings: EndpointSettings | LocalSettings) -> dict[str, Any]:
+    if isinstance(settings, LocalSettings):
+        return {"url": f"http://127.0.0.1:{_PORT}", "path": "/v1/chat/completions", "api_key_env": None}
+    url = urlsplit(settings.base_url)
+    path = url.path.removesuffix("/v1") + "/api/chat" if base.run.applied.own_api else f"{url.path}/chat/completions"
+    return {"url": f"{url.scheme}://{url.netloc}", "path": path, "api_key_env": settings.api_key_env}
+
+
+def _launch_files(base: BaseRun, command: list[str]) -> dict[str, bytes]:
+    files = {}
+    if "--log-verbosity" in command:
+        del command[command.index("--log-verbosity") : command.index("--log-verbosity") + 2]
+    swap = list(command)
+    # The request has this message too, and llama-swap would break it at its line ends.
+    if "--reasoning-budget-message" in swap:
+        del swap[swap.index("--reasoning-budget-message") : swap.index("--reasoning-budget-message") + 2]
+    words = list(map(shlex.quote, command))
+    if "--chat-template-file" in command:
+        place = command.index("--chat-template-file") + 1
+        files[_TEMPLATE], words[place] = Path(command[place]).read_bytes(), f'"$(dirname "$0")/{_TEMPLATE}"'
+    assert base.run.machine
+    device = base.run.machine.device
+    visible = f"CUDA_VISIBLE_DEVICES={'' if device == 'cpu' else device}"
+    words += ["--host 127.0.0.1", f'--port "${{PORT:-{_PORT}}}"', '"$@"']
+    script = f"#!/bin/sh\nexport {shlex.quote(visible)}\nexec {' '.join(words)}\n"
+    entry = {"cmd": f"{shlex.join(swap)} --host 127.0.0.1 --port ${{PORT}}", "env": [visible]}
+    swapping = yaml.safe_dump({"models": {base.run.model_name: entry}}, width=10_000)
+    return files | {"serve.sh": script.encode(), "llama-swap.yaml": swapping.encode()}
+
+
+def _how_to(result: Result, files: dict[str, bytes], said: list[str]) -> Section:
+    return Section(
+        "files",
+        "The files",
+        facts=[fact(name, meaning) for name, meaning in _FILES.items() if name in files],
+        notes=notes(
+            *said,
+            f"The client repairs no answer. Unrepaired, the run scored {score_text(result.score_without_repair)}.",
+            "Give an answer that your program cannot read to a person, whatever its confidence.",
+            "Other weights, settings, prompts or several users at once can change the answers, and void the gate.",
+        ),
+    )

@@ -1,0 +1,33 @@
+"""An edition's dated repeats as a table, with the nights that were missed."""
+
+from collections.abc import Sequence
+
+from labbench.reports.trends import Point, Series
+from labbench.views.document import Cell, Section, Text, figures, table
+from labbench.views.phrases import figure, score_text
+
+
+def trends_section(found: Sequence[Series]) -> Section:
+    columns = figures("Score", "Write tok/s", "Context", "Replies changed")
+    return Section(
+        "trends",
+        "",
+        finding=f"Dated editions of {found[0].edition}. They watch for drift, and are no part of its results. "
+        "Each night is compared with the last complete one.",
+        tables=[table("Trends", ["Model", "Family", "Date", *columns, "What changed"], *map(_rows, found))],
+    )
+
+
+def _rows(series: Series) -> list[list[Cell]]:
+    by_date = {point.date: _cells(point) for point in series.points}
+    by_date |= {each.date: ["-", "-", "-", "-", Text(f"missed. {each.why}", tone="warn")] for each in series.missed}
+    return [[series.model, series.family, str(day), *by_date[day]] for day in sorted(by_date)]
+
+
+def _cells(point: Point) -> list[Cell]:
+    result = point.result
+    return [
+        *(score_text(result.score), figure(result.generation_tokens_per_second, 1), figure(result.context_tokens)),
+        Text(figure(point.replies_changed), ["drift"] * point.drift, "warn" if point.drift else None),
+        "; ".join(point.changes),
+    ]
