@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
 from labbench.api.tasks import TaskRecord, TheTasks
 from labbench.base.errors import BadInputError
@@ -67,6 +68,22 @@ def add_family(
         uploads.store(lab, new.file.filename or "", new.file.file) if new.file else uploads.find(lab, new.upload)[0]
     )
     return tasks.answer(request, 201, "check", is_patient=True, upload=upload.id, options=options)
+
+
+class KnownFamily(BaseModel):
+    name: str
+    reading: dict[str, Any]
+    """The fields with which it was last uploaded and frozen."""
+
+
+@router.get("/families")
+def list_families(lab: TheLab, paging: Paging) -> Page[KnownFamily]:
+    def known(options: dict[str, Any]) -> KnownFamily:
+        columns = [f"{role}={title}" for role, titles in options.pop("column", {}).items() for title in titles]
+        lists = {"column": columns, "labels": [each or "true" for each in options.pop("labels_from", ())]}
+        return KnownFamily(name=options["name"], reading=options | {name: each for name, each in lists.items() if each})
+
+    return paging.by_position(uploads.readings(lab), known)
 
 
 class NewTry(Body):

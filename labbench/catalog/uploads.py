@@ -131,6 +131,20 @@ def find(lab: Lab, written: str) -> tuple[Upload, dict[str, Any]]:
     return Upload(folder), json.loads((folder / f"{match[2]}.json").read_text()) if match[2] else {}
 
 
+def keep_reading(lab: Lab, family: str, options: Mapping[str, Any]) -> None:
+    """Next month's table is asked as this one was only if it is read with the same options."""
+    (folder := lab.settings.home / "readings").mkdir(mode=0o700, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        json.dump({"name": family, **options}, draft)
+    Path(draft.name).replace(folder / f"{digest(family)[:20]}.json")
+
+
+def readings(lab: Lab) -> list[dict[str, Any]]:
+    """The options with which each uploaded family was last frozen."""
+    found = (json.loads(file.read_text()) for file in (lab.settings.home / "readings").glob("*.json"))
+    return sorted(found, key=lambda options: str(options["name"]))
+
+
 def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
     members = archive.infolist()
     limits.require(name, len(members), MOST_FILES, "files")

@@ -104,11 +104,15 @@ def choices(lab: Lab, _: Progress, upload: str, options: dict[str, Any]) -> Choi
 def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[str]) -> BaseModel:
     if name in bundled_editions():
         raise BadInputError(f"{name} is the name of a bundled edition. Choose another.")
-    found = [family for each in families for family in _named(lab, progress, each)]
+    by_source = {each: _named(lab, progress, each) for each in families}
+    found = [family for each in by_source.values() for family in each]
     progress.begin("freezing", name or "")
     edition = (
         freeze_edition(lab, Plan(name, found), progress) if name else freeze_numbered(lab, plan_of(found), progress)
     )
+    for written, (family, *_) in by_source.items():
+        if not _is_bundled(written):
+            uploads.keep_reading(lab, family.name, uploads.find(lab, written)[1])
     with lab.db.read() as connection:
         return edition_record(connection, edition)
 
@@ -156,8 +160,12 @@ def _model(data: Mapping[str, Any]) -> Model:
     return models.Model(**{**data, "source": Source(**data["source"])})
 
 
+def _is_bundled(written: str) -> bool:
+    return written in (*bundled_families(), *bundled_groups())
+
+
 def _named(lab: Lab, progress: Progress, written: str) -> list[Family]:
-    if written in (*bundled_families(), *bundled_groups()):
+    if _is_bundled(written):
         return families_from([written], lab.settings, progress)
     return [_read(lab, progress, *uploads.find(lab, written))]
 

@@ -1,15 +1,18 @@
 // Ties the address, the session and the live queue to a view. A view has `load`, which fetches, and `render`.
-// What it loads may name another `tab` than its own.
+// What it loads may name another `tab` than its own. It may also have `drawn`, and `onKey`.
 
-import { get } from "./api.js";
+import { accepts, get } from "./api.js";
 import { betweenClicks, h, patch } from "./dom.js";
 import { drawFrame } from "./frame.js";
+import { watchLists } from "./lists.js";
 import { followQueue } from "./live.js";
 import { currentRoute } from "./routes.js";
-import { currentToken, onSessionChange, takeTokenFromLink } from "./session.js";
+import { currentToken, onSessionChange, signIn, tokenFromLink } from "./session.js";
 import * as oneCase from "./views/case.js";
 import * as cases from "./views/cases.js";
 import * as compare from "./views/compare.js";
+import * as draft from "./views/draft.js";
+import * as newWork from "./views/new-work.js";
 import * as overview from "./views/overview.js";
 import * as results from "./views/results.js";
 import * as run from "./views/run.js";
@@ -18,8 +21,9 @@ import { signInForm } from "./views/sign-in.js";
 import * as studies from "./views/studies.js";
 import * as study from "./views/study.js";
 import * as trends from "./views/trends.js";
+import * as tune from "./views/tune.js";
 
-const VIEWS = new Map(Object.entries({ "": overview, results, cases, case: oneCase, run, compare, studies, study, trends, schedules }));
+const VIEWS = new Map(Object.entries({ "": overview, new: newWork, draft, tune, results, cases, case: oneCase, run, compare, studies, study, trends, schedules }));
 const POLL_MS = 20_000;
 
 const main = document.querySelector("main");
@@ -49,11 +53,13 @@ const draw = betweenClicks(() => {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
+  if (signedIn && page?.data && page !== drawnPage) page.view.drawn?.();
   drawnPage = page;
+  watchLists();
 });
 
-// A poll hands the view its last data, so that it may keep the parts that only a job or a button changes.
-async function load({ isPoll } = {}) {
+// A poll or a link within a view hands it its last data, so that it may keep what only a job or a button changes.
+async function load({ mayKeep } = {}) {
   const isSettled = shownLoad === latestLoad && !state.page?.error;
   const mine = ++latestLoad;
   if (!currentToken()) return;
@@ -63,7 +69,7 @@ async function load({ isPoll } = {}) {
   try {
     if (!page.view) throw new Error("There is no such page.");
     summary = await get("/dashboard/summary");
-    page.data = await page.view.load(params, summary, isPoll && isSettled ? state.page.data : null);
+    page.data = await page.view.load(params, summary, mayKeep && isSettled && state.page?.view === page.view ? state.page.data : null);
   } catch (error) {
     page.error = error.message;
     // A failed refresh keeps the page, and with it a half-typed form.
@@ -104,14 +110,30 @@ function start(refusal) {
   connect();
 }
 
+// An old link must not sign out someone whose token still holds.
+async function enterByLink(brought) {
+  if (currentToken() && !(await accepts(brought))) start();
+  else signIn(brought);
+}
+
 addEventListener("hashchange", () => {
-  if (takeTokenFromLink()) return start();
+  const brought = tokenFromLink();
+  if (brought) return enterByLink(brought);
   if (currentToken()) main.setAttribute("aria-busy", "true");
-  load();
+  load({ mayKeep: true });
+});
+addEventListener("keydown", (event) => {
+  const isTyping = event.target.closest("input, textarea, select") || event.altKey || event.ctrlKey || event.metaKey;
+  if (!isTyping && state.page?.data) state.page.view.onKey?.(event, state.page.data, currentRoute().params);
+});
+addEventListener("labbench:redraw", () => {
+  state.page &&= { ...state.page };
+  draw();
 });
 addEventListener("labbench:changed", load);
 document.addEventListener("visibilitychange", connect);
-setInterval(() => state.page?.view?.polled && !document.hidden && load({ isPoll: true }), POLL_MS);
+setInterval(() => state.page?.view?.polled && !document.hidden && load({ mayKeep: true }), POLL_MS);
 onSessionChange(start);
-takeTokenFromLink();
-start();
+const brought = tokenFromLink();
+if (brought) enterByLink(brought);
+else start();

@@ -1,5 +1,6 @@
 // Draws the sections of a view, which the daemon has worded and laid out in views/.
 
+import { post } from "./api.js";
 import { h, svg } from "./dom.js";
 import { queueFollowUp } from "./follow-ups.js";
 import { button } from "./forms.js";
@@ -12,18 +13,27 @@ function shape({ shape: kind, style, start, end }) {
   return svg("circle", { class: style, cx: `${start}%`, cy: "50%", r: 4 });
 }
 
+async function act({ path, body }) {
+  if (!path.startsWith("/jobs/")) return queueFollowUp(path, body);
+  const job = await (await post(path)).json();
+  return `Job ${job.id} is ${job.state}.`;
+}
+
 function text({ text: said, notes, tone, link: target, action, marks }) {
   const chart = marks.length > 0 && svg("svg", { class: `marks ${tone ?? ""}`, "aria-hidden": "true" }, marks.map(shape));
   const shown = tone && said ? badge(said, tone) : said;
-  if (action) return button(said, () => queueFollowUp(action.path, action.body), action.label);
+  if (action) return button(said, () => act(action), action.label);
   return [chart, target ? link(to(target.page, target.params), shown) : shown, notes.map((each) => aside(each))];
 }
+
+const answer = ({ label, values }) =>
+  h("div", { class: `said ${label.tone}`, "data-key": label.text }, h("h3", null, label.text), label.notes.map((each) => aside(each)), h("p", null, values[0].text));
 
 function table({ name, columns, groups }) {
   const kind = (place) => ({ figure: "number", chart: "chart" })[columns[place].kind];
   const cell = (each, place) => (place ? h("td", { class: kind(place) }, text(each)) : h("th", { scope: "row" }, text(each)));
   const header = h("tr", null, columns.map(({ title }, place) => h("th", { scope: "col", class: kind(place) }, text(title))));
-  const bodies = groups.map((rows) => h("tbody", null, rows.map((row) => h("tr", null, row.map(cell)))));
+  const bodies = groups.map((rows) => h("tbody", null, rows.map((row) => h("tr", { "data-key": row.find(({ action }) => action)?.action.label }, row.map(cell)))));
   const label = { "aria-label": name };
   return h("div", { class: "scroll", tabindex: 0, role: "group", ...label }, h("table", { class: "drawn", ...label }, h("thead", null, header), bodies));
 }
@@ -33,9 +43,10 @@ function facts(found, kind) {
   return found.length > 0 && h("dl", { class: kind }, found.map((each) => h("div", null, h("dt", null, text(each.label)), h("dd", { class: "names" }, values(each.values)))));
 }
 
-export function sectionBody({ finding, intro, terms, legend, facts: listed, tables, notes }) {
+export function sectionBody({ finding, answers, intro, terms, legend, facts: listed, tables, notes }) {
   return [
     finding && h("p", { class: "finding" }, finding),
+    answers.map(answer),
     facts(listed, "facts listed"),
     tables.map(table),
     legend.length > 0 && h("ul", { class: "legend" }, legend.map((each) => h("li", null, text(each)))),

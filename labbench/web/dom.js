@@ -1,7 +1,7 @@
 // Elements are built, never parsed: a string always becomes a text node, so model output cannot turn into markup.
 
 const SVG = "http://www.w3.org/2000/svg";
-const HANDLERS = ["onclick", "onsubmit", "onchange", "oninput"];
+const HANDLERS = ["onclick", "onsubmit", "onchange", "oninput", "ondragover", "ondrop"];
 
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
@@ -71,3 +71,6 @@ export function betweenClicks(draw) {
   for (const name of ["pointerup", "pointercancel", "dragend", "contextmenu", "blur"]) addEventListener(name, release);
   return run;
 }
+
+// For a view whose own state has changed.
+export const redraw = () => dispatchEvent(new Event("labbench:redraw"));

@@ -14,8 +14,9 @@ export async function loadFollowUps(edition, official) {
 export async function queueFollowUp(path, body) {
   const response = await post(path, body);
   const job = await response.json();
-  if (response.status === 202) return `Queued job ${job.id}, a ${job.purpose}.`;
-  return `Nothing was added: job ${job.id} is this ${job.kind}, and it is ${job.state}.`;
+  const more = job.others.length > 0 ? `, and ${job.others.length} more` : "";
+  if (response.status === 202) return `Queued job ${job.id}, a ${job.purpose}${more}.`;
+  return `Job ${job.id} is this ${job.kind} already, and it is ${job.state}.`;
 }
 
 export function followUpNotice(run, more) {

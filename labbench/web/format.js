@@ -47,3 +47,6 @@ export function moment(iso, timeZone) {
 export function passes(repetitions) {
   return repetitions > 1 ? `${repetitions} declared repetitions` : "one pass";
 }
+
+export const progressText = ({ phase, detail, done, total }) =>
+  `${capitalised(phase)} ${detail}`.trim() + (total ? `: ${Math.floor((100 * done) / total)}%` : "…");

@@ -1,6 +1,7 @@
 // Forms and buttons that change something, and say how it went.
 
 import { h } from "./dom.js";
+import { progressText } from "./format.js";
 
 const NOTICE_MS = 10_000;
 
@@ -21,7 +22,7 @@ async function attempt(element, work, say) {
   }
 }
 
-function notify(text, kind) {
+export function notify(text, kind) {
   const notice = document.querySelector("#notice");
   notice.replaceChildren(...(text ? [h("p", { class: kind }, text)] : []));
   clearTimeout(noticeTimer);
@@ -30,17 +31,19 @@ function notify(text, kind) {
 
 // `work` may return a sentence to show.
 export function button(text, work, label) {
-  const onclick = (event) => attempt(event.currentTarget, work, notify);
+  // The second click of a double click may land on the button of a row that has moved up.
+  const onclick = (event) => event.detail < 2 && attempt(event.currentTarget, work, notify);
   return h("button", { type: "button", "aria-label": label, onclick }, text);
 }
 
+// `work` is given the values, the form, and a function that shows progress.
 export function form(fields, action, work) {
   function onsubmit(event) {
     event.preventDefault();
     const element = event.currentTarget;
     const say = (text, kind) => element.querySelector("output").replaceChildren(h("span", { class: kind }, text));
     say("Working…", ""); // new weights are hashed or fetched before the daemon answers
-    attempt(element, () => work(new FormData(element), element), say);
+    attempt(element, () => work(new FormData(element), element, (now) => say(progressText(now), "")), say);
   }
   const submit = h("button", { class: "primary" }, action);
   return h("form", { onsubmit }, h("div", { class: "fields" }, fields), submit, h("output", { "data-own": true }));
@@ -53,13 +56,12 @@ function control({ options, rows, value, ...attributes }) {
   return rows ? h("textarea", { ...attributes, rows }, value) : h("input", { ...attributes, value });
 }
 
-export function field(label, name, { hint, choices, wide, ...attributes } = {}) {
-  const id = `field-${name}`;
+export function field(label, name, { hint, choices, wide, heed, id = `field-${name}`, ...attributes } = {}) {
   const usual = { id, name, autocomplete: "off", spellcheck: "false", autocapitalize: "off" };
   const links = { list: choices && `${id}-choices`, "aria-describedby": hint && `${id}-hint` };
   return h(
     "div",
-    { class: wide ? "field wide" : "field", "data-key": name },
+    { class: ["field", wide && "wide", heed && "needed"].filter(Boolean).join(" "), "data-key": id },
     h("label", { for: id }, label),
     control({ ...usual, ...links, ...attributes }),
     choices && h("datalist", { id: links.list }, [...new Set(choices)].map((value) => h("option", { value }))),

@@ -13,6 +13,12 @@ const STATES = {
   keep_with_a_person: ["bad", "✕"],
   does_not_verify: ["bad", "✕"],
   correct: ["good", "✓"],
+  confirmed: ["good", "✓"],
+  disputed: ["warn", "?"],
+  near_miss: ["warn", "≈"],
+  weak: ["bad", "!"],
+  drift: ["warn", "!"],
+  missed: ["warn", "∅"],
   fits: ["good", "✓"],
   done: ["plain", "✓"],
   does_not_meet: ["bad", "✕"],
@@ -93,12 +99,13 @@ export const column = (...children) => h("th", { scope: "col" }, children);
 export const numberColumn = (text) => h("th", { scope: "col", class: "number" }, text);
 
 // A wide table scrolls by itself, also from the keyboard, and leaves the page's width alone.
-export function table(label, columns, rows, kind) {
+export function table(label, columns, rows, kind, end) {
   const header = h("tr", null, columns.map((each) => (typeof each === "string" ? column(each) : each)));
   return h(
     "div",
     { class: "scroll", tabindex: 0, role: "group", "aria-label": label },
     h("table", { class: kind, "aria-label": label }, h("thead", null, header), h("tbody", null, rows)),
+    end,
   );
 }
 

@@ -31,9 +31,18 @@ export function signOut(reason) {
   listener(reason);
 }
 
-export function takeTokenFromLink() {
-  if (!location.hash.startsWith("#token=")) return false;
-  keep(new URLSearchParams(location.hash.slice(1)).get("token"));
+// The token that the address brings, if any. It is taken out of the address at once.
+export function tokenFromLink() {
+  if (!location.hash.startsWith("#token=")) return null;
+  const brought = new URLSearchParams(location.hash.slice(1)).get("token");
   history.replaceState(null, "", location.pathname);
-  return true;
+  return brought;
 }
+
+// Another tab has signed in or out.
+addEventListener("storage", ({ key }) => {
+  const now = stored((storage) => storage.getItem(KEY));
+  if ((key !== KEY && key !== null) || now === token) return;
+  token = now;
+  listener();
+});

@@ -4,16 +4,31 @@ import { h } from "./dom.js";
 import { DASH, duration, figure, significant } from "./format.js";
 import { aside, facts, quoted } from "./parts.js";
 
-const prompts = (turn) => turn.messages.map(({ role, content }) => quoted(`Prompt (${role})`, content));
+// A case's own prompt, with its images and pages where they stand.
+export function pictured(label, parts) {
+  if (!parts.some(({ image }) => image)) return quoted(label, parts.map(({ text }) => text).join("\n\n"));
+  const part = ({ text, image }, place) => (image ? h("img", { src: image, alt: `Image, part ${place + 1} of the prompt` }) : h("pre", { tabindex: 0 }, text));
+  return h("div", { class: "quoted pictured", role: "group", "aria-label": label }, h("h3", null, label), parts.map(part));
+}
+
+// The case comes first, since what stands before it is the same in every case.
+function prompts({ messages }, own) {
+  const shown = messages.map(({ role, content }) => quoted(`Prompt (${role})`, content));
+  if (!own) return shown;
+  const before = shown.length > 1 && h("details", { class: "quoted" }, h("summary", null, "What it was told before the case"), shown.slice(0, -1));
+  return [pictured("Prompt (user)", own), before];
+}
+
 const reasoning = (turn) => (turn.reasoning ? quoted("Reasoning (not judged)", turn.reasoning) : null);
 const reply = (turn) => quoted("Raw reply", turn.content, "No reply is stored.");
 
 const measured = (turn) =>
-  `finish reason ${turn.finish_reason ?? DASH} · tokens read ${figure(turn.prompt_tokens)} · written ${figure(turn.completion_tokens)}`;
+  `finish reason ${turn.finish_reason ?? DASH} · tokens read ${figure(turn.prompt_tokens)} · written ${figure(turn.completion_tokens)}` +
+  (turn.confidence == null ? "" : ` · confidence ${figure(turn.confidence, 4)}`);
 
-function plainTurn(turn, expected) {
+function plainTurn(turn, expected, own) {
   const said = [reasoning(turn), reply(turn), aside(`${measured(turn)} · time ${duration(turn.wall_seconds)}`)];
-  return h("div", { class: "turn columns" }, h("div", null, prompts(turn)), h("div", null, said, expected));
+  return h("div", { class: "turn columns" }, h("div", null, prompts(turn, own)), h("div", null, said, expected));
 }
 
 function callOf({ name, arguments: given, result }, { interrupted }) {
@@ -82,8 +97,8 @@ function byAttempt(turns, draw) {
 
 export const usedTools = ({ turns, final }) => final != null || turns.some(({ calls, agent }) => calls.length > 0 || agent);
 
-export const plainTranscript = (turns, expected) =>
-  byAttempt(turns, (attempt) => attempt.map((turn) => plainTurn(turn, turn === turns[0] && expected)));
+export const plainTranscript = (turns, expected, prompt) =>
+  byAttempt(turns, (attempt) => attempt.map((turn) => (turn === turns[0] ? plainTurn(turn, expected, prompt) : plainTurn(turn))));
 
 export const toolTranscript = (turns) =>
   byAttempt(turns, (attempt) =>

@@ -1,27 +1,47 @@
-// One case in one run, with everything that was said.
+// One case in one run, with everything that was said, beside the others that pass the same filter.
 
-import { correctionCard } from "../amending.js";
+import { acceptButton, correctionCard } from "../amending.js";
 import { editionPath, get, getAll, runPath, studyPath } from "../api.js";
 import { h } from "../dom.js";
 import { checksOf, finalState } from "../final-state.js";
 import { followUpNotice } from "../follow-ups.js";
 import { capitalised, DASH, machineOf, points } from "../format.js";
-import { aside, card, caseLink, chooser, datedNotice, facts, heading, link, outcomeBadge, quoted, runLink } from "../parts.js";
+import { loadList } from "../lists.js";
+import * as parts from "../parts.js";
 import { to } from "../routes.js";
+import { showCurrent, stepOnKey, stepper } from "../stepping.js";
 import { armNotice, studyTrail } from "../studies.js";
 import { plainTranscript, toolTranscript, usedTools } from "../transcript.js";
 import { voidNotice } from "./run.js";
 
+const { aside, badge, callout, card, caseLink, cell, chooser, datedNotice, empty, facts, head, heading, link, outcomeBadge, quoted, row, runLink, table } = parts;
+
 export const title = "Case";
 export const tab = "results";
+export const drawn = showCurrent;
 
-export async function load({ run: name = "", id }) {
-  const [run, repetitions] = await Promise.all([get(runPath(name)), getAll(`${runPath(name)}/case`, { id })]);
-  if (run.kind === "study") return { run, repetitions, study: await get(studyPath(run.edition)), tab: "studies" };
+const FILTERS = [[undefined, "All"], ["wrong", "Wrong"], ["near_miss", "Near misses"]];
+const OF_THE_EDITION = [["all_fail", "Every model fails"], ["disagree", "Models disagree"], ["not_correct", "Any model fails"]];
+
+async function surroundings(name) {
+  const run = await get(runPath(name));
+  if (run.kind === "study") return { run, study: await get(studyPath(run.edition)), tab: "studies" };
   const path = editionPath(run.edition);
   const [edition, report] = await Promise.all([get(path), get(`${path}/results`)]);
-  return { run, repetitions, edition, report };
+  return { run, edition, report };
 }
+
+export async function load({ run: name = "", id, family, only, by, name: slice, field, since }, _, last) {
+  const around = last?.run.run === name ? last : await surroundings(name);
+  const opened = (each) => getAll(`${runPath(name)}/case`, { id: each });
+  const repetitions = id == null ? null : await opened(id);
+  const wanted = repetitions && ((each) => each.id === repetitions[0].id);
+  const list = await loadList(`${runPath(name)}/cases`, { family, only, by, name: slice, field, since }, { kept: last?.list, wanted });
+  return { ...around, list, repetitions: repetitions ?? (list.items.length > 0 ? await opened(list.items[0].id) : []) };
+}
+
+const addressIn = (params) => (id) => to("case", { ...params, id });
+export const onKey = (event, { list, repetitions }, params) => stepOnKey(event, list, params.id ?? repetitions[0]?.id, addressIn(params));
 
 // A probe asks each variant as a family of its own, FAMILY:VARIANT, which the edition does not have.
 function inEdition({ id, family }, run, { families }) {
@@ -58,6 +78,13 @@ function judging({ log, iteration, findings }) {
   ];
 }
 
+function fieldsTable(fields) {
+  const value = (text, absent) => (text ? h("span", { class: "value" }, text) : h("span", { class: "absent" }, absent));
+  const line = ({ field, expected, given, correct }) =>
+    row(field, head(field || "Answer"), cell(value(expected, "none")), cell(value(given, given == null ? "not given" : "none")), cell(correct != null && badge(correct ? "correct" : "incorrect")));
+  return table("Expected and given", ["Field", "Expected", "Given", "Verdict"], fields.map(line), "compared");
+}
+
 function repetitionCards(detail, _, all) {
   const { outcome, reason, stage, fixes, turns, earlier_verdicts: earlier } = detail;
   const judged = outcome != null && outcome !== "fault";
@@ -65,14 +92,16 @@ function repetitionCards(detail, _, all) {
     ["Reason", reason || DASH],
     ["Fixes", fixes.length > 0 ? fixes.map((fix) => [h("code", null, fix), " "]) : judged ? "none" : DASH],
     ["Points", points(detail.points)],
+    ...(detail.tags.length > 0 ? [["Tags", detail.tags.join(", ")]] : []),
     // Every check is run, so none is a stop.
     ...(stage && !detail.detail.checks ? [["Stopped at", stage]] : []),
     ...(earlier.length > 0 ? earlierVerdicts(earlier) : []),
   ];
   const which = all.length > 1 && `Repetition ${detail.repetition + 1} of ${all.length}`;
-  const judgement = [facts(verdict, "facts verdict"), checksOf(detail.detail), judging(detail.detail)];
+  const hasFields = detail.fields.length > 0;
+  const judgement = [hasFields && fieldsTable(detail.fields), facts(verdict, "facts verdict"), checksOf(detail.detail), judging(detail.detail)];
   const verdictCard = (more) => card(which || "Verdict", [judgement, more], outcomeBadge(outcome));
-  if (!usedTools(detail)) return verdictCard(plainTranscript(turns, quoted("Expected answer", detail.expected)));
+  if (!usedTools(detail)) return verdictCard(plainTranscript(turns, !hasFields && quoted("Expected answer", detail.expected), detail.prompt));
   const part = (name, children) => card(which ? `${name}: ${which.toLowerCase()}` : name, children);
   return [
     verdictCard(),
@@ -84,36 +113,48 @@ function repetitionCards(detail, _, all) {
 
 const subtitle = (run) => [`${run.model} · `, runLink(run.run), ` · ${machineOf(run)}`];
 
-function studyTask({ run, repetitions, study }) {
-  const [{ id }] = repetitions;
-  const arms = study.arms.filter((arm) => arm.run).map((arm) => [`${arm.arm} · ${arm.run}`, to("case", { run: arm.run, id }), arm.run === run.run]);
+function filters(params, { kind }) {
+  const { only, by, name, field, since } = params;
+  const address = (changes) => to("case", { ...params, id: null, ...changes });
+  const choices = [...FILTERS, ...(kind === "official" ? OF_THE_EDITION : [])];
+  const slice = by === "label" && field ? `${field} = ${name}` : `the ${by} ${name}`;
+  const narrowed = by ? `Only ${slice}. ` : since && `Only the replies that differ from those of ${since}. `;
   return [
-    heading(`Task ${id}`, [`${capitalised(run.purpose)} · `, subtitle(run)], studyTrail(study.study)),
-    voidNotice(run),
-    armNotice(run, study),
-    arms.length > 1 && chooser("Arm", arms),
-    repetitions.map(repetitionCards),
-  ];
+    chooser("Show", choices.map(([value, text]) => [text, address({ only: value }), value === only])),
+    narrowed && callout(narrowed, link(address({ by: null, name: null, field: null, since: null }), "Drop this filter")),
+  ].map((part) => part || null);
 }
 
-export function render({ run, repetitions, edition: record, report, study }) {
-  if (study) return studyTask({ run, repetitions, study });
+function others({ run, report, study }, family, address) {
+  if (study) return study.arms.filter((arm) => arm.run).map((arm) => [`${arm.arm} · ${arm.run}`, address(arm.run), arm.run === run.run]);
+  const asked = report.results.filter((result) => run.kind === "official" && result.family === family && result.verdict !== "omitted");
+  return asked.map((result) => [`${result.model} · ${result.run}`, address(result.run), result.run === run.run]);
+}
+
+export function render(data, params) {
+  const { run, list, repetitions, edition: record, study } = data;
   const [first] = repetitions;
-  const { id, family } = inEdition(first, run, record);
-  const { edition } = run;
-  const others = report.results
-    .filter((result) => result.family === family && result.verdict !== "omitted")
-    .map((result) => [`${result.model} · ${result.run}`, to("case", { run: result.run, id }), result.run === run.run]);
-  return [
-    heading(`Case ${first.id}`, subtitle(run), [
-      link(to("results", { edition }), `Edition ${edition}`),
-      link(to("cases", { edition, family }), family),
-    ]),
-    voidNotice(run),
-    followUpNotice(run, caseLink(run.against, id, "See the official reply")),
-    datedNotice(record.dated_from),
-    run.kind === "official" && others.length > 1 && chooser("Reply of", others),
+  const { id, family } = first && record ? inEdition(first, run, record) : { id: first?.id, family: params.family };
+  const choices = first ? others(data, family, (other) => to("case", { ...params, run: other, id })) : [];
+  const trail = study
+    ? studyTrail(study.study)
+    : [link(to("results", { edition: run.edition }), `Edition ${run.edition}`), family && link(to("cases", { edition: run.edition, family }), family)];
+  const canAmend = first?.can_amend && run.kind !== "trial";
+  const body = [
+    choices.length > 1 && chooser(study ? "Arm" : "Reply of", choices),
+    params.since && first && callout(caseLink(params.since, first.id, `See the earlier reply, in ${params.since}`)),
+    canAmend && run.kind === "official" && run.void_reason == null && repetitions.some((each) => each.near_miss) && acceptButton(record, run.run, id),
     repetitions.map(repetitionCards),
-    first.can_amend && correctionCard(record, id, first.expected),
+    canAmend && correctionCard(record, id, first),
+  ];
+  return [
+    heading(first ? `${study ? "Task" : "Case"} ${first.id}` : "Cases", [study && `${capitalised(run.purpose)} · `, subtitle(run)], trail),
+    voidNotice(run),
+    study ? armNotice(run, study) : followUpNotice(run, first && caseLink(run.against, id, "See the official reply")),
+    datedNotice(record?.dated_from),
+    filters(params, run),
+    first
+      ? stepper({ list, id: first.id, address: addressIn(params), label: (each) => (each.near_miss ? badge("near miss", "warn") : outcomeBadge(each.outcome)) }, body)
+      : h("div", { class: "card" }, empty("No case to show", "None passes these filters.")),
   ];
 }

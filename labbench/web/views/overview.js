@@ -1,9 +1,9 @@
-// The evening and the morning on one page: what runs, what waits, and the latest results.
+// The morning and the evening on one page: what needs a person, what happened, what runs and what waits.
 
 import { get, getAll } from "../api.js";
-import { sectionBody } from "../document.js";
+import { sectionBody, sectionCards } from "../document.js";
 import { h } from "../dom.js";
-import { baseOf, card, datedNotice, link } from "../parts.js";
+import { baseOf, card, datedNotice, link, note } from "../parts.js";
 import { to } from "../routes.js";
 import { machinesCard } from "./machines.js";
 import { enqueueCard, queueCard, recentCard } from "./queue.js";
@@ -17,7 +17,7 @@ export const polled = true;
 const hasResults = (job) => job.kind === "official" && job.run;
 
 export async function load(_, { jobs }) {
-  const queue = await get("/dashboard/queue");
+  const [queue, morning] = await Promise.all([get("/dashboard/queue"), get("/dashboard/morning")]);
   let latest = [...queue.recent, ...queue.running].find(hasResults);
   // A night of probes and diagnostics can push every official job out of the recent ones.
   if (!latest && jobs.done > queue.recent.filter(({ state }) => state === "done").length) {
@@ -25,11 +25,11 @@ export async function load(_, { jobs }) {
     latest = done.sort((a, b) => new Date(a.finished_at) - new Date(b.finished_at)).at(-1);
   }
   const edition = latest?.edition;
-  return { queue, edition, sections: edition && (await get("/dashboard/sheet", { edition })) };
+  return { queue, morning, edition, sections: edition && (await get("/dashboard/sheet", { edition })) };
 }
 
 function latestResults({ edition, sections }, summary) {
-  const shown = sections.filter(({ id }) => ["scores", "void"].includes(id));
+  const shown = sections.filter(({ id }) => ["answer", "scores", "void"].includes(id));
   return card(
     `Latest results: edition ${edition}`,
     [datedNotice(baseOf(summary, edition)), shown.map(sectionBody)],
@@ -37,10 +37,21 @@ function latestResults({ edition, sections }, summary) {
   );
 }
 
+function welcome() {
+  const steps = ["Drop a spreadsheet of your own tasks, with their right answers.", "Check what a model will be asked, and freeze it.", "Pick models. The results say what to delegate."];
+  return card("Start here", [
+    h("ol", { class: "plan" }, steps.map((each) => h("li", null, each))),
+    h("p", null, h("a", { class: "button primary", href: to("new") }, "Bring your cases in")),
+    note("Without answers yet, models can draft them for you to confirm."),
+  ]);
+}
+
 export function render(data, _, state) {
   const queue = state.queue ?? data.queue;
   return [
     h("h1", { class: "unseen" }, title),
+    state.summary.editions.length === 0 && welcome(),
+    Object.values(state.summary.jobs).some(Boolean) && sectionCards(data.morning),
     runningCard(queue),
     h("div", { class: "columns" }, queueCard(queue), enqueueCard(state.summary, queue)),
     machinesCard(queue),

@@ -1,6 +1,6 @@
 // Jobs that wait, jobs that ended, and the form that adds one.
 
-import { post } from "../api.js";
+import { post, request } from "../api.js";
 import { h } from "../dom.js";
 import { capitalised, count, moment } from "../format.js";
 import { button, field, form } from "../forms.js";
@@ -12,15 +12,21 @@ function jobItem(job, remarks, end) {
   return h("li", { class: "spread", "data-key": job.id }, text, end);
 }
 
-function waiting(job) {
+function waiting(job, place, queued) {
   // A queued job has progress while it waits for the device.
   const why = job.progress ? `${capitalised(job.progress.phase)}: ${job.progress.detail}` : job.message;
-  return jobItem(job, [job.priority !== 0 && `Priority ${job.priority}`, why], cancelButton(job));
+  const reorder = (priority) => async () => void (await request(`/jobs/${job.id}`, { method: "PATCH", body: { priority } }));
+  const buttons = [
+    place > 0 && button("First", reorder(queued[0].priority + 1), `Put job ${job.id} first`),
+    place < queued.length - 1 && button("Last", reorder(queued.at(-1).priority - 1), `Put job ${job.id} last`),
+    cancelButton(job),
+  ];
+  return jobItem(job, [job.priority !== 0 && `Priority ${job.priority}`, why], h("div", { class: "buttons" }, buttons));
 }
 
 export function queueCard({ paused, queued, running }) {
   const toggle = async () => void (await post(paused ? "/queue/resume" : "/queue/pause"));
-  const finishing = running.length > 0 ? "The daemon finishes the case in hand, then frees the device." : "No job starts.";
+  const finishing = running.length > 0 ? "The daemon finishes its current case, then frees the device." : "No job starts.";
   return card(
     "Queue",
     [
@@ -41,7 +47,7 @@ async function enqueue(values, element) {
   // The answer can be slow, and the next model may be half typed by now.
   if (element.elements.model.value === values.get("model")) element.elements.model.value = "";
   if (response.status === 202) return `Queued ${job.model} on ${job.edition} as job ${[job, ...job.others].map(({ id }) => id).join(", ")}.`;
-  return `Nothing was added: job ${job.id} is this pass, and it is ${job.state}.`;
+  return `Job ${job.id} is this pass already. It is ${job.state}${job.state === "queued" ? `, with priority ${job.priority}` : ""}.`;
 }
 
 export function enqueueCard(summary, { machines }) {
@@ -58,7 +64,8 @@ export function enqueueCard(summary, { machines }) {
 
 export function recentCard({ recent }, { jobs }) {
   const ended = jobs.done + jobs.faulted + jobs.cancelled;
-  const end = (job) => h("div", { class: "ending" }, badge(job.state), aside(moment(job.finished_at)));
+  const again = (job) => job.state === "cancelled" && button("Resume", async () => void (await post(`/jobs/${job.id}/retry`)), `Resume job ${job.id}`);
+  const end = (job) => h("div", { class: "buttons" }, again(job), h("div", { class: "ending" }, badge(job.state), aside(moment(job.finished_at))));
   return card("Recently ended", [
     h("ol", { class: "items" }, recent.map((job) => jobItem(job, [job.message], end(job)))),
     ended > recent.length &&

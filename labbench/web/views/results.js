@@ -1,72 +1,93 @@
 // One edition's official results.
 
 import { amendmentsCard, outdatedCard } from "../amending.js";
-import { download, editionPath, get, getAll } from "../api.js";
-import { sectionCards } from "../document.js";
+import { download, editionPath, get, getAll, query } from "../api.js";
+import { sectionBody, sectionCards } from "../document.js";
 import { h } from "../dom.js";
 import { followUpCards, loadFollowUps } from "../follow-ups.js";
 import { count, passes } from "../format.js";
-import { button } from "../forms.js";
+import { button, field, form } from "../forms.js";
 import { aside, card, chooser, datedNotice, empty, heading, link } from "../parts.js";
 import { to } from "../routes.js";
 import { runsOf } from "../scores.js";
 import { compareCard } from "./compare.js";
+import { runModelsCard } from "./picking.js";
 import { sharingCards } from "./sharing.js";
 
 export const title = "Results";
 export const tab = "results";
 export const polled = true;
 
+const WORKLOAD = { volume: "Items a month", manual_minutes: "Minutes to do one", review_minutes: "Minutes to check one", hourly_cost: "An hour's cost", hardware_price: "The card's price" };
+
+const workloadIn = (params) => Object.fromEntries(Object.keys(WORKLOAD).map((name) => [name, params[name] || null]));
+
 export async function load(params, summary, last) {
   const name = params.edition ?? summary.editions.find((edition) => !edition.dated_from)?.name;
   if (!name) return {};
-  const edition = await get(editionPath(name));
-  const [report, sections] = await Promise.all([get(`${editionPath(name)}/results`), get("/dashboard/sheet", { edition: name })]);
+  const path = editionPath(name);
+  const edition = await get(path);
+  const [report, sections] = await Promise.all([get(`${path}/results`), get("/dashboard/sheet", { edition: name, ...workloadIn(params) })]);
   // These read replies and check signatures, which is too much to repeat beside a model that is being timed.
-  const [followUps, publications] =
+  const slow =
     last?.edition?.name === name && last.edition.amendment === edition.amendment
-      ? [last.followUps, last.publications]
-      : await Promise.all([loadFollowUps(name), getAll("/publications")]);
-  return { edition, report, sections, followUps, publications };
+      ? last.slow
+      : await Promise.all([loadFollowUps(name), getAll("/publications"), getAll(`${path}/amendments`), edition.dated_from ? [] : getAll(`${path}/to-ask`)]);
+  return { edition, report, sections, slow };
 }
 
-function downloads(edition) {
-  const save = (format) => () => download(`${editionPath(edition)}/sheet?format=${format}`, `${edition}-sheet.${format}`);
+function downloads(edition, params) {
+  const save = (format) => () => download(`${editionPath(edition)}/sheet?${query({ format, ...workloadIn(params) })}`, `${edition}-sheet.${format}`);
   const formats = Object.entries({ html: "HTML", md: "Markdown", csv: "CSV" });
   return h("div", { class: "buttons" }, aside("Download"), formats.map(([format, name]) => button(name, save(format), `Download the sheet as ${name}`)));
 }
 
-function familyItem({ name, description, cases, threshold, repetitions, max_output_tokens: tokens, needs }) {
-  const terms = [count(cases, "case"), passes(repetitions), `threshold ${threshold}`, `answers of up to ${count(tokens, "token")}`];
+// The figures go in the address, so that a link to the page carries them.
+function monthlyCard(edition, params, { workload }, section) {
+  const input = ([name, label]) =>
+    field(label, name, { type: "number", min: name === "volume" ? 1 : 0, step: name === "volume" ? 1 : "any", required: name === "volume", value: params[name] ?? workload[name] });
+  const show = (values) => void (location.hash = to("results", { edition, ...workloadIn(Object.fromEntries(values)) }));
+  return card("What a month costs", [section && sectionBody(section), form(Object.entries(WORKLOAD).map(input), "Work it out", show)]);
+}
+
+function familyItem({ name, description, cases, practice_cases: practice, threshold, repetitions, max_output_tokens: tokens, needs }) {
+  const terms = [count(cases, "case") + (practice ? `, and ${practice} for practice` : ""), passes(repetitions), `threshold ${threshold}`, `answers of up to ${count(tokens, "token")}`];
   const text = [...terms, ...needs.map((need) => `needs ${need}`)].join(" · ");
   return h("li", null, h("strong", null, name), h("div", null, description), aside(text));
 }
 
-export function render({ edition, report, sections, followUps, publications }, _, { summary }) {
-  const invitation = ["Results appear once you ", link(to(""), "enqueue a model"), "."];
+export function render({ edition, report, sections, slow }, params, { summary }) {
+  const invitation = ["Results appear once you ", link(to("new"), "bring cases in"), " and run a model."];
   if (!edition) return [heading(title), h("div", { class: "card" }, empty("No edition yet", invitation))];
   const { name } = edition;
+  const [followUps, publications, history, earlier] = slow;
+  const shown = sections.filter((each) => each.heading && each.id !== "monthly");
+  const details = shown.findIndex(({ id }) => id === "losses");
+  const actions = { answer: downloads(name, params), scores: link(to("cases", { edition: name }), "All cases"), losses: link(to("tune", { edition: name }), "Tuning") };
+  const isWaiting = summary.jobs.queued + summary.jobs.running > 0;
   const { results, amendment } = report;
   const choices = summary.editions
     .filter((each) => !each.dated_from || each.name === name)
     .map((each) => [each.name, to("results", { edition: each.name }), each.name === name]);
-  const hasRepeats = Boolean(edition.dated_from) || summary.editions.some((each) => each.dated_from === name);
+  const hasOthers = summary.editions.length > 1;
   const runs = runsOf(results);
   return [
     heading(
       `Edition ${name}${amendment > 0 ? `, amendment ${amendment}` : ""}`,
-      "Official runs. Results are comparable only inside one edition.",
+      "Official runs, with one pass for each model.",
     ),
     choices.length > 1 && chooser("Edition", choices),
     datedNotice(edition.dated_from),
     outdatedCard(edition),
-    results.length === 0 && h("div", { class: "card" }, empty("No results yet", invitation)),
-    sectionCards(sections.filter((each) => each.heading), { decisions: downloads(name), scores: link(to("cases", { edition: name }), "All cases") }),
-    (runs.length > 1 || hasRepeats) &&
-      compareCard(name, runs, {}, hasRepeats && link(to("compare", { edition: name }), "With dated editions")),
+    results.length === 0 && isWaiting && h("div", { class: "card" }, empty("No results yet", ["The ", link(to(""), "Overview"), " shows what runs and what waits."])),
+    sectionCards(details < 0 ? shown : shown.slice(0, details), actions),
+    details >= 0 && [monthlyCard(name, params, summary, sections.find(({ id }) => id === "monthly")), sectionCards(shown.slice(details), actions)],
+    !edition.dated_from && runModelsCard(name, summary, earlier, results.length === 0),
+    runs.length > 0 && (runs.length > 1 || hasOthers) &&
+      compareCard(name, runs, {}, hasOthers && link(to("compare", { edition: name }), "With other editions")),
     followUpCards(followUps),
     card("Families", h("ul", { class: "items" }, edition.families.map(familyItem))),
-    amendmentsCard(edition),
+    amendmentsCard(edition, history),
     sharingCards(name, publications),
   ];
 }

@@ -1,12 +1,13 @@
 // What can be done about a run: diagnose it, probe it or void it.
 
-import { post, runPath } from "../api.js";
+import { download, post, query, runPath } from "../api.js";
 import { h } from "../dom.js";
 import { queueFollowUp } from "../follow-ups.js";
-import { choice, field, form, subset } from "../forms.js";
-import { card, foldedCard, note } from "../parts.js";
+import { button, choice, field, form, subset } from "../forms.js";
+import { card, foldedCard, link, note } from "../parts.js";
+import { to } from "../routes.js";
 
-const EXAMPLES = ["retries=2", "temperature=0.7", "reasoning=on", "max_output_tokens=4096", "constrain_output=true", "kv_cache_type=q8_0"];
+const EXAMPLES = ["temperature=0.7", "reasoning=on", "max_output_tokens=4096", "constrain_output=true", "kv_cache_type=q8_0", "retries=2"];
 const QUESTIONS = {
   format: "Format: are the lost cases the wrapper's fault?",
   repeatability: "Repeatability: does the same request get the same answer?",
@@ -45,10 +46,25 @@ function probeCard(run, families) {
   return card("Probe", [note("Asks a few cases in several ways, to answer a question about the bench."), form(fields, "Queue the probe", queue)]);
 }
 
+function capacityCard(run, families) {
+  const users = field("Users at once", "users", { required: true, wide: true, value: "1, 2, 5", pattern: " *[0-9]+( *, *[0-9]+)* *" });
+  const queue = (values) => queueFollowUp("/probes", { run, question: "capacity", users: values.get("users").split(",").map(Number), families: values.getAll("families") });
+  return card("How many people it serves", [note("Sends its own cases from several users at once, and times them."), form([users, families()], "Queue the capacity probe", queue)]);
+}
+
+function deployCard(run, results) {
+  const save = ({ family }) => button(`Recipe for ${family}`, () => download(`${runPath(run)}/recipe?${query({ family })}`));
+  return card("Tune or deploy", [
+    note("A recipe has the launch command, the exact request, the gate and a small client."),
+    h("div", { class: "buttons" }, results.filter(({ score, tool_use: tools }) => score != null && !tools).map(save)),
+    h("p", null, link(to("tune", { run }), "Look for better settings")),
+  ]);
+}
+
 export function followUpForms({ run, results }) {
   const names = results.filter(({ verdict }) => verdict !== "omitted").map(({ family }) => family);
   const families = () => subset("Families (all, if none is chosen)", "families", names);
-  return h("div", { class: "columns even", "data-key": run }, diagnoseCard(run, results, families), probeCard(run, families));
+  return h("div", { class: "columns even", "data-key": run }, deployCard(run, results), capacityCard(run, families), diagnoseCard(run, results, families), probeCard(run, families));
 }
 
 export function voidCard({ run }) {

@@ -1,10 +1,11 @@
 // One run: its results or findings, its context search, and how it was made.
 
-import { get, getAll, runPath, studyPath } from "../api.js";
+import { get, runPath, studyPath } from "../api.js";
 import { sectionCards } from "../document.js";
 import { h } from "../dom.js";
 import { followUpCards, followUpNotice, loadFollowUps } from "../follow-ups.js";
 import { amount, capitalised, DASH, machineOf, moment, words } from "../format.js";
+import { loadList } from "../lists.js";
 import { aside, baseOf, card, datedNotice, empty, facts, heading, link } from "../parts.js";
 import { to } from "../routes.js";
 import { armNotice, studyTrail } from "../studies.js";
@@ -18,8 +19,8 @@ export const tab = "results";
 export async function load({ run: name = "" }) {
   const run = await get(runPath(name));
   const sections = await get("/dashboard/run", { run: name });
-  if (run.kind === "official") return { run, sections, followUps: await loadFollowUps(run.edition, run.run) };
-  const cases = await getAll(`${runPath(name)}/cases`);
+  const cases = await loadList(`${runPath(name)}/cases`, {});
+  if (run.kind === "official") return { run, sections, cases, followUps: await loadFollowUps(run.edition, run.run) };
   return run.kind === "study" ? { run, sections, cases, study: await get(studyPath(run.edition)), tab: "studies" } : { run, sections, cases };
 }
 
@@ -43,6 +44,7 @@ function circumstances(run) {
     ["Started", moment(run.started_at)],
     ["Engine", run.engine],
     ["Engine build", run.engine_build],
+    ...(run.answered_as ? [["Answered as", run.answered_as]] : []),
     ["labbench", run.labbench_version],
     ["Context", amount(run.context_tokens, "tokens")],
     ["Capabilities", run.capabilities.join(", ") || "none"],
@@ -52,7 +54,7 @@ function circumstances(run) {
 
 const noteItem = ({ at, kind, text }) => h("li", null, h("div", null, text), aside(`${words(kind)} · ${moment(at)}`));
 
-export function render({ run, sections, followUps, cases, study }, params, { summary }) {
+export function render({ run, sections, followUps, cases, study }, _, { summary }) {
   const { edition, notes, purpose } = run;
   const subtitle = [purpose && run.model, run.run, machineOf(run)].filter(Boolean).join(" · ");
   const trail = study ? studyTrail(edition) : [link(to("results", { edition }), `Edition ${edition}`)];
@@ -63,8 +65,8 @@ export function render({ run, sections, followUps, cases, study }, params, { sum
     datedNotice(baseOf(summary, edition)),
     sectionCards(sections),
     run.against && sections.length === 0 && h("div", { class: "card" }, empty("No findings yet", "They appear once every case has a verdict.")),
-    cases && casesCard(run, cases, params),
-    (run.fit || !cases) && card("Context search", contextSearch(run.fit)),
+    casesCard(run, cases),
+    (run.fit || followUps) && card("Context search", contextSearch(run.fit)),
     followUps && [followUpCards(followUps), run.void_reason == null && followUpForms(run)],
     card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(noteItem)) : h("p", { class: "absent" }, "None.")),
     card("How it was made", circumstances(run)),

@@ -1,4 +1,4 @@
-// The jobs in hand: phase, progress, time left and memory.
+// The running jobs: phase, progress, time left and memory.
 
 import { post } from "../api.js";
 import { h } from "../dom.js";
@@ -22,10 +22,11 @@ export function cancelButton(job) {
 
 export function jobLine(job) {
   const { edition } = job;
-  const place = job.kind === "study" ? ["study ", studyLink(edition)] : ["edition ", link(to("results", { edition }), edition)];
+  const places = { study: ["study ", studyLink(edition)], draft: link(to("draft", { name: edition }), "drafts"), trial: link(to("tune", { edition }), `tuning on ${edition}`) };
+  const place = places[job.kind] ?? ["edition ", link(to("results", { edition }), edition)];
   return [
     job.purpose && h("div", { class: "purpose" }, capitalised(job.purpose)),
-    aside(`Job ${job.id} · `, place, ` · ${machineOf(job)}`, job.run && [" · ", runLink(job.run)]),
+    aside(`Job ${job.id} · `, place, ` · ${machineOf(job)}`, job.run && job.kind !== "draft" && [" · ", runLink(job.run)]),
   ];
 }
 

@@ -14,7 +14,7 @@ export const title = "Trends";
 export const tab = "trends";
 
 const SPANS = [30, 90, 366];
-const LEGEND = { dot: "meets", cross: "does not meet", diamond: "invalid", triangle: "no score", ring: "circumstances changed" };
+const LEGEND = { dot: "meets", cross: "does not meet", diamond: "invalid", triangle: "no score", ring: "replies or circumstances changed" };
 const SHAPES = { meets: "dot", does_not_meet: "cross", invalid: "diamond" };
 
 export async function load(params, summary) {
@@ -41,12 +41,12 @@ function picture(points) {
     lane: marks.some((mark) => mark.y == null) ? " " : null,
     // No line crosses a date without a score.
     lines: marks.slice(1).map((mark, index) => [marks[index], mark]).filter((pair) => pair.every((mark) => mark.y != null)),
-    marks: [...marks, ...marks.filter((_, index) => points[index].changes.length > 0).map((mark) => ({ ...mark, shape: "ring" }))],
+    marks: [...marks, ...marks.filter((_, index) => points[index].changes.length > 0 || points[index].drift).map((mark) => ({ ...mark, shape: "ring" }))],
     legend: LEGEND,
   });
 }
 
-function pointRow({ date, edition, result, replies_changed: changed, changes }) {
+function pointRow({ date, edition, result, replies_changed: changed, changes, against, drift }) {
   // The first point has nothing to differ from, which is not the same as no difference.
   const unchanged = changed == null ? DASH : "none";
   return row(
@@ -54,9 +54,16 @@ function pointRow({ date, edition, result, replies_changed: changed, changes }) 
     head(h("a", { class: "whole", href: to("results", { edition }) }, date), aside(parts.runLink(result.run))),
     cell(scoreText(result), " ", badge(result.verdict), aside(outcomeCounts(result)), flags(result)),
     numberCell(figure(result.generation_tokens_per_second, 1)),
-    numberCell(figure(changed)),
+    numberCell(changed > 0 ? link(to("case", { run: result.run, family: result.family, since: against }), figure(changed)) : figure(changed), drift && [" ", badge("drift")]),
     cell(changes.length > 0 ? changes.map((change) => h("div", null, change)) : unchanged),
   );
+}
+
+const missedRow = ({ date, why }) => row(`missed ${date}`, head(h("span", { class: "whole" }, date)), h("td", { colspan: 4 }, badge("missed"), " ", why));
+
+function rowsOf({ points, missed }) {
+  const byDate = new Map([...points.map((each) => [each.date, pointRow(each)]), ...missed.map((each) => [each.date, missedRow(each)])]);
+  return [...byDate.keys()].sort().reverse().map((date) => byDate.get(date));
 }
 
 function seriesCard(series, meanings) {
@@ -65,7 +72,7 @@ function seriesCard(series, meanings) {
   return card(
     `${model}: ${family}`,
     [
-      h("div", { class: "columns trend" }, picture(points), parts.table("Dated editions", columns, points.map(pointRow).reverse())),
+      h("div", { class: "columns trend" }, picture(points), parts.table("Dated editions", columns, rowsOf(series))),
       flagNotes(points.map((point) => point.result), meanings),
     ],
     aside(`${machineOf(series)} · ${passes(points[0].result.repetitions)} per date`),
@@ -77,7 +84,7 @@ export function render({ bases, edition, last, series }, _, { summary }) {
   const nothing = h("div", { class: "card" }, empty("No dated edition has results yet", hint));
   if (!edition) return [heading(title), nothing];
   return [
-    heading(`Trends of ${edition}`, "Each point is compared with the one before it, for the same model and machine."),
+    heading(`Trends of ${edition}`, "Each point is compared with the last complete night, for the same model and machine."),
     callout(
       h("strong", null, "These are dated editions. "),
       `Each date is an edition of its own that watches for drift. They are no part of ${edition}'s results.`,
