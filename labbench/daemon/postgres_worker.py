@@ -150,7 +150,7 @@ class PostgresWorker(LocalWorker):
                 wanted.pop(job_id, None)
         for job_id, (name, priority) in wanted.items():
             with suppress(AlreadyEnqueued):
-                ticket_for = app.configure_task("work", job_queue=name, priority=priority, queueing_lock=str(job_id))
+                ticket_for = app.configure_task("work", queue=name, priority=priority, queueing_lock=str(job_id))
                 await ticket_for.defer_async(job_id=job_id)
 
     def _take(self, job_id: int) -> None:
