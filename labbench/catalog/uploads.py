@@ -26,6 +26,7 @@ MOST_UNPACKED_BYTES = 1024 * limits.MIB
 MOST_FILES = 10_000
 KEPT_DAYS = 30
 
+_LONGEST_NAME, _LONGEST_PATH = 255, 1024  # in bytes, as file systems count
 _KINDS_OF_DATA = ("fields", "calls", "sql")
 _LITTER = re.compile(r"__MACOSX|\..*|~\$.*|Thumbs\.db|desktop\.ini")
 # A zip may hold these as attachments too, so they are taken for the table only if nothing else is.
@@ -156,6 +157,8 @@ def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
                 f"{name} holds {written!r}, which is a link or leads outside it. Zip the files themselves."
             )
         parts = PurePosixPath(written).parts
+        if len(written.encode()) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_NAME for part in parts):
+            raise FamilyError(f"{name} holds {written[:60]!r}…, whose name is too long. Shorten it.")
         if parts and not (written.endswith("/") or any(map(_LITTER.fullmatch, parts))):
             (folder / written).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as source, (folder / written).open("xb") as target:
