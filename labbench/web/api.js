@@ -13,10 +13,14 @@ export const query = (values) => new URLSearchParams(Object.entries(values).filt
 const bearer = (token) => `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}`;
 
 // The error carries the whole problem, for a view that can settle it.
-const failure = (problem, status) => Object.assign(new Error(problem.detail ?? `The daemon answered with status ${status}.`), { problem });
+const failure = (problem, status) =>
+  Object.assign(new Error(problem.detail ?? `The daemon answered with status ${status}.`), { problem });
 
 export const accepts = (token) =>
-  fetch("/api/v1/jobs?limit=1", { headers: { Authorization: bearer(token) } }).then(({ status }) => status !== 401, () => true);
+  fetch("/api/v1/jobs?limit=1", { headers: { Authorization: bearer(token) } }).then(
+    ({ status }) => status !== 401,
+    () => true,
+  );
 
 export async function request(path, { body, headers: more, ...options } = {}) {
   const token = currentToken();
@@ -52,7 +56,8 @@ export async function upload(values, onProgress) {
     sending.open("POST", "/api/v1/families");
     sending.setRequestHeader("Authorization", bearer(currentToken()));
     sending.setRequestHeader("Prefer", "respond-async");
-    sending.upload.onprogress = ({ loaded, total }) => onProgress({ phase: "sending", detail: "", done: loaded, total });
+    sending.upload.onprogress = ({ loaded, total }) =>
+      onProgress({ phase: "sending", detail: "", done: loaded, total });
     Object.assign(sending, { responseType: "json", onload: resolve, onerror: () => reject(new Error(NO_ANSWER)) });
     sending.send(values);
   });

@@ -23,7 +23,23 @@ import * as study from "./views/study.js";
 import * as trends from "./views/trends.js";
 import * as tune from "./views/tune.js";
 
-const VIEWS = new Map(Object.entries({ "": overview, new: newWork, draft, tune, results, cases, case: oneCase, run, compare, studies, study, trends, schedules }));
+const VIEWS = new Map(
+  Object.entries({
+    "": overview,
+    new: newWork,
+    draft,
+    tune,
+    results,
+    cases,
+    case: oneCase,
+    run,
+    compare,
+    studies,
+    study,
+    trends,
+    schedules,
+  }),
+);
 const POLL_MS = 20_000;
 
 const main = document.querySelector("main");
@@ -69,7 +85,11 @@ async function load({ mayKeep } = {}) {
   try {
     if (!page.view) throw new Error("There is no such page.");
     summary = await get("/dashboard/summary");
-    page.data = await page.view.load(params, summary, mayKeep && isSettled && state.page?.view === page.view ? state.page.data : null);
+    page.data = await page.view.load(
+      params,
+      summary,
+      mayKeep && isSettled && state.page?.view === page.view ? state.page.data : null,
+    );
   } catch (error) {
     page.error = error.message;
     // A failed refresh keeps the page, and with it a half-typed form.

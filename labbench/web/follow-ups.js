@@ -32,8 +32,19 @@ function finding({ void_reason: reason, summary }) {
 
 function listCard(title, runs) {
   const item = (run) =>
-    h("li", { "data-key": run.run }, h("div", null, runLink(run.run), ` · ${run.model} · ${run.purpose}`), finding(run));
-  return runs.length > 0 && card(title, [note("They count in no official result."), h("ol", { class: "items" }, runs.map(item))]);
+    h(
+      "li",
+      { "data-key": run.run },
+      h("div", null, runLink(run.run), ` · ${run.model} · ${run.purpose}`),
+      finding(run),
+    );
+  return (
+    runs.length > 0 &&
+    card(title, [note("They count in no official result."), h("ol", { class: "items" }, runs.map(item))])
+  );
 }
 
-export const followUpCards = ({ diagnostics, probes }) => [listCard("Diagnostics", diagnostics), listCard("Probes", probes)];
+export const followUpCards = ({ diagnostics, probes }) => [
+  listCard("Diagnostics", diagnostics),
+  listCard("Probes", probes),
+];

@@ -5,7 +5,11 @@ export const DASH = "–";
 export function figure(value, decimals = 0) {
   if (value == null) return DASH;
   // One notation whatever the browser's language, so that 8,192 reads as it does in the terminal.
-  const notation = new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals, roundingMode: "halfEven" });
+  const notation = new Intl.NumberFormat("en-US", {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    roundingMode: "halfEven",
+  });
   return notation.format(value.toFixed(100)); // from its exact digits, so that 1.005 also rounds as it does there
 }
 
@@ -20,7 +24,8 @@ export const limitOf = (name) => ({ model: "the model", cap: "a cap" })[name] ??
 export const score = (value) => (value == null ? DASH : figure(Math.floor(value * 10 + 1e-9) / 10, 1));
 
 // Three significant figures, as in the daemon's views.
-export const significant = (value) => figure(value, value ? Math.min(20, Math.max(0, 2 - Math.floor(Math.log10(value)))) : 0);
+export const significant = (value) =>
+  figure(value, value ? Math.min(20, Math.max(0, 2 - Math.floor(Math.log10(value)))) : 0);
 
 export const points = (value) => (value == null ? DASH : String(Math.floor(value * 1000 + 1e-9) / 1000));
 

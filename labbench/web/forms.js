@@ -64,13 +64,23 @@ export function field(label, name, { hint, choices, wide, heed, id = `field-${na
     { class: ["field", wide && "wide", heed && "needed"].filter(Boolean).join(" "), "data-key": id },
     h("label", { for: id }, label),
     control({ ...usual, ...links, ...attributes }),
-    choices && h("datalist", { id: links.list }, [...new Set(choices)].map((value) => h("option", { value }))),
+    choices &&
+      h(
+        "datalist",
+        { id: links.list },
+        [...new Set(choices)].map((value) => h("option", { value })),
+      ),
     hint && h("small", { id: `${id}-hint` }, hint),
   );
 }
 
 export function choice(type, name, value, text, checked) {
-  return h("label", { class: "choice", "data-key": value }, h("input", { type, name, value, checked }), h("span", null, text));
+  return h(
+    "label",
+    { class: "choice", "data-key": value },
+    h("input", { type, name, value, checked }),
+    h("span", null, text),
+  );
 }
 
 // Boxes that stand for "all" while none is ticked. With one name there is nothing to choose.

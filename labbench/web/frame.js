@@ -4,7 +4,14 @@ import { h, patch } from "./dom.js";
 import { to } from "./routes.js";
 import { signOut } from "./session.js";
 
-const TABS = [["", "Overview"], ["new", "New work"], ["results", "Results"], ["studies", "Studies"], ["trends", "Trends"], ["schedules", "Schedules"]];
+const TABS = [
+  ["", "Overview"],
+  ["new", "New work"],
+  ["results", "Results"],
+  ["studies", "Studies"],
+  ["trends", "Trends"],
+  ["schedules", "Schedules"],
+];
 
 function activity({ queue, dropped }) {
   if (dropped) return ["warn", "Not connected"];

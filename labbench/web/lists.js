@@ -8,7 +8,10 @@ const HURRIED_ITEMS = 500;
 
 // By list: how many items were shown, so that a refresh does not pull the rows from under the reader.
 const reached = new Map();
-const ends = new IntersectionObserver((entries) => entries.forEach(({ isIntersecting, target }) => isIntersecting && target.click()), { rootMargin: "300px" });
+const ends = new IntersectionObserver(
+  (entries) => entries.forEach(({ isIntersecting, target }) => isIntersecting && target.click()),
+  { rootMargin: "300px" },
+);
 
 // One at a time, since two would fetch the same page.
 export function grow(list, limit = PAGE_ITEMS) {
@@ -27,12 +30,14 @@ export async function loadList(path, values, { kept, wanted } = {}) {
   const shown = reached.get(key) ?? 0;
   const list = kept?.key === key ? kept : { key, path, values, items: [] };
   if (list.next === undefined) await grow(list);
-  while (list.next !== null && (list.items.length < shown || (wanted && !list.items.some(wanted)))) await grow(list, HURRIED_ITEMS);
+  while (list.next !== null && (list.items.length < shown || (wanted && !list.items.some(wanted))))
+    await grow(list, HURRIED_ITEMS);
   return list;
 }
 
 export const listEnd = (list) =>
-  list.next !== null && h("button", { type: "button", class: "more quiet", onclick: () => grow(list).then(redraw, () => {}) }, "Show more");
+  list.next !== null &&
+  h("button", { type: "button", class: "more quiet", onclick: () => grow(list).then(redraw, () => {}) }, "Show more");
 
 export function watchLists() {
   ends.disconnect();

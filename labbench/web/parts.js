@@ -39,7 +39,7 @@ const STATES = {
 };
 
 export function badge(state, otherwise = "plain") {
-  const [tone, sign] = STATES[state.replaceAll(" ", "_")] ?? [otherwise, DASH];
+  const [tone, sign] = STATES[state.replaceAll(" ", "_")] ?? [otherwise, otherwise === "good" ? "✓" : DASH];
   return h("span", { class: `badge ${tone}` }, h("span", { class: "sign", "aria-hidden": "true" }, sign), words(state));
 }
 
@@ -82,7 +82,12 @@ export function card(title, children, action) {
 
 // A card for what is rarely done. What was typed into it belongs to `key`, and goes when that changes.
 export function foldedCard(title, key, children) {
-  return h("details", { class: "card", "data-key": `${title} ${key}`, "aria-label": title }, h("summary", null, title), children);
+  return h(
+    "details",
+    { class: "card", "data-key": `${title} ${key}`, "aria-label": title },
+    h("summary", null, title),
+    children,
+  );
 }
 
 // `choices` are [text, href, whether it is the current one].
@@ -100,7 +105,11 @@ export const numberColumn = (text) => h("th", { scope: "col", class: "number" },
 
 // A wide table scrolls by itself, also from the keyboard, and leaves the page's width alone.
 export function table(label, columns, rows, kind, end) {
-  const header = h("tr", null, columns.map((each) => (typeof each === "string" ? column(each) : each)));
+  const header = h(
+    "tr",
+    null,
+    columns.map((each) => (typeof each === "string" ? column(each) : each)),
+  );
   return h(
     "div",
     { class: "scroll", tabindex: 0, role: "group", "aria-label": label },
@@ -128,7 +137,9 @@ export function bar(share, { tone = "" } = {}) {
 
 export function datedNotice(base) {
   const text = [`It repeats ${base} to watch for drift, and is no part of ${base}'s results. `];
-  return base && callout(h("strong", null, "Dated edition. "), text, link(to("trends", { edition: base }), "See the trend"));
+  return (
+    base && callout(h("strong", null, "Dated edition. "), text, link(to("trends", { edition: base }), "See the trend"))
+  );
 }
 
 export const baseOf = (summary, edition) => summary.editions.find(({ name }) => name === edition)?.dated_from;

@@ -27,21 +27,31 @@ export function plot({ label, height, x, y, rule, marks, lines = [], lane, legen
   const across = (value) => `${x.to > x.from ? 2 + (96 * (value - x.from)) / (x.to - x.from) : 50}%`;
   const up = (value) => (value == null ? 20 : bottom - ((bottom - top) * value) / y.ticks.at(-1));
   const level = (value, kind) => svg("line", { class: kind, x1: 0, x2: "100%", y1: up(value), y2: up(value) });
-  const anchor = (value) => (x.to === x.from ? "middle" : value === x.to ? "end" : value === x.from ? "start" : "middle");
+  const anchor = (value) =>
+    x.to === x.from ? "middle" : value === x.to ? "end" : value === x.from ? "start" : "middle";
   const picture = svg(
     "svg",
     { height, role: "img", "aria-label": label },
-    lane && [svg("rect", { class: "lane", y: 6, width: "100%", height: 28, rx: 4 }), svg("text", { x: 8, y: 24 }, lane)],
-    y.ticks.map((value) => [level(value, "grid"), svg("text", { x: -8, y: up(value) + 4, "text-anchor": "end" }, figure(value))]),
+    lane && [
+      svg("rect", { class: "lane", y: 6, width: "100%", height: 28, rx: 4 }),
+      svg("text", { x: 8, y: 24 }, lane),
+    ],
+    y.ticks.map((value) => [
+      level(value, "grid"),
+      svg("text", { x: -8, y: up(value) + 4, "text-anchor": "end" }, figure(value)),
+    ]),
     x.ticks.map(([value, text]) => [
       svg("line", { class: "tick", x1: across(value), x2: across(value), y1: bottom, y2: bottom + 5 }),
       svg("text", { x: across(value), y: height - 6, "text-anchor": anchor(value) }, text),
     ]),
     level(rule.y, "rule"),
     lines.map(([a, b]) => svg("line", { class: "join", x1: across(a.x), y1: up(a.y), x2: across(b.x), y2: up(b.y) })),
-    marks.map((mark) => svg("svg", { x: across(mark.x), y: up(mark.y) }, svg("title", null, mark.title), symbol(mark.shape))),
+    marks.map((mark) =>
+      svg("svg", { x: across(mark.x), y: up(mark.y) }, svg("title", null, mark.title), symbol(mark.shape)),
+    ),
   );
-  const key = (drawing, text) => h("li", null, svg("svg", { viewBox: "-12 -12 24 24", "aria-hidden": "true" }, drawing), text);
+  const key = (drawing, text) =>
+    h("li", null, svg("svg", { viewBox: "-12 -12 24 24", "aria-hidden": "true" }, drawing), text);
   const used = Object.entries(legend).filter(([shape]) => marks.some((mark) => mark.shape === shape));
   return h(
     "figure",

@@ -23,7 +23,11 @@ export function outcomeCounts(result) {
   const shown = [["correct", correct], ["no_delivery", no_delivery], ...rest];
   return shown.map(([name, number], index) => [
     index > 0 && " · ",
-    h("span", { class: name === "no_delivery" && number > 0 ? "whole heed" : "whole" }, `${figure(number)} ${words(name)}`),
+    h(
+      "span",
+      { class: name === "no_delivery" && number > 0 ? "whole heed" : "whole" },
+      `${figure(number)} ${words(name)}`,
+    ),
   ]);
 }
 

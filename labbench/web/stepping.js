@@ -37,10 +37,23 @@ export function stepper({ list, id, address, label }, body) {
   const place = items.findIndex((each) => each.id === id);
   if (place >= 0) lastPlace = place;
   const item = (each) =>
-    h("li", { "data-key": each.id }, h("a", { href: address(each.id), "aria-current": each.id === id && "true" }, h("span", null, each.id), label(each)));
+    h(
+      "li",
+      { "data-key": each.id },
+      h(
+        "a",
+        { href: address(each.id), "aria-current": each.id === id && "true" },
+        h("span", null, each.id),
+        label(each),
+      ),
+    );
   const move = (text, by) => {
     const isLast = !neighbour(list, id, by) && (by < 0 || list.next === null);
-    return h("button", { type: "button", "aria-disabled": isLast && "true", onclick: () => step(list, id, by, address) }, text);
+    return h(
+      "button",
+      { type: "button", "aria-disabled": isLast && "true", onclick: () => step(list, id, by, address) },
+      text,
+    );
   };
   const total = `${figure(items.length)}${list.next === null ? "" : " or more"}`;
   const where = place >= 0 ? `${figure(place + 1)} of ${total}` : `${total} in the list`;

@@ -7,15 +7,23 @@ import { aside, facts, quoted } from "./parts.js";
 // A case's own prompt, with its images and pages where they stand.
 export function pictured(label, parts) {
   if (!parts.some(({ image }) => image)) return quoted(label, parts.map(({ text }) => text).join("\n\n"));
-  const part = ({ text, image }, place) => (image ? h("img", { src: image, alt: `Image, part ${place + 1} of the prompt` }) : h("pre", { tabindex: 0 }, text));
-  return h("div", { class: "quoted pictured", role: "group", "aria-label": label }, h("h3", null, label), parts.map(part));
+  const part = ({ text, image }, place) =>
+    image ? h("img", { src: image, alt: `Image, part ${place + 1} of the prompt` }) : h("pre", { tabindex: 0 }, text);
+  return h(
+    "div",
+    { class: "quoted pictured", role: "group", "aria-label": label },
+    h("h3", null, label),
+    parts.map(part),
+  );
 }
 
 // The case comes first, since what stands before it is the same in every case.
 function prompts({ messages }, own) {
   const shown = messages.map(({ role, content }) => quoted(`Prompt (${role})`, content));
   if (!own) return shown;
-  const before = shown.length > 1 && h("details", { class: "quoted" }, h("summary", null, "What it was told before the case"), shown.slice(0, -1));
+  const before =
+    shown.length > 1 &&
+    h("details", { class: "quoted" }, h("summary", null, "What it was told before the case"), shown.slice(0, -1));
   return [pictured("Prompt (user)", own), before];
 }
 
@@ -33,7 +41,12 @@ function plainTurn(turn, expected, own) {
 
 function callOf({ name, arguments: given, result }, { interrupted }) {
   const absent = interrupted ? "Not carried out to its end: the attempt was interrupted." : "Not carried out.";
-  return h("div", { class: "call columns even" }, quoted(["Call of ", h("code", null, name)], given), quoted("Result", result, absent));
+  return h(
+    "div",
+    { class: "call columns even" },
+    quoted(["Call of ", h("code", null, name)], given),
+    quoted("Result", result, absent),
+  );
 }
 
 function toolTurn(turn, index) {
@@ -41,7 +54,12 @@ function toolTurn(turn, index) {
   return h(
     "li",
     { class: "step" },
-    h("div", { class: "spread" }, h("strong", null, `Turn ${index + 1}`), aside(`${measured(turn)} · generation ${duration(turn.wall_seconds)}${inTools}`)),
+    h(
+      "div",
+      { class: "spread" },
+      h("strong", null, `Turn ${index + 1}`),
+      aside(`${measured(turn)} · generation ${duration(turn.wall_seconds)}${inTools}`),
+    ),
     reasoning(turn),
     (turn.content || turn.calls.length === 0) && reply(turn),
     turn.calls.map((call) => callOf(call, turn)),
@@ -86,7 +104,11 @@ function attemptLabel(attempts, index) {
     index > 0 && !finished[index - 1] && "restarted from a clean folder",
     !finished[index] && "interrupted, so it counts in no figure",
   ];
-  return h("h3", { class: finished[index] ? "attempt" : "attempt heed" }, `Attempt ${index + 1}: ${said.filter(Boolean).join(", ")}`);
+  return h(
+    "h3",
+    { class: finished[index] ? "attempt" : "attempt heed" },
+    `Attempt ${index + 1}: ${said.filter(Boolean).join(", ")}`,
+  );
 }
 
 function byAttempt(turns, draw) {
@@ -95,10 +117,13 @@ function byAttempt(turns, draw) {
   return attempts.map((attempt, index) => [attemptLabel(attempts, index), draw(attempt)]);
 }
 
-export const usedTools = ({ turns, final }) => final != null || turns.some(({ calls, agent }) => calls.length > 0 || agent);
+export const usedTools = ({ turns, final }) =>
+  final != null || turns.some(({ calls, agent }) => calls.length > 0 || agent);
 
 export const plainTranscript = (turns, expected, prompt) =>
-  byAttempt(turns, (attempt) => attempt.map((turn) => (turn === turns[0] ? plainTurn(turn, expected, prompt) : plainTurn(turn))));
+  byAttempt(turns, (attempt) =>
+    attempt.map((turn) => (turn === turns[0] ? plainTurn(turn, expected, prompt) : plainTurn(turn))),
+  );
 
 export const toolTranscript = (turns) =>
   byAttempt(turns, (attempt) =>

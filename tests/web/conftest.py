@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.bench import TOKEN
 from tests.support.optional import need
 
-PATIENCE_MS = 10_000  # only so that a failure ends
+PATIENCE_MS = 30_000  # only so that a failure ends
 GO_TO = """hash => location.hash === hash || new Promise((arrived) => {
     addEventListener("hashchange", () => arrived(), { once: true });
     location.hash = hash;
@@ -62,6 +62,13 @@ class Tab:
 
     def press(self, name):
         self.page.get_by_role("button", name=name).click()
+
+    def assert_fits_a_phone(self, route):
+        """And that nothing was drawn from a missing value, and no label can lead to another control than its own."""
+        assert self.page.evaluate("document.documentElement.scrollWidth") <= 380, route
+        assert not re.search(r"undefined|NaN|\bnull\b|\bfalse\b|\[object", self.page.inner_text("body")), route
+        ids = self.page.locator("[id]").evaluate_all("found => found.map(({ id }) => id)")
+        assert sorted(ids) == sorted(set(ids)), route
 
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).click()

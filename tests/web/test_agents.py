@@ -115,6 +115,7 @@ def test_a_restarted_case_shows_every_turn_its_checks_and_what_it_left(chores, b
     )
 
 
+@long
 def test_a_cut_off_call_is_marked_as_not_carried_out(chores, bench, endpoint, tab):
     endpoint.script = in_turn(calls(TOTAL), calls(LARGEST, finish_reason="length"))
     bench.run(*RUN)

@@ -114,6 +114,7 @@ def test_results_show_each_score_rounded_down_with_what_qualifies_it(morning, ta
     expect(page.get_by_role("alert")).to_have_text(morning.get("/editions/absent").json()["detail"])
 
 
+@long
 def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_back(morning, tab):
     page = tab.open(morning, "results?edition=e")
     cases = tab.rows("Cases by model").locator("th")
@@ -124,7 +125,7 @@ def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_ba
     page.get_by_role("link", name="incorrect: sums/c3, local, official-2").press("Enter")
     expect(page.get_by_role("group", name="Prompt (user)")).to_contain_text("Add 3 and 100.")
     expect(page.get_by_role("group", name="Raw reply").locator("pre")).to_have_text('{"sum": 104}')
-    expect(page.get_by_role("group", name="Expected answer")).to_contain_text("103")
+    expect(tab.rows("Expected and given").locator("td")).to_have_text(["103", "104", "✕incorrect"])
     expect(tab.fact("Reason")).to_contain_text("104")
     page.go_back()
     expect(cases).to_have_count(2)
@@ -145,18 +146,24 @@ def test_hostile_model_output_stays_text(morning, tab):
 def test_a_long_list_is_read_to_its_end_and_a_shared_failure_is_no_disagreement(bench, endpoint, tab):
     endpoint.script = lambda request: "{}" if "Add 205 " in prompt_of(request) else adds(request)
     bench.run("run", bench.register("remote", endpoint), "--edition", bench.edition(205))
-    tab.page.route("**/cases?*", lambda route: route.continue_(url=route.request.url.replace("limit=500", "limit=90")))
     tab.open(bench.serve(), "cases?edition=e")
     card, cases = tab.card("Cases by model"), tab.rows("Cases by model").locator("th")
-    expect(card).to_contain_text("1 to 200 of 205 cases")
-    tab.follow("2")
-    expect(cases).to_have_text([f"c{number}" for number in range(201, 206)])
+    expect(card).to_contain_text("100 cases so far")
+    for shown in (200, 205):
+        cases.last.scroll_into_view_if_needed()
+        expect(cases).to_have_text([f"c{number}" for number in range(1, shown + 1)])
+    expect(card.get_by_role("columnheader", name="remote")).to_be_in_viewport()
+    tab.follow("Every model fails")
+    expect(cases).to_have_text(["c205"])
+    tab.page.get_by_role("navigation", name="Show").get_by_role("link", name="All").click()
+    expect(cases).to_have_count(205)
     tab.follow("Not correct")
     expect(cases).to_have_text(["c205"])
     tab.follow("Models disagree")
     expect(card).to_contain_text("None passes these filters")
 
 
+@long
 def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab):
     def with_a_new_driver(route):
         trends = route.fetch().json()
@@ -170,12 +177,20 @@ def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab
     card = tab.card("nightly: sums")
     expect(card.locator(".canvas .mark")).to_have_class(["mark dot", "mark cross", "mark ring"])
     latest, first = (card.locator("tbody tr").nth(place).locator("td") for place in (0, 1))
-    expect(latest).to_have_text([re.compile("^66.6 needs 80.*0 no delivery"), "31.5", "1", "driver: 570 → 580"])
+    expect(latest).to_have_text([re.compile("^66.6 needs 80.*0 no delivery"), "31.5", "1 !drift", "driver: 570 → 580"])
     expect(first).to_have_text([re.compile("^100.0 needs 80"), "–", "–", "–"])
+    card.get_by_role("link", name="1", exact=True).click()
+    expect(page.get_by_role("navigation", name="Cases").get_by_role("link")).to_have_text(["sums/c3✕incorrect"])
+    page.get_by_role("link", name="See the earlier reply").click()
+    expect(page.get_by_role("group", name="Raw reply").locator("pre")).to_have_text('{"sum": 103}')
+    tab.open(morning, "")
+    expect(tab.rows("Needs a person").filter(has_text="drift")).to_contain_text(["1 reply changed"])
+    tab.open(morning, "trends")
     card.locator("tbody a").first.click()
     expect(page.locator(".callout")).to_contain_text("Dated edition. It repeats e")
 
 
+@long
 def test_schedules_are_listed_added_and_removed(morning, tab):
     tab.expected_error = "422"
     page = tab.open(morning, "schedules")
@@ -199,6 +214,7 @@ def test_schedules_are_listed_added_and_removed(morning, tab):
     assert morning.get("/schedules").json()["items"] == listed
 
 
+@long
 def test_a_job_is_followed_from_the_form_to_its_context_search(bench, gpu, tab):
     model = bench.model("big", context_tokens=16384, base_mib=50, mib_per_step=200, hang_on="Add 3 ")
     model.hang()
@@ -248,7 +264,7 @@ def test_the_queue_is_paused_and_cancelled_from_the_page_which_outlives_its_daem
     service.enqueue(bench.model("unwanted"))
     service.enqueue(slow)
     page.get_by_label("Edition", exact=True).fill("e")
-    for model, answer in {"absent.gguf": "absent.gguf", "slow.gguf": "Nothing was added: job 2"}.items():
+    for model, answer in {"absent.gguf": "absent.gguf", "slow.gguf": "Job 2 is this pass already"}.items():
         page.get_by_label("Model", exact=True).fill(model)
         tab.press("Enqueue")
         expect(page.locator("output")).to_contain_text(answer)
@@ -276,6 +292,7 @@ def test_the_queue_is_paused_and_cancelled_from_the_page_which_outlives_its_daem
     expect(tab.card("Recently ended").locator(".badge")).to_have_text(["–cancelled", "✓done", "–cancelled"])
 
 
+@long
 def test_no_view_is_wider_than_a_phone(morning, tab):
     tab.page.set_viewport_size({"width": 380, "height": 700})
     views = {
@@ -284,14 +301,14 @@ def test_no_view_is_wider_than_a_phone(morning, tab):
         "cases?edition=e": "Cases by model",
         "case?run=official-3&id=sums/c2": "Verdict",
         "run?run=official-2": "Context search",
+        "new": "1. Your cases",
         "trends": "nightly: sums",
         "schedules": "Add a schedule",
     }
     for route, card in views.items():
-        page = tab.open(morning, route)
+        tab.open(morning, route)
         expect(tab.card(card)).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380, route
-        assert not re.search(r"undefined|NaN|\bnull\b|\[object", page.inner_text("body")), route
+        tab.assert_fits_a_phone(route)
     tab.open(morning, "results?edition=e")
     verdict = tab.rows("Advice").first.locator(".badge").first.bounding_box()
     assert verdict["x"] + verdict["width"] <= 380

@@ -77,6 +77,7 @@ def small(bench, endpoint):
     return bench.serve()
 
 
+@long
 def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
     tab.open(decided, "results?edition=e")
     results = decided.get("/editions/e/results").json()["results"]
@@ -90,18 +91,20 @@ def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
     expect(tab.rows("Losses").first.locator("td")).to_contain_text(["1 content, 1 format", "85.01 rescued"])
     seconds = amount_text(results[0]["seconds_per_correct"])
     expect(tab.rows("Costs").first.locator("td")).to_have_text(["sums", seconds, "-", "-", "-"])
-    expect(tab.rows("Costs").nth(2)).to_contain_text("0.0000900tokens")
+    expect(tab.rows("Costs").nth(2)).to_contain_text("0.0000900paid for tokens")
     assert not re.search(r"(diagnostic|probe)-\d", " ".join(tab.page.locator("table").all_inner_texts()))
     expect(tab.card("Diagnostics")).to_contain_text("no detectable difference: 2 corrected and 0 broken, of 21")
     expect(tab.card("Probes")).to_contain_text("probe-1")
 
 
+@long
 def test_figures_are_rounded_as_in_the_daemons_views(decided, tab):
     amounts = [0, 0.00001234, 0.5, 12.345, 1234.6, 1.005, 1.125, 0.2935, 1234.5]
     script = 'async (amounts) => amounts.map((await import("/static/format.js")).significant)'
     assert tab.open(decided, "").evaluate(script, amounts) == list(map(amount_text, amounts))
 
 
+@long
 def test_the_sheet_is_downloaded_in_each_form(decided, tab):
     tab.open(decided, "results?edition=e")
     for form, name in {"html": "HTML", "md": "Markdown", "csv": "CSV"}.items():
@@ -110,11 +113,12 @@ def test_the_sheet_is_downloaded_in_each_form(decided, tab):
         assert file.path().read_bytes() == decided.get(f"/editions/e/sheet?format={form}").content
 
 
+@long
 def test_two_runs_are_compared_and_a_refusal_keeps_the_form(decided, tab):
     page = tab.open(decided, "results?edition=e")
     page.get_by_label("To", exact=True).select_option("official-2")
     tab.press("Compare")
-    expect(tab.card("From official-1 to official-2")).to_contain_text("no detectable difference: 2 corrected and 0")
+    expect(tab.card("From small to paid")).to_contain_text("no detectable difference: 2 corrected and 0")
     expect(tab.fact("Corrected").get_by_role("link")).to_have_text(["sums/c2", "sums/c3"])
     expect(tab.rows("By family").first.locator("td")).to_contain_text(["90.0", "100.0", "2", "0", "0.5"])
     expect(tab.page.get_by_role("table", name="Spent").locator("thead th")).to_contain_text(
@@ -125,10 +129,11 @@ def test_two_runs_are_compared_and_a_refusal_keeps_the_form(decided, tab):
     page.get_by_label("To", exact=True).select_option("official-1")
     tab.press("Compare")
     expect(page.get_by_role("alert")).to_contain_text("official-1 twice")
-    expect(tab.card("From official-1")).to_have_count(0)
-    expect(tab.card("Compare two runs")).to_be_visible()
+    expect(tab.card("From small")).to_have_count(0)
+    expect(tab.card("Compare two models")).to_be_visible()
 
 
+@long
 def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, tab):
     page = tab.open(decided, "run?run=official-3")
     expect(tab.card("Diagnostics")).to_have_count(0)
@@ -155,7 +160,7 @@ def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, 
 @long
 def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_results(bench, endpoint, tab):
     tab.expected_error = "422"
-    run(bench, endpoint, careless, "small", bench.edition(4))
+    run(bench, endpoint, lambda _: says('{"su', "length"), "small", bench.edition(4))
     run(bench, endpoint, adds, "newer", bench.edition(1, "other"))
     endpoint.script = careful
     service = bench.serve()
@@ -195,6 +200,7 @@ def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_r
     expect(tab.card("Latest results: edition other")).to_contain_text("newer")
 
 
+@long
 def test_a_run_is_voided_with_a_reason(small, tab):
     page = tab.open(small, "run?run=official-1")
     page.get_by_text("Void this run").click()
@@ -213,21 +219,21 @@ def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_ba
         dated = editions.add_dated(connection, editions.named(connection, "e"), date(2030, 1, 1)).name
     run(bench, endpoint, adds, "nightly", dated)
     page = tab.open(small, f"results?edition={dated}")
-    tab.follow("With dated editions")
+    tab.follow("With other editions")
     expect(page.get_by_role("heading", level=1)).to_have_text("Comparison")
     tab.press("Compare")
     expect(page.locator("main")).to_contain_text(f"two editions, e and {dated}")
 
     tab.open(small, "case?run=official-2&id=c2")
     page.get_by_text("Correct the answer key").click()
-    key, apply = page.get_by_label("Corrected key"), page.get_by_role("button", name="Apply amendment 1 to e")
-    corrected = key.input_value().replace("102", "0")
+    key, apply = page.get_by_label("sum", exact=True), page.get_by_role("button", name="Apply amendment 1 to e")
+    expect(key).to_have_value("102")
     page.get_by_label("Reason for the amendment").fill("A slip.")
     key.fill("{")
     tab.press("Preview")
     expect(page.locator("output .error")).to_be_visible()
     expect(key).to_have_value("{")
-    key.fill(corrected)
+    key.fill("0")
     tab.press("Preview")
     expect(tab.rows("Changes in official runs")).to_contain_text(
         [re.compile("small.*c2: ✕incorrect → ✓correct.*50.0.*75.0"), re.compile("nightly.*✓correct → ✕incorrect")]
@@ -286,14 +292,13 @@ def test_no_page_of_decisions_is_wider_than_a_phone(decided, tab):
     tab.page.set_viewport_size({"width": 380, "height": 700})
     views = {
         "results?edition=e": "What to do",
-        "compare?edition=e&run=official-1&other=official-2": "From official-1",
+        "compare?edition=e&run=official-1&other=official-2": "From small",
         "run?run=official-1": "Diagnose",
-        "run?run=diagnostic-1": "From official-1",
+        "run?run=diagnostic-1": "From small",
         "run?run=probe-1": "probe-1: format",
         "case?run=diagnostic-1&id=sums/c2": "Verdict",
     }
     for route, card in views.items():
-        page = tab.open(decided, route)
+        tab.open(decided, route)
         expect(tab.card(card)).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380, route
-        assert not re.search(r"undefined|NaN|\bnull\b|\bfalse\b|\[object", page.inner_text("body")), route
+        tab.assert_fits_a_phone(route)

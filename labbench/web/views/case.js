@@ -14,14 +14,41 @@ import { armNotice, studyTrail } from "../studies.js";
 import { plainTranscript, toolTranscript, usedTools } from "../transcript.js";
 import { voidNotice } from "./run.js";
 
-const { aside, badge, callout, card, caseLink, cell, chooser, datedNotice, empty, facts, head, heading, link, outcomeBadge, quoted, row, runLink, table } = parts;
+const {
+  aside,
+  badge,
+  callout,
+  card,
+  caseLink,
+  cell,
+  chooser,
+  datedNotice,
+  empty,
+  facts,
+  head,
+  heading,
+  link,
+  outcomeBadge,
+  quoted,
+  row,
+  runLink,
+  table,
+} = parts;
 
 export const title = "Case";
 export const tab = "results";
 export const drawn = showCurrent;
 
-const FILTERS = [[undefined, "All"], ["wrong", "Wrong"], ["near_miss", "Near misses"]];
-const OF_THE_EDITION = [["all_fail", "Every model fails"], ["disagree", "Models disagree"], ["not_correct", "Any model fails"]];
+const FILTERS = [
+  [undefined, "All"],
+  ["wrong", "Wrong"],
+  ["near_miss", "Near misses"],
+];
+const OF_THE_EDITION = [
+  ["all_fail", "Every model fails"],
+  ["disagree", "Models disagree"],
+  ["not_correct", "Any model fails"],
+];
 
 async function surroundings(name) {
   const run = await get(runPath(name));
@@ -36,12 +63,17 @@ export async function load({ run: name = "", id, family, only, by, name: slice, 
   const opened = (each) => getAll(`${runPath(name)}/case`, { id: each });
   const repetitions = id == null ? null : await opened(id);
   const wanted = repetitions && ((each) => each.id === repetitions[0].id);
-  const list = await loadList(`${runPath(name)}/cases`, { family, only, by, name: slice, field, since }, { kept: last?.list, wanted });
+  const list = await loadList(
+    `${runPath(name)}/cases`,
+    { family, only, by, name: slice, field, since },
+    { kept: last?.list, wanted },
+  );
   return { ...around, list, repetitions: repetitions ?? (list.items.length > 0 ? await opened(list.items[0].id) : []) };
 }
 
 const addressIn = (params) => (id) => to("case", { ...params, id });
-export const onKey = (event, { list, repetitions }, params) => stepOnKey(event, list, params.id ?? repetitions[0]?.id, addressIn(params));
+export const onKey = (event, { list, repetitions }, params) =>
+  stepOnKey(event, list, params.id ?? repetitions[0]?.id, addressIn(params));
 
 // A probe asks each variant as a family of its own, FAMILY:VARIANT, which the edition does not have.
 function inEdition({ id, family }, run, { families }) {
@@ -52,7 +84,13 @@ function inEdition({ id, family }, run, { families }) {
 
 function earlierVerdicts(verdicts) {
   const item = ({ amendment, outcome, reason }) =>
-    h("li", null, outcomeBadge(outcome), amendment > 0 ? ` at amendment ${amendment}` : " as frozen", reason && aside(reason));
+    h(
+      "li",
+      null,
+      outcomeBadge(outcome),
+      amendment > 0 ? ` at amendment ${amendment}` : " as frozen",
+      reason && aside(reason),
+    );
   return [["Earlier", h("ol", { class: "earlier", "aria-label": "Earlier verdicts" }, verdicts.map(item))]];
 }
 
@@ -81,12 +119,20 @@ function judging({ log, iteration, findings }) {
 function fieldsTable(fields) {
   const value = (text, absent) => (text ? h("span", { class: "value" }, text) : h("span", { class: "absent" }, absent));
   const line = ({ field, expected, given, correct }) =>
-    row(field, head(field || "Answer"), cell(value(expected, "none")), cell(value(given, given == null ? "not given" : "none")), cell(correct != null && badge(correct ? "correct" : "incorrect")));
+    row(
+      field,
+      head(field || "Answer"),
+      cell(value(expected, "none")),
+      cell(value(given, given == null ? "not given" : "none")),
+      cell(correct != null && badge(correct ? "correct" : "incorrect")),
+    );
   return table("Expected and given", ["Field", "Expected", "Given", "Verdict"], fields.map(line), "compared");
 }
 
 function repetitionCards(detail, _, all) {
-  const { outcome, reason, stage, fixes, turns, earlier_verdicts: earlier } = detail;
+  const { outcome, reason, stage, fixes, turns } = detail;
+  // Every amendment judges every case again, and mostly with the same result.
+  const earlier = detail.earlier_verdicts.filter((each) => each.outcome !== outcome || each.reason !== reason);
   const judged = outcome != null && outcome !== "fault";
   const verdict = [
     ["Reason", reason || DASH],
@@ -99,9 +145,15 @@ function repetitionCards(detail, _, all) {
   ];
   const which = all.length > 1 && `Repetition ${detail.repetition + 1} of ${all.length}`;
   const hasFields = detail.fields.length > 0;
-  const judgement = [hasFields && fieldsTable(detail.fields), facts(verdict, "facts verdict"), checksOf(detail.detail), judging(detail.detail)];
+  const judgement = [
+    hasFields && fieldsTable(detail.fields),
+    facts(verdict, "facts verdict"),
+    checksOf(detail.detail),
+    judging(detail.detail),
+  ];
   const verdictCard = (more) => card(which || "Verdict", [judgement, more], outcomeBadge(outcome));
-  if (!usedTools(detail)) return verdictCard(plainTranscript(turns, !hasFields && quoted("Expected answer", detail.expected), detail.prompt));
+  if (!usedTools(detail))
+    return verdictCard(plainTranscript(turns, !hasFields && quoted("Expected answer", detail.expected), detail.prompt));
   const part = (name, children) => card(which ? `${name}: ${which.toLowerCase()}` : name, children);
   return [
     verdictCard(),
@@ -120,14 +172,23 @@ function filters(params, { kind }) {
   const slice = by === "label" && field ? `${field} = ${name}` : `the ${by} ${name}`;
   const narrowed = by ? `Only ${slice}. ` : since && `Only the replies that differ from those of ${since}. `;
   return [
-    chooser("Show", choices.map(([value, text]) => [text, address({ only: value }), value === only])),
-    narrowed && callout(narrowed, link(address({ by: null, name: null, field: null, since: null }), "Drop this filter")),
+    chooser(
+      "Show",
+      choices.map(([value, text]) => [text, address({ only: value }), value === only]),
+    ),
+    narrowed &&
+      callout(narrowed, link(address({ by: null, name: null, field: null, since: null }), "Drop this filter")),
   ].map((part) => part || null);
 }
 
 function others({ run, report, study }, family, address) {
-  if (study) return study.arms.filter((arm) => arm.run).map((arm) => [`${arm.arm} · ${arm.run}`, address(arm.run), arm.run === run.run]);
-  const asked = report.results.filter((result) => run.kind === "official" && result.family === family && result.verdict !== "omitted");
+  if (study)
+    return study.arms
+      .filter((arm) => arm.run)
+      .map((arm) => [`${arm.arm} · ${arm.run}`, address(arm.run), arm.run === run.run]);
+  const asked = report.results.filter(
+    (result) => run.kind === "official" && result.family === family && result.verdict !== "omitted",
+  );
   return asked.map((result) => [`${result.model} · ${result.run}`, address(result.run), result.run === run.run]);
 }
 
@@ -138,23 +199,42 @@ export function render(data, params) {
   const choices = first ? others(data, family, (other) => to("case", { ...params, run: other, id })) : [];
   const trail = study
     ? studyTrail(study.study)
-    : [link(to("results", { edition: run.edition }), `Edition ${run.edition}`), family && link(to("cases", { edition: run.edition, family }), family)];
+    : [
+        link(to("results", { edition: run.edition }), `Edition ${run.edition}`),
+        family && link(to("cases", { edition: run.edition, family }), family),
+      ];
   const canAmend = first?.can_amend && run.kind !== "trial";
   const body = [
     choices.length > 1 && chooser(study ? "Arm" : "Reply of", choices),
     params.since && first && callout(caseLink(params.since, first.id, `See the earlier reply, in ${params.since}`)),
-    canAmend && run.kind === "official" && run.void_reason == null && repetitions.some((each) => each.near_miss) && acceptButton(record, run.run, id),
+    canAmend &&
+      run.kind === "official" &&
+      run.void_reason == null &&
+      repetitions.some((each) => each.near_miss) &&
+      acceptButton(record, run.run, id),
     repetitions.map(repetitionCards),
     canAmend && correctionCard(record, id, first),
   ];
   return [
-    heading(first ? `${study ? "Task" : "Case"} ${first.id}` : "Cases", [study && `${capitalised(run.purpose)} · `, subtitle(run)], trail),
+    heading(
+      first ? `${study ? "Task" : "Case"} ${first.id}` : "Cases",
+      [study && `${capitalised(run.purpose)} · `, subtitle(run)],
+      trail,
+    ),
     voidNotice(run),
     study ? armNotice(run, study) : followUpNotice(run, first && caseLink(run.against, id, "See the official reply")),
     datedNotice(record?.dated_from),
     filters(params, run),
     first
-      ? stepper({ list, id: first.id, address: addressIn(params), label: (each) => (each.near_miss ? badge("near miss", "warn") : outcomeBadge(each.outcome)) }, body)
+      ? stepper(
+          {
+            list,
+            id: first.id,
+            address: addressIn(params),
+            label: (each) => (each.near_miss ? badge("near miss", "warn") : outcomeBadge(each.outcome)),
+          },
+          body,
+        )
       : h("div", { class: "card" }, empty("No case to show", "None passes these filters.")),
   ];
 }

@@ -34,7 +34,13 @@ function outcomeCell({ id, family, outcomes }, { run, model }, results, filter) 
     return cell(omitted ? badge("omitted") : parts.outcomeBadge(null));
   }
   const label = `${words(outcomes[run] ?? "no verdict yet")}: ${id}, ${model}, ${run}`;
-  return cell(h("a", { class: "outcome", href: to("case", { run, ...filter, id }), "aria-label": label }, parts.outcomeBadge(outcomes[run])));
+  return cell(
+    h(
+      "a",
+      { class: "outcome", href: to("case", { run, ...filter, id }), "aria-label": label },
+      parts.outcomeBadge(outcomes[run]),
+    ),
+  );
 }
 
 function grid(rows, { families }, { results }, filter) {
@@ -43,10 +49,20 @@ function grid(rows, { families }, { results }, filter) {
   const line = (each) =>
     row(
       `${each.id} ${each.repetition}`,
-      head(each.id, repetitions.get(each.family) > 1 && aside(`repetition ${each.repetition + 1} of ${repetitions.get(each.family)}`)),
+      head(
+        each.id,
+        repetitions.get(each.family) > 1 &&
+          aside(`repetition ${each.repetition + 1} of ${repetitions.get(each.family)}`),
+      ),
       runs.map((run) => outcomeCell(each, run, results, filter)),
     );
-  return table("Cases by model", ["Case", ...runs.map((run) => column(parts.runLabel(run)))], rows.items.map(line), "cases", listEnd(rows));
+  return table(
+    "Cases by model",
+    ["Case", ...runs.map((run) => column(parts.runLabel(run)))],
+    rows.items.map(line),
+    "cases",
+    listEnd(rows),
+  );
 }
 
 export function render({ edition, rows, report }, params) {
@@ -63,15 +79,24 @@ export function render({ edition, rows, report }, params) {
     h(
       "div",
       { class: "filters" },
-      chooser("Show", FILTERS.map(([value, text]) => [text, address({ only: value }), value === only])),
-      chooser("Family", names.map((name) => [name ?? "All", address({ family: name }), name === family])),
+      chooser(
+        "Show",
+        FILTERS.map(([value, text]) => [text, address({ only: value }), value === only]),
+      ),
+      chooser(
+        "Family",
+        names.map((name) => [name ?? "All", address({ family: name }), name === family]),
+      ),
     ),
     card(
       "Cases by model",
       [
         rows.items.length > 0
           ? h("div", { class: "tall" }, grid(rows, edition, report, { family, only }))
-          : empty("No case to show", report.results.length > 0 ? "None passes these filters." : "No model has run this edition."),
+          : empty(
+              "No case to show",
+              report.results.length > 0 ? "None passes these filters." : "No model has run this edition.",
+            ),
       ],
       aside(total),
     ),

@@ -13,13 +13,24 @@ export const tab = "results";
 
 export async function load({ edition = "", run, other }, summary) {
   const base = baseOf(summary, edition) ?? edition;
-  const [report, trends] = await Promise.all([get(`${editionPath(base)}/results`), get("/dashboard/trends", { edition: base, last: 366 })]);
-  const dated = trends.series.flatMap(({ points }) => points.map((point) => ({ ...point.result, dated: point.edition })));
+  const [report, trends] = await Promise.all([
+    get(`${editionPath(base)}/results`),
+    get("/dashboard/trends", { edition: base, last: 366 }),
+  ]);
+  const dated = trends.series.flatMap(({ points }) =>
+    points.map((point) => ({ ...point.result, dated: point.edition })),
+  );
   // Other editions of the same name, such as last month's, are compared on the cases that they share.
   const stem = (name) => name.replace(/-\d+$/, "");
-  const kin = summary.editions.filter((each) => !each.dated_from && each.name !== base && stem(each.name) === stem(base));
+  const kin = summary.editions.filter(
+    (each) => !each.dated_from && each.name !== base && stem(each.name) === stem(base),
+  );
   const earlier = await Promise.all(kin.map(({ name }) => get(`${editionPath(name)}/results`)));
-  const runs = runsOf([...report.results, ...dated, ...earlier.flatMap((each) => each.results.map((result) => ({ ...result, dated: each.edition })))]);
+  const runs = runsOf([
+    ...report.results,
+    ...dated,
+    ...earlier.flatMap((each) => each.results.map((result) => ({ ...result, dated: each.edition }))),
+  ]);
   if (!run || !other) return { runs };
   // A refusal leaves the form on the page, so that other runs can be chosen.
   return get("/dashboard/comparison", { run, other }).then(
@@ -29,7 +40,10 @@ export async function load({ edition = "", run, other }, summary) {
 }
 
 export function compareCard(edition, runs, { run = runs[0]?.run, other = runs[1]?.run }, action) {
-  const options = runs.map((each) => [each.run, `${each.model} (${[each.dated, each.run].filter(Boolean).join(", ")})`]);
+  const options = runs.map((each) => [
+    each.run,
+    `${each.model} (${[each.dated, each.run].filter(Boolean).join(", ")})`,
+  ]);
   const fields = [field("From", "run", { options, value: run }), field("To", "other", { options, value: other })];
   const open = (values) => void (location.hash = to("compare", { edition, ...Object.fromEntries(values) }));
   const choosing = h("div", { "data-key": `${edition} ${run} ${other}` }, form(fields, "Compare", open));
@@ -44,6 +58,8 @@ export function render({ runs, found, refusal }, params) {
     ]),
     refusal && h("p", { class: "callout error", role: "alert" }, refusal),
     found && sectionCards(found),
-    runs.length > 1 ? compareCard(edition, runs, params) : callout("A comparison takes two official runs, and this edition has fewer."),
+    runs.length > 1
+      ? compareCard(edition, runs, params)
+      : callout("A comparison takes two official runs, and this edition has fewer."),
   ];
 }

@@ -25,14 +25,25 @@ export async function load({ name = "", id }, _, last) {
 }
 
 const addressIn = (name) => (id) => to("draft", { name, id });
-export const onKey = (event, { draft, list, opened }, { id }) => stepOnKey(event, list, id ?? opened.id, addressIn(draft.name));
+export const onKey = (event, { draft, list, opened }, { id }) =>
+  stepOnKey(event, list, id ?? opened.id, addressIn(draft.name));
 
 const mark = ({ confirmed, disagreement }) => (confirmed ? badge("confirmed") : disagreement && badge("disputed"));
 
 function proposals({ values, by_model: said }) {
   const models = Object.keys(said);
-  const line = (name) => row(name, head(name || "Answer"), models.map((model) => cell(said[model] ? said[model][name] || h("span", { class: "absent" }, "none") : "unreadable")));
-  return models.length > 0 && table("What each model gave", ["Field", ...models], Object.keys(values).map(line), "compared");
+  const isDisputed = (name) => new Set(models.map((model) => said[model]?.[name])).size > 1;
+  const line = (name) =>
+    row(
+      name,
+      head(name || "Answer", isDisputed(name) && [" ", badge("disputed")]),
+      models.map((model) =>
+        cell(said[model] ? said[model][name] || h("span", { class: "absent" }, "none") : "unreadable"),
+      ),
+    );
+  return (
+    models.length > 0 && table("What each model gave", ["Field", ...models], Object.keys(values).map(line), "compared")
+  );
 }
 
 function confirming({ name }, list, opened) {
@@ -42,9 +53,21 @@ function confirming({ name }, list, opened) {
     await send(typedValues(values, typed));
     await step(list, id, 1, addressIn(name));
   };
-  const choices = Object.fromEntries(Object.keys(values).map((field) => [field, Object.values(said).map((each) => each?.[field]).filter(Boolean)]));
-  const inputs = h("div", { "data-key": `${id} ${Object.keys(said)}` }, form(valueInputs(values, choices), "Confirm, and go to the next", confirm));
-  const undo = opened.confirmed && Object.keys(said).length > 0 && button("Take it back", async () => void (await send(null)));
+  const choices = Object.fromEntries(
+    Object.keys(values).map((field) => [
+      field,
+      Object.values(said)
+        .map((each) => each?.[field])
+        .filter(Boolean),
+    ]),
+  );
+  const inputs = h(
+    "div",
+    { "data-key": `${id} ${Object.keys(said)}` },
+    form(valueInputs(values, choices), "Confirm, and go to the next", confirm),
+  );
+  const undo =
+    opened.confirmed && Object.keys(said).length > 0 && button("Take it back", async () => void (await send(null)));
   return card("The answer", [proposals(opened), inputs], h("div", { class: "buttons" }, mark(opened), undo));
 }
 
@@ -55,16 +78,38 @@ export function render({ draft, list, opened }) {
     bringIn(await fetchFile(path));
     location.hash = to("new");
   };
-  const told = opened.instructions && h("details", { class: "quoted" }, h("summary", null, "Instructions"), quoted("Instructions", opened.instructions));
-  const body = [card(`Case ${opened.id}`, [pictured("Prompt", opened.prompt), told || null]), confirming(draft, list, opened)];
+  const told =
+    opened.instructions &&
+    h("details", { class: "quoted" }, h("summary", null, "Instructions"), quoted("Instructions", opened.instructions));
+  const body = [
+    card(`Case ${opened.id}`, [pictured("Prompt", opened.prompt), told || null]),
+    confirming(draft, list, opened),
+  ];
   return [
-    heading(`Drafts for ${draft.family}`, "Disagreements come first. Only the rows that you confirm will count.", [link(to("new"), "New work")]),
-    unfinished.map((job) => callout(`${job.model} has no say yet: its job is ${job.state}. `, job.message, " ", link(to(""), "See the queue"))),
+    heading(`Drafts for ${draft.family}`, "Disagreements come first. Only the rows that you confirm will count.", [
+      link(to("new"), "New work"),
+    ]),
+    unfinished.map((job) =>
+      callout(
+        `${job.model} has no say yet: its job is ${job.state}. `,
+        job.message,
+        " ",
+        link(to(""), "See the queue"),
+      ),
+    ),
     card(
       `${figure(draft.confirmed)} of ${count(draft.cases, "case")} confirmed here`,
       note("A key that models drafted favours them, and the sheet will say so."),
-      h("div", { class: "buttons" }, button("Download the table", () => download(path)), button("Use the confirmed rows", use)),
+      h(
+        "div",
+        { class: "buttons" },
+        button("Download the table", () => download(path)),
+        button("Use the confirmed rows", use),
+      ),
     ),
-    stepper({ list, id: opened.id, address: addressIn(draft.name), label: (each) => mark(each) || aside("to check") }, body),
+    stepper(
+      { list, id: opened.id, address: addressIn(draft.name), label: (each) => mark(each) || aside("to check") },
+      body,
+    ),
   ];
 }

@@ -8,7 +8,7 @@ import { aside, bar, callout, card, facts, foldedCard, heading, link, note, outc
 import { to } from "../routes.js";
 import { pictured } from "../transcript.js";
 import { chosenModels, modelChoices } from "./picking.js";
-import { optionsFrom, questionFor, readingControls } from "./reading.js";
+import { optionsFrom, questionFor, readingControls, withoutOptions } from "./reading.js";
 
 export const title = "New work";
 export const tab = "new";
@@ -26,9 +26,17 @@ export async function load(_, summary) {
 }
 
 async function read(source, options, shown = {}) {
-  const mine = (now = { ...now, ...shown, options, error: null, tried: null, progress: { phase: "sending", detail: "" } });
+  const mine = (now = {
+    ...now,
+    ...shown,
+    options,
+    error: null,
+    tried: null,
+    progress: { phase: "sending", detail: "" },
+  });
   const values = new FormData();
-  for (const [name, value] of Object.entries({ ...source, ...options })) for (const each of [value].flat()) values.append(name, each);
+  for (const [name, value] of Object.entries({ ...source, ...options }))
+    for (const each of [value].flat()) values.append(name, each);
   const show = (progress) => {
     mine.progress = progress;
     redraw();
@@ -71,17 +79,24 @@ function dropCard() {
     h("strong", null, now.file ?? "Drop a table here, or choose a file"),
     aside(`A spreadsheet, JSON lines, or a zip of one with its attachments. Up to ${figure(known.mostMib)} MiB.`),
   );
-  const { progress } = now;
+  const progress = !now.found?.upload && now.progress;
   return card("1. Your cases", [
     input,
     zone,
-    !now.file && note("Each row is one task: a column with what is asked, and one for each right answer. About 100 rows settle most questions."),
-    h("div", { class: "working", role: "status" }, progress && [progressText(progress), bar(progress.total ? progress.done / progress.total : null)]),
+    !now.file &&
+      note(
+        "Each row is one task: a column with what is asked, and one for each right answer. About 100 rows settle most questions.",
+      ),
+    h(
+      "div",
+      { class: "working", role: "status" },
+      progress && [progressText(progress), bar(progress.total ? progress.done / progress.total : null)],
+    ),
     now.error && !now.found?.upload && h("p", { class: "callout error", role: "alert" }, now.error),
   ]);
 }
 
-function readingCard({ found, options, error, version, like }) {
+function readingCard({ found, options, error, version, like, progress }) {
   const again = (values) => void read({ upload: found.upload }, optionsFrom(values, found.titles));
   const question = error && questionFor(found.option);
   const takeOver = ({ target }) => {
@@ -91,62 +106,145 @@ function readingCard({ found, options, error, version, like }) {
   const earlier = [["", "nothing: these are new"], ...known.readings.map(({ name }) => [name, name])];
   // Columns are chosen together, and everything else takes effect as it is changed.
   const onchange = ({ target }) => target.name.startsWith("role-") || target.form.requestSubmit();
-  return card("2. How it is read", [
-    error && h("div", { class: question ? "callout" : "callout error", role: "alert" }, question && h("strong", null, question), h("div", { class: question && "aside" }, error)),
-    known.readings.length > 0 && h("div", { class: "fields", "data-key": version }, field("These are more cases of", "like", { options: earlier, value: like, onchange: takeOver })),
-    h("div", { class: "reading", "data-key": `reading ${version}`, onchange }, form(readingControls(found, options), "Read it again", again)),
-  ]);
+  return card(
+    "2. How it is read",
+    [
+      error &&
+        h(
+          "div",
+          { class: question ? "callout" : "callout error", role: "alert" },
+          question && h("strong", null, question),
+          h("div", { class: question && "aside" }, question ? withoutOptions(error) : error),
+        ),
+      known.readings.length > 0 &&
+        h(
+          "div",
+          { class: "fields", "data-key": version },
+          field("These are more cases of", "like", { options: earlier, value: like, onchange: takeOver }),
+        ),
+      h(
+        "div",
+        { class: "reading", "data-key": `reading ${version}`, onchange },
+        form(readingControls(found, options), "Read it again", again),
+      ),
+    ],
+    h("span", { class: "aside", role: "status" }, progress && progressText(progress)),
+  );
 }
 
 function previewCard({ cases, remarks, warnings, preview }) {
   const one = ({ id, prompt, values, expected }) => {
-    const pairs = Object.entries(values).map(([name, value]) => [name ? `Expected ${name}` : "Expected", value || "none"]);
-    return h("li", null, pictured(`Case ${id}`, prompt), pairs.length > 0 ? facts(pairs) : quoted("Expected", expected));
+    const pairs = Object.entries(values).map(([name, value]) => [
+      name ? `Expected ${name}` : "Expected",
+      value || "none",
+    ]);
+    return h(
+      "li",
+      null,
+      pictured(`Case ${id}`, prompt),
+      pairs.length > 0 ? facts(pairs) : quoted("Expected", expected),
+    );
   };
   const told = preview[0].messages.slice(0, -1).map(({ content }) => quoted("Before every case", content));
-  return card("3. What a model will see", [remarks.map((each) => note(each)), warnings.map((each) => callout(each)), told, h("ol", { class: "items" }, preview.map(one))], aside(count(cases, "case")));
+  return card(
+    "3. What a model will see",
+    [
+      remarks.map((each) => note(each)),
+      warnings.map((each) => callout(each)),
+      told,
+      h("ol", { class: now.progress ? "items outdated" : "items" }, preview.map(one)),
+    ],
+    aside(now.progress ? "Reading it again…" : count(cases, "case")),
+  );
 }
 
-function tryCard({ id }, { model_choices: choices }) {
+function familyId() {
+  if (now.progress || !now.found.id) throw new Error("It is being read again. Look at the result first.");
+  return now.found.id;
+}
+
+function tryCard({ model_choices: choices }) {
   const ask = async (values, _, onProgress) => {
     const mine = now;
-    mine.tried = (await work(`/families/${id}/tries`, { model: values.get("model").trim() }, onProgress)).result.cases;
+    mine.tried = (
+      await work(`/families/${familyId()}/tries`, { model: values.get("model").trim() }, onProgress)
+    ).result.cases;
   };
-  const one = (each) => h("li", null, h("div", null, h("strong", null, each.id), " ", outcomeBadge(each.outcome)), aside(each.reason), each.replies.map((reply) => quoted("Raw reply", reply)));
+  const one = (each) =>
+    h(
+      "li",
+      null,
+      h("div", null, h("strong", null, each.id), " ", outcomeBadge(each.outcome)),
+      aside(each.reason),
+      each.replies.map((reply) => quoted("Raw reply", reply)),
+    );
   return card("4. Try a few cases", [
     note("Optional. It shows whether the wording works, and stores nothing. It waits for a running job to end."),
-    form(field("Model to try", "model", { required: true, wide: true, choices, placeholder: "name, file or hf:OWNER/REPO" }), "Try three cases", ask),
+    form(
+      field("Model to try", "model", {
+        required: true,
+        wide: true,
+        choices,
+        placeholder: "name, file or hf:OWNER/REPO",
+      }),
+      "Try three cases",
+      ask,
+    ),
     now.tried && h("ol", { class: "items", "aria-label": "Tried cases" }, now.tried.map(one)),
   ]);
 }
 
 function freezeCard({ name }) {
   const freeze = async (_, __, onProgress) => {
-    if (now.progress || !now.found.id) throw new Error("It is being read again. Look at the result first.");
-    const { result, remarks } = await work("/editions", { families: [now.found.id] }, onProgress);
+    const { result, remarks } = await work("/editions", { families: [familyId()] }, onProgress);
     now = {};
     location.hash = to("results", { edition: result.name });
     notify(remarks.join(" "), "");
   };
-  return card("5. Freeze", [note(`The cases and the bars become the next edition of ${name}, and never change. You then pick the models.`), form(null, "Freeze and pick models", freeze)]);
+  return card("5. Freeze", [
+    note(`The cases and the bars become the next edition of ${name}, and never change. You then pick the models.`),
+    form(null, "Freeze and pick models", freeze),
+  ]);
 }
 
 function draftCard({ found, options, error, version }, summary) {
   const start = async (values, _, onProgress) => {
-    const fields = values.get("fields").split(",").map((each) => each.trim()).filter(Boolean);
-    const { result } = await work("/drafts", { family: found.upload, models: chosenModels(values), fields, reading: options }, onProgress);
+    const fields = values
+      .get("fields")
+      .split(",")
+      .map((each) => each.trim())
+      .filter(Boolean);
+    const { result } = await work(
+      "/drafts",
+      { family: found.upload, models: chosenModels(values), fields, reading: options },
+      onProgress,
+    );
     now = {};
     location.hash = to("draft", { name: result.edition });
   };
-  const fields = field("Fields to ask for", "fields", { wide: true, placeholder: "supplier, date, total", hint: "Beside the table's own columns of answers." });
-  const body = [note("Models propose the missing answers, and you confirm them. Two models show where to look first."), form([modelChoices(summary), fields], "Draft the answers", start)];
+  const fields = field("Fields to ask for", "fields", {
+    wide: true,
+    placeholder: "supplier, date, total",
+    hint: "Beside the table's own columns of answers.",
+  });
+  const body = [
+    note("Models propose the missing answers, and you confirm them. Two models show where to look first."),
+    form([modelChoices(summary), fields], "Draft the answers", start),
+  ];
   const lacksAnswers = error && (found.option === "blank" || found.tables.length === 0 || error.includes("'expected'"));
   return lacksAnswers ? card("No answers yet?", body) : foldedCard("No answers yet?", version, body);
 }
 
 function draftsCard(drafts) {
   const item = ({ name, family, cases, confirmed, jobs }) =>
-    h("li", { "data-key": name }, link(to("draft", { name }), family), aside(`${figure(confirmed)} of ${count(cases, "case")} confirmed · drafted by ${jobs.map(({ model }) => model).join(", ")}`));
+    h(
+      "li",
+      { "data-key": name },
+      link(to("draft", { name }), family),
+      aside(
+        `${figure(confirmed)} of ${count(cases, "case")} confirmed · drafted by ${jobs.map(({ model }) => model).join(", ")}`,
+      ),
+    );
   return drafts.length > 0 && card("Drafts to confirm", h("ol", { class: "items" }, drafts.map(item).reverse()));
 }
 
@@ -156,7 +254,7 @@ export function render({ drafts }, _, { summary }) {
     heading(title, "From a spreadsheet of your own tasks to an edition that models can run."),
     dropCard(),
     found?.upload && readingCard(now),
-    found?.id && [previewCard(found), tryCard(found, summary), freezeCard(found)],
+    found?.id && [previewCard(found), tryCard(summary), freezeCard(found)],
     found?.upload && draftCard(now, summary),
     draftsCard(drafts),
   ];

@@ -38,9 +38,17 @@ function latestResults({ edition, sections }, summary) {
 }
 
 function welcome() {
-  const steps = ["Drop a spreadsheet of your own tasks, with their right answers.", "Check what a model will be asked, and freeze it.", "Pick models. The results say what to delegate."];
+  const steps = [
+    "Drop a spreadsheet of your own tasks, with their right answers.",
+    "Check what a model will be asked, and freeze it.",
+    "Pick models. The results say what to delegate.",
+  ];
   return card("Start here", [
-    h("ol", { class: "plan" }, steps.map((each) => h("li", null, each))),
+    h(
+      "ol",
+      { class: "plan" },
+      steps.map((each) => h("li", null, each)),
+    ),
     h("p", null, h("a", { class: "button primary", href: to("new") }, "Bring your cases in")),
     note("Without answers yet, models can draft them for you to confirm."),
   ]);

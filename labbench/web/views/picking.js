@@ -8,16 +8,29 @@ import { card, foldedCard, note } from "../parts.js";
 
 // `earlier` are the models that have run these families before, each with how many cases are new to it.
 export function modelChoices({ model_choices: names }, earlier = []) {
-  const again = ({ run, model, cases, to_ask: fresh }) => choice("checkbox", "models", run, `${model}, as in ${run}: ${figure(fresh)} of ${count(cases, "case")} to ask`, true);
+  const again = ({ run, model, cases, to_ask: fresh }) =>
+    choice(
+      "checkbox",
+      "models",
+      run,
+      `${model}, as in ${run}: ${figure(fresh)} of ${count(cases, "case")} to ask`,
+      true,
+    );
   const others = names.filter((name) => !earlier.some(({ model }) => name === model || name.endsWith(`${model}.gguf`)));
   return [
-    h("fieldset", { class: "wide" }, h("legend", null, "Models"), earlier.map(again), others.map((name) => choice("checkbox", "models", name, name))),
-    field("Another model", "other", { wide: true, placeholder: "hf:OWNER/REPO:Q4_K_M" }),
+    h(
+      "fieldset",
+      { class: "wide" },
+      h("legend", null, "Models"),
+      earlier.map(again),
+      others.map((name) => choice("checkbox", "models", name, name)),
+    ),
+    field("Another model", "other-model", { wide: true, placeholder: "hf:OWNER/REPO:Q4_K_M" }),
   ];
 }
 
 export function chosenModels(values) {
-  const chosen = [...values.getAll("models"), values.get("other").trim()].filter(Boolean);
+  const chosen = [...values.getAll("models"), values.get("other-model").trim()].filter(Boolean);
   if (chosen.length === 0) throw new Error("Choose at least one model.");
   return chosen;
 }
@@ -33,7 +46,9 @@ export function runModelsCard(edition, summary, earlier, isFirst) {
     return `${said.join("; ")}.`;
   };
   const body = [
-    note("They run one at a time. A reply that a model has given to the very same request is taken over, not asked again."),
+    note(
+      "They run one at a time. A reply that a model has given to the very same request is taken over, not asked again.",
+    ),
     form(modelChoices(summary, earlier), "Queue them", queue),
   ];
   return isFirst ? card("Run models", body) : foldedCard("Run more models", edition, body);

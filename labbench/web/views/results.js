@@ -18,7 +18,13 @@ export const title = "Results";
 export const tab = "results";
 export const polled = true;
 
-const WORKLOAD = { volume: "Items a month", manual_minutes: "Minutes to do one", review_minutes: "Minutes to check one", hourly_cost: "An hour's cost", hardware_price: "The card's price" };
+const WORKLOAD = {
+  volume: "Items a month",
+  manual_minutes: "Minutes to do one",
+  review_minutes: "Minutes to check one",
+  hourly_cost: "An hour's cost",
+  hardware_price: "The card's price",
+};
 
 const workloadIn = (params) => Object.fromEntries(Object.keys(WORKLOAD).map((name) => [name, params[name] || null]));
 
@@ -27,31 +33,68 @@ export async function load(params, summary, last) {
   if (!name) return {};
   const path = editionPath(name);
   const edition = await get(path);
-  const [report, sections] = await Promise.all([get(`${path}/results`), get("/dashboard/sheet", { edition: name, ...workloadIn(params) })]);
+  const [report, sections] = await Promise.all([
+    get(`${path}/results`),
+    get("/dashboard/sheet", { edition: name, ...workloadIn(params) }),
+  ]);
   // These read replies and check signatures, which is too much to repeat beside a model that is being timed.
   const slow =
     last?.edition?.name === name && last.edition.amendment === edition.amendment
       ? last.slow
-      : await Promise.all([loadFollowUps(name), getAll("/publications"), getAll(`${path}/amendments`), edition.dated_from ? [] : getAll(`${path}/to-ask`)]);
+      : await Promise.all([
+          loadFollowUps(name),
+          getAll("/publications"),
+          getAll(`${path}/amendments`),
+          edition.dated_from ? [] : getAll(`${path}/to-ask`),
+        ]);
   return { edition, report, sections, slow };
 }
 
 function downloads(edition, params) {
-  const save = (format) => () => download(`${editionPath(edition)}/sheet?${query({ format, ...workloadIn(params) })}`, `${edition}-sheet.${format}`);
+  const save = (format) => () =>
+    download(`${editionPath(edition)}/sheet?${query({ format, ...workloadIn(params) })}`, `${edition}-sheet.${format}`);
   const formats = Object.entries({ html: "HTML", md: "Markdown", csv: "CSV" });
-  return h("div", { class: "buttons" }, aside("Download"), formats.map(([format, name]) => button(name, save(format), `Download the sheet as ${name}`)));
+  return h(
+    "div",
+    { class: "buttons" },
+    aside("Download"),
+    formats.map(([format, name]) => button(name, save(format), `Download the sheet as ${name}`)),
+  );
 }
 
 // The figures go in the address, so that a link to the page carries them.
 function monthlyCard(edition, params, { workload }, section) {
   const input = ([name, label]) =>
-    field(label, name, { type: "number", min: name === "volume" ? 1 : 0, step: name === "volume" ? 1 : "any", required: name === "volume", value: params[name] ?? workload[name] });
+    field(label, name, {
+      type: "number",
+      min: name === "volume" ? 1 : 0,
+      step: name === "volume" ? 1 : "any",
+      required: name === "volume",
+      value: params[name] ?? workload[name],
+    });
   const show = (values) => void (location.hash = to("results", { edition, ...workloadIn(Object.fromEntries(values)) }));
-  return card("What a month costs", [section && sectionBody(section), form(Object.entries(WORKLOAD).map(input), "Work it out", show)]);
+  return card("What a month costs", [
+    section && sectionBody(section),
+    h("div", { class: "workload" }, form(Object.entries(WORKLOAD).map(input), "Work it out", show)),
+  ]);
 }
 
-function familyItem({ name, description, cases, practice_cases: practice, threshold, repetitions, max_output_tokens: tokens, needs }) {
-  const terms = [count(cases, "case") + (practice ? `, and ${practice} for practice` : ""), passes(repetitions), `threshold ${threshold}`, `answers of up to ${count(tokens, "token")}`];
+function familyItem({
+  name,
+  description,
+  cases,
+  practice_cases: practice,
+  threshold,
+  repetitions,
+  max_output_tokens: tokens,
+  needs,
+}) {
+  const terms = [
+    count(cases, "case") + (practice ? `, and ${practice} for practice` : ""),
+    passes(repetitions),
+    `threshold ${threshold}`,
+    `answers of up to ${count(tokens, "token")}`,
+  ];
   const text = [...terms, ...needs.map((need) => `needs ${need}`)].join(" · ");
   return h("li", null, h("strong", null, name), h("div", null, description), aside(text));
 }
@@ -63,7 +106,11 @@ export function render({ edition, report, sections, slow }, params, { summary })
   const [followUps, publications, history, earlier] = slow;
   const shown = sections.filter((each) => each.heading && each.id !== "monthly");
   const details = shown.findIndex(({ id }) => id === "losses");
-  const actions = { answer: downloads(name, params), scores: link(to("cases", { edition: name }), "All cases"), losses: link(to("tune", { edition: name }), "Tuning") };
+  const actions = {
+    answer: downloads(name, params),
+    scores: link(to("cases", { edition: name }), "All cases"),
+    losses: link(to("tune", { edition: name }), "Tuning"),
+  };
   const isWaiting = summary.jobs.queued + summary.jobs.running > 0;
   const { results, amendment } = report;
   const choices = summary.editions
@@ -79,11 +126,26 @@ export function render({ edition, report, sections, slow }, params, { summary })
     choices.length > 1 && chooser("Edition", choices),
     datedNotice(edition.dated_from),
     outdatedCard(edition),
-    results.length === 0 && isWaiting && h("div", { class: "card" }, empty("No results yet", ["The ", link(to(""), "Overview"), " shows what runs and what waits."])),
+    results.length === 0 &&
+      isWaiting &&
+      h(
+        "div",
+        { class: "card" },
+        empty("No results yet", ["The ", link(to(""), "Overview"), " shows what runs and what waits."]),
+      ),
     sectionCards(details < 0 ? shown : shown.slice(0, details), actions),
-    details >= 0 && [monthlyCard(name, params, summary, sections.find(({ id }) => id === "monthly")), sectionCards(shown.slice(details), actions)],
+    details >= 0 && [
+      monthlyCard(
+        name,
+        params,
+        summary,
+        sections.find(({ id }) => id === "monthly"),
+      ),
+      sectionCards(shown.slice(details), actions),
+    ],
     !edition.dated_from && runModelsCard(name, summary, earlier, results.length === 0),
-    runs.length > 0 && (runs.length > 1 || hasOthers) &&
+    runs.length > 0 &&
+      (runs.length > 1 || hasOthers) &&
       compareCard(name, runs, {}, hasOthers && link(to("compare", { edition: name }), "With other editions")),
     followUpCards(followUps),
     card("Families", h("ul", { class: "items" }, edition.families.map(familyItem))),

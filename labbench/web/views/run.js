@@ -21,11 +21,16 @@ export async function load({ run: name = "" }) {
   const sections = await get("/dashboard/run", { run: name });
   const cases = await loadList(`${runPath(name)}/cases`, {});
   if (run.kind === "official") return { run, sections, cases, followUps: await loadFollowUps(run.edition, run.run) };
-  return run.kind === "study" ? { run, sections, cases, study: await get(studyPath(run.edition)), tab: "studies" } : { run, sections, cases };
+  return run.kind === "study"
+    ? { run, sections, cases, study: await get(studyPath(run.edition)), tab: "studies" }
+    : { run, sections, cases };
 }
 
 export function voidNotice({ void_reason: reason }) {
-  return reason != null && h("p", { class: "callout error" }, h("strong", null, "This run is void and does not count. "), reason);
+  return (
+    reason != null &&
+    h("p", { class: "callout error" }, h("strong", null, "This run is void and does not count. "), reason)
+  );
 }
 
 // Settings and hardware sheets grow new keys, so they are shown as they come.
@@ -64,11 +69,16 @@ export function render({ run, sections, followUps, cases, study }, _, { summary 
     study ? armNotice(run, study) : followUpNotice(run),
     datedNotice(baseOf(summary, edition)),
     sectionCards(sections),
-    run.against && sections.length === 0 && h("div", { class: "card" }, empty("No findings yet", "They appear once every case has a verdict.")),
+    run.against &&
+      sections.length === 0 &&
+      h("div", { class: "card" }, empty("No findings yet", "They appear once every case has a verdict.")),
     casesCard(run, cases),
     (run.fit || followUps) && card("Context search", contextSearch(run.fit)),
     followUps && [followUpCards(followUps), run.void_reason == null && followUpForms(run)],
-    card("Notes", notes.length > 0 ? h("ol", { class: "items" }, notes.map(noteItem)) : h("p", { class: "absent" }, "None.")),
+    card(
+      "Notes",
+      notes.length > 0 ? h("ol", { class: "items" }, notes.map(noteItem)) : h("p", { class: "absent" }, "None."),
+    ),
     card("How it was made", circumstances(run)),
     run.hardware && card("Hardware", facts(listed(run.hardware))),
     card("Settings in effect", facts(listed(run.applied))),

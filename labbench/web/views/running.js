@@ -22,11 +22,20 @@ export function cancelButton(job) {
 
 export function jobLine(job) {
   const { edition } = job;
-  const places = { study: ["study ", studyLink(edition)], draft: link(to("draft", { name: edition }), "drafts"), trial: link(to("tune", { edition }), `tuning on ${edition}`) };
+  const places = {
+    study: ["study ", studyLink(edition)],
+    draft: link(to("draft", { name: edition }), "drafts"),
+    trial: link(to("tune", { edition }), `tuning on ${edition}`),
+  };
   const place = places[job.kind] ?? ["edition ", link(to("results", { edition }), edition)];
   return [
     job.purpose && h("div", { class: "purpose" }, capitalised(job.purpose)),
-    aside(`Job ${job.id} · `, place, ` · ${machineOf(job)}`, job.run && job.kind !== "draft" && [" · ", runLink(job.run)]),
+    aside(
+      `Job ${job.id} · `,
+      place,
+      ` · ${machineOf(job)}`,
+      job.run && job.kind !== "draft" && [" · ", runLink(job.run)],
+    ),
   ];
 }
 
@@ -34,7 +43,8 @@ const outOf = (part, whole) => [h("b", null, part), ` of ${whole}`];
 
 function steps({ done, total, unit }) {
   if (total == null) return [h("b", null, DASH), bar(null)];
-  const text = unit === "bytes" ? outOf(figure(done / MIB), amount(total / MIB, "MiB")) : outOf(figure(done), amount(total, unit));
+  const text =
+    unit === "bytes" ? outOf(figure(done / MIB), amount(total / MIB, "MiB")) : outOf(figure(done), amount(total, unit));
   return [text, bar(total > 0 ? done / total : null)];
 }
 
@@ -70,4 +80,5 @@ function idle({ paused, queued }) {
   return empty("Nothing is running", "Enqueue a model below. To check the installation, try starter:Q8_0 on smoke.");
 }
 
-export const runningCard = (queue) => card("Running now", queue.running.length > 0 ? queue.running.map(runningJob) : idle(queue));
+export const runningCard = (queue) =>
+  card("Running now", queue.running.length > 0 ? queue.running.map(runningJob) : idle(queue));

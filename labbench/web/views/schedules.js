@@ -27,7 +27,11 @@ function scheduleCard({ id, edition, mode, cron, timezone, window: hours, models
     return `Removed schedule ${id}. Jobs that it has queued stay in the queue.`;
   };
   const firing = ({ date, summary }) =>
-    row(date, head(h("span", { class: "whole" }, date)), cell(summary ?? "Due. The daemon carries it out between jobs."));
+    row(
+      date,
+      head(h("span", { class: "whole" }, date)),
+      cell(summary ?? "Due. The daemon carries it out between jobs."),
+    );
   return card(
     `Schedule ${id}: ${edition}, ${mode}`,
     [
@@ -47,9 +51,13 @@ function scheduleCard({ id, edition, mode, cron, timezone, window: hours, models
 }
 
 async function add(values, element) {
-  const [edition, mode, cron, timezone, hours] = ["edition", "mode", "cron", "timezone", "window"].map((name) => values.get(name).trim());
+  const [edition, mode, cron, timezone, hours] = ["edition", "mode", "cron", "timezone", "window"].map((name) =>
+    values.get(name).trim(),
+  );
   const models = mode === "dated" ? values.getAll("models") : [];
-  const schedule = await (await post("/schedules", { edition, mode, cron, timezone, window: hours || null, models })).json();
+  const schedule = await (
+    await post("/schedules", { edition, mode, cron, timezone, window: hours || null, models })
+  ).json();
   element.reset();
   return `Added schedule ${schedule.id}.`;
 }
@@ -62,11 +70,17 @@ function addCard(models, summary) {
     field("Cron", "cron", { required: true, value: "0 22 * * *", hint: "Minute, hour, day, month, weekday." }),
     field("Time zone", "timezone", { required: true, value: zone, choices: Intl.supportedValuesOf("timeZone") }),
     field("Window", "window", { placeholder: "any time", hint: "When jobs may run, as in 22:00-07:00." }),
-    group("modes", "Mode", Object.entries(MODES).map(([mode, text]) => choice("radio", "mode", mode, text, mode === "fill"))),
+    group(
+      "modes",
+      "Mode",
+      Object.entries(MODES).map(([mode, text]) => choice("radio", "mode", mode, text, mode === "fill")),
+    ),
     group(
       "dated-only",
       "Models (every registered one, if none is chosen)",
-      models.length > 0 ? models.map(({ name }) => choice("checkbox", "models", name, name)) : "No model is registered yet.",
+      models.length > 0
+        ? models.map(({ name }) => choice("checkbox", "models", name, name))
+        : "No model is registered yet.",
     ),
   ];
   return card("Add a schedule", form(fields, "Add schedule", add));
@@ -77,7 +91,11 @@ export function render({ schedules, models }, _, { summary }) {
     heading(title, "Work that the daemon queues by itself, at most once a day."),
     schedules.length > 0
       ? schedules.map(scheduleCard)
-      : h("div", { class: "card" }, empty("No schedule yet", "Add one to run new models overnight, or to watch an edition for drift.")),
+      : h(
+          "div",
+          { class: "card" },
+          empty("No schedule yet", "Add one to run new models overnight, or to watch an edition for drift."),
+        ),
     addCard(models, summary),
   ];
 }

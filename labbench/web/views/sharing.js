@@ -6,20 +6,42 @@ import { moment } from "../format.js";
 import { button, choice, form } from "../forms.js";
 import { aside, badge, card, note } from "../parts.js";
 
-const SIGNATURES = { absent: "not signed", not_checked: "signed", verified: "signed", failed: "its signature is broken" };
+const SIGNATURES = {
+  absent: "not signed",
+  not_checked: "signed",
+  verified: "signed",
+  failed: "its signature is broken",
+};
 
-const noMetadata = () => h("div", { class: "wide" }, choice("checkbox", "no_metadata", "yes", "Leave out the provenance (commit, platform, versions)"));
+const noMetadata = () =>
+  h(
+    "div",
+    { class: "wide" },
+    choice("checkbox", "no_metadata", "yes", "Leave out the provenance (commit, platform, versions)"),
+  );
 
 // An id is the time of its making.
 const madeAt = (id) => moment(id.replace(/^(....)(..)(..)T(..)(..)(..).*/, "$1-$2-$3T$4:$5:$6Z"));
 
 function publicationItem({ id, edition, amendment, ok, problems, signature, artifact_sha256: hash }) {
-  const terms = [edition == null && "edition unknown", amendment > 0 && `amendment ${amendment}`, SIGNATURES[signature], hash?.slice(0, 12)];
+  const terms = [
+    edition == null && "edition unknown",
+    amendment > 0 && `amendment ${amendment}`,
+    SIGNATURES[signature],
+    hash?.slice(0, 12),
+  ];
   const save = () => download(`/publications/${id}`, `${edition}-publication-${id}.zip`);
   return h(
     "li",
     { class: "spread", "data-key": id },
-    h("div", null, `${madeAt(id)} `, badge(ok ? "verifies" : "does_not_verify"), aside(terms.filter(Boolean).join(" · ")), problems.map((each) => aside(each))),
+    h(
+      "div",
+      null,
+      `${madeAt(id)} `,
+      badge(ok ? "verifies" : "does_not_verify"),
+      aside(terms.filter(Boolean).join(" · ")),
+      problems.map((each) => aside(each)),
+    ),
     ok && button("Download", save, `Download the publication ${id}`),
   );
 }
@@ -32,7 +54,9 @@ function publishCard(edition, publications) {
   // One that no longer says its edition may well be this one's.
   const own = publications.filter((each) => (each.edition ?? edition) === edition).reverse();
   return card("Publish", [
-    note("A sealed static site of these results, without prompts, replies or answers. It stays in the lab until you share it."),
+    note(
+      "A sealed static site of these results, without prompts, replies or answers. It stays in the lab until you share it.",
+    ),
     form(noMetadata(), "Publish", publish),
     own.length > 0 && h("ol", { class: "items", "aria-label": "Publications" }, own.map(publicationItem)),
   ]);
@@ -53,5 +77,10 @@ function exportCard(edition) {
 }
 
 export function sharingCards(edition, publications) {
-  return h("div", { class: "columns even", "data-key": `sharing ${edition}` }, publishCard(edition, publications), exportCard(edition));
+  return h(
+    "div",
+    { class: "columns even", "data-key": `sharing ${edition}` },
+    publishCard(edition, publications),
+    exportCard(edition),
+  );
 }

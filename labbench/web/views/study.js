@@ -15,5 +15,8 @@ export async function load({ study: name = "" }) {
 }
 
 export function render({ study, sections }) {
-  return [heading(`Study ${study.study}`, studyTerms(study), [link(to("studies"), "Studies")]), sectionCards(sections, { result: badge(study.state) })];
+  return [
+    heading(`Study ${study.study}`, studyTerms(study), [link(to("studies"), "Studies")]),
+    sectionCards(sections, { result: badge(study.state) }),
+  ];
 }
