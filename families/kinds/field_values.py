@@ -14,6 +14,7 @@ from judges.repair.json_repair import Refused
 from judges.repair.wording import fold
 
 _MOST_LABELS = 100
+_GRADES = set(map(str, range(11)))  # priorities and ratings are labels, and larger numbers are amounts
 _FEWEST_CASES_PER_LABEL = 3
 _LONGEST_LABEL = 80
 
@@ -21,6 +22,11 @@ _LONGEST_LABEL = 80
 def values(case: Case) -> dict[str, Any]:
     expected = case.key["expected"]
     return expected if isinstance(expected, dict) else {"": expected}
+
+
+def expected_texts(case: Case) -> list[str]:
+    """Of a case of any kind."""
+    return [each for each in values(case).values() if isinstance(each, str)] if "expected" in case.key else []
 
 
 def alternatives(case: Case) -> dict[str, list[str]]:
@@ -34,13 +40,14 @@ def alternatives(case: Case) -> dict[str, list[str]]:
 
 
 def labelled(cases: Sequence[Case]) -> list[str]:
-    """Those that are declared so, and those with few texts or truth values that repeat."""
+    """Those that are declared so, and those with few texts, truth values or grades that repeat."""
     seen: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for case in cases:
         free = {*case.key.get("date_fields", ()), *case.key.get("semantic_fields", ()), *case.key.get("check", ())}
         for name, value in values(case).items():
             if value is not None:
                 is_label = isinstance(value, bool) or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
+                is_label = is_label or (exact_json.is_number(value) and as_typed(value) in _GRADES)
                 seen[name][fold(str(value)) if is_label and name not in free else None] += 1
     declared = cases[0].key.get("labels", {}) if cases else {}
     return [

@@ -1,5 +1,6 @@
 """Tell the model which fields to return, and of what types, without telling it any value."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -20,11 +21,13 @@ class Shape:
     types: set[str] = field(default_factory=set)
     members: dict[str, "Shape"] = field(default_factory=dict)
     items: "Shape | None" = None
+    orders: Counter[tuple[str, ...]] = field(default_factory=Counter)
     schemas: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
 
     def add(self, value: Any) -> None:
         self.types.add(_type_of(value))
         if isinstance(value, dict):
+            self.orders[tuple(value)] += 1
             for name, member in value.items():
                 self.members.setdefault(name, Shape()).add(member)
         elif isinstance(value, list):
@@ -137,8 +140,10 @@ def is_within(new: dict[str, Any], old: dict[str, Any]) -> bool:
 def _schema(shape: Shape | None) -> dict[str, Any]:
     if shape is None or shape.types == {"null"}:
         return {}  # any value: "null" would be the answer itself
+    # In their usual order, so that one row that has another does not change what every case is told.
+    members = dict.fromkeys(name for order, _ in shape.orders.most_common() for name in order)
     options = [
-        _object(shape, shape.members) if name == "object" else _array(shape) if name == "array" else _scalar(name)
+        _object(shape, members) if name == "object" else _array(shape) if name == "array" else _scalar(name)
         for name in sorted(shape.types, key=lambda name: (name == "null", name))
     ]
     return options[0] if len(options) == 1 else {"anyOf": options}

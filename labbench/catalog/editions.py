@@ -108,7 +108,12 @@ def _with_practice(lab: Lab, plan: Plan) -> Plan:
         same = (
             each for each in earlier if (each.terms.practice, prompts(each)) == (family.terms.practice, prompts(family))
         )
-        return set_apart(family, next(same, earlier[-1] if earlier else None))
+        return set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
+
+    def with_all_before(earlier: Sequence[Family]) -> Family:
+        """A practice case that was taken out for a while must not come back as a scored one."""
+        alike = (each for each in earlier if each.terms.practice == earlier[-1].terms.practice)
+        return replace(earlier[-1], practice=[case for each in alike for case in each.practice])
 
     return replace(plan, families=[split(each) if each.terms.practice else each for each in plan.families])
 

@@ -20,7 +20,7 @@ from labbench.experiments.drafts import proposals, submit_drafts
 from labbench.experiments.tuning import submit_tuning
 from labbench.lab import Lab
 from labbench.reports.tuning import chain_from, tuning_record
-from labbench.runs.tuning import Trial, model_of
+from labbench.runs.tuning import model_of
 from labbench.sharing.workbook import Form, draft_rows, require_room, table_file
 from labbench.views.phrases import count
 from labbench.views.tuning import HEADING, settings_file, tuning_section
@@ -60,11 +60,15 @@ def tune(
     with lab.db.read() as connection:
         found = tuning_record(connection, submitted[0])
     show_json(found) if as_json else show_sections([tuning_section(found)])
-    if not status:
+    if any(each.kept for each in found.trials):
         out.touch(mode=0o600)
         out.write_text(settings_file(found), encoding="utf-8")
-        say(f"Wrote {out}. For its official score: labbench run {out} --edition {found.edition}")
-    raise typer.Exit(status)
+        say(
+            f"Wrote {out}. For its official score: labbench run {out} --edition {found.edition}"
+            if found.finished
+            else f"Wrote the best so far to {out}. The tuning is not finished, and the same command resumes it."
+        )
+    raise typer.Exit(0 if found.finished else status or 1)
 
 
 def _work_trials(lab: Lab, submitted: tuple[Job, bool]) -> int:
@@ -75,8 +79,7 @@ def _work_trials(lab: Lab, submitted: tuple[Job, bool]) -> int:
             (job,), status = work_jobs(lab, [submitted])
         with lab.db.write() as connection:
             if not (following := chain_from(connection, job)[1:2]):
-                # The last trial has none after it, whatever became of it.
-                return 0 if job.state == "faulted" and Trial.model_validate(job.variation).is_last else status
+                return status
             (job,) = following
             request: dict[str, Any] = {"kind": job.kind, "variation": job.variation}
             submitted = (

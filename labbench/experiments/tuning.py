@@ -12,7 +12,7 @@ from db import editions, jobs
 from db.jobs import Job
 from db.models import Model
 from editions import Edition
-from families import Family, kind_of, suggest, variants
+from families import Family, kind_of, quoted_in, suggest, variants
 from families.practice import identity
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
@@ -95,8 +95,12 @@ def _examples(family: Family, times: int) -> list[dict[str, str]]:
     """One for each label in turn, and `times` rounds of that."""
     kind, groups = kind_of(family.terms.kind), defaultdict(list)
     labelled = kind.labelled([*family.cases, *family.practice])[:1]
-    for case in sorted(family.practice, key=identity):
-        if example := kind.example(case):
+    examples = [(case, found) for case in sorted(family.practice, key=identity) if (found := kind.example(case))]
+    # A practice case may be a scored one in other letters, and `run` would refuse it as a leak.
+    twins = set(quoted_in(family.cases, "", (prompt for _, (prompt, _) in examples)))
+    at_risk = [case for case in family.cases if case.id in twins]
+    for case, example in examples:
+        if not quoted_in(at_risk, "", example[:1]):
             groups[*(str(kind.values(case).get(name)) for name in labelled)].append(example)
     # Each example is a practice case that is asked without it, so most cases should be none.
     most = min(times * min(max(len(groups), _FEW_EXAMPLES), _MOST_FEW_EXAMPLES), max(1, len(family.practice) // 2))

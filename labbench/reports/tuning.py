@@ -1,5 +1,6 @@
 """A tuning's trials, and the best settings so far."""
 
+from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel
@@ -60,14 +61,18 @@ def tuning_record(connection: Connection, first: Job) -> Tuning:
     found, edition = chain_from(connection, first), editions.get(connection, first.edition_id)
     last = Trial.model_validate(found[-1].variation)
     best = last.best_after(connection, found[-1]) or first
+    trials = [_trial(connection, job, edition.amendment) for job in found]
+    # Settings that were answered for a while are not what failed, so the server has, and may be back.
+    failed = list(takewhile(lambda each: each.state == "faulted", reversed(trials)))
+    is_refused = bool(failed) and last.is_last and not any(each.cases for each in failed)
     return Tuning(
         id=first.id,
         model=first.model_name,
         edition=edition.name,
         practice_cases=sum(each.practice_cases for each in editions.listings(connection, edition)),
-        finished=found[-1].state == "done" or (found[-1].state == "faulted" and last.is_last),
+        finished=found[-1].state == "done" or is_refused,
         settings=best.source.model_dump(),
-        trials=[_trial(connection, job, edition.amendment) for job in found],
+        trials=trials,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import xlsxwriter
 
 from families import Family, kind_of, text_of, variants
-from families.kinds import draft
+from families.kinds import draft, field_values
 from families.kinds.field_values import as_typed
 from families.readers.tables import drafted
 from judges import exact_json
@@ -38,6 +38,7 @@ def draft_rows(found: Sequence[Proposal], folder: Path) -> Rows:
             "prompt": draft.source_of(each.case).prompt,
             "attachment": "\n".join(os.path.relpath(path, folder) for path in draft.source_of(each.case).attachments),
             **_expected(each.values),
+            **_accepted(field_values.alternatives(each.case)),
             "tags": "|".join(each.case.tags),
             drafted.DRAFTED_BY: "|".join(each.by_model),
             drafted.INSTRUCTIONS: variants.instructions_of(each.case),
@@ -56,7 +57,7 @@ def key_rows(family: Family) -> Rows:
             "id": case.id,
             "prompt": text_of(variants.prompt_of(case), "[image]"),
             **_expected(kind.values(case) or {"": kind.expected(case)}),
-            **{f"accept.{path}".rstrip("."): "|".join(texts) for path, texts in kind.alternatives(case).items()},
+            **_accepted(kind.alternatives(case)),
             "weight": None if case.weight == 1 else case.weight,
             "tags": "|".join(case.tags),
         }
@@ -87,6 +88,10 @@ def table_file(rows: Rows, form: Form) -> bytes:
 
 def _expected(values: Mapping[str, Any]) -> dict[str, Any]:
     return {f"expected.{name}" if name else "expected": value for name, value in values.items()}
+
+
+def _accepted(alternatives: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    return {f"accept.{path}".rstrip("."): "|".join(texts) for path, texts in alternatives.items()}
 
 
 def _text(value: Any) -> str:

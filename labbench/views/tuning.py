@@ -23,10 +23,12 @@ def tuning_section(found: Tuning) -> Section:
     ]
     kept = [each.change for each in found.trials[1:] if each.kept]
     best = f"The best settings{' so far' * (not found.finished)}: {'; '.join(kept)}." if kept else ""
+    failed = "; ".join(each.change for each in found.trials[1:] if each.state == "faulted")
+    best = best or ("No change did better than the settings as given." if found.finished else "")
     return Section(
         "tuning",
         f"Trials of {found.model} on {count(found.practice_cases, 'practice case')} of {found.edition}",
-        finding=best or ("No change did better than the settings as given." if found.finished else ""),
+        finding=f"{best} These failed, and may yet be better: {failed}.".strip() if failed else best,
         tables=[table("Trials", ["Change", *figures("Cases", "Correct", "Corrected", "Broken", "Seconds"), ""], rows)],
         notes=notes(
             "Each change is tried on top of those that were kept. One that is dropped early was asked mostly the "

@@ -3,7 +3,7 @@
 import pytest
 
 from editions import Plan, bundled_editions, check_plan, to_blobs
-from families import bundled_families
+from families import bundled_families, leaked_by_instructions
 from labbench.base.progress import Progress
 from labbench.base.settings import load_settings
 from labbench.catalog.families import plan_from
@@ -37,5 +37,6 @@ def test_every_bundled_family_is_in_an_edition_and_passes_the_freeze_checks(benc
         each for name in ("smoke", "standard-1") for each in plan_from(name, load_settings(), Progress()).families
     ]
     assert {family.name for family in families} == set(bundled_families())
+    assert [family.name for family in families if leaked_by_instructions(family.cases)] == []
     # Those that execute code have their own tests, in the sandbox.
     check_plan(Plan("all", [family for family in families if not family.terms.toolchain]), sandboxes=None)

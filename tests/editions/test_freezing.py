@@ -64,7 +64,7 @@ def test_a_family_gets_a_new_edition_only_when_its_content_changes(bench, endpoi
         return bench.json("run", "m", "--base-url", endpoint.url, "--family", bench.sums(count))["edition"]
 
     assert [edition_of(count) for count in (2, 2, 3, 2)] == ["sums-1", "sums-1", "sums-2", "sums-1"]
-    assert len(endpoint.requests) == 5
+    assert endpoint.prompts == [f"Add {n} and 100." for n in (1, 2, 3)]
     assert [result["cases"] for result in bench.json("report", "sums-2")["results"]] == [3]
 
 

@@ -199,8 +199,9 @@ def _labels(
     stated = declared.get("labels", {})
     labels = dict(stated) if isinstance(stated, dict) else {"": stated}
     for name in (_named(sheet, answers, written, "--labels") for written in options.labels_from):
-        spellings = Counter(cell.text for _, cell in answers[name].cells if cell.text).most_common()
-        labels[name] = sorted({fold(text): text for text, _ in reversed(spellings)}.values(), key=fold)
+        spellings = Counter(cell.text for _, cell in answers[name].cells if cell.text)
+        rarest_first = sorted((times, text) for text, times in spellings.items())
+        labels[name] = sorted({fold(text): text for _, text in rarest_first}.values(), key=fold)
     return labels
 
 
