@@ -78,6 +78,8 @@ def seen_in(connection: Connection, run: Run, edition: Edition, family: Family) 
     """The judged cases of an official run, in the order of asking."""
     kind, found = kind_of(family.terms.kind), runs.judged_replies(connection, run, edition.amendment, family.name)
 
+    verdicts = runs.verdicts(connection, run, edition.amendment) if family.terms.score != "cases" else {}
+
     def seen(case: Case, repetition: int, reply: Row[Any]) -> Seen:
         if reply.outcome == Outcome.CORRECT:
             return Seen(case, repetition, True, (), reply.confidence)
@@ -85,7 +87,9 @@ def seen_in(connection: Connection, run: Run, edition: Edition, family: Family) 
         # A reply that was cut off, or that holds no answer, never passes a gate: a program can tell.
         confidence = reply.confidence if reply.outcome == Outcome.INCORRECT else None
         wrong = [each for each in compared(family.terms, case, answer, is_lost=True) if not each.is_right]
-        return Seen(case, repetition, False, wrong if kind.values(case) else (), confidence)
+        verdict = verdicts.get(Slot(family.name, case.id, repetition))
+        credit = float(verdict.points / verdict.max_points) if verdict and verdict.max_points else 0
+        return Seen(case, repetition, False, wrong if kind.values(case) else (), confidence, credit)
 
     return [
         seen(case, repetition, found[slot])

@@ -50,6 +50,8 @@ class Seen:
     is_correct: bool
     wrong_fields: Sequence[Compared]
     confidence: float | None
+    credit: float = 0
+    """The share of its points that a lost case earned."""
 
 
 class Slicer:
@@ -76,19 +78,23 @@ class Slicer:
             if name in self._labelled and value is not None:
                 yield SliceKey("label", self._spellings[name][fold(as_typed(value))], name), name not in wrong
         # Nobody tags the credit notes until a model has lost them all.
-        negative = [
-            f"negative {name or 'answer'}" for name, v in values.items() if name in self._signed and _is_negative(v)
-        ]
-        yield from ((SliceKey("tag", tag), seen.is_correct) for tag in dict.fromkeys([*seen.case.tags, *negative]))
+        for name in (name for name, value in values.items() if name in self._signed and _is_negative(value)):
+            if (tag := f"negative {name or 'answer'}") not in seen.case.tags:
+                yield SliceKey("tag", tag), name not in wrong
+        yield from ((SliceKey("tag", tag), seen.is_correct) for tag in dict.fromkeys(seen.case.tags))
 
     def slices(self, seen: Sequence[Seen]) -> dict[SliceKey, Slice]:
         """Fields, labels and tags, each from the worst."""
         cases, correct = Counter[SliceKey](), Counter[SliceKey]()
         given: defaultdict[SliceKey, Counter[str]] = defaultdict(Counter)
+        partly: defaultdict[SliceKey, float] = defaultdict(float)
         for each in seen:
             for key, is_right in self.places(each):
                 cases[key] += 1
                 correct[key] += is_right
+                # The threshold is in what the family is scored by, so a tag's lost cases keep their partial credit.
+                if key.by == "tag" and key.name in each.case.tags and not is_right:
+                    partly[key] += each.credit
                 if key.field is not None and not is_right:
                     given[key][self._given(each, key.field)] += 1
         keys = sorted(
@@ -96,7 +102,8 @@ class Slicer:
         )
         # Repetitions of a case are no further evidence.
         times, threshold = self._terms.repetitions, float(self._terms.threshold) / 100
-        weak = holm([at_most(math.ceil(correct[key] / times), cases[key] // times, threshold) for key in keys])
+        earned = {key: math.ceil((correct[key] + partly[key]) / times - 1e-9) for key in keys}
+        weak = holm([at_most(earned[key], cases[key] // times, threshold) for key in keys])
         return {
             key: Slice(
                 **key._asdict(),

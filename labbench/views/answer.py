@@ -70,14 +70,11 @@ def _sentences(results: Sequence[Result], labels: Mapping[str, str], currency: s
         yield f"Do not hand this over{' as a whole' * bool(best.gate)}. {subject} {found}."
     if best.worst_error_rate is not None and best.advice != "keep_with_a_person":
         yield f"On other such cases, up to {percent(best.worst_error_rate, up=True)} could be wrong."
-    yield from _weaknesses(best)
     if (gate := best.gate) and best.advice != "delegate":
         yield (
-            f"It can do the {percent(gate.automatic_share)} that it is surest of alone, with at most "
-            f"{percent(gate.error_bound, up=True)} of those wrong; a person takes the rest."
+            f"It can work alone on the {percent(gate.automatic_share)} of items that it is surest of, with at most "
+            f"{percent(gate.error_bound, up=True)} of those wrong, and a person takes the rest."
         )
-        if leaking := [each for each in best.slices if each.through_gate]:
-            yield f"Errors in {_names(leaking)} get through that gate."
     if (
         (monthly := best.monthly)
         and monthly.way != "by_hand"
@@ -86,25 +83,40 @@ def _sentences(results: Sequence[Result], labels: Mapping[str, str], currency: s
         cost = money_text(monthly.person_cost if monthly.cost is None else monthly.cost, currency)
         unknown = " plus the unknown cost of running the model" * (monthly.cost is None)
         yield f"A month would cost {cost}{unknown}, against {money_text(monthly.manual_cost, currency)} by hand."
+        if errors := round(monthly.errors_let_through):
+            yield f"About {count(errors, 'wrong answer')} a month would go unnoticed."
+    yield from _weaknesses(best)
     if others and best.advice != "keep_with_a_person":
         named = ", ".join(labels[each.run] for each in others[:_MOST_NAMED])
         yield f"The same advice holds for {named}{' and others' * (len(others) > _MOST_NAMED)}."
+    unpaid = [each for each in results if each.advice and each.cost_basis != "tokens"]
+    if best.cost_basis == "tokens" and unpaid and (own := _best(unpaid)[0]).advice != best.advice:
+        yield f"Without paying for tokens, the best is {labels[own.run]}, which {_ability(own)}."
+
+
+def _ability(result: Result) -> str:
+    if result.gate:
+        return f"can work alone on the {percent(result.gate.automatic_share)} of items that it is surest of"
+    return "can draft for a person to check" if result.advice == "review" else "is not good enough"
 
 
 def _weaknesses(result: Result) -> Iterator[str]:
     weak = sorted((each for each in result.slices if each.weak), key=lambda each: each.correct / each.cases)
     if not weak:
         return
-    worst = weak[0]
+    worst, leaking = weak[0], [each for each in weak if each.through_gate]
     if len(weak) > _MOST_NAMED and not result.without_weak:
         yield "It is weak throughout."
         return
     instead = next((name for name in worst.confused_with or () if name not in (NO_ANSWER, OTHER_ANSWER)), None)
-    figures = f"{worst.correct:,} of {worst.cases:,} right" + (f", and mostly taken for {instead}" if instead else "")
+    figures = f"{worst.correct:,} of {worst.cases:,} right" + f", most often taken for {instead}" * bool(instead)
     yield f"It is weak on {slice_name(worst)} ({figures})" + (f", and on {_names(weak[1:])}." if weak[1:] else ".")
+    if leaking:
+        yield f"Even among its surest answers, it makes errors on {_names(leaking)}."
     if rest := result.without_weak:
-        safe = "which is enough to delegate" if rest.may_delegate else "which is not enough to delegate"
-        yield f"Without {'those' if weak[1:] else 'that'}, it got {rest.correct:,} of {rest.cases:,} right, {safe}."
+        meets = 100 * rest.correct >= result.threshold * rest.cases
+        safe = "enough to delegate" if rest.may_delegate else "enough with a person checking" if meets else "too few"
+        yield f"Without {'those' if weak[1:] else 'that'}, it got {rest.correct:,} of {rest.cases:,} right, which is {safe}."
         if rest.may_delegate and instead:
             yield f"Nobody sees the true label beforehand, so have a person check what the model calls {instead}."
 

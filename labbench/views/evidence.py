@@ -44,11 +44,16 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
 
 def gates_section(report: Report, labels: Mapping[str, str]) -> Section | None:
     rated = [each for each in report.results if each.curve or each.gate]
+    unrated: dict[str, dict[str, None]] = {}
+    for each in (e for e in report.results if e.advice not in (None, "delegate") and not (e.curve or e.gate)):
+        unrated.setdefault(each.no_gate_because or "", {})[f"{each.family} with {labels[each.run]}"] = None
+    said = notes(*(f"There is no gate for {_some(list(names))}: {why}." for why, names in unrated.items()))
     if not rated:
-        return None
+        return Section("gates", "Which items need a person", notes=said) if said else None
     return Section(
         "gates",
         "Which items need a person",
+        notes=said,
         intro="Each answer comes with the model's confidence in it. A gate is a cut-off above which the error rate "
         "stays within the bound, with 95% confidence. It holds only for these weights, settings and prompts.",
         tables=[
@@ -120,6 +125,10 @@ def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None
             "up and an idle device's power are not counted. A dash is unknown, or never pays back.",
         ),
     )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
 
 
 def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list[list[Cell]]:

@@ -66,7 +66,7 @@ def amount_text(amount: float | None) -> str:
 
 
 def money_text(amount: float | None, currency: str | None = None) -> str:
-    shown = figure(amount) if amount is not None and amount >= 100 else amount_text(amount)
+    shown = figure(amount, 2 * (amount < 100)) if amount and amount >= 0.01 else amount_text(amount)
     return f"{shown} {currency}" if currency and amount is not None else shown
 
 

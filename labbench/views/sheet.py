@@ -118,12 +118,10 @@ def summary(report: Report) -> Document:
         if e.near_misses
     ]
     more = f"The evidence: labbench report {report.edition}. The cases: labbench show {report.results[0].run}"
-    scores = Section(
-        "scores",
-        "",
-        tables=[table("Scores", [*columns, *figures("Context", "Write tok/s")], rows)],
-        notes=notes(*said, more),
-    )
+    # A pass of speed families alone was made for their speeds.
+    speeds = speed_tables(report.results, labels) if all(each.speeds for each in report.results) else []
+    tables = speeds or [table("Scores", [*columns, *figures("Context", "Write tok/s")], rows)]
+    scores = Section("scores", "", tables=tables, notes=notes(*said, more))
     return Document(sheet(report).title, [replace(answer_section(report, labels), heading=""), scores])
 
 

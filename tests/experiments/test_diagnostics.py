@@ -132,7 +132,9 @@ def test_interrupted_retries_resume_without_asking_twice(bench, run, endpoint):
     assert bench.json("show", "diagnostic-1")["diagnosis"] is None
     endpoint.script = answer
     assert bench.json("diagnose", "official-1", "--set", "retries=3")["retried"][0]["attempts"] == 3
-    assert [request["seed"] for request in endpoint.requests] == [43, 44, 44]
+    # The refused request is tried once without log-probabilities, in case those were the cause.
+    asked = [(request["seed"], "logprobs" in request) for request in endpoint.requests]
+    assert asked == [(43, True), (44, True), (44, False), (44, True)]
 
 
 def test_a_retry_of_code_is_told_where_it_failed(bench, run, endpoint, sandbox):
@@ -176,16 +178,17 @@ def test_repetitions_of_a_case_are_one_piece_of_evidence(bench, run):
     assert (found["corrected"], found["p_value"]) == (["c1"], 1)
 
 
-def test_compare_takes_dated_repeats_and_no_other_edition(bench, run):
+def test_compare_takes_dated_repeats_and_refuses_an_edition_with_no_case_in_common(bench, run):
     bench.edition()
-    bench.edition(name="twin")
+    other = bench.family("sums", [{"prompt": "Add 7 and 100.", "expected": {"sum": 107}}])
+    bench.run("edition", "freeze", "other", "--family", other, status=0)
     with bench.lab().db.write() as connection:
         editions.add_dated(connection, editions.named(connection, "e"), date(2026, 3, 1))
-    for edition in ("e", "e-2026-03-01", "twin"):
+    for edition in ("e", "e-2026-03-01", "other"):
         run(wrong_at(1) if edition == "e" else adds, edition=edition)
     assert bench.json("compare", "official-1", "official-2")["corrected"] == ["c1"]
     assert "two editions" in bench.run("compare", "official-1", "official-2").out
-    assert "comparable only" in bench.error("compare", "official-1", "official-3")
+    assert "no case in common" in bench.error("compare", "official-1", "official-3")
 
 
 def test_the_api_queues_a_diagnostic_for_the_daemon(bench, run):

@@ -17,7 +17,7 @@ def test_refusals_earn_no_advice_where_nothing_is_checked(bench, endpoint):
         assert "any text passes: summary" in bench.run("report", "f-1", "--format", form).out
     bench.run("publish", "f-1", "--out", "site", status=0)
     page = (bench.folder / "site" / "index.html").read_text()
-    assert "any text passes: 1 field" in page
+    assert "any text passes: 1 of the fields" in page
     assert "passes: summary" not in page
 
 

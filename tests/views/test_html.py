@@ -52,11 +52,11 @@ def test_it_leads_with_a_decision_for_each_family_and_model_and_keeps_shared_wei
     for model in (poor, bench.register("good", endpoint), bench.toml("warm.toml", weights=poor, temperature=0.5)):
         bench.run("run", model, "--edition", "e", status=0)
     page = Read(sheet_file(report_of(bench), "html"))
-    assert next(iter(page.rows)) == "decisions"
+    assert list(page.rows)[:2] == ["answer", "decisions"]
     names, many, few, scans = page.rows["decisions"]
     assert names[1:] == ["poor same weights", "warm same weights", "good"]
-    assert many[2:] == ["keep with a person about 1 in 2 wrong", "delegate none of 20 wrong"]
-    assert few[3] == "review none of 4 wrong †"
+    assert many[2:] == ["keep with a person about 1 in 2 wrong", "delegate none of 20 wrong could be 17%"]
+    assert few[3] == "review none of 4 wrong † could be 49%"
     assert scans[1] == "not tested lacks a capability"
 
 

@@ -81,10 +81,10 @@ LOSSES = {
 @pytest.mark.parametrize(
     ("most", "diagnostic"),
     [
-        ("content", "retries=2"),
+        ("content", None),
         ("format", "constrain_output=true"),
         ("output_budget", "max_output_tokens=128"),
-        ("context", "retries=2"),  # nothing gives an endpoint more context, so the next largest loss is addressed
+        ("context", None),  # nothing gives an endpoint more context, so the next largest loss is addressed
     ],
 )
 def test_lost_cases_are_sorted_by_cause_and_the_next_diagnostic_can_be_run(bench, run, most, diagnostic):
@@ -93,7 +93,9 @@ def test_lost_cases_are_sorted_by_cause_and_the_next_diagnostic_can_be_run(bench
     result = run(lambda request: LOSSES[causes[n - 1]](request) if (n := number_in(request)) <= 5 else answer(request))
     assert result["lost"] == dict.fromkeys(LOSSES, 1) | {most: 2, "reasoning_budget": 0}
     assert (result["error_rate"], result["next_diagnostic"]) == ("about 5 in 7 wrong", diagnostic)
-    assert bench.json("diagnose", result["run"], "--set", diagnostic)["run"] == "diagnostic-1"
+    assert result["try_tuning"] == ("labbench tune" in bench.run("report", "e").out) == (diagnostic is None)
+    if diagnostic:
+        assert bench.json("diagnose", result["run"], "--set", diagnostic)["run"] == "diagnostic-1"
 
 
 def test_the_score_without_repair_counts_rescues_and_regressions(bench, run):
@@ -142,7 +144,7 @@ def test_a_local_models_cost_is_its_electricity(bench, gpu):
     bench.set(electricity_price=0.25, currency="EUR")
     report = bench.json("report", "e")
     assert (report["currency"], report["results"][0]["cost_per_correct"]) == ("EUR", 0.001)
-    assert "0.00100 (electricity)" in bench.run("report", "e", "--format", "md").out
+    assert "0.00100 (paid for electricity)" in bench.run("report", "e", "--format", "md").out
 
 
 def test_models_that_share_weights_stand_together(bench, run, endpoint):

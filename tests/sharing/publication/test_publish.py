@@ -1,6 +1,7 @@
 """`labbench publish` and `labbench verify`."""
 
 import hashlib
+import hmac
 import json
 import os
 import re
@@ -74,7 +75,10 @@ def test_the_hashes_of_the_protocol_the_edition_and_each_amendment_are_embedded(
     assert document["protocol_sha256"] == hashlib.sha256(protocol).hexdigest()
     assert (document["edition_hash"], document["amendment"]) == (frozen["edition_hash"], 1)
     amended = bench.json("edition", "show", edition)
-    assert [each["key_hash"] for each in document["amendments"]] == [frozen["key_hash"], amended["key_hash"]]
+    salt, hashes = bench.lab().salt.encode(), [frozen["key_hash"], amended["key_hash"]]
+    salted = [hmac.new(salt, each.encode(), "sha256").hexdigest() for each in hashes]
+    assert [each["key_hash"] for each in document["amendments"]] == salted
+    assert [each for each in hashes for file in Path("site").iterdir() if each in file.read_text()] == []
     assert document["official"]["results"][0]["outcomes"]["incorrect"] == 1
 
 

@@ -54,8 +54,8 @@ def marked(bench, endpoint, monkeypatch):
     bench.set(machine="MARKmachine")
     endpoint.script = marked_reply
     by_path = "/home/MARKuser/models/small.gguf"
-    endpoint.routes["/v1/models"] = as_json({"data": [{"id": by_path, "owned_by": "library"}]})
-    endpoint.routes["/api/version"] = as_json({"version": "/home/MARKbuild/1"})
+    endpoint.routes["/v1/models"] = as_json({"data": [{"id": by_path, "owned_by": "llamacpp"}]})
+    endpoint.routes["/props"] = as_json({"build_info": "/home/MARKbuild/1"})
     model = bench.toml(
         "served.toml",
         base_url=f"{endpoint.root}/MARKurl/v1",

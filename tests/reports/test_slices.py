@@ -1,0 +1,110 @@
+"""Where a model fails: results by field, label and tag, and what a weak slice does to the advice."""
+
+import gzip
+import json
+import re
+from pathlib import Path
+
+from tests.support.endpoint import prompt_of
+from tests.support.tickets import label_of, printed, result_on, routes, ticket, ticket_in, tickets
+
+
+def weak(result):
+    return [(each["by"], each["name"], each["correct"], each["cases"]) for each in result["slices"] if each["weak"]]
+
+
+def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, endpoint):
+    def label(number):
+        return "compromised_card" if number < 5 else ["card_arrival", "lost_card", "top_up"][number % 3]
+
+    endpoint.script = lambda request: label(ticket_in(request)).replace("compromised", "Lost")
+    result = result_on(bench, endpoint, bench.family("tickets", [ticket(n, expected=label(n)) for n in range(150)]))
+    assert (round(result["score"], 1), result["advice"]) == (96.7, "review")
+    assert weak(result) == [("label", "compromised_card", 0, 5)]
+    assert result["slices"][0]["confused_with"] == {"lost_card": 5}
+    assert result["without_weak"] == {"cases": 145, "correct": 145, "may_delegate": True}
+    for form in ("table", "md", "html"):
+        said = printed(bench, "report", "tickets-1", "--format", form).replace("\\", "")
+        assert "weak on compromised_card (0 of 5 right" in said
+        assert "145 of 145" in said
+
+    bench.run("publish", "tickets-1", "--out", "site", status=0)
+    (unnamed,) = json.loads(Path("site/result.json").read_text())["official"]["unnamed"]
+    assert [(each["by"], each["correct"], each["cases"]) for each in unnamed["weak_slices"]] == [("label", 0, 5)]
+
+
+def invoices(bench, **terms):
+    def case(number):
+        expected = {"MARKsupplier": f"Firm {number}", "MARKtotal": number * (-1 if number % 10 == 0 else 1)}
+        expected |= {"MARKkind": "MARKgoods" if number % 2 else "MARKwork"}
+        return ticket(number, expected=expected, tags=["MARKscan"] * (number % 3 == 0))
+
+    cases = {number: case(number) for number in range(1, 61)}
+    return bench.family("invoices", cases.values(), **terms), lambda request: cases[ticket_in(request)]["expected"]
+
+
+def test_flipping_the_sign_of_every_credit_note_is_told_and_no_name_is_published(bench, endpoint):
+    family, key = invoices(bench)
+    endpoint.script = lambda request: json.dumps(key(request) | {"MARKtotal": abs(key(request)["MARKtotal"])})
+    result = result_on(bench, endpoint, family)
+    assert (result["score"], weak(result)) == (90, [("tag", "negative MARKtotal", 0, 6)])
+    assert {(each["by"], each["name"]): (each["correct"], each["cases"]) for each in result["slices"]} == {
+        ("field", "MARKtotal"): (54, 60),
+        ("field", "MARKsupplier"): (60, 60),
+        ("field", "MARKkind"): (60, 60),
+        ("label", "MARKgoods"): (30, 30),
+        ("label", "MARKwork"): (30, 30),
+        ("tag", "MARKscan"): (18, 20),
+        ("tag", "negative MARKtotal"): (0, 6),
+    }
+    assert "negative MARKtotal (0 of 6 right)" in printed(bench, "report", "invoices-1")
+    bench.run("publish", "invoices-1", "--out", "site", status=0)
+    assert re.findall(r"MARK[a-z]+", "".join(file.read_text() for file in Path("site").iterdir())) == []
+
+
+def test_a_family_scored_by_field_is_held_to_its_threshold_in_fields(bench, endpoint):
+    """Half of its cases have one wrong field of three, which is 83 and no fault of any tag."""
+    family, key = invoices(bench, score="fields")
+    endpoint.script = lambda request: json.dumps(
+        key(request) | ({"MARKsupplier": "x"} if ticket_in(request) % 2 else {})
+    )
+    result = result_on(bench, endpoint, family)
+    assert (result["verdict"], weak(result)) == ("meets", [("field", "MARKsupplier", 30, 60)])
+    said = printed(bench, "report", "invoices-1")
+    assert "17% of the fields wrong" in said
+    assert "1 in 2 wrong" not in said
+
+
+def test_a_few_misses_in_one_of_many_slices_are_chance(bench, endpoint):
+    """5 of 10 would be weak alone, at p = 0.03."""
+    endpoint.script = routes(lambda request: ticket_in(request) not in range(0, 30, 6))
+    result = result_on(bench, endpoint, tickets(bench, 60))
+    assert (result["slices"][0]["name"], result["slices"][0]["correct"], weak(result)) == (label_of(0), 5, [])
+
+
+def test_a_column_of_few_whole_numbers_counts_as_labels(bench, endpoint):
+    endpoint.script = lambda request: str(min(ticket_in(request) % 3 + 1, 2))
+    table = "prompt,expected\n" + "".join(f"Ticket {n},{n % 3 + 1}\n" for n in range(18))
+    result = result_on(bench, endpoint, bench.write("priorities.csv", table))
+    assert weak(result) == [("label", "3", 0, 6)]
+    assert result["slices"][0]["confused_with"] == {"2": 6}
+
+
+def test_an_unreadable_reply_is_wrong_in_every_field(bench, endpoint):
+    family, key = invoices(bench)
+    endpoint.script = lambda request: "Sorry." if "Ticket 1:" in prompt_of(request) else json.dumps(key(request))
+    slices = {each["name"]: each for each in result_on(bench, endpoint, family)["slices"]}
+    assert [each["correct"] for each in slices.values() if each["by"] == "field"] == [59] * 3
+    assert slices["MARKgoods"]["confused_with"] == {"(no answer)": 1}
+
+
+def test_the_first_releases_lab_gets_the_new_sheet_and_a_reason_for_no_gate(bench):
+    release = Path(__file__).parents[1] / "releases" / "0.1.0"
+    (bench.home / "labbench.db").write_bytes(gzip.decompress((release / "labbench.db.gz").read_bytes()))
+    commands = [
+        each.split() for each in json.loads((release / "answers.json").read_text()) if each.startswith("report")
+    ]
+    scored = [each for command in commands for each in bench.json(*command)["results"] if each["score"] is not None]
+    assert scored
+    assert all(each["gate"] is None and each["no_gate_because"] and each["reused"] == 0 for each in scored)
+    assert all("The answer" in printed(bench, *command) for command in commands)
