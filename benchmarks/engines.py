@@ -6,7 +6,7 @@ import tempfile
 from itertools import cycle, islice, permutations
 from pathlib import Path
 
-from measuring import LABBENCH, environment, require, show_ratio, spread, whole_process
+from measuring import LABBENCH, environment, require, show_ratio, spread, whole_process, write_model
 
 from labbench.base.progress import Progress
 from labbench.base.settings import load_settings
@@ -36,9 +36,7 @@ def main(native: Path, models: list[str], rounds: int, tokens: int, packaged: bo
     (family / "family.toml").write_text(f"max_output_tokens = {tokens}\ndescribe_fields = false\n")
     (family / "cases.jsonl").write_text(json.dumps({"prompt": PROMPT, "expected": "The end"}) + "\n")
     for weights in models:
-        model = scratch / "model.toml"
-        place = weights if weights.startswith("starter") else str(Path(weights).absolute())
-        model.write_text(f'weights = {json.dumps(place)}\nmax_context = 512\nreasoning = "off"\n')
+        model = write_model(scratch, weights)
         passes: dict[str, list[dict[str, float]]] = {name: [] for name in servers}
         for order in islice(cycle(permutations(servers)), rounds):
             for name in order:

@@ -12,7 +12,7 @@ from pathlib import Path
 from instant import Endpoint, write_cases
 from measuring import LABBENCH, environment, require, whole_process
 
-from db import Database, editions
+from db import Database, editions, totals
 
 TOKEN = "for-the-benchmark-only"
 DATED_RUNS = 4
@@ -72,6 +72,8 @@ def fill(home: Path, server: Endpoint, *, runs: int, cases: int) -> None:
         for table in ("official_replies", "official_verdicts"):
             (rows,) = stored.execute(f"SELECT count(*) FROM {table}").fetchone()
             require(rows == runs * cases + cases // 2, f"{table} has {rows:,} rows.")
+    with closing(Database(home / "labbench.db")) as lab, lab.write() as connection:
+        totals.count_all(connection)
 
 
 def _add_cases(stored: sqlite3.Connection, run: int, edition: int, cases: range, wrong: str) -> None:

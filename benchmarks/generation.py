@@ -1,22 +1,19 @@
 """Generation speed of the real starter model through labbench, against the same server command and a bare client."""
 
 import argparse
-import http.client
 import json
-import socket
 import sqlite3
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 from functools import partial
 from itertools import cycle, islice, permutations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import psutil
+from bare_engine import Engine, call, engine_of, started
 from measuring import LABBENCH, environment, require, show_ratio, spread, whole_process
 
 TOKENS = 128
@@ -32,33 +29,8 @@ class Pass(NamedTuple):
     """Tokens a second from the first request to the last reply, with all that the client does in between."""
 
 
-class Engine(NamedTuple):
-    command: list[str]
-    variables: dict[str, str]
-    request: dict[str, Any]
-
-
 def labbench_run(family: Path) -> list[str]:
     return [str(LABBENCH), "run", "starter:Q8_0", "--family", str(family), "--json"]
-
-
-def engine_of(family: Path, home: Path) -> Engine:
-    """Watch one pass, which also warms the caches. The last server that it starts is the one that answers the cases."""
-    seen = None
-    with psutil.Popen(
-        labbench_run(family), env=environment(home, uses_device=True), stdout=subprocess.DEVNULL
-    ) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                for child in process.children(recursive=True):
-                    if "--port" in (command := child.cmdline()) and "llama-server" in command[0]:
-                        seen = command, child.environ()
-            time.sleep(0.2)
-    require(seen and process.returncode == 0, "labbench made no pass with llama-server.")
-    assert seen
-    with closing(sqlite3.connect(home / "labbench.db")) as stored:
-        (applied,) = stored.execute("SELECT applied FROM official_runs").fetchone()
-    return Engine(*seen, json.loads(applied)["request"])
 
 
 def with_labbench(family: Path, home: Path) -> Pass:
@@ -71,39 +43,10 @@ def with_labbench(family: Path, home: Path) -> Pass:
     return Pass(texts, result["generation_tokens_per_second"], result["completion_tokens"] / seconds)
 
 
-@contextmanager
-def started(engine: Engine) -> Iterator[int]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = engine.command.copy()
-    command[command.index("--port") + 1] = str(port)
-    with subprocess.Popen(
-        command, env=engine.variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as server:
-        try:
-            while True:
-                require(server.poll() is None, "llama-server did not start.")
-                with suppress(ConnectionError):
-                    if call(engine, port, "/health")[0].get("status") == "ok":
-                        break
-                time.sleep(0.1)
-            yield port
-        finally:
-            server.kill()
-
-
-def call(engine: Engine, port: int, path: str, body: object = None) -> list[Any]:
-    """The answer, or each chunk of a streamed one."""
-    headers = {"Authorization": f"Bearer {engine.variables['LLAMA_API_KEY']}"}
-    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("POST" if body else "GET", path, json.dumps(body) if body else None, headers)
-        lines = (line.removeprefix(b"data: ") for line in connection.getresponse())
-        return [json.loads(line) for line in lines if line.startswith(b"{")]
-
-
 def with_bare_client(engine: Engine, *, stream: bool) -> Pass:
     """Without a stream, nothing but the server runs while it generates."""
     settings = engine.request | {"max_tokens": TOKENS, "cache_prompt": False, "stream": stream}
+    settings |= {"logprobs": True, "top_logprobs": 1}
     bodies = [settings | {"messages": [{"role": "user", "content": prompt}]} for prompt in PROMPTS]
     with started(engine) as port:
         began = time.perf_counter()
@@ -123,7 +66,7 @@ def main(rounds: int, scratch: Path) -> None:
     family.mkdir()
     (family / "family.toml").write_text(f"max_output_tokens = {TOKENS}\ndescribe_fields = false\n")
     (family / "cases.jsonl").write_text("".join(json.dumps({"prompt": p, "expected": p[-9:]}) + "\n" for p in PROMPTS))
-    engine = engine_of(family, scratch / "watched")
+    engine = engine_of(labbench_run(family), scratch / "watched")
     print(*engine.command)
     clients: dict[str, Callable[[], Pass]] = {
         "labbench": lambda: with_labbench(family, Path(tempfile.mkdtemp(dir=scratch))),

@@ -1,5 +1,6 @@
 """What the benchmarks share: running a whole process, checking its work, and summing up rounds."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -55,3 +56,11 @@ def spread(figures: Iterable[float], digits: int = 2) -> str:
 def show_ratio(label: str, ours: Iterable[float], theirs: Iterable[float], target: str, digits: int = 2) -> None:
     """Round by round, so that a slow minute bears on both sides."""
     print(f"{label:52} {spread((a / b for a, b in zip(ours, theirs, strict=True)), digits):26} target: {target}")
+
+
+def write_model(folder: Path, weights: str, **settings: object) -> Path:
+    """A settings file, by default with a small context and without reasoning."""
+    place = weights if weights.startswith("starter") else str(Path(weights).absolute())
+    stated = {"weights": place, "max_context": 512, "reasoning": "off"} | settings
+    (file := folder / "model.toml").write_text("".join(f"{key} = {json.dumps(each)}\n" for key, each in stated.items()))
+    return file

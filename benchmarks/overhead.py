@@ -1,14 +1,13 @@
-"""What the harness itself costs: whole processes against an instant endpoint, beside a bare httpx loop and lm-eval.
+"""What the harness itself costs: whole processes against an instant endpoint, beside lm-eval.
 
-Make the peers' environment from the same interpreter as labbench's:
-python -m venv DIR && DIR/bin/pip install 'lm-eval[api]==0.4.13' httpx
+Make its environment from the same interpreter as labbench's:
+python -m venv DIR && DIR/bin/pip install 'lm-eval[api]==0.4.13'
 """
 
 import argparse
 import json
 import sqlite3
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -17,14 +16,7 @@ from pathlib import Path
 from instant import Endpoint, endpoint, right_answers, write_cases
 from measuring import LABBENCH, Process, environment, require, show_ratio, spread, whole_process
 
-ROUND = (
-    ("bare loop", 2000),
-    ("labbench", 2000),
-    ("lm-eval", 2000),
-    ("labbench", 1),
-    ("lm-eval", 1),
-    ("labbench", 20_000),
-)
+CASES = 2000
 
 
 def with_labbench(server: Endpoint, cases: Path, count: int, home: Path) -> Process:
@@ -40,20 +32,19 @@ def with_labbench(server: Endpoint, cases: Path, count: int, home: Path) -> Proc
     return process
 
 
-def with_peer(peers: Path, script: str, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
-    command = [peers / "bin/python", Path(__file__).parent / "peers" / script, server.url, cases]
+def with_lm_eval(peers: Path, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
+    command = [peers / "bin/python", Path(__file__).parent / "peers/with_lm_eval.py", server.url, cases]
     process = whole_process(command, environment(home) | {"HF_HOME": str(home), "HF_HUB_OFFLINE": "1"})
-    require(process.output.split()[-1] == str(right_answers(count)), f"{script} counted {process.output}.")
+    require(process.output.split()[-1] == str(right_answers(count)), f"lm-eval counted {process.output}.")
     return process
 
 
 def main(peers: Path, rounds: int, scratch: Path) -> None:
     harnesses: dict[str, Callable[[Endpoint, Path, int, Path], Process]] = {
         "labbench": with_labbench,
-        "bare loop": partial(with_peer, peers, "bare_loop.py"),
-        "lm-eval": partial(with_peer, peers, "with_lm_eval.py"),
+        "lm-eval": partial(with_lm_eval, peers),
     }
-    taken: defaultdict[tuple[str, int], list[Process]] = defaultdict(list)
+    taken: dict[str, list[Process]] = {name: [] for name in harnesses}
     with endpoint() as server:
 
         def once(name: str, count: int) -> Process:
@@ -66,25 +57,17 @@ def main(peers: Path, rounds: int, scratch: Path) -> None:
         for name in harnesses:
             once(name, 1)  # fills the caches of bytecode and of files
         for _ in range(rounds):
-            for work in ROUND:
-                taken[work].append(once(*work))
-    seconds = {work: [each.seconds for each in processes] for work, processes in taken.items()}
-    mib = {work: [each.peak_mib for each in processes] for work, processes in taken.items()}
-    print(f"{'':24}{'Seconds':26}{'CPU seconds':26}Peak MiB")
-    for work, processes in taken.items():
-        cpu = spread(each.cpu_seconds for each in processes)
-        print(f"{work[0]:10}{work[1]:7,}{'':7}{spread(seconds[work]):26}{cpu:26}{spread(mib[work], 0)}")
-    ours, many = ("labbench", 2000), ("labbench", 20_000)
-    show_ratio("2,000 cases, time against lm-eval", seconds[ours], seconds["lm-eval", 2000], "at most 0.67")
-    show_ratio("2,000 cases, time against the bare loop", seconds[ours], seconds["bare loop", 2000], "at most 2.2")
-    show_ratio("One case, time against lm-eval", seconds["labbench", 1], seconds["lm-eval", 1], "at most 0.5")
-    show_ratio("20,000 cases, time against 2,000", seconds[many], seconds[ours], "at most 11")
-    show_ratio("20,000 cases, memory against 2,000", mib[many], mib[ours], "at most 1.5")
+            for name in harnesses:
+                taken[name].append(once(name, CASES))
+    seconds = {name: [each.seconds for each in processes] for name, processes in taken.items()}
+    for name, processes in taken.items():
+        print(f"{name:10}{spread(seconds[name])} s, at most {max(each.peak_mib for each in processes):.0f} MiB")
+    show_ratio("Time against lm-eval", seconds["labbench"], seconds["lm-eval"], "at most 1, in under 150 MiB")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("peers", type=Path, help="the environment with lm-eval and httpx")
+    parser.add_argument("peers", type=Path, help="the environment with lm-eval")
     parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -75,6 +75,8 @@ def connect(
             dialect = replace(dialect, budget_message=BUDGET_MESSAGE, template_date=day)
             # The size is all that it tells of the weights behind the name.
             build = props.get("build_info") and f"{props['build_info']}, weights of {meta.get('size')} bytes"
+        elif server == "vllm" and (precedent is None or precedent.engine_build):
+            build = str(ask_about(client, f"{beside_api}/version").get("version", "")) or None
         elif server == "lmstudio":
             host = LmStudio(client, beside_api, model.served_name)
             stack.callback(host.unload, new_client, progress)

@@ -78,7 +78,7 @@ class ServerRefusalError(Exception):
     def stated_context(self) -> int | None:
         """Where the server counts the output budget against the context, so that the prompt alone may still fit."""
         found = re.search(r"maximum context length is (\d+)", str(self))
-        return int(found[1]) if found and re.search(r"request(ed)? |max_\w*tokens", str(self)) else None
+        return int(found[1]) if found and re.search(r"request(ed)? |max_\w*tokens|completion", str(self)) else None
 
     def unwanted(self, fields: Iterable[str]) -> str | None:
         """The one of these fields that it refuses by name."""

@@ -1,5 +1,6 @@
 """The client, on replies recorded from real servers and on scripted faults."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -38,6 +39,7 @@ def ask(bench, endpoint, progress):
         endpoint.script = lambda _: queue.pop(0) if len(queue) > 1 else queue[0]
         model = EndpointSettings(base_url=endpoint.url, served_name="m", **settings)
         with connect(model, load_settings(), progress) as found:
+            found.chat.dialect = replace(found.chat.dialect, reasoning_budget=model.reasoning_tokens(does_reason=False))
             return found.chat.ask(Request([{"role": "user", "content": prompt}], max_output_tokens))
 
     return ask
@@ -101,7 +103,8 @@ def test_recorded_reply(ask, name, expected):
 def test_a_full_context_is_told_from_a_spent_budget(ask, endpoint, name, out_of_context):
     reply = ask(recorded(name), context_tokens=256)
     assert (bool(reply.out_of_context), bool(reply.cut_off)) == (out_of_context, not out_of_context)
-    assert len(endpoint.requests) == 1
+    # A server that counts the budget against the context is asked again, for one token.
+    assert [request["max_tokens"] for request in endpoint.requests] == [64, *[1] * name.startswith("lcp")]
 
 
 @pytest.mark.parametrize(("name", "message"), [("unauthorized", "api_key_env"), ("chat-image-no-mmproj", "mmproj")])
@@ -119,7 +122,7 @@ def test_a_llama_server_endpoint_is_recognised_and_its_context_read(bench, endpo
 
 def test_a_name_that_is_neither_listed_nor_served_leaves_no_run(bench, endpoint):
     endpoint.routes["/v1/models"] = as_json({"data": [{"id": "good"}]})
-    endpoint.script = lambda request: refuses(404) if request["model"] == "god" else "{}"
+    endpoint.script = endpoint.probe_script = lambda request: refuses(404) if request["model"] == "god" else "{}"
     options = ["--base-url", endpoint.url, "--edition", bench.edition()]
     assert "It lists: good." in bench.run("run", "god", *options, status=2).err
     assert bench.json("report", "e")["results"] == []
@@ -213,7 +216,7 @@ def test_a_prompt_that_fits_without_the_whole_budget_is_still_asked(ask, endpoin
         400, "This model's maximum context length is 100 tokens. (90 in the messages, 64 in the completion)"
     )
     assert ask(refusal, says("ok", usage=(90, 2))).out_of_context is None
-    assert endpoint.requests[-1]["max_tokens"] == 10
+    assert [request["max_tokens"] for request in endpoint.requests] == [64, 1, 10]
     assert "filled" in ask(refusal, says("so", "length", usage=(90, 10))).out_of_context
 
 

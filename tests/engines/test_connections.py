@@ -90,7 +90,7 @@ def test_requests_in_flight_together_each_have_their_own_deadline(endpoint):
     endpoint.script = lambda _: has_expired.wait(60) and "late"
     body = {"model": "m", "messages": [{"role": "user", "content": "Hello."}], "stream": True}
     with client_of(endpoint.url) as client, ThreadPoolExecutor() as threads:
-        patient = threads.submit(client.chat, "/chat/completions", body)
+        patient = threads.submit(client.chat, "/chat/completions", body, 8)
         wait_for(lambda: endpoint.requests)
         with pytest.raises(FaultError, match="made no progress"):
             client.json("/chat/completions", body, seconds=0.2)

@@ -88,7 +88,7 @@ def test_a_name_in_a_comment_stays_in_the_file():
         ("```bash\npip install f\n```", ONE, "no_delivery", "none of the files"),
         (f"<think>{A}", ONE, "no_delivery", "never ends"),
         ("```python\ndef f(): pass\n", ONE, "no_delivery", "truncated"),
-        (f"{A}\nAnd:\n```python\ndef g(): return 1\n```", ONE, "no_delivery", "ambiguous"),
+        (f"{A}\nAnd:\n```python\ndef g(): return 1\n```", Order(["a.py"], {}), "no_delivery", "ambiguous"),
         (f"FILE: a.py\n{A}\nFILE: a.py\n{B}", ONE, "no_delivery", "ambiguous"),
         (f"FILE: a.py\n{A}", TWO, "no_delivery", "web/b.mjs"),
         ("FILE: a.py\n```diff\n+x\n```", ONE, "no_delivery", "a diff"),

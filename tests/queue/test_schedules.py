@@ -103,7 +103,10 @@ def test_fill_takes_what_lacks_a_pass_and_gives_up_on_what_keeps_faulting(bench,
     assert settled().startswith(f"Queued tuned, broken, new. Passed over: {partial} is cut off")
     partial.path.write_bytes(whole)
     assert settled() == "Queued broken, partial."
-    assert settled() == "Nothing to queue. Left out for faulting again and again, until queued by hand: broken."
+    assert (
+        settled()
+        == "Nothing to queue. Left out for faulting again and again, until queued by hand on this edition: broken."
+    )
     assert len(endpoint.requests) == 2
 
 
@@ -197,3 +200,26 @@ def test_a_mistake_in_a_schedule_is_named(bench, option, value, message):
     usual = ("--edition", "smoke", "--cron", "0 22 * * *", "--mode", "dated")
     assert message in bench.error("schedule", "add", *usual, option, value)
     assert bench.json("schedule", "list")["items"] == []
+
+
+def test_a_model_that_a_dated_schedule_dropped_returns_when_it_is_enqueued(bench, endpoint):
+    bench.edition(1)
+    bench.register("m", endpoint)
+    endpoint.script = lambda _: refuses(401)
+    nights = Nights(bench, "--mode", "dated")
+    assert "Left out" in [nights.next() for _ in range(3)][-1]
+    endpoint.script = adds
+    bench.run("enqueue", "m", "--edition", "e", status=0)
+    assert nights.next().endswith("Queued m.")
+
+
+def test_the_night_after_a_fault_is_compared_with_the_last_complete_one(bench, endpoint):
+    bench.edition(4)
+    bench.register("m", endpoint)
+    nights = Nights(bench, "--mode", "dated")
+    for endpoint.script in (adds, lambda _: refuses(401), lambda _: '{"sum": 101}'):
+        nights.next()
+    (series,) = bench.json("trends", "e")["series"]
+    last, (missed,) = series["points"][-1], series["missed"]
+    assert (last["replies_changed"], last["against"], last["drift"]) == (3, "official-1", True)
+    assert (missed["date"], "HTTP 401" in missed["why"]) == (f"{nights.moment - timedelta(days=1):%F}", True)

@@ -1,10 +1,16 @@
 """Trained models on the default engine. `make real-models` converts them; without it, these tests skip."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
+from db import tables
 from hardware import leaves_vectors_unused
 from labbench.engines.dialects import BUDGET_MESSAGE
 from tests.real.models import folder_in
+from tests.support.bench import answers_at, free_port, wait_for
 from tests.support.optional import long
 
 pytestmark = long
@@ -88,3 +94,52 @@ def test_a_small_model_drafts_for_a_larger_one(bench, real):
     model = bench.toml("drafted.toml", **files, max_context=256, threads=1)
     (result,) = bench.json("run", model, "--family", bench.family("bills", [BILL], max_output_tokens=32))["results"]
     assert result["draft_acceptance"] > 0.5
+
+
+QUEUES = {"lost_card": "is lost or stolen", "card_arrival": "has not come yet", "change_pin": "needs another PIN"}
+RULES = "".join(
+    f"If the customer says that the card {rule}, answer {name} and no more.\n" for name, rule in QUEUES.items()
+)
+# They begin alike, so that an ordinary cache would keep a part of the case before.
+TICKETS = [
+    {"id": f"t{number}", "prompt": f"Good morning. My card {trouble}", "expected": "lost_card"}
+    for number, trouble in enumerate(["is gone.", "is gone from my bag.", "has not come.", "has a PIN that I forgot."])
+]
+
+
+def test_with_shared_instructions_a_reply_depends_neither_on_the_order_nor_on_a_resume(bench, real):
+    model = bench.toml("m.toml", weights=real("SmolLM2-360M-Q8_0.gguf"), max_context=512, threads=1)
+
+    def replies(home, tickets):
+        """In a lab of its own, where nothing can be reused."""
+        bench.set(home=bench.folder / home)
+        family = bench.family("tickets", tickets, instructions=RULES, describe_fields=False, max_output_tokens=12)
+        bench.run("run", model, "--family", family, status=0)
+        with bench.lab().db.read() as connection:
+            rows = connection.execute(tables.metadata.tables["official_replies"].select()).all()
+        assert all(row.read_tokens < row.prompt_tokens - 48 for row in rows)
+        return {row.case_id: (row.content, row.confidence, row.read_tokens) for row in rows}
+
+    forward = replies("forward", TICKETS)
+    assert replies("backward", TICKETS[::-1]) == forward
+    assert replies("on a new engine", TICKETS[2:3]) == {"t2": forward["t2"]}
+
+
+def test_the_recipe_serves_the_runs_answers_with_their_confidence(bench, real):
+    model = bench.toml(
+        "m.toml", weights=real("SmolLM2-360M-Q8_0.gguf"), max_context=512, threads=1, system_prompt="Hi."
+    )
+    family = bench.family("tickets", TICKETS, instructions=RULES, labels=list(QUEUES), max_output_tokens=24)
+    bench.run("run", model, "--family", family, status=0)
+    bench.run("recipe", "official-1", "--out", "recipe", status=0)
+    port = free_port()
+    bench.spawn(command=["recipe/serve.sh"], env=os.environ | {"PORT": str(port)}, stderr=subprocess.DEVNULL)
+    wait_for(lambda: answers_at(f"http://127.0.0.1:{port}/health"))
+    for ticket in reversed(TICKETS):
+        client = (sys.executable, "-I", "-S", "recipe/client.py")
+        served = bench.finish(ticket["prompt"], "--url", f"http://127.0.0.1:{port}", command=client).json
+        (turn,) = turns_of(bench, ticket["id"])
+        assert (served["answer"], served["confidence"]) == (
+            turn["content"],
+            pytest.approx(turn["confidence"], rel=1e-9),
+        )

@@ -35,6 +35,7 @@ def fill(bench, endpoint):
     bench.toml("paid.toml", base_url=endpoint.url, served_name="paid", capabilities=["tools"], **prices)
     with bench.lab().db.write() as connection:
         editions.add_dated(connection, editions.named(connection, "e"), date(2026, 3, 1))
+    bench.write("blank.csv", "id,prompt\nd1,Add 1 and 100.\n")
     for command in (
         "model add paid paid.toml",
         f"run paid {bench.model(wrong_every=2, context_tokens=256)} --edition e",
@@ -47,6 +48,10 @@ def fill(bench, endpoint):
         f"edition amend e --family {bench.sums(tolerance=1)} --reason Rounding.",
         "enqueue home/models/m.gguf --edition e-2026-03-01",
         "publish e --out publication",
+        "probe capacity official-1 --family sums --users 1,2",
+        f"run paid --family {bench.sums(40, 'tuned', practice=0.5)}",
+        "tune paid --edition tuned-1 --out best.toml",
+        "draft paid --family blank.csv --fields sum --out draft.csv",
     ):
         bench.run(*command.split(), status=0)
     bench.json("schedule", "add", "--edition", "e", "--cron", "0 22 * * *", "--timezone", "UTC")

@@ -3,6 +3,7 @@
 import copy
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from tests.releases.surface import breaks, command_facts, losses, openapi, route
 from tests.support.endpoint import adds
 
 HERE = Path(__file__).parent
+# Each has its upgrade step in the changelog.
+CHANGED_ON_PURPOSE = (".next_diagnostic: 'retries=2' is now None",)
 every_release = pytest.mark.parametrize("release", sorted(HERE.glob("[0-9]*")), ids=lambda folder: folder.name)
 
 
@@ -22,9 +25,8 @@ def restore(bench, release):
 
 
 def lost_answers(bench, answers):
-    return [
-        loss for command, answer in answers.items() for loss in losses(answer, bench.json(*command.split()), command)
-    ]
+    found = (losses(answer, bench.json(*command.split()), command) for command, answer in answers.items())
+    return [loss for each in found for loss in each if not loss.endswith(CHANGED_ON_PURPOSE)]
 
 
 def test_this_release_is_on_record_with_every_kind_of_run():
@@ -41,7 +43,8 @@ def test_its_lab_opens_and_gives_the_same_answers(bench, release):
 @every_release
 def test_its_lab_moves_to_postgresql_with_the_same_answers_and_goes_on(bench, release, postgres_url, endpoint):
     answers = restore(bench, release)
-    assert bench.json("db", "copy", postgres_url)["rows"]["official_runs"] == 4
+    passes = sum(bool(re.fullmatch(r"show official-\d+", command)) for command in answers)
+    assert bench.json("db", "copy", postgres_url)["rows"]["official_runs"] == passes
     assert "holds a lab already" in bench.error("db", "copy", postgres_url)
     assert "postgresql://" in bench.error("db", "copy", "other.db")
     bench.set(database_url=postgres_url)
@@ -49,7 +52,7 @@ def test_its_lab_moves_to_postgresql_with_the_same_answers_and_goes_on(bench, re
     endpoint.script = adds
     assert (
         bench.json("run", "new", "--base-url", endpoint.url, "--family", bench.sums())["results"][0]["run"]
-        == "official-5"
+        == f"official-{passes + 1}"
     )
 
 

@@ -12,11 +12,11 @@ def family_of(bench, words):
 
 def test_the_fewest_layers_that_hold_the_edition_are_found_and_recorded(bench, gpu):
     model = bench.model(**LARGE)
-    finished = bench.finish("run", model, "--family", family_of(bench, 5000))
+    bench.finish("run", model, "--family", family_of(bench, 5000))
     (result,) = bench.json("report", "w5000-1")["results"]
     # 5,120 tokens take 720 MiB, so 24 layers leave 7,920 and 25 leave 7,720.
     assert (result["cpu_expert_layers"], result["context_tokens"], result["score"]) == (25, 22 * 256, 100)
-    assert "the experts of 25 layers in host memory" in finished.out
+    assert "the experts of 25 layers in host memory" in bench.run("report", "w5000-1").out
     assert "--n-cpu-moe 25" in " ".join(model.log("started")[-1]["started"])
 
 

@@ -37,14 +37,14 @@ def test_the_models_own_reply_decides_whether_it_gets_a_budget(bench, script, st
 @pytest.mark.parametrize(
     "reply", [says("", "length", reasoning="So"), says("<think>So", "length"), says("", "length")], ids=range(3)
 )
-def test_any_endpoint_is_asked_too_and_a_resumed_pass_is_not_asked_again(bench, endpoint, reply):
+def test_any_endpoint_is_asked_too_and_a_resumed_pass_keeps_its_budget(bench, endpoint, reply):
     endpoint.probe_script = lambda _: reply
     endpoint.script = lambda request: refuses(400) if "Add 2 " in prompt_of(request) else adds(request)
     command = ("run", "m", "--base-url", endpoint.url, "--family", bench.sums(2))
     bench.run(*command, status=1)
-    endpoint.script = adds
+    endpoint.script, endpoint.probe_script = adds, lambda _: "13"
     assert bench.json(*command)["results"][0]["run"] == "official-1"
-    assert (len(endpoint.probes), {request["max_tokens"] for request in endpoint.requests}) == (1, {64 + 4096})
+    assert {request["max_tokens"] for request in endpoint.requests} == {64 + 4096}
 
 
 def test_cases_lost_after_reasoning_was_cut_short_are_the_budgets(bench, endpoint):

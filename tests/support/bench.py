@@ -4,6 +4,7 @@ import io
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -29,6 +30,17 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def answers_at(url):
+    with suppress(httpx2.TransportError):
+        return httpx2.get(url, trust_env=False).is_success
+    return False
 
 
 def is_alive(pid):

@@ -1,0 +1,53 @@
+"""The throughput that `probe capacity` reports, against a bare concurrent client's on the same server command."""
+
+import argparse
+import json
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bare_engine import Engine, call, engine_of, started
+from measuring import LABBENCH, environment, require, show_ratio, spread, whole_process, write_model
+
+USERS, CASES = 4, 16
+
+
+def with_bare_client(engine: Engine, bodies: list[object]) -> float:
+    with started(engine) as port, ThreadPoolExecutor(USERS) as users:
+        began = time.perf_counter()
+        replies = list(users.map(lambda body: call(engine, port, "/v1/chat/completions", body), bodies))
+        seconds = time.perf_counter() - began
+    require(all("timings" in reply[-1] for reply in replies), "A request failed.")
+    return 3600 * len(bodies) / seconds
+
+
+def main(weights: str, rounds: int, scratch: Path) -> None:
+    def labbench(*arguments: object) -> str:
+        return whole_process([LABBENCH, *arguments, "--json"], environment(scratch / "home", uses_device=True)).output
+
+    (family := scratch / "stories").mkdir()
+    (family / "family.toml").write_text("max_output_tokens = 32\ndescribe_fields = false\n")
+    cases = [{"id": f"c{n}", "prompt": f"Write a story about {n + 2} cats.", "expected": "x"} for n in range(CASES)]
+    (family / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    labbench("run", write_model(scratch, weights), "--family", family)
+    shown = [json.loads(labbench("show", "official-1", case["id"])) for case in cases]
+    bodies = [each["cases"][0]["requests"][0] | {"cache_prompt": True} for each in shown]
+    probe = ["probe", "capacity", "official-1", "--users", USERS, "--cases", CASES]
+    engine = engine_of([LABBENCH, *probe], scratch / "home")
+    ours, theirs = [], []
+    for _ in range(rounds):
+        theirs.append(with_bare_client(engine, bodies))
+        ours.append(json.loads(labbench(*probe))["levels"][0]["items_per_hour"])
+    require(len(set(ours)) == rounds, "The probe was not made anew.")
+    print(f"Items an hour with {USERS} users: labbench {spread(ours, 0)}, bare client {spread(theirs, 0)}")
+    show_ratio("labbench against the bare client", ours, theirs, "0.95 to 1.05", 3)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weights", nargs="?", default="starter:Q8_0")
+    parser.add_argument("--rounds", type=int, default=7)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        main(given.weights, given.rounds, Path(folder))
