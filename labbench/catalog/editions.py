@@ -43,7 +43,7 @@ def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None
 
 def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
-    frozen = check_and_hash(lab, _with_practice(lab, plan), progress)
+    frozen = check_and_hash(lab, _with_practice(lab, plan, progress), progress)
     with lab.db.write() as connection:
         edition = editions.add(connection, plan.name, frozen)
         if edition.content_hash != frozen.content_hash:
@@ -61,7 +61,7 @@ def plan_of(families: Sequence[Family]) -> Plan:
 
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """The edition with the plan's name and a number that has its content: `invoices-1`, or the next number."""
-    stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, _with_practice(lab, plan)), progress)
+    stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, _with_practice(lab, plan, progress)), progress)
     while True:
         with lab.db.write() as connection:
             numbered = _numbered(connection, stem)
@@ -91,31 +91,41 @@ def _new_forms(before: Plan, plan: Plan) -> Iterator[str]:
             )
 
 
-def _with_practice(lab: Lab, plan: Plan) -> Plan:
+def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
     """Each family's cases are split as they were where it was frozen with the same cases, or else frozen last."""
 
     def prompts(family: Family) -> set[str]:
         return set(map(identity, (*family.cases, *family.practice)))
 
     def split(family: Family) -> Family:
-        with lab.db.read() as connection:
-            earlier = [
-                editions.content(connection, edition).families[place]
-                for edition in sorted(editions.listed(connection), key=lambda each: each.name != plan.name)
-                for place, listing in enumerate(editions.listings(connection, edition))
-                if listing.terms.name == family.name and listing.practice_cases and not edition.base
-            ]
+        earlier = [each for each in practised if each.name == family.name]
         same = (
             each for each in earlier if (each.terms.practice, prompts(each)) == (family.terms.practice, prompts(family))
         )
-        return set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
+        found = set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
+        seen = {identity(case) for each in earlier for case in each.practice}
+        if seen and (counted := sum(identity(case) in seen for case in found.cases)):
+            progress.warn(
+                f"{family.name} now scores cases that were for practice in another edition ({counted:,} of "
+                f"{len(found.cases):,}). They flatter any settings that were tuned on them."
+            )
+        return found
 
     def with_all_before(earlier: Sequence[Family]) -> Family:
         """A practice case that was taken out for a while must not come back as a scored one."""
         alike = (each for each in earlier if each.terms.practice == earlier[-1].terms.practice)
         return replace(earlier[-1], practice=[case for each in alike for case in each.practice])
 
-    return replace(plan, families=[split(each) if each.terms.practice else each for each in plan.families])
+    names = {family.name for family in plan.families}
+    with lab.db.read() as connection:
+        practised = [
+            editions.content(connection, edition).families[place]
+            for edition in sorted(editions.listed(connection), key=lambda each: each.name != plan.name)
+            if not edition.base
+            for place, listing in enumerate(editions.listings(connection, edition))
+            if listing.terms.name in names and listing.practice_cases
+        ]
+    return replace(plan, families=list(map(split, plan.families)))
 
 
 def _numbered(connection: Connection, stem: str) -> dict[int, Edition]:

@@ -46,6 +46,13 @@ def test_no_case_changes_sides_when_rows_are_added_sorted_or_taken_out_for_a_whi
     assert ids(second.practice) <= ids(frozen(bench, "d", tickets(bench, 61, practice=0.3)).practice)
 
 
+@pytest.mark.parametrize(("share", "is_warned"), [(0, True), (0.1, True), (0.5, False)])
+def test_the_freeze_says_when_practice_cases_come_to_count(bench, share, is_warned):
+    frozen(bench, "a", tickets(bench, 20, practice=0.3))
+    said = bench.run("edition", "freeze", "b", "--family", tickets(bench, 20, practice=share), status=0).err
+    assert ("were for practice in another edition" in " ".join(said.split())) == is_warned
+
+
 def test_copies_of_a_prompt_go_to_one_side(bench):
     cases = [ticket(n % 10) | {"id": f"t{n}"} for n in range(30)]
     family = frozen(bench, "e", bench.family("tickets", cases, practice=0.3))

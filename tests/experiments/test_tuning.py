@@ -128,6 +128,7 @@ def test_a_last_trial_that_is_refused_is_owned_up_to(bench, edition, endpoint):
     )
 
 
+@long
 def test_no_example_is_a_scored_case_in_other_letters(bench, endpoint):
     cases = [ticket(n // 2) | {"id": f"twin{n}"} for n in range(24)]
     cases = [case | {"prompt": case["prompt"] + "!" * (n % 2)} for n, case in enumerate(cases)]

@@ -19,7 +19,7 @@ from tests.support.endpoint import adds, prompt_of, refuses, says
 
 UNRULY = 'a\x00b\x1b[2J\ud83d <x> ]]> & \uffff\u2028ñ"\r\n'
 FILES = ["chart.txt", "junit.xml", "results.json", "summary.txt"]
-FILES += [f"{kind}-replies.jsonl" for kind in ("official", "diagnostic", "probe", "trial", "draft")]
+FILES += [f"{kind}-replies.jsonl" for kind in ("official", "diagnostic", "probe", "trial")]
 KILLED_AT = """
 import os, pathlib, sys
 from labbench.cli.main import main

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, runs
+from db import drafts, editions, runs
 from db.tables import RUN_TABLES
 from editions import Edition
 from labbench.base.errors import BadInputError
@@ -34,7 +34,10 @@ def export(lab: Lab, out: Path, edition: str | None, *, no_metadata: bool) -> Ex
     """Of every edition, unless one is named."""
     wanted = None if edition is None else find_edition(lab, edition).id
     with lab.db.read() as connection:
-        chosen = [each for each in editions.listed(connection, of_studies=None) if wanted in (None, each.id)]
+        drafted = [editions.get(connection, each) for each in drafts.listed(connection)]
+        chosen = [
+            each for each in (*editions.listed(connection, of_studies=None), *drafted) if wanted in (None, each.id)
+        ]
         if not chosen:
             raise BadInputError("The lab has no edition, so there is nothing to export. Start with `labbench demo`.")
 
@@ -51,6 +54,9 @@ def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metada
     metadata = None if no_metadata else provenance(everything)
     for edition in chosen:
         plan, by_kind = editions.content(connection, edition), made[edition.id]
+        if edition.is_draft:  # with no answer key, it has no results
+            yield f"{edition.name}/draft-replies.jsonl", reply_lines(connection, edition, plan, by_kind["draft"])
+            continue
         details = details_of(connection, edition, by_kind, lab.tariff, metadata)
         yield f"{edition.name}/results.json", [_as_json(details)]
         if details.study:
@@ -60,7 +66,7 @@ def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metada
             yield f"{edition.name}/chart.txt", [texts.chart(details)]
             yield f"{edition.name}/junit.xml", [junit.document(connection, details, plan, by_kind["official"])]
         for kind, of_kind in by_kind.items():
-            if (kind == "study") == edition.is_study:
+            if kind != "draft" and (kind == "study") == edition.is_study:
                 yield f"{edition.name}/{kind}-replies.jsonl", reply_lines(connection, edition, plan, of_kind)
 
 

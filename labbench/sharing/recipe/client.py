@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Ask the model one item, as the measured run did, and print its answer with whether it needs a person.
 
-python3 client.py "the item's text" [--url http://127.0.0.1:8080]
+python3 client.py "the item's text" [--url http://127.0.0.1:8081]
 """
 
 import argparse

@@ -29,7 +29,7 @@ from labbench.views.phrases import score_text
 
 PLACEHOLDER = "THE ITEM GOES HERE"
 
-_PORT = 8080
+_PORT = 8081  # `labbench serve` has 8080
 _TEMPLATE = "template.jinja"
 _FILES = {
     "serve.sh": "starts the engine as it was measured, on loopback and for one request at a time. PORT sets its port",
