@@ -29,6 +29,10 @@ def expected_texts(case: Case) -> list[str]:
     return [each for each in values(case).values() if isinstance(each, str)] if "expected" in case.key else []
 
 
+def has_closed_list(case: Case) -> bool:
+    return bool(case.key.get("labels"))
+
+
 def alternatives(case: Case) -> dict[str, list[str]]:
     """Without the other spellings of the value itself, which a table brings along unasked."""
     expected = AnswerKey(case.key["expected"]).values()

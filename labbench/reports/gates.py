@@ -92,7 +92,8 @@ def why_no_gate(rated: Sequence[Rated], bound: float) -> str:
         size = sequence(cases, bound, step=1)[0]
         expected = _Ranked(rated).top(math.ceil(size / cases * len(rated)))
         if at_most(math.ceil(size * expected.wrong / expected.cases), size, bound) <= SIGNIFICANCE:
-            about = math.ceil(cases / 10) * 10
+            unit = 10 ** max(1, len(str(cases)) - 2)
+            about = math.ceil(cases / unit) * unit
             return f"{seen}, but the cases are too few to show a rate below {100 * bound:g}%. About {about:,} would do"
     raise AssertionError
 

@@ -10,7 +10,7 @@ from db import editions
 from db.cache import cached
 from editions import Edition
 from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions
-from families.kinds import variants
+from families.kinds import field_values, variants
 from families.sources import bundled_declaration
 from labbench.engines.token_counts import fewest_tokens
 from labbench.reports.stages import maxima_of
@@ -24,6 +24,7 @@ class Outline:
     maxima: dict[str, Decimal]
     """A quality family's points by category, over all its repetitions."""
     has_schema: bool
+    has_closed_list: bool
     max_output_tokens: int
     """The largest of any case."""
     unjudged: list[str]
@@ -81,6 +82,7 @@ def _outline(family: Family) -> Outline:
     return Outline(
         {name: most * terms.repetitions for name, most in maxima_of(family).items()},
         any(map(variants.has_schema, family.cases)),
+        any(map(field_values.has_closed_list, family.cases)),
         max(variants.budget_of(terms, case) for case in family.cases),
         list(dict.fromkeys(name for each in unjudged for name in each.fields)),
         100 * free >= terms.threshold * worth,

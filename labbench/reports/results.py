@@ -24,6 +24,7 @@ from labbench.reports.machines import Smallest, smallest_machines
 from labbench.reports.monthly import Item, Monthly, monthly_of
 from labbench.reports.outlines import outline_of
 from labbench.reports.scores import FamilyVerdict, decide
+from labbench.reports.slices import OTHER_ANSWER
 from labbench.reports.speeds import Series, series_of
 from labbench.reports.stages import StageResults, stage_results
 from labbench.runs.flags import REASONING_CUT
@@ -148,6 +149,8 @@ def results_of(connection: Connection, official: Sequence[Run], edition: Edition
             found |= caveats_of(connection, run, edition, terms, reused=family.measures.reused)
             found |= breakdown_of(connection, run, edition, terms.name)
             found |= _tempered(found)
+            if _strays_from_labels(found, run) and outline_of(connection, edition, terms.name).has_closed_list:
+                found |= {"next_diagnostic": "constrain_output=true", "try_tuning": False}
             found |= costs_of(family.measures, family.tally.outcomes[Outcome.CORRECT], prices[run.model_hash], tariff)
         if found.get("advice"):
             item, is_local = (
@@ -174,6 +177,12 @@ def _tempered(found: dict[str, Any]) -> dict[str, Any]:
     if found["verdict"] == "invalid":
         return {"gate": None, "no_gate_because": "a case is invalid", "without_weak": None}
     return {"advice": "review"} if found["advice"] == "delegate" and any(each.weak for each in found["slices"]) else {}
+
+
+def _strays_from_labels(found: dict[str, Any], run: Run) -> bool:
+    """Whether most lost cases have an answer that is none of the labels, which constrained output rules out."""
+    strays = sum((each.confused_with or {}).get(OTHER_ANSWER, 0) for each in found["slices"])
+    return not run.applied.constrain_output and 2 * strays > sum(dict(found["lost"]).values())
 
 
 def _item(family: Totals, prices: dict[str, float], tariff: Tariff) -> Item:

@@ -9,6 +9,7 @@ from labbench.views.phrases import TONES, count, error_text, money_text, percent
 
 _RANKS = {"delegate": 0, "review": 1, "keep_with_a_person": 2, None: 3}
 _MOST_NAMED = 3
+_NO_LABEL = {NO_ANSWER: "with no answer", OTHER_ANSWER: "with an answer that is none of the labels"}
 
 
 def answer_section(report: Report, labels: Mapping[str, str]) -> Section:
@@ -86,6 +87,8 @@ def _sentences(results: Sequence[Result], labels: Mapping[str, str], currency: s
         if errors := round(monthly.errors_let_through):
             yield f"About {count(errors, 'wrong answer')} a month would go unnoticed."
     yield from _weaknesses(best)
+    if best.advice != "delegate" and (best.try_tuning or best.next_diagnostic):
+        yield f"Other settings may do better: try {best.next_diagnostic or 'labbench tune'}."
     if others and best.advice != "keep_with_a_person":
         named = ", ".join(labels[each.run] for each in others[:_MOST_NAMED])
         yield f"The same advice holds for {named}{' and others' * (len(others) > _MOST_NAMED)}."
@@ -109,14 +112,17 @@ def _weaknesses(result: Result) -> Iterator[str]:
         yield "It is weak throughout."
         return
     instead = next((name for name in worst.confused_with or () if name not in (NO_ANSWER, OTHER_ANSWER)), None)
-    figures = f"{worst.correct:,} of {worst.cases:,} right" + f", most often taken for {instead}" * bool(instead)
+    usual = next(iter(worst.confused_with or ()), None)
+    mistake = f", most often {_NO_LABEL.get(usual, f'taken for {usual}')}" if usual else ""
+    figures = f"{worst.correct:,} of {worst.cases:,} right{mistake}"
     yield f"It is weak on {slice_name(worst)} ({figures})" + (f", and on {_names(weak[1:])}." if weak[1:] else ".")
     if leaking:
         yield f"Even among its surest answers, it makes errors on {_names(leaking)}."
     if rest := result.without_weak:
         meets = 100 * rest.correct >= result.threshold * rest.cases
         safe = "enough to delegate" if rest.may_delegate else "enough with a person checking" if meets else "too few"
-        yield f"Without {'those' if weak[1:] else 'that'}, it got {rest.correct:,} of {rest.cases:,} right, which is {safe}."
+        got = f"it got {rest.correct:,} of {rest.cases:,} right"
+        yield f"Without {'those' if weak[1:] else 'that'}, {got}, which is {safe}."
         if rest.may_delegate and instead:
             yield f"Nobody sees the true label beforehand, so have a person check what the model calls {instead}."
 

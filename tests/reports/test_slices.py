@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from tests.support.endpoint import prompt_of
-from tests.support.tickets import label_of, printed, result_on, routes, ticket, ticket_in, tickets
+from tests.support.tickets import LABELS, label_of, printed, result_on, routes, ticket, ticket_in, tickets
 
 
 def weak(result):
@@ -88,6 +88,17 @@ def test_a_column_of_few_whole_numbers_counts_as_labels(bench, endpoint):
     result = result_on(bench, endpoint, bench.write("priorities.csv", table))
     assert weak(result) == [("label", "3", 0, 6)]
     assert result["slices"][0]["confused_with"] == {"2": 6}
+
+
+def test_answers_that_are_none_of_the_labels_are_called_that_and_constraining_is_advised(bench, endpoint):
+    wrong = {0: "top_up"} | dict.fromkeys(range(6, 36, 6), "Please ring us.")
+    endpoint.script = lambda request: wrong.get(ticket_in(request)) or routes()(request)
+    result = result_on(bench, endpoint, tickets(bench, 36, labels=LABELS))
+    assert result["next_diagnostic"] == "constrain_output=true"
+    said = printed(bench, "report", "tickets-1")
+    assert "(0 of 6 right, most often with an answer that is none of the labels)" in said
+    assert "Other settings may do better: try constrain_output=true." in said
+    assert result_on(bench, endpoint, tickets(bench, 36))["try_tuning"]
 
 
 def test_an_unreadable_reply_is_wrong_in_every_field(bench, endpoint):
