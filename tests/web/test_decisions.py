@@ -173,7 +173,7 @@ def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_r
     tab.open(service, "run?run=official-1")
     for change, answer in {"temprature=1": "There is no variable", "temperature=0.7": "Queued job 4"}.items():
         page.get_by_label("Change").fill(change)
-        tab.press("Queue the diagnostic")
+        tab.card("Diagnose").get_by_role("button").click()
         expect(tab.card("Diagnose").locator("output")).to_contain_text(answer)
     expect(page.get_by_label("First wording")).to_be_hidden()
     page.get_by_label("Wording:").check()

@@ -90,6 +90,7 @@ def test_the_queue_is_reordered_and_a_failed_job_waits_for_a_person(bench, endpo
     # The second click of a slow double click finds the next job's button under the pointer.
     page.get_by_role("button", name="Cancel job 2").click()
     expect(waiting).to_have_text(list("cda"))
+    expect(tab.card("The last 24 hours")).to_contain_text("1 cancelled")
     page.get_by_role("button", name=f"Cancel job {last}").hover()
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)

@@ -59,7 +59,7 @@ export function render(data, _, state) {
   return [
     h("h1", { class: "unseen" }, title),
     state.summary.editions.length === 0 && welcome(),
-    Object.values(state.summary.jobs).some(Boolean) && sectionCards(data.morning),
+    sectionCards(data.morning.filter(({ id }) => id !== "overnight" || data.queue.recent.length > 0)),
     runningCard(queue),
     h("div", { class: "columns" }, queueCard(queue), enqueueCard(state.summary, queue)),
     machinesCard(queue),
