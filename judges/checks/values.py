@@ -65,7 +65,12 @@ class Wanted:
 
     def is_near(self, got: Any) -> bool:
         """Whether a person might accept it."""
-        if not isinstance(got, str) or len(got) > _LONGEST_NEAR_MISS or self.value is None:
+        if not isinstance(got, str) or self.value is None:
+            return False
+        first_line, _, remarks = got.strip().partition("\n")
+        if self.is_whole_reply and remarks and first_line.strip() == self.value:
+            return not self.names_another_label(remarks)
+        if len(got) > _LONGEST_NEAR_MISS:
             return False
         *_, (bare, _) = readings(got, is_whole_reply=self.is_whole_reply)
         if isinstance(self.value, bool):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.endpoint import prompt_of
 
 
@@ -54,6 +56,14 @@ def test_a_near_miss_is_counted_listed_and_accepted_for_all_models(bench, run):
     assert "no near miss" in bench.error("edition", "amend", "e", "--accept", "b", "--reason", "no")
     bench.run("edition", "amend", "e", "--accept", "official-1:a", "--reason", "its legal name", status=0)
     assert [(e["score"], e["near_misses"]) for e in bench.json("report", "e")["results"]] == [(50, 0), (50, 0), (0, 0)]
+
+
+@pytest.mark.parametrize(("remark", "is_near"), [("I'm sorry, I don't know more. " * 20, 1), ("No, refund.", 0)])
+def test_the_right_label_above_a_remark_is_a_near_miss_unless_it_is_taken_back(bench, run, remark, is_near):
+    table = bench.write("t.csv", "prompt,expected\nfirst,top_up\nsecond,refund\n")
+    bench.run("edition", "freeze", "e", "--family", table, "--labels", status=0)
+    result = run(lambda request: f"top_up\n\n{remark}" if prompt_of(request) == "first" else "refund")
+    assert (result["score"], result["near_misses"]) == (50, is_near)
 
 
 def test_a_file_undoes_an_earlier_amendment_only_with_consent(bench, run):
