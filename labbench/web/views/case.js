@@ -126,7 +126,7 @@ function fieldsTable(fields) {
       cell(value(given, given == null ? "not given" : "none")),
       cell(correct != null && badge(correct ? "correct" : "incorrect")),
     );
-  return table("Expected and given", ["Field", "Expected", "Given", "Verdict"], fields.map(line), "compared");
+  return table("Expected and given", ["Field", "Expected", "Given", "Verdict"], fields.map(line), "compared paired");
 }
 
 function repetitionCards(detail, _, all) {

@@ -68,7 +68,7 @@ export function enqueueCard(summary, { machines }) {
   const fields = [
     field("Model", "model", { required: true, wide: true, choices: summary.model_choices, placeholder: example }),
     field("Edition", "edition", { required: true, choices: summary.edition_choices, placeholder: "choose or type" }),
-    field("Priority", "priority", { type: "number", min: -1e6, max: 1e6, placeholder: "0; higher goes first" }),
+    field("Priority", "priority", { type: "number", min: -1e6, max: 1e6, placeholder: "higher first" }),
     machines.length > 0 &&
       field("Machine", "machine", {
         wide: true,

@@ -7,7 +7,7 @@ import { h } from "../dom.js";
 import { followUpCards, loadFollowUps } from "../follow-ups.js";
 import { count, passes } from "../format.js";
 import { button, field, form } from "../forms.js";
-import { aside, card, chooser, datedNotice, empty, heading, link } from "../parts.js";
+import { aside, card, chooser, datedNotice, empty, heading, link, note } from "../parts.js";
 import { to } from "../routes.js";
 import { runsOf } from "../scores.js";
 import { compareCard } from "./compare.js";
@@ -23,7 +23,7 @@ const WORKLOAD = {
   manual_minutes: "Minutes to do one",
   review_minutes: "Minutes to check one",
   hourly_cost: "An hour's cost",
-  hardware_price: "The card's price",
+  hardware_price: "The hardware's price",
 };
 
 const workloadIn = (params) => Object.fromEntries(Object.keys(WORKLOAD).map((name) => [name, params[name] || null]));
@@ -74,7 +74,7 @@ function monthlyCard(edition, params, { workload }, section) {
     });
   const show = (values) => void (location.hash = to("results", { edition, ...workloadIn(Object.fromEntries(values)) }));
   return card("What a month costs", [
-    section && sectionBody(section),
+    section ? sectionBody(section) : note("Give your own figures, to see each model beside doing the work by hand."),
     h("div", { class: "workload" }, form(Object.entries(WORKLOAD).map(input), "Work it out", show)),
   ]);
 }
