@@ -12,7 +12,7 @@ from labbench.base.errors import BadInputError
 from labbench.catalog import uploads
 from labbench.catalog.families import columns_from
 from labbench.experiments.tries import Tried
-from labbench.experiments.upload_work import UploadedFamily, as_data
+from labbench.experiments.upload_work import UploadedFamily, as_data, is_bundled
 from labbench.reports.records import EditionRecord
 
 router = APIRouter(tags=["families"])
@@ -111,5 +111,8 @@ class NewEdition(Body):
 
 
 @router.post("/editions", status_code=201, response_model=EditionRecord, responses=UNDER_WAY)
-def add_edition(tasks: TheTasks, request: Request, new: NewEdition) -> Response:
+def add_edition(lab: TheLab, tasks: TheTasks, request: Request, new: NewEdition) -> Response:
+    for family in new.families:  # a wrong name should not cost the start of a process
+        if not is_bundled(family):
+            uploads.find(lab, family)
     return tasks.answer(request, 201, "freeze", name=new.name, families=new.families)

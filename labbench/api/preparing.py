@@ -24,6 +24,7 @@ from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, as_do
 from labbench.api.tasks import TheTasks
 from labbench.base.errors import NotFoundError
 from labbench.base.text import Printable
+from labbench.catalog import uploads
 from labbench.catalog.editions import find_edition
 from labbench.experiments.diagnostics import read_changes
 from labbench.experiments.drafts import Proposal, confirm, find_draft, proposals
@@ -132,6 +133,7 @@ class Confirmation(Body):
 @router.post("/drafts", status_code=202, response_model=Submitted)
 def add_draft(lab: TheLab, tasks: TheTasks, request: Request, new: NewDraft, progress: UntilShutdown) -> Response:
     """A job for each model. Their `edition` is the draft's name."""
+    uploads.find(lab, new.family)
     chosen = [as_data(model_named(lab, each, progress)) for each in new.models]
     what = {"upload": new.family, "options": new.reading.options(), "fields": new.fields}
     return tasks.answer(request, 202, "draft", is_patient=True, **what, chosen=chosen, priority=new.priority)

@@ -111,7 +111,7 @@ def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[st
         freeze_edition(lab, Plan(name, found), progress) if name else freeze_numbered(lab, plan_of(found), progress)
     )
     for written, (family, *_) in by_source.items():
-        if not _is_bundled(written):
+        if not is_bundled(written):
             uploads.keep_reading(lab, family.name, uploads.find(lab, written)[1])
     with lab.db.read() as connection:
         return edition_record(connection, edition)
@@ -160,12 +160,12 @@ def _model(data: Mapping[str, Any]) -> Model:
     return models.Model(**{**data, "source": Source(**data["source"])})
 
 
-def _is_bundled(written: str) -> bool:
+def is_bundled(written: str) -> bool:
     return written in (*bundled_families(), *bundled_groups())
 
 
 def _named(lab: Lab, progress: Progress, written: str) -> list[Family]:
-    if _is_bundled(written):
+    if is_bundled(written):
         return families_from([written], lab.settings, progress)
     return [_read(lab, progress, *uploads.find(lab, written))]
 

@@ -172,6 +172,7 @@ def test_schemathesis_finds_no_server_error(bench, endpoint, monkeypatch):
         *("--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"),
         *("--exclude-path-regex", "/events|/queue/resume", "--phases", "coverage,fuzzing"),
         *("--max-examples", 20, "--seed", 1),
+        *("--request-timeout", 120),  # an upload starts a process, which is slow on a busy machine
         command=[LABBENCH.replace("bin/labbench", "bin/schemathesis")],
     )
     assert finished.status == 0, finished.out
