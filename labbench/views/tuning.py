@@ -22,7 +22,7 @@ def tuning_section(found: Tuning) -> Section:
         for each in found.trials
     ]
     kept = [each.change for each in found.trials[1:] if each.kept]
-    best = f"The best settings{' so far' * (not found.finished)}: {'; '.join(kept)}." if kept else ""
+    best = f"The best settings{' so far' * (not found.finished)}: {'; '.join(kept).removesuffix('.')}." if kept else ""
     failed = "; ".join(each.change for each in found.trials[1:] if each.state == "faulted")
     best = best or ("No change did better than the settings as given." if found.finished else "")
     return Section(

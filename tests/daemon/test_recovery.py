@@ -45,7 +45,9 @@ def test_kills_at_random_points_lose_nothing_and_repeat_nothing(bench):
     bystander = bench.spawn(600, command=["sleep"])
     service, checkpoints, victims = bench.serve(), [], Counter()
     starts_before = 0
-    for _ in range(KILLS):
+    for number in range(KILLS):
+        if number % 8 == 7:  # a job that is killed twelve times without storing anything faults, as it should
+            wait_for(lambda: len(stored_prompts(lab, "official-2")) > len(checkpoints[-1][0]))
         # From the engine's start, a kill lands in the search, a load or the first cases; from a request, in a reply or
         # between its two writes.
         landmark = dice.choice(["started", "prompt"])
