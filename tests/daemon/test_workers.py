@@ -149,7 +149,7 @@ def test_a_job_for_any_machine_leaves_one_that_is_too_small(fleet, bench):
     bench.json(*command)
     wait_for(lambda: fleet.job(1).state == "faulted")
     assert bench.json(*command)["id"] == 2
-    wait_for(lambda: "where it has faulted" in fleet.message(2))
+    wait_for(lambda: "on which it has faulted" in fleet.message(2))
     fleet.start("large")
     fleet.wait(2)
 
@@ -200,7 +200,7 @@ def test_a_second_computer_with_the_same_name_stands_by(fleet, bench, has_copied
     wait_for(lambda: "LABBENCH_MACHINE" in (bench.folder / "twin.log").read_text())
     first.hang(on=False)
     fleet.wait(1)
-    assert (len(first.prompts), fleet.job(1).sitting) == (6, 1)
+    assert (len(first.prompts), fleet.job(1).starts) == (6, 1)
 
     fleet.processes["a"].terminate()
     assert fleet.processes["a"].wait(60) == 0

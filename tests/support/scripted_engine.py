@@ -52,7 +52,7 @@ def allocate(filled):
     mib = min(mib, SCRIPT.get("spills_above", mib))
     if not GPU:
         held.append(b"x" * ((mib << 20) - sum(map(len, held))))
-    elif mib > int((GPU / "total").read_text()) - 300:
+    elif mib > int((GPU / "total").read_text()) - 300 - sum(int(each.read_text()) for each in GPU.glob("desktop")):
         die("ggml_backend_cuda_buffer_type_alloc_buffer: cudaMalloc failed: out of memory", 1)
     else:
         (GPU / "draft").write_text(str(mib))
