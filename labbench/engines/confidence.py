@@ -10,6 +10,8 @@ from collections.abc import Sequence
 # A text that is no member's name, a number or a literal.
 _JSON_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"(\s*:)?|(?:-?\d[\d.eE+-]*|true|false|null).?|\[\s*\]', re.DOTALL)
 _JSON_START = re.compile(r'\{\s*"|\A\s*(?:```\w*\s*)?\[')
+# An enforced list of labels forces these quotes on a model that would seldom have written them.
+_IN_QUOTES = re.compile(r'\s*"((?:[^"\\]|\\.)++)"\s*')
 
 
 def confidence_in(tokens: Sequence[tuple[str, float]], closes_reasoning: str) -> float | None:
@@ -22,7 +24,9 @@ def confidence_in(tokens: Sequence[tuple[str, float]], closes_reasoning: str) ->
     if not text[start:].strip():
         return None
     spans = [(len(text) - len(text[start:].lstrip()), len(text) + 1)]
-    if opening := _JSON_START.search(text[start:]):
+    if quoted := _IN_QUOTES.fullmatch(text, start):
+        spans = [quoted.span(1)]
+    elif opening := _JSON_START.search(text[start:]):
         values = _JSON_VALUE.finditer(text, start + opening.start())
         spans = [value.span() for value in values if not value[1]] or spans
     total, at, place = 0.0, 0, 0
