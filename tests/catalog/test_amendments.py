@@ -17,6 +17,7 @@ from labbench.catalog.amendments import apply_amendment, corrected_by_hand, draf
 from labbench.catalog.editions import find_edition
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds, refuses
+from tests.support.optional import long
 from tests.support.sums import answer, number_in, wrong_at
 
 HEAD = "id,prompt,expected.sum\n"
@@ -74,6 +75,7 @@ def test_a_sorted_table_under_another_name_will_do(slipped, bench):
     assert scores(bench) == [100, 67]
 
 
+@long
 @pytest.mark.parametrize(("typed", "expected"), [("n", [67, 100]), ("y", [100, 67])])
 def test_on_a_terminal_it_asks_first(slipped, bench, typed, expected):
     ours, theirs = pty.openpty()
@@ -114,6 +116,7 @@ def test_a_threshold_a_missing_reason_and_a_key_that_checks_nothing_are_refused(
     assert "repeats the prompt" in bench.error("edition", "amend", "p", "--family", lax, "--reason", "x")
 
 
+@long
 def test_it_reaches_dated_editions_follow_ups_voided_and_unfinished_runs(slipped, bench, run, endpoint):
     with bench.lab().db.write() as connection:
         editions.add_dated(connection, editions.named(connection, "e"), date(2026, 3, 1))
@@ -168,6 +171,7 @@ def test_a_preview_that_a_new_run_has_outdated_is_not_applied(slipped, bench, ru
         apply_amendment(lab, draft)
 
 
+@long
 def test_a_running_job_holds_off_amending_and_voiding(either_database, slipped, bench, endpoint):
     go_on = threading.Event()
     endpoint.script = lambda request: go_on.wait(60) and answer(request)
@@ -225,6 +229,7 @@ def test_corrected_tests_judge_stored_code_again(bench, run, sandbox):
     assert scores(bench) == [0]
 
 
+@long
 def test_the_api_amends_a_key_given_as_text(slipped, bench):
     service = bench.serve()
 

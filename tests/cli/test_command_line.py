@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from labbench.cli.reference import reference
-from tests.support.optional import ROOT
+from tests.support.optional import ROOT, long
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def test_asking_again_raises_a_waiting_jobs_priority_and_never_lowers_it(bench):
     assert [bench.json(*command, rank)["priority"] for rank in (1, 9, 0)] == [1, 9, 9]
 
 
+@long
 def test_results_are_utf_8_in_any_locale(bench, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     table = bench.write("t.csv", "prompt,expected\nWho is señor Muñoz?,a buyer\n")
@@ -47,6 +48,7 @@ def test_help_has_examples(bench):
     assert "labbench run MODEL.gguf --family" in bench.run("--help", status=0).out
 
 
+@long
 def test_the_shell_can_complete_commands_and_options(bench):
     def offered(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_LABBENCH_COMPLETE": "complete_bash"}

@@ -71,6 +71,7 @@ def test_each_template_passes_its_check(bench, kind):
     assert bench.json("family", "check", "f")["ok"]
 
 
+@long
 def test_a_seed_gives_a_private_set_which_is_the_same_written_out(bench):
     def frozen(name, *arguments):
         return bench.json("edition", "freeze", name, "--family", *arguments)["edition_hash"]

@@ -93,6 +93,7 @@ def filler(bench, endpoint, monkeypatch):
     return marker
 
 
+@long
 def test_the_daemon_waits_out_a_full_disk(bench, endpoint, filler):
     bench.edition(6)
     bench.register("m", endpoint)

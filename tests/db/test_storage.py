@@ -12,6 +12,7 @@ from sqlalchemy.exc import IntegrityError
 from db import Database, jobs, runs, schema, tables
 from labbench.queue import job_queue
 from tests.support.endpoint import says
+from tests.support.optional import long
 
 both = pytest.mark.usefixtures("either_database")
 OFFICIAL = tables.RUN_TABLES["official"]
@@ -44,6 +45,7 @@ def test_the_migrations_produce_the_declared_schema(bench):
     assert differences == []
 
 
+@long
 @pytest.mark.parametrize("daemon", [False, True])
 def test_after_a_clean_stop_the_file_alone_is_the_whole_lab(bench, endpoint, daemon):
     service = bench.serve() if daemon else None
@@ -140,6 +142,7 @@ def test_content_is_stored_once(bench):
     assert blob_count() == before
 
 
+@long
 @both
 def test_processes_that_start_together_create_one_lab_and_one_job(bench, endpoint):
     arguments = ("enqueue", "m", "--base-url", endpoint.url, "--edition", "smoke")

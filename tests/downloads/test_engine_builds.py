@@ -11,7 +11,7 @@ from labbench.downloads import conda, engine_builds
 from labbench.downloads.llama_build import build_name
 from labbench.engines.engine_log import read_log
 from tests.support.bench import wait_for
-from tests.support.optional import outside_data
+from tests.support.optional import long, outside_data
 
 SCALAR = "system_info: n_threads = 1 / 2 | CPU : SSE3 = 1 | LLAMAFILE = 1 | "
 TUNED = "system_info: n_threads = 1 / 2 | CPU : SSE3 = 1 | AVX = 1 | AVX2 = 1 | NEON = 1 | DOTPROD = 1 | "
@@ -34,6 +34,7 @@ def no_own_engine(bench):
     bench.set(llama_server="")
 
 
+@long
 def test_a_cache_moves_to_the_compiled_build_and_a_pass_under_way_keeps_its_own(bench, no_own_engine):
     model = bench.model(hang_on="Add 2 ")
     model.hang()
@@ -52,6 +53,7 @@ def test_a_cache_moves_to_the_compiled_build_and_a_pass_under_way_keeps_its_own(
     assert builds == ["packaged", "packaged", "compiled"]
 
 
+@long
 def test_a_gpu_keeps_the_packaged_build_until_something_is_computed_on_the_processor(bench, gpu, no_own_engine):
     packaged = put_in_cache(bench, "llama.cpp", "packaged", "cuda129_h1_0")
     compiled = put_in_cache(bench, build_name(86), "compiled")
@@ -79,6 +81,7 @@ def test_a_run_records_the_instruction_sets_and_a_scalar_build_is_named_beside_i
         assert ("vector instructions" in " ".join(text.split())) == bool(flags)
 
 
+@long
 def test_a_scalar_build_does_not_matter_to_weights_that_are_wholly_on_a_gpu(bench, gpu):
     finished = bench.finish("run", bench.model(log=SCALAR), "--family", bench.sums(1), "--json")
     assert finished.json["results"][0]["flags"] == []

@@ -7,7 +7,7 @@ import pytest
 
 from hardware import DeviceLock
 from tests.support.bench import wait_for
-from tests.support.optional import outside_data
+from tests.support.optional import long, outside_data
 
 
 def flags_of(model):
@@ -61,6 +61,7 @@ def test_a_reasoning_model_without_settings_gets_a_budget_and_a_warning(bench):
     assert bench.json("show", "official-1")["applied"]["reasoning_budget"] == 4096
 
 
+@long
 @pytest.mark.parametrize(
     ("log", "exit_status", "status", "words"),
     [
@@ -101,6 +102,7 @@ def test_a_setting_that_the_build_lacks_is_refused_by_name(bench):
     assert "--model-draft" in bench.error("fit", settings)
 
 
+@long
 def test_the_engine_dies_with_its_parent_and_the_device_is_free_again(bench):
     model = bench.model(hang_on="Add", ignores_sigterm=True)
     model.hang()
@@ -113,6 +115,7 @@ def test_the_engine_dies_with_its_parent_and_the_device_is_free_again(bench):
     wait_for(lambda: not model.live_engines)
 
 
+@long
 def test_a_case_that_crashes_the_engine_does_not_hold_up_the_others(bench):
     model = bench.model(crash_on="Add 2 ")
     finished = bench.run("run", model, "--family", bench.sums(4), "--json", status=1)

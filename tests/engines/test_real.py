@@ -52,6 +52,7 @@ def test_an_engine_answers_counts_and_meets_its_limits(bench, starter):
     assert (result["context_tokens"], result["energy_wh"], result["draft_acceptance"]) == (256, None, None)
 
 
+@long
 def test_an_engine_dies_with_its_parent(bench, starter):
     process = bench.spawn("fit", starter())
     ((engine, _),) = wait_for(lambda: engines_of(process.pid), 400)
@@ -77,6 +78,7 @@ def test_a_memory_limit_gives_a_confirmed_context_and_a_higher_limit_a_larger_on
     assert f"--ctx-size {high['context_tokens']} " in high["command"]
 
 
+@long
 def test_two_real_models_go_through_the_api_and_their_engines_never_overlap(bench):
     bench.toml("e.toml", families=[str(bench.sums(2, max_output_tokens=6))], max_context=256)
     bench.run("edition", "freeze", "e.toml", status=0)

@@ -7,9 +7,11 @@ from sqlalchemy import select
 from db import tables
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds, as_json
+from tests.support.optional import long
 from tests.support.sums import answer, wrong_at
 
 
+@long
 def test_no_probe_diagnostic_or_retry_changes_an_official_table_or_report(either_database, bench, run, endpoint):
     def official():
         with bench.lab().db.read() as connection:

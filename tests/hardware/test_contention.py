@@ -6,6 +6,7 @@ import pytest
 
 from hardware import Contention
 from tests.support.bench import wait_for
+from tests.support.optional import long
 
 SPINS_ON_ONE_CORE = f"import os; os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])\nwhile True: pass"
 
@@ -22,6 +23,7 @@ def test_an_engine_that_waits_for_its_core_has_shared_the_processor(tmp_path):
             other.kill()
 
 
+@long
 @pytest.mark.parametrize(
     ("command", "flags"),
     [

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judges import MAX_REPLY_CHARS, Refused, Repaired, exact_json, repair
-from tests.support.optional import ROOT, outside_data
+from tests.support.optional import ROOT, long, outside_data
 
 # Model-written and model-labelled.
 CASES = [
@@ -172,6 +172,7 @@ def test_python_spelling_gives_the_same_value(value):
     assert_value(repr(whole), json.loads(json.dumps(whole), parse_float=Decimal))
 
 
+@long
 @seeded
 @given(objects, layouts, st.sampled_from(["", *(wrapper[0] for wrapper in WRAPPERS)]), st.booleans())
 def test_no_proper_prefix_of_an_object_is_accepted(value, layout, opening, as_python):

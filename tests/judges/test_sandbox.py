@@ -118,6 +118,7 @@ def test_the_tree_dies_with_its_job_and_the_sandbox_takes_the_next(sandbox):
             assert (ran.exceeded, processes_with(marker)) == (exceeded, [])
 
 
+@long
 def test_the_tree_dies_with_labbench(bench, sandbox):
     marker = uuid.uuid4().hex
     bench.run("family", "new", "f", "--kind", "code", status=0)
@@ -149,6 +150,7 @@ def test_it_works_for_a_user_who_is_not_root(sandbox):
     script = """
 import os, pathlib, shutil
 from judges import Job, Limits, Sandboxes
+from tests.support.optional import long
 workshop = Sandboxes(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path())
 with workshop.open([], Limits(processes=8)) as box:
     print(os.geteuid() != 0, box.run(Job("command", {"line": "for n in $(seq 30); do sleep 9 & done"}), 30).log)

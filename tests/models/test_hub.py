@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.bench import wait_for, write_gguf
 from tests.support.endpoint import Raw, as_json
+from tests.support.optional import long
 
 COMMIT = "c" * 40
 
@@ -59,6 +60,7 @@ def hub(bench, endpoint, monkeypatch):
     return Hub(endpoint, weights.read_bytes() + bytes(200_000))
 
 
+@long
 def test_a_killed_download_resumes_into_the_hub_cache_and_then_works_offline(bench, hub, monkeypatch):
     blobs = bench.folder / "hf/hub/models--org--tiny/blobs"
     hub.stall = True
@@ -76,6 +78,7 @@ def test_a_killed_download_resumes_into_the_hub_cache_and_then_works_offline(ben
     assert bench.finish("run", "hf:org/tiny", "--family", "sums", "--json").json == online.json
 
 
+@long
 def test_free_disk_is_checked_before_a_byte_is_fetched(bench, hub):
     hub.claimed_size = 10**16
     finished = bench.finish("fit", "hf:org/tiny")
@@ -106,6 +109,7 @@ def test_weights_that_cannot_fit_are_not_downloaded_and_those_that_can_are_liste
     assert "These can, as hf:org/tiny:QUANT: IQ2_XS (150 MiB)." in finished.err
 
 
+@long
 @pytest.mark.parametrize(("experts", "verdict"), [(0, "cannot fit in"), (8, "can fit in")])
 def test_only_a_mixture_of_experts_may_be_larger_than_the_card(bench, hub, gpu, experts, verdict):
     hub.data = write_gguf(bench.folder / "source.gguf", experts=experts).read_bytes() + bytes(2 << 20)
@@ -115,6 +119,7 @@ def test_only_a_mixture_of_experts_may_be_larger_than_the_card(bench, hub, gpu, 
     assert finished.status == (0 if experts else 2)
 
 
+@long
 def test_the_repositorys_projector_comes_with_the_model(bench, hub, endpoint):
     hub.others["mmproj-F16"] = hub.claimed_size
     endpoint.routes[f"/org/tiny/resolve/{COMMIT}/mmproj-F16.gguf"] = hub.file

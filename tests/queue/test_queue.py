@@ -80,6 +80,7 @@ def test_a_model_that_always_crashes_faults_the_queue_moves_on_and_the_webhook_h
     assert "secret" not in service.log.read_text()
 
 
+@long
 def test_a_stalled_stream_is_given_up_and_the_job_still_finishes(bench, endpoint):
     def stalls(_):
         endpoint.script = adds
@@ -93,6 +94,7 @@ def test_a_stalled_stream_is_given_up_and_the_job_still_finishes(bench, endpoint
     assert [prompt.split()[1] for prompt in endpoint.prompts] == ["1", "2", "3", "1"]
 
 
+@long
 def test_run_beside_a_daemon_takes_its_turn_before_the_daemons_next_job(bench, endpoint):
     bench.edition(1)
     holder, service = bench.model(hang_on="Add"), bench.serve()
@@ -110,6 +112,7 @@ def test_run_beside_a_daemon_takes_its_turn_before_the_daemons_next_job(bench, e
     assert (guest.wait(), joiner.wait(), len(holder.prompts)) == (0, 0, 1)
 
 
+@long
 def test_a_job_that_waits_for_the_device_gives_way_to_a_more_urgent_one(bench, endpoint):
     bench.edition(1)
     service = bench.serve()

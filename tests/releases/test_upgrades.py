@@ -12,6 +12,7 @@ from db.tables import RUN_TABLES
 from labbench import __version__
 from tests.releases.surface import breaks, command_facts, losses, openapi, route_facts
 from tests.support.endpoint import adds
+from tests.support.optional import long
 
 HERE = Path(__file__).parent
 # Each has its upgrade step in the changelog.
@@ -40,6 +41,7 @@ def test_its_lab_opens_and_gives_the_same_answers(bench, release):
     assert bench.json("verify", release / "publication")["ok"]
 
 
+@long
 @every_release
 def test_its_lab_moves_to_postgresql_with_the_same_answers_and_goes_on(bench, release, postgres_url, endpoint):
     answers = restore(bench, release)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.bench import wait_for
 from tests.support.endpoint import Raw, as_json, calls, delta, event, refuses, says, turn_of
-from tests.support.optional import outside_data
+from tests.support.optional import long, outside_data
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -97,6 +97,7 @@ def test_its_result_is_published_with_its_counts_and_without_its_transcript(work
     assert ("2 tool calls (1 malformed)" in published, "total.txt" in published) == (True, False)
 
 
+@long
 @pytest.mark.parametrize(
     ("made", "score", "outcome"),
     [
@@ -120,6 +121,7 @@ def test_the_final_state_is_scored_out_of_100(work, made, score, outcome):
     assert (result["score"], case["outcome"]) == (score, outcome)
 
 
+@long
 def test_the_familys_score_is_the_mean_even_with_a_zero(work, bench, endpoint):
     for number in range(4):
         shutil.copytree(bench.folder / TASK, bench.folder / f"{TASK}-{number}")
@@ -222,6 +224,7 @@ def test_a_model_without_tools_is_omitted(work, bench, endpoint):
     assert endpoint.requests == []
 
 
+@long
 def test_an_interrupted_case_restarts_from_a_clean_folder(either_database, work, bench, endpoint):
     hung = threading.Event()
     litter = calls(("run", {"command": "rm expenses/*"}))
@@ -238,6 +241,7 @@ def test_an_interrupted_case_restarts_from_a_clean_folder(either_database, work,
     assert "1 case restarted from a clean folder" in bench.run("report", "ag-1").out
 
 
+@long
 def test_a_corrected_check_judges_the_stored_folder_and_a_retry_gets_a_fresh_one(work, bench, endpoint):
     work(calls(("write", {"path": "total.txt", "content": "945 in all"})))
     endpoint.script = lambda request: "Done." if turn_of(request) else calls(("run", {"command": "ls"}), TOTAL)

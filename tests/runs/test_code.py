@@ -63,6 +63,7 @@ def test_each_bundled_exercise_has_a_reference_that_passes_and_a_wrong_one_for_e
     }
 
 
+@long
 @pytest.mark.usefixtures("either_database")
 def test_a_second_iteration_reports_continuation_and_regressions(bench, endpoint, iterated):
     careless = RIGHT.replace("if cents < 0", "if False") + WAIVER
@@ -120,6 +121,7 @@ def test_running_unconfined_takes_a_flag_and_is_recorded(bench, endpoint, fees, 
     assert "its code ran without a sandbox" in bench.run("report", "fees-1").out
 
 
+@long
 def test_an_interrupt_ends_the_judging_of_an_endless_delivery(bench, endpoint, fees):
     (fees / "family.toml").write_text("limits = {seconds = 3600}\n" + (fees / "family.toml").read_text())
     endpoint.script = lambda _: block("while True: pass")
@@ -156,6 +158,7 @@ def test_check_fails_a_wrong_solution_that_stops_elsewhere_and_new_overwrites_no
     assert "not an empty folder" in bench.error("family", "new", fees)
 
 
+@long
 @pytest.mark.usefixtures("real_engine")
 def test_the_starters_real_replies_go_through_a_code_family(bench, fees):
     bench.write("fees/exercises/late-fee/brief.md", "Write a one-line Python function late_fee(cents, days_late).")

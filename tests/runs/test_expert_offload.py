@@ -10,6 +10,7 @@ def family_of(bench, words):
     return bench.family(f"w{words}", [{"prompt": "7" + " word" * words, "expected": {"sum": 7}}], max_output_tokens=64)
 
 
+@long
 def test_the_fewest_layers_that_hold_the_edition_are_found_and_recorded(bench, gpu):
     model = bench.model(**LARGE)
     bench.finish("run", model, "--family", family_of(bench, 5000))
@@ -20,6 +21,7 @@ def test_the_fewest_layers_that_hold_the_edition_are_found_and_recorded(bench, g
     assert "--n-cpu-moe 25" in " ".join(model.log("started")[-1]["started"])
 
 
+@long
 def test_a_stated_number_stands_and_a_dense_model_is_refused(bench, gpu):
     stated = bench.toml("s.toml", weights=bench.model(**LARGE), cpu_expert_layers=0)
     for model in (stated, bench.model("dense", **LARGE | {"experts": 0})):

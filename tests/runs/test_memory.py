@@ -14,6 +14,7 @@ CARD = {"context_tokens": 262_144, "base_mib": 4000, "mib_per_step": 36}
 BUDGET = 7796  # 8,192 MiB, less 300 reserved, less 100 MB
 
 
+@long
 def test_host_memory_is_the_engines_real_peak_and_a_limit_makes_another_machine(bench):
     model = bench.model(context_tokens=8192, mib_per_step=20)
     found = bench.json("fit", model, "--memory-limit", "150MiB")
@@ -45,6 +46,7 @@ def test_the_budget_is_calibrated_and_the_search_is_remembered(bench, gpu):
     assert "26,880 tokens on the Stub 8GB" in bench.finish("fit", model).out
 
 
+@long
 @pytest.mark.parametrize(("base_mib", "steps"), [pytest.param(4000, 35, marks=long), (1000, 63)])
 def test_a_run_gets_the_context_that_fit_confirms_when_memory_grows_with_the_fill(bench, gpu, base_mib, steps):
     model = bench.model(context_tokens=32_768, base_mib=base_mib, mib_per_step=7, mib_per_filled_step=100)
@@ -54,6 +56,7 @@ def test_a_run_gets_the_context_that_fit_confirms_when_memory_grows_with_the_fil
     assert bench.finish("fit", model, "--fresh", "--json").json["context_tokens"] == steps * 256
 
 
+@long
 def test_with_memory_to_spare_a_run_loads_once_and_skips_the_fill_and_fit_does_not(bench, gpu):
     model = bench.model(context_tokens=16_384, base_mib=3000, mib_per_filled_step=2)
     (result,) = bench.finish("run", model, "--family", bench.sums(1), "--json").json["results"]
@@ -73,6 +76,7 @@ def test_a_bound_from_host_memory_is_remembered_for_runs_only(bench):
     assert bench.json("fit", model)["filled_tokens"] == 8192
 
 
+@long
 def test_energy_and_throttling_are_recorded(bench, gpu):
     model = bench.model(base_mib=3000, seconds_per_reply=0.7, gpu_during_replies={"throttle": 0x40})
     (result,) = bench.finish("run", model, "--family", bench.sums(), "--json").json["results"]
@@ -86,12 +90,14 @@ def test_energy_needs_many_ticks_of_the_counter(seconds, expected):
     assert energy_wh(Measures(wall_seconds=seconds, energy_joules=36)) == expected
 
 
+@long
 def test_a_program_that_takes_the_device_mid_run_is_flagged(bench, gpu):
     model = bench.model(base_mib=3000, gpu_during_replies={os.getpid(): 50})
     assert "Another program came onto the device" in bench.finish("run", model, "--family", bench.sums()).out
     assert bench.json("report", "sums-1")["results"][0]["flags"] == ["intruded"]
 
 
+@long
 def test_a_load_that_another_program_disturbed_is_not_remembered(bench, gpu):
     model = bench.model(**CARD | {"context_tokens": 1024}, gpu_during_loads={1: {os.getpid(): 20}})
     assert bench.finish("fit", model, "--json").json["context_tokens"] == 1024
@@ -100,6 +106,7 @@ def test_a_load_that_another_program_disturbed_is_not_remembered(bench, gpu):
     assert (found["peak_memory_mib"], [load["remembered"] for load in found["loads"]]) == (4144, [False])
 
 
+@long
 @pytest.mark.parametrize("command", ["fit", "run"])
 def test_memory_that_a_desktop_gives_back_during_a_load_is_not_taken_off_the_peak(bench, gpu, command):
     (gpu / "desktop").write_text("1500")
@@ -119,6 +126,7 @@ def test_a_desktop_that_grows_lowers_the_budget_and_the_search_goes_on(bench, gp
     assert (found["budget_mib"], found["context_tokens"], found["peak_memory_mib"]) == (BUDGET - 80, 103 * 256, 7708)
 
 
+@long
 def test_a_card_that_never_holds_still_ends_the_search(bench, gpu):
     (gpu / "desktop").write_text("1500")
     changes = {load: {"desktop": 1500 - 400 * load} for load in (1, 2, 3)}
@@ -126,17 +134,20 @@ def test_a_card_that_never_holds_still_ends_the_search(bench, gpu):
     assert "during 3 loads in a row" in bench.finish("fit", model, "--memory-limit", "4900MiB").err
 
 
+@long
 def test_a_load_that_spills_into_host_memory_does_not_fit(bench, gpu):
     model = bench.model(**CARD, spills_above=7500)
     assert bench.finish("fit", model, "--json").json["context_tokens"] == 105 * 256
 
 
+@long
 def test_the_card_is_named_and_a_second_one_stops_the_run(bench, gpu):
     model = bench.model(log="llama_model_load_from_file_impl: using device Vulkan1 (Other) (0000:02:00.0) - 9 MiB free")
     assert "asked for the device CUDA0 and loaded Vulkan1" in bench.finish("fit", model).err
     assert "--device CUDA0" in " ".join(model.log("started")[0]["started"])
 
 
+@long
 def test_unified_memory_is_the_hosts(bench, gpu):
     (gpu / "total").unlink()
     found = bench.finish("doctor", "--json").json
@@ -144,6 +155,7 @@ def test_unified_memory_is_the_hosts(bench, gpu):
     assert next(check["ok"] for check in found["checks"] if check["name"] == "device")
 
 
+@long
 def test_a_job_that_finds_the_device_busy_waits_and_says_why(bench, gpu):
     (other := gpu / str(os.getpid())).write_text("3000")
     model, service = bench.model(base_mib=3000), bench.serve()
@@ -156,6 +168,7 @@ def test_a_job_that_finds_the_device_busy_waits_and_says_why(bench, gpu):
     assert service.get("/editions/e/results").json()["results"][0]["budget_mib"] == BUDGET
 
 
+@long
 @pytest.mark.parametrize(("desktop_mib", "run"), [(60, "official-1"), (400, "official-2")])
 def test_a_resume_keeps_its_context_or_is_voided(bench, gpu, desktop_mib, run):
     script = CARD | {"context_tokens": 105 * 256}
@@ -171,12 +184,14 @@ def test_a_resume_keeps_its_context_or_is_voided(bench, gpu, desktop_mib, run):
     assert (result["run"], result["score"]) == (run, 100)
 
 
+@long
 def test_layers_left_on_the_processor_stop_the_run(bench, gpu):
     model = bench.model(offloaded="20/31")
     assert "GPU layers of 31 and loaded 20" in bench.finish("fit", model).err
     assert bench.finish("fit", bench.toml("s.toml", weights=model, gpu_layers=20)).status == 0
 
 
+@long
 @pytest.mark.usefixtures("sandbox")
 def test_a_build_without_cuda_on_a_gpu_machine_is_an_error(bench, gpu, monkeypatch):
     monkeypatch.setenv("SCRIPTED_DEVICES", "BLAS: MKL")

@@ -12,6 +12,7 @@ from families.kinds import fields, registry
 from judges import Outcome, Verdict
 from tests.support.bench import wait_for
 from tests.support.endpoint import Raw, adds, delta, prompt_of, refuses, says
+from tests.support.optional import long
 
 
 @pytest.fixture
@@ -169,6 +170,7 @@ def test_a_resume_on_another_engine_build_voids_the_run_and_starts_anew(bench, m
     assert model.prompts.count("Add 1 and 100.") == 2
 
 
+@long
 @pytest.mark.parametrize(
     ("reading", "value", "said"),
     [("hardware.sheet.processor_name", "Other 9000", "to Other 9000 with"), ("psutil.cpu_count", 999, "999 threads")],

@@ -149,6 +149,7 @@ def test_a_row_added_at_the_top_of_a_table_asks_one(bench, endpoint, added):
     assert endpoint.prompts == ["Ticket 9"]
 
 
+@long
 @pytest.mark.parametrize("added", ["Ticket 9,lost_card,7", "Ticket 9,top_up,"])
 def test_a_new_label_or_a_first_blank_changes_the_form_and_the_freeze_says_so(bench, endpoint, added):
     table = "prompt,expected.queue,expected.amount\nTicket 1,top_up,5\nTicket 2,change_pin,6\n"

@@ -23,6 +23,7 @@ FILES += [f"{kind}-replies.jsonl" for kind in ("official", "diagnostic", "probe"
 KILLED_AT = """
 import os, pathlib, sys
 from labbench.cli.main import main
+from tests.support.optional import long
 moves, replace = [], pathlib.Path.replace
 def replace_or_die(path, target):
     moves.append(path)
@@ -108,6 +109,7 @@ def test_a_retried_cases_verdict_stands_only_beside_the_attempt_that_earned_it(b
     ]
 
 
+@long
 def test_the_chart_does_not_rank_and_a_bar_reaches_the_threshold_only_if_its_score_does(bench, run):
     bench.edition(3, threshold=66.7)
     run(wrong_at_2, "weak")
@@ -177,6 +179,7 @@ def test_it_is_private_holds_no_key_and_has_provenance_unless_told(bench, endpoi
         assert "python_version" not in (bare / "e/summary.txt").read_text()
 
 
+@long
 def test_what_is_stored_during_an_export_is_in_none_of_its_files(either_database, busy, bench, monkeypatch):
     summary, pending = texts.summary, ["official-4"]
 
@@ -217,6 +220,7 @@ def test_a_kill_leaves_only_whole_folders_and_the_last_pointer(bench, run, move,
     assert [each for each in first.parent.glob(".*") if each.is_dir()] == []
 
 
+@long
 def test_exports_at_one_moment_do_not_collide(bench, monkeypatch):
     bench.edition(1)
     racing = [bench.spawn("export", "--json") for _ in range(3)]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.endpoint import adds, refuses, says
+from tests.support.optional import long
 from tests.support.sums import answer, number_in, wrong_at
 
 
@@ -137,6 +138,7 @@ def test_a_paid_models_cost_is_spread_over_its_correct_cases(bench, run, endpoin
     assert run(wrong_at(1, 2, 3, 4), "never")["seconds_per_correct"] is None
 
 
+@long
 def test_a_local_models_cost_is_its_electricity(bench, gpu):
     model = bench.model(seconds_per_reply=0.55, wrong_every=2)
     (result,) = bench.finish("run", model, "--edition", bench.edition(4), "--json").json["results"]

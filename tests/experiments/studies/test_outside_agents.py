@@ -52,6 +52,7 @@ def test_each_task_gets_a_clean_checkout_a_fresh_home_and_only_what_is_listed(
     assert not any(b"sk-a-long-secret" in file.read_bytes() for file in bench.home.glob("labbench.db*"))
 
 
+@long
 def test_an_agent_has_the_network_only_if_its_arm_says_so(study, endpoint):
     endpoint.routes["/outside"] = as_json({})
     study.with_agent("network", {"network": True}, variables={"OUTSIDE": f"{endpoint.root}/outside"})
@@ -91,6 +92,7 @@ def test_an_agent_that_does_nothing_is_a_fault_until_the_user_has_looked(study, 
     assert (second["resolved"], {task["exit_status"] for task in second["tasks"]}) == (0, {status})
 
 
+@long
 @pytest.mark.parametrize(
     "failure",
     [
@@ -105,6 +107,7 @@ def test_a_model_that_breaks_down_behind_an_agent_is_a_fault(study, endpoint, fa
     assert [arm["tasks"] for arm in study.run("--smoke", status=1)["smoke"]] == [[], []]
 
 
+@long
 def test_hiding_keys_leaves_the_patch_whole(study, monkeypatch):
     monkeypatch.setenv("MODE", "VALUE = ")
     study.with_agent("environment", {"environment": ["MODE"]})
@@ -131,7 +134,7 @@ def test_an_agent_reaches_its_model_without_the_network_or_the_key(study, bench,
     study.with_agent("model", {"model": "warm.toml"}, {"model": "cold.toml"}, THROUGH_THE_RELAY)
     endpoint.script = lambda _: refuses(503, "overloaded")
     failed = bench.run("study", "run", "study", status=1)
-    assert "did not answer (HTTP 503: overloaded)" in failed.err
+    assert "did not answer (HTTP 503: “overloaded”)" in failed.err
     endpoint.requests.clear()
     endpoint.script = lambda request: whole_reply(content=FIX if request["temperature"] else ":")
     assert figures(study.run(), "resolved", "finished") == [[0, 3], [3, 3]]

@@ -18,6 +18,7 @@ def figures(result, *keys):
     return [[arm[key] for key in keys] for arm in result["arms"]]
 
 
+@long
 def test_a_study_is_killed_resumed_sealed_and_verified(either_database, study, bench, endpoint):
     works, hung = endpoint.script, threading.Event()
 
@@ -67,6 +68,7 @@ def test_a_study_is_killed_resumed_sealed_and_verified(either_database, study, b
     bench.run("verify", "sealed", status=1)
 
 
+@long
 def test_a_negative_result_is_told_in_the_same_words(study, bench, endpoint):
     texts = []
     for name, script in {
@@ -96,6 +98,7 @@ def test_a_smoke_run_does_not_count_and_leaves_the_arms_open(study, bench, endpo
     assert "had another instructions" in bench.error("study", "run", "study")
 
 
+@long
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
@@ -112,6 +115,7 @@ def test_what_is_frozen_cannot_change(study, bench, endpoint, file, old, new, me
     assert endpoint.requests == []
 
 
+@long
 def test_an_amendment_is_numbered_and_judges_both_arms_again(study, bench, endpoint):
     study.run()
     endpoint.requests.clear()
@@ -126,6 +130,7 @@ def test_an_amendment_is_numbered_and_judges_both_arms_again(study, bench, endpo
     assert "Amendment A2" in bench.run("study", "report", "s", status=0).out
 
 
+@long
 def test_a_voided_arm_is_run_again_and_stays_on_record(study, bench):
     study.run()
     bench.json("void", "study-1", "--reason", "The network was down.")

@@ -18,7 +18,7 @@ from tests.support.optional import long
 
 BUNDLED = read_family("code-quality")
 CASES = {case.id: case for case in BUNDLED.cases}
-SECOND_SOLUTIONS = Path(__file__).parents[1] / "data" / "quality"
+SECOND_SOLUTIONS = Path(__file__).parents[2] / "data" / "quality"
 GOOD = '''def order_code(year, number):
     """A code, as in Café Aurora's orders."""
     if number not in range(1, 100000):
@@ -103,6 +103,7 @@ def test_other_good_solutions_get_full_points_and_the_template_does_not(bench, s
     assert given["categories"]["execution"] == {"earned": 5, "max": 33}
 
 
+@long
 @pytest.mark.parametrize(
     ("name", "files"),
     [

@@ -4,6 +4,8 @@ import zipfile
 
 import pytest
 
+from tests.support.optional import long
+
 
 @pytest.fixture
 def edition(bench, endpoint):
@@ -11,6 +13,7 @@ def edition(bench, endpoint):
     return "e"
 
 
+@long
 def test_a_publication_is_signed_with_the_machines_key_and_comes_as_a_zip_that_verifies(bench, edition, new_key):
     private, public = new_key()
     bench.set(signing_key=private)
@@ -27,6 +30,7 @@ def test_a_publication_is_signed_with_the_machines_key_and_comes_as_a_zip_that_v
     assert (found["signature"], found["artifact_sha256"]) == ("verified", made.json()["artifact_sha256"])
 
 
+@long
 def test_the_list_is_paged_and_a_changed_publication_is_shown_as_such_and_not_served(bench, edition):
     service = bench.serve()
     assert service.get("/publications").json() == {"items": [], "next": None}
@@ -47,6 +51,7 @@ def test_the_list_is_paged_and_a_changed_publication_is_shown_as_such_and_not_se
     assert (refused.status_code, "notes.txt was added" in refused.text) == (409, True)
 
 
+@long
 def test_a_caller_names_no_path_and_no_key(bench, edition):
     service = bench.serve()
     for body in ({"out": str(bench.folder / "elsewhere")}, {"sign": "key"}):

@@ -13,6 +13,7 @@ import pytest
 import labbench
 from labbench.sharing.provenance import commit_of
 from tests.support.endpoint import refuses
+from tests.support.optional import long
 
 
 @pytest.fixture
@@ -31,6 +32,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@long
 @pytest.mark.usefixtures("either_database")
 def test_every_official_result_is_published_as_reported_and_void_runs_stay_listed(bench, endpoint):
     bench.edition(4)
@@ -104,6 +106,7 @@ def test_provenance_is_on_by_default_and_never_names_the_users_repository(bench,
     assert commit_of(bench.folder) == f"{theirs}-dirty"
 
 
+@long
 def test_without_metadata_two_publications_have_the_same_bytes(bench, edition, new_key):
     private, _ = new_key()
     document = published(bench, "first", "--no-metadata", "--sign", private)

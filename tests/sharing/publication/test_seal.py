@@ -11,6 +11,7 @@ import pytest
 
 from labbench.base.errors import BadInputError, FaultError
 from labbench.sharing.publication.seal import seal, verify
+from tests.support.optional import long
 
 DOCUMENT = {"study": "ñandú", "rate": 0.25, "arms": [1, None]}
 FILES = {"index.html": b"<p>Hello</p>\n", "arms/a.txt": b"a\n"}
@@ -51,6 +52,7 @@ def test_ssh_keygen_and_verify_accept_the_signature(new_key, out, tmp_path, kind
         assert (found.ok, found.signature, found.signer) == (True, "verified", done.stdout.decode().split()[-1])
 
 
+@long
 @pytest.mark.parametrize("name", [*FILES, "result.json", "result.json.sig"])
 def test_any_changed_byte_fails_with_or_without_the_key(out, public, name):
     whole = (out / name).read_bytes()

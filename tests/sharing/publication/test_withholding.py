@@ -12,6 +12,7 @@ import pytest
 from db import runs
 from labbench.sharing.publication import public
 from tests.support.endpoint import as_json, prompt_of, says
+from tests.support.optional import long
 
 SITE = Path("site")
 
@@ -120,6 +121,7 @@ def test_diagnostics_and_probes_are_counted_in_sections_of_their_own(bench):
     assert named == [set(), {f"diagnostic-{n}" for n in range(1, 5)}, {"probe-1", "probe-2"}]
 
 
+@long
 def test_a_local_run_shows_its_hardware_and_no_path_or_device_id(bench, gpu):
     folder = bench.models / "MARKfolder"
     folder.mkdir()
