@@ -18,6 +18,7 @@ from labbench.base.progress import Progress
 from labbench.base.settings import load_settings
 from labbench.downloads.toolchains import open_sandboxes
 from tests.support.bench import wait_for
+from tests.support.optional import long
 
 
 def run(sandboxes, source, seconds=30, **limits):
@@ -150,7 +151,6 @@ def test_it_works_for_a_user_who_is_not_root(sandbox):
     script = """
 import os, pathlib, shutil
 from judges import Job, Limits, Sandboxes
-from tests.support.optional import long
 workshop = Sandboxes(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path())
 with workshop.open([], Limits(processes=8)) as box:
     print(os.geteuid() != 0, box.run(Job("command", {"line": "for n in $(seq 30); do sleep 9 & done"}), 30).log)

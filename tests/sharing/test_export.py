@@ -16,6 +16,7 @@ import pytest
 from labbench.base.text import spelled_out
 from labbench.sharing.export import folder, texts
 from tests.support.endpoint import adds, prompt_of, refuses, says
+from tests.support.optional import long
 
 UNRULY = 'a\x00b\x1b[2J\ud83d <x> ]]> & \uffff\u2028ñ"\r\n'
 FILES = ["chart.txt", "junit.xml", "results.json", "summary.txt"]
@@ -23,7 +24,6 @@ FILES += [f"{kind}-replies.jsonl" for kind in ("official", "diagnostic", "probe"
 KILLED_AT = """
 import os, pathlib, sys
 from labbench.cli.main import main
-from tests.support.optional import long
 moves, replace = [], pathlib.Path.replace
 def replace_or_die(path, target):
     moves.append(path)
