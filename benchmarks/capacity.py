@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +24,12 @@ def with_bare_client(engine: Engine, bodies: list[object]) -> float:
 
 
 def main(weights: str, rounds: int, scratch: Path) -> None:
-    def labbench(*arguments: object) -> str:
-        return whole_process([LABBENCH, *arguments, "--json"], environment(scratch / "home", uses_device=True)).output
+    def labbench(*arguments: object, home: Path = scratch / "home") -> str:
+        return whole_process([LABBENCH, *arguments, "--json"], environment(home, uses_device=True)).output
+
+    def unprobed(name: object) -> Path:
+        """A lab answers a repeated probe from what it has stored."""
+        return shutil.copytree(scratch / "home", scratch / f"home-{name}")
 
     (family := scratch / "stories").mkdir()
     (family / "family.toml").write_text("max_output_tokens = 32\ndescribe_fields = false\n")
@@ -34,11 +39,11 @@ def main(weights: str, rounds: int, scratch: Path) -> None:
     shown = [json.loads(labbench("show", "official-1", case["id"])) for case in cases]
     bodies = [each["cases"][0]["requests"][0] | {"cache_prompt": True} for each in shown]
     probe = ["probe", "capacity", "official-1", "--users", USERS, "--cases", CASES]
-    engine = engine_of([LABBENCH, *probe], scratch / "home")
+    engine = engine_of([LABBENCH, *probe], unprobed("watched"))
     ours, theirs = [], []
-    for _ in range(rounds):
+    for number in range(rounds):
         theirs.append(with_bare_client(engine, bodies))
-        ours.append(json.loads(labbench(*probe))["levels"][0]["items_per_hour"])
+        ours.append(json.loads(labbench(*probe, home=unprobed(number)))["levels"][0]["items_per_hour"])
     require(len(set(ours)) == rounds, "The probe was not made anew.")
     print(f"Items an hour with {USERS} users: labbench {spread(ours, 0)}, bare client {spread(theirs, 0)}")
     show_ratio("labbench against the bare client", ours, theirs, "0.95 to 1.05", 3)

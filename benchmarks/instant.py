@@ -42,10 +42,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        number = int(re.findall(r"What is (\d+)", request["messages"][-1]["content"])[0])
+        # labbench's first request asks whether the model reasons, and is no case.
+        case = re.search(r"What is (\d+)", request["messages"][-1]["content"])
+        number = int(case[1]) if case else 0
         message = {"role": "assistant", "content": f"sum {number + 7 + (number % 10 == 9)}"}
         usage = {"prompt_tokens": 12, "completion_tokens": 3, "total_tokens": 15}
-        self.server.answered += 1
+        self.server.answered += case is not None
         if self.server.delay_seconds:
             time.sleep(self.server.delay_seconds)
         if request.get("stream"):
