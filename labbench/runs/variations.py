@@ -206,6 +206,9 @@ class Arm(Variation, AgentOptions):
             return
         passed_environment(self)
         version = version_of(self.agent, setup.plan.families[0], setup.sandboxes)
+        if earlier := setup.earlier:  # a server that tells no build is given the earlier one, without the agent's
+            own = (earlier.engine_build or "").partition(", on ")[2]
+            setup = replace(setup, earlier=replace(earlier, engine_build=own or None))
         with nullcontext(ServedModel(None, Facts(engine=""))) if setup.model.source.agent else serve(setup) as served:
             # With the version in the build, an update of the agent between two attempts voids the run.
             build = ", on ".join(filter(None, (version, served.facts.engine_build)))
