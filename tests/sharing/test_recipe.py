@@ -3,16 +3,14 @@
 import json
 import os
 import shlex
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
-import httpx2
 import pytest
 import yaml
 
-from tests.support.bench import wait_for
+from tests.support.bench import answers_at, free_port, wait_for
 from tests.support.optional import long
 from tests.support.tickets import LABELS, label_of, result_on, says_with, ticket, ticket_in, tickets
 
@@ -79,17 +77,9 @@ def test_the_launch_command_serves_the_client(bench):
     bench.run("run", model, "--edition", bench.edition(), status=0)
     measured = model.log("body")[0]["body"]
     bench.run("recipe", "official-1", "--out", "recipe", status=0)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     bench.spawn(command=["recipe/serve.sh"], env=os.environ | {"PORT": str(port)}, stderr=subprocess.DEVNULL)
-
-    def is_up():
-        try:
-            return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
-        except httpx2.ConnectError:
-            return False
-
-    wait_for(is_up)
+    wait_for(lambda: answers_at(f"http://127.0.0.1:{port}/health"))
     assert client("Add 1 and 100.", "--url", f"http://127.0.0.1:{port}")["answer"] == '{"sum": 101}'
     assert model.log("body")[-1]["body"] == measured
     entry = yaml.safe_load(Path("recipe/llama-swap.yaml").read_text())["models"]["m"]
