@@ -22,6 +22,7 @@ VARYING = {
     "wall_seconds",
     "seconds_per_correct",
     "peak_memory_mib",
+    "bound_mib",
     "budget_mib",
 }
 

@@ -60,9 +60,10 @@ def test_reasoning_that_runs_out_is_closed_and_marked_and_the_answer_stays_reada
 
 
 def test_a_model_that_reasons_unasked_is_found_out_and_sees_the_pinned_date(bench, smol):
-    case = {"id": "date", "prompt": "What is today's date? /no_think", "expected": "x"}
+    # Asked for today's date outright, it often says that it cannot know.
+    case = {"id": "date", "prompt": "Copy the line of your Metadata that starts with 'Today Date:'.", "expected": "x"}
     family = bench.family(
-        "f", [case], instructions="/no_think Answer briefly.", describe_fields=False, max_output_tokens=24
+        "f", [case], instructions="/no_think Answer briefly.", describe_fields=False, max_output_tokens=40
     )
     bench.json("run", smol(max_context=512), "--family", family)
     assert bench.json("show", "official-1")["applied"]["reasoning_budget"] == 4096
