@@ -18,6 +18,7 @@ from families.family import (
     Terms,
 )
 from families.generators.options import Package
+from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
 from families.kinds import variants
 from families.kinds.registry import kind_of
 from families.kinds.submissions import read_submissions, submission_template
@@ -38,7 +39,6 @@ from families.readers.validation import explain_invalid, suggest, validate
 from families.scaffolds import bundled_summary, copied_files, template_files, write_folder
 from families.sources import ReadOptions, bundled_families, read_families, read_family
 from families.unanswered import read_unanswered
-from families.verdicts import deciding_answer, for_each_case, judge_case, points, without_repair
 
 __all__ = [
     "ABSENT",

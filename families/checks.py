@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from families.family import Answer, Case, Family, Terms, WrongAnswer
+from families.judging import judge_case, points
 from families.kinds.registry import kind_of
 from families.leaks import leaked_by_instructions
 from families.prompts import text_of
-from families.verdicts import judge_case, points
 from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict
 
 

@@ -13,16 +13,17 @@ from labbench import __version__
 from labbench.api import (
     catalog,
     dashboard,
+    drafts,
     experiments,
     families,
     jobs,
     monitoring,
-    preparing,
     problems,
     runs,
     schedules,
     sharing,
     tasks,
+    tunings,
 )
 from labbench.api.auth import MAX_BODY_BYTES, Authentication
 from labbench.api.paging import MAX_PAGE_ITEMS
@@ -48,7 +49,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
     app.state.tasks = tasks.Tasks()
     # The middleware checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (jobs, families, tasks, catalog, runs, experiments, preparing, sharing, schedules, dashboard):
+    for module in (jobs, families, tasks, catalog, runs, experiments, tunings, drafts, sharing, schedules, dashboard):
         guarded.include_router(module.router, prefix="/api/v1")
     guarded.include_router(monitoring.guarded)
     app.include_router(guarded)

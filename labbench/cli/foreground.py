@@ -122,7 +122,7 @@ def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
         say(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
     error = None
     while job.state in ACTIVE:
-        if not job_queue.is_local(lab, job):
+        if not placement.is_local(lab, job):
             say(f"Job {job_id} is for the machine {job.pinned_to} to work. `labbench jobs` follows it.")
             return 1
         if error:

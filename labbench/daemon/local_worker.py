@@ -88,7 +88,7 @@ class LocalWorker(threading.Thread):
         return [job for job, reason in ours if not reason and (job.not_before or moment) <= moment]
 
     def _is_ours(self, job: Job) -> bool:
-        return job_queue.is_local(self._lab, job)
+        return placement.is_local(self._lab, job)
 
     def _work(self, job: Job, passed_over: Collection[int]) -> bool:
         """False if another process has the job."""

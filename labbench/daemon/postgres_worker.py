@@ -170,7 +170,7 @@ class PostgresWorker(LocalWorker):
     def _work_if_here(self, job: Job, passed_over: set[int]) -> None:
         if source := self._source_here(job):
             with self._lab.db.write() as connection:
-                if not job_queue.take(self._lab, connection, job.id):
+                if not placement.take(self._lab, connection, job.id):
                     return
                 jobs.change(connection, job.id, jobs.ACTIVE, source=source)
             self._work(job, passed_over)

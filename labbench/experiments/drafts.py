@@ -21,7 +21,7 @@ from judges.repair.wording import fold
 from labbench.base.errors import BadInputError, NotFoundError
 from labbench.base.hashes import digest
 from labbench.lab import Lab
-from labbench.queue import job_queue
+from labbench.queue import placement
 from labbench.runs.attempts import answer_in
 
 
@@ -49,7 +49,7 @@ def submit_drafts(
         drafts.add(connection, edition.id)
         request: dict[str, Any] = {"priority": priority, "kind": "draft", "variation": {}}
         return editions.get(connection, edition.id), [
-            jobs.enqueue(connection, edition.id, model, job_queue.machine_for(lab, model), **request)
+            jobs.enqueue(connection, edition.id, model, placement.machine_for(lab, model), **request)
             for model in models
         ]
 

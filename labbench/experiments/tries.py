@@ -12,7 +12,7 @@ from judges import Outcome
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.queue.job_queue import machine_for
+from labbench.queue.placement import machine_for
 from labbench.reports.cases import CaseDetail, RunCases
 from labbench.reports.transcript import Turn
 from labbench.runs.launch import hold_device

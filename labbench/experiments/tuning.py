@@ -20,7 +20,7 @@ from labbench.lab import Lab
 from labbench.models import hub
 from labbench.models.identity import fetch, with_settings
 from labbench.models.settings import FILE_KEYS, Asking, Launch, LocalSettings, settings_of
-from labbench.queue import job_queue
+from labbench.queue import placement
 from labbench.runs.loop import require_same_judges
 from labbench.runs.tuning import Candidate, Trial
 
@@ -52,7 +52,7 @@ def submit_tuning(
         with_settings(lab, model, {key: value} | ({"reasoning": "on"} if key.startswith("reasoning_") else {}), "--try")
     trial = Trial(candidates=list(_candidates(lab, model, families, tries, progress)))
     with lab.db.write() as connection:
-        stored, machine = trial.model_dump(exclude_defaults=True), job_queue.machine_for(lab, model)
+        stored, machine = trial.model_dump(exclude_defaults=True), placement.machine_for(lab, model)
         return jobs.enqueue(connection, edition.id, model, machine, priority=priority, kind="trial", variation=stored)
 
 

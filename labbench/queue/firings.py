@@ -18,7 +18,7 @@ from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models.folders import new_weights
-from labbench.queue import cron, job_queue, placement
+from labbench.queue import cron, placement
 from labbench.runs.loop import require_same_judges
 
 _log = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[list[
 def _fill(lab: Lab, connection: Connection, schedule: Schedule, _: date, candidates: Sequence[Model]) -> list[str]:
     queued, given_up = [], []
     for model in candidates:
-        submitted = job_queue.enqueue(
+        submitted = placement.enqueue(
             lab, connection, model, schedule.edition_id, schedule.machine, schedule_id=schedule.id
         )
         if any(is_new for _, is_new in submitted):
@@ -109,7 +109,7 @@ def _repeat(lab: Lab, connection: Connection, schedule: Schedule, day: date, can
     if edition.base != base.name:
         return [f"Skipped, because the name {edition.name} belongs to another edition."]
     for model in wanted:
-        job_queue.enqueue(lab, connection, model, edition.id, schedule.machine, but_for=behind, schedule_id=schedule.id)
+        placement.enqueue(lab, connection, model, edition.id, schedule.machine, but_for=behind, schedule_id=schedule.id)
     left_out = [f"Left out {', '.join(sorted(map(str, behind)))}, which is behind."] * bool(behind)
     return [f"Froze {edition.name}.", *_sentences([model.name for model in wanted], given_up), *left_out]
 

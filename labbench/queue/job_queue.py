@@ -1,31 +1,22 @@
 """Putting jobs in the queue and taking them out, for the command line and the API alike."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
 
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 
-from db import editions, jobs, models
+from db import editions, jobs
 from db.jobs import Job
-from db.machines import Machine
 from db.models import Model
 from db.runs import Run
 from editions import Edition
 from families import leak_text, suggest
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
-from labbench.models.settings import EndpointSettings, settings_of
 from labbench.queue import placement
 from labbench.reports.caveats import leaked_by_settings
 from labbench.runs.variation import Variation
-
-
-def machine_for(lab: Lab, model: Model) -> Machine | None:
-    """This one, unless the model is a remote endpoint."""
-    return _as_measured(model, lab.machine(lab.settings.memory_limit), None) if _needs_machine(model) else None
 
 
 def submit(
@@ -43,7 +34,7 @@ def submit(
     """
     with lab.db.write() as connection:
         place = place or (lab.machine_name if memory_limit_mib else placement.usual_place(lab, connection))
-        submitted = enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
+        submitted = placement.enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
         if any(is_new and job.run_id is None for job, is_new in submitted):
             _require_no_leak(connection, model, edition)
         return submitted
@@ -56,50 +47,6 @@ def _require_no_leak(connection: Connection, model: Model, edition: Edition) -> 
     for family in families:
         if leaked := leaked_by_settings(family, told, shown.get(family.name, [])):
             raise BadInputError(leak_text(family.name, leaked, f"the system prompt or examples of {model.name}"))
-
-
-def enqueue(
-    lab: Lab,
-    connection: Connection,
-    model: Model,
-    edition_id: int,
-    place: str,
-    limit_mib: int | None = None,
-    *,
-    but_for: Collection[str | None] = (),
-    **request: Any,
-) -> list[tuple[Job, bool]]:
-    """`but_for` are the keys of devices to leave out."""
-    if not _needs_machine(model):
-        name = (
-            None
-            if place in (placement.ANY, placement.ALL)
-            else placement.machines_named(lab, connection, place)[0].name
-        )
-        return [jobs.enqueue(connection, edition_id, model, None, pinned_to=name, **request)]
-    if place == placement.ANY and not lab.db.file:
-        if limit_mib:
-            raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
-        return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
-    machines = placement.machines_named(lab, connection, place)
-    if not model.source.is_local:  # a computer's loopback has one server, however many devices it has
-        machines = list({each.name: each for each in reversed(machines)}.values())[::-1]
-    return [
-        jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
-        for machine in machines
-        if machine.device_key not in but_for
-    ]
-
-
-def take(lab: Lab, connection: Connection, job_id: int) -> bool:
-    """Whether the job is this machine's to work. One for any machine becomes so."""
-    job = jobs.one(connection, job_id)
-    here = (
-        machine_for(lab, models.with_hash(connection, job.model_hash, job.model_name, job.source))
-        if job.anywhere
-        else None
-    )
-    return jobs.take(connection, job_id, lab.machine_name, here)
 
 
 def submit_variation(
@@ -132,7 +79,7 @@ def recover_abandoned(lab: Lab) -> None:
     if not lab.db.file:
         return
     with lab.db.read() as connection:
-        running = [job.id for job in jobs.active(connection) if job.state == "running" and is_local(lab, job)]
+        running = [job.id for job in jobs.active(connection) if job.state == "running" and placement.is_local(lab, job)]
     for job_id in running:
         with claim(lab, job_id) as has_no_worker:
             if has_no_worker:
@@ -148,7 +95,7 @@ def cancel(lab: Lab, job_id: int) -> Job:
         jobs.cancel(connection, job_id)
         # Elsewhere, a second request is taken as word that nothing is left to hear the first.
         is_unheard = job.cancel_requested or placement.is_abandoned(lab, connection, job)
-        if has_no_worker if is_local(lab, job) else is_unheard:
+        if has_no_worker if placement.is_local(lab, job) else is_unheard:
             jobs.recover(connection, job_id)
         return jobs.one(connection, job_id)
 
@@ -184,11 +131,6 @@ def set_paused(lab: Lab, machine: str | None, *, paused: bool) -> None:
             raise ConflictError("The whole lab is paused. Resume it without naming a machine.")
 
 
-def is_local(lab: Lab, job: Job) -> bool:
-    """Whether this machine is the one to work the job."""
-    return job.pinned_to in (None, lab.machine_name)
-
-
 @contextmanager
 def claim(lab: Lab, job_id: int) -> Iterator[bool]:
     """Whether the job is ours now. It is an OS lock, so a running job that can be claimed has lost its worker."""
@@ -202,13 +144,3 @@ def claim(lab: Lab, job_id: int) -> Iterator[bool]:
         yield True
     finally:
         lock.release()
-
-
-def _needs_machine(model: Model) -> bool:
-    settings = settings_of(model)
-    return not isinstance(settings, EndpointSettings) or settings.on_loopback
-
-
-def _as_measured(model: Model, machine: Machine, limit_mib: int | None) -> Machine:
-    """An endpoint's memory cannot be limited."""
-    return replace(machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if model.source.is_local else 0)

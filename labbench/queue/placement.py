@@ -1,19 +1,23 @@
-"""A lab's machines: where a job is to go, and why it waits for one."""
+"""Placing a job on one of the lab's machines, and saying why it waits for one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import jobs, schedules, workers
+from db import jobs, models, schedules, workers
 from db.facts import Hardware
 from db.jobs import ACTIVE, Job
 from db.machines import Machine
+from db.models import Model
 from db.workers import Worker
 from families import suggest
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
+from labbench.models.settings import EndpointSettings, settings_of
 from labbench.queue import cron
 from labbench.reports.records import JobRecord, job_record
 
@@ -63,6 +67,66 @@ def machines_named(lab: Lab, connection: Connection, place: str) -> list[Machine
     if len(found) > 1 and place != ALL:
         raise BadInputError(f"{place} has several devices. Name one: {', '.join(each.device_key for each in found)}.")
     return found
+
+
+def enqueue(
+    lab: Lab,
+    connection: Connection,
+    model: Model,
+    edition_id: int,
+    place: str,
+    limit_mib: int | None = None,
+    *,
+    but_for: Collection[str | None] = (),
+    **request: Any,
+) -> list[tuple[Job, bool]]:
+    """`but_for` are the keys of devices to leave out."""
+    if not _needs_machine(model):
+        name = None if place in (ANY, ALL) else machines_named(lab, connection, place)[0].name
+        return [jobs.enqueue(connection, edition_id, model, None, pinned_to=name, **request)]
+    if place == ANY and not lab.db.file:
+        if limit_mib:
+            raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
+        return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
+    machines = machines_named(lab, connection, place)
+    if not model.source.is_local:  # a computer's loopback has one server, however many devices it has
+        machines = list({each.name: each for each in reversed(machines)}.values())[::-1]
+    return [
+        jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
+        for machine in machines
+        if machine.device_key not in but_for
+    ]
+
+
+def take(lab: Lab, connection: Connection, job_id: int) -> bool:
+    """Whether the job is this machine's to work. One for any machine becomes so."""
+    job = jobs.one(connection, job_id)
+    here = (
+        machine_for(lab, models.with_hash(connection, job.model_hash, job.model_name, job.source))
+        if job.anywhere
+        else None
+    )
+    return jobs.take(connection, job_id, lab.machine_name, here)
+
+
+def machine_for(lab: Lab, model: Model) -> Machine | None:
+    """This one, unless the model is a remote endpoint."""
+    return _as_measured(model, lab.machine(lab.settings.memory_limit), None) if _needs_machine(model) else None
+
+
+def is_local(lab: Lab, job: Job) -> bool:
+    """Whether this machine is the one to work the job."""
+    return job.pinned_to in (None, lab.machine_name)
+
+
+def _needs_machine(model: Model) -> bool:
+    settings = settings_of(model)
+    return not isinstance(settings, EndpointSettings) or settings.on_loopback
+
+
+def _as_measured(model: Model, machine: Machine, limit_mib: int | None) -> Machine:
+    """An endpoint's memory cannot be limited."""
+    return replace(machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if model.source.is_local else 0)
 
 
 def machine_records(lab: Lab, connection: Connection) -> list[MachineRecord]:

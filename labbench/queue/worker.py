@@ -17,7 +17,7 @@ from labbench.base.errors import FaultError, StoppedError, explain, is_disk_full
 from labbench.base.progress import Progress
 from labbench.engines.process import EngineDiedError
 from labbench.lab import Lab
-from labbench.queue import job_queue
+from labbench.queue import placement
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
 from labbench.runs.variations import variation_of
@@ -47,7 +47,7 @@ def attempt(
     While `hold` gives a reason, the job stops between two cases and goes back in the queue.
     """
     with lab.db.write() as connection:
-        if not job_queue.take(lab, connection, job_id):
+        if not placement.take(lab, connection, job_id):
             return None
         jobs.recover(connection, job_id)
         job = jobs.one(connection, job_id)

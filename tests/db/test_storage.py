@@ -10,7 +10,7 @@ from sqlalchemy import create_engine, func, select, text
 from sqlalchemy.exc import IntegrityError
 
 from db import Database, jobs, runs, schema, tables
-from labbench.queue import job_queue
+from labbench.queue import placement
 from tests.support.endpoint import says
 from tests.support.optional import long
 
@@ -100,7 +100,7 @@ def test_a_reply_a_verdict_and_a_job_each_exist_once(either_database, lab):
 def test_a_device_runs_one_job(either_database, lab, bench, endpoint):
     job = bench.json("enqueue", "other", "--base-url", endpoint.url, "--edition", "e")
     with lab.db.write() as connection:
-        assert job_queue.take(lab, connection, job["id"])  # until then, a job for any machine has no device
+        assert placement.take(lab, connection, job["id"])  # until then, a job for any machine has no device
     refused(lab, tables.jobs.update().values(state="running"))
 
 

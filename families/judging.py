@@ -1,4 +1,4 @@
-"""The rules that hold for every kind of family, before and after its own judge."""
+"""Judging a reply: the rules that hold for every kind of family, before and after its own judge."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
