@@ -138,14 +138,22 @@ def change(connection: Connection, job_id: int, from_states: tuple[State, ...], 
     return connection.execute(update).rowcount == 1
 
 
+def model_of(connection: Connection, job: Job) -> Model:
+    return models.with_hash(connection, job.model_hash, job.model_name, job.source)
+
+
 def take(connection: Connection, job_id: int, machine_name: str, here: Machine | None) -> bool:
     """Whether the job is this machine's to work, and from now on no other's. One for any machine gets `here`."""
     connection.execute(select(jobs.c.id).filter_by(id=job_id).with_for_update())
     job = one(connection, job_id)
     if here and job.anywhere and job.state == "queued" and not _bind(connection, job, here):
-        model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
         earlier, _ = enqueue(
-            connection, job.edition_id, model, here, priority=job.priority, schedule_id=job.schedule_id
+            connection,
+            job.edition_id,
+            model_of(connection, job),
+            here,
+            priority=job.priority,
+            schedule_id=job.schedule_id,
         )
         stop(connection, job_id, ACTIVE, "cancelled", f"Job {earlier.id} makes this pass, on {here.label}.")
         return False

@@ -21,10 +21,14 @@ def decode(data: bytes, name: object, option: str | None = None, own: str | None
     label = own or "UTF-8"
     try:
         text: str = webencodings.decode(data, webencodings.lookup(label) or _python_encoding(label), "strict")[0]
-        # A zero byte is valid UTF-8, so UTF-16 without its mark and UTF-32 come this far.
-        if "\0" not in text[:2]:
+        # Zero bytes and escapes are valid UTF-8, so these encodings come this far.
+        if "\0" in text[:2]:
+            problem = f"{name}, line 1: it starts with a zero byte, as UTF-16 or UTF-32 does. {remedy}"
+        elif (escape := text.find("\x1b$")) >= 0:
+            line = len(text[: escape + 1].splitlines())
+            problem = f"{name}, line {line}: it has an escape sequence of ISO-2022, such as iso-2022-jp. {remedy}"
+        else:
             return text.lstrip("\ufeff")
-        problem = f"{name}, line 1: it starts with a zero byte, as UTF-16 or UTF-32 does. {remedy}"
     except LookupError:
         problem = f"{name}: there is no encoding {label!r}. Some are utf-8, windows-1250 and cp850."
     except UnicodeDecodeError as error:

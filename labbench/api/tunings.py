@@ -18,6 +18,7 @@ from labbench.experiments.tuning import submit_tuning
 from labbench.queue import job_queue
 from labbench.reports.records import Submitted
 from labbench.reports.tuning import Tuning, tuning_record
+from labbench.runs.tuning import previous_trial
 from labbench.views.document import Section
 from labbench.views.tuning import settings_file, tuning_section
 
@@ -73,4 +74,4 @@ def get_tuning_view(lab: TheLab, tuning: int) -> Sequence[Section]:
 
 
 def _is_first(job: Job) -> bool:
-    return job.kind == "trial" and "previous" not in (job.variation or {})
+    return job.kind == "trial" and previous_trial(job) is None

@@ -12,6 +12,7 @@ from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models.identity import Locate, identify, is_fetched, relative_to
+from labbench.runs.tuning import previous_trial
 
 NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
 
@@ -45,7 +46,7 @@ def model_of_run(lab: Lab, name: str) -> Model | None:
             return None
         made = (job for job in jobs.of_edition(connection, run.edition_id) if job.model_hash == run.model_hash)
         job = next(job for job in made if job.machine_id == run.machine_id)
-        is_tuned = "previous" in (run.variation or {})
+        is_tuned = previous_trial(run) is not None
         source = Source(**job.source.model_dump(exclude=set() if is_tuned else set(models.PRICE_KEYS)))
         return models.with_hash(connection, run.model_hash, run.model_name + "+tuned" * is_tuned, source)
 

@@ -20,7 +20,6 @@ from labbench.experiments.drafts import proposals, submit_drafts
 from labbench.experiments.tuning import submit_tuning
 from labbench.lab import Lab
 from labbench.reports.tuning import chain_from, tuning_record
-from labbench.runs.tuning import model_of
 from labbench.sharing.workbook import Form, draft_rows, require_room, table_file
 from labbench.views.phrases import count
 from labbench.views.tuning import HEADING, settings_file, tuning_section
@@ -83,7 +82,7 @@ def _work_trials(lab: Lab, submitted: tuple[Job, bool]) -> int:
             (job,) = following
             request: dict[str, Any] = {"kind": job.kind, "variation": job.variation}
             submitted = (
-                jobs.enqueue(connection, job.edition_id, model_of(connection, job), job.machine, **request)[0],
+                jobs.enqueue(connection, job.edition_id, jobs.model_of(connection, job), job.machine, **request)[0],
                 True,
             )
 

@@ -21,7 +21,7 @@ from procrastinate.jobs import Status
 from procrastinate.worker import Worker
 from psycopg import OperationalError
 
-from db import StorageError, jobs, models, workers
+from db import StorageError, jobs, workers
 from db.facts import Source
 from db.jobs import Job
 from labbench.base.hashes import digest
@@ -203,7 +203,7 @@ class PostgresWorker(LocalWorker):
             # The machine that is too small for a model is also the first to be free again.
             if job.anywhere and jobs.has_faulted_on(connection, job, self._machine):
                 return None
-            model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
+            model = jobs.model_of(connection, job)
         return found_here(self._lab, model, self._new_progress(None))
 
     def _is_ours(self, job: Job) -> bool:

@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from db.jobs import Job
 from db.models import Model
-from families import MOST_OUTPUT_TOKENS, suggest, validate
-from families.kinds import variants
+from families import MOST_OUTPUT_TOKENS, suggest, validate, variants
 from hardware import STEP_TOKENS
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from db.jobs import Job
-from families import Case, Family, kind_of
-from families.kinds import variants
+from families import Case, Family, kind_of, variants
 from labbench.base.errors import BadInputError
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import jobs, models, schedules, workers
+from db import jobs, schedules, workers
 from db.facts import Hardware
 from db.jobs import ACTIVE, Job
 from db.machines import Machine
@@ -101,11 +101,7 @@ def enqueue(
 def take(lab: Lab, connection: Connection, job_id: int) -> bool:
     """Whether the job is this machine's to work. One for any machine becomes so."""
     job = jobs.one(connection, job_id)
-    here = (
-        machine_for(lab, models.with_hash(connection, job.model_hash, job.model_name, job.source))
-        if job.anywhere
-        else None
-    )
+    here = machine_for(lab, jobs.model_of(connection, job)) if job.anywhere else None
     return jobs.take(connection, job_id, lab.machine_name, here)
 
 

@@ -65,7 +65,9 @@ def _level(connection: Connection, run: Run, probe: Capacity) -> Level | None:
     for reply in (each for each in replies if not each.out_of_context):
         waits[Slot(reply.family, reply.case_id, 0)] += reply.wall_seconds
     ranked, refused = sorted(waits.values()), sum(row.outcome == Outcome.OUT_OF_CONTEXT for row in ours.values())
-    busy = _covered((each.reported["ended_at"] - each.wall_seconds, each.reported["ended_at"]) for each in replies)
+    busy = seconds_covered(
+        (each.reported["ended_at"] - each.wall_seconds, each.reported["ended_at"]) for each in replies
+    )
     return Level(
         users=probe.users,
         run=run.name,
@@ -81,7 +83,7 @@ def _level(connection: Connection, run: Run, probe: Capacity) -> Level | None:
     )
 
 
-def _covered(spans: Iterable[tuple[float, float]]) -> float:
+def seconds_covered(spans: Iterable[tuple[float, float]]) -> float:
     """The seconds in which any request was under way. A pause before a resume is none of the server's."""
     total, reached = 0.0, -math.inf
     for start, end in sorted(spans):

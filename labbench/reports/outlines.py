@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from db import editions
 from db.cache import cached
 from editions import Edition
-from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions
-from families.kinds import field_values, variants
+from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions, variants
+from families.kinds import field_values
 from families.sources import bundled_declaration
 from labbench.engines.token_counts import fewest_tokens
 from labbench.reports.stages import maxima_of

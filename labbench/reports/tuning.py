@@ -11,7 +11,7 @@ from db.jobs import Job, State
 from labbench.base.text import Printable
 from labbench.reports.costs import ratio, summed
 from labbench.runs.racing import Standing
-from labbench.runs.tuning import Trial, showings
+from labbench.runs.tuning import Trial, previous_trial, showings
 
 
 class TrialRecord(BaseModel):
@@ -47,9 +47,7 @@ class Tuning(BaseModel):
 def chain_from(connection: Connection, first: Job) -> list[Job]:
     """A trial that was repeated may have a newer follower, which then counts."""
     following = {
-        (job.variation or {}).get("previous"): job
-        for job in jobs.of_edition(connection, first.edition_id)
-        if job.kind == "trial"
+        previous_trial(job): job for job in jobs.of_edition(connection, first.edition_id) if job.kind == "trial"
     }
     found = [jobs.one(connection, first.id)]
     while found[-1].id in following:

@@ -10,8 +10,7 @@ from functools import partial
 from typing import Any
 
 from db.runs import Slot
-from families import Answer, Request, deciding_answer, text_of
-from families.kinds import variants
+from families import Answer, Request, deciding_answer, text_of, variants
 from judges import SandboxError, Sandboxes
 from labbench.base.errors import FaultError
 from labbench.base.progress import Progress, describe_time

@@ -20,9 +20,9 @@ from families import (
     judge_case,
     kind_of,
     points,
+    variants,
     without_repair,
 )
-from families.kinds import variants
 from judges import Outcome, Sandboxes, ToolCall, Verdict
 from labbench.engines.reply import answer_text, to_send_back
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 
-from db import editions, jobs, models, runs
+from db import editions, jobs, runs
 from db.facts import Facts
 from db.jobs import Job
 from db.runs import Run
@@ -33,7 +33,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     with lab.db.read() as connection:
         edition = editions.get(connection, job.edition_id)
         plan = variation.vary(editions.content(connection, edition))
-        model = models.with_hash(connection, job.model_hash, job.model_name, job.source)
+        model = jobs.model_of(connection, job)
         earlier = jobs.standing_run(connection, job)
         setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, variation.like(connection))
     require_same_judges(edition)

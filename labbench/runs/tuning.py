@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, jobs, models, runs
+from db import editions, jobs, runs
 from db.jobs import Job
 from db.models import Model
 from db.runs import Run, Slot
@@ -99,7 +99,7 @@ class Trial(Variation):
     def queue_next(self, lab: Lab, connection: Connection, job: Job) -> None:
         if (best := self.best_after(connection, job)) is None:
             return
-        run, model = runs.named(connection, best.run_name or ""), model_of(connection, best)
+        run, model = runs.named(connection, best.run_name or ""), jobs.model_of(connection, best)
         assert run
         totals = runs.totals_of(connection, run, editions.get(connection, run.edition_id).amendment).values()
         reasons = any(each.measures.reasoned for each in totals)
@@ -119,8 +119,9 @@ class Trial(Variation):
                 return
 
 
-def model_of(connection: Connection, job: Job) -> Model:
-    return models.with_hash(connection, job.model_hash, job.model_name, job.source)
+def previous_trial(each: Job | Run) -> int | None:
+    """The id of the job before it in its tuning."""
+    return Trial(**each.variation).previous if each.kind == Trial.kind and each.variation else None
 
 
 def showings(connection: Connection, run: Run) -> dict[Slot, Showing]:

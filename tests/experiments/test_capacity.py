@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from labbench.reports.capacity import _covered
+from labbench.reports.capacity import seconds_covered
 from tests.support.optional import long
 from tests.support.sums import answer, number_in
 from tests.support.tickets import printed, result_on
@@ -45,7 +45,7 @@ def test_a_local_engine_gets_a_slot_for_each_user(bench):
 
 
 def test_time_counts_once_however_many_requests_share_it():
-    assert _covered([(0, 4), (1, 2), (3, 5), (100, 101)]) == 6
+    assert seconds_covered([(0, 4), (1, 2), (3, 5), (100, 101)]) == 6
 
 
 @pytest.mark.parametrize(("users", "said"), [("0", "from 1 to"), ("two", "from 1 to"), ("1,5", "too few for 5 users")])

@@ -59,6 +59,12 @@ def test_another_encoding_must_be_declared(word, encoding):
     assert values(read(data, encoding=encoding)) == [word]
 
 
+def test_an_encoding_in_seven_bits_does_not_pass_for_utf_8():
+    data = column("東京都").encode("iso-2022-jp")
+    assert "line 2: it has an escape sequence of ISO-2022" in refusal(data)
+    assert values(read(data, encoding="iso-2022-jp")) == ["東京都"]
+
+
 def test_two_encodings_in_one_file_are_refused_at_the_line():
     assert "line 3: the text is not UTF-8" in refusal(column("José").encode() + "q\tPeña\n".encode("cp1252"))
 
