@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import xlsxwriter
 
-from families import Family, kind_of, text_of, variants
+from families import Case, Family, kind_of, text_of, variants
 from families.kinds import draft, field_values
 from families.kinds.field_values import as_typed
 from families.readers.tables import drafted
@@ -39,7 +39,7 @@ def draft_rows(found: Sequence[Proposal], folder: Path) -> Rows:
             "attachment": "\n".join(os.path.relpath(path, folder) for path in draft.source_of(each.case).attachments),
             **_expected(each.values),
             **_accepted(field_values.alternatives(each.case)),
-            "tags": "|".join(each.case.tags),
+            **_weight_and_tags(each.case),
             drafted.DRAFTED_BY: "|".join(each.by_model),
             drafted.INSTRUCTIONS: variants.instructions_of(each.case),
         }
@@ -58,8 +58,7 @@ def key_rows(family: Family) -> Rows:
             "prompt": text_of(variants.prompt_of(case), "[image]"),
             **_expected(kind.values(case) or {"": kind.expected(case)}),
             **_accepted(kind.alternatives(case)),
-            "weight": None if case.weight == 1 else case.weight,
-            "tags": "|".join(case.tags),
+            **_weight_and_tags(case),
         }
         for case in (*family.cases, *family.practice)
     ]
@@ -92,6 +91,10 @@ def _expected(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _accepted(alternatives: Mapping[str, Sequence[str]]) -> dict[str, str]:
     return {f"accept.{path}".rstrip("."): "|".join(texts) for path, texts in alternatives.items()}
+
+
+def _weight_and_tags(case: Case) -> dict[str, Any]:
+    return {"weight": None if case.weight == 1 else case.weight, "tags": "|".join(case.tags)}
 
 
 def _text(value: Any) -> str:

@@ -124,3 +124,11 @@ def test_what_would_lose_work_or_has_nothing_to_draft_is_refused(bench, endpoint
     assert "nothing to draft" in refusal(bench.write("t.csv", "prompt,expected\nOne,1\n"), "d.csv")
     assert ".xlsx or .csv" in refusal("docs", "d.txt")
     assert endpoint.requests == []
+
+
+@pytest.mark.parametrize("out", [Path("drafts.xlsx"), Path("drafts.csv")], ids=str)
+def test_a_drafted_table_keeps_its_weights(bench, endpoint, out):
+    table = bench.write("t.csv", "id,prompt,expected.total,weight\ni1,Invoice 1,,2.5\ni2,Invoice 2,,\n")
+    draft(bench, endpoint, table, out, models=("a",))
+    save(out, [row | {"confirmed": "yes"} for row in rows_in(out)])
+    assert {case.id: case.weight for case in read_family(str(out)).cases} == {"i1": 2.5, "i2": 1}
