@@ -49,8 +49,9 @@ def source_of(case: Case) -> Source:
 
 
 def is_answered(case: Case) -> bool:
-    """By a person, in the table."""
-    return any(value is not None for value in field_values.values(case).values())
+    """By a person, in the table. An empty cell may be one that nobody has filled yet."""
+    values = field_values.values(case).values()
+    return bool(values) and all(value is not None for value in values)
 
 
 def proposed(case: Case, answer: Answer) -> dict[str, Any] | None:

@@ -104,7 +104,7 @@ def _proposal(
     by_model = {name: draft.proposed(case, answer_in(reply)) for name, reply in replies.items()}
     read = {name: found for name, found in by_model.items() if found is not None}
     said = [f"no readable answer from {name}" for name in by_model.keys() - read.keys()]
-    for field in known if read else ():
+    for field in [name for name, value in known.items() if value is None and read]:
         votes = Counter(_meaning(each[field]) for each in read.values())
         known[field] = next(
             each[field] for each in read.values() if _meaning(each[field]) == votes.most_common(1)[0][0]

@@ -132,3 +132,10 @@ def test_a_drafted_table_keeps_its_weights(bench, endpoint, out):
     draft(bench, endpoint, table, out, models=("a",))
     save(out, [row | {"confirmed": "yes"} for row in rows_in(out)])
     assert {case.id: case.weight for case in read_family(str(out)).cases} == {"i1": 2.5, "i2": 1}
+
+
+def test_a_row_with_only_some_answers_keeps_them_and_waits_to_be_confirmed(bench, endpoint):
+    table = bench.write("t.csv", "id,prompt,expected.supplier\ni1,Invoice 1,Known\n")
+    draft(bench, endpoint, table, "drafts.csv", "--fields", "total")
+    (row,) = rows_in(Path("drafts.csv"))
+    assert (row["confirmed"], row["expected.supplier"], row["expected.total"]) == ("", "Known", "-10.5")
