@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from labbench.sharing.recipe.client import is_readable
 from tests.support.bench import answers_at, free_port, wait_for
 from tests.support.optional import long
 from tests.support.tickets import LABELS, label_of, result_on, says_with, ticket, ticket_in, tickets
@@ -47,8 +48,17 @@ def test_the_client_sends_the_runs_request_and_applies_its_gate(bench, endpoint,
     assert endpoint.requests[-1] == measured[1]
     assert client(input=ticket(10)["prompt"])["automatic"] is False
     assert endpoint.requests[-1] == measured[10]
+    endpoint.script = lambda _: says_with(0.999, "4")
+    assert client("Hello there.")["automatic"] is False
     assert "client.py" in Path("recipe/README.md").read_text()
     assert not Path("recipe/serve.sh").exists()
+
+
+@pytest.mark.parametrize(
+    ("answer", "passes"), [('```json\n{"total": 4}\n```', True), ('{"total": four}', False), ("Sorry.", False)]
+)
+def test_the_client_passes_no_answer_that_lacks_its_json(answer, passes):
+    assert is_readable(answer, {"type": "object"}) is passes
 
 
 def test_show_gives_the_bodies_that_were_sent_also_for_a_reused_reply(bench, either_database, endpoint, tuned):

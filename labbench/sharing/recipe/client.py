@@ -39,6 +39,18 @@ def go_back_to_instructions(url: str, body: dict[str, Any], recipe: dict[str, An
         list(post(f"{url}/completion", reading | {"cache_prompt": False}, recipe))
 
 
+def is_readable(answer: str, schema: dict[str, Any] | None) -> bool:
+    """Whether it is one of the labels, or has a JSON object where one is due. No other answer passes the gate."""
+    if schema and "enum" in schema:
+        return answer.strip("\"'`*. ").casefold() in {label.strip("\"'`*. ").casefold() for label in schema["enum"]}
+    if schema and schema.get("type") == "object":
+        try:
+            json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
+        except ValueError:
+            return False
+    return bool(answer)
+
+
 def ask(item: str, url: str | None = None) -> dict[str, Any]:
     recipe, body, gate = (json.loads((HERE / f"{name}.json").read_bytes()) for name in ("recipe", "request", "gate"))
     url = (url or recipe["url"]).rstrip("/")
@@ -61,6 +73,7 @@ def ask(item: str, url: str | None = None) -> dict[str, Any]:
     confidence = runpy.run_path(str(HERE / "confidence.py"))["confidence_in"](tokens, recipe["closes_reasoning"])
     is_sure = bool(gate) and ending == "stop" and confidence is not None and confidence >= gate["cutoff"]
     answer = re.split(recipe["closes_reasoning"], content, flags=re.IGNORECASE)[-1].strip()
+    is_sure = is_sure and is_readable(answer, recipe["schema"])
     return {"answer": answer, "confidence": confidence, "automatic": is_sure} | ({"tool_calls": calls} if calls else {})
 
 
@@ -69,4 +82,8 @@ if __name__ == "__main__":
     parser.add_argument("item", nargs="?", help="Its text. By default, standard input.")
     parser.add_argument("--url", help="The server's, without /v1.")
     options = parser.parse_args()
-    print(json.dumps(ask(sys.stdin.read() if options.item is None else options.item, options.url), ensure_ascii=False))
+    try:
+        found = ask(sys.stdin.read() if options.item is None else options.item, options.url)
+    except OSError as error:
+        sys.exit(f"The server gave no answer: {error}")
+    print(json.dumps(found, ensure_ascii=False))

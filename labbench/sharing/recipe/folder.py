@@ -50,12 +50,12 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     (chosen,), settings = base.families, settings_of(base.model)
     if kind_of(chosen.terms.kind).open_workspace:
         raise BadInputError(f"{chosen.name} is work with tools in a folder, which takes an agent and not one request.")
-    body, shared_tokens, said = _usual_request(lab, base)
+    body, asking, said = _usual_request(lab, base)
     with lab.db.read() as connection:
         found = report(connection, base.edition, lab.tariff, only=[base.run.id])
     found.results = [each for each in found.results if each.family == chosen.name]
     (result,) = found.results
-    recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), "shared_tokens": shared_tokens}
+    recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), **asking}
     documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
     documents |= {"gate": result.gate and result.gate.model_dump()}
     files = {f"{name}.json": json.dumps(each, indent=2).encode() + b"\n" for name, each in documents.items()}
@@ -72,8 +72,8 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     return files | {"README.md": markdown(Document(title, sections)).encode(errors="replace") + b"\n"}
 
 
-def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], int, list[str]]:
-    """The one that most cases share, with the tokens that they started from, and what a reader must know of it."""
+def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
+    """The one that most cases share, with what the client and a reader must know of it."""
     (family,) = base.families
     tasks = [Task(family.terms, case, 0) for case in family.cases]
 
@@ -98,7 +98,8 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], int, list[s
             "The cases had attachments. Give the model an item in the same form: "
             f"`labbench show {base.run.name} CASE --json` has each request whole."
         )
-    return body, replies[0].reported.get("shared_tokens", 0), said
+    asking = {"shared_tokens": replies[0].reported.get("shared_tokens", 0), "schema": next(task.converse()).schema}
+    return body, asking, said
 
 
 def _address(base: BaseRun, settings: EndpointSettings | LocalSettings) -> dict[str, Any]:
