@@ -14,7 +14,7 @@ from families import ABSENT, Answer, Case, Compared, Family, Terms, kind_of
 from judges import Outcome
 from labbench.reports import gates
 from labbench.reports.gates import CurvePoint, Gate, Rated
-from labbench.reports.slices import Seen, Slice, Slicer
+from labbench.reports.slices import Seen, Slice, SliceKey, Slicer
 from labbench.reports.statistics import wilson_interval
 from labbench.runs.attempts import answer_in
 
@@ -25,6 +25,8 @@ class Rest(BaseModel):
     cases: int
     correct: int
     may_delegate: bool
+    keeps_tags: bool = False
+    """Whether the weak tags stay in, since the weak labels account for their errors."""
 
 
 class Breakdown(BaseModel):
@@ -48,6 +50,8 @@ def breakdown_of(connection: Connection, run: Run, edition: Edition, name: str) 
             passing = (each for each in seen if found.gate and (each.confidence or 0) >= found.gate.cutoff)
             slices[key].through_gate = sum((key, False) in slicer.places(each) for each in passing)
         weak_fields, weak_groups = {key.name for key in weak if key.by == "field"}, {k for k in weak if k.by != "field"}
+        if keeps_tags := _labels_account_for_tags(family, slicer, seen, weak_groups):
+            weak_groups = {key for key in weak_groups if key.by == "label"}
         rest = [
             each.is_correct or (bool(each.wrong_fields) and {wrong.field for wrong in each.wrong_fields} <= weak_fields)
             for each in seen
@@ -56,7 +60,7 @@ def breakdown_of(connection: Connection, run: Run, edition: Edition, name: str) 
         has_other_fields = not weak_fields or any(key.by == "field" for key in slices.keys() - weak)
         found.slices, found.without_weak = (
             list(slices.values()),
-            _rest(family, rest) if rest and has_other_fields else None,
+            _rest(family, rest, keeps_tags=keeps_tags) if rest and has_other_fields else None,
         )
         found.near_misses = sum("near_miss" in each for each in runs.details(connection, run, edition.amendment, name))
         return found
@@ -126,8 +130,17 @@ def _gate(family: Family, seen: Sequence[Seen]) -> Breakdown:
     )
 
 
-def _rest(family: Family, rights: Sequence[bool]) -> Rest:
+def _labels_account_for_tags(family: Family, slicer: Slicer, seen: Sequence[Seen], weak: set[SliceKey]) -> bool:
+    """Whether every weak tag reaches the threshold once the weak labels' cases are left out."""
+    labels = {key for key in weak if key.by == "label"}
+    if not labels or labels == weak:
+        return False
+    left = slicer.slices([each for each in seen if not any(key in labels for key, _ in slicer.places(each))])
+    return all(100 * left[key].correct >= family.terms.threshold * left[key].cases for key in weak & left.keys())
+
+
+def _rest(family: Family, rights: Sequence[bool], *, keeps_tags: bool) -> Rest:
     terms, share = family.terms, sum(rights) / len(rights)
     low, _ = wilson_interval(share, len(rights) // terms.repetitions or 1)
     may_delegate = 100 * sum(rights) >= terms.delegate_at * len(rights) and 100 * low >= terms.threshold
-    return Rest(cases=len(rights), correct=sum(rights), may_delegate=may_delegate)
+    return Rest(cases=len(rights), correct=sum(rights), may_delegate=may_delegate, keeps_tags=keeps_tags)

@@ -43,6 +43,9 @@ def monthly_of(work: Workload, advice: Decision, gate: Gate | None, item: Item, 
     if way == "gate" and gate:
         automatic, slipped = gate.automatic_share, gate.automatic_share * gate.wrong / gate.cases
     minutes = _minutes(work, 1 - automatic, item.wrong - slipped, is_checked=advice == "review")
+    if way == "gate" and minutes and work.manual_minutes is not None:
+        # The answers below a gate are the model's worst, and may take longer to check than to do.
+        minutes = min(minutes, (1 - automatic) * work.manual_minutes)
     hours = None if minutes is None else volume * minutes / 60
     asked = 0 if way == "by_hand" else volume
     manual = _times(_times(volume / 60, work.manual_minutes), work.hourly_cost)

@@ -72,9 +72,12 @@ def _sentences(results: Sequence[Result], labels: Mapping[str, str], currency: s
     if best.worst_error_rate is not None and best.advice != "keep_with_a_person":
         yield f"On other such cases, up to {percent(best.worst_error_rate, up=True)} could be wrong."
     if (gate := best.gate) and best.advice != "delegate":
+        bound = f"with at most {percent(gate.error_bound, up=True)}"
         yield (
-            f"It can work alone on the {percent(gate.automatic_share)} of items that it is surest of, with at most "
-            f"{percent(gate.error_bound, up=True)} of those wrong, and a person takes the rest."
+            f"It can work alone on the {percent(gate.automatic_share)} of items that it is surest of, {bound} of those "
+            "wrong, and a person takes the rest."
+            if gate.automatic_share < 1
+            else f"Every item passes its gate, {bound} wrong."
         )
     if (
         (monthly := best.monthly)
@@ -122,7 +125,11 @@ def _weaknesses(result: Result) -> Iterator[str]:
         meets = 100 * rest.correct >= result.threshold * rest.cases
         safe = "enough to delegate" if rest.may_delegate else "enough with a person checking" if meets else "too few"
         got = f"it got {rest.correct:,} of {rest.cases:,} right"
-        yield f"Without {'those' if weak[1:] else 'that'}, {got}, which is {safe}."
+        if rest.keeps_tags:
+            others = _names([each for each in weak if each.by != "tag"])
+            yield f"A weak label accounts for each weak tag. Without {others}, {got}, which is {safe}."
+        else:
+            yield f"Without {'those' if weak[1:] else 'that'}, {got}, which is {safe}."
         if rest.may_delegate and instead:
             yield f"Nobody sees the true label beforehand, so have a person check what the model calls {instead}."
 

@@ -120,8 +120,8 @@ def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None
         tables=[table("A month", ["Model", "Family", "The model", *columns], *groups.values())],
         notes=notes(
             f"Assumptions: {'; '.join(assumptions)}.",
-            "A person who checks finds every error, and does that item again by hand. Below its gate, a model that "
-            "misses the threshold is not worth checking, so those items are done by hand. People's own errors, setting "
+            "A person who checks finds every error, and does that item again by hand. Items below a gate are done by "
+            "hand if the model misses the threshold, or if checking would take longer. People's own errors, setting "
             "up and an idle device's power are not counted. A dash is unknown, or never pays back.",
         ),
     )

@@ -31,6 +31,11 @@ def test_each_way_of_working(advice, gate, hours, errors):
     assert found.payback_months == pytest.approx(2000 / (12_000 - cost), rel=1e-5)
 
 
+def test_items_below_a_gate_are_done_by_hand_where_checking_takes_longer():
+    slow = WORK.model_copy(update={"review_minutes": 3.5})
+    assert monthly_of(slow, "review", GATE, ITEM, is_local=True).person_hours == 200
+
+
 def test_a_model_that_is_not_used_or_saves_nothing_never_pays_back():
     unused = monthly_of(WORK, "keep_with_a_person", None, ITEM, is_local=True)
     assert (unused.cost, unused.device_hours, unused.payback_months) == (12_000, 0, None)

@@ -5,6 +5,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.support.endpoint import prompt_of
 from tests.support.tickets import LABELS, label_of, printed, result_on, routes, ticket, ticket_in, tickets
 
@@ -22,7 +24,7 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
     assert (round(result["score"], 1), result["advice"]) == (96.7, "review")
     assert weak(result) == [("label", "compromised_card", 0, 5)]
     assert result["slices"][0]["confused_with"] == {"lost_card": 5}
-    assert result["without_weak"] == {"cases": 145, "correct": 145, "may_delegate": True}
+    assert result["without_weak"] == {"cases": 145, "correct": 145, "may_delegate": True, "keeps_tags": False}
     for form in ("table", "md", "html"):
         said = printed(bench, "report", "tickets-1", "--format", form).replace("\\", "")
         assert "weak on compromised_card (0 of 5 right" in said
@@ -31,6 +33,24 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
     bench.run("publish", "tickets-1", "--out", "site", status=0)
     (unnamed,) = json.loads(Path("site/result.json").read_text())["official"]["unnamed"]
     assert [(each["by"], each["correct"], each["cases"]) for each in unnamed["weak_slices"]] == [("label", 0, 5)]
+
+
+@pytest.mark.parametrize(("fails_on_web", "rest"), [(False, 100), (True, 50)])
+def test_a_tag_is_left_out_only_for_errors_that_no_weak_label_accounts_for(bench, endpoint, fails_on_web, rest):
+    def is_web(number):
+        return label_of(number) == "card_arrival" or number // 6 % 2
+
+    def is_right(request):
+        number = ticket_in(request)
+        return label_of(number) != "card_arrival" and not (fails_on_web and is_web(number) and number > 60)
+
+    endpoint.script = routes(is_right)
+    cases = [ticket(n, tags=["web"] * is_web(n)) for n in range(120)]
+    result = result_on(bench, endpoint, bench.family("tickets", cases, threshold=85))
+    assert [each[:2] for each in weak(result)] == [("label", "card_arrival"), ("tag", "web")]
+    assert (result["without_weak"]["cases"], result["without_weak"]["correct"]) == (rest, rest)
+    without = "those" if fails_on_web else "card_arrival"
+    assert f"Without {without}, it got {rest} of {rest} right" in printed(bench, "report", "tickets-1")
 
 
 def invoices(bench, **terms):
