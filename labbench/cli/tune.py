@@ -22,7 +22,7 @@ from labbench.lab import Lab
 from labbench.reports.tuning import chain_from, tuning_record
 from labbench.sharing.workbook import Form, draft_rows, require_room, table_file
 from labbench.views.phrases import count
-from labbench.views.tuning import HEADING, settings_file, tuning_section
+from labbench.views.tuning import is_as_written, settings_file, tuning_section
 
 app = typer.Typer()
 
@@ -46,8 +46,8 @@ def tune(
 ) -> None:
     """Try settings on an edition's practice cases, and write the best as a settings file for `run`."""
     _require_place(out, ".toml")
-    if out.exists() and not out.read_bytes().startswith(HEADING.encode()):
-        raise ConflictError(f"{out} exists, and `labbench tune` did not write it. Name another file.")
+    if out.exists() and not is_as_written(out.read_text("utf-8", "replace")):
+        raise ConflictError(f"{out} exists, and `labbench tune` did not write it as it is. Name another file.")
     lab, changes = Lab(unconfined=unconfined), read_changes(tries or ())
     cases = options.read_cases(lab, edition, family, None, table)
     chosen = options.read_model(lab, model, base_url, api_key_env)

@@ -82,6 +82,9 @@ def submit_diagnostic(
         value, futile = model.source.model_dump().get(variable), _why_model_is_unchanged(base, variable, model)
     if futile:
         raise BadInputError(f"That would change nothing: {futile}.")
+    if variable in ("system_prompt", "examples"):
+        with lab.db.read() as connection:
+            job_queue.require_no_leak(connection, model, base.edition)
     diagnostic = Diagnostic(
         official_run_id=base.run.id,
         variable=variable,

@@ -20,7 +20,7 @@ from labbench.lab import Lab
 from labbench.models import hub
 from labbench.models.identity import fetch, with_settings
 from labbench.models.settings import FILE_KEYS, Asking, Launch, LocalSettings, settings_of
-from labbench.queue import placement
+from labbench.queue import job_queue, placement
 from labbench.runs.loop import require_same_judges
 from labbench.runs.tuning import Candidate, Trial
 
@@ -46,12 +46,16 @@ def submit_tuning(
             f"{edition.name} has no practice cases, and tuning on the scored ones would flatter the score. Freeze the "
             "family with --practice 0.3, or with practice = 0.3 in its family.toml."
         )
+    tried = [model]
     for key, value in tries:
         if key not in VARIABLES:
             raise BadInputError(f"There is no setting {key!r} that a trial can change. {suggest(key, VARIABLES)}")
-        with_settings(lab, model, {key: value} | ({"reasoning": "on"} if key.startswith("reasoning_") else {}), "--try")
+        changes = {key: value} | ({"reasoning": "on"} if key.startswith("reasoning_") else {})
+        tried.append(with_settings(lab, model, changes, "--try"))
     trial = Trial(candidates=list(_candidates(lab, model, families, tries, progress)))
     with lab.db.write() as connection:
+        for each in tried:
+            job_queue.require_no_leak(connection, each, edition)
         stored, machine = trial.model_dump(exclude_defaults=True), placement.machine_for(lab, model)
         return jobs.enqueue(connection, edition.id, model, machine, priority=priority, kind="trial", variation=stored)
 

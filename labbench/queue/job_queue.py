@@ -36,11 +36,11 @@ def submit(
         place = place or (lab.machine_name if memory_limit_mib else placement.usual_place(lab, connection))
         submitted = placement.enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
         if any(is_new and job.run_id is None for job, is_new in submitted):
-            _require_no_leak(connection, model, edition)
+            require_no_leak(connection, model, edition)
         return submitted
 
 
-def _require_no_leak(connection: Connection, model: Model, edition: Edition) -> None:
+def require_no_leak(connection: Connection, model: Model, edition: Edition) -> None:
     """Before a night is spent on a score that could give no advice."""
     told, shown = model.source.system_prompt, model.settings.get("examples", {})
     families = editions.content(connection, edition).families if told or shown else []

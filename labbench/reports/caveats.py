@@ -56,6 +56,7 @@ def caveats_of(connection: Connection, run: Run, edition: Edition, terms: Terms,
     names = ", ".join(name or "the answer" for name in outline.unjudged)
     own = [f"Not judged, so that any text passes: {names}."] * bool(names)
     own += [leak_text(terms.name, leaked, "the model's system prompt or examples")] if leaked else []
+    own += _unshown_examples(connection, run, edition)
     if terms.drafted_by:
         own.append(
             f"The answer key was drafted by {', '.join(terms.drafted_by)}, which favours them, though a person "
@@ -78,6 +79,17 @@ def caveats_of(connection: Connection, run: Run, edition: Edition, terms: Terms,
             for source, _, n in origins
         ],
     )
+
+
+def _unshown_examples(connection: Connection, run: Run, edition: Edition) -> list[str]:
+    """Examples go by the family's name, which a renamed table loses."""
+    shown = run.applied.examples
+    if not shown or any(each.terms.name in shown for each in editions.listings(connection, edition)):
+        return []
+    return [
+        f"The examples of {run.model_name} are for {', '.join(shown)}, so it was shown none. To use them, give the "
+        "family that name, or rename them in the settings file."
+    ]
 
 
 def leaked_by_settings(family: Family, system_prompt: str, examples: list[dict[str, str]]) -> list[str]:

@@ -2,11 +2,10 @@
 
 import tomli_w
 
+from labbench.base.hashes import digest
 from labbench.reports.tuning import TrialRecord, Tuning
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
 from labbench.views.phrases import amount_text, count, figure
-
-HEADING = "# Written by labbench tune."
 
 _KEPT = {None: "the start", "better": "kept: better", "cheaper": "kept: as good, and cheaper"}
 
@@ -39,9 +38,16 @@ def tuning_section(found: Tuning) -> Section:
 
 
 def settings_file(found: Tuning) -> str:
-    return (
-        f"{HEADING} Its examples, if any, quote your cases.\n{tomli_w.dumps(found.settings, multiline_strings=False)}"
-    )
+    return _headed(tomli_w.dumps(found.settings, multiline_strings=False))
+
+
+def is_as_written(text: str) -> bool:
+    """Whether it is a settings file of a tuning that nobody has edited since."""
+    return text == _headed(text.partition("\n")[2])
+
+
+def _headed(settings: str) -> str:
+    return f"# Written by labbench tune ({digest(settings)[:8]}). Its examples, if any, quote your cases.\n{settings}"
 
 
 def _outcome(trial: TrialRecord, cases: int) -> Text:

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.tuning import simulate
 from tests.support.endpoint import prompt_of, refuses, says
 from tests.support.optional import long
-from tests.support.tickets import LABELS, printed, routes, ticket, ticket_in, tickets
+from tests.support.tickets import LABELS, printed, result_on, routes, ticket, ticket_in, tickets
 
 
 def has_examples(request):
@@ -128,6 +128,25 @@ def test_a_last_trial_that_is_refused_is_owned_up_to(bench, edition, endpoint):
     )
 
 
+def test_a_settings_file_is_written_again_until_somebody_edits_it(bench, edition, endpoint):
+    endpoint.script = routes()
+    for _ in range(2):
+        bench.run(*tune(endpoint), status=0)
+    Path("best.toml").write_text(edited := Path("best.toml").read_text() + "seed = 1\n")
+    assert "did not write it as it is" in bench.error(*tune(endpoint))
+    assert Path("best.toml").read_text() == edited
+
+
+def test_a_scored_case_is_refused_as_a_prompt_to_try_or_to_diagnose(bench, edition, endpoint):
+    endpoint.script = routes()
+    bench.run("run", "m", "--base-url", endpoint.url, "--edition", "e", status=0)
+    leak = f"system_prompt=Example: {endpoint.prompts[-1]}"
+    endpoint.requests.clear()
+    assert "the system prompt or examples of m" in bench.error(*tune(endpoint, "--try", leak))
+    assert "the system prompt or examples of m" in bench.error("diagnose", "official-1", "--set", leak)
+    assert endpoint.requests == []
+
+
 @long
 def test_no_example_is_a_scored_case_in_other_letters(bench, endpoint):
     cases = [ticket(n // 2) | {"id": f"twin{n}"} for n in range(24)]
@@ -168,3 +187,12 @@ def test_racing_finds_as_good_a_setting_for_half_the_requests(cases):
     ]
     assert statistics.mean(each.requests for each in found) <= 0.5
     assert statistics.mean(each.is_within_noise for each in found) >= 0.9
+
+
+def test_the_sheet_says_when_a_renamed_family_gets_no_examples(bench, endpoint):
+    endpoint.script = routes()
+    examples = {"tickets": [{"prompt": "Where is my new card?", "answer": "card_arrival"}]}
+    model = bench.toml("m.toml", base_url=endpoint.url, served_name="m", examples=examples)
+    for name, is_told_so in (("tickets", False), ("renamed", True)):
+        caveats = result_on(bench, endpoint, tickets(bench, 2, name), model=model)["caveats"]
+        assert any("are for tickets, so it was shown none" in each for each in caveats) is is_told_so
