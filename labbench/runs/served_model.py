@@ -143,7 +143,7 @@ def _reasoning_budget(setup: Setup, served: ServedModel, settings: ModelSettings
         warn(f"{name} reasons although it is told not to, so it gets a budget of {budget:,} tokens.")
     if budget and settings.temperature == 0:
         warn(
-            f"{name} reasons, with a budget of {budget:,} tokens, and greedy sampling can make it loop. "
+            f"{name} has a reasoning budget of {budget:,} tokens, and greedy sampling can make it loop. "
             "Consider a settings file with the sampling that its publisher recommends."
         )
     return budget
