@@ -43,28 +43,41 @@ class Asker:
         self._progress = progress
         self._is_settled = is_settled
         self._flags_noted: set[str] = set()
+        self._require_same_model(served.answers_as)
         self._tasks = store.to_ask()
-        self._forecast = Forecast(self._tasks, served.facts.context_tokens)
+        self._known = {task.slot for task in self._tasks if self._has_earlier_reply(task)}
+        new = (task for task in self._tasks if task.slot not in self._known)
+        self._forecast = Forecast(new, served.facts.context_tokens)
         self._recording = threading.Lock()
         self._last_asked: tuple[Slot, int, int] | None = None
 
     def ask_all(self) -> list[Exception]:
         """Returns the faults that spoilt only their own case."""
-        store, progress, tasks = self._store, self._progress, self._tasks
-        self._require_same_model(self._served.answers_as)
-        progress.begin("asking", store.run.name, total=len(store.tasks), done=len(store.tasks) - len(tasks))
+        store, progress, tasks, known = self._store, self._progress, self._tasks, self._known
+        if known:
+            progress.tell(
+                f"{store.run.model_name}: reusing earlier replies for {len(known):,} of {len(tasks):,} cases."
+            )
+        done = len(store.tasks) - len(tasks) + len(known)
+        progress.begin("asking", store.run.name, total=len(store.tasks), done=done)
         faults: list[Exception] = []
         in_a_row = 0
         with self._mapping() as each:
-            for fault in each(self._fault_in, tasks):
+            for task, fault in zip(tasks, each(self._fault_in, tasks), strict=True):
                 faults += [fault] if fault else []
                 in_a_row = in_a_row + isinstance(fault, FaultError) if fault else 0
                 if isinstance(fault, FaultError) and (not fault.case_only or in_a_row == _FAULTS_IN_A_ROW):
                     raise fault
-                progress.advance()
+                progress.advance(task.slot not in known)
                 if self._is_settled():
                     return []
         return faults
+
+    def _has_earlier_reply(self, task: Task) -> bool:
+        if not (self._store.may_reuse and self._served.chat):
+            return False
+        known_as = request_hash(self._served.chat.dialect, task.as_sent(next(task.converse())), task.repetition)
+        return self._store.earlier_reply(task, known_as) is not None
 
     @contextmanager
     def _mapping(self) -> Iterator[Callable[..., Iterator[Exception | None]]]:
@@ -176,9 +189,9 @@ class Asker:
     def _record(self, task: Task, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> Answer:
         with self._recording:
             self._store.add_reply(task, attempt, turn, reply, measured)
-            self._forecast.add(task, reply)
-            is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
             if "reused_from" not in measured:
+                self._forecast.add(task, reply)
+                is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
                 self._progress.phase.forecast_seconds = left
                 if is_first and left and left >= 1:
                     name = self._store.run.model_name

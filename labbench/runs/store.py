@@ -55,6 +55,10 @@ class RunStore:
     def complete_attempts(self, task: Task) -> list[Attempt]:
         return [attempt for attempt in self.attempts(task) if attempt.is_complete]
 
+    @property
+    def may_reuse(self) -> bool:
+        return bool(self._earlier and self._earlier.runs)
+
     def earlier_reply(self, task: Task, request_hash: str) -> tuple[Reply, dict[str, Any]] | None:
         """One that this run may take over, with what was measured beside it."""
         if not (self._earlier and self._earlier.runs):

@@ -1,6 +1,7 @@
 """An official pass asks only what is new."""
 
 import datetime
+import time
 
 import pytest
 
@@ -31,6 +32,21 @@ def test_twenty_added_cases_ask_twenty_and_one_edited_prompt_asks_one(bench, end
     edited = result_on(bench, endpoint, bench.family("sums", cases, max_output_tokens=64))
     assert endpoint.prompts == ["Add 5 and 100, please."]
     assert [(each["run"], each["cases"]) for each in edited["reused_from"]] == [("official-1", 9), ("official-2", 20)]
+
+
+def test_progress_and_the_forecast_count_only_what_will_be_asked(bench, endpoint):
+    def slowly(request):
+        time.sleep(0.3)
+        return answer(request)
+
+    endpoint.script = answer
+    result_on(bench, endpoint, bench.family("sums", sums(*range(2, 41))))
+    endpoint.script = slowly
+    grown = bench.family("sums", sums(*range(1, 41)))
+    said = bench.run("run", "m", "--base-url", endpoint.url, "--family", grown).err
+    assert "reusing earlier replies for 39 of 40 cases" in said
+    assert "(cases to go: 1)" in said
+    assert "at the speed of its first reply" not in said
 
 
 @on_both
