@@ -26,6 +26,8 @@ class TrialRecord(BaseModel):
     standing: Standing | None
     """Null for the first, and for one that is not done."""
     kept: bool
+    did_not_reason: bool
+    """It turned reasoning on, and no reply had any."""
     state: State
     message: Printable | None
     job: int
@@ -77,18 +79,19 @@ def tuning_record(connection: Connection, first: Job) -> Tuning:
 def _trial(connection: Connection, job: Job, amendment: int) -> TrialRecord:
     trial, run = Trial.model_validate(job.variation), jobs.standing_run(connection, job)
     found, race = showings(connection, run) if run else {}, trial.race(connection)
-    spent = [each.measures.wall_seconds for each in runs.totals_of(connection, run, amendment).values()] if run else []
+    measured = [each.measures for each in runs.totals_of(connection, run, amendment).values()] if run else []
     corrected, broken = race.changes(found) if race else (None, None)
     best = trial.best_after(connection, job)
     return TrialRecord(
         change=trial.change,
         cases=len(found),
         correct=sum(each.is_correct for each in found.values()),
-        seconds=ratio(summed(spent), 1),
+        seconds=ratio(summed([each.wall_seconds for each in measured]), 1),
         corrected=corrected,
         broken=broken,
         standing=race.standing(found) if race and job.state == "done" else None,
         kept=best is not None and best.id == job.id,
+        did_not_reason=bool(found) and trial.turns_reasoning_on and not any(each.reasoned for each in measured),
         state=job.state,
         message=job.message,
         job=job.id,

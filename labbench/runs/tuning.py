@@ -52,6 +52,10 @@ class Trial(Variation):
         return self.candidates[self.position - 1].change if self.position else "as given"
 
     @property
+    def turns_reasoning_on(self) -> bool:
+        return self.position > 0 and self.candidates[self.position - 1].settings.get("reasoning") == "on"
+
+    @property
     def is_last(self) -> bool:
         """Whether no candidate is sure to follow it."""
         return self.position > 0 and all(each.only_if for each in self.candidates[self.position :])

@@ -24,14 +24,18 @@ def tuning_section(found: Tuning) -> Section:
     best = f"The best settings{' so far' * (not found.finished)}: {'; '.join(kept).removesuffix('.')}." if kept else ""
     failed = "; ".join(each.change for each in found.trials[1:] if each.state == "faulted")
     best = best or ("No change did better than the settings as given." if found.finished else "")
+    unreasoned = "; ".join(each.change for each in found.trials if each.did_not_reason)
     return Section(
         "tuning",
         f"Trials of {found.model} on {count(found.practice_cases, 'practice case')} of {found.edition}",
         finding=f"{best} These failed, and may yet be better: {failed}.".strip() if failed else best,
         tables=[table("Trials", ["Change", *figures("Cases", "Correct", "Corrected", "Broken", "Seconds"), ""], rows)],
         notes=notes(
-            "Each change is tried on top of those that were kept. One that is dropped early was asked mostly the "
-            "cases that the best had lost, so its share of correct ones is no score.",
+            "Each change is tried on top of those that were kept. One that is dropped early was asked more than its "
+            "share of the cases that the best had lost, so its count of correct ones is no score.",
+            unreasoned
+            and f"No reply reasoned with {unreasoned}, so what reasoning would gain is unknown. Examples can stop a "
+            'model from reasoning. To try it without them, tune a settings file that has reasoning = "on".',
             "The practice cases chose these settings, and so flatter them. Only an official run gives their score.",
         ),
     )

@@ -95,6 +95,19 @@ def test_of_two_that_cannot_be_told_apart_the_cheaper_is_kept(bench, edition, en
     ]
 
 
+@pytest.mark.parametrize("reasoning", [None, "Hm."])
+def test_a_reasoning_trial_in_which_nothing_reasoned_says_so(bench, edition, endpoint, reasoning):
+    def script(request):
+        is_on = request.get("chat_template_kwargs", {}).get("enable_thinking")
+        return says(routes()(request), reasoning=reasoning if is_on else None)
+
+    endpoint.script = script
+    model = bench.toml("m.toml", base_url=endpoint.url, served_name="m", server="vllm")
+    said = printed(bench, "tune", model, "--edition", "e", "--out", "best.toml")
+    assert "reasoning=on, reasoning_budget=512" in said
+    assert ("No reply reasoned with reasoning=on" in said) == (reasoning is None)
+
+
 @pytest.mark.parametrize("asked", [5, 20])
 def test_it_resumes_after_a_fault_and_asks_nothing_twice(bench, either_database, edition, endpoint, asked):
     def faulty(request):
