@@ -114,7 +114,7 @@ def _spent(found: Comparison) -> Table:
         ]
         for side in (found.before, found.after)
     ]
-    columns = figures("Context", "Tokens read", "Tokens written", "Seconds", "Wh", "Peak MiB", "Replies that reasoned")
+    columns = figures("Context", "Prompt tokens", "Reply tokens", "Seconds", "Wh", "Peak MiB", "Replies that reasoned")
     return table("Spent", ["Run", "Model", *columns], rows)
 
 

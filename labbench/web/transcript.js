@@ -31,7 +31,7 @@ const reasoning = (turn) => (turn.reasoning ? quoted("Reasoning (not judged)", t
 const reply = (turn) => quoted("Raw reply", turn.content, "No reply is stored.");
 
 const measured = (turn) =>
-  `finish reason ${turn.finish_reason ?? DASH} · tokens read ${figure(turn.prompt_tokens)} · written ${figure(turn.completion_tokens)}` +
+  `finish reason ${turn.finish_reason ?? DASH} · prompt tokens ${figure(turn.prompt_tokens)} · reply tokens ${figure(turn.completion_tokens)}` +
   (turn.confidence == null ? "" : ` · confidence ${figure(turn.confidence, 4)}`);
 
 function plainTurn(turn, expected, own) {
