@@ -19,7 +19,10 @@ def need(present, reason):
 
 
 def outside_data(name):
-    """Third-party files that are not ours to commit."""
-    path = Path(os.environ.get("LABBENCH_TEST_DATA", ROOT.parent / "shared")) / name
-    need(path.exists(), f"outside test data is missing: set LABBENCH_TEST_DATA to a folder that holds {name}")
+    """Third-party files that are not ours to commit. `.ci/run` cannot install them, so it does not require them."""
+    folder = os.environ.get("LABBENCH_TEST_DATA")
+    path = Path(folder or ROOT.parent / "shared") / name
+    if not path.exists():
+        reason = f"outside test data is missing: set LABBENCH_TEST_DATA to a folder that holds {name}"
+        (pytest.fail if folder else pytest.skip)(reason)
     return path
