@@ -161,7 +161,7 @@ class LocalEngine:
                 return self.chat.ask(request, repetition=repetition)
         if not shared:
             return reply
-        reported = {**reply.reported, "shared_tokens": shared}
+        reported = {**reply.reported, "shared_tokens": shared, "shared_seconds": preparing}
         return replace(reply, reported=reported, wall_seconds=reply.wall_seconds + preparing)
 
     @property

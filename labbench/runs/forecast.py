@@ -53,7 +53,9 @@ class Forecast:
         self._writing_seconds: dict[str, float] = {}
 
     def add(self, task: Task, reply: Reply) -> None:
-        family, reading = task.terms.name, min(reply.read_seconds or 0.0, reply.wall_seconds)
+        # Shared instructions are read once, so their time says nothing of the cases to come.
+        seconds = reply.wall_seconds - reply.reported.get("shared_seconds", 0.0)
+        family, reading = task.terms.name, min(reply.read_seconds or 0.0, seconds)
         if size := self._sizes.pop(task.slot, None):
             self._to_read -= size.prompt_tokens
             self._to_write[family] -= size.answer_tokens
@@ -62,7 +64,7 @@ class Forecast:
                 self._written[family] += size.answer_tokens
         if self._written[family]:
             self._reading_seconds += reading
-            self._writing_seconds[family] = self._writing_seconds.get(family, 0.0) + reply.wall_seconds - reading
+            self._writing_seconds[family] = self._writing_seconds.get(family, 0.0) + seconds - reading
 
     @property
     def seconds_left(self) -> float | None:

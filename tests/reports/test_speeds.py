@@ -89,5 +89,5 @@ def test_the_forecast_weighs_prompts_and_answers_and_leaves_out_what_cannot_fit(
     tasks = [task("a", 100, 10), task("a", 1000, 10), task("b", 5000, 100), task("b", 9000, 100)]
     forecast = Forecast(tasks, context_tokens=8192)
     assert forecast.seconds_left is None
-    forecast.add(tasks[0], Reply(read_seconds=1, wall_seconds=3))
+    forecast.add(tasks[0], Reply(read_seconds=1, wall_seconds=43, reported={"shared_seconds": 40}))
     assert forecast.seconds_left == pytest.approx(6000 / 100 + 110 * 2 / 10)
