@@ -10,7 +10,7 @@ from db.runs import Run
 from editions import Edition
 from labbench.reports.requests import dialect_of
 from labbench.runs.attempts import tasks_of
-from labbench.runs.reuse import EarlierReplies, request_hash
+from labbench.runs.reuse import EarlierReplies, first_request_hash
 
 
 class ToAsk(BaseModel):
@@ -42,6 +42,5 @@ def _of(connection: Connection, edition: Edition, run: Run) -> ToAsk:
         dialect_of(connection, run),
         list(tasks_of(editions.content(connection, edition), run.capabilities)),
     )
-    hashes = (request_hash(dialect, task.as_sent(next(task.converse())), task.repetition) for task in tasks)
-    new = sum(earlier.find(connection, each, "", None) is None for each in hashes)
+    new = sum(earlier.find(connection, first_request_hash(dialect, task), "", None) is None for task in tasks)
     return ToAsk(model=run.model_name, run=run.name, cases=len(tasks), to_ask=new)

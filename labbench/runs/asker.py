@@ -21,7 +21,7 @@ from labbench.models.tokenizer import yardstick_tokens
 from labbench.runs.attempts import Attempt, Task, answer_in, judge_attempts, work_through
 from labbench.runs.flags import DROPPED, FLAGS, REASONING_CUT, SCALAR_ENGINE
 from labbench.runs.forecast import Forecast
-from labbench.runs.reuse import request_hash
+from labbench.runs.reuse import first_request_hash, request_hash
 from labbench.runs.served_model import ServedModel
 from labbench.runs.store import RunStore
 
@@ -76,8 +76,7 @@ class Asker:
     def _has_earlier_reply(self, task: Task) -> bool:
         if not (self._store.may_reuse and self._served.chat):
             return False
-        known_as = request_hash(self._served.chat.dialect, task.as_sent(next(task.converse())), task.repetition)
-        return self._store.earlier_reply(task, known_as) is not None
+        return self._store.earlier_reply(task, first_request_hash(self._served.chat.dialect, task)) is not None
 
     @contextmanager
     def _mapping(self) -> Iterator[Callable[..., Iterator[Exception | None]]]:

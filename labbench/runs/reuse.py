@@ -11,12 +11,17 @@ from families import Request
 from labbench.base.hashes import digest
 from labbench.engines.dialects import Dialect
 from labbench.engines.templates import TODAY
+from labbench.runs.attempts import Task
 
 
 def request_hash(dialect: Dialect, request: Request, draw: int) -> str:
     """Without what the runs themselves are compared by: the model, the context, and the fields that were refused."""
     context = None if dialect.ollama_context is None else 0
     return digest(replace(dialect, served_name="", ollama_context=context, dropped=()).body(request, repetition=draw))
+
+
+def first_request_hash(dialect: Dialect, task: Task) -> str:
+    return request_hash(dialect, task.as_sent(next(task.converse())), task.repetition)
 
 
 class EarlierReplies:

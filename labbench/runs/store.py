@@ -28,7 +28,8 @@ class RunStore:
         with db.read() as connection:
             self.tasks = self.variation.in_order(connection, run, list(tasks_of(plan, run.capabilities)))
             self.answered_as = runs.answered_as(connection, run)
-            self._earlier = self.variation.earlier_replies(connection, run)
+            earlier = self.variation.earlier_replies(connection, run)
+            self._earlier = earlier if earlier and earlier.runs else None
             self._replied = runs.replied_slots(connection, run)
             self._judged = set(runs.verdicts(connection, run, edition.amendment))
             self._faulted = list(runs.faults(connection, run))
@@ -57,11 +58,11 @@ class RunStore:
 
     @property
     def may_reuse(self) -> bool:
-        return bool(self._earlier and self._earlier.runs)
+        return self._earlier is not None
 
     def earlier_reply(self, task: Task, request_hash: str) -> tuple[Reply, dict[str, Any]] | None:
         """One that this run may take over, with what was measured beside it."""
-        if not (self._earlier and self._earlier.runs):
+        if self._earlier is None:
             return None
         with self._db.read() as connection:
             row = self._earlier.find(connection, request_hash, task.case.id, self.answered_as)
