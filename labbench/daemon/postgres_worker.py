@@ -154,16 +154,15 @@ class PostgresWorker(LocalWorker):
                 await ticket_for.defer_async(job_id=job_id)
 
     def _take(self, job_id: int) -> None:
-        """Much may have changed since the ticket was made."""
+        """The line decides the order. Tickets come in the order of their making, and some were made again."""
         try:
             with self._busy:
                 line = self._line()
-                job = next((each for each in line if each.id == job_id), None)
-                # A more urgent job may have come while we were busy, and have no ticket yet.
-                waiting = [each for each in line if each.state == "queued" and self._sources.get(each.id)]
-                if job and not any(each.priority > job.priority for each in waiting):
-                    self._work_if_here(job, {each.id for each in line})
-                self._between_jobs(self._line())
+                self._between_jobs(line)
+                first = next((job for job in line if self._sources[job.id] and self._has_no_worker(job)), None)
+                if first and first.id == job_id:
+                    self._work_if_here(first, {job.id for job in line})
+                    self._between_jobs(self._line())
         except Exception as error:
             self._failure = error
 
@@ -182,7 +181,9 @@ class PostgresWorker(LocalWorker):
                 self._between_jobs(line)
             finally:
                 self._busy.release()
-        return [job for job in line if self._sources.get(job.id) and (job.state == "queued" or self._is_abandoned(job))]
+        return [
+            job for job in line if self._sources.get(job.id) and (job.state == "queued" or self._has_no_worker(job))
+        ]
 
     def _between_jobs(self, line: list[Job]) -> None:
         """Both may hash weights, which must not happen beside a timed generation."""
@@ -209,7 +210,7 @@ class PostgresWorker(LocalWorker):
     def _is_ours(self, job: Job) -> bool:
         return placement.may_work(self._machine, job)
 
-    def _is_abandoned(self, job: Job) -> bool:
+    def _has_no_worker(self, job: Job) -> bool:
         with job_queue.claim(self._lab, job.id) as has_no_worker:
             return has_no_worker
 

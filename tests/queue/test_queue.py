@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -34,6 +35,25 @@ def test_priorities_pause_and_cancel(bench, endpoint):
     assert [request["model"] for request in endpoint.requests] == [
         n for n in ("urgent", "first", "second", "low") for _ in "12"
     ]
+
+
+@long
+@pytest.mark.usefixtures("either_database")
+def test_of_equal_jobs_the_oldest_goes_first_also_after_its_priority_was_changed_back(bench, endpoint):
+    bench.edition(1)
+    service, may_end = bench.serve(), threading.Event()
+    service.post("/queue/pause")
+    _, older, newer = (service.enqueue(bench.register(name, endpoint)) for name in ("busy", "older", "newer"))
+    endpoint.script = lambda request: may_end.wait(60) and adds(request)
+    service.post("/queue/resume")
+    wait_for(lambda: endpoint.requests)
+    for priority in (-1, 0):
+        assert service.patch(f"/jobs/{older}", json={"priority": priority}).json()["priority"] == priority
+        endpoint.closing.wait(1.5)  # several of the worker's looks at the queue
+    may_end.set()
+    service.wait(older, "done")
+    service.wait(newer, "done")
+    assert [request["model"] for request in endpoint.requests] == ["busy", "older", "newer"]
 
 
 @long
