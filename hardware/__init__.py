@@ -2,13 +2,13 @@
 
 from hardware.calibration import HEADROOM_MIB, STEADY_MIB, Calibration, calibrate, why_busy
 from hardware.contention import Contention, heavy_work
+from hardware.description import hardware_sheet
 from hardware.devices import MIB, Device, HardwareError, Host, UnknownDeviceError, open_device
 from hardware.growth import Reading, bound_when_full, fill_depths
+from hardware.largest_context import STEP_TOKENS, Load, find_context
 from hardware.lock import DeviceLock
 from hardware.processor import leaves_vectors_unused, processor_features
 from hardware.sampler import Sampler, Usage
-from hardware.search import STEP_TOKENS, Load, find_context
-from hardware.sheet import hardware_sheet
 
 __all__ = [
     "HEADROOM_MIB",

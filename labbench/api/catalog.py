@@ -21,9 +21,9 @@ from labbench.catalog.editions import find_edition
 from labbench.catalog.models import register
 from labbench.reports.amendments import Amendment, AmendmentHistory, history_of
 from labbench.reports.grid import GridRow, Only, case_grid
+from labbench.reports.new_cases import ToAsk, to_ask
 from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
 from labbench.reports.results import Report, report
-from labbench.reports.to_ask import ToAsk, to_ask
 from labbench.sharing.workbook import MEDIA_TYPES, Form, key_rows, table_file
 from labbench.views.files import Format, sheet_file
 

@@ -16,7 +16,7 @@ from labbench.experiments.studies.registry import find_study
 from labbench.models.folders import confined_to
 from labbench.reports.records import Submitted
 from labbench.reports.studies import StudyResult, study_result
-from labbench.runs.variations import Question
+from labbench.runs.run_kinds import Question
 
 router = APIRouter(tags=["experiments"])
 

@@ -22,7 +22,7 @@ from labbench.lab import Lab
 from labbench.reports.amendments import Amendment, RunChanges, changes_in, key_changes
 from labbench.reports.cases import case_name
 from labbench.runs.attempts import Attempt, Task, attempts_in, is_ready, judge_attempts, tasks_of, verdict_row
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 
 _Rows = dict[Slot, dict[str, Any]]
 

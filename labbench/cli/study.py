@@ -25,7 +25,7 @@ from labbench.lab import Lab
 from labbench.reports.records import job_record
 from labbench.reports.studies import locked_tasks, study_result, task_results
 from labbench.runs.doctor import Findings
-from labbench.runs.variations import Arm
+from labbench.runs.run_kinds import Arm
 from labbench.sharing.publication.study import seal_study
 from labbench.views.markdown import markdown
 from labbench.views.phrases import amount_text

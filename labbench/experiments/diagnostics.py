@@ -26,7 +26,7 @@ from labbench.models.settings import (
     settings_of,
 )
 from labbench.queue import job_queue
-from labbench.runs.variations import Diagnostic
+from labbench.runs.run_kinds import Diagnostic
 
 
 class _OfTheRun(BaseModel):

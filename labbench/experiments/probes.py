@@ -8,7 +8,7 @@ from labbench.base.errors import BadInputError
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.queue import job_queue
-from labbench.runs.variations import VARIANTS, Capacity, Probe, Question
+from labbench.runs.run_kinds import VARIANTS, Capacity, Probe, Question
 
 USUAL_USERS = (1, 2, 5)
 MOST_USERS = 64

@@ -20,7 +20,7 @@ from labbench.lab import Lab
 from labbench.queue import placement
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 
 _log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from db import editions, runs
 from db.runs import Run, Slot
 from judges import Outcome
 from labbench.reports.costs import ratio
-from labbench.runs.variations import Capacity, variation_of
+from labbench.runs.run_kinds import Capacity, variation_of
 
 
 class Level(BaseModel):

@@ -20,7 +20,7 @@ from labbench.reports.breakdown import compared
 from labbench.reports.requests import bodies_of
 from labbench.reports.transcript import Part, Turn, parts_of, turns_of
 from labbench.runs.attempts import Task, answer_in, tasks_of
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 
 
 class CaseRecord(BaseModel):

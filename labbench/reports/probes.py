@@ -12,7 +12,7 @@ from judges import Outcome
 from labbench.engines.limits import is_over_budget
 from labbench.reports.comparison import Paired, Verdicts, pair, times_correct
 from labbench.reports.costs import ratio
-from labbench.runs.variations import Probe
+from labbench.runs.run_kinds import Probe
 
 
 class VariantResult(BaseModel):

@@ -12,7 +12,7 @@ from db.jobs import Job, State
 from db.models import Model
 from db.tables import RunKind
 from editions import Edition, outdated_judges
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 
 
 class JobProgress(BaseModel):

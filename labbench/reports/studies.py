@@ -22,7 +22,7 @@ from labbench.reports.comparison import Paired, pair
 from labbench.reports.costs import money_for, ratio, spent_on, summed
 from labbench.reports.statistics import wilson_interval
 from labbench.runs.attempts import Attempt, Task, attempts_in, tasks_of
-from labbench.runs.variations import Arm
+from labbench.runs.run_kinds import Arm
 
 
 class TaskResult(BaseModel):

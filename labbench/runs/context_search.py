@@ -13,7 +13,7 @@ from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
 from labbench.lab import Lab
 from labbench.models.settings import Launch
-from labbench.runs.loads import measure
+from labbench.runs.context_load import measure
 
 _METHOD = 2  # loads that were measured in another way are not used
 

@@ -19,10 +19,10 @@ from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.runs.asker import Asker
 from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attempts
+from labbench.runs.run_kinds import variation_of
 from labbench.runs.served_model import Setup
 from labbench.runs.store import RunStore
 from labbench.runs.variation import Variation
-from labbench.runs.variations import variation_of
 
 _log = logging.getLogger(__name__)
 

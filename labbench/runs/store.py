@@ -11,7 +11,7 @@ from families import Effects
 from labbench.base.progress import Progress
 from labbench.engines.reply import Reply
 from labbench.runs.attempts import Attempt, Judged, Task, attempts_in, tasks_of, verdict_row
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 
 _REPLY_COLUMNS = [field.name for field in fields(Reply)]
 _MEASURED_COLUMNS = ("peak_memory_mib", "energy_joules", "yardstick_tokens", "request_hash")

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 from db import editions, runs
 from db.runs import Run
 from labbench.reports.comparison import Comparison, Paired, Retried, compare_passes, retried_cases
-from labbench.runs.variations import Diagnostic
+from labbench.runs.run_kinds import Diagnostic
 from labbench.views.document import Cell, Section, Table, case_link, fact, figures, notes, run_link, table
 from labbench.views.phrases import amount_text, figure, score_text, state
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 from db.runs import Run
 from labbench.reports.capacity import CapacityReport
 from labbench.reports.probes import ProbedFigures, probed_families
-from labbench.runs.variations import Probe, Question, variation_of
+from labbench.runs.run_kinds import Probe, Question, variation_of
 from labbench.views.document import Cell, Section, case_link, fact, figures, notes, run_link, table
 from labbench.views.phrases import amount_text, counts, figure
 

@@ -13,7 +13,7 @@ from labbench.base.text import Printable
 from labbench.lab import Tariff
 from labbench.reports.capacity import CapacityReport, capacity_report
 from labbench.reports.results import Result, results_of
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 from labbench.views.comparison import Diagnosis, comparison_section, diagnosis, paired_text
 from labbench.views.document import Section
 from labbench.views.phrases import amount_text

@@ -1,4 +1,4 @@
-"""The delegation sheet: what to do with each family, why, and what that costs. `answer.py` words its opening."""
+"""The delegation sheet: what to do with each family, why, and what that costs. `sheet_opening.py` words its opening."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -7,7 +7,6 @@ from itertools import groupby
 
 from labbench.reports.results import Report, Result
 from labbench.runs.flags import FLAGS
-from labbench.views.answer import answer_section
 from labbench.views.document import (
     Action,
     Cell,
@@ -24,7 +23,6 @@ from labbench.views.document import (
     run_link,
     table,
 )
-from labbench.views.evidence import CHART, gates_section, monthly_section, slices_section
 from labbench.views.phrases import (
     amount_text,
     count,
@@ -38,7 +36,9 @@ from labbench.views.phrases import (
     state,
     words,
 )
-from labbench.views.resources import hardware_section, resource_notes, speed_tables
+from labbench.views.sheet_evidence import CHART, gates_section, monthly_section, slices_section
+from labbench.views.sheet_opening import answer_section
+from labbench.views.sheet_resources import hardware_section, resource_notes, speed_tables
 
 _ACROSS = 5  # as many models as fit side by side on A4
 _ADVICE = {

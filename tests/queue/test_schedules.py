@@ -126,7 +126,7 @@ def test_dated_editions_show_drift_and_stay_out_of_the_base(bench, monkeypatch):
     model.rescript(wrong_every=2)
     monkeypatch.setenv("SCRIPTED_BUILD", "2 (bbbbbbb)")
     was = hardware_of(lab.device).computer
-    monkeypatch.setattr("hardware.sheet.processor_name", lambda: "Other 9000")
+    monkeypatch.setattr("hardware.description.processor_name", lambda: "Other 9000")
     moved = f"processor: {was} → Other 9000 with {os.cpu_count()} threads"
     nights.moment += timedelta(days=2)
     nights.next()

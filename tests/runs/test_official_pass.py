@@ -173,7 +173,10 @@ def test_a_resume_on_another_engine_build_voids_the_run_and_starts_anew(bench, m
 @long
 @pytest.mark.parametrize(
     ("reading", "value", "said"),
-    [("hardware.sheet.processor_name", "Other 9000", "to Other 9000 with"), ("psutil.cpu_count", 999, "999 threads")],
+    [
+        ("hardware.description.processor_name", "Other 9000", "to Other 9000 with"),
+        ("psutil.cpu_count", 999, "999 threads"),
+    ],
 )
 def test_a_lab_that_moves_to_another_computer_never_mixes_the_two(bench, monkeypatch, reading, value, said):
     model = bench.model(crash_on="Add 2 ")

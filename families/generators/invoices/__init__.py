@@ -7,8 +7,8 @@ from typing import Any
 
 from families.generators.dice import Dice
 from families.generators.invoices import forms, letters
+from families.generators.invoices.content import Sheet
 from families.generators.invoices.facts import Invoice, amended, corrected, draw_invoice
-from families.generators.invoices.sheet import Sheet
 from families.generators.invoices.wording import TASK, Voice
 from families.generators.options import GeneratorOptions
 from families.generators.paperwork import Company, decimal, in_turn, notation

@@ -4,7 +4,7 @@ from datetime import timedelta
 from itertools import zip_longest
 
 from families.generators.dice import Dice
-from families.generators.invoices.sheet import Pairs, Sheet
+from families.generators.invoices.content import Pairs, Sheet
 from families.generators.paperwork import aligned, delimited, misread, unaccented
 
 

@@ -1,8 +1,8 @@
 """Layouts that a person writes: a letter, a forwarded mail, and the message that amends an invoice."""
 
 from families.generators.dice import Dice
+from families.generators.invoices.content import Sheet
 from families.generators.invoices.facts import Invoice, Line
-from families.generators.invoices.sheet import Sheet
 from families.generators.paperwork import weekday_after
 
 

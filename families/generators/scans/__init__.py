@@ -9,11 +9,11 @@ from families.generators.dice import Dice
 from families.generators.options import GeneratorOptions
 from families.generators.paperwork import COUNTRIES
 from families.generators.scans.charts import bar_chart, line_chart, pie_chart
+from families.generators.scans.document import Order, Question, Sheet
 from families.generators.scans.forms import form
 from families.generators.scans.invoices import invoice
 from families.generators.scans.page import WEAR
 from families.generators.scans.receipts import receipt
-from families.generators.scans.sheet import Order, Question, Sheet
 from families.prompts import Image
 
 _KINDS: dict[str, Callable[[Order], Sheet]] = {

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from families.generators.scans.document import Bilingual, Order, Question, Sheet
 from families.generators.scans.page import GREY, WHITE, Page
-from families.generators.scans.sheet import Bilingual, Order, Question, Sheet
 
 _COLOURS = ("#2457a6", "#e8821e", "#2f9150", "#c62f3e", "#3a3a3a", "#b48ad9")
 _GRID = "#9a9a9a"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from families.generators.scans.document import Order, Question, Sheet
 from families.generators.scans.page import BLACK, GREY, PALE, PEN, Page
-from families.generators.scans.sheet import Order, Question, Sheet
 
 
 @dataclass(frozen=True, slots=True)

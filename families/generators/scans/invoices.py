@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from families.generators.paperwork import Company, Notation, companies, decimal, share
+from families.generators.scans.document import Bilingual, Order, Question, Sheet
 from families.generators.scans.page import GREY, PALE, WHITE, Align, Page
-from families.generators.scans.sheet import Bilingual, Order, Question, Sheet
 
 _GOODS = (
     "Copy paper, A4 box|Toner cartridge|Desk lamp|Steel shelving unit|Packing tape|Safety gloves|Network cable, 5 m"

@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from families.generators.paperwork import decimal
+from families.generators.scans.document import Bilingual, Order, Question, Sheet
 from families.generators.scans.page import GREY, Page, Style
-from families.generators.scans.sheet import Bilingual, Order, Question, Sheet
 
 _GOODS = (
     "Batteries|Light bulb|Masking tape|Wood screws|Paint brush|Padlock|Ground coffee|Bin bags|Notebook|Hand soap",

@@ -42,7 +42,7 @@ from labbench.experiments.studies.locks import Instance, read_lock, select
 from labbench.lab import Lab
 from labbench.models.identity import relative_to
 from labbench.runs.agents.agent import SECRET_NAME, SHORTEST_SECRET, Agent, VariableName
-from labbench.runs.variations import Arm
+from labbench.runs.run_kinds import Arm
 
 _PROMPT = "Resolve this issue in the repository that is your working folder. Change only what that needs."
 _LIMITS = {"memory_mib": 4096, "processes": 512, "disk_mib": 2048, "output_mib": 256}

@@ -20,7 +20,7 @@ from labbench.models.settings import EndpointSettings, settings_of
 from labbench.runs.agents.agent import passed_environment, version_of
 from labbench.runs.doctor import Findings, findings_of
 from labbench.runs.launch import fetch_model
-from labbench.runs.variations import Arm
+from labbench.runs.run_kinds import Arm
 
 _MIB_PER_TASK = 128  # a commit of a large repository, with two transcripts
 

@@ -18,7 +18,7 @@ from labbench.catalog.editions import check_and_hash
 from labbench.experiments.studies.declaration import Study
 from labbench.lab import Lab
 from labbench.reports.studies import arm_jobs
-from labbench.runs.variations import Arm
+from labbench.runs.run_kinds import Arm
 
 _NEW_NAME = "Give the study a new name to start another."
 

@@ -10,7 +10,7 @@ from db import runs
 from db.runs import Run, Slot
 from editions import Edition, Plan
 from labbench.runs.attempts import tasks_of
-from labbench.runs.variations import variation_of
+from labbench.runs.run_kinds import variation_of
 
 _INTERNAL = ("id", "run_id", "edition_id")
 

@@ -14,7 +14,7 @@ from editions import Edition
 from labbench.base.errors import BadInputError
 from labbench.lab import Tariff
 from labbench.reports.results import Result, report
-from labbench.runs.variations import Capacity, variation_of
+from labbench.runs.run_kinds import Capacity, variation_of
 from labbench.sharing.provenance import provenance
 from labbench.sharing.publication import public
 from labbench.sharing.publication.public.official import Unnamed

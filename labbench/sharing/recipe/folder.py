@@ -22,10 +22,10 @@ from labbench.reports.requests import bodies_of
 from labbench.reports.results import Result, report
 from labbench.runs.attempts import Task
 from labbench.runs.launch import command_of
-from labbench.views.answer import answer_section
 from labbench.views.document import Document, Section, fact, notes
 from labbench.views.markdown import markdown
 from labbench.views.phrases import score_text
+from labbench.views.sheet_opening import answer_section
 
 PLACEHOLDER = "THE ITEM GOES HERE"
 

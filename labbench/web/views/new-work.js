@@ -8,7 +8,7 @@ import { aside, bar, callout, card, facts, foldedCard, heading, link, note, outc
 import { to } from "../routes.js";
 import { pictured } from "../transcript.js";
 import { chosenModels, modelChoices } from "./picking.js";
-import { optionsFrom, questionFor, readingControls, withoutOptions } from "./reading.js";
+import { optionsFrom, questionFor, readingControls, withoutOptions } from "./upload-options.js";
 
 export const title = "New work";
 export const tab = "new";

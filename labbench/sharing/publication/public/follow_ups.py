@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from labbench.reports.comparison import Conclusion
-from labbench.runs.variations import Question
+from labbench.runs.run_kinds import Question
 
 
 class Paired(BaseModel):
