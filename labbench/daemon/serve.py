@@ -36,6 +36,8 @@ class Daemon:
         except OSError as error:
             raise BadInputError(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        # asyncio sets this only on its own sockets. Without it, each answer waits 40 ms for an acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}"
         # A fragment is never sent, so the token reaches no log on the way.
         self.sign_in_link = f"{self.url}/#token={quote(lab.token, safe='')}"
