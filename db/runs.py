@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Connection, Row, Select, and_, exists, func, literal, select
+from sqlalchemy import Connection, Row, Select, String, and_, exists, func, literal, select
 
 from db import machines, totals
 from db.cache import cached
@@ -254,12 +254,19 @@ def verdicts(
 
 def outcomes(
     connection: Connection, official: Collection[Run], amendment: int, family: str, case_ids: Collection[str]
-) -> dict[tuple[int, str, int], str]:
-    """By run id, case and repetition."""
+) -> dict[Slot, dict[int, str]]:
+    """Each case's, by run id."""
     table = RUN_TABLES["official"].verdicts
-    query = select(*table.c["run_id", "case_id", "repetition", "outcome"]).filter_by(amendment=amendment, family=family)
+    # Not a row for each verdict: beside other threads, fetching a row costs far more than its worth.
+    alike = (table.c.case_id, table.c.repetition, table.c.outcome)
+    query = select(*alike, func.aggregate_strings(table.c.run_id.cast(String), " ")).group_by(*alike)
+    query = query.where(table.c.amendment == amendment, table.c.family == family)
     query = query.where(table.c.run_id.in_([run.id for run in official]), table.c.case_id.in_(case_ids))
-    return {(run, case, repetition): outcome for run, case, repetition, outcome in connection.execute(query).all()}
+    found: dict[Slot, dict[int, str]] = {}
+    for case_id, repetition, outcome, run_ids in connection.execute(query):
+        of_the_case = found.setdefault(Slot(family, case_id, repetition), {})
+        of_the_case |= dict.fromkeys(map(int, run_ids.split()), outcome)
+    return found
 
 
 def verdicts_before(connection: Connection, run: Run, slot: Slot, amendment: int) -> list[Row[Any]]:

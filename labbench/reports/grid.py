@@ -32,7 +32,10 @@ def case_grid(
     """Each row with its place, from 1, among all the edition's. Only as many are read as are taken."""
     families = editions.content(connection, edition).families
     standing = [run for run in runs.listed(connection, "official", edition_id=edition.id) if run.void_reason is None]
-    faults = {run.id: runs.faults(connection, run) for run in standing}
+    faults: dict[Slot, dict[int, str]] = {}
+    for run in standing:
+        for slot in runs.faults(connection, run):
+            faults.setdefault(slot, {})[run.id] = Outcome.FAULT
     before = 0
     for each in families:
         asked = [run for run in standing if each.terms.suits(run.capabilities)]
@@ -49,12 +52,9 @@ def case_grid(
             slots = _slots(each, places)
             judged = runs.outcomes(connection, asked, edition.amendment, each.name, {slot.case_id for slot in slots})
             for place, slot in zip(places, slots, strict=True):
-                outcomes = {
-                    run.name: judged.get((run.id, slot.case_id, slot.repetition))
-                    or (Outcome.FAULT if slot in faults[run.id] else None)
-                    for run in asked
-                }
-                if slot in near or _passes(set(outcomes.values()), only):
+                found = faults.get(slot, {}) | judged.get(slot, {})
+                if slot in near or _passes(set(found.values()), only):
+                    outcomes = {run.name: found.get(run.id) for run in asked}
                     name = case_name(each.name, slot.case_id, families=len(families))
                     yield (
                         before + place + 1,
@@ -69,9 +69,9 @@ def _slots(family: Family, places: Sequence[int]) -> list[Slot]:
     return [Slot(family.name, cases[place % len(cases)].id, place // len(cases)) for place in places]
 
 
-def _passes(outcomes: set[str | None], only: Only) -> bool:
+def _passes(outcomes: set[str], only: Only) -> bool:
     if only == "not_correct":
-        return bool(outcomes - {None, Outcome.CORRECT})
+        return bool(outcomes - {Outcome.CORRECT})
     # A fault says nothing about the model, so it is no disagreement.
-    rights = {outcome == Outcome.CORRECT for outcome in outcomes - {None, Outcome.FAULT}}
+    rights = {outcome == Outcome.CORRECT for outcome in outcomes - {Outcome.FAULT}}
     return {"all": True, "disagree": len(rights) == 2, "all_fail": rights == {False}}.get(only, False)
