@@ -1,6 +1,5 @@
 """Routes for runs and their evidence."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
@@ -15,7 +14,7 @@ from labbench.lab import Lab
 from labbench.reports.cases import CaseRecord, RunCases, WholeCase, find_run
 from labbench.reports.comparison import Comparison, compare
 from labbench.reports.filters import CaseFilter, chosen_tasks
-from labbench.views.run import RunRecord, run_record
+from labbench.views.run import RunRecord, run_record, run_records
 
 router = APIRouter(tags=["runs"])
 
@@ -62,7 +61,8 @@ def _list(lab: Lab, kind: RunKind, paging: Paging, edition: str | None) -> Page[
     edition_id = None if edition is None else find_edition(lab, edition).id
     with lab.db.read() as connection:
         found = runs.listed(connection, kind, edition_id=edition_id, after=paging.after, limit=paging.fetch)
-        return paging.by_id(((run.id, run) for run in found), partial(run_record, connection, tariff=lab.tariff))
+        records = run_records(connection, found, lab.tariff)
+    return paging.by_id(zip((run.id for run in found), records, strict=True), lambda record: record)
 
 
 class Voiding(Body):

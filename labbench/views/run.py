@@ -1,5 +1,7 @@
 """One run as `show` and the API give it: how it was made, and what it found."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -9,6 +11,7 @@ from db import editions, runs
 from db.facts import Applied, Fit, Hardware
 from db.runs import Run
 from db.tables import RunKind
+from editions import Edition
 from labbench.base.text import Printable
 from labbench.lab import Tariff
 from labbench.reports.capacity import CapacityReport, capacity_report
@@ -60,7 +63,21 @@ class RunRecord(BaseModel):
 
 
 def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
-    edition, variation = editions.get(connection, run.edition_id), variation_of(run)
+    return run_records(connection, [run], tariff)[0]
+
+
+def run_records(connection: Connection, found: Sequence[Run], tariff: Tariff) -> list[RunRecord]:
+    """The results of each edition's runs are read together."""
+    frozen = {each: editions.get(connection, each) for each in {run.edition_id for run in found}}
+    results: defaultdict[str, list[Result]] = defaultdict(list)
+    for edition in frozen.values():
+        official = [run for run in found if run.kind == "official" and run.edition_id == edition.id]
+        for result in results_of(connection, official, edition, tariff) if official else ():
+            results[result.run].append(result)
+    return [_record(connection, run, frozen[run.edition_id], results[run.name]) for run in found]
+
+
+def _record(connection: Connection, run: Run, edition: Edition, results: list[Result]) -> RunRecord:
     derived = {
         "run": run.name,
         "summary": [],
@@ -70,8 +87,8 @@ def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
         "started_at": run.created_at,
         "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
         "against": run.official_run_id and f"official-{run.official_run_id}",
-        "purpose": variation.purpose,
-        "results": results_of(connection, [run], edition, tariff) if run.kind == "official" else [],
+        "purpose": variation_of(run).purpose,
+        "results": results,
         "diagnosis": diagnosis(connection, run) if run.kind == "diagnostic" else None,
         "probe": probe_report(connection, run) if run.kind == "probe" else None,
         "capacity": capacity_report(connection, run),
