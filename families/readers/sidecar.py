@@ -7,10 +7,14 @@ from families.readers.files import parse_object, read_json_lines, read_text
 
 SIDECAR_INSTRUCTIONS = "Answer with a single JSON object and nothing around it."
 
-# A suite may hold any other key. Our own rules are among these, so that none is dropped unseen.
-_SAME_KEYS = ("id", "prompt", "attachments", "expected", "weight", "tags")
-_RULES = ("semantic_fields", "date_fields", "accept", "tolerance", "unordered", "check", "contains", "assert", "tools")
-_KEYS = {name: name for name in _SAME_KEYS + _RULES} | {"max_tokens": "max_output_tokens"}
+# A suite may hold any other key, even one that resembles ours. Every rule is listed, so that none is dropped unseen.
+_SAME_KEYS = (
+    *("id", "prompt", "attachments", "expected", "weight", "tags", "max_output_tokens"),
+    *("semantic_fields", "date_fields", "accept", "tolerance", "unordered"),
+    *("check", "contains", "not_contains", "regex", "min_words", "max_words"),
+    *("assert", "asserts", "assertions", "tools", "functions"),
+)
+_KEYS = {name: name for name in _SAME_KEYS} | {"max_tokens": "max_output_tokens"}
 
 
 def read_sidecar(folder: Path, name: str, encoding: str) -> Rows:
