@@ -12,6 +12,7 @@ from families.generators.registry import generate
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
+from families.readers.labels import with_labels_from
 from families.readers.sidecar import read_sidecar
 from families.readers.tables.table import read_table
 from families.readers.validation import validate
@@ -160,11 +161,9 @@ def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: Re
     rows: Iterable[tuple[str, dict[str, Any]]] = read_json_lines(lines, encoding)
     if names := declared.pop("labels_from", None):
         rows = list(rows)
-        answers = [AnswerKey(row.get("expected")).leaves() for _, row in rows]
-        texts = {
-            name: {v for found in answers for path, v in found if path == name and isinstance(v, str)} for name in names
-        }
-        declared["labels"] = {name: sorted(texts[name], key=str.casefold) for name in names}
+        leaves = [leaf for _, row in rows for leaf in AnswerKey(row.get("expected")).leaves()]
+        texts = {name: [value for path, value in leaves if path == name and isinstance(value, str)] for name in names}
+        declared["labels"] = with_labels_from(texts, declared)
     folder = attachments_folder(source, lines, reading.table, within and str(within))
     return _noting_unused(
         _built(Rows(source, declared, rows, (), folder, encoding), reading), reading.table.keys() - _FOR_JSON

@@ -1,7 +1,6 @@
 """A family from a table: a row for each case, under a header that says which column is what."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from families.family import FamilyError, Rows
 from families.readers.files import attachments_folder, find_file, read_bytes
+from families.readers.labels import with_labels_from
 from families.readers.tables import drafted
 from families.readers.tables.answers import AnswerReader, Column, Expected
 from families.readers.tables.cells import Cell, Row, Sheet, column_letters, text_cell
@@ -17,7 +17,6 @@ from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES, ope
 from families.readers.tables.header import Columns, find_header, folded, read_columns
 from families.readers.tables.options import TableOptions
 from families.readers.validation import suggest, validate
-from judges.repair.wording import fold
 
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
 
@@ -195,14 +194,8 @@ def _named(sheet: Sheet, answers: Mapping[str, Column], written: str, option: st
 def _labels(
     sheet: Sheet, options: TableOptions, answers: Mapping[str, Column], declared: Mapping[str, Any]
 ) -> dict[str, list[str]]:
-    """In alphabetical order, which gives nothing away. Of spellings that differ only in case, the commonest."""
-    stated = declared.get("labels", {})
-    labels = dict(stated) if isinstance(stated, dict) else {"": stated}
-    for name in (_named(sheet, answers, written, "--labels") for written in options.labels_from):
-        spellings = Counter(cell.text for _, cell in answers[name].cells if cell.text)
-        rarest_first = sorted((times, text) for text, times in spellings.items())
-        labels[name] = sorted({fold(text): text for _, text in rarest_first}.values(), key=fold)
-    return labels
+    names = (_named(sheet, answers, written, "--labels") for written in options.labels_from)
+    return with_labels_from({name: [cell.text for _, cell in answers[name].cells] for name in names}, declared)
 
 
 def _rows_with_answers(

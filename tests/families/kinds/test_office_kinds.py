@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from families import ReadOptions, read_family
 from tests.support.endpoint import calls, prompt_of
 from tests.support.optional import long
 
@@ -44,6 +45,29 @@ def test_labels_may_stand_before_the_file_and_an_answer_outside_them_is_refused(
     assert "not among the labels" in bench.error("family", "check", family)
 
 
+@pytest.mark.parametrize("file", ["cases.jsonl", "cases.csv"])
+def test_labels_from_the_answers_join_the_declared_ones_in_their_commonest_spelling(bench, file):
+    answers = [{"queue": queue, "priority": "low"} for queue in ("billing", "Billing", "billing", "sales")]
+    lines = [json.dumps({"prompt": f"p{n}", "expected": each}) for n, each in enumerate(answers)]
+    rows = ["prompt,expected.queue,expected.priority", *(f"p{n},{each['queue']},low" for n, each in enumerate(answers))]
+    bench.write(f"f/{file}", "\n".join(rows if file == "cases.csv" else lines))
+    bench.write("f/family.toml", 'table = "cases.csv"\n' * (file == "cases.csv") + 'labels.priority = ["low", "high"]')
+    (case, *_) = read_family("./f", reading=ReadOptions(table={"labels_from": ["queue"]})).cases
+    assert case.key["labels"] == {"priority": ["low", "high"], "queue": ["billing", "sales"]}
+
+
+@pytest.mark.parametrize(
+    "rule", [{"contains": "A-10"}, {"not_contains": "sorry"}, {"regex": r"A-\d+"}, {"min_words": 4}, {"max_words": 2}]
+)
+def test_a_sidecar_suite_holds_a_reply_to_each_rule(bench, rule):
+    def suite(name, **more):
+        bench.write(f"{name}/cases.jsonl", json.dumps({"prompt": "p", "check": {"contains": "late"}, **more}))
+        return f"./{name}"
+
+    assert outcomes(bench, suite("without"), "sorry, very late") == [True]
+    assert outcomes(bench, suite("with", **rule), "sorry, very late") == [False]
+
+
 def test_another_right_answer_holds_only_for_its_own_row(bench):
     table = bench.write("t.csv", "prompt,expected.supplier,accept.supplier\na,Free,Free SAS|Iliad\nb,Orange,\n")
     assert outcomes(bench, table, *['{"supplier": "Iliad"}'] * 2) == [True, False]
@@ -67,9 +91,11 @@ def test_a_regex_that_would_hang_faults_its_case(bench, endpoint):
     assert "did not finish" in bench.error("run", "m", "--base-url", endpoint.url, "--family", family, status=1)
 
 
-@pytest.mark.parametrize("key", ["tools", "assert"])
-def test_a_key_that_would_be_dropped_is_refused_by_name(bench, key):
+@pytest.mark.parametrize("key", ["tools", "functions", "assert", "asserts", "assertions"])
+def test_a_key_that_would_be_dropped_is_refused_by_name_also_in_a_sidecar_suite(bench, key):
     family = bench.family("f", [{"prompt": "p", "expected": "x", key: [{"type": "any"}]}])
+    assert f"{key!r} would be ignored" in bench.error("family", "check", family)
+    (family / "family.toml").unlink()
     assert f"{key!r} would be ignored" in bench.error("family", "check", family)
 
 
