@@ -93,7 +93,7 @@ def _drop_struck(roots: list[Any], styles: Any) -> bool:
 
     def stated(holder: Any) -> bool | None:
         marks = [each for tag in ("strike", "dstrike") for each in holder.iterfind(f"{W}rPr/{W}{tag}")]
-        return any(each.get(W + "val") not in ("0", "false", "off") for each in marks) if marks else None
+        return any(map(_is_on, marks)) if marks else None
 
     def is_struck(run: Any) -> bool:
         paragraph = next(run.iterancestors(W + "p"), run)
@@ -141,8 +141,12 @@ def _text(element: Any, numbering: Numbering) -> str:
         return f"[{tag.removesuffix('Reference')} {element.get(W + 'id')}]"
     if tag == "checkBox":
         states = [element.find(W + state) for state in ("checked", "default")]
-        return "☒" if next((each.get(W + "val", "1") for each in states if each is not None), "0") == "1" else "☐"
+        return "☒" if next((_is_on(each) for each in states if each is not None), False) else "☐"
     return _CHARACTERS.get(tag) or "".join(_text(child, numbering) for child in element)
+
+
+def _is_on(switch: Any) -> bool:
+    return switch.get(W + "val") not in ("0", "false", "off")
 
 
 def _tag(element: Any) -> str:

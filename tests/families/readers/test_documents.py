@@ -123,6 +123,18 @@ def test_a_word_document_in_strict_open_xml_is_read():
     assert text("a.docx", rezipped(saved(document), strict)) == "Pay in 60 days"
 
 
+@pytest.mark.parametrize(
+    ("state", "shown"),
+    [("", "☒"), *((f'w:val="{on}"', "☒") for on in ("1", "true", "on")), ('w:val="0"', "☐"), ('w:val="false"', "☐")],
+)
+def test_a_word_forms_check_box_shows_its_state(state, shown):
+    document = docx.Document()
+    box = f"<w:ffData><w:checkBox><w:default w:val='0'/><w:checked {state}/></w:checkBox></w:ffData>"
+    run = f"<w:r {docx.oxml.ns.nsdecls('w')}><w:fldChar w:fldCharType='begin'>{box}</w:fldChar></w:r>"
+    document.add_paragraph("Paid: ").add_run().element.addnext(docx.oxml.parse_xml(run))
+    assert f"Paid: {shown}" in text("form.docx", saved(document))
+
+
 def test_attachments_may_be_in_a_folder_of_their_own():
     Path("mail").mkdir()
     Path("mail/a.txt").write_text("Total 12")
