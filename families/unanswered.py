@@ -39,5 +39,11 @@ def _built(given: Rows, fields: Sequence[str]) -> Family:
     rows = list(given.rows)
     stated = (name for _, row in rows if isinstance(row.get("expected"), dict) for name in row["expected"])
     if blank := dict.fromkeys([*stated, *fields]):
+        for place, row in rows:
+            if not isinstance(row.get("expected") or {}, dict):
+                raise FamilyError(
+                    f"{place}: its expected answer has no fields, and {', '.join(blank)} are to be drafted. "
+                    "Write it as an object, or leave it out."
+                )
         rows = [(place, row | {"expected": blank | (row.get("expected") or {})}) for place, row in rows]
     return draft.from_rows(replace(given, rows=rows))

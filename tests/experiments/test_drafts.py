@@ -114,6 +114,12 @@ def test_a_closed_list_of_labels_and_other_right_answers_survive_the_draft(bench
     assert "topup" in {case.id: case for case in read_family("d.csv").cases}["a"].key["accept"][""]
 
 
+def test_a_plain_answer_among_fields_to_draft_is_refused_with_its_line(bench, endpoint):
+    cases = bench.write("t.jsonl", '{"prompt": "One"}\n{"prompt": "Two", "expected": "billing"}\n')
+    options = "--base-url", endpoint.url, "--family", cases, "--fields", "queue", "--out", "d.csv"
+    assert "line 2: its expected answer has no fields" in bench.error("draft", "a", *options)
+
+
 def test_what_would_lose_work_or_has_nothing_to_draft_is_refused(bench, endpoint):
     def refusal(family, out):
         return bench.error("draft", "a", "--base-url", endpoint.url, "--family", family, "--out", out)
