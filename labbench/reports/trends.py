@@ -7,12 +7,16 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, jobs, runs, schedules
+from db.machines import Machine
 from db.runs import Run
 from editions import Edition
 from labbench.base.text import Printable, before_quotations
 from labbench.lab import Tariff
 from labbench.reports.circumstances import changes_between
 from labbench.reports.results import Result, results_of
+
+_Subject = tuple[str, Machine | None, str]
+"""A model's hash, a machine and a family."""
 
 
 class Point(BaseModel):
@@ -46,8 +50,8 @@ class Series(BaseModel):
 
 
 def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) -> list[Series]:
-    series: dict[tuple[object, ...], Series] = {}
-    complete: dict[tuple[object, ...], Run] = {}
+    series: dict[_Subject, Series] = {}
+    complete: dict[_Subject, Run] = {}
     dated = editions.dated_from(connection, base)[-last:]
     for edition in dated:
         assert edition.date
@@ -62,8 +66,8 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
                 )
                 series.setdefault(subject, empty).points.append(_point(connection, edition, result, run, earlier))
     nights = schedules.dated_firings(connection, base.id) | {each.date: "" for each in dated if each.date}
-    for (model_hash, *_), each in series.items():
-        each.missed = _missed(connection, each, str(model_hash), nights, dated)
+    for (model_hash, machine, _), each in series.items():
+        each.missed = _missed(connection, each, model_hash, machine, nights, dated)
     return list(series.values())
 
 
@@ -83,19 +87,23 @@ def _point(connection: Connection, edition: Edition, result: Result, run: Run, e
 
 
 def _missed(
-    connection: Connection, series: Series, model_hash: str, nights: dict[date, str], dated: Sequence[Edition]
+    connection: Connection,
+    series: Series,
+    model_hash: str,
+    machine: Machine | None,
+    nights: dict[date, str],
+    dated: Sequence[Edition],
 ) -> list[Missed]:
     scored = {point.date for point in series.points if point.result.verdict != "incomplete"}
     by_date, found = {each.date: each for each in dated}, []
     for day in sorted(day for day in nights if day >= series.points[0].date and day not in scored):
-        own = (
-            [job for job in jobs.of_edition(connection, by_date[day].id) if job.model_hash == model_hash]
-            if day in by_date
-            else []
-        )
-        job = next((each for each in own if each.kind == "official"), None)
+        of_the_night = jobs.of_edition(connection, by_date[day].id) if day in by_date else []
+        own = [each for each in of_the_night if (each.kind, each.model_hash) == ("official", model_hash)]
+        # A job for any machine has none until it is taken.
+        job = next((each for each in own if each.machine in (machine, None)), None)
         if job is None:
-            found.append(Missed(date=day, why=nights[day] or "The model was not queued."))
+            why = "The model was queued only for another machine." if own else nights[day]
+            found.append(Missed(date=day, why=why or "The model was not queued."))
         elif job.state not in jobs.ACTIVE:
             why = "Its run is void." if job.state == "done" else f"Its job is {job.state}."
             found.append(Missed(date=day, why=f"{why} {before_quotations(job.message) if job.message else ''}".strip()))

@@ -223,3 +223,25 @@ def test_the_night_after_a_fault_is_compared_with_the_last_complete_one(bench, e
     last, (missed,) = series["points"][-1], series["missed"]
     assert (last["replies_changed"], last["against"], last["drift"]) == (3, "official-1", True)
     assert (missed["date"], "HTTP 401" in missed["why"]) == (f"{nights.moment - timedelta(days=1):%F}", True)
+
+
+def test_a_machines_missed_night_is_not_explained_by_another_machines_job(bench, endpoint):
+    bench.edition(1)
+    bench.register("m", endpoint)
+    nights = Nights(bench, "--mode", "dated")
+
+    def run_elsewhere(status):
+        bench.set(machine="elsewhere")
+        bench.run("run", "m", "--edition", f"e-{nights.moment:%F}", status=status)
+
+    nights.next()
+    run_elsewhere(0)
+    nights.next()
+    endpoint.script = lambda _: refuses(401)
+    run_elsewhere(1)
+    endpoint.script = adds
+    nights.next()
+    own, other = bench.json("trends", "e")["series"]
+    faulted, left_out = (each["why"] for each in other["missed"])
+    assert (own["missed"], "HTTP 401" in faulted) == ([], True)
+    assert left_out == "The model was queued only for another machine."
