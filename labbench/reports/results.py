@@ -153,10 +153,8 @@ def results_of(connection: Connection, official: Sequence[Run], edition: Edition
                 found |= {"next_diagnostic": "constrain_output=true", "try_tuning": False}
             found |= costs_of(family.measures, family.tally.outcomes[Outcome.CORRECT], prices[run.model_hash], tariff)
         if found.get("advice"):
-            item, is_local = (
-                _item(family, prices[run.model_hash], tariff),
-                bool(run.machine and not prices[run.model_hash]),
-            )
+            item = _item(family, prices[run.model_hash], tariff)
+            is_local = bool(run.machine and not prices[run.model_hash])
             found["monthly"] = monthly_of(tariff.workload, found["advice"], found["gate"], item, is_local=is_local)
         if found["score"] is not None and terms.toolchain:
             maxima = outline_of(connection, edition, terms.name).maxima if terms.score == "points" else {}
@@ -176,6 +174,8 @@ def _tempered(found: dict[str, Any]) -> dict[str, Any]:
         return {"advice": None, "gate": None, "no_gate_because": because, "without_weak": None}
     if found["verdict"] == "invalid":
         return {"gate": None, "no_gate_because": "a case is invalid", "without_weak": None}
+    if found["no_interval_because"] and (rest := found["without_weak"]):  # no part of such a family can be delegated
+        return {"without_weak": rest.model_copy(update={"may_delegate": False})}
     return {"advice": "review"} if found["advice"] == "delegate" and any(each.weak for each in found["slices"]) else {}
 
 
@@ -200,10 +200,8 @@ def _advice(
 ) -> Advice:
     was_cut = REASONING_CUT in family.measures.flags
     cut = runs.lost_with_flag(connection, run, edition.amendment, terms.name, REASONING_CUT) if was_cut else []
-    lost, outline = (
-        lost_cases(family.tally, family.undelivered, cut),
-        partial(outline_of, connection, edition, terms.name),
-    )
+    lost = lost_cases(family.tally, family.undelivered, cut)
+    outline = partial(outline_of, connection, edition, terms.name)
     worth_trying = next_diagnostic(lost, run, outline, has_reasoned=family.measures.reasoned > 0)
     return advice_on(terms, verdict, family.tally, lost, worth_trying)
 

@@ -124,12 +124,15 @@ def _weaknesses(result: Result) -> Iterator[str]:
     if rest := result.without_weak:
         meets = 100 * rest.correct >= result.threshold * rest.cases
         safe = "enough to delegate" if rest.may_delegate else "enough with a person checking" if meets else "too few"
-        got = f"it got {rest.correct:,} of {rest.cases:,} right"
+        # With partial credit or weights, the threshold is no share of cases.
+        got = f"it got {rest.correct:,} of {rest.cases:,} " + (
+            "wholly right" if result.no_interval_because else f"right, which is {safe}"
+        )
         if rest.keeps_tags:
             others = _names([each for each in weak if each.by != "tag"])
-            yield f"A weak label accounts for each weak tag. Without {others}, {got}, which is {safe}."
+            yield f"A weak label accounts for each weak tag. Without {others}, {got}."
         else:
-            yield f"Without {'those' if weak[1:] else 'that'}, {got}, which is {safe}."
+            yield f"Without {'those' if weak[1:] else 'that'}, {got}."
         if rest.may_delegate and instead:
             yield f"Nobody sees the true label beforehand, so have a person check what the model calls {instead}."
 

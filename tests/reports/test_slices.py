@@ -35,6 +35,15 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
     assert [(each["by"], each["correct"], each["cases"]) for each in unnamed["weak_slices"]] == [("label", 0, 5)]
 
 
+@pytest.mark.parametrize("terms", [{"score": "fields"}, {"repetitions": 2}])
+def test_no_part_is_called_safe_of_a_family_that_has_no_interval(bench, endpoint, terms):
+    endpoint.script = routes(lambda request: label_of(ticket_in(request)) != "card_arrival")
+    result = result_on(bench, endpoint, bench.family("tickets", [ticket(n) for n in range(120)], **terms))
+    assert (bool(result["no_interval_because"]), result["without_weak"]["may_delegate"]) == (True, False)
+    rest = result["without_weak"]["cases"]
+    assert f"Without that, it got {rest} of {rest} wholly right." in printed(bench, "report", "tickets-1")
+
+
 @pytest.mark.parametrize(("fails_on_web", "rest"), [(False, 100), (True, 50)])
 def test_a_tag_is_left_out_only_for_errors_that_no_weak_label_accounts_for(bench, endpoint, fails_on_web, rest):
     def is_web(number):
