@@ -1,9 +1,9 @@
 """Answers that took long to work out. Nothing here is ever invalidated: a key names all that its answer depends on."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, TypeVar, cast
 
 from sqlalchemy import Connection
@@ -20,25 +20,14 @@ class _Entry:
     answer: list[Any] = field(default_factory=list)
 
 
-class Cache:
+def new_cache() -> dict[Subject, Callable[[Hashable], _Entry]]:
     """One database's, in this process. What was used longest ago makes room."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._entries: dict[Subject, OrderedDict[Hashable, _Entry]] = {each: OrderedDict() for each in _MOST_ENTRIES}
-
-    def entry(self, subject: Subject, key: Hashable) -> _Entry:
-        with self._lock:
-            entries = self._entries[subject]
-            entries[key] = entry = entries.pop(key, None) or _Entry()
-            if len(entries) > _MOST_ENTRIES[subject]:
-                entries.popitem(last=False)
-            return entry
+    return {subject: lru_cache(most)(lambda _: _Entry()) for subject, most in _MOST_ENTRIES.items()}
 
 
 def cached(connection: Connection, subject: Subject, key: Hashable, work_out: Callable[[], _T]) -> _T:
     """The answer is shared, so it must not be changed. Threads that want the same one wait for the first."""
-    entry = connection.get_execution_options()["cache"].entry(subject, key)
+    entry = connection.get_execution_options()["cache"][subject](key)
     with entry.lock:
         if not entry.answer:
             entry.answer.append(work_out())

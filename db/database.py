@@ -16,7 +16,7 @@ from sqlalchemy import URL, Connection, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from db import schema, totals
-from db.cache import Cache
+from db.cache import new_cache
 
 _FEWEST_FREE_BYTES = 1_000_000
 _MIGRATION_LOCK = 0x1AB_BE9C
@@ -43,7 +43,7 @@ class Database:
         else:
             self._engine = create_engine(url, connect_args=_CONNECTING, pool_pre_ping=True, max_overflow=45)
             event.listen(self._engine, "connect", _configure_postgres)
-        self._engine.update_execution_options(cache=Cache())
+        self._engine.update_execution_options(cache=new_cache())
         self._guard: Callable[[Connection], None] = lambda _: None
         # Only when its last connection closes does SQLite move what was written from its log into the file itself.
         weakref.finalize(self, self._engine.dispose)

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BaseModel, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow")
-
+class Record(BaseModel, frozen=True, extra="allow"):
     @model_serializer(mode="wrap")
     def _as_stated(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
         # A return type would take the place of the record's fields in the API's schema.

@@ -26,8 +26,8 @@ def _rekeyed(frozen: Family, corrected: Family) -> Family:
     for term in Terms.model_fields.keys() - {"name", "description", *["practice"] * (not corrected.terms.practice)}:
         if (was := getattr(frozen.terms, term)) != (now := getattr(corrected.terms, term)):
             raise FamilyError(f"{frozen.name}: {term} was frozen as {was}, and is now {now}. {_NEW_EDITION}")
-    old_cases, scored = [*frozen.cases, *frozen.practice], len(frozen.cases)
-    new_cases = {case.id: case for case in (*corrected.cases, *corrected.practice)}
+    old_cases, scored = frozen.all_cases, len(frozen.cases)
+    new_cases = {case.id: case for case in corrected.all_cases}
     for case in old_cases:
         if case.id not in new_cases:
             raise FamilyError(f"{frozen.name}: the case {case.id!r} is gone. {_NEW_EDITION}")

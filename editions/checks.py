@@ -14,7 +14,7 @@ def check_plan(plan: Plan, sandboxes: Sandboxes, on_checked: Callable[[], None] 
         if count > 1:
             raise FamilyError(f"The edition {plan.name} has {count} families named {name!r}. Rename or remove one.")
     for family in plan.families:
-        cases = [*family.cases, *family.practice]
+        cases = family.all_cases
         flaws = for_each_case(partial(flaw_of, family.terms, sandboxes=sandboxes), cases, [family.terms], sandboxes)
         for case, flaw in zip(cases, flaws, strict=True):
             if flaw:

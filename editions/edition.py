@@ -75,20 +75,18 @@ def to_blobs(plan: Plan) -> Frozen:
         {
             "terms": _stated(family.terms),
             "cases": len(family.cases),
-            "hash": store([case.id, _plain(case.weight), case.material] for case in _all_cases(family)),
+            "hash": store([case.id, _plain(case.weight), case.material] for case in family.all_cases),
         }
         | ({"practice_cases": len(family.practice)} if family.practice else {})
         for family in plan.families
     ]
     keys = [
-        {"description": family.terms.description, "hash": store(case.key for case in _all_cases(family))}
+        {"description": family.terms.description, "hash": store(case.key for case in family.all_cases)}
         for family in plan.families
     ]
     content_hash = store([{"format": 1, "max_context": plan.max_context, "families": listed}])
     versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
-    images = {
-        name: load for family in plan.families for case in _all_cases(family) for name, load in case.images.items()
-    }
+    images = {name: load for family in plan.families for case in family.all_cases for name, load in case.images.items()}
     return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images)
 
 
@@ -120,10 +118,6 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
         cases, scored = [case(name, weight, shown, key) for (name, weight, shown), key in lines], int(listed["cases"])
         families.append(Family(_terms(listed, keyed), cases[:scored], practice=cases[scored:]))
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
-
-
-def _all_cases(family: Family) -> list[Case]:
-    return [*family.cases, *family.practice]
 
 
 def _stated(terms: Terms) -> dict[str, Any]:

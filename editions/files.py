@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from editions.edition import Plan
 from families import ReadOptions, read_families, read_toml, validate
@@ -12,9 +12,7 @@ from families import ReadOptions, read_families, read_toml, validate
 _BUNDLED = Path(__file__).parent / "bundled"
 
 
-class _EditionFile(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _EditionFile(BaseModel, extra="forbid"):
     name: str
     families: Annotated[list[str], Field(min_length=1)]
     max_context: Annotated[int, Field(ge=256, strict=True)] | None = None

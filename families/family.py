@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from judges import Outcome, Sandboxes, ToolCall, Verdict, exact_json
 
@@ -22,10 +22,8 @@ class FamilyError(Exception):
     """A file that cannot be used. The message names the file, the place and the remedy."""
 
 
-class Terms(BaseModel):
+class Terms(BaseModel, frozen=True, extra="forbid"):
     """What every kind of family declares."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: Annotated[str, Field(pattern=NAME_PATTERN)]
     kind: str = "fields"
@@ -105,6 +103,10 @@ class Family:
     @property
     def name(self) -> str:
         return self.terms.name
+
+    @property
+    def all_cases(self) -> list[Case]:
+        return [*self.cases, *self.practice]
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ _Traits = tuple[str, ...]
 
 def set_apart(family: Family, earlier: Family | None = None) -> Family:
     """A case that the earlier family has stays on its side: a practice case that came to count would be a leak."""
-    share, cases = family.terms.practice, [*family.cases, *family.practice]
+    share, cases = family.terms.practice, family.all_cases
     if not share:
         return family
     sides: dict[str, bool] = {}

@@ -22,11 +22,6 @@ class Number(Decimal):
         return number
 
 
-class ConflictingKeyError(ValueError):
-    def __init__(self, key: str) -> None:
-        super().__init__(f"the key {brief(key)} has two different values")
-
-
 class TooDeepError(ValueError):
     def __init__(self) -> None:
         super().__init__(f"the value is nested more than {MAX_DEPTH} levels deep")
@@ -70,7 +65,7 @@ def build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         first = members.setdefault(key, value)
         if first is not value and not same(first, value):
-            raise ConflictingKeyError(key)
+            raise ValueError(f"the key {brief(key)} has two different values")
     return members
 
 

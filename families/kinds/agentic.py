@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from families.family import Answer, Case, Family, FamilyError, Kind, Terms, Workspace
 from families.kinds import tool_loop
@@ -34,9 +34,7 @@ class _Options(tool_loop.LoopLimits):
     limits: dict[str, Any] = Field(default={})
 
 
-class _Task(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Task(BaseModel, extra="forbid"):
     weight: Annotated[Decimal, Field(ge=0, le=10**12)] = Decimal(1)
     checks: Annotated[list[dict[str, Any]], Field(min_length=1)]
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
 from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms
 from families.kinds.field_rules import Rules, key_rules
@@ -28,9 +28,7 @@ def _listed(written: Any) -> Any:
     return [found] if isinstance(found, dict) else found
 
 
-class _Function(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
+class _Function(BaseModel, extra="allow"):
     name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
     parameters: dict[str, Any] = {}
 
@@ -40,9 +38,7 @@ class _Tool(BaseModel):
     function: _Function
 
 
-class _Call(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Call(BaseModel, extra="forbid"):
     name: str
     arguments: Annotated[dict[str, Any], BeforeValidator(_parsed)] = {}
 

@@ -96,7 +96,7 @@ def delivery_in(answer: Answer, order: Order) -> Delivery | Verdict:
     return read_delivery(answer.content, order) if answer.files is None else accept_files(answer.files, order)
 
 
-def unrepaired_delivery(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
+def _unrepaired(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
     # The prompt for a single file asks for just one block, so finding it is no repair.
     fixes = set(verdict.fixes) - ({"single_block"} if len(case.material["files"]) == 1 else set())
     return Verdict(Outcome.NO_DELIVERY, "its files are not in the format asked for") if fixes else verdict
@@ -150,5 +150,5 @@ KIND = Kind(
     wrong_answers=_wrong_answers,
     judges_inline=False,
     files=files_to_deliver,
-    unrepaired=unrepaired_delivery,
+    unrepaired=_unrepaired,
 )

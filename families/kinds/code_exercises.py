@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from families.family import Case, Family, FamilyError, Terms
 from families.kinds.exercises import (
@@ -31,18 +31,14 @@ _JAVASCRIPT = (".js", ".mjs", ".cjs")
 _CHANGE = "change"
 
 
-class _Options(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Options(BaseModel, extra="forbid"):
     stages: Annotated[list[dict[str, Any]], Field(min_length=1)]
     toolchain: Toolchain = ["python"]
     second_iteration: bool = False
     limits: dict[str, Any] = {}
 
 
-class _Change(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Change(BaseModel, extra="forbid"):
     files: Paths
     stage: dict[str, Any] = {"tests": "tests/change.py"}
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from families.family import FamilyError, Terms
 from families.readers.files import read_source, read_tree
@@ -25,9 +25,7 @@ Paths = Annotated[list[Annotated[str, AfterValidator(_stays_inside)]], Field(min
 Toolchain = list[Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]]
 
 
-class Edit(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Edit(BaseModel, extra="forbid"):
     file: str
     old: str
     new: str
@@ -36,10 +34,8 @@ class Edit(BaseModel):
 Edits = Annotated[list[Edit], BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)]
 
 
-class ExerciseFile(BaseModel):
+class ExerciseFile(BaseModel, extra="forbid"):
     """What every `exercise.toml` may state."""
-
-    model_config = ConfigDict(extra="forbid")
 
     id: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     weight: Annotated[Decimal, Field(ge=0, le=10**12)] = Decimal(1)

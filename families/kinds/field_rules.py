@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 import regex
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from families.family import FamilyError
 from families.kinds.rows import Amount, Texts
@@ -16,9 +16,7 @@ _EVERY_FIELD = "*"
 _Words = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
-class TextRules(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class TextRules(BaseModel, extra="forbid"):
     contains: Texts = []
     not_contains: Texts = []
     regex: Texts = []
@@ -54,10 +52,8 @@ def _whole(written: Any) -> Any:
     return {"": written} if isinstance(written, list) else written
 
 
-class Rules(BaseModel):
+class Rules(BaseModel, extra="forbid"):
     """Stated in `family.toml` they hold for every case, and a case may add its own."""
-
-    model_config = ConfigDict(extra="forbid")
 
     accept: Annotated[dict[str, list[Any] | dict[str, list[Any]]], BeforeValidator(_whole)] = {}
     tolerance: Annotated[

@@ -1,16 +1,16 @@
 """The `quality` kind: the model delivers files, and a rubric gives them points by category."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from families.family import Answer, Case, Conversation, Family, FamilyError, Kind, Request, Terms, WrongAnswer
-from families.kinds.code import delivery_in, files_to_deliver, unrepaired_delivery
+from families.family import Answer, Case, Family, FamilyError, Terms
+from families.kinds import code
 from families.kinds.exercises import (
     Contents,
     Edits,
@@ -30,9 +30,7 @@ _TESTS = "tests/checks.py"
 _STOPS = ("syntax", "execution")
 
 
-class _Options(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Options(BaseModel, extra="forbid"):
     limits: dict[str, Any] = {}
 
 
@@ -111,14 +109,10 @@ def _categories(case: Case) -> dict[str, Decimal]:
     return {name: case.weight * most for name, most in by_category(_checks(case)).items()}
 
 
-def _converse(terms: Terms, case: Case) -> Conversation:
-    yield Request([{"role": "user", "content": case.material["prompt"]}], terms.max_output_tokens)
-
-
 def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes) -> Verdict:
     files, base = case.material["files"], case.material["base"]
     unasked = {path: text for path, text in base.items() if path not in files}
-    delivery = delivery_in(answers[0], Order(files, unasked, list(case.key["hidden"])))
+    delivery = code.delivery_in(answers[0], Order(files, unasked, list(case.key["hidden"])))
     if isinstance(delivery, Verdict):
         return delivery
     rubric = Rubric(base=base, **{name: value for name, value in case.key.items() if name in Rubric.model_fields})
@@ -153,23 +147,11 @@ def _parts(case: Case) -> Decimal:
     return sum((check.points for check in _checks(case)), Decimal(0))
 
 
-def _wrong_answers(case: Case) -> Iterator[WrongAnswer]:
-    for stop, files in case.key["wrong"].items():
-        yield WrongAnswer(stop, [Answer(write_delivery(case.key["reference"] | files))])
-
-
-KIND = Kind(
+KIND = replace(
+    code.KIND,
     read=read_quality_family,
-    converse=_converse,
-    deepest=lambda terms, case: next(_converse(terms, case)),
     judge=_judge,
     judge_version=RUBRIC_VERSION,
-    reference=lambda case: [Answer(write_delivery(case.key["reference"]))],
-    expected=lambda case: write_delivery(case.key["reference"]),
-    judges_inline=False,
-    files=files_to_deliver,
     parts=_parts,
     categories=_categories,
-    unrepaired=unrepaired_delivery,
-    wrong_answers=_wrong_answers,
 )

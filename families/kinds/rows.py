@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf
 
 from families.family import MOST_OUTPUT_TOKENS, Case, Conversation, Family, FamilyError, Request, Rows, Terms
 from families.kinds.variants import budget_of
@@ -46,9 +46,7 @@ def _tags(written: Any) -> Any:
     return [tag.strip() for tag in written.split("|") if tag.strip()] if isinstance(written, str) else written or []
 
 
-class Row(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Row(BaseModel, extra="forbid"):
     id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
     prompt: Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)] = []
     attachments: Annotated[list[str], BeforeValidator(lambda v: [v] if v and isinstance(v, str) else v or [])] = []
@@ -61,9 +59,7 @@ class Row(BaseModel):
         return not (self.expected is None or self.expected in ("", {}))
 
 
-class RowOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class RowOptions(BaseModel, extra="forbid"):
     instructions: str = ""
     blank: Literal["null", "unknown"] | None = None
 

@@ -21,10 +21,6 @@ class Submission:
     remarks: list[str]
 
 
-class _UnusableError(Exception):
-    pass
-
-
 def submission_template(family: Family) -> Iterator[tuple[str, str]]:
     places = _places(family)
     for case in family.cases:
@@ -74,8 +70,8 @@ def _read_model(folder: Path, places: dict[str, dict[str, str]]) -> Submission:
         try:
             found = {path: text for path, place in wanted.items() if (text := _read(folder, place)) is not None}
             answer = Answer("", files=found) if found else Answer("", f"there is no {' or '.join(wanted.values())}")
-        except _UnusableError as error:
-            answer = Answer("", cut_off=str(error))
+        except FamilyError as error:
+            answer = Answer("", cut_off=str(error).rstrip("."))
         answers[case] = [answer]
     asked = {Path(place) for wanted in places.values() for place in wanted.values()}
     name = folder.name.encode(errors="backslashreplace").decode()
@@ -85,17 +81,14 @@ def _read_model(folder: Path, places: dict[str, dict[str, str]]) -> Submission:
 def _read(folder: Path, place: str) -> str | None:
     file = folder / place
     if any((folder / part).is_symlink() for part in (Path(place), *Path(place).parents)):
-        raise _UnusableError(f"{place} is reached by a link, and links are not followed")
+        raise FamilyError(f"{place} is reached by a link, and links are not followed")
     if not file.is_file():
         return None
     with file.open("rb") as stream:
         data = stream.read(MAX_REPLY_CHARS + 1)
     if len(data) > MAX_REPLY_CHARS:
-        raise _UnusableError(f"{place} is longer than {MAX_REPLY_CHARS:,} bytes")
-    try:
-        return unix_lines(decode(data, place))
-    except FamilyError as error:
-        raise _UnusableError(str(error).rstrip(".")) from None
+        raise FamilyError(f"{place} is longer than {MAX_REPLY_CHARS:,} bytes")
+    return unix_lines(decode(data, place))
 
 
 def _unasked(folder: Path, inner: Path, asked: set[Path]) -> Iterator[str]:

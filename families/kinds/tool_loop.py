@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from families.family import Answer, Case, Conversation, Effects, Request, Terms
 from judges import TOOLS, MalformedCallError, Sandbox, ToolCall, carry_out, parse_arguments
@@ -13,9 +13,7 @@ from judges import TOOLS, MalformedCallError, Sandbox, ToolCall, carry_out, pars
 _MOST_CALLS = 40  # in one reply
 
 
-class LoopLimits(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class LoopLimits(BaseModel, extra="forbid"):
     max_turns: Annotated[int, Field(ge=1, le=1000, strict=True)] = 30
     command_seconds: Annotated[int, Field(ge=1, le=3600, strict=True)] = 60
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from judges.code.stages import Exercise, Stage, StagedJudge
 from judges.sandbox import Job, Limits, Sandbox
@@ -22,9 +22,7 @@ CHECKS_FILE = "checks/checks.py"
 _RECORDING_SECONDS = 60
 
 
-class FolderCheck(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class FolderCheck(BaseModel, frozen=True, extra="forbid"):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=80)]
     points: Annotated[Decimal, Field(gt=0, le=100)]
     test: Annotated[str, Field(pattern=r"^test\w*$")] | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from judges.code.review import Spot, review
 from judges.code.stages import STAGES_VERSION, Exercise, Stage, StagedJudge, StageResult
@@ -24,9 +24,7 @@ _FURTHER_SPOTS = 8
 _PLACED = re.compile(r"(\S+), line (\d{1,9}): (.*)")
 
 
-class Check(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Check(BaseModel, frozen=True, extra="forbid"):
     category: Category
     points: Annotated[Decimal, Field(gt=0, le=1000, decimal_places=2)]
     mend: str = ""
@@ -54,9 +52,7 @@ class Check(BaseModel):
         return self.mend or SMELLS[self.static or ""][1]
 
 
-class Rubric(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Rubric(BaseModel, frozen=True, extra="forbid"):
     checks: list[Check]
     tests: str
     limits: Limits

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from judges.code import proof
 from judges.code.calls import Checker, Comparison
@@ -22,9 +22,7 @@ _REFERENCE_SECONDS = 600
 _LOG_CHARS = 4000
 
 
-class Stage(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Stage(BaseModel, frozen=True, extra="forbid"):
     name: Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=80)]
     compile: bool = False
     tests: str | None = None
@@ -48,9 +46,7 @@ class Stage(BaseModel):
         return self.report and not self.compile
 
 
-class Exercise(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Exercise(BaseModel, frozen=True, extra="forbid"):
     stages: list[Stage]
     toolchain: list[str]
     limits: Limits = Limits()

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 MIB = 1024 * 1024
 PYTHON = Path(sys.executable).resolve()
@@ -32,9 +32,7 @@ class SandboxError(Exception):
     """The instrument cannot judge. It never counts against a model."""
 
 
-class Limits(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Limits(BaseModel, frozen=True, extra="forbid"):
     seconds: Annotated[int, Field(ge=1, le=3600)] = 15
     """The least that a stage is given. A slow reference solution raises it."""
     memory_mib: Annotated[int, Field(ge=128, le=1_000_000)] = 2048

@@ -39,17 +39,8 @@ class Authentication:
         if not self._may_enter(scope):
             detail = "Send the lab's token, which `labbench serve` prints, as 'Authorization: Bearer TOKEN'."
             await problem(401, detail, {"WWW-Authenticate": "Bearer"})(scope, receive, send_with_headers)
-        elif scope["path"] == _UPLOADS:
-            await self._app(scope, _limited(scope, receive), send_with_headers)
-        elif (body := await _read_body(receive)) is None:
-            await problem(413, f"A request may have {MAX_BODY_BYTES:,} bytes.")(scope, receive, send_with_headers)
         else:
-            unread = [{"type": "http.request", "body": body}]
-
-            async def replay() -> Message:
-                return unread.pop() if unread else await receive()
-
-            await self._app(scope, replay, send_with_headers)
+            await self._app(scope, _limited(scope, receive), send_with_headers)
 
     def _may_enter(self, scope: Scope) -> bool:
         if scope["path"] in _OPEN or scope["path"].startswith("/static/"):
@@ -61,25 +52,21 @@ class Authentication:
 
 
 def _limited(scope: Scope, receive: Receive) -> Receive:
-    """An upload goes to disk as it comes. One that states too large a size is refused before any of it is read."""
+    """A request that states too large a size is refused before any of it is read."""
+    most, refusal = MAX_BODY_BYTES, f"A request may have {MAX_BODY_BYTES:,} bytes."
+    if scope["path"] == _UPLOADS:
+        most = uploads.MOST_BYTES
+        refusal = f"An upload may have {most >> 20} MiB. Split it into smaller ones."
     stated, received = Headers(scope=scope).get("content-length", ""), 0
 
     async def limited() -> Message:
         nonlocal received
-        if max(received, int(stated) if stated.isdigit() else 0) > uploads.MOST_BYTES:
-            raise HTTPException(413, f"An upload may have {uploads.MOST_BYTES >> 20} MiB. Split it into smaller ones.")
+        if stated.isdigit() and int(stated) > most:
+            raise HTTPException(413, refusal)
         message = await receive()
         received += len(message.get("body", b""))
+        if received > most:
+            raise HTTPException(413, refusal)
         return message
 
     return limited
-
-
-async def _read_body(receive: Receive) -> bytes | None:
-    body: bytes = b""
-    while len(body) <= MAX_BODY_BYTES:
-        message = await receive()
-        body += bytes(message.get("body", b""))
-        if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
-            return body
-    return None

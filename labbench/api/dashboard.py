@@ -15,19 +15,19 @@ from db import StorageError, editions, facts, jobs, models
 from db.jobs import State
 from editions import bundled_editions
 from labbench import __version__
+from labbench.api.catalog import get_results
+from labbench.api.experiments import get_study
 from labbench.api.requests import TheLab, TheTariff
+from labbench.api.runs import compare_runs
 from labbench.base.settings import Workload
 from labbench.catalog.editions import find_edition
 from labbench.catalog.uploads import MOST_BYTES
-from labbench.experiments.studies.registry import find_study
 from labbench.lab import hardware_of
 from labbench.models.folders import gguf_files
 from labbench.queue import placement
 from labbench.reports.cases import find_run
-from labbench.reports.comparison import compare
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.results import report
-from labbench.reports.studies import study_result
 from labbench.reports.trends import Series, trends
 from labbench.runs.flags import FLAGS
 from labbench.views.comparison import comparison_section
@@ -148,9 +148,7 @@ def get_trends(
 @router.get("/dashboard/sheet")
 def get_sheet_view(lab: TheLab, edition: str, tariff: TheTariff) -> Sequence[Section]:
     """This and the others like it give a view ready to draw. Its words may change in any release."""
-    found = find_edition(lab, edition)
-    with lab.db.read() as connection:
-        return sheet(report(connection, found, tariff)).sections
+    return sheet(get_results(lab, edition, tariff)).sections
 
 
 @router.get("/dashboard/morning")
@@ -178,15 +176,12 @@ def get_run_view(lab: TheLab, run: str) -> Sequence[Section]:
 
 @router.get("/dashboard/comparison")
 def get_comparison_view(lab: TheLab, run: str, other: str) -> Sequence[Section]:
-    with lab.db.read() as connection:
-        return [comparison_section(compare(connection, find_run(connection, run), find_run(connection, other)))]
+    return [comparison_section(compare_runs(lab, run, other))]
 
 
 @router.get("/dashboard/study")
 def get_study_view(lab: TheLab, study: str) -> Sequence[Section]:
-    edition = find_study(lab, study)
-    with lab.db.read() as connection:
-        result = study_result(connection, edition, lab.tariff)
+    result = get_study(lab, study)
     first, *others = study_document(result, result.arms).sections
     return [first, *([tasks_section(result)] if result.arms else []), *others]
 

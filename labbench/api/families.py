@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
@@ -20,10 +20,8 @@ router = APIRouter(tags=["families"])
 UNDER_WAY: dict[int | str, dict[str, Any]] = {202: {"model": TaskRecord, "description": "Follow GET /tasks/{task}"}}
 
 
-class Reading(BaseModel):
+class Reading(BaseModel, extra="forbid"):
     """As the command line's options of the same names."""
-
-    model_config = ConfigDict(extra="forbid")
 
     column: Annotated[list[str], Field(description="Each is ROLE=TITLE.")] = []
     labels: Annotated[list[str], Field(description="Fields. For the only one, `true` or nothing.")] = []

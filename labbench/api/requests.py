@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import Depends, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from db.models import Model
 from labbench.base.errors import BadInputError
@@ -41,9 +41,7 @@ NamedModel = Annotated[
 ]
 
 
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Body(BaseModel, extra="forbid"):
     @model_validator(mode="before")
     @classmethod
     def _storable(cls, data: Any) -> Any:

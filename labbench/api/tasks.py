@@ -72,11 +72,9 @@ class Tasks:
                         ended = said
                         break
                     record.progress = said["progress"]
-                record.result, record.remarks, record.problem = (
-                    ended.get("result"),
-                    ended.get("remarks", []),
-                    ended.get("problem"),
-                )
+                record.result = ended.get("result")
+                record.remarks = ended.get("remarks", [])
+                record.problem = ended.get("problem")
                 record.state = "failed" if record.problem else "done"
 
 

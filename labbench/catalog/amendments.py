@@ -133,7 +133,7 @@ def draft_amendment(
     rekeyed = {
         (family.name, case.id)
         for family, before in zip(plan.families, old.families, strict=True)
-        for case, was in zip((*family.cases, *family.practice), (*before.cases, *before.practice), strict=True)
+        for case, was in zip(family.all_cases, before.all_cases, strict=True)
         if not case.has_key_of(was)
     }
     judging = _Judging(lab, edition, plan, rekeyed, lab.sandboxes(progress), progress)
@@ -190,7 +190,7 @@ class _Judging:
     def check_keys(self) -> None:
         """As at freezing."""
         touched = [
-            Family(f.terms, [c for c in (*f.cases, *f.practice) if self._is_touched(Task(f.terms, c, 0))])
+            Family(f.terms, [c for c in f.all_cases if self._is_touched(Task(f.terms, c, 0))])
             for f in self.plan.families
         ]
         check_plan(replace(self.plan, families=touched), self.sandboxes)

@@ -95,7 +95,7 @@ def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
     """Each family's cases are split as they were where it was frozen with the same cases, or else frozen last."""
 
     def prompts(family: Family) -> set[str]:
-        return set(map(identity, (*family.cases, *family.practice)))
+        return set(map(identity, family.all_cases))
 
     def split(family: Family) -> Family:
         earlier = [each for each in practised if each.name == family.name]

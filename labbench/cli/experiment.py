@@ -73,13 +73,7 @@ def probe(
             if users
             else USUAL_USERS
         )
-        raise typer.Exit(
-            follow_up(
-                lab,
-                *submit_capacity(lab, run, family or (), numbers, most_cases=cases),
-                enqueue=enqueue,
-                as_json=as_json,
-            )
-        )
-    submitted = submit_probe(lab, question, run, family or (), most_cases=cases, wordings=wording or ())
-    raise typer.Exit(follow_up(lab, submitted, enqueue=enqueue, as_json=as_json))
+        submitted = submit_capacity(lab, run, family or (), numbers, most_cases=cases)
+    else:
+        submitted = [submit_probe(lab, question, run, family or (), most_cases=cases, wordings=wording or ())]
+    raise typer.Exit(follow_up(lab, *submitted, enqueue=enqueue, as_json=as_json))

@@ -1,7 +1,6 @@
 """Commands that make or void a run: demo, run and void."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,7 +12,7 @@ from labbench.cli.foreground import run_and_report
 from labbench.cli.output import displayed, say, show, show_json
 from labbench.downloads.engine_builds import SERVER, installed_server, packaged_program
 from labbench.lab import Lab
-from labbench.models.identity import relative_to, vary
+from labbench.models.identity import with_settings
 
 app = typer.Typer()
 
@@ -24,7 +23,7 @@ def demo(as_json: options.Json = False) -> None:
     lab = Lab()
     plain, smaller = (options.read_model(lab, name) for name in ("starter:Q8_0", "starter:Q4_K_M"))
     with displayed("demo") as progress:
-        held = vary(lab, plain, {"constrain_output": True}, progress, relative_to(Path()))
+        held = with_settings(lab, plain, {"constrain_output": True}, "The demo", progress)
         # Compiling the engine would take longer than all the rest.
         is_packaged = not (lab.device.is_gpu or installed_server(lab.settings, lab.device))
         if is_packaged:

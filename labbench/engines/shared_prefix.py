@@ -25,10 +25,8 @@ class SharedPrefix:
     def go_back_for(self, body: Mapping[str, Any]) -> int:
         """Leave only this request's instructions in the cache. Returns their tokens, or 0 if it is to be read whole."""
         tokens = self._tokens_before_prompt(body)
-        if not tokens or (tokens == self._held and self._read(tokens, cached=True) == len(tokens)):
-            self._held = tokens
-            return len(tokens)
-        self._read(tokens, cached=False)
+        if tokens and (tokens != self._held or self._read(tokens, cached=True) != len(tokens)):
+            self._read(tokens, cached=False)
         self._held = tokens
         return len(tokens)
 

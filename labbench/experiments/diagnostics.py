@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from db.jobs import Job
 from db.models import Model
@@ -29,9 +29,7 @@ from labbench.queue import job_queue
 from labbench.runs.run_kinds import Diagnostic
 
 
-class _OfTheRun(BaseModel):
-    model_config = ConfigDict(strict=True)
-
+class _OfTheRun(BaseModel, strict=True):
     max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] = 1
     retries: Annotated[int, Field(ge=0, le=20)] = 0
 

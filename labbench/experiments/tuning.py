@@ -98,7 +98,7 @@ def _setting(key: str, value: Any) -> Candidate:
 def _examples(family: Family, times: int) -> list[dict[str, str]]:
     """One for each label in turn, and `times` rounds of that."""
     kind, groups = kind_of(family.terms.kind), defaultdict(list)
-    labelled = kind.labelled([*family.cases, *family.practice])[:1]
+    labelled = kind.labelled(family.all_cases)[:1]
     examples = [(case, found) for case in sorted(family.practice, key=identity) if (found := kind.example(case))]
     # A practice case may be a scored one in other letters, and `run` would refuse it as a leak.
     twins = set(quoted_in(family.cases, "", (prompt for _, (prompt, _) in examples)))

@@ -181,4 +181,4 @@ def _read(lab: Lab, progress: Progress, upload: uploads.Upload, options: Mapping
     return family
 
 
-WORK: dict[str, Callable[..., Any]] = {each.__name__: each for each in (check, choices, freeze, try_out, draft)}
+WORK: dict[str, Callable[..., Any]] = {each.__name__: each for each in (check, freeze, try_out, draft)}

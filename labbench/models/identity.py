@@ -51,20 +51,6 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
     return Model(name, digest(identity), weights_hash, identity, Source(**source))
 
 
-def vary(lab: Lab, model: Model, changes: Mapping[str, Any], progress: Progress, locate: Locate) -> Model:
-    """The model with these settings changed. None takes a setting away."""
-    source, identity = model.source.model_dump(), dict(model.settings)
-    for key, value in changes.items():
-        if value is None:
-            source.pop(key, None)
-            identity.pop(key, None)
-        elif key in FILE_KEYS:
-            source[key], identity[key] = _pin(lab, value if is_fetched(value) else str(locate(value)), progress)
-        else:
-            source[key] = identity[key] = value
-    return replace(model, hash=digest(identity), settings=identity, source=Source(**source))
-
-
 def with_settings(
     lab: Lab,
     model: Model,
@@ -73,8 +59,8 @@ def with_settings(
     progress: Progress | None = None,
     locate: Locate | None = None,
 ) -> Model:
-    """As `vary`, for changes that are still to be checked."""
-    changes = dict(changes)
+    """The model with these settings changed, once they are checked. None takes a setting away."""
+    changes, progress, locate = dict(changes), progress or Progress(), locate or relative_to(Path())
     # These only qualify another setting, and make no sense without it.
     if changes.get("reasoning") == "off":
         changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
@@ -83,8 +69,16 @@ def with_settings(
     stated = {key: each for key, each in (model.source.model_dump() | changes).items() if each is not None}
     # As a settings file would have them, so that 1 and 1.0 are one model.
     checked = parse_settings(stated, place).model_dump(exclude_unset=True)
-    changes = {key: checked.get(key) for key in changes}
-    return vary(lab, model, changes, progress or Progress(), locate or relative_to(Path()))
+    source, identity = model.source.model_dump(), dict(model.settings)
+    for key in changes:
+        if (value := checked.get(key)) is None:
+            source.pop(key, None)
+            identity.pop(key, None)
+        elif key in FILE_KEYS:
+            source[key], identity[key] = _pin(lab, value if is_fetched(value) else str(locate(value)), progress)
+        else:
+            source[key] = identity[key] = value
+    return replace(model, hash=digest(identity), settings=identity, source=Source(**source))
 
 
 def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:

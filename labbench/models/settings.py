@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import BaseModel, Field, JsonValue, field_validator, model_validator
 
 from db.models import Model
 from families import Capability, validate
@@ -23,8 +23,8 @@ _Penalty = Annotated[float, Field(ge=-2, le=2)]
 _Price = Annotated[float, Field(ge=0)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+class _Strict(BaseModel, extra="forbid", frozen=True, strict=True, allow_inf_nan=False):
+    pass
 
 
 class Sampling(_Strict):

@@ -1,7 +1,6 @@
 """The starter model: SmolLM2-135M-Instruct from its publisher, written to GGUF here and quantised on request."""
 
 import json
-import struct
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -112,16 +111,12 @@ def _describe_tokenizer(writer: Any, config: dict[str, Any], tokenizer: dict[str
 
 def _tensors(safetensors: Path, config: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     import numpy as np
+    from gguf.utility import SafetensorsLocal
 
-    data = np.memmap(safetensors, mode="r")
-    (header_bytes,) = struct.unpack("<Q", data[:8].tobytes())
-    entries = json.loads(data[8 : 8 + header_bytes].tobytes())
-    entries.pop("__metadata__", None)
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, entry in sorted(entries.items()):
-        start, end = (8 + header_bytes + offset for offset in entry["data_offsets"])
+    for name, entry in sorted(SafetensorsLocal(safetensors).tensors.items()):
         # A bfloat16 is the upper half of a float32.
-        tensor = (data[start:end].view("<u2").astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+        tensor = (entry.mmap_bytes().view("<u2").astype(np.uint32) << 16).view(np.float32).reshape(entry.shape)
         if count := heads.get(name.split(".")[-2]):
             # The publisher rotates the two halves of a head; llama.cpp rotates neighbouring pairs.
             tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from db import editions, models, schedules
@@ -19,9 +19,7 @@ _Text = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
 _LONGEST_BASE_NAME = 89  # leaves room for the date
 
 
-class NewSchedule(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NewSchedule(BaseModel, extra="forbid"):
     edition: _Text
     mode: Mode = "fill"
     cron: Annotated[_Text, Field(examples=["0 22 * * *"])]

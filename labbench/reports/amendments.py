@@ -90,13 +90,11 @@ def key_changes(old: Plan, new: Plan) -> list[KeyChange]:
     found = []
     for before, after in zip(old.families, new.families, strict=True):
         kind = kind_of(after.terms.kind)
-        for was, now in zip((*before.cases, *before.practice), (*after.cases, *after.practice), strict=True):
+        for was, now in zip(before.all_cases, after.all_cases, strict=True):
             if not now.has_key_of(was):
-                name, ours, theirs = (
-                    case_name(after.name, now.id, families=len(new.families)),
-                    _said(kind, was),
-                    _said(kind, now),
-                )
+                name = case_name(after.name, now.id, families=len(new.families))
+                ours = _said(kind, was)
+                theirs = _said(kind, now)
                 pairs = [
                     (field, ours.get(field, ""), text) for field, text in theirs.items() if text != ours.get(field)
                 ]

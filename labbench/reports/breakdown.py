@@ -58,10 +58,8 @@ def breakdown_of(connection: Connection, run: Run, edition: Edition, name: str) 
             if weak and not any(key in weak_groups for key, _ in slicer.places(each))
         ]
         has_other_fields = not weak_fields or any(key.by == "field" for key in slices.keys() - weak)
-        found.slices, found.without_weak = (
-            list(slices.values()),
-            _rest(family, rest, keeps_tags=keeps_tags) if rest and has_other_fields else None,
-        )
+        found.slices = list(slices.values())
+        found.without_weak = _rest(family, rest, keeps_tags=keeps_tags) if rest and has_other_fields else None
         found.near_misses = sum("near_miss" in each for each in runs.details(connection, run, edition.amendment, name))
         return found
 

@@ -173,10 +173,8 @@ class _JudgedCase(NamedTuple):
 
 def _judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tuple[str, int], _JudgedCase] | str:
     """By what is asked and expected, and by which copy of that it is."""
-    families, verdicts = (
-        editions.content(connection, edition).families,
-        runs.verdicts(connection, run, edition.amendment),
-    )
+    families = editions.content(connection, edition).families
+    verdicts = runs.verdicts(connection, run, edition.amendment)
     found, copies = {}, Counter[str]()
     for family in (each for each in families if each.terms.suits(run.capabilities)):
         for case in family.cases:

@@ -38,9 +38,7 @@ def to_ask(connection: Connection, edition: Edition) -> list[ToAsk]:
 
 def _of(connection: Connection, edition: Edition, run: Run) -> ToAsk:
     earlier = EarlierReplies(connection, replace(run, id=0, edition_id=edition.id))
-    dialect, tasks = (
-        dialect_of(connection, run),
-        list(tasks_of(editions.content(connection, edition), run.capabilities)),
-    )
+    dialect = dialect_of(connection, run)
+    tasks = list(tasks_of(editions.content(connection, edition), run.capabilities))
     new = sum(earlier.find(connection, first_request_hash(dialect, task), "", None) is None for task in tasks)
     return ToAsk(model=run.model_name, run=run.name, cases=len(tasks), to_ask=new)

@@ -156,10 +156,8 @@ def task_results(
     """Of those that the job has finished."""
     if (run := jobs.standing_run(connection, job)) is None:
         return []
-    verdicts, prices = (
-        runs.verdicts(connection, run, edition.amendment),
-        models.prices_of(connection, [run.model_hash])[run.model_hash],
-    )
+    verdicts = runs.verdicts(connection, run, edition.amendment)
+    prices = models.prices_of(connection, [run.model_hash])[run.model_hash]
     found = ((task, finished_attempt(connection, run, task)) for task in tasks)
     return [_task_result(task, *each, verdicts.get(task.slot), prices, tariff) for task, each in found if each]
 
@@ -169,10 +167,8 @@ def _arm_result(
 ) -> ArmResult:
     resolved = [each.id for each in done if each.outcome is Outcome.CORRECT]
     judged, whole = sum(each.outcome is not None for each in done), done if is_complete else []
-    total, known = (
-        summed(each.cost for each in whole) if whole else None,
-        [each.cost for each in whole if each.cost is not None],
-    )
+    total = summed(each.cost for each in whole) if whole else None
+    known = [each.cost for each in whole if each.cost is not None]
     low, high = wilson_interval(len(resolved) / len(whole), len(whole)) if whole else (0, 0)
     return ArmResult(
         arm=arm.name,

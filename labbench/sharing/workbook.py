@@ -60,7 +60,7 @@ def key_rows(family: Family) -> Rows:
             **_accepted(kind.alternatives(case)),
             **_weight_and_tags(case),
         }
-        for case in (*family.cases, *family.practice)
+        for case in family.all_cases
     ]
 
 

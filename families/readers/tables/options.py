@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator
 
 from judges.checks.dates import Order
 
@@ -29,9 +29,7 @@ def _order(value: Any) -> Any:
     return named.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
-class TableOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class TableOptions(BaseModel, frozen=True, extra="forbid"):
     column: Annotated[dict[str, Annotated[list[str], BeforeValidator(_listed)]], BeforeValidator(_flat)] = {}
     """The titles of the columns that have each role."""
     decimal: Annotated[Literal["point", "comma"] | None, BeforeValidator(_mark)] = None

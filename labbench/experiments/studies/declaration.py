@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from db import editions, studies
 from db.facts import Source
@@ -49,18 +49,14 @@ _LIMITS = {"memory_mib": 4096, "processes": 512, "disk_mib": 2048, "output_mib":
 _OF_AGENTS = ("flags", "mcp", "environment", "network")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class _Selection(_Strict):
+class _Selection(BaseModel, extra="forbid"):
     source: str
     n: Annotated[int, Field(ge=1, strict=True)]
     dataset: str = ""
     split: str = ""
 
 
-class _Arm(_Strict):
+class _Arm(BaseModel, extra="forbid"):
     model: str | None = None
     agent: str | None = None
     instructions: str = ""
@@ -240,10 +236,8 @@ def _refuse_secrets(stated: Mapping[str, Any], place: Path) -> None:
 def _agent(path: Path, file: _StudyFile, name: str) -> Agent:
     if name not in file.agents:
         raise BadInputError(f"{path} declares no agent {name!r}. {suggest(name, file.agents)}")
-    agent, locate = (
-        validate(Agent, file.agents[name] | {"name": name}, f"{path}, agent {name}"),
-        relative_to(path.parent),
-    )
+    agent = validate(Agent, file.agents[name] | {"name": name}, f"{path}, agent {name}")
+    locate = relative_to(path.parent)
     _refuse_secrets(agent.variables, path)
     program, *rest = agent.command
     # One that is missing is for the preflight to report, beside all else.

@@ -6,7 +6,7 @@ from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from families import decode, parse_object, read_json_lines, validate
 from labbench.base.errors import BadInputError
@@ -15,10 +15,8 @@ from labbench.base.hashes import canonical
 RULE = "sorted by instance_id, then round-robin over the repositories in alphabetical order"
 
 
-class Instance(BaseModel):
+class Instance(BaseModel, coerce_numbers_to_str=True):
     """Whatever else a data set's row holds, such as its solution, is dropped."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     instance_id: Annotated[str, Field(pattern=r"^\w[\w.+-]{0,199}$")]
     repo: Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from families import Effects, Family
 from families.kinds import repository
@@ -33,10 +33,8 @@ _IN_DOUBT = "The agent did nothing, or its last request was refused"
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
-class Agent(BaseModel):
+class Agent(BaseModel, extra="forbid"):
     """An outside agent's command line."""
-
-    model_config = ConfigDict(extra="forbid")
 
     name: str
     command: Annotated[list[str], Field(min_length=1)]
