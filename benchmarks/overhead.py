@@ -32,17 +32,47 @@ def with_labbench(server: Endpoint, cases: Path, count: int, home: Path) -> Proc
     return process
 
 
-def with_lm_eval(peers: Path, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
+def with_lm_eval_api(peers: Path, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
     command = [peers / "bin/python", Path(__file__).parent / "peers/with_lm_eval.py", server.url, cases]
-    process = whole_process(command, environment(home) | {"HF_HOME": str(home), "HF_HUB_OFFLINE": "1"})
+    process = whole_process(command, _offline(home))
     require(process.output.split()[-1] == str(right_answers(count)), f"lm-eval counted {process.output}.")
     return process
+
+
+def with_lm_eval_command(peers: Path, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
+    """As its manual runs it, and keeping each reply as labbench does, so that it too can resume."""
+    task = {
+        "task": "sums",
+        "dataset_path": "json",
+        "dataset_kwargs": {"data_files": {"test": str(cases)}},
+        "test_split": "test",
+        "output_type": "generate_until",
+        "doc_to_text": "prompt",
+        "doc_to_target": "expected",
+        "generation_kwargs": {"until": [], "do_sample": False},
+        "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
+    }
+    (home / "sums.yaml").write_text(json.dumps(task))
+    command = [peers / "bin/lm-eval", "run", "--model", "local-chat-completions", "--apply_chat_template"]
+    command += ["--model_args", f"model=instant,base_url={server.url}/chat/completions,num_concurrent=1"]
+    command += ["--include_path", home, "--tasks", "sums", "--use_cache", home / "replies"]
+    process = whole_process([*command, "--log_samples", "--output_path", home / "out"], _offline(home))
+    (results,) = home.glob("out/**/results_*.json")
+    score = json.loads(results.read_text())["results"]["sums"]["exact_match,none"]
+    require(round(score * count) == right_answers(count), f"lm-eval scored {score}.")
+    return process
+
+
+def _offline(home: Path) -> dict[str, str]:
+    switches = ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY")
+    return environment(home) | {"HF_HOME": str(home)} | dict.fromkeys(switches, "1")
 
 
 def main(peers: Path, rounds: int, scratch: Path) -> None:
     harnesses: dict[str, Callable[[Endpoint, Path, int, Path], Process]] = {
         "labbench": with_labbench,
-        "lm-eval": partial(with_lm_eval, peers),
+        "lm-eval's command": partial(with_lm_eval_command, peers),
+        "lm-eval's API": partial(with_lm_eval_api, peers),
     }
     taken: dict[str, list[Process]] = {name: [] for name in harnesses}
     with endpoint() as server:
@@ -61,8 +91,9 @@ def main(peers: Path, rounds: int, scratch: Path) -> None:
                 taken[name].append(once(name, CASES))
     seconds = {name: [each.seconds for each in processes] for name, processes in taken.items()}
     for name, processes in taken.items():
-        print(f"{name:10}{spread(seconds[name])} s, at most {max(each.peak_mib for each in processes):.0f} MiB")
-    show_ratio("Time against lm-eval", seconds["labbench"], seconds["lm-eval"], "at most 1, in under 150 MiB")
+        print(f"{name:20}{spread(seconds[name])} s, at most {max(each.peak_mib for each in processes):.0f} MiB")
+    for name in list(harnesses)[1:]:
+        show_ratio(f"Time against {name}", seconds["labbench"], seconds[name], "at most 1, in under 150 MiB")
 
 
 if __name__ == "__main__":

@@ -31,11 +31,18 @@ TROUBLES = {
     "change_pin": "I have wanted to choose a new PIN",
     "double_charge": "my statement shows the same coffee twice",
 }
+DETAILS = (
+    "I tried to call you twice this morning, but nobody picked up the phone.",
+    "I have been with your bank for eleven years, and this is my first question.",
+    "I am abroad until next week, so please answer by email and not by post.",
+    "The help pages in the app did not tell me what I should do next about it.",
+)
 TICKETS = [
     {
-        "prompt": f"{opening} Since {day}, {trouble}. Could somebody please look into this for me soon?",
+        "prompt": f"{opening} Since {day}, {trouble}. {detail} Could somebody please look into this for me soon?",
         "expected": queue,
     }
+    for detail in DETAILS
     for day, opening in (("Monday", "Hello."), ("Friday", "Good day."), ("March", "Dear bank."), ("Easter", "Help!"))
     for queue, trouble in TROUBLES.items()
 ]
