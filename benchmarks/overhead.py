@@ -17,6 +17,7 @@ from instant import Endpoint, endpoint, right_answers, write_cases
 from measuring import LABBENCH, Process, environment, require, show_ratio, spread, whole_process
 
 CASES = 2000
+PEERS = Path(__file__).parent / "peers"
 
 
 def with_labbench(server: Endpoint, cases: Path, count: int, home: Path) -> Process:
@@ -33,7 +34,7 @@ def with_labbench(server: Endpoint, cases: Path, count: int, home: Path) -> Proc
 
 
 def with_lm_eval_api(peers: Path, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
-    command = [peers / "bin/python", Path(__file__).parent / "peers/with_lm_eval.py", server.url, cases]
+    command = [peers / "bin/python", PEERS / "with_lm_eval.py", server.url, cases]
     process = whole_process(command, _offline(home))
     require(process.output.split()[-1] == str(right_answers(count)), f"lm-eval counted {process.output}.")
     return process
@@ -41,17 +42,8 @@ def with_lm_eval_api(peers: Path, server: Endpoint, cases: Path, count: int, hom
 
 def with_lm_eval_command(peers: Path, server: Endpoint, cases: Path, count: int, home: Path) -> Process:
     """As its manual runs it, and keeping each reply as labbench does, so that it too can resume."""
-    task = {
-        "task": "sums",
-        "dataset_path": "json",
-        "dataset_kwargs": {"data_files": {"test": str(cases)}},
-        "test_split": "test",
-        "output_type": "generate_until",
-        "doc_to_text": "prompt",
-        "doc_to_target": "expected",
-        "generation_kwargs": {"until": [], "do_sample": False},
-        "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
-    }
+    task = json.loads((PEERS / "sums.json").read_text())
+    task |= {"dataset_path": "json", "dataset_kwargs": {"data_files": {"test": str(cases)}}}
     (home / "sums.yaml").write_text(json.dumps(task))
     command = [peers / "bin/lm-eval", "run", "--model", "local-chat-completions", "--apply_chat_template"]
     command += ["--model_args", f"model=instant,base_url={server.url}/chat/completions,num_concurrent=1"]

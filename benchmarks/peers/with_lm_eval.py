@@ -10,16 +10,8 @@ from lm_eval.tasks import TaskManager
 
 url, file = sys.argv[1:]
 cases = list(map(json.loads, Path(file).read_text().splitlines()))
-task = {
-    "task": "sums",
-    "custom_dataset": lambda **_: {"test": datasets.Dataset.from_list(cases)},
-    "test_split": "test",
-    "output_type": "generate_until",
-    "doc_to_text": "prompt",
-    "doc_to_target": "expected",
-    "generation_kwargs": {"until": [], "do_sample": False},
-    "metric_list": [{"metric": "exact_match", "aggregation": "mean", "higher_is_better": True}],
-}
+task = json.loads(Path(__file__).with_name("sums.json").read_text())
+task["custom_dataset"] = lambda **_: {"test": datasets.Dataset.from_list(cases)}
 found = lm_eval.simple_evaluate(
     model="local-chat-completions",
     model_args={"model": "instant", "base_url": f"{url}/chat/completions", "num_concurrent": 1},
