@@ -46,6 +46,8 @@ def started(engine: Engine) -> Iterator[int]:
         port = free.getsockname()[1]
     command = engine.command.copy()
     command[command.index("--port") + 1] = str(port)
+    if "--slot-save-path" in command:  # the folder went with labbench's server
+        del command[(at := command.index("--slot-save-path")) : at + 2]
     with subprocess.Popen(
         command, env=engine.variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as server:

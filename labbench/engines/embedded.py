@@ -14,6 +14,8 @@ _CANNOT_DO = {"draft", "ngram", "projector", "cpu_expert_layers", "reasoning_bud
 
 
 class Embedded:
+    can_save_state = False
+
     def __init__(self, device: Device) -> None:
         if find_spec("llama_cpp") is None:
             raise BadInputError(

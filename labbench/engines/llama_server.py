@@ -35,6 +35,7 @@ class LlamaServer:
         self._device = device
         self._flags = set(re.findall(r"--[\w-]+", output_of([self._executable, "--help"], device)))
         self.build = build_of(executable, device)
+        self.can_save_state = "--slot-save-path" in self._flags
         if device.is_gpu and not re.search(r"CUDA\d+:", output_of([self._executable, "--list-devices"], device)):
             raise BadInputError(
                 f"{executable} cannot use the {device.name}: it is a build without CUDA, or the driver is too old for "

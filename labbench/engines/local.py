@@ -5,7 +5,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
@@ -25,7 +25,7 @@ from labbench.engines.process import EngineProcess, OutOfMemoryError
 from labbench.engines.program import GPU_NAME, LocalModel, Program, environment_for
 from labbench.engines.refusals import ServerRefusalError
 from labbench.engines.reply import Reply
-from labbench.engines.shared_prefix import SharedPrefix
+from labbench.engines.shared_prefix import SharedPrefix, options_to_save_state
 from labbench.engines.text_calls import leaves_calls_in_text
 from labbench.models.settings import LocalSettings
 
@@ -81,14 +81,17 @@ class Launcher:
         # The key keeps other users of the machine from sending requests into a timed run.
         environment = environment_for(self.calibration.device) | {"LLAMA_API_KEY": key}
         root = f"http://127.0.0.1:{port}"
+        # A GPU reads a token quickly, and would have to fetch a whole saved state over the bus.
+        may_save = self.program.can_save_state and not self.calibration.device.is_gpu
         try:
             with (
-                EngineProcess(command, environment, self.lock.descriptors) as process,
+                options_to_save_state(self.settings.home) if may_save else nullcontext(()) as saving,
+                EngineProcess([*command, *saving], environment, self.lock.descriptors) as process,
                 Sampler(self.calibration, lambda: process.pids, process.kill) as sampler,
                 Client(root, key, self.settings, self.progress, own_engine=True, loopback=True) as client,
             ):
                 self.progress.memory_mib = lambda: sampler.memory_mib
-                yield LocalEngine(self, context_tokens, process, sampler, client)
+                yield LocalEngine(self, context_tokens, process, sampler, client, can_save=bool(saving))
         finally:
             self.progress.memory_mib = lambda: None
             self._wait_for_release(in_a_hurry=isinstance(sys.exception(), KeyboardInterrupt))
@@ -108,7 +111,14 @@ def wait_until_idle(device: Device, settings: Settings, progress: Progress) -> N
 
 class LocalEngine:
     def __init__(
-        self, launcher: Launcher, context_tokens: int, process: EngineProcess, sampler: Sampler, client: Client
+        self,
+        launcher: Launcher,
+        context_tokens: int,
+        process: EngineProcess,
+        sampler: Sampler,
+        client: Client,
+        *,
+        can_save: bool,
     ) -> None:
         self._launcher = launcher
         self._process = process
@@ -136,7 +146,8 @@ class LocalEngine:
             "vision": props.get("modalities", {}).get("vision"),
         }
         self.shares_prefix = False
-        self._prefix = SharedPrefix(partial(self._call, seconds=launcher.settings.prefill_seconds), context_tokens)
+        call = partial(self._call, seconds=launcher.settings.prefill_seconds)
+        self._prefix = SharedPrefix(call, context_tokens, can_save=can_save)
         self.capabilities = [name for name, is_offered in offered.items() if is_offered]
 
     @property

@@ -45,6 +45,7 @@ class Program(Protocol):
     """Once started, every program answers on the routes of llama-server."""
 
     build: str
+    can_save_state: bool
 
     def command(self, model: LocalModel, context_tokens: int) -> list[str]:
         """Without the port. Raises BadInputError for a setting that this program cannot honour."""

@@ -5,34 +5,71 @@ with where reading resumes, so a reply would depend on the order of the cases. H
 """
 
 import json
-from collections.abc import Callable, Mapping
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from labbench.base.errors import FaultError
 
 FEWEST_TOKENS = 48  # below that, going back costs about as much as reading again
+MOST_SAVED_TOKENS = 1024  # the file grows with them, until loading it costs as much as reading a token
 
 _TEMPLATE_FIELDS = ("messages", "tools", "chat_template_kwargs")
 
 
+@contextmanager
+def options_to_save_state(home: Path) -> Iterator[list[str]]:
+    """They give llama-server a folder. It is in the home, since /tmp may take the memory that the engine was given."""
+    root, options = home / "engine-state", []
+    shutil.rmtree(root, ignore_errors=True)  # what a killed worker left
+    with ExitStack() as stack:
+        with suppress(OSError):  # a full disk must not stop the engine
+            root.mkdir(exist_ok=True)
+            options = ["--slot-save-path", stack.enter_context(TemporaryDirectory(dir=root))]
+        yield options
+
+
 class SharedPrefix:
-    def __init__(self, call: Callable[[str, dict[str, Any]], Any], context_tokens: int) -> None:
-        """`call` posts to one of llama-server's routes."""
+    def __init__(self, call: Callable[[str, dict[str, Any]], Any], context_tokens: int, *, can_save: bool) -> None:
+        """`call` posts to one of llama-server's routes. With `can_save`, the server has a folder for its state."""
         self._call = call
         self._context_tokens = context_tokens
+        self._can_save = can_save
         self._known: dict[str, list[int]] = {}
         self._held: list[int] = []
+        self._saved: list[int] = []
 
     def go_back_for(self, body: Mapping[str, Any]) -> int:
         """Leave only this request's instructions in the cache. Returns their tokens, or 0 if it is to be read whole."""
         tokens = self._tokens_before_prompt(body)
-        if tokens and (tokens != self._held or self._read(tokens, cached=True) != len(tokens)):
+        if tokens and not self._return_to(tokens):
             self._read(tokens, cached=False)
+            self._saved = tokens if len(tokens) <= MOST_SAVED_TOKENS and self._transfer("save") else []
         self._held = tokens
         return len(tokens)
 
     def forget(self) -> None:
         """After any other request."""
         self._held = []
+
+    def _return_to(self, tokens: list[int]) -> bool:
+        """Both ways leave the same state. The server cannot just cut its cache short: it must read a token to do so."""
+        if tokens == self._saved:
+            return self._transfer("restore")
+        return tokens == self._held and self._read(tokens, cached=True) == len(tokens)
+
+    def _transfer(self, action: Literal["save", "restore"]) -> bool:
+        """Whether it was done. The file only saves time, so a full disk must not end the run."""
+        if self._can_save:
+            try:
+                self._call(f"/slots/0?action={action}", {"filename": "instructions"})
+            except FaultError:
+                self._can_save = False
+        return self._can_save
 
     def _read(self, tokens: list[int], *, cached: bool) -> int | None:
         """How many came from the cache. The token after them is one that no prompt has there, so no case keeps it."""

@@ -14,7 +14,7 @@ from pathlib import Path
 
 FLAGS = """--model --ctx-size --parallel --gpu-layers --device --flash-attn --cache-type-k --cache-type-v --batch-size
 --ubatch-size --threads --n-cpu-moe --mmproj --reasoning --reasoning-budget --fit --cache-ram --no-context-shift
---reasoning-budget-message --chat-template-file --ctx-checkpoints"""
+--reasoning-budget-message --chat-template-file --ctx-checkpoints --slot-save-path"""
 ANSWERS = {
     "--help": FLAGS,
     "--version": f"version: {os.environ.get('SCRIPTED_BUILD', '1 (aaaaaaa)')}",

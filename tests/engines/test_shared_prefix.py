@@ -1,0 +1,72 @@
+"""Each way back to a family's instructions, and where none is taken."""
+
+import pytest
+
+from db import tables
+from labbench.engines.engine_log import read_log
+
+RULES = "".join(f"If the customer's card has fault number {number}, answer with queue {number}.\n" for number in "1234")
+# They begin alike, so that an ordinary cache would keep a part of the case before.
+TICKETS = [
+    {"id": f"t{number}", "prompt": f"Good morning. My card {trouble}", "expected": "1"}
+    for number, trouble in enumerate(["is gone.", "is gone from my bag.", "has not come."])
+]
+# Lines for the script around llama-server.
+WITHOUT_THE_OPTION = '[ "$1" = --help ] && { "$server" --help | grep -v slot-save-path; exit; }'
+WITH_A_FULL_DISK = "trap '' XFSZ; limit='prlimit --fsize=1000'"
+WITH_THE_FILE_LOST = 'for each in "$(dirname "$0")"/engine-state/*/; do ln -s /dev/null "$each/instructions"; done'
+
+
+@pytest.fixture
+def ask(bench, real_engine, real_server):
+    """Gives the replies of a lab of its own, and how many prompts the engine read only to get to the instructions."""
+
+    def in_new_lab(name, tickets, script=""):
+        log = bench.folder / f"{name}.log"
+        lines = [f'#!/bin/bash\nserver="{real_server}"', script, f'$limit "$server" "$@" 2>&1 | tee "{log}"']
+        wrapper = bench.write(f"{name}/llama-server", "\n".join(lines))
+        wrapper.chmod(0o755)
+        bench.set(home=bench.folder / name, llama_server=wrapper)
+        model = bench.toml("m.toml", weights="starter:Q8_0", max_context=256, threads=1, reasoning="off")
+        family = bench.family("tickets", tickets, instructions=RULES, describe_fields=False, max_output_tokens=4)
+        bench.run("run", model, "--family", family, status=0)
+        with bench.lab().db.read() as connection:
+            rows = connection.execute(tables.metadata.tables["official_replies"].select()).all()
+        (shared,) = {row.prompt_tokens - row.read_tokens for row in rows}
+        assert shared > 48
+        replies = {row.case_id: (row.content, row.confidence) for row in rows}
+        return replies, log.read_text().count(f"task.n_tokens = {shared + 1}\n")
+
+    return in_new_lab
+
+
+def test_a_saved_state_gives_the_same_replies_as_going_back_in_the_cache_and_leaves_no_file(bench, ask):
+    left_by_a_killed_worker = bench.write("saved/engine-state/old/instructions", "x")
+    replies, readings = ask("saved", TICKETS)
+    assert readings == 1
+    assert all(confidence for _, confidence in replies.values())
+    assert list(left_by_a_killed_worker.parents[1].iterdir()) == []
+    assert ask("old-build", TICKETS[::-1], WITHOUT_THE_OPTION) == (replies, 3)
+    assert ask("full-disk", TICKETS[::-1], WITH_A_FULL_DISK) == (replies, 3)
+    assert ask("lost", TICKETS[::-1], WITH_THE_FILE_LOST) == (replies, 3)
+
+
+@pytest.mark.parametrize(("device", "is_saved"), [("cpu", True), ("auto", False)])
+def test_no_state_is_saved_from_a_gpu(bench, gpu, device, is_saved):
+    bench.set(device=device)
+    model = bench.model()
+    assert bench.finish("run", model, "--family", bench.sums(1)).status == 0
+    assert ("--slot-save-path" in model.log("started")[-1]["started"]) == is_saved
+
+
+@pytest.mark.parametrize(
+    ("line", "can_go_back"),
+    [
+        ("print_info: n_swa                 = 0", True),
+        ("print_info: n_swa                 = 512", False),
+        ("llama_kv_cache_iswa: creating     SWA KV cache, size = 1024 cells", False),
+        ("llama_memory_recurrent:        CPU RS buffer size =    19.27 MiB", False),
+    ],
+)
+def test_a_sliding_window_or_a_recurrent_state_cannot_go_back(line, can_go_back):
+    assert read_log(f"llama_kv_cache:        CPU KV buffer size =     5.62 MiB\n{line}\n").can_go_back == can_go_back
