@@ -140,8 +140,8 @@ class Asker:
             return self._record(task, attempt, turn, *earlier)
         prompt = "\n\n".join(text_of(each["content"]) for each in request.messages) if task.terms.length_tokens else ""
         counted = yardstick_tokens(prompt) if prompt else None
-        # Only the turn before it may be in the engine's cache.
-        goes_on = self._last_asked == (task.slot, attempt.number, turn - 1)
+        # Only the turn before it may be in the engine's cache, and only in work that starts over after an interruption.
+        goes_on = bool(task.kind.open_workspace) and self._last_asked == (task.slot, attempt.number, turn - 1)
         self._last_asked = (task.slot, attempt.number, turn)
         self._begin_measuring()
         reply = model.ask(request, repetition=draw, cached=goes_on)

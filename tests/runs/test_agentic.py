@@ -200,6 +200,12 @@ def test_time_in_tools_is_not_generation_time(work):
     assert result["wall_seconds"] == pytest.approx(sum(turn["wall_seconds"] for turn in case["turns"]), rel=1e-4)
 
 
+def test_each_turn_after_the_first_goes_on_from_the_engines_cache(work, bench, endpoint):
+    bench.toml("m.toml", base_url=endpoint.url, served_name="m", capabilities=["tools"], server="llama.cpp")
+    work(calls(TOTAL))
+    assert [each["cache_prompt"] for each in endpoint.requests] == [False, True]
+
+
 def test_a_long_file_is_read_in_parts(work):
     _, case = work(
         calls(

@@ -85,6 +85,15 @@ def test_a_second_iteration_reports_continuation_and_regressions(bench, endpoint
     assert "stopped: 1 at compiles; second iteration: continued in 1 of 2" in bench.run("report", "fees-1").out
 
 
+def test_a_second_iteration_is_read_as_it_would_be_after_a_resume(bench, endpoint, iterated):
+    bench.write(iterated / "family.toml", (iterated / "family.toml").read_text().replace("repetitions = 4", ""))
+    endpoint.script = lambda _: block(RIGHT + WAIVER)
+    bench.json(
+        "run", bench.toml("m.toml", base_url=endpoint.url, served_name="m", server="llama.cpp"), "--family", iterated
+    )
+    assert [(len(each["messages"]), each["cache_prompt"]) for each in endpoint.requests] == [(1, False), (3, False)]
+
+
 def test_a_delivery_that_replaces_the_tests_makes_the_family_invalid(bench, endpoint, fees):
     endpoint.script = lambda _: write_delivery({"fees.py": RIGHT, "tests/behaviour.py": ""})
     assert bench.json("run", "m", "--base-url", endpoint.url, "--family", fees)["results"][0]["verdict"] == "invalid"
