@@ -25,7 +25,7 @@ from labbench.engines.process import EngineProcess, OutOfMemoryError
 from labbench.engines.program import GPU_NAME, LocalModel, Program, environment_for
 from labbench.engines.refusals import ServerRefusalError
 from labbench.engines.reply import Reply
-from labbench.engines.shared_prefix import SharedPrefix, options_to_save_state
+from labbench.engines.shared_prefix import SharedPrefix, folder_for_state
 from labbench.engines.text_calls import leaves_calls_in_text
 from labbench.models.settings import LocalSettings
 
@@ -77,7 +77,6 @@ class Launcher:
     @contextmanager
     def start(self, context_tokens: int) -> Iterator["LocalEngine"]:
         port, key = _free_port(), secrets.token_hex(16)
-        command = [*self.program.command(self.model, context_tokens), "--host", "127.0.0.1", "--port", str(port)]
         # The key keeps other users of the machine from sending requests into a timed run.
         environment = environment_for(self.calibration.device) | {"LLAMA_API_KEY": key}
         root = f"http://127.0.0.1:{port}"
@@ -85,16 +84,22 @@ class Launcher:
         may_save = self.program.can_save_state and not self.calibration.device.is_gpu
         try:
             with (
-                options_to_save_state(self.settings.home) if may_save else nullcontext(()) as saving,
-                EngineProcess([*command, *saving], environment, self.lock.descriptors) as process,
+                folder_for_state(self.settings.home) if may_save else nullcontext() as folder,
+                EngineProcess(
+                    self._command(context_tokens, port, folder), environment, self.lock.descriptors
+                ) as process,
                 Sampler(self.calibration, lambda: process.pids, process.kill) as sampler,
                 Client(root, key, self.settings, self.progress, own_engine=True, loopback=True) as client,
             ):
                 self.progress.memory_mib = lambda: sampler.memory_mib
-                yield LocalEngine(self, context_tokens, process, sampler, client, can_save=bool(saving))
+                yield LocalEngine(self, context_tokens, process, sampler, client, folder)
         finally:
             self.progress.memory_mib = lambda: None
             self._wait_for_release(in_a_hurry=isinstance(sys.exception(), KeyboardInterrupt))
+
+    def _command(self, context_tokens: int, port: int, state_folder: Path | None) -> list[str]:
+        command = [*self.program.command(self.model, context_tokens), "--host", "127.0.0.1", "--port", str(port)]
+        return [*command, "--slot-save-path", str(state_folder)] if state_folder else command
 
     def _wait_for_release(self, *, in_a_hurry: bool) -> None:
         """Whoever has the device next must not take the remains of this engine for its idle level."""
@@ -117,8 +122,7 @@ class LocalEngine:
         process: EngineProcess,
         sampler: Sampler,
         client: Client,
-        *,
-        can_save: bool,
+        state_folder: Path | None,
     ) -> None:
         self._launcher = launcher
         self._process = process
@@ -147,7 +151,7 @@ class LocalEngine:
         }
         self.shares_prefix = False
         call = partial(self._call, seconds=launcher.settings.prefill_seconds)
-        self._prefix = SharedPrefix(call, context_tokens, can_save=can_save)
+        self._prefix = SharedPrefix(call, context_tokens, state_folder)
         self.capabilities = [name for name, is_offered in offered.items() if is_offered]
 
     @property

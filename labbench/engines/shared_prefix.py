@@ -18,27 +18,28 @@ from labbench.base.errors import FaultError
 FEWEST_TOKENS = 48  # below that, going back costs about as much as reading again
 MOST_SAVED_TOKENS = 1024  # the file grows with them, until loading it costs as much as reading a token
 
+_SPARE_DISK_BYTES = 2**30  # the lab's database is on the same disk
 _TEMPLATE_FIELDS = ("messages", "tools", "chat_template_kwargs")
 
 
 @contextmanager
-def options_to_save_state(home: Path) -> Iterator[list[str]]:
-    """They give llama-server a folder. It is in the home, since /tmp may take the memory that the engine was given."""
-    root, options = home / "engine-state", []
+def folder_for_state(home: Path) -> Iterator[Path | None]:
+    """It is in the home, since /tmp may take the memory that the engine was given."""
+    root, folder = home / "engine-state", None
     shutil.rmtree(root, ignore_errors=True)  # what a killed worker left
     with ExitStack() as stack:
         with suppress(OSError):  # a full disk must not stop the engine
             root.mkdir(exist_ok=True)
-            options = ["--slot-save-path", stack.enter_context(TemporaryDirectory(dir=root))]
-        yield options
+            folder = Path(stack.enter_context(TemporaryDirectory(dir=root)))
+        yield folder
 
 
 class SharedPrefix:
-    def __init__(self, call: Callable[[str, dict[str, Any]], Any], context_tokens: int, *, can_save: bool) -> None:
-        """`call` posts to one of llama-server's routes. With `can_save`, the server has a folder for its state."""
+    def __init__(self, call: Callable[[str, dict[str, Any]], Any], context_tokens: int, folder: Path | None) -> None:
+        """`call` posts to one of llama-server's routes. `folder` is where that server saves its state, if it can."""
         self._call = call
         self._context_tokens = context_tokens
-        self._can_save = can_save
+        self._file = folder / "instructions" if folder else None
         self._known: dict[str, list[int]] = {}
         self._held: list[int] = []
         self._saved: list[int] = []
@@ -48,7 +49,6 @@ class SharedPrefix:
         tokens = self._tokens_before_prompt(body)
         if tokens and not self._return_to(tokens):
             self._read(tokens, cached=False)
-            self._saved = tokens if len(tokens) <= MOST_SAVED_TOKENS and self._transfer("save") else []
         self._held = tokens
         return len(tokens)
 
@@ -58,18 +58,28 @@ class SharedPrefix:
 
     def _return_to(self, tokens: list[int]) -> bool:
         """Both ways leave the same state. The server cannot just cut its cache short: it must read a token to do so."""
-        if tokens == self._saved:
+        if tokens == self._saved and self._file:
             return self._transfer("restore")
-        return tokens == self._held and self._read(tokens, cached=True) == len(tokens)
+        if tokens != self._held or self._read(tokens, cached=True) != len(tokens):
+            return False
+        # Only now, since instructions that no second case shares are not worth a file.
+        if len(tokens) <= MOST_SAVED_TOKENS and self._transfer("save"):
+            self._saved = tokens
+        return True
 
     def _transfer(self, action: Literal["save", "restore"]) -> bool:
-        """Whether it was done. The file only saves time, so a full disk must not end the run."""
-        if self._can_save:
-            try:
-                self._call(f"/slots/0?action={action}", {"filename": "instructions"})
-            except FaultError:
-                self._can_save = False
-        return self._can_save
+        """Whether it was done. The file only saves time, so after any trouble it is given up, with its space."""
+        if not (file := self._file):
+            return False
+        with suppress(FaultError, OSError):
+            if _has_room(file.parent):
+                self._call(f"/slots/0?action={action}", {"filename": file.name})
+                if _has_room(file.parent):  # the server may not notice that the end of the file was lost
+                    return True
+        self._file = None
+        with suppress(OSError):
+            file.unlink()
+        return False
 
     def _read(self, tokens: list[int], *, cached: bool) -> int | None:
         """How many came from the cache. The token after them is one that no prompt has there, so no case keeps it."""
@@ -91,3 +101,7 @@ class SharedPrefix:
         messages = [*fields["messages"], {"role": "user", "content": prompt}]
         text = self._call("/apply-template", fields | {"messages": messages})["prompt"]
         return list(self._call("/tokenize", {"content": text, "add_special": True})["tokens"])
+
+
+def _has_room(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free > _SPARE_DISK_BYTES

@@ -1,15 +1,20 @@
 """Each way back to a family's instructions, and where none is taken."""
 
+import re
+import shutil
+
 import pytest
 
 from db import tables
+from labbench.base.errors import FaultError
 from labbench.engines.engine_log import read_log
+from labbench.engines.shared_prefix import MOST_SAVED_TOKENS, SharedPrefix
 
 RULES = "".join(f"If the customer's card has fault number {number}, answer with queue {number}.\n" for number in "1234")
 # They begin alike, so that an ordinary cache would keep a part of the case before.
 TICKETS = [
     {"id": f"t{number}", "prompt": f"Good morning. My card {trouble}", "expected": "1"}
-    for number, trouble in enumerate(["is gone.", "is gone from my bag.", "has not come."])
+    for number, trouble in enumerate(["is gone.", "is gone from my bag.", "has not come.", "has no PIN."])
 ]
 # Lines for the script around llama-server.
 WITHOUT_THE_OPTION = '[ "$1" = --help ] && { "$server" --help | grep -v slot-save-path; exit; }'
@@ -19,7 +24,7 @@ WITH_THE_FILE_LOST = 'for each in "$(dirname "$0")"/engine-state/*/; do ln -s /d
 
 @pytest.fixture
 def ask(bench, real_engine, real_server):
-    """Gives the replies of a lab of its own, and how many prompts the engine read only to get to the instructions."""
+    """Gives the replies of a lab of its own, and how the engine came to the instructions each time that it read."""
 
     def in_new_lab(name, tickets, script=""):
         log = bench.folder / f"{name}.log"
@@ -35,7 +40,8 @@ def ask(bench, real_engine, real_server):
         (shared,) = {row.prompt_tokens - row.read_tokens for row in rows}
         assert shared > 48
         replies = {row.case_id: (row.content, row.confidence) for row in rows}
-        return replies, log.read_text().count(f"task.n_tokens = {shared + 1}\n")
+        cached = re.findall(rf"task.n_tokens = {shared + 1}\n.*?cached n_tokens = (\d+)", log.read_text(), re.DOTALL)
+        return replies, " ".join({0: "whole", shared: "back"}[int(each)] for each in cached)
 
     return in_new_lab
 
@@ -43,12 +49,58 @@ def ask(bench, real_engine, real_server):
 def test_a_saved_state_gives_the_same_replies_as_going_back_in_the_cache_and_leaves_no_file(bench, ask):
     left_by_a_killed_worker = bench.write("saved/engine-state/old/instructions", "x")
     replies, readings = ask("saved", TICKETS)
-    assert readings == 1
+    assert readings == "whole back"
     assert all(confidence for _, confidence in replies.values())
     assert list(left_by_a_killed_worker.parents[1].iterdir()) == []
-    assert ask("old-build", TICKETS[::-1], WITHOUT_THE_OPTION) == (replies, 3)
-    assert ask("full-disk", TICKETS[::-1], WITH_A_FULL_DISK) == (replies, 3)
-    assert ask("lost", TICKETS[::-1], WITH_THE_FILE_LOST) == (replies, 3)
+    assert ask("old-build", TICKETS[::-1], WITHOUT_THE_OPTION) == (replies, "whole back back back")
+    assert ask("full-disk", TICKETS[::-1], WITH_A_FULL_DISK) == (replies, "whole back back back")
+    assert ask("lost", TICKETS[::-1], WITH_THE_FILE_LOST) == (replies, "whole back whole back")
+
+
+def steps_for(folder, instructions, *, after_saving=lambda: None):
+    """What a server is asked to do for cases with these instructions. Each word of a prompt is a token."""
+    steps = []
+
+    def call(path, body):
+        if path == "/apply-template":
+            return {"prompt": " ".join(each["content"] for each in body["messages"])}
+        if path == "/tokenize":
+            return {"tokens": list(map(ord, body["content"].split()))}
+        if path == "/completion":
+            steps.append("back" if body["cache_prompt"] else "whole")
+            return {"timings": {"cache_n": len(body["prompt"]) - 1}}
+        steps.append(path.rpartition("=")[2])
+        if steps[-1] == "save":
+            (folder / body["filename"]).write_text("state")
+            after_saving()
+        return {}
+
+    prefix = SharedPrefix(call, 4096, folder)
+    for each in instructions:
+        prefix.go_back_for({"messages": [{"role": "system", "content": each}, {"role": "user", "content": "?"}]})
+    return " ".join(steps)
+
+
+def test_only_short_instructions_that_recur_are_saved(tmp_path):
+    one, other, long = "x " * 60, "y " * 60, "z " * (MOST_SAVED_TOKENS + 2)
+    assert steps_for(tmp_path, [one, other, one]) == "whole whole whole"
+    assert steps_for(tmp_path, [one, one, other, one]) == "whole back save whole restore"
+    assert steps_for(tmp_path, [one, one, other, other, one]) == "whole back save whole back save whole"
+    assert steps_for(tmp_path, [long, long, long]) == "whole back back"
+
+
+def test_a_saved_state_takes_no_space_that_the_database_needs(tmp_path, monkeypatch):
+    def fail():
+        raise FaultError("Unable to save slot")
+
+    def fill_the_disk():
+        usage = shutil.disk_usage(tmp_path)._replace(free=2**20)
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+
+    for trouble in (fail, fill_the_disk):
+        assert steps_for(tmp_path, ["x " * 60] * 3, after_saving=trouble) == "whole back save back"
+        assert list(tmp_path.iterdir()) == []
+    assert steps_for(tmp_path, ["x " * 60] * 3) == "whole back back"
 
 
 @pytest.mark.parametrize(("device", "is_saved"), [("cpu", True), ("auto", False)])
