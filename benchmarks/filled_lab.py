@@ -73,7 +73,8 @@ def fill(home: Path, server: Endpoint, *, runs: int, cases: int) -> None:
             (rows,) = stored.execute(f"SELECT count(*) FROM {table}").fetchone()
             require(rows == runs * cases + cases // 2, f"{table} has {rows:,} rows.")
     with closing(Database(home / "labbench.db")) as lab, lab.write() as connection:
-        totals.count_all(connection)
+        for run in range(1, runs + 2):
+            totals.count_again(connection, "official", run)
 
 
 def _add_cases(stored: sqlite3.Connection, run: int, edition: int, cases: range, wrong: str) -> None:

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Subject = Literal["editions", "tasks", "figures"]
-_MOST_ENTRIES: dict[Subject, int] = {"editions": 4, "tasks": 8, "figures": 8192}
+Subject = Literal["editions", "tasks", "groupings", "figures", "overlaps"]
+_MOST_ENTRIES: dict[Subject, int] = {"editions": 4, "tasks": 8, "groupings": 64, "figures": 8192, "overlaps": 65_536}
 
 
 @dataclass(slots=True)

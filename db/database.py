@@ -15,7 +15,7 @@ from typing import Any, Self
 from sqlalchemy import URL, Connection, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
-from db import schema, totals
+from db import schema, upgrades
 from db.cache import new_cache
 
 _FEWEST_FREE_BYTES = 1_000_000
@@ -113,7 +113,7 @@ class Database:
                 self.backup(self.file.with_name(f"{self.file.stem}-before-schema-{known[-1]}.db"))
             schema.upgrade(connection)
             if found:
-                totals.count_all(connection)
+                upgrades.complete(connection)
 
     @contextmanager
     def _explained(self, file: Path | None = None) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Frozen editions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.cache import cached
-from db.tables import answer_keys, blobs, dated_editions, drafts, editions, studies
+from db.tables import answer_keys, blobs, dated_editions, drafts, editions, fingerprints, studies
 from db.upserts import insert_if_absent
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
+from families import Fingerprints
 
 _later, _base = answer_keys.alias(), editions.alias()
 _CURRENT: Select[*tuple[Any, ...]] = (
@@ -40,6 +41,7 @@ def add(connection: Connection, name: str, frozen: Frozen) -> Edition:
     if existing := named(connection, name):
         return existing
     _add_blobs(connection, frozen)
+    add_fingerprints(connection, frozen.content_hash, frozen.fingerprints)
     for digest, load in frozen.images.items():
         connection.execute(insert_if_absent(connection, blobs), {"hash": digest, "content": load()})
     new = insert_if_absent(connection, editions).values(name=name, content_hash=frozen.content_hash)
@@ -47,6 +49,17 @@ def add(connection: Connection, name: str, frozen: Frozen) -> Edition:
         key = {"key_hash": frozen.key_hash, "judge_versions": frozen.judge_versions}
         connection.execute(answer_keys.insert().values(edition_id=edition_id, amendment=0, **key))
     return Edition(*connection.execute(_CURRENT.where(editions.c.name == name)).one())
+
+
+def add_fingerprints(connection: Connection, content_hash: str, by_family: Mapping[str, Fingerprints]) -> None:
+    rows = [{"content_hash": content_hash, "family": name, **cases._asdict()} for name, cases in by_family.items()]
+    connection.execute(insert_if_absent(connection, fingerprints), rows)
+
+
+def fingerprints_in(connection: Connection, content_hash: str) -> dict[str, Fingerprints]:
+    """By family."""
+    rows = connection.execute(select(fingerprints).filter_by(content_hash=content_hash))
+    return {row.family: Fingerprints(row.scored, row.practice) for row in rows}
 
 
 def add_dated(connection: Connection, base: Edition, day: date) -> Edition:

@@ -3,20 +3,21 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, and_, func, select
 
 from db import runs
 from db.runs import Run
-from db.tables import RUN_TABLES, dated_editions
+from db.tables import CASE_KEY, RUN_TABLES, dated_editions
 
 _RUNS, _REPLIES = RUN_TABLES["official"].runs, RUN_TABLES["official"].replies
+_VERDICTS = RUN_TABLES["official"].verdicts
 
 
 def standing_runs(connection: Connection, model_hash: str, machine_id: int | None) -> list[Run]:
     """A model's official runs on a machine that are neither void nor of a dated edition."""
     query = select(_RUNS.c.id).filter_by(model_hash=model_hash, machine_id=machine_id, voided_at=None)
     ids = connection.scalars(query.where(_RUNS.c.edition_id.not_in(select(dated_editions.c.edition_id)))).all()
-    return [run for each in ids if (run := runs.named(connection, f"official-{each}"))]
+    return [runs.official(connection, run_id) for run_id in ids]
 
 
 def replies_to(connection: Connection, request_hash: str, run_ids: Collection[int]) -> list[Row[Any]]:
@@ -33,4 +34,21 @@ def origins(connection: Connection, run: Run, family: str) -> list[tuple[Run, st
     )
     query = query.where(ours.c.run_id == run.id, ours.c.family == family, ours.c.turn == 0)
     rows = connection.execute(query.group_by(theirs.c.run_id, theirs.c.family).order_by(theirs.c.run_id)).all()
-    return [(source, name, n) for number, name, n in rows if (source := runs.named(connection, f"official-{number}"))]
+    return [(runs.official(connection, run_id), name, cases) for run_id, name, cases in rows]
+
+
+def count_rekeyed(connection: Connection, run: Run, amendment: int, family: str) -> int:
+    """Count the reused replies that are correct here, and were lost when they were first judged."""
+    ours, theirs, now, first = _REPLIES.alias(), _REPLIES.alias(), _VERDICTS.alias(), _VERDICTS.alias()
+    place = ("run_id", *CASE_KEY)
+    amendments = select(func.min(_VERDICTS.c.amendment)).where(*(_VERDICTS.c[name] == theirs.c[name] for name in place))
+    query = (
+        select(func.count())
+        .join_from(ours, theirs, ours.c.reused_from == theirs.c.id)
+        .join(now, and_(*(now.c[name] == ours.c[name] for name in place)))
+        .join(first, and_(*(first.c[name] == theirs.c[name] for name in place)))
+        .where(ours.c.run_id == run.id, ours.c.family == family, ours.c.turn == 0)
+        .where(now.c.amendment == amendment, now.c.outcome == "correct")
+        .where(first.c.amendment == amendments.scalar_subquery(), first.c.outcome != "correct")
+    )
+    return connection.execute(query).scalar_one()

@@ -2,20 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
-from sqlalchemy import Connection, Row, Select, String, and_, exists, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, String, Table, and_, case, exists, func, literal, select
 
 from db import machines, totals
 from db.cache import cached
 from db.columns import now
 from db.facts import Facts
 from db.machines import Machine
-from db.tables import RESTARTED, RUN_TABLES, RunKind, RunTables
+from db.tables import RESTARTED, RUN_TABLES, RunKind, RunTables, models
 from db.tables import machines as machines_table
+from judges import Part
 
 _FEW = 1000  # well within the number of values that a statement may have
 
@@ -68,11 +69,16 @@ def named(connection: Connection, name: str) -> Run | None:
     return _run(kind, row) if row else None
 
 
+def official(connection: Connection, run_id: int | None) -> Run:
+    """Read an official run that is known to exist."""
+    return _run(
+        "official", connection.execute(_select("official").where(RUN_TABLES["official"].runs.c.id == run_id)).one()
+    )
+
+
 def official_of(connection: Connection, run: Run) -> Run:
-    """The run that a probe or a diagnostic follows up."""
-    official = named(connection, f"official-{run.official_run_id}")
-    assert official
-    return official
+    """Read the run that a probe or a diagnostic follows up."""
+    return official(connection, run.official_run_id)
 
 
 def listed(
@@ -108,15 +114,34 @@ def add_effects(connection: Connection, run: Run, slot: Slot, values: Mapping[st
     connection.execute(run.tables.effects.insert(), {**_keys(run, slot), **values})
 
 
-def copy_replies(connection: Connection, source: Run, target: Run, families: Collection[str]) -> None:
-    """With their effects, and the notes that say which were given up."""
-    for subject in ("replies", "effects", "notes"):
+def copy_evidence(
+    connection: Connection,
+    source: Run,
+    target: Run,
+    subjects: Iterable[Literal["replies", "effects", "notes", "verdicts"]],
+    is_wanted: Callable[[Table], ColumnElement[bool]],
+) -> None:
+    """Copy the wanted rows of each table. Of the notes, only those that give an attempt up are copied."""
+    for subject in subjects:
         old, new = getattr(source.tables, subject), getattr(target.tables, subject)
         names = [column.name for column in old.c if column.name not in ("id", "run_id")]
-        rows = select(literal(target.id), *old.c[*names]).where(old.c.run_id == source.id, old.c.family.in_(families))
-        rows = rows.where(old.c.kind == RESTARTED) if subject == "notes" else rows
+        rows = select(literal(target.id), *old.c[*names]).where(old.c.run_id == source.id, is_wanted(old))
+        if subject == "notes":
+            rows = rows.where(old.c.kind == RESTARTED)
         connection.execute(new.insert().from_select(["run_id", *names], rows.order_by(old.c.id)))
     totals.count_again(connection, target.kind, target.id)
+
+
+def copy_for_retries(
+    connection: Connection, source: Run, target: Run, families: Collection[str], amendment: int
+) -> None:
+    """Copy these families' replies, and the verdicts of the cases that need no retry."""
+
+    def is_correct(table: Table) -> ColumnElement[bool]:
+        return table.c.family.in_(families) & (table.c.amendment == amendment) & (table.c.outcome == "correct")
+
+    copy_evidence(connection, source, target, ("replies", "effects", "notes"), lambda t: t.c.family.in_(families))
+    copy_evidence(connection, source, target, ("verdicts",), is_correct)
 
 
 def add_note(
@@ -163,19 +188,25 @@ def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str
     return [(row.outcome, row.reason) for row in found]
 
 
-def judged_replies(connection: Connection, run: Run, amendment: int, family: str) -> dict[Slot, Row[Any]]:
-    """Each case's outcome with its first reply's confidence, and with that reply's text if the case is lost."""
+def rated_verdicts(
+    connection: Connection, run: Run, amendment: int, family: str, *, with_all_parts: bool
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Each verdict with its first reply's confidence. A correct one comes without its parts, unless they are wanted."""
     verdicts, replies = run.tables.verdicts, run.tables.replies
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
-    query = select(*verdicts.c["case_id", "repetition", "outcome"], replies.c.confidence)
-    query = query.join_from(verdicts, replies, and_(*same_attempt, replies.c.turn == 0))
-    query = query.where(verdicts.c.run_id == run.id, verdicts.c.amendment == amendment, verdicts.c.family == family)
-    said = replies.c["content", "reasoning", "tool_calls", "cut_off", "out_of_context", "reported"]
-    both = (
-        query.where(verdicts.c.outcome == "correct"),
-        query.add_columns(*said).where(verdicts.c.outcome != "correct"),
+    parts = verdicts.c.parts if with_all_parts else case((verdicts.c.outcome != "correct", verdicts.c.parts))
+    query = select(*verdicts.c["case_id", "repetition", "outcome", "points", "max_points"], replies.c.confidence)
+    query = query.add_columns(parts.label("parts")).join_from(
+        verdicts, replies, and_(*same_attempt, replies.c.turn == 0)
     )
-    return {Slot(family, row.case_id, row.repetition): row for each in both for row in connection.execute(each)}
+    query = query.where(verdicts.c.run_id == run.id, verdicts.c.amendment == amendment, verdicts.c.family == family)
+    return connection.execute(query.order_by(verdicts.c.id)).all()
+
+
+def parts(connection: Connection, run: Run, amendment: int, slot: Slot) -> Sequence[Part] | None:
+    query = select(run.tables.verdicts.c.parts).filter_by(run_id=run.id, amendment=amendment, **slot._asdict())
+    stored: Sequence[Part] | None = connection.scalar(query)
+    return stored
 
 
 def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
@@ -228,6 +259,15 @@ def answered_as(connection: Connection, run: Run) -> str | None:
     return next((each["model"] for each in connection.scalars(latest) if "model" in each), None)
 
 
+def answered_otherwise(connection: Connection, run: Run) -> str | None:
+    """The name that an endpoint gave its model, if that is not the one that it was asked for."""
+    if run.engine != "endpoint":
+        return None
+    settings = connection.execute(select(models.c.settings).filter_by(hash=run.model_hash)).scalar_one()
+    name = answered_as(connection, run)
+    return None if name == settings.get("served_name") else name
+
+
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:
     table = run.tables.replies
     return {Slot(*row) for row in connection.execute(select(*table.c[*Slot._fields]).filter_by(run_id=run.id))}
@@ -240,9 +280,9 @@ def count_replies(connection: Connection, run: Run) -> int:
 def verdicts(
     connection: Connection, run: Run, amendment: int, among: Collection[Slot] | None = None
 ) -> dict[Slot, Row[Any]]:
-    """In the order of judging. With `among`, at least those of these slots, in any order."""
+    """Without their parts, in the order of judging. With `among`, at least those of these slots, in any order."""
     table = run.tables.verdicts
-    columns = (column for column in table.c if column.name not in ("id", "run_id", "edition_id", "created_at"))
+    columns = (column for column in table.c if column.name not in ("id", "run_id", "edition_id", "created_at", "parts"))
     query = select(*columns).filter_by(run_id=run.id, amendment=amendment)
     if among is None or len(among) > _FEW:
         query = query.order_by(table.c.id)

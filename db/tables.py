@@ -23,7 +23,7 @@ from sqlalchemy import (
     text,
 )
 
-from db.columns import Exact, Moment, Typed, Verbatim, now
+from db.columns import Exact, FingerprintSet, Moment, Parts, Typed, Verbatim, now
 from db.facts import Applied, Fit, Hardware, Source
 
 RunKind = Literal["official", "probe", "diagnostic", "study", "trial", "draft"]
@@ -78,6 +78,15 @@ answer_keys = Table(
     _required("judge_versions", JSON),
     Column("reason", Verbatim),
     _created_at(),
+)
+
+# Which cases each family has, without their text, so that looks at the same cases can be found across editions.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    _key("content_hash", String),
+    _key("family", String),
+    *(_required(name, FingerprintSet) for name in ("scored", "practice")),
 )
 
 models = Table(
@@ -364,6 +373,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         _required("unrepaired_points", Exact),
         _required("unrepaired_correct", Boolean),
         Column("detail", JSON(none_as_null=True)),
+        Column("parts", Parts),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "amendment", "judge_version"),
         ForeignKeyConstraint(["edition_id", "amendment"], ["answer_keys.edition_id", "answer_keys.amendment"]),
         Index(f"{kind}_verdicts_by_run", "run_id", "id"),

@@ -95,12 +95,6 @@ def count_again(connection: Connection, kind: RunKind, run_id: int) -> None:
     add_verdicts(connection, kind, run_id, 0)
 
 
-def count_all(connection: Connection) -> None:
-    for kind, tables in RUN_TABLES.items():
-        for run_id in connection.scalars(select(tables.runs.c.id)).all():
-            count_again(connection, kind, run_id)
-
-
 def is_counted(kind: RunKind, table: Table) -> ColumnElement[bool]:
     """For a table of replies or effects: whether a row's attempt was not given up."""
     notes = RUN_TABLES[kind].notes

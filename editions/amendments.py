@@ -23,7 +23,8 @@ def with_keys_from(plan: Plan, corrected: Sequence[Family]) -> Plan:
 
 
 def _rekeyed(frozen: Family, corrected: Family) -> Family:
-    for term in Terms.model_fields.keys() - {"name", "description", *["practice"] * (not corrected.terms.practice)}:
+    may_differ = {"name", "description", "not_drafted"} | (set() if corrected.terms.practice else {"practice"})
+    for term in Terms.model_fields.keys() - may_differ:
         if (was := getattr(frozen.terms, term)) != (now := getattr(corrected.terms, term)):
             raise FamilyError(f"{frozen.name}: {term} was frozen as {was}, and is now {now}. {_NEW_EDITION}")
     old_cases, scored = frozen.all_cases, len(frozen.cases)

@@ -13,7 +13,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from families import Case, Family, Terms, kind_of, variants
+from families import Case, Family, Fingerprints, Terms, fingerprints_of, kind_of, variants
 from judges import exact_json
 
 
@@ -34,6 +34,8 @@ class Frozen:
     judge_versions: Mapping[str, str]
     blobs: Mapping[str, bytes]
     images: Mapping[str, Callable[[], bytes]]
+    fingerprints: Mapping[str, Fingerprints]
+    """By family."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,8 @@ def to_blobs(plan: Plan) -> Frozen:
     content_hash = store([{"format": 1, "max_context": plan.max_context, "families": listed}])
     versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
     images = {name: load for family in plan.families for case in family.all_cases for name, load in case.images.items()}
-    return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images)
+    fingerprints = {family.name: fingerprints_of(family) for family in plan.families}
+    return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images, fingerprints)
 
 
 def outdated_judges(edition: Edition) -> dict[str, str]:

@@ -1,14 +1,12 @@
 """What is asked: families of cases, their kinds, and the readers for the files that hold them."""
 
-from families.checks import doubts_about, flaw_of, judged_wrong_answers, leak_text
+from families.checks import doubts_about, flaw_of, has_many_copies, judged_wrong_answers, leak_text
 from families.family import (
-    ABSENT,
     MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
     Answer,
     Capability,
     Case,
-    Compared,
     Conversation,
     Effects,
     Family,
@@ -17,6 +15,7 @@ from families.family import (
     Request,
     Terms,
 )
+from families.fingerprints import Fingerprints, fingerprint, fingerprints_of
 from families.generators.options import Package
 from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
 from families.kinds import variants
@@ -41,17 +40,16 @@ from families.sources import ReadOptions, bundled_families, read_families, read_
 from families.unanswered import read_unanswered
 
 __all__ = [
-    "ABSENT",
     "MOST_OUTPUT_TOKENS",
     "NAME_PATTERN",
     "Answer",
     "Capability",
     "Case",
-    "Compared",
     "Conversation",
     "Effects",
     "Family",
     "FamilyError",
+    "Fingerprints",
     "Kind",
     "Package",
     "ReadOptions",
@@ -64,9 +62,12 @@ __all__ = [
     "decode",
     "doubts_about",
     "explain_invalid",
+    "fingerprint",
+    "fingerprints_of",
     "flaw_of",
     "for_each_case",
     "frozen_prompt",
+    "has_many_copies",
     "images_in",
     "judge_case",
     "judged_wrong_answers",

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from families.family import Answer, Case, Family, Terms, WrongAnswer
+from families.fingerprints import fingerprint
 from families.judging import judge_case, points
 from families.kinds.registry import kind_of
 from families.leaks import leaked_by_instructions
 from families.prompts import text_of
 from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict
+
+_MANY_COPIES = 0.02
 
 
 def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
@@ -51,7 +54,25 @@ def _flaw_of_reference(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | 
 def doubts_about(family: Family) -> list[str]:
     leaked = leaked_by_instructions(family.cases)
     said = [leak_text(family.name, leaked, "the instructions")] if leaked else []
-    return [*said, *kind_of(family.terms.kind).doubts(family)]
+    return [*said, *_about_copies(family), *kind_of(family.terms.kind).doubts(family)]
+
+
+def has_many_copies(distinct: int, cases: int) -> bool:
+    return cases - distinct >= _MANY_COPIES * cases
+
+
+def _about_copies(family: Family) -> list[str]:
+    kind, firsts, repeats = kind_of(family.terms.kind), dict[bytes, Case](), []
+    for case in family.cases:
+        if (first := firsts.setdefault(fingerprint(family.terms, case), case)) is not case:
+            repeats.append((kind.reference(first) != kind.reference(case), first, case))
+    if not has_many_copies(len(firsts), len(family.cases)):
+        return []
+    differs, first, case = max(repeats, key=lambda repeat: repeat[0])
+    return [
+        f"{family.name} has only {len(firsts):,} different prompts in {len(family.cases):,} cases: {case.id!r} repeats "
+        f"{first.id!r}{' with another answer' if differs else ''}. Copies count as one case."
+    ]
 
 
 def leak_text(family: str, cases: Sequence[str], place: str) -> str:

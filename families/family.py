@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, Field
 
-from judges import Outcome, Sandboxes, ToolCall, Verdict, exact_json
+from judges import Outcome, Part, Sandboxes, ToolCall, Verdict, exact_json
 
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
@@ -37,6 +37,8 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     """The share of the cases that is set apart at the freeze, for tuning."""
     drafted_by: tuple[str, ...] = ()
     """The models whose answers a person confirmed as the key."""
+    not_drafted: tuple[tuple[str, str], ...] = ()
+    """One of those models, and the id of a case that the person answered without seeing its draft."""
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()
     length_tokens: Annotated[int, Field(gt=0, strict=True)] | None = None
@@ -80,11 +82,14 @@ class Case:
             for path in changed
         )
 
+    def question(self) -> dict[str, Any]:
+        """Its material without the instructions, the answer's form and the budget."""
+        return {name: value for name, value in self.material.items() if name not in _OF_THE_ASKING}
+
     def task_hash(self) -> str:
         """The same for two cases with one prompt and one key, whatever their ids, tags and instructions."""
-        asked = {name: value for name, value in self.material.items() if name not in _OF_THE_ASKING}
         judged = {name: value for name, value in self.key.items() if name not in ("tags", "labels")}
-        return hashlib.sha256(exact_json.dumps([asked, judged]).encode(errors="replace")).hexdigest()
+        return hashlib.sha256(exact_json.dumps([self.question(), judged]).encode(errors="replace")).hexdigest()
 
     def has_key_of(self, other: "Case") -> bool:
         return exact_json.dumps(self.key) == exact_json.dumps(other.key)
@@ -191,19 +196,6 @@ class Unjudged(NamedTuple):
     parts: int = 0
 
 
-class Compared(NamedTuple):
-    """One field of an answer beside its key. A plain answer is one field, with the empty name."""
-
-    field: str
-    expected: Any
-    given: Any
-    """`ABSENT` if the reply does not have it."""
-    is_right: bool
-
-
-ABSENT = object()
-
-
 @dataclass(frozen=True, slots=True)
 class WrongAnswer:
     """A wrong answer that comes with a case, and the stage at which it must stop."""
@@ -277,7 +269,8 @@ class Kind:
     """The other right answers, by field and as a person would type them."""
     labelled: Callable[[Sequence[Case]], Sequence[str]] = lambda _: ()
     """The fields whose values are labels."""
-    compared: Callable[[Case, Sequence[Answer]], Sequence[Compared]] = lambda _, __: ()
+    compared: Callable[[Case, Answer, Outcome], Sequence[Part]] | None = None
+    """Sets an answer with this outcome beside the key. The parts are stored with the verdict."""
     with_values: Callable[[Case, Mapping[str, str]], Case] | None = None
     """The case with these fields expecting what a person typed."""
     example: Callable[[Case], tuple[str, str] | None] = lambda _: None

@@ -198,6 +198,9 @@ def name_from(file_name: str) -> str:
 def _check_cases(path: Path, family: Family) -> None:
     if not any(case.weight for case in family.cases):
         raise FamilyError(f"{path} has no cases{' with a weight above 0' if family.cases else ''}. Add at least one.")
+    for name, bar in (("threshold", family.terms.threshold), ("delegate_at", family.terms.delegate_at)):
+        if bar < 1:
+            raise FamilyError(f"{path}: {name} is {bar}, and it is a score out of 100. Write {float(100 * bar):g}.")
     first_seen: dict[str, str] = {}
     for case in family.cases:
         if not case.id.isprintable():

@@ -7,9 +7,10 @@ from judges.repair.json_repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.repair.wrappers import drop_reasoning, has_reasoning
 from judges.sandbox import Job, Limits, Sandbox, SandboxError
 from judges.sandbox.provider import BrokenReferenceError, Sandboxes
-from judges.verdict import Outcome, Tally, Verdict
+from judges.verdict import ABSENT, Outcome, Part, Tally, Verdict
 
 __all__ = [
+    "ABSENT",
     "FIELDS_VERSION",
     "MAX_REPLY_CHARS",
     "TOOLS",
@@ -19,6 +20,7 @@ __all__ = [
     "Limits",
     "MalformedCallError",
     "Outcome",
+    "Part",
     "Refused",
     "Repaired",
     "Sandbox",

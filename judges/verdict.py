@@ -1,12 +1,12 @@
 """What a judge returns, and verdicts added up exactly."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 
 class Outcome(StrEnum):
@@ -28,6 +28,21 @@ class Verdict:
     fixes: tuple[str, ...] = ()
     detail: Mapping[str, Any] = field(default_factory=dict)
     """What else is stored with it, as JSON: a `log`, the `toolchain`, a second `iteration`."""
+
+
+ABSENT = object()
+"""Stands for a value that the reply or the key does not have, since null is a value."""
+
+
+class Part(NamedTuple):
+    """A field of an answer, or an item of a list, beside its key. A plain answer has the empty path."""
+
+    path: str
+    outcome: Literal["right", "wrong", "missing", "extra"]
+    expected: Any
+    given: Any
+    parts: Sequence["Part"] = ()
+    """A list's items, or the fields of an object or of a misread row."""
 
 
 @dataclass(slots=True)

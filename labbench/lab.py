@@ -8,34 +8,21 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from sqlalchemy import Connection
 
 from db import Database
 from db.facts import Hardware
 from db.machines import Machine
-from families import FamilyError, validate
+from families import FamilyError
 from hardware import Device, hardware_sheet, open_device
 from judges import Sandboxes
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
-from labbench.base.settings import Settings, Workload, load_settings
+from labbench.base.settings import Settings, load_settings
+from labbench.base.tariff import Tariff
 from labbench.downloads.toolchains import open_sandboxes
-
-
-class Tariff(NamedTuple):
-    electricity_price: float | None = None
-    """For a kWh."""
-    currency: str | None = None
-    workload: Workload = Workload()
-
-    def with_workload(self, **given: Any) -> "Tariff":
-        """Figures that are None stay as they are."""
-        stated = self.workload.model_dump() | {name: value for name, value in given.items() if value is not None}
-        if stated["volume"] is None and any(value is not None for value in given.values()):
-            raise BadInputError("The monthly figures need a volume: how many items a month, as in --volume 2000.")
-        return self._replace(workload=validate(Workload, stated, "The monthly figures"))
 
 
 class Lab:
@@ -44,8 +31,7 @@ class Lab:
         self.settings = settings or load_settings()
         # Prompts and replies may be confidential.
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        workload = Workload(**self.settings.model_dump(include=set(Workload.model_fields)))
-        self.tariff = Tariff(self.settings.electricity_price, self.settings.currency, workload)
+        self.tariff = Tariff.of(self.settings)
         url = self.settings.database_url
         self.db = Database(url.get_secret_value() if url else self.settings.home / "labbench.db")
         self.loads_db = self.db

@@ -79,6 +79,8 @@ def _from_rows(given: Rows) -> Family:
         row.accept.pop("", None)  # a table offers the cell's own text
         arguments = {name: value for call in row.expected for name, value in call["arguments"].items()}
         rules = key_rules(options, row, arguments)
+        if rules["allow_extra"]:
+            raise FamilyError(f"{place}: a function would act on an item too many, so allow_extra has no place here.")
         if rules["accept"] and len(arguments) < sum(len(call["arguments"]) for call in row.expected):
             raise FamilyError(f"{place}: its calls share an argument's name, so accept cannot tell which is meant.")
         known = {name for tool in tools for name in tool["function"].get("parameters", {}).get("properties", {})}

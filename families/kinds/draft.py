@@ -58,7 +58,7 @@ def proposed(case: Case, answer: Answer) -> dict[str, Any] | None:
     """By field. None if the reply cannot be read."""
     if answer.unfinished() or _judge(None, case, [answer], None).outcome is not Outcome.CORRECT:
         return None
-    given = {each.field: each.given for each in fields.KIND.compared(case, [answer])}
+    given = {part.path: part.given for part in fields.compared(case, answer, Outcome.CORRECT)}
     is_value = {
         name: isinstance(value, str | bool | list | dict) or exact_json.is_number(value)
         for name, value in given.items()

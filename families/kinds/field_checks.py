@@ -23,16 +23,6 @@ def doubts_about(family: Family) -> list[str]:
         exact_json.dumps([case.key["expected"], case.key["check"]] if "check" in case.key else case.key["expected"])
         for case in cases
     ]
-    firsts: dict[int, int] = {}
-    asked = (hash((case.material.get("system"), str(case.material["prompt"]))) for case in cases)
-    repeats = [(first, place) for place, each in enumerate(asked) if (first := firsts.setdefault(each, place)) != place]
-    if repeats:
-        first, place = next((pair for pair in repeats if answers[pair[0]] != answers[pair[1]]), repeats[0])
-        doubts.append(
-            f"{family.name} has only {len(firsts):,} different prompts in {len(cases):,} cases: {cases[place].id!r} "
-            f"repeats {cases[first].id!r}{' with another answer' * (answers[first] != answers[place])}. Copies make "
-            "the interval too narrow, and the advice too bold."
-        )
     ((commonest, times),) = Counter(answers).most_common(1)
     if "check" not in cases[0].key and times >= _FEWEST_ALIKE and 100 * times >= terms.threshold * len(cases):
         doubts.append(

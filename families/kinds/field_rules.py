@@ -52,6 +52,15 @@ def _whole(written: Any) -> Any:
     return {"": written} if isinstance(written, list) else written
 
 
+def _every_list(written: Any) -> Any:
+    if isinstance(written, bool):
+        return [_EVERY_FIELD] if written else []
+    return written
+
+
+_Lists = Annotated[list[str], BeforeValidator(_every_list)]
+
+
 class Rules(BaseModel, extra="forbid"):
     """Stated in `family.toml` they hold for every case, and a case may add its own."""
 
@@ -59,7 +68,8 @@ class Rules(BaseModel, extra="forbid"):
     tolerance: Annotated[
         dict[str, Amount], BeforeValidator(lambda v: v if isinstance(v, dict) else {_EVERY_FIELD: v})
     ] = {}
-    unordered: Annotated[list[str], BeforeValidator(lambda v: [_EVERY_FIELD] * v if isinstance(v, bool) else v)] = []
+    unordered: _Lists = []
+    allow_extra: _Lists = []
     semantic_fields: list[str] = []
     date_fields: list[str] = []
     check: Annotated[dict[str, TextRules], BeforeValidator(_by_field)] = {}
@@ -94,6 +104,7 @@ def key_rules(family: Rules, row: Rules, expected: Any) -> dict[str, Any]:
         "accept": accept,
         "tolerance": family.tolerance | row.tolerance,
         "unordered": family.unordered + row.unordered,
+        "allow_extra": family.allow_extra + row.allow_extra,
         "semantic_fields": family.semantic_fields + row.semantic_fields,
         "date_fields": family.date_fields + row.date_fields,
         "check": {path: rules for path, rules in checks.items() if rules},
@@ -129,6 +140,12 @@ def check_paths(place: object, named: Mapping[str, Any], answers: Sequence[Any])
                 raise FamilyError(f"{place}: {rule} names the field {path!r}, which is not expected. {hint}")
             if not path and rule in ("check", "labels") and any(isinstance(each, dict) for each in answers):
                 raise FamilyError(f"{place}: the answers have fields, so {rule} must name one, as in {rule}.FIELD.")
+    if named.get("allow_extra"):
+        lists = {path for answer in answers for path in AnswerKey(answer).list_paths()}
+        for path in set(named["allow_extra"]) - lists - {_EVERY_FIELD}:
+            raise FamilyError(
+                f"{place}: allow_extra names {path!r}, which is no list, or lies inside one. {suggest(path, lists)}"
+            )
 
 
 def _is_value(written: str, value: Any) -> bool:

@@ -1,16 +1,14 @@
 """A `fields` case field by field: what it expects, which fields are labels, and what a reply gave for each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from families.family import ABSENT, Case, Compared, FamilyError
+from families.family import Case, FamilyError
 from judges import AnswerKey, exact_json
 from judges.checks.dates import date_readings
-from judges.checks.fields import parts_right, read_answer
 from judges.checks.numbers import written_number
-from judges.repair.json_repair import Refused
 from judges.repair.wording import fold
 
 _MOST_LABELS = 100
@@ -44,34 +42,57 @@ def alternatives(case: Case) -> dict[str, list[str]]:
 
 
 def labelled(cases: Sequence[Case]) -> list[str]:
-    """Those that are declared so, and those with few texts, truth values or grades that repeat."""
+    """The fields that are declared to hold labels, and those with few texts, truth values or grades that repeat."""
+    return _labelled(cases, lambda case: values(case).items())
+
+
+def labelled_in_lists(cases: Sequence[Case]) -> list[str]:
+    """The same for the items of lists and the fields of their rows, by path."""
+
+    def listed_values(case: Case) -> Iterator[tuple[str, Any]]:
+        for path, items in lists_in(values(case)):
+            for item in items:
+                yield from cells_of(path, item)
+
+    return _labelled(cases, listed_values)
+
+
+def lists_in(fields: Mapping[str, Any], parent: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for name, value in fields.items():
+        if isinstance(value, list):
+            yield _within(parent, name), value
+        elif isinstance(value, dict):
+            yield from lists_in(value, _within(parent, name))
+
+
+def cells_of(path: str, item: Any) -> list[tuple[str, Any]]:
+    """The fields of a list's row, each with its path. Any other item is one cell."""
+    return [(_within(path, name), value) for name, value in item.items()] if isinstance(item, dict) else [(path, item)]
+
+
+def could_be_label(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_LABEL
+    return isinstance(value, bool) or (exact_json.is_number(value) and as_typed(value) in _GRADES)
+
+
+def _within(parent: str, name: str) -> str:
+    return f"{parent}.{name}" if parent else name
+
+
+def _labelled(cases: Sequence[Case], values_of: Callable[[Case], Iterable[tuple[str, Any]]]) -> list[str]:
     seen: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
     for case in cases:
         free = {*case.key.get("date_fields", ()), *case.key.get("semantic_fields", ()), *case.key.get("check", ())}
-        for name, value in values(case).items():
+        for name, value in values_of(case):
             if value is not None:
-                is_label = isinstance(value, bool) or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
-                is_label = is_label or (exact_json.is_number(value) and as_typed(value) in _GRADES)
-                seen[name][fold(str(value)) if is_label and name not in free else None] += 1
+                seen[name][fold(str(value)) if could_be_label(value) and name not in free else None] += 1
     declared = cases[0].key.get("labels", {}) if cases else {}
     return [
         name
-        for name, found in seen.items()
-        if None not in found
-        and (name in declared or 2 <= len(found) <= min(_MOST_LABELS, found.total() / _FEWEST_CASES_PER_LABEL))
-    ]
-
-
-def compared(key: AnswerKey, content: str) -> list[Compared]:
-    wanted = key.expected if isinstance(key.expected, dict) else {"": key.expected}
-    answer = read_answer(key, content)
-    if isinstance(answer, Refused) or (isinstance(key.expected, dict) and not isinstance(answer.value, dict)):
-        return [Compared(name, value, ABSENT, False) for name, value in wanted.items()]
-    given = answer.value if isinstance(key.expected, dict) else {"": answer.value}
-    given = {fold(name): value for name, value in given.items()} | given if key.names_in_any_case else given
-    return [
-        Compared(name, value, given.get(name, given.get(fold(name), ABSENT)), is_right)
-        for (name, value), is_right in zip(wanted.items(), parts_right(key, answer.value), strict=True)
+        for name, labels in seen.items()
+        if None not in labels
+        and (name in declared or 2 <= len(labels) <= min(_MOST_LABELS, labels.total() / _FEWEST_CASES_PER_LABEL))
     ]
 
 

@@ -16,7 +16,18 @@ from families.prompts import text_of
 from families.readers.files import parse_object
 from families.readers.sidecar import SIDECAR_INSTRUCTIONS
 from families.readers.validation import split_terms, validate
-from judges import FIELDS_VERSION, AnswerKey, Outcome, Sandboxes, Verdict, exact_json, judge_fields, judge_unrepaired
+from judges import (
+    FIELDS_VERSION,
+    AnswerKey,
+    Outcome,
+    Part,
+    Sandboxes,
+    Verdict,
+    exact_json,
+    judge_fields,
+    judge_unrepaired,
+)
+from judges.checks.parts import parts_of
 from judges.repair.wording import fold, plain_type
 
 _ANY_TEXT = "any text"
@@ -124,6 +135,11 @@ def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandb
     return judge_fields(answer_key(case), content)
 
 
+def compared(case: Case, answer: Answer, outcome: Outcome) -> list[Part]:
+    content = None if answer.unfinished() else answer.content
+    return parts_of(answer_key(case), content, is_correct=outcome is Outcome.CORRECT)
+
+
 def _unrepaired(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
     was_read_as_it_came = not verdict.fixes and verdict.outcome is not Outcome.NO_DELIVERY
     return verdict if was_read_as_it_came else judge_unrepaired(answer_key(case), answers[-1].content)
@@ -218,7 +234,7 @@ KIND = Kind(
     values=field_values.values,
     alternatives=field_values.alternatives,
     labelled=field_values.labelled,
-    compared=lambda case, answers: field_values.compared(answer_key(case), answers[-1].content),
+    compared=compared,
     with_values=lambda case, typed: _with_key(case, exact_json.dumps(field_values.typed_key(case, typed))),
     example=_example,
     has_confidence=True,

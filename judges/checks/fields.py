@@ -13,7 +13,7 @@ from judges.exact_json import brief
 from judges.repair.json_repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.repair.wording import fold, is_blank
 from judges.repair.wrappers import drop_reasoning, unwrap
-from judges.verdict import Outcome, Verdict
+from judges.verdict import ABSENT, Outcome, Verdict
 
 FIELDS_VERSION = "fields-2"
 """Raise it with any change, here or in repair, that can alter a verdict."""
@@ -33,6 +33,8 @@ class AnswerKey:
     accept: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     tolerance: Mapping[str, Decimal] = field(default_factory=dict)
     unordered: Sequence[str] = ()
+    allow_extra: Sequence[str] = ()
+    """The lists in which an item too many does not lose the case."""
     semantic_fields: Sequence[str] = ()
     date_fields: Sequence[str] = ()
     """Their expected values are YYYY-MM-DD."""
@@ -49,16 +51,27 @@ class AnswerKey:
 
     def paths(self, *, indexed_only: bool = False) -> set[str]:
         """Every path that a rule can name."""
-        places = [place for place, _ in _walk(self.expected, _Path())]
+        places = [place for place, _ in _walk(self.expected, FieldPath())]
         indexed = {place.indexed for place in places}
         return indexed if indexed_only else indexed | {place.general for place in places} | {_EVERYWHERE}
+
+    def list_paths(self) -> set[str]:
+        """The paths of the lists whose items are counted, which are those inside no other list."""
+        walked = _walk(self.expected, FieldPath())
+        return {place.general for place, value in walked if isinstance(value, list) and not place.is_in_a_list}
+
+    def is_free_text(self, path: "FieldPath") -> bool:
+        """Whether the value at this path is compared with nothing."""
+        return any(name in self.semantic_fields or name in self.check for name in path.names)
 
     def unjudged(self) -> list[str]:
         """The paths at which any text would do."""
         free = {*self.semantic_fields, *(path for path, rules in self.check.items() if not says_something(rules))}
         free -= {path for path, rules in self.check.items() if says_something(rules)}
         places = (
-            place for place, _ in _walk(self.expected, _Path()) if place.indexed or not isinstance(self.expected, dict)
+            place
+            for place, _ in _walk(self.expected, FieldPath())
+            if place.indexed or not isinstance(self.expected, dict)
         )
         return list(dict.fromkeys(place.general for place in places if free & set(place.names)))
 
@@ -66,37 +79,41 @@ class AnswerKey:
         """How many of its parts are earned whatever they say."""
         free = set(self.unjudged())
 
-        def is_free(value: Any, path: _Path) -> bool:
+        def is_free(value: Any, path: FieldPath) -> bool:
             members = value.items() if isinstance(value, dict) else ()
             return path.general in free or (bool(members) and all(is_free(v, path.member(k)) for k, v in members))
 
         if not isinstance(self.expected, dict):
-            return int(is_free(self.expected, _Path()))
-        return sum(is_free(value, _Path().member(name)) for name, value in self.expected.items())
+            return int(is_free(self.expected, FieldPath()))
+        return sum(is_free(value, FieldPath().member(name)) for name, value in self.expected.items())
 
     def leaves(self) -> list[tuple[str, Any]]:
         """Each value that is no object and no list, with its path for every line."""
         return [
             (place.general, value)
-            for place, value in _walk(self.expected, _Path())
+            for place, value in _walk(self.expected, FieldPath())
             if not isinstance(value, dict | list)
         ]
 
     def values(self) -> dict[str, Any]:
         """What is expected at each path that `accept` can name."""
-        return {place.indexed: value for place, value in _walk(self.expected, _Path())}
+        return {place.indexed: value for place, value in _walk(self.expected, FieldPath())}
 
 
 @dataclass(frozen=True, slots=True)
-class _Path:
+class FieldPath:
     general: str = ""
     indexed: str = ""
 
-    def member(self, name: str) -> "_Path":
-        return _Path(_join(self.general, name), _join(self.indexed, name))
+    def member(self, name: str) -> "FieldPath":
+        return FieldPath(_join(self.general, name), _join(self.indexed, name))
 
-    def item(self, index: int) -> "_Path":
-        return _Path(self.general, _join(self.indexed, str(index)))
+    def item(self, index: int) -> "FieldPath":
+        return FieldPath(self.general, _join(self.indexed, str(index)))
+
+    @property
+    def is_in_a_list(self) -> bool:
+        return self.general != self.indexed
 
     @property
     def names(self) -> tuple[str, str, str]:
@@ -145,9 +162,18 @@ def read_answer(key: AnswerKey, content: str) -> Repaired | Refused:
     return repair(content) if isinstance(key.expected, dict | list) else read_text(content)
 
 
-def parts_right(key: AnswerKey, value: Any) -> list[bool]:
-    """For each field, or for the one whole answer."""
-    return [not match.difference for match in _matches(key, value)]
+def is_match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> bool:
+    return not _match(key, expected, got, path).difference
+
+
+def member_of(key: AnswerKey, got: Any, name: str) -> Any:
+    """The value that an answer has under this name, or `ABSENT`."""
+    if not isinstance(got, dict):
+        return ABSENT
+    if key.names_in_any_case and name not in got:
+        alike = [given for given in got if fold(given) == fold(name)]
+        name = alike[0] if len(alike) == 1 else name
+    return got.get(name, ABSENT)
 
 
 def read_text(content: str) -> Repaired | Refused:
@@ -165,8 +191,8 @@ def read_text(content: str) -> Repaired | Refused:
 def _matches(key: AnswerKey, value: Any) -> list[_Match]:
     """One for each part."""
     if isinstance(key.expected, dict):
-        return list(_member_matches(key, key.expected, value, _Path()))
-    return [_match(key, key.expected, value, _Path())]
+        return list(_member_matches(key, key.expected, value, FieldPath()))
+    return [_match(key, key.expected, value, FieldPath())]
 
 
 def _near_values(key: AnswerKey, value: Any, matches: list[_Match]) -> dict[str, str]:
@@ -182,7 +208,7 @@ def _near_values(key: AnswerKey, value: Any, matches: list[_Match]) -> dict[str,
     return {path: exact_json.dumps(each) for path, each in near.items()}
 
 
-def _match(key: AnswerKey, expected: Any, got: Any, path: _Path) -> _Match:
+def _match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> _Match:
     label = f"{path.indexed}: " if path.indexed else ""
     if rules := next((key.check[name] for name in path.names[:2] if name in key.check), None):
         broken = list(broken_rules(rules, got)) if isinstance(got, str) else ["is not a text"]
@@ -196,7 +222,7 @@ def _match(key: AnswerKey, expected: Any, got: Any, path: _Path) -> _Match:
     )
 
 
-def _compare(key: AnswerKey, expected: Any, got: Any, path: _Path, label: str) -> _Match:
+def _compare(key: AnswerKey, expected: Any, got: Any, path: FieldPath, label: str) -> _Match:
     if isinstance(expected, dict) and isinstance(got, dict) and expected:
         return _joined(list(_member_matches(key, expected, got, path)))
     if isinstance(expected, list) and isinstance(got, list):
@@ -219,7 +245,7 @@ def _compare(key: AnswerKey, expected: Any, got: Any, path: _Path, label: str) -
     return wrong._replace(near=(path.indexed, got)) if wanted.is_near(got) else wrong
 
 
-def _wanted(key: AnswerKey, expected: Any, path: _Path) -> Wanted:
+def _wanted(key: AnswerKey, expected: Any, path: FieldPath) -> Wanted:
     spellings = (written_number(each) for each in key.accept.get(path.indexed, ()) if isinstance(each, str))
     return Wanted(
         expected,
@@ -232,26 +258,33 @@ def _wanted(key: AnswerKey, expected: Any, path: _Path) -> Wanted:
     )
 
 
-def _member_matches(key: AnswerKey, expected: dict[str, Any], got: dict[str, Any], path: _Path) -> Iterator[_Match]:
+def _member_matches(key: AnswerKey, expected: dict[str, Any], got: dict[str, Any], path: FieldPath) -> Iterator[_Match]:
     for name, value in expected.items():
-        member = path.member(name)
-        given = name
-        if key.names_in_any_case and name not in got:
-            alike = [each for each in got if fold(each) == fold(name)]
-            given = alike[0] if len(alike) == 1 else name
-        yield _match(key, value, got[given], member) if given in got else _Match(f"{member.indexed}: is missing")
+        member, given = path.member(name), member_of(key, got, name)
+        yield _Match(f"{member.indexed}: is missing") if given is ABSENT else _match(key, value, given, member)
 
 
-def _compare_lists(key: AnswerKey, expected: list[Any], got: list[Any], path: _Path, label: str) -> _Match:
-    if len(expected) != len(got):
+def _compare_lists(key: AnswerKey, expected: list[Any], got: list[Any], path: FieldPath, label: str) -> _Match:
+    may_have_more = not path.is_in_a_list and any(name in key.allow_extra for name in path.names)
+    if len(got) < len(expected) or (len(got) > len(expected) and not may_have_more):
         return _Match(f"{label}expected {len(expected)} items, got {len(got)}")
-    if not any(name in key.unordered for name in path.names):
+    is_unordered = any(name in key.unordered for name in path.names)
+    if len(got) == len(expected) and not is_unordered:
         return _joined([_match(key, item, got[index], path.item(index)) for index, item in enumerate(expected)])
     matches = [[_match(key, wanted, item, path.item(index)) for item in got] for index, wanted in enumerate(expected)]
-    pairs = pair_off([[place for place, match in enumerate(row) if not match.difference] for row in matches])
+    suits = [[place for place, match in enumerate(row) if not match.difference] for row in matches]
+    pairs = pair_off(suits) if is_unordered else _pair_in_order(suits)
     if unmatched := [item for index, item in enumerate(expected) if index not in pairs]:
-        return _Match(f"{label}nothing matches {brief(unmatched[0])}")
+        return _Match(f"{label}nothing matches {brief(unmatched[0])}" + ("" if is_unordered else " in its order"))
     return _joined([matches[index][place] for index, place in pairs.items()])
+
+
+def _pair_in_order(suits: Sequence[Sequence[int]]) -> dict[int, int]:
+    pairs, last = {}, -1
+    for index, places in enumerate(suits):
+        if later := [place for place in places if place > last]:
+            pairs[index] = last = later[0]
+    return pairs
 
 
 def pair_off(suits: Sequence[Sequence[int]]) -> dict[int, int]:
@@ -281,7 +314,7 @@ def _is_empty(value: Any) -> bool:
     return not value.strip() if isinstance(value, str) else value is None or value in ([], {})
 
 
-def _walk(value: Any, path: _Path) -> Iterator[tuple[_Path, Any]]:
+def _walk(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Any]]:
     yield path, value
     if isinstance(value, dict):
         for name, item in value.items():

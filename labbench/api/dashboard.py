@@ -162,16 +162,16 @@ def get_run_view(lab: TheLab, run: str) -> Sequence[Section]:
     with lab.db.read() as connection:
         found = find_run(connection, run)
         record, edition = run_record(connection, found, lab.tariff), editions.get(connection, found.edition_id)
-        empty = report(connection, edition, lab.tariff, only=[])
-    # A void run cannot be diagnosed.
-    results = [
-        each.model_copy(update={"next_diagnostic": None, "try_tuning": False}) if record.void_reason else each
-        for each in record.results
-    ]
-    if not results:
+        alone = report(connection, edition, lab.tariff, only=[found.id] if record.results else [])
+    if not record.results:
         return findings(record)
-    sections = sheet(empty.model_copy(update={"results": results}), is_of_one_run=True).sections
-    return [each for each in sections if not (record.void_reason and each.id == "answer")]
+    if not record.void_reason:
+        return sheet(alone, is_of_one_run=True).sections
+    # A void run cannot be diagnosed.
+    for result in record.results:
+        result.losses.next_diagnostic, result.losses.try_tuning = None, False
+    alone.results, alone.voided = record.results, []
+    return [section for section in sheet(alone, is_of_one_run=True).sections if section.id != "answer"]
 
 
 @router.get("/dashboard/comparison")

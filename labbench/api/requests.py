@@ -1,17 +1,19 @@
 """What routes take from a request, and the guard on what a caller may name."""
 
 import json
+import re
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field, model_validator
 
 from db.models import Model
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
+from labbench.base.tariff import Stated, Tariff
 from labbench.catalog.models import model_of_run, resolve
-from labbench.lab import Lab, Tariff
+from labbench.lab import Lab
 from labbench.models.folders import confined_to
 from labbench.models.identity import identify
 from labbench.models.settings import EndpointSettings, LocalSettings
@@ -81,9 +83,21 @@ def _tariff(
     review_minutes: float | None = None,
     hourly_cost: float | None = None,
     hardware_price: float | None = None,
+    catch_rate: float | None = None,
+    error_cost: float | None = None,
+    per_family: Annotated[
+        list[str] | None, Query(description="One family's own figure, as FAMILY.FIGURE=VALUE: tickets.volume=2000.")
+    ] = None,
 ) -> Tariff:
-    minutes = {"manual_minutes": manual_minutes, "review_minutes": review_minutes}
-    return lab.tariff.with_workload(volume=volume, **minutes, hourly_cost=hourly_cost, hardware_price=hardware_price)
+    given = {"volume": volume, "manual_minutes": manual_minutes, "review_minutes": review_minutes}
+    given |= {"hourly_cost": hourly_cost, "hardware_price": hardware_price}
+    given |= {"catch_rate": catch_rate, "error_cost": error_cost}
+    figures: list[Stated] = [(None, name, value) for name, value in given.items() if value is not None]
+    for written in per_family or ():
+        if not (match := re.fullmatch(r"([^=]+)\.(\w+)=(.*)", written)):
+            raise BadInputError(f"per_family is {written!r}. Write FAMILY.FIGURE=VALUE, as in tickets.volume=2000.")
+        figures.append((match[1], match[2], match[3]))
+    return lab.tariff.with_figures(figures)
 
 
 TheTariff = Annotated[Tariff, Depends(_tariff)]

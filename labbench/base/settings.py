@@ -52,6 +52,16 @@ class Workload(BaseModel):
     review_minutes: _Amount | None = None
     hourly_cost: _Amount | None = None
     hardware_price: _Amount | None = None
+    catch_rate: Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)] | None = None
+    """The share of the errors that a person who checks finds."""
+    error_cost: _Amount | None = None
+    """Of one error that nobody finds."""
+
+
+class FamilyWorkload(Workload, extra="forbid"):
+    """The figures in which one family differs from the rest."""
+
+    hardware_price: None = None
 
 
 class Settings(BaseSettings, Workload):
@@ -74,6 +84,7 @@ class Settings(BaseSettings, Workload):
     webhook_url: SecretStr | None = None
     electricity_price: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     currency: Annotated[str, Field(pattern=r"^[^\s\d]{1,8}$")] | None = None
+    workloads: dict[str, FamilyWorkload] = {}
     signing_key: _Folder | None = None
     no_metadata: bool = False
     load_seconds: _Seconds = 900

@@ -203,7 +203,7 @@ class _Judging:
             for task in tasks_of(plan, run.capabilities):
                 # Running the same code against the same tests again would only take time.
                 if task.slot in earlier and not (kind_of(task.terms.kind).judges_inline or self._is_touched(task)):
-                    rows[task.slot] = earlier[task.slot] | {"amendment": number}
+                    rows[task.slot] = earlier[task.slot] | {"amendment": number, "parts": None}
                     continue
                 attempts = [
                     each for each in attempts_in(task, runs.replies(connection, run, task.slot)) if each.is_complete

@@ -1,6 +1,10 @@
 """Void a run: it stays listed, counts no more, and frees its place for a new pass."""
 
-from db import jobs, runs
+from sqlalchemy import Connection
+
+from db import editions, jobs, reopening, runs
+from db.jobs import Job
+from db.runs import Run
 from labbench.base.errors import BadInputError, ConflictError
 from labbench.lab import Lab
 from labbench.reports.cases import find_run
@@ -18,5 +22,17 @@ def void_run(lab: Lab, name: str, reason: str) -> RunRecord:
         for job in running:
             if job.run_name == run.name:
                 raise ConflictError(f"Job {job.id} is still making {run.name}. Stop it first: labbench cancel {job.id}")
+        for job in jobs.active(connection):
+            if job.state == "running" and _may_reuse(connection, job, run):
+                raise ConflictError(
+                    f"Job {job.id} may be reusing replies of {run.name}. Stop it first: labbench cancel {job.id}"
+                )
         runs.void(connection, run, reason.strip())
+        reopening.reopen_cases(connection)
         return run_record(connection, find_run(connection, name), lab.tariff)
+
+
+def _may_reuse(connection: Connection, job: Job, run: Run) -> bool:
+    is_same_pass = (job.kind, job.model_hash, job.machine_id) == ("official", run.model_hash, run.machine_id)
+    is_dated = any(editions.get(connection, subject.edition_id).base for subject in (job, run))
+    return run.kind == "official" and is_same_pass and not is_dated

@@ -17,6 +17,7 @@ from labbench.cli.output import displayed, say, show, show_document, show_json, 
 from labbench.lab import Lab
 from labbench.queue import job_queue, placement, worker
 from labbench.reports.cases import find_run
+from labbench.reports.decision import Advice
 from labbench.reports.records import submitted_record
 from labbench.reports.results import report
 from labbench.runs.flags import SCALAR_ENGINE
@@ -24,7 +25,7 @@ from labbench.runs.forecast import describe_work
 from labbench.views.run import findings, run_record
 from labbench.views.sheet import summary
 
-_SPEEDS = ("prompt_tokens_per_second", "generation_tokens_per_second", "wall_seconds", "seconds_per_correct")
+_SPEEDS = ("prompt_tokens_per_second", "generation_tokens_per_second", "wall_seconds")
 
 
 def run_and_report(
@@ -35,6 +36,7 @@ def run_and_report(
     *,
     as_json: bool,
     require: bool = False,
+    require_advice: Advice | None = None,
     only_true_speeds: bool = False,
 ) -> int:
     """Returns the exit status. With `only_true_speeds`, a scalar engine's speeds and times are left out."""
@@ -44,16 +46,15 @@ def run_and_report(
         only = [job.run_id for job in ended if job.run_id]
         results = report(connection, editions.get(connection, edition.id), lab.tariff, only=only)
     if only_true_speeds:
-        unknown = dict.fromkeys(_SPEEDS)
-        results.results = [
-            each.model_copy(update=unknown) if SCALAR_ENGINE in each.flags else each for each in results.results
-        ]
+        for result in (result for result in results.results if SCALAR_ENGINE in result.resources.flags):
+            result.resources = result.resources.model_copy(update=dict.fromkeys(_SPEEDS))
+            result.costs.seconds_per_correct = None
     if as_json:
         unfinished = [{"model": job.model_name, "message": job.message} for job in ended if job.state != "done"]
         show_json({**dict(results), "unfinished": unfinished})
     elif results.results:
         show_document(summary(results))
-    return status or status_of(results, require=require)
+    return status or status_of(results, require=require, advice=require_advice)
 
 
 def follow_up(lab: Lab, *submitted: tuple[Job, bool], enqueue: bool, as_json: bool) -> int:
@@ -95,7 +96,8 @@ def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[J
     with ExitStack() as claims:
         try:
             for job, queued in submissions:
-                queued_here += [job.id] * queued
+                if queued:
+                    queued_here.append(job.id)
                 if job.id not in claimed:
                     claimed[job.id] = claims.enter_context(job_queue.claim(lab, job.id))
             _announce(lab, [job_queue.find(lab, job_id) for job_id in claimed])

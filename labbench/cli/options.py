@@ -7,7 +7,7 @@ from functools import wraps
 from inspect import Signature, signature
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
@@ -47,6 +47,10 @@ Place = Annotated[
 ]
 Require = Annotated[
     bool, typer.Option("--require", help="Exit with 3 unless every family was tested, and its criterion is met.")
+]
+RequireAdvice = Annotated[
+    Literal["delegate", "review"] | None,
+    typer.Option(metavar="delegate|review", help="Exit with 3 unless every family gets this advice, or better."),
 ]
 Unconfined = Annotated[
     bool,
@@ -128,6 +132,10 @@ def _table_options(
     practice: Annotated[
         str | None, _option("SHARE", "Set this share of the cases apart for `tune`, such as 0.3. They never count.")
     ] = None,
+    threshold: Annotated[str | None, _option("SCORE", "The lowest acceptable score. Default: 80.")] = None,
+    delegate_at: Annotated[
+        str | None, _option("SCORE", "Of 100 items that nobody checks, how many must be right. Default: 95.")
+    ] = None,
 ) -> TableOptions:
     given = {
         "column": columns_from(column or ()),
@@ -137,7 +145,8 @@ def _table_options(
         "sheet": sheet,
     }
     given |= {"encoding": encoding, "instructions": instructions, "blank": blank, "attachments": attachments}
-    return {key: value for key, value in (given | {"labels_from": labels, "practice": practice}).items() if value}
+    given |= {"labels_from": labels, "practice": practice, "threshold": threshold, "delegate_at": delegate_at}
+    return {key: value for key, value in given.items() if value}
 
 
 class TableCommand(TyperCommand):

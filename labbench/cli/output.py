@@ -15,7 +15,8 @@ from rich.text import Text as RichText
 
 from labbench.base.progress import Phase, Progress, describe_time
 from labbench.base.text import spelled_out
-from labbench.reports.results import Report
+from labbench.reports.decision import Advice
+from labbench.reports.results import Report, by_family
 from labbench.views.document import Column, Document, Section, Text, table
 from labbench.views.terminal import console_for, draw, text_table
 
@@ -52,12 +53,16 @@ def show_document(document: Document) -> None:
     show_sections(document.sections)
 
 
-def status_of(report: Report, *, require: bool) -> int:
-    verdicts = {result.verdict for result in report.results}
-    if "incomplete" in verdicts:
+def status_of(report: Report, *, require: bool, advice: Advice | None = None) -> int:
+    """`require` is about every result, and `advice` about each family's best."""
+    if any(result.scoring.verdict == "incomplete" for result in report.results):
         return 1
-    is_proved = verdicts == {"meets"} and all(result.advice for result in report.results)
-    return 3 if require and not is_proved else 0
+    accepted = ("delegate",) if advice == "delegate" else ("delegate", "review")
+    all_meet = all(result.decision.advice in ("delegate", "review") for result in report.results)
+    all_advised = all(best.decision.advice in accepted for best, *_ in by_family(report.results).values())
+    if (require and not all_meet) or (advice and not all_advised):
+        return 3
+    return 3 if (require or advice) and not report.results else 0
 
 
 @contextmanager

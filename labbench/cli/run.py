@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from db.reopening import REOPENED
 from labbench.catalog.editions import find_or_freeze_bundled
 from labbench.catalog.void_runs import void_run
 from labbench.cli import options
@@ -35,7 +36,11 @@ def demo(as_json: options.Json = False) -> None:
         say(
             "\nThe starter model is tiny, and will mostly not meet a criterion. In the rows with +schema, the setting "
             "constrain_output holds it to the answer's JSON schema."
-            + " Speeds come with `labbench run`, which first compiles the engine for this processor." * is_packaged
+            + (
+                " Speeds come with `labbench run`, which first compiles the engine for this processor."
+                if is_packaged
+                else ""
+            )
             + "\nFor a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition quick-1"
         )
     raise typer.Exit(status)
@@ -52,6 +57,7 @@ def run(
     api_key_env: options.ApiKeyEnv = None,
     memory_limit: options.MemoryLimit = None,
     require: options.Require = False,
+    require_advice: options.RequireAdvice = None,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
     *,
@@ -65,7 +71,9 @@ def run(
     limit_mib = options.read_memory_limit(memory_limit, chosen)
     frozen = options.freeze_cases(lab, cases)
     del cases  # the pass asks the frozen copy, and two would double its memory
-    raise typer.Exit(run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require))
+    raise typer.Exit(
+        run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require, require_advice=require_advice)
+    )
 
 
 @app.command()
@@ -76,4 +84,10 @@ def void(
 ) -> None:
     """Void a run permanently. It stays listed, and the same pass can be made again."""
     record = void_run(Lab(), run, reason)
-    show_json(record) if as_json else show(f"{record.run} is void. Asking for the same pass now makes a new run.")
+    if as_json:
+        show_json(record)
+        return
+    show(f"{record.run} is void. Asking for the same pass now makes a new run.")
+    for note in record.notes:
+        if note.kind == REOPENED:
+            show(note.text)

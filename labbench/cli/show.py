@@ -8,7 +8,7 @@ import typer
 from labbench.cli import options, output
 from labbench.cli.output import show_json, show_table
 from labbench.lab import Lab
-from labbench.reports.cases import CaseDetail, CaseRecord, RunCases, find_run
+from labbench.reports.cases import CaseDetail, CaseRecord, ListRecord, RunCases, find_run
 from labbench.views.phrases import finding_lines, reason_text, state
 from labbench.views.run import RunRecord, findings, run_record
 
@@ -31,9 +31,18 @@ def show(
     if as_json:
         show_json({**dict(record), "cases": listed})
     elif details:
-        output.show("\n\n".join(map(_case_text, details)))
+        for place, detail in enumerate(details):
+            output.show(f"\n{_case_text(detail)}" if place else _case_text(detail))
+            for paired in detail.lists:
+                _show_list(paired)
     else:
         _show_run(record, listed)
+
+
+def _show_list(paired: ListRecord) -> None:
+    output.show(f"--- {paired.field or 'the list'}, item by item")
+    rows = [(state(item.outcome), item.expected, item.given, ", ".join(item.wrong_fields)) for item in paired.items]
+    show_table(("Item", "Expected", "Given", "Wrong fields"), rows)
 
 
 def _show_run(run: RunRecord, cases: list[CaseRecord]) -> None:
@@ -75,7 +84,10 @@ def _case_text(case: CaseDetail) -> str:
         if turn.content is not None:
             sure = "" if turn.confidence is None else f", confidence {turn.confidence:.4f}"
             sections.append(
-                (f"reply ({turn.finish_reason}{sure})" + ", in an interrupted attempt" * turn.interrupted, turn.content)
+                (
+                    f"reply ({turn.finish_reason}{sure}){', in an interrupted attempt' if turn.interrupted else ''}",
+                    turn.content,
+                )
             )
         for call in turn.calls:
             sections += [
@@ -101,7 +113,9 @@ def _case_text(case: CaseDetail) -> str:
         lines = (
             f"{each['name']}: {each['points']:g} of {each['max_points']:g}. {each['problem'] or ''}" for each in checks
         )
-        sections.append(("checks" + ", after the last turn allowed" * case.detail["out_of_turns"], "\n".join(lines)))
+        sections.append(
+            ("checks, after the last turn allowed" if case.detail["out_of_turns"] else "checks", "\n".join(lines))
+        )
     if log := case.detail.get("log"):
         sections.append(("log", log))
     if second := case.detail.get("iteration"):

@@ -51,7 +51,7 @@ class Webhook:
             # The other kinds number their runs apart.
             only = [job.run_id] if job.run_id and job.kind == "official" else []
             results = report(connection, editions.get(connection, job.edition_id), self._lab.tariff, only=only).results
-        verdicts = "; ".join(f"{result.family}: {result.verdict.replace('_', ' ')}" for result in results)
+        verdicts = "; ".join(f"{result.about.family}: {result.scoring.verdict.replace('_', ' ')}" for result in results)
         # Chat services show `text` and ignore the rest.
         record = job_record(job)
         if job.message:

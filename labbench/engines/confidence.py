@@ -15,7 +15,13 @@ _IN_QUOTES = re.compile(r'\s*"((?:[^"\\]|\\.)++)"\s*')
 
 
 def confidence_in(tokens: Sequence[tuple[str, float]], closes_reasoning: str) -> float | None:
-    """From each token of a reply's content, with its log-probability. `closes_reasoning` is a regular expression.
+    """From each token of a reply's content, with its log-probability. `closes_reasoning` is a regular expression."""
+    logprobs = answer_logprobs(tokens, closes_reasoning)
+    return None if logprobs is None else math.exp(sum(logprobs))
+
+
+def answer_logprobs(tokens: Sequence[tuple[str, float]], closes_reasoning: str) -> list[float] | None:
+    """Pick out the answer's own tokens. None if there is no answer.
 
     Reasoning does not count. Of JSON only the values do, since doubt about its layout is no doubt about the answer.
     """
@@ -29,11 +35,11 @@ def confidence_in(tokens: Sequence[tuple[str, float]], closes_reasoning: str) ->
     elif opening := _JSON_START.search(text[start:]):
         values = _JSON_VALUE.finditer(text, start + opening.start())
         spans = [value.span() for value in values if not value[1]] or spans
-    total, at, place = 0.0, 0, 0
+    logprobs, at, place = [], 0, 0
     for token, logprob in tokens:
         while place < len(spans) and spans[place][1] <= at:
             place += 1
         if place < len(spans) and at + max(len(token), 1) > spans[place][0]:
-            total += min(logprob, 0.0)
+            logprobs.append(min(logprob, 0.0))
         at += len(token)
-    return math.exp(total)
+    return logprobs

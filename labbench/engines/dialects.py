@@ -7,9 +7,9 @@ from typing import Any
 
 from db.facts import Applied
 from families import Request
+from judges.repair.envelope import ENVELOPE
 from labbench.base.errors import BadInputError
 from labbench.engines import ollama
-from labbench.engines.reply import ENVELOPE
 from labbench.models.settings import Asking, Sampling, Server
 
 BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final answer now.\n"

@@ -1,11 +1,10 @@
 """A model's reply, with what the server reported about it."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from judges import drop_reasoning, exact_json
+from judges.repair.envelope import without_envelope
 
 # Our own finish reasons.
 TOO_LONG = "too_long"
@@ -14,8 +13,6 @@ REFUSED = "refused"
 """The server did not read the prompt."""
 UNPARSED = "unparsed"
 """The server could not parse what the model wrote, and kept it."""
-
-ENVELOPE = "answer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +52,7 @@ class Reply:
 def answer_text(reply: Any) -> str:
     """Of a reply, fresh or stored: its content, without the envelope that our own constraint put it in."""
     content: str = reply.content
-    with suppress(ValueError):
-        value = exact_json.loads(drop_reasoning(content) or "") if reply.reported.get("envelope") else None
-        value = value.get(ENVELOPE) if isinstance(value, dict) else value
-        if isinstance(value, str | list):
-            return value if isinstance(value, str) else exact_json.dumps(value)
-    return content
+    return without_envelope(content) if reply.reported.get("envelope") else content
 
 
 def to_send_back(reply: Any) -> dict[str, Any]:

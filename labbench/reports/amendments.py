@@ -18,7 +18,7 @@ from families.kinds.field_values import as_typed
 from judges import Outcome, Tally
 from labbench.base.text import Printable
 from labbench.reports.cases import case_name
-from labbench.reports.scores import FamilyVerdict, decide
+from labbench.reports.scores import FamilyVerdict, standing_of
 
 _LONGEST_KEY = 2000
 
@@ -150,5 +150,5 @@ def _standing(run: Run, listing: Listing, rows: _Rows) -> Standing:
     for slot, row in rows.items():
         if slot.family == listing.terms.name:
             tally.add(row["outcome"], row["stage"], row["points"], row["max_points"], repaired=bool(row["fixes"]))
-    verdict, score = decide(listing, tally, run.capabilities)
+    verdict, score = standing_of(listing, tally, run.capabilities)
     return Standing(verdict=verdict, score=score)

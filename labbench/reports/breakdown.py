@@ -1,32 +1,33 @@
-"""A complete family's result case by case: its slices, its gate and its near misses."""
+"""A complete family's result case by case: the evidence, the decision that follows from it, its slices and lists."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from typing import NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
-from db import editions, runs
+from db import editions, reuse, runs, totals
 from db.cache import cached
-from db.runs import Run, Slot
-from editions import Edition
-from families import ABSENT, Answer, Case, Compared, Family, Terms, kind_of
+from db.runs import Run
+from db.totals import Totals
+from editions import Edition, Listing
+from families import Terms, kind_of
 from judges import Outcome
-from labbench.reports import gates
-from labbench.reports.gates import CurvePoint, Gate, Rated
-from labbench.reports.slices import Seen, Slice, SliceKey, Slicer
-from labbench.reports.statistics import wilson_interval
-from labbench.runs.attempts import answer_in
+from labbench.base.text import Printable
+from labbench.reports.decision import Decision, decide
+from labbench.reports.evidence import Evidence
+from labbench.reports.groups import Grouping
+from labbench.reports.history import History, Origin, Past, Records
+from labbench.reports.lists import ListItems, list_items
+from labbench.reports.observations import Observed, observed_in
+from labbench.reports.scores import score_of, standing_of, verdict_of
+from labbench.reports.shortfalls import GroupCounts
+from labbench.reports.slices import Rest, Slice, slices_of, weak_groups, without_weak
 
 
-class Rest(BaseModel):
-    """The cases that are in no weak label or tag, without any weak field."""
-
+class WrongField(BaseModel):
+    field: Printable
     cases: int
-    correct: int
-    may_delegate: bool
-    keeps_tags: bool = False
-    """Whether the weak tags stay in, since the weak labels account for their errors."""
 
 
 class Breakdown(BaseModel):
@@ -34,111 +35,142 @@ class Breakdown(BaseModel):
     """Lost cases that a person might accept."""
     slices: list[Slice] = []
     without_weak: Rest | None = None
-    gate: Gate | None = None
-    no_gate_because: str | None = "the family has no score"
-    curve: list[CurvePoint] | None = None
-    """The errors among the most confident tenth of the cases, two tenths, and so on."""
+    worst_field: WrongField | None = None
+    """Of an answer with several: the one that was wrong in most of the replies that could be read."""
+    lists: list[ListItems] = []
 
 
-def breakdown_of(connection: Connection, run: Run, edition: Edition, name: str) -> Breakdown:
-    def work_out() -> Breakdown:
-        family, slicer = family_of(connection, edition, name), slicer_of(connection, edition, name)
-        seen = seen_in(connection, run, edition, family)
-        slices, found = slicer.slices(seen), _gate(family, seen)
-        weak = {key for key, each in slices.items() if each.weak}
-        for key in weak if found.gate else ():
-            passing = (each for each in seen if found.gate and (each.confidence or 0) >= found.gate.cutoff)
-            slices[key].through_gate = sum((key, False) in slicer.places(each) for each in passing)
-        weak_fields, weak_groups = {key.name for key in weak if key.by == "field"}, {k for k in weak if k.by != "field"}
-        if keeps_tags := _labels_account_for_tags(family, slicer, seen, weak_groups):
-            weak_groups = {key for key in weak_groups if key.by == "label"}
-        rest = [
-            each.is_correct or (bool(each.wrong_fields) and {wrong.field for wrong in each.wrong_fields} <= weak_fields)
-            for each in seen
-            if weak and not any(key in weak_groups for key, _ in slicer.places(each))
-        ]
-        has_other_fields = not weak_fields or any(key.by == "field" for key in slices.keys() - weak)
-        found.slices = list(slices.values())
-        found.without_weak = _rest(family, rest, keeps_tags=keeps_tags) if rest and has_other_fields else None
-        found.near_misses = sum("near_miss" in each for each in runs.details(connection, run, edition.amendment, name))
-        return found
+class Findings(NamedTuple):
+    decision: Decision
+    breakdown: Breakdown
+    history: History
+    distinct_cases: int
+    baseline_score: float | None
+    has_commonest: bool
+    """Whether most cases expect one answer."""
 
+
+class Subject(NamedTuple):
+    """One family in one run, in which every case is judged."""
+
+    run: Run
+    edition: Edition
+    listing: Listing
+    totals: Totals
+
+
+def findings_of(
+    connection: Connection, subject: Subject, records: Records, past: Past, no_advice_because: str | None
+) -> Findings:
+    run, edition, listing, _ = subject
     # A complete family's verdicts change only with an amendment.
-    return cached(connection, "figures", ("breakdown", run.name, run.created_at, edition.amendment, name), work_out)
+    key = ("findings", run.name, run.created_at, run.void_reason, edition.amendment, listing.terms.name, past)
+    return cached(connection, "figures", key, lambda: _work_out(connection, subject, records, past, no_advice_because))
 
 
-def family_of(connection: Connection, edition: Edition, name: str) -> Family:
-    return next(each for each in editions.content(connection, edition).families if each.name == name)
-
-
-def slicer_of(connection: Connection, edition: Edition, name: str) -> Slicer:
-    key = ("slicer", edition.content_hash, edition.key_hash, name)
-    return cached(connection, "figures", key, lambda: Slicer(family_of(connection, edition, name)))
-
-
-def seen_in(connection: Connection, run: Run, edition: Edition, family: Family) -> list[Seen]:
-    """The judged cases of an official run, in the order of asking."""
-    kind, found = kind_of(family.terms.kind), runs.judged_replies(connection, run, edition.amendment, family.name)
-
-    verdicts = runs.verdicts(connection, run, edition.amendment) if family.terms.score != "cases" else {}
-
-    def seen(case: Case, repetition: int, reply: Row[Any]) -> Seen:
-        if reply.outcome == Outcome.CORRECT:
-            return Seen(case, repetition, True, (), reply.confidence)
-        answer = answer_in(reply)
-        # A reply that was cut off, or that holds no answer, never passes a gate: a program can tell.
-        confidence = reply.confidence if reply.outcome == Outcome.INCORRECT else None
-        wrong = [each for each in compared(family.terms, case, answer, is_lost=True) if not each.is_right]
-        verdict = verdicts.get(Slot(family.name, case.id, repetition))
-        credit = float(verdict.points / verdict.max_points) if verdict and verdict.max_points else 0
-        return Seen(case, repetition, False, wrong if kind.values(case) else (), confidence, credit)
-
-    return [
-        seen(case, repetition, found[slot])
-        for repetition in range(family.terms.repetitions)
-        for case in family.cases
-        if (slot := Slot(family.name, case.id, repetition)) in found
-    ]
-
-
-def compared(terms: Terms, case: Case, answer: Answer, *, is_lost: bool) -> Sequence[Compared]:
-    kind = kind_of(terms.kind)
-    if answer.unfinished():
-        return [Compared(name, value, ABSENT, False) for name, value in kind.values(case).items()]
-    found = kind.compared(case, [answer])
-    if is_lost and all(each.is_right for each in found):
-        # An older judge lost it, which forgave less.
-        return [each._replace(is_right=len(found) > 1 and each.given == each.expected) for each in found]
-    return found
-
-
-def _gate(family: Family, seen: Sequence[Seen]) -> Breakdown:
-    terms = family.terms
-    answered = [each for each in seen if each.is_correct or each.confidence is not None]
-    if not kind_of(terms.kind).has_confidence or terms.depths:
-        return Breakdown(no_gate_because="confidence is measured only for short answers, fields and SQL")
-    if not answered or 2 * sum(each.confidence is None for each in answered) > len(answered):
-        return Breakdown(no_gate_because="the replies came without log-probabilities")
-    # Further repetitions are no further cases.
-    rated = [Rated(each.confidence or 0.0, each.is_correct) for each in seen if not each.repetition]
-    bound = float((100 - terms.delegate_at) / 100)
-    gate = gates.certify(rated, bound) if bound else None
-    return Breakdown(
-        gate=gate, no_gate_because=None if gate else gates.why_no_gate(rated, bound), curve=gates.curve(rated)
+def _work_out(
+    connection: Connection, subject: Subject, records: Records, past: Past, no_advice_because: str | None
+) -> Findings:
+    run, edition, terms = subject.run, subject.edition, subject.listing.terms
+    observed = observed_in(connection, run, edition, terms.name)
+    grouping, cases, threshold = observed.grouping, observed.by_case(), float(terms.threshold / 100)
+    tuned = records.tuned_cases(past) & cases.keys()
+    drafted = records.drafted_cases(past, terms) & cases.keys()
+    counted = {case: seen for case, seen in cases.items() if case not in tuned and case not in drafted}
+    removal = records.removal(run, past, terms.name)
+    evidence = Evidence(
+        cases=list(counted.values()),
+        meets=verdict_of(terms, subject.totals.tally) == "meets",
+        threshold=threshold,
+        bound=float((100 - terms.delegate_at) / 100),
+        looks=past.looks,
+        commonest=grouping.commonest,
+        removed=removal.cases,
+        new=[seen for case, seen in counted.items() if case not in removal.known] if removal.cases else (),
+        no_confidence_because=_why_no_confidence(terms, observed),
+        no_promise_because=_why_no_promise(subject, grouping),
     )
+    if no_advice_because:
+        decision = Decision(no_advice_because=no_advice_because, no_gate_because=no_advice_because, looks=past.looks)
+    else:
+        decision = decide(evidence)
+    distinct = list(cases.values())
+    weak = set(weak_groups(distinct, GroupCounts(distinct), threshold))
+    details = runs.details(connection, run, edition.amendment, terms.name)
+    breakdown = Breakdown(
+        near_misses=sum("near_miss" in detail for detail in details),
+        slices=slices_of(observed.showings, weak, decision.gate.cutoff if decision.gate else None),
+        without_weak=without_weak(observed.showings, weak, threshold, has_remedy=decision.remedy is not None),
+        worst_field=_worst_field(observed),
+        lists=list_items((verdict.parts or () for verdict in observed.verdicts), grouping),
+    )
+    history = _reuse(connection, subject)
+    history.score_before_amendments = _score_before_amendments(connection, subject)
+    history.copies = subject.listing.cases - len(grouping.weightless) - len(cases)
+    history.tuned_cases, history.self_drafted_cases = len(tuned), len(drafted)
+    history.removed_cases, history.removed_lost = len(removal.cases), sum(not seen.is_correct for seen in removal.cases)
+    return Findings(decision, breakdown, history, len(cases), grouping.baseline_score, grouping.commonest is not None)
 
 
-def _labels_account_for_tags(family: Family, slicer: Slicer, seen: Sequence[Seen], weak: set[SliceKey]) -> bool:
-    """Whether every weak tag reaches the threshold once the weak labels' cases are left out."""
-    labels = {key for key in weak if key.by == "label"}
-    if not labels or labels == weak:
-        return False
-    left = slicer.slices([each for each in seen if not any(key in labels for key, _ in slicer.places(each))])
-    return all(100 * left[key].correct >= family.terms.threshold * left[key].cases for key in weak & left.keys())
+def _why_no_confidence(terms: Terms, observed: Observed) -> str | None:
+    if not kind_of(terms.kind).has_confidence or terms.depths:
+        return "confidence is measured only for short answers, fields and SQL"
+    answered = [verdict for verdict in observed.verdicts if verdict.outcome in (Outcome.CORRECT, Outcome.INCORRECT)]
+    if not answered:
+        return "no reply has a readable answer"
+    if 2 * sum(verdict.confidence is None for verdict in answered) > len(answered):
+        return "the replies came without log-probabilities"
+    return None
 
 
-def _rest(family: Family, rights: Sequence[bool], *, keeps_tags: bool) -> Rest:
-    terms, share = family.terms, sum(rights) / len(rights)
-    low, _ = wilson_interval(share, len(rights) // terms.repetitions or 1)
-    may_delegate = 100 * sum(rights) >= terms.delegate_at * len(rights) and 100 * low >= terms.threshold
-    return Rest(cases=len(rights), correct=sum(rights), may_delegate=may_delegate, keeps_tags=keeps_tags)
+def _why_no_promise(subject: Subject, grouping: Grouping) -> str | None:
+    tally = subject.totals.tally
+    if subject.run.void_reason is not None:
+        return "the run is void"
+    if tally.outcomes[Outcome.INVALID]:
+        return "a case is invalid"
+    if subject.listing.terms.delegate_at == 100:
+        return "delegate_at is 100, and no number of cases can show that there are no errors"
+    if grouping.has_unequal_weights:
+        return "its cases have different weights, and the promise counts every item alike"
+    return None
+
+
+def _worst_field(observed: Observed) -> WrongField | None:
+    wrong = Counter(
+        part.path
+        for verdict in observed.verdicts
+        if verdict.outcome == Outcome.INCORRECT and len(verdict.parts or ()) > 1
+        for part in verdict.parts
+        if part.outcome != "right"
+    )
+    if not wrong:
+        return None
+    field = max(sorted(wrong), key=wrong.__getitem__)
+    return WrongField(field=field, cases=wrong[field])
+
+
+def _reuse(connection: Connection, subject: Subject) -> History:
+    run, name = subject.run, subject.listing.terms.name
+    if not (reused := subject.totals.measures.reused):
+        return History()
+    origins = [
+        Origin(
+            run=source.name,
+            edition=editions.get(connection, source.edition_id).name,
+            date=source.created_at.date(),
+            cases=cases,
+        )
+        for source, _, cases in reuse.origins(connection, run, name)
+    ]
+    rekeyed = reuse.count_rekeyed(connection, run, subject.edition.amendment, name)
+    return History(reused=reused, reused_from=origins, rekeyed=rekeyed)
+
+
+def _score_before_amendments(connection: Connection, subject: Subject) -> float | None:
+    run, listing = subject.run, subject.listing
+    for amendment in range(subject.edition.amendment):
+        earlier = totals.of_runs(connection, run.kind, [run.id], amendment)[run.id, listing.terms.name]
+        if (score := standing_of(listing, earlier.tally, run.capabilities)[1]) is not None:
+            return None if score == float(score_of(subject.totals.tally)) else score
+    return None

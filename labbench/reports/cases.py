@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, Row
@@ -11,16 +11,19 @@ from db import editions, runs
 from db.cache import cached
 from db.runs import Run, Slot
 from editions import Plan
-from families import ABSENT, kind_of, suggest
+from families import kind_of, suggest
 from families.kinds.field_values import as_typed
-from judges import Outcome
+from judges import ABSENT, Outcome
+from judges import Part as AnswerPart
 from labbench.base.errors import NotFoundError
 from labbench.base.text import Printable, PrintableData
-from labbench.reports.breakdown import compared
+from labbench.reports.groups import lists_among
 from labbench.reports.requests import bodies_of
 from labbench.reports.transcript import Part, Turn, parts_of, turns_of
-from labbench.runs.attempts import Task, answer_in, tasks_of
+from labbench.runs.attempts import Task, tasks_of
 from labbench.runs.run_kinds import variation_of
+
+_ITEM_OUTCOMES = {"right": "found", "wrong": "misread", "missing": "missed", "extra": "invented"}
 
 
 class CaseRecord(BaseModel):
@@ -66,11 +69,26 @@ class FieldRecord(BaseModel):
     correct: bool | None
 
 
+class ItemRecord(BaseModel):
+    """An expected item of a list beside the one that was paired with it."""
+
+    outcome: Literal["found", "misread", "missed", "invented"]
+    expected: Printable | None
+    given: Printable | None
+    wrong_fields: list[Printable]
+
+
+class ListRecord(BaseModel):
+    field: Printable
+    items: list[ItemRecord]
+
+
 class WholeCase(CaseDetail):
     requests: list[PrintableData]
     """The bodies, exactly as they were sent."""
     prompt: list[Part]
     fields: list[FieldRecord]
+    lists: list[ListRecord]
     tags: list[Printable]
 
 
@@ -115,11 +133,15 @@ class RunCases:
 
     def _whole(self, task: Task) -> WholeCase:
         detail, replies = self.detail(task), runs.replies(self._connection, self._run, task.slot)
+        parts = runs.parts(self._connection, self._run, self._amendment, task.slot) or ()
         return WholeCase(
             **dict(detail),
             requests=bodies_of(self._connection, self._run, task, replies),
             prompt=parts_of(task.case),
-            fields=_fields(task, replies[-1] if detail.outcome not in (None, Outcome.FAULT) else None, detail.outcome),
+            fields=_fields(task, parts),
+            lists=[
+                ListRecord(field=listed.path, items=list(map(_item, listed.parts))) for listed in lists_among(parts)
+            ],
             tags=list(task.case.tags),
         )
 
@@ -153,19 +175,26 @@ class RunCases:
         return case_name(task.terms.name, task.case.id, families=self._families)
 
 
-def _fields(task: Task, reply: Row[Any] | None, outcome: Outcome | None) -> list[FieldRecord]:
-    if reply is None:
+def _fields(task: Task, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
+    if not parts:
         values = task.kind.values(task.case).items()
         return [FieldRecord(field=name, expected=as_typed(value), given=None, correct=None) for name, value in values]
     return [
         FieldRecord(
-            field=each.field,
-            expected=as_typed(each.expected),
-            given=None if each.given is ABSENT else as_typed(each.given),
-            correct=each.is_right or outcome == Outcome.CORRECT,
+            field=part.path, expected=as_typed(part.expected), given=_typed(part.given), correct=part.outcome == "right"
         )
-        for each in compared(task.terms, task.case, answer_in(reply), is_lost=outcome != Outcome.CORRECT)
+        for part in parts
     ]
+
+
+def _item(item: AnswerPart) -> ItemRecord:
+    wrong = [cell.path.removeprefix(f"{item.path}.") for cell in item.parts if cell.outcome != "right"]
+    outcome, expected, given = _ITEM_OUTCOMES[item.outcome], _typed(item.expected), _typed(item.given)
+    return ItemRecord.model_validate({"outcome": outcome, "expected": expected, "given": given, "wrong_fields": wrong})
+
+
+def _typed(value: Any) -> str | None:
+    return None if value is ABSENT else as_typed(value)
 
 
 def _asked(plan: Plan, run: Run) -> _Asked:

@@ -1,6 +1,4 @@
-"""What a reader of a family's score must know beside it, and where its replies came from."""
-
-from datetime import date
+"""What a reader of a family's score must know beside it."""
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -9,20 +7,11 @@ from db import editions, reuse
 from db.cache import cached
 from db.runs import Run
 from editions import Edition
-from families import Family, Terms, leak_text, quoted_in
+from families import Family, Terms, has_many_copies, leak_text, quoted_in
 from labbench.base.text import Printable
-from labbench.reports.breakdown import family_of
-from labbench.reports.outlines import outline_of
-
-NOTHING_CHECKED = "nothing is really checked"
-LEAK = "the model was shown scored cases"
-
-
-class Origin(BaseModel):
-    run: str
-    edition: str
-    date: date
-    cases: int
+from labbench.reports.breakdown import Findings, Subject
+from labbench.reports.observations import family_of
+from labbench.reports.outlines import Outline, outline_of
 
 
 class Caveats(BaseModel):
@@ -31,54 +20,71 @@ class Caveats(BaseModel):
     plain_caveats: list[str] = []
     """The same without any word of the family's, as a publication has them."""
     unjudged_fields: list[Printable] = []
-    no_advice_because: str | None = None
-    """Set where a family has a score, and no advice can rest on it."""
-    reused_from: list[Origin] = []
 
 
-def caveats_of(connection: Connection, run: Run, edition: Edition, terms: Terms, *, reused: int) -> Caveats:
-    outline, leaked = outline_of(connection, edition, terms.name), _leaked(connection, run, edition, terms.name)
-    origins = reuse.origins(connection, run, terms.name) if reused else []
-    plain = []
+def why_no_advice(connection: Connection, subject: Subject) -> str | None:
+    name = subject.listing.terms.name
+    outline = outline_of(connection, subject.edition, name)
     if outline.checks_nothing:
-        plain.append("A model that refuses every case would meet the criterion. Add expected values, or check rules.")
+        return "nothing is really checked"
+    if outline.has_leak or _leaked(connection, subject.run, subject.edition, name):
+        return "the model was shown scored cases"
+    return None
+
+
+def caveats_of(connection: Connection, subject: Subject, findings: Findings) -> Caveats:
+    run, edition, terms = subject.run, subject.edition, subject.listing.terms
+    outline = outline_of(connection, edition, terms.name)
+    private, public = [], []
+    if outline.unjudged:
+        names = ", ".join(name or "the answer" for name in outline.unjudged)
+        private.append(f"Not judged, so that any text passes: {names}.")
+    if leaked := _leaked(connection, run, edition, terms.name):
+        private.append(leak_text(terms.name, leaked, "the model's system prompt or examples"))
+    private += _unshown_examples(connection, run, edition)
+    if terms.drafted_by:
+        drafters = ", ".join(terms.drafted_by)
+        private.append(f"The answer key was drafted by {drafters}, which favours them, though a person confirmed it.")
+        public.append("The answer key was drafted by models, which favours them.")
+    if outline.unjudged:
+        public.append(f"Not judged, so that any text passes: {len(outline.unjudged)} of the fields.")
+    both = _of_the_cases(outline)
+    for source, name, _ in reuse.origins(connection, run, terms.name) if findings.history.reused else ():
+        both += _changed_bars(connection, source, name, terms)
+    both = list(dict.fromkeys(both))
+    return Caveats(
+        caveats=[*private, *both, *outline.doubts],
+        plain_caveats=[*public, *both, *_unquoted_doubts(terms, findings)],
+        unjudged_fields=outline.unjudged,
+    )
+
+
+def _of_the_cases(outline: Outline) -> list[str]:
+    said = []
+    if outline.checks_nothing:
+        said.append("A model that refuses every case would meet the criterion. Add expected values, or check rules.")
     if outline.is_generated:
-        plain.append(
+        said.append(
             "These cases come from a generator with about ten recipes. The interval holds for that generator, and not "
             "for office work at large."
         )
     elif outline.is_bundled:
-        plain.append(
+        said.append(
             "These bundled cases are model-written. The interval holds for cases like them, and not for office work "
             "at large."
         )
-    plain += [text for source, name, _ in origins for text in _of_origin(connection, source, name, terms)]
-    names = ", ".join(name or "the answer" for name in outline.unjudged)
-    own = [f"Not judged, so that any text passes: {names}."] * bool(names)
-    own += [leak_text(terms.name, leaked, "the model's system prompt or examples")] if leaked else []
-    own += _unshown_examples(connection, run, edition)
-    if terms.drafted_by:
-        own.append(
-            f"The answer key was drafted by {', '.join(terms.drafted_by)}, which favours them, though a person "
-            "confirmed it."
+    return said
+
+
+def _unquoted_doubts(terms: Terms, findings: Findings) -> list[str]:
+    said, distinct, baseline = [], findings.distinct_cases, findings.baseline_score
+    if has_many_copies(distinct, cases := distinct + findings.history.copies):
+        said.append(f"It has only {distinct:,} different prompts in {cases:,} cases. Copies count as one case.")
+    if findings.has_commonest and baseline is not None and baseline >= terms.threshold:
+        said.append(
+            f"A model that always gave the commonest answer would score {baseline:.1f}, and meet the criterion."
         )
-    unnamed = ["The answer key was drafted by models, which favours them."] * bool(terms.drafted_by)
-    unnamed += [f"Not judged, so that any text passes: {len(outline.unjudged)} of the fields."] * bool(names)
-    return Caveats(
-        caveats=[*own, *dict.fromkeys(plain), *outline.doubts],
-        plain_caveats=[*unnamed, *dict.fromkeys(plain)],
-        unjudged_fields=outline.unjudged,
-        no_advice_because=NOTHING_CHECKED if outline.checks_nothing else LEAK if leaked or outline.has_leak else None,
-        reused_from=[
-            Origin(
-                run=source.name,
-                edition=editions.get(connection, source.edition_id).name,
-                date=source.created_at.date(),
-                cases=n,
-            )
-            for source, _, n in origins
-        ],
-    )
+    return said
 
 
 def _unshown_examples(connection: Connection, run: Run, edition: Edition) -> list[str]:
@@ -106,10 +112,10 @@ def _leaked(connection: Connection, run: Run, edition: Edition, name: str) -> li
     )
 
 
-def _of_origin(connection: Connection, source: Run, name: str, terms: Terms) -> list[str]:
+def _changed_bars(connection: Connection, source: Run, name: str, terms: Terms) -> list[str]:
     listings = editions.listings(connection, editions.get(connection, source.edition_id))
-    before = next(each.terms for each in listings if each.terms.name == name)
-    said = [
+    before = next(listing.terms for listing in listings if listing.terms.name == name)
+    return [
         f"The {title} was changed from {was:g} to {now:g} after the replies of {source.name}, which this run "
         "reuses, were known."
         for title, was, now in (
@@ -118,4 +124,3 @@ def _of_origin(connection: Connection, source: Run, name: str, terms: Terms) -> 
         )
         if was != now
     ]
-    return said + [f"This run reuses replies of {source.name}, which has since been voided."] * bool(source.void_reason)

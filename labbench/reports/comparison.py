@@ -18,7 +18,7 @@ from labbench.base.errors import BadInputError
 from labbench.reports.cases import case_name
 from labbench.reports.circumstances import asked_otherwise
 from labbench.reports.costs import energy_wh, ratio, spent_on
-from labbench.reports.scores import decide
+from labbench.reports.scores import standing_of
 from labbench.reports.statistics import SIGNIFICANCE, mcnemar
 
 Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
@@ -228,7 +228,7 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
     for listing in (each for each in listings if only is None or each.terms.name in only):
         name = listing.terms.name
         decided = {
-            run.name: decide(listing, each[name].tally, run.capabilities)
+            run.name: standing_of(listing, each[name].tally, run.capabilities)
             for (run, _), each in zip(sides, summed, strict=True)
         }
         if any(verdict == "omitted" for verdict, _ in decided.values()):

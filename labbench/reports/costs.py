@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from db.models import PRICE_KEYS
 from db.totals import Measures
-from labbench.lab import Tariff
+from labbench.base.tariff import Tariff
 
 _ENERGY_SECONDS = 2  # a card's counter moves ten times a second, so a shorter time gives mostly rounding
 

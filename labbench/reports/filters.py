@@ -1,5 +1,6 @@
 """Choose among a run's cases: the wrong ones, those of a slice, or those that changed since another run."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel
@@ -8,10 +9,10 @@ from sqlalchemy import Connection
 from db import editions, runs
 from db.runs import Run, Slot
 from labbench.base.errors import BadInputError
-from labbench.reports.breakdown import seen_in, slicer_of
 from labbench.reports.cases import RunCases, find_run
 from labbench.reports.grid import case_grid
-from labbench.reports.slices import By, SliceKey
+from labbench.reports.observations import Observed, observed_in
+from labbench.reports.slices import By
 from labbench.runs.attempts import Task
 
 
@@ -36,14 +37,12 @@ def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: Case
     if wanted.by:
         if run.kind != "official":
             raise BadInputError("Only an official run has slices.")
-        key = SliceKey(wanted.by, wanted.name, wanted.field if wanted.by == "label" else None)
+        families = (listing.terms.name for listing in editions.listings(connection, edition))
         inside = {
-            Slot(family.name, seen.case.id, seen.repetition)
-            for family in editions.content(connection, edition).families
-            if wanted.family in (None, family.name)
-            for seen in seen_in(connection, run, edition, family)
-            for place, is_right in slicer_of(connection, edition, family.name).places(seen)
-            if place == key and not (is_right and wanted.only == "wrong")
+            slot
+            for family in families
+            if wanted.family in (None, family)
+            for slot in _in_slice(observed_in(connection, run, edition, family), family, wanted)
         }
         tasks = [task for task in tasks if task.slot in inside]
     if wanted.only in ("wrong", "near_miss"):
@@ -64,3 +63,12 @@ def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: Case
         }
         return [task for task in tasks if (cases.name_of(task), task.repetition) in rows]
     return tasks
+
+
+def _in_slice(observed: Observed, family: str, wanted: CaseFilter) -> Iterator[Slot]:
+    for verdict, showing in zip(observed.verdicts, observed.showings, strict=True):
+        for group in showing.lost_in if wanted.only == "wrong" else showing.groups:
+            if (group.by, group.name) == (wanted.by, wanted.name) and (
+                wanted.by != "label" or group.field == wanted.field
+            ):
+                yield Slot(family, verdict.case_id, verdict.repetition)

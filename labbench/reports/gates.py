@@ -1,34 +1,31 @@
-"""A gate: the confidence above which a model's answers need no review.
+"""Test the promise on a model's most confident answers, and on all of them.
 
 The method is Learn then Test (arXiv 2110.01052), with exact binomial tests in a fixed sequence. The sequence depends
-on the number of cases alone, and stops at its first failure, so choosing the cut-off on the same cases costs no more
-than one test does. `benchmarks/gates.py` compares it with other sequences.
+on no outcome and stops at its first failure, so choosing the cut-off on the same cases costs no more than one test
+does. `benchmarks/gates.py` compares it with other sequences.
 """
 
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, count
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from labbench.reports.evidence import Observation
 from labbench.reports.statistics import SIGNIFICANCE, at_most
 
 START, STEP = 0.35, 0.05
 """Shares of the cases: the most confident that are tested first, and the least that each further test adds."""
 
-_MOST_CASES_TO_SUGGEST = 20_000
-
-
-class Rated(NamedTuple):
-    confidence: float
-    is_correct: bool
+_ROUNDING = 1e-9
 
 
 class Gate(BaseModel):
     cutoff: float
-    """An answer whose confidence is at least this needs no review."""
+    """An answer whose confidence is at least this needs no review. It is 0 if the task is delegated."""
     automatic_share: float
     error_bound: float
     """Among those, at 95% confidence."""
@@ -45,66 +42,104 @@ class CurvePoint(BaseModel):
     cutoff: float
 
 
-def sequence(cases: int, bound: float, start: float = START, step: float = STEP) -> list[int]:
+class Sample(NamedTuple):
+    """Errors among independent tries."""
+
+    size: float
+    errors: float
+
+    @property
+    def rate(self) -> float:
+        return self.errors / self.size if self.size else 0
+
+    def proves(self, bound: float, level: float) -> bool:
+        return at_most(math.ceil(self.errors - _ROUNDING), math.floor(self.size + _ROUNDING), bound) <= level
+
+    def could_prove(self, bound: float, level: float) -> bool:
+        return Sample(self.size, 0).proves(bound, level)
+
+
+class Ranked:
+    """Cases from the most confident down."""
+
+    def __init__(self, cases: Sequence[Observation]) -> None:
+        self.cases = sorted(cases, key=lambda case: -(case.confidence or 0))
+        self._wrong = [0, *accumulate(not case.is_correct for case in self.cases)]
+        self._rows = [0, *accumulate(case.copies for case in self.cases)]
+        self._wrong_rows = [0, *accumulate(0 if case.is_correct else case.copies for case in self.cases)]
+        fields = dict.fromkeys(items.field for case in self.cases for items in case.items if items.expected)
+        self._lists = [_ListSums(self.cases, field) for field in fields]
+
+    def top(self, size: int) -> CurvePoint:
+        """Take that many, with all that tie with the last, since no cut-off parts them."""
+        cutoff = self.cases[size - 1].confidence or 0
+        size = bisect_left(self.cases, True, size, key=lambda case: (case.confidence or 0) < cutoff)
+        return CurvePoint(share=self._rows[size] / self._rows[-1], cases=size, wrong=self._wrong[size], cutoff=cutoff)
+
+    def samples(self, size: int) -> list[Sample]:
+        """What the promise is tested on among so many of the most confident: the cases, and each list's items."""
+        # Copies prove nothing more, but a case that comes often must not be wrong at the price of one.
+        errors = max(self._wrong[size], size * self._wrong_rows[size] // (self._rows[size] or 1))
+        return [Sample(size, errors), *(sums.sample(size) for sums in self._lists)]
+
+    def proves(self, size: int, bound: float, level: float) -> bool:
+        return all(sample.proves(bound, level) for sample in self.samples(size))
+
+
+class _ListSums:
+    def __init__(self, cases: Sequence[Observation], field: str) -> None:
+        lists = [next((items for items in case.items if items.field == field), None) for case in cases]
+        expected = [items.expected if items else 0 for items in lists]
+        self._expected = [0, *accumulate(expected)]
+        self._squares = [0, *accumulate(count**2 for count in expected)]
+        self._missed = [0, *accumulate(items.expected - items.found if items else 0 for items in lists)]
+
+    def sample(self, size: int) -> Sample:
+        """One reply can lose all its items at once, so they count as Kish's effective number of cases."""
+        if not (expected := self._expected[size]):
+            return Sample(0, 0)
+        effective = expected**2 / self._squares[size]
+        return Sample(effective, effective * self._missed[size] / expected)
+
+
+def attained_level(cases: int, bound: float, level: float) -> float:
+    """Errors come in whole numbers, so a test at this level can use only so much of it."""
+    too_many = bisect_left(range(cases + 1), True, key=lambda errors: at_most(errors, cases, bound) > level)
+    return at_most(too_many - 1, cases, bound) if too_many else 0
+
+
+@lru_cache(1024)
+def sequence(cases: int, bound: float, level: float = SIGNIFICANCE, start: float = START) -> tuple[int, ...]:
     """How many of the most confident cases each test takes: the fewest that allow some number of errors."""
 
     def fewest(errors: int, above: int) -> int:
-        return bisect_left(range(cases + 1), True, above, key=lambda size: at_most(errors, size, bound) <= SIGNIFICANCE)
+        return bisect_left(range(cases + 1), True, above, key=lambda size: at_most(errors, size, bound) <= level)
 
     sizes, wanted = [], math.ceil(start * cases)
     while wanted <= cases:
-        allowed = bisect_left(range(wanted), True, key=lambda k: at_most(k, wanted - 1, bound) > SIGNIFICANCE)
+        allowed = bisect_left(range(wanted), True, key=lambda errors: at_most(errors, wanted - 1, bound) > level)
         if (size := fewest(allowed, wanted)) >= cases:
             break
         sizes.append(size)
-        wanted = size + max(1, math.ceil(step * cases))
-    return [*sizes, cases]
+        wanted = size + max(1, math.ceil(STEP * cases))
+    return (*sizes, cases)
 
 
-def certify(rated: Sequence[Rated], bound: float, sizes: Sequence[int] | None = None) -> Gate | None:
-    ranked, gate = _Ranked(rated), None
-    for point in map(ranked.top, sequence(len(rated), bound) if sizes is None else sizes):
-        # A cut-off of 0 would let through the replies that came with no confidence.
-        if not point.cutoff or at_most(point.wrong, point.cases, bound) > SIGNIFICANCE:
-            break
-        gate = Gate(**point.model_dump(exclude={"share"}), automatic_share=point.share, error_bound=bound)
-    return gate
+def certify(
+    ranked: Ranked, bound: float, level: float, sizes: Sequence[int] | None = None
+) -> tuple[list[CurvePoint], CurvePoint | None]:
+    """List the cut-offs that pass, from the highest, and give the one that failed. Any that passed may be used."""
+    passed: list[CurvePoint] = []
+    for point in map(ranked.top, sequence(len(ranked.cases), bound, level) if sizes is None else sizes):
+        # A step with too few list items to pass is left out. That is known without a look at the outcomes.
+        if not all(sample.could_prove(bound, level) for sample in ranked.samples(point.cases)):
+            continue
+        if not ranked.proves(point.cases, bound, level):
+            return passed, point
+        passed.append(point)
+    return passed, None
 
 
-def curve(rated: Sequence[Rated]) -> list[CurvePoint]:
-    ranked = _Ranked(rated)
-    points = (ranked.top(math.ceil(len(rated) * tenths / 10)) for tenths in range(1, 11))
+def curve(ranked: Ranked) -> list[CurvePoint]:
+    points = (ranked.top(math.ceil(len(ranked.cases) * tenths / 10)) for tenths in range(1, 11))
     return list({point.cases: point for point in points}.values())
-
-
-def why_no_gate(rated: Sequence[Rated], bound: float) -> str:
-    """Where `certify` found none."""
-    if bound <= 0:
-        return "delegate_at is 100, and no number of cases can show that there are no errors"
-    first = _Ranked(rated).top(math.ceil(START * len(rated)))
-    seen = f"of its {first.cases:,} most confident answers {first.wrong:,} are wrong"
-    if first.wrong >= bound * first.cases:
-        return f"{seen}, which is not below the {100 * bound:g}% allowed, so more cases are unlikely to give one"
-    # More cases than the sequence starts with are tested in a small family, and they may be much worse.
-    for cases in (round(len(rated) * 1.15**times) + times for times in count(1)):
-        if cases > _MOST_CASES_TO_SUGGEST:
-            return f"{seen}, too close to the {100 * bound:g}% allowed for any likely number of cases to tell"
-        size = sequence(cases, bound, step=1)[0]
-        expected = _Ranked(rated).top(math.ceil(size / cases * len(rated)))
-        if at_most(math.ceil(size * expected.wrong / expected.cases), size, bound) <= SIGNIFICANCE:
-            unit = 10 ** max(1, len(str(cases)) - 2)
-            about = math.ceil(cases / unit) * unit
-            return f"{seen}, but the cases are too few to show a rate below {100 * bound:g}%. About {about:,} would do"
-    raise AssertionError
-
-
-class _Ranked:
-    def __init__(self, rated: Sequence[Rated]) -> None:
-        self._ranked = sorted(rated, key=lambda each: -each.confidence)
-        self._wrong = list(accumulate(not each.is_correct for each in self._ranked))
-
-    def top(self, size: int) -> CurvePoint:
-        """With all that tie with the last, since no cut-off parts them."""
-        cutoff = self._ranked[size - 1].confidence
-        cases = bisect_left(self._ranked, True, size, key=lambda each: each.confidence < cutoff)
-        return CurvePoint(share=cases / len(self._ranked), cases=cases, wrong=self._wrong[cases - 1], cutoff=cutoff)

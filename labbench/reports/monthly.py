@@ -1,78 +1,154 @@
 """What a month of a family's work costs with a model, beside doing it by hand. What is not known is None."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from labbench.base.settings import Workload
-from labbench.reports.advice import Decision
-from labbench.reports.costs import ratio
-from labbench.reports.gates import Gate
+from labbench.reports.costs import ratio, summed
+from labbench.reports.decision import Decision
+from labbench.reports.statistics import wilson_interval
 
 Way = Literal["alone", "gate", "checked", "by_hand"]
 
 
-class Monthly(BaseModel):
-    way: Way
-    """The model works alone; or alone above its gate; or a person checks all of it; or it is not used."""
+class Figures(BaseModel):
     manual_cost: float | None
     cost: float | None
+    """The person, running the model, and the errors at the measured rate."""
+    cost_at_most: float | None
+    """The same with `errors_at_most`."""
     person_cost: float | None
     running_cost: float | None
     """Tokens or electricity."""
+    cost_of_errors: float
+    cost_of_errors_at_most: float
     person_hours: float | None
     device_hours: float | None
     errors_let_through: float
+    """At the measured rate."""
+    errors_at_most: float
+    """At the promise's bound, and for checked items at the high end of their interval."""
     payback_months: float | None
-    """Null for a paid model, and for one that saves nothing."""
+    no_payback_because: str | None
 
 
-class Item(BaseModel):
+class Monthly(Figures):
+    way: Way
+    """The model works alone; or alone above its gate; or a person checks all of it; or it is not used."""
+
+
+class MonthlyTotal(Figures):
+    """Of the families that have monthly figures, each with the model that the sheet opens with."""
+
+    runs: dict[str, str]
+    """By family."""
+
+
+class Item(NamedTuple):
     """What one case took on average."""
 
+    cases: int
     wrong: float
     seconds: float | None
     money: float | None
 
 
-def monthly_of(work: Workload, advice: Decision, gate: Gate | None, item: Item, *, is_local: bool) -> Monthly | None:
-    if (volume := work.volume) is None:
+class _Rest(NamedTuple):
+    """The work that is left to a person, for each item of the month."""
+
+    minutes: float | None
+    errors: float = 0
+    errors_at_most: float = 0
+
+
+def monthly_of(work: Workload, decision: Decision, item: Item, *, is_local: bool) -> Monthly | None:
+    if (volume := work.volume) is None or decision.advice is None:
         return None
-    way: Way = "alone" if advice == "delegate" else "gate" if gate else "checked" if advice == "review" else "by_hand"
-    automatic, slipped = (1.0, item.wrong) if way == "alone" else (0.0, 0.0)
-    if way == "gate" and gate:
-        automatic, slipped = gate.automatic_share, gate.automatic_share * gate.wrong / gate.cases
-    minutes = _minutes(work, 1 - automatic, item.wrong - slipped, is_checked=advice == "review")
-    if way == "gate" and minutes and work.manual_minutes is not None:
-        # The answers below a gate are the model's worst, and may take longer to check than to do.
-        minutes = min(minutes, (1 - automatic) * work.manual_minutes)
-    hours = None if minutes is None else volume * minutes / 60
+    gate, automatic, way = decision.gate, decision.automatic_share, _way(decision)
+    unseen = automatic * gate.wrong / gate.cases if gate else 0
+    rest = _Rest(_times(1 - automatic, work.manual_minutes))
+    if decision.advice == "review":
+        checked = _checked(work, 1 - automatic, max(item.wrong - unseen, 0), item.cases)
+        # The answers below a gate are the model's worst, and may cost more to check than to do.
+        rest = _cheaper(work, checked, rest) if gate else checked
+    errors = volume * (unseen + rest.errors)
+    errors_at_most = volume * ((automatic * gate.error_bound if gate else 0) + rest.errors_at_most)
+    hours = _times(volume / 60, rest.minutes) if rest.minutes != 0 else 0
     asked = 0 if way == "by_hand" else volume
     manual = _times(_times(volume / 60, work.manual_minutes), work.hourly_cost)
     person, running = _times(hours, work.hourly_cost), _times(asked, item.money)
-    cost = None if person is None or running is None else person + running
-    saving = manual - cost if manual is not None and cost is not None and manual > cost and is_local else None
+    of_errors, of_most_errors = (count * (work.error_cost or 0) for count in (errors, errors_at_most))
+    cost = summed([person, running, of_errors])
+    why = _why_no_payback(work, manual, person, cost) if is_local else "it does not run on your hardware"
+    if way == "by_hand":
+        why = "the model is not used"
     return Monthly(
         way=way,
         manual_cost=ratio(manual, 1),
         cost=ratio(cost, 1),
+        cost_at_most=ratio(summed([person, running, of_most_errors]), 1),
         person_cost=ratio(person, 1),
         running_cost=ratio(running, 1),
+        cost_of_errors=round(of_errors, 6),
+        cost_of_errors_at_most=round(of_most_errors, 6),
         person_hours=ratio(hours, 1),
         device_hours=ratio(_times(asked, item.seconds), 3600) if is_local else 0,
-        errors_let_through=round(volume * slipped, 6),
-        payback_months=ratio(work.hardware_price, saving),
+        errors_let_through=round(errors, 6),
+        errors_at_most=round(errors_at_most, 6),
+        payback_months=None if why or manual is None else ratio(work.hardware_price, manual - cost),
+        no_payback_because=why,
     )
 
 
-def _minutes(work: Workload, share: float, wrong: float, *, is_checked: bool) -> float | None:
-    """Of a person, for each item of the month. `share` of them are left to the person, and `wrong` are wrong there."""
-    by_hand, redoing = _times(share, work.manual_minutes), _times(max(wrong, 0), work.manual_minutes)
-    if not is_checked or not share:
-        return by_hand
-    checking = _times(share, work.review_minutes)
-    return None if checking is None or redoing is None else checking + redoing
+def total_of(work: Workload, months: Mapping[str, Monthly], runs: Mapping[str, str], local: set[str]) -> MonthlyTotal:
+    """All three are by family. The hardware is bought once, and is paid back by the families that run on it."""
+    added = Figures.model_fields.keys() - {"payback_months", "no_payback_because"}
+    sums = {name: ratio(summed(getattr(month, name) for month in months.values()), 1) for name in added}
+    on_hardware = [month for family, month in months.items() if family in local and month.way != "by_hand"]
+    manual, person, cost = (
+        summed(getattr(month, name) for month in on_hardware) for name in ("manual_cost", "person_cost", "cost")
+    )
+    why = _why_no_payback(work, manual, person, cost) if on_hardware else "none of the work runs on your hardware"
+    payback = None if why else ratio(work.hardware_price, manual - cost)
+    return MonthlyTotal.model_validate(sums | {"payback_months": payback, "no_payback_because": why, "runs": runs})
+
+
+def _way(decision: Decision) -> Way:
+    if decision.advice == "delegate":
+        return "alone"
+    if decision.gate:
+        return "gate"
+    return "checked" if decision.advice == "review" else "by_hand"
+
+
+def _checked(work: Workload, share: float, wrong: float, cases: int) -> _Rest:
+    """`share` of all the items are checked, and `wrong` of all the items are errors among those."""
+    caught = 1 if work.catch_rate is None else work.catch_rate
+    minutes = summed([_times(share, work.review_minutes), _times(caught * wrong, work.manual_minutes)])
+    _, worst_rate = wilson_interval(min(wrong / share, 1), max(round(share * cases), 1))
+    return _Rest(minutes, (1 - caught) * wrong, (1 - caught) * share * worst_rate)
+
+
+def _cheaper(work: Workload, checked: _Rest, by_hand: _Rest) -> _Rest:
+    if checked.minutes is None or by_hand.minutes is None:
+        return checked
+    minutes_for_an_error = 60 * work.error_cost / work.hourly_cost if work.error_cost and work.hourly_cost else 0
+    return checked if checked.minutes + checked.errors * minutes_for_an_error <= by_hand.minutes else by_hand
+
+
+def _why_no_payback(work: Workload, manual: float | None, person: float | None, cost: float | None) -> str | None:
+    if work.hardware_price is None:
+        return "the hardware's price is not given"
+    if manual is None or person is None:
+        return "a person's time or its cost is not given"
+    if cost is None:
+        return "the cost of running the model is unknown (it takes a GPU's energy counter and a price for electricity)"
+    return None if manual > cost else "it saves nothing"
 
 
 def _times(amount: float | None, price: float | None) -> float | None:
-    return 0.0 if amount == 0 else None if amount is None or price is None else amount * price
+    if amount == 0:
+        return 0.0
+    return None if amount is None or price is None else amount * price

@@ -1,47 +1,39 @@
-"""An edition's official results: one row for each run and family."""
+"""An edition's official results: one for each run and family."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
-from typing import Any, Literal
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, models, runs, totals
 from db.runs import Run
-from db.totals import Totals
 from editions import Edition, Listing
-from families import Terms, kind_of
+from families import kind_of
 from judges import Outcome
 from labbench.base.settings import Workload
-from labbench.lab import Tariff
-from labbench.reports.advice import Advice, advice_on, lost_cases, next_diagnostic
-from labbench.reports.breakdown import Breakdown, breakdown_of
-from labbench.reports.caveats import Caveats, caveats_of
-from labbench.reports.costs import Costs, costs_of, energy_wh, money_for, ratio
+from labbench.base.tariff import Tariff
+from labbench.base.text import Printable
+from labbench.reports.breakdown import Breakdown, Subject, findings_of
+from labbench.reports.caveats import Caveats, caveats_of, why_no_advice
+from labbench.reports.costs import Costs, costs_of, money_for
+from labbench.reports.decision import Decision
+from labbench.reports.flat import Flat
+from labbench.reports.history import History, Records
+from labbench.reports.losses import Losses, losses_of
 from labbench.reports.machines import Smallest, smallest_machines
-from labbench.reports.monthly import Item, Monthly, monthly_of
+from labbench.reports.monthly import Item, Monthly, MonthlyTotal, monthly_of, total_of
 from labbench.reports.outlines import outline_of
-from labbench.reports.scores import FamilyVerdict, decide
-from labbench.reports.slices import OTHER_ANSWER
+from labbench.reports.resources import Resources, ToolUse, resources_of
+from labbench.reports.scores import Scoring, scoring_of, with_interval
 from labbench.reports.speeds import Series, series_of
 from labbench.reports.stages import StageResults, stage_results
-from labbench.runs.flags import REASONING_CUT
+
+_RANKS = {"delegate": 0, "review": 1, "keep_with_a_person": 2, None: 3}
 
 
-class ToolUse(BaseModel):
-    """An attempt that was interrupted counts in no figure of its run."""
-
-    turns: int
-    tool_calls: int
-    malformed_calls: int
-    tool_seconds: float
-    """No part of `wall_seconds`, or of any speed."""
-    restarted_cases: int
-
-
-class _Figures(BaseModel):
+class About(BaseModel):
     run: str
     model: str
     model_hash: str
@@ -49,49 +41,29 @@ class _Figures(BaseModel):
     machine: str | None
     family: str
     description: str = ""
-    scored_by: Literal["cases", "fields", "points", "mean"] = "cases"
     date: datetime.date | None = None
     """On which the run began, in UTC."""
-    verdict: FamilyVerdict
-    score: float | None
-    threshold: float
-    delegate_at: float
-    cases: int
-    repetitions: int
-    outcomes: dict[str, int]
-    not_asked: int
-    repaired: int
-    reused: int = 0
-    """The cases whose replies came from an earlier edition."""
-    practice_cases: int = 0
-    context_tokens: int | None
-    limited_by: Literal["model", "memory", "cap"] | None
-    filled_tokens: int | None
-    """How deep the context was filled to prove that it fits."""
-    bound_mib: float | None
-    """A generous bound on the peak when full, where the rest of the fill was skipped."""
-    cpu_expert_layers: int | None
-    """The layers whose experts stayed in host memory, as stated or as found."""
-    wall_seconds: float | None
-    prompt_tokens: int | None
-    completion_tokens: int | None
-    prompt_tokens_per_second: float | None
-    generation_tokens_per_second: float | None
-    draft_acceptance: float | None
-    peak_memory_mib: float | None
-    budget_mib: int | None
-    energy_wh: float | None
-    sampling: Literal["default", "own"]
-    reasoning_asked: str
-    reasoning_observed: int
-    """In how many replies."""
-    flags: list[str]
-    tool_use: ToolUse | None
+    answered_as: Printable | None = None
+    """The name that an endpoint gave its model, if that is not the name that was asked for."""
+
+
+class Month(BaseModel):
     monthly: Monthly | None = None
 
 
-class Result(Series, StageResults, Breakdown, Caveats, Costs, Advice, _Figures):
-    pass
+class Result(Flat):
+    about: About
+    scoring: Scoring
+    decision: Decision
+    history: History
+    caveats: Caveats
+    breakdown: Breakdown
+    losses: Losses
+    costs: Costs
+    month: Month
+    resources: Resources
+    stages: StageResults
+    series: Series
 
 
 class Voided(BaseModel):
@@ -110,143 +82,149 @@ class Report(BaseModel):
     electricity_price: float | None
     currency: str | None
     workload: Workload = Workload()
+    workloads: dict[str, Workload] = {}
+    """By family: the figures that its month rests on."""
+    monthly_total: MonthlyTotal | None = None
 
 
 def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Sequence[int] | None = None) -> Report:
     """Runs that share weights stand together. `only` picks runs by id, in its own order."""
-    found = runs.listed(connection, "official", edition_id=edition.id)
+    listed = runs.listed(connection, "official", edition_id=edition.id)
     if only is not None:
-        found = sorted((run for run in found if run.id in only), key=lambda run: only.index(run.id))
-    standing = [run for run in found if run.void_reason is None]
+        listed = sorted((run for run in listed if run.id in only), key=lambda run: only.index(run.id))
+    standing = [run for run in listed if run.void_reason is None]
+    families = [listing.terms.name for listing in editions.listings(connection, edition)]
+    tariff.require_families(families)
     results = results_of(connection, standing, edition, tariff)
     if only is None:
-        places = {each: place for place, each in enumerate(dict.fromkeys(result.weights_hash for result in results))}
-        results.sort(key=lambda result: places[result.weights_hash])
+        weights = list(dict.fromkeys(result.about.weights_hash for result in results))
+        results.sort(key=lambda result: weights.index(result.about.weights_hash))
+    meeting = [result.about for result in results if result.decision.advice in ("delegate", "review")]
     return Report(
         edition=edition.name,
         edition_hash=edition.content_hash,
         amendment=edition.amendment,
         results=results,
-        voided=[Voided(run=run.name, model=run.model_name, reason=run.void_reason) for run in found if run.void_reason],
-        smallest_machines=smallest_machines(
-            standing, ((e.run, e.family) for e in results if e.verdict == "meets" and e.advice)
-        ),
-        **tariff._asdict(),
+        voided=[
+            Voided(run=run.name, model=run.model_name, reason=run.void_reason) for run in listed if run.void_reason
+        ],
+        smallest_machines=smallest_machines(standing, ((about.run, about.family) for about in meeting)),
+        electricity_price=tariff.electricity_price,
+        currency=tariff.currency,
+        workload=tariff.workload,
+        workloads={family: work for family in families if (work := tariff.workload_of(family)).volume},
+        monthly_total=_monthly_total(results, tariff),
     )
+
+
+def by_family(results: Sequence[Result]) -> dict[str, list[Result]]:
+    """Each family's results, from the best advice down. The first is the one that the family's advice is about."""
+    families = defaultdict(list)
+    for result in results:
+        families[result.about.family].append(result)
+    return {family: sorted(rivals, key=_merit) for family, rivals in families.items()}
+
+
+def _merit(result: Result) -> tuple[int, float, float]:
+    return _RANKS[result.decision.advice], -result.decision.automatic_share, -(result.scoring.score or 0)
 
 
 def results_of(connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff) -> list[Result]:
-    """Of these runs of the edition, each in the order of its families."""
-    listings, hashes = editions.listings(connection, edition), {run.model_hash for run in official}
-    summed = totals.of_runs(connection, "official", [run.id for run in official], edition.amendment)
-    weights, prices = models.weights_hashes(connection, hashes), models.prices_of(connection, hashes)
+    """Give the results of these runs of the edition, each in the order of its families."""
+    reader = _Reader(connection, official, edition, tariff)
+    listings = editions.listings(connection, edition)
+    return [reader.result(run, listing) for run in official for listing in listings]
 
-    def result(run: Run, listing: Listing) -> Result:
-        terms, family = listing.terms, summed[run.id, listing.terms.name]
-        found: dict[str, Any] = _figures(run, listing, family) | {"weights_hash": weights[run.model_hash]}
-        if found["score"] is not None:
-            found |= _advice(connection, run, edition, terms, family, found["verdict"])
-            found |= caveats_of(connection, run, edition, terms, reused=family.measures.reused)
-            found |= breakdown_of(connection, run, edition, terms.name)
-            found |= _tempered(found)
-            if _strays_from_labels(found, run) and outline_of(connection, edition, terms.name).has_closed_list:
-                found |= {"next_diagnostic": "constrain_output=true", "try_tuning": False}
-            found |= costs_of(family.measures, family.tally.outcomes[Outcome.CORRECT], prices[run.model_hash], tariff)
-        if found.get("advice"):
-            item = _item(family, prices[run.model_hash], tariff)
-            is_local = bool(run.machine and not prices[run.model_hash])
-            found["monthly"] = monthly_of(tariff.workload, found["advice"], found["gate"], item, is_local=is_local)
-        if found["score"] is not None and terms.toolchain:
-            maxima = outline_of(connection, edition, terms.name).maxima if terms.score == "points" else {}
-            details = runs.details(connection, run, edition.amendment, terms.name)
-            found |= stage_results(terms, family.tally, details, maxima)
-        if found["verdict"] != "omitted" and kind_of(terms.kind).open_workspace:
-            found["tool_use"] = runs.tool_use(connection, run, terms.name)
+
+class _Reader:
+    def __init__(self, connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff) -> None:
+        self._connection, self._edition, self._tariff = connection, edition, tariff
+        hashes = {run.model_hash for run in official}
+        self._totals = totals.of_runs(connection, "official", [run.id for run in official], edition.amendment)
+        self._weights, self._prices = models.weights_hashes(connection, hashes), models.prices_of(connection, hashes)
+        self._records = Records(connection, edition)
+        self._other_names = {run.id: runs.answered_otherwise(connection, run) for run in official}
+
+    def result(self, run: Run, listing: Listing) -> Result:
+        connection, terms = self._connection, listing.terms
+        subject = Subject(run, self._edition, listing, self._totals[run.id, terms.name])
+        tally, measured, prices = subject.totals.tally, subject.totals.measures, self._prices[run.model_hash]
+        about, scoring = self._about(run, listing), scoring_of(listing, tally, run.capabilities)
+        past = self._records.past_of(run, terms, about.weights_hash)
+        has_tools = scoring.verdict != "omitted" and kind_of(terms.kind).open_workspace
+        resources = resources_of(
+            run, measured, ToolUse(**runs.tool_use(connection, run, terms.name)) if has_tools else None
+        )
         replies = runs.reply_figures(connection, run, terms.name) if terms.depths or terms.length_tokens else []
-        return Result(**found, **dict(series_of(terms, run, replies)))
+        series = series_of(terms, run, replies)
+        if scoring.score is None:
+            return Result(
+                about=about,
+                scoring=scoring,
+                decision=Decision(looks=past.looks),
+                history=History(reused=measured.reused),
+                caveats=Caveats(),
+                breakdown=Breakdown(),
+                losses=Losses(repaired=tally.repaired),
+                costs=Costs(),
+                month=Month(),
+                resources=resources,
+                stages=StageResults(),
+                series=series,
+            )
+        findings = findings_of(connection, subject, self._records, past, why_no_advice(connection, subject))
+        work, is_local = self._tariff.workload_of(terms.name), bool(run.machine and not prices)
+        return Result(
+            about=about,
+            scoring=with_interval(scoring, terms, tally, findings.distinct_cases, findings.baseline_score),
+            decision=findings.decision,
+            history=findings.history,
+            caveats=caveats_of(connection, subject, findings),
+            breakdown=findings.breakdown,
+            losses=losses_of(connection, subject, findings.breakdown.slices),
+            costs=costs_of(measured, tally.outcomes[Outcome.CORRECT], prices, self._tariff),
+            month=Month(monthly=monthly_of(work, findings.decision, self._item(subject), is_local=is_local)),
+            resources=resources,
+            stages=self._stages(subject),
+            series=series,
+        )
 
-    return [result(run, listing) for run in official for listing in listings]
+    def _about(self, run: Run, listing: Listing) -> About:
+        return About(
+            run=run.name,
+            model=run.model_name,
+            model_hash=run.model_hash,
+            weights_hash=self._weights[run.model_hash],
+            machine=run.machine.label if run.machine else None,
+            family=listing.terms.name,
+            description=listing.terms.description,
+            date=run.created_at.date(),
+            answered_as=self._other_names[run.id],
+        )
+
+    def _item(self, subject: Subject) -> Item:
+        tally, measured = subject.totals.tally, subject.totals.measures
+        cases, money = tally.outcomes.total(), money_for(measured, self._prices[subject.run.model_hash], self._tariff)
+        return Item(
+            cases=subject.listing.cases,
+            wrong=1 - tally.outcomes[Outcome.CORRECT] / cases,
+            seconds=None if measured.wall_seconds is None else measured.wall_seconds / cases,
+            money=None if money is None else money / cases,
+        )
+
+    def _stages(self, subject: Subject) -> StageResults:
+        terms = subject.listing.terms
+        if not terms.toolchain:
+            return StageResults()
+        maxima = outline_of(self._connection, self._edition, terms.name).maxima if terms.score == "points" else {}
+        details = runs.details(self._connection, subject.run, self._edition.amendment, terms.name)
+        return stage_results(terms, subject.totals.tally, details, maxima)
 
 
-def _tempered(found: dict[str, Any]) -> dict[str, Any]:
-    """What the score alone would advise gives way to what the cases show."""
-    if because := found["no_advice_because"]:
-        return {"advice": None, "gate": None, "no_gate_because": because, "without_weak": None}
-    if found["verdict"] == "invalid":
-        return {"gate": None, "no_gate_because": "a case is invalid", "without_weak": None}
-    if found["no_interval_because"] and (rest := found["without_weak"]):  # no part of such a family can be delegated
-        return {"without_weak": rest.model_copy(update={"may_delegate": False})}
-    return {"advice": "review"} if found["advice"] == "delegate" and any(each.weak for each in found["slices"]) else {}
-
-
-def _strays_from_labels(found: dict[str, Any], run: Run) -> bool:
-    """Whether most lost cases have an answer that is none of the labels, which constrained output rules out."""
-    strays = sum((each.confused_with or {}).get(OTHER_ANSWER, 0) for each in found["slices"])
-    return not run.applied.constrain_output and 2 * strays > sum(dict(found["lost"]).values())
-
-
-def _item(family: Totals, prices: dict[str, float], tariff: Tariff) -> Item:
-    cases, money = family.tally.outcomes.total(), money_for(family.measures, prices, tariff)
-    seconds = family.measures.wall_seconds
-    return Item(
-        wrong=1 - family.tally.outcomes[Outcome.CORRECT] / cases,
-        seconds=seconds and seconds / cases,
-        money=money and money / cases,
-    )
-
-
-def _advice(
-    connection: Connection, run: Run, edition: Edition, terms: Terms, family: Totals, verdict: FamilyVerdict
-) -> Advice:
-    was_cut = REASONING_CUT in family.measures.flags
-    cut = runs.lost_with_flag(connection, run, edition.amendment, terms.name, REASONING_CUT) if was_cut else []
-    lost = lost_cases(family.tally, family.undelivered, cut)
-    outline = partial(outline_of, connection, edition, terms.name)
-    worth_trying = next_diagnostic(lost, run, outline, has_reasoned=family.measures.reasoned > 0)
-    return advice_on(terms, verdict, family.tally, lost, worth_trying)
-
-
-def _figures(run: Run, listing: Listing, family: Totals) -> dict[str, Any]:
-    terms, tally, measured = listing.terms, family.tally, family.measures
-    verdict, score = decide(listing, tally, run.capabilities)
-    return {
-        "run": run.name,
-        "model": run.model_name,
-        "model_hash": run.model_hash,
-        "machine": run.machine.label if run.machine else None,
-        "family": terms.name,
-        "description": terms.description,
-        "scored_by": terms.score,
-        "date": run.created_at.date(),
-        "reused": measured.reused,
-        "practice_cases": listing.practice_cases,
-        "verdict": verdict,
-        "score": score,
-        "threshold": float(terms.threshold),
-        "delegate_at": float(terms.delegate_at),
-        "cases": listing.cases,
-        "repetitions": terms.repetitions,
-        "outcomes": {outcome.value: tally.outcomes[outcome] for outcome in Outcome},
-        "not_asked": 0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
-        "repaired": tally.repaired,
-        "context_tokens": run.context_tokens,
-        **{
-            name: run.fit and getattr(run.fit, name)
-            for name in ("limited_by", "filled_tokens", "bound_mib", "budget_mib")
-        },
-        "cpu_expert_layers": run.applied.launch and run.applied.launch.cpu_expert_layers,
-        "wall_seconds": ratio(measured.wall_seconds, 1),
-        "prompt_tokens": measured.prompt_tokens,
-        "completion_tokens": measured.completion_tokens,
-        # With no token read or timed there is no speed, which is not a speed of zero.
-        "prompt_tokens_per_second": ratio(measured.read_tokens or None, measured.read_seconds),
-        "generation_tokens_per_second": ratio(measured.timed_tokens or None, measured.generation_seconds),
-        "draft_acceptance": ratio(measured.draft_accepted_tokens, measured.draft_tokens),
-        "peak_memory_mib": measured.peak_memory_mib,
-        "energy_wh": energy_wh(measured),
-        "sampling": run.applied.sampling,
-        "reasoning_asked": run.applied.reasoning,
-        "reasoning_observed": measured.reasoned,
-        "flags": list(measured.flags),
-        "tool_use": None,
-    }
+def _monthly_total(results: Sequence[Result], tariff: Tariff) -> MonthlyTotal | None:
+    best = {family: rivals[0] for family, rivals in by_family(results).items()}
+    months = {family: result.month.monthly for family, result in best.items() if result.month.monthly}
+    if not months:
+        return None
+    local = {family for family, result in best.items() if result.about.machine and result.costs.cost_basis != "tokens"}
+    return total_of(tariff.workload, months, {family: best[family].about.run for family in months}, local)

@@ -1,16 +1,109 @@
-"""From a family's case outcomes to its score and verdict."""
+"""From a family's case outcomes to its score, its interval and its verdict."""
 
 from fractions import Fraction
 from typing import Literal
 
+from pydantic import BaseModel
+
 from editions import Listing
 from families import Terms
 from judges import Outcome, Tally
+from labbench.reports.statistics import cases_to_settle, wilson_interval
 
 FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omitted"]
 
 
-def decide(listing: Listing, tally: Tally, capabilities: list[str]) -> tuple[FamilyVerdict, float | None]:
+class Interval(BaseModel):
+    """95% Wilson, in points of the score."""
+
+    low: float
+    high: float
+
+
+class Scoring(BaseModel):
+    verdict: FamilyVerdict
+    score: float | None
+    scored_by: Literal["cases", "fields", "points", "mean"] = "cases"
+    threshold: float
+    delegate_at: float
+    cases: int
+    practice_cases: int = 0
+    repetitions: int
+    outcomes: dict[str, int]
+    not_asked: int
+    # The rest is null for a family that has no score.
+    baseline_score: float | None = None
+    """What always giving the commonest answer would score."""
+    interval: Interval | None = None
+    no_interval_because: str | None = None
+    spans_threshold: bool | None = None
+    cases_to_settle: int | None = None
+    """In all, if the score stayed as it is. Null also where no number would: at a score equal to the threshold."""
+    error_rate: str | None = None
+    worst_error_rate: float | None = None
+    """From 0 to 1: the high end of the interval of the share of wrong cases."""
+
+    @property
+    def asked(self) -> int:
+        return self.cases * self.repetitions
+
+    @property
+    def wrong(self) -> int:
+        return self.asked - self.outcomes[Outcome.CORRECT]
+
+
+def scoring_of(listing: Listing, tally: Tally, capabilities: list[str]) -> Scoring:
+    terms = listing.terms
+    verdict, score = standing_of(listing, tally, capabilities)
+    return Scoring(
+        verdict=verdict,
+        score=score,
+        scored_by=terms.score,
+        threshold=float(terms.threshold),
+        delegate_at=float(terms.delegate_at),
+        cases=listing.cases,
+        practice_cases=listing.practice_cases,
+        repetitions=terms.repetitions,
+        outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
+        not_asked=0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
+    )
+
+
+def with_interval(scoring: Scoring, terms: Terms, tally: Tally, distinct_cases: int, baseline: float | None) -> Scoring:
+    """Add what only a family in which every case is judged has."""
+    scoring = scoring.model_copy()
+    scoring.baseline_score, scoring.error_rate = baseline, error_rate(scoring.wrong, scoring.asked)
+    scoring.no_interval_because = _why_no_interval(terms, tally)
+    if not scoring.no_interval_because:
+        share, threshold = score_of(tally) / 100, Fraction(terms.threshold) / 100
+        low, high = wilson_interval(float(share), distinct_cases)
+        scoring.interval = Interval(low=100 * low, high=100 * high)
+        scoring.worst_error_rate = 1 - scoring.interval.low / 100
+        scoring.spans_threshold = scoring.interval.low < terms.threshold <= scoring.interval.high
+        scoring.cases_to_settle = cases_to_settle(share, threshold) if scoring.spans_threshold else None
+    return scoring
+
+
+def error_rate(wrong: int, cases: int) -> str:
+    if wrong in (0, cases):
+        return f"{'all' if wrong else 'none of'} {cases:,} wrong"
+    exact = Fraction(wrong, cases)
+    plain = Fraction(1, round(1 / exact)) if exact < Fraction(1, 5) else exact.limit_denominator(10)
+    if plain == 1:
+        return f"{wrong:,} of {cases:,} wrong"
+    return f"about {plain.numerator} in {plain.denominator:,} wrong"
+
+
+def _why_no_interval(terms: Terms, tally: Tally) -> str | None:
+    """The interval is for a count of independent cases, each right or wrong and all worth the same."""
+    if terms.score != "cases":
+        return "its cases earn partial credit"
+    if terms.repetitions > 1:
+        return "its cases are repeated"
+    return "its cases have different weights" if sum(map(bool, tally.worths)) > 1 else None
+
+
+def standing_of(listing: Listing, tally: Tally, capabilities: list[str]) -> tuple[FamilyVerdict, float | None]:
     terms = listing.terms
     if not terms.suits(capabilities):
         return "omitted", None

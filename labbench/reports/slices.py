@@ -2,28 +2,19 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Literal
 
 from pydantic import BaseModel
 
-from families import ABSENT, Case, Compared, Family, kind_of
-from families.kinds.field_values import as_typed
-from judges import exact_json
-from judges.repair.wording import fold
 from labbench.base.text import Printable, PrintableData
+from labbench.reports.evidence import Group, Observation
+from labbench.reports.shortfalls import GroupCounts
 from labbench.reports.statistics import at_most, holm
-
-NO_ANSWER, OTHER_ANSWER = "(no answer)", "(another answer)"
 
 By = Literal["field", "label", "tag"]
 
-
-class SliceKey(NamedTuple):
-    by: By
-    name: str
-    field: str | None = None
+_KINDS: tuple[By, ...] = ("field", "label", "tag")
 
 
 class Slice(BaseModel):
@@ -41,86 +32,81 @@ class Slice(BaseModel):
     """For a weak slice: how many of its wrong cases pass the gate."""
 
 
-@dataclass(frozen=True, slots=True)
-class Seen:
-    """One case in one run."""
+class Rest(BaseModel):
+    """The cases that are in no weak label or tag, without any weak field."""
 
-    case: Case
-    repetition: int
-    is_correct: bool
-    wrong_fields: Sequence[Compared]
-    confidence: float | None
-    credit: float = 0
-    """The share of its points that a lost case earned."""
+    cases: int
+    correct: int
+    may_delegate: bool
+    """Whether the result has a `remedy`."""
+    keeps_tags: bool = False
+    """Whether the weak tags stay in, since the weak labels account for their errors."""
 
 
-class Slicer:
-    def __init__(self, family: Family) -> None:
-        self._terms, self._kind = family.terms, kind_of(family.terms.kind)
-        # The speed family's cases differ only in their length.
-        self._labelled = [] if family.terms.depths else self._kind.labelled(family.cases)
-        self._spellings: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        signs: defaultdict[str, set[bool]] = defaultdict(set)
-        for case in family.cases:
-            for name, value in self._kind.values(case).items():
-                if name in self._labelled and value is not None:
-                    self._spellings[name].setdefault(fold(as_typed(value)), as_typed(value))
-                signs[name] |= {value < 0} if exact_json.is_number(value) else set()
-        self._signed = {name for name, found in signs.items() if len(found) == 2}
+def weak_groups(cases: Sequence[Observation], counts: GroupCounts, threshold: float) -> list[Group]:
+    """Find the slices that lie below the threshold by more than chance, from the worst. Each case must come once."""
+    # The threshold is in what the family is scored by, so a tag's lost cases keep their partial credit.
+    credit: defaultdict[Group, float] = defaultdict(float)
+    for case in cases:
+        for group in case.lost_in:
+            credit[group] += case.credit if group.by == "tag" and group.field is None else 0
+    groups = _from_the_worst(counts)
+    earned = {group: math.ceil(counts.cases[group] - counts.wrong[group] + credit[group] - 1e-9) for group in groups}
+    is_weak = holm([at_most(earned[group], counts.cases[group], threshold) for group in groups])
+    weak = [group for group, verdict in zip(groups, is_weak, strict=True) if verdict]
+    return sorted(weak, key=lambda group: -counts.wrong[group] / counts.cases[group])
 
-    def places(self, seen: Seen) -> Iterator[tuple[SliceKey, bool]]:
-        """The slices that a case is in, and whether it is right there."""
-        wrong, values = {each.field for each in seen.wrong_fields}, self._kind.values(seen.case)
-        free = self._kind.unjudged(seen.case).fields
-        for name, value in values.items():
-            if name and len(values) > 1 and name not in free:
-                yield SliceKey("field", name), name not in wrong
-            if name in self._labelled and value is not None:
-                yield SliceKey("label", self._spellings[name][fold(as_typed(value))], name), name not in wrong
-        # Nobody tags the credit notes until a model has lost them all.
-        for name in (name for name, value in values.items() if name in self._signed and _is_negative(value)):
-            if (tag := f"negative {name or 'answer'}") not in seen.case.tags:
-                yield SliceKey("tag", tag), name not in wrong
-        yield from ((SliceKey("tag", tag), seen.is_correct) for tag in dict.fromkeys(seen.case.tags))
 
-    def slices(self, seen: Sequence[Seen]) -> dict[SliceKey, Slice]:
-        """Fields, labels and tags, each from the worst."""
-        cases, correct = Counter[SliceKey](), Counter[SliceKey]()
-        given: defaultdict[SliceKey, Counter[str]] = defaultdict(Counter)
-        partly: defaultdict[SliceKey, float] = defaultdict(float)
-        for each in seen:
-            for key, is_right in self.places(each):
-                cases[key] += 1
-                correct[key] += is_right
-                # The threshold is in what the family is scored by, so a tag's lost cases keep their partial credit.
-                if key.by == "tag" and key.name in each.case.tags and not is_right:
-                    partly[key] += each.credit
-                if key.field is not None and not is_right:
-                    given[key][self._given(each, key.field)] += 1
-        keys = sorted(
-            cases, key=lambda k: (["field", "label", "tag"].index(k.by), k.field or "", correct[k] / cases[k], k.name)
+def slices_of(showings: Sequence[Observation], weak: Collection[Group], cutoff: float | None) -> list[Slice]:
+    """List the fields, labels and tags, each from the worst. `cutoff` is the gate's."""
+    counts, through_gate = GroupCounts(showings), Counter[Group]()
+    given: defaultdict[Group, Counter[str]] = defaultdict(Counter)
+    for showing in showings:
+        for group, instead in showing.lost_in.items():
+            through_gate[group] += cutoff is not None and (showing.confidence or 0) >= cutoff
+            if instead is not None:
+                given[group][instead] += 1
+    return [
+        Slice.model_validate(
+            {
+                "by": group.by,
+                "name": group.name,
+                "cases": counts.cases[group],
+                "correct": counts.cases[group] - counts.wrong[group],
+                "weak": group in weak,
+                "field": group.field if group.by == "label" else None,
+                "confused_with": dict(given[group].most_common()) if group.by == "label" else None,
+                "through_gate": through_gate[group] if cutoff is not None and group in weak else None,
+            }
         )
-        # Repetitions of a case are no further evidence.
-        times, threshold = self._terms.repetitions, float(self._terms.threshold) / 100
-        earned = {key: math.ceil((correct[key] + partly[key]) / times - 1e-9) for key in keys}
-        weak = holm([at_most(earned[key], cases[key] // times, threshold) for key in keys])
-        return {
-            key: Slice(
-                **key._asdict(),
-                cases=cases[key],
-                correct=correct[key],
-                weak=is_weak,
-                confused_with=None if key.field is None else dict(given[key].most_common()),
-            )
-            for key, is_weak in zip(keys, weak, strict=True)
-        }
-
-    def _given(self, seen: Seen, field: str) -> str:
-        value = next(each.given for each in seen.wrong_fields if each.field == field)
-        if value is ABSENT or value is None:
-            return NO_ANSWER
-        return self._spellings[field].get(fold(as_typed(value).strip("\"'`*. \n")), OTHER_ANSWER)
+        for group in _from_the_worst(counts)
+    ]
 
 
-def _is_negative(value: Any) -> bool:
-    return exact_json.is_number(value) and value < 0
+def without_weak(
+    showings: Sequence[Observation], weak: Collection[Group], threshold: float, *, has_remedy: bool
+) -> Rest | None:
+    if not weak:
+        return None
+    fields, labels, tags = ({group for group in weak if group.by == by} for by in _KINDS)
+    left = [showing for showing in showings if labels.isdisjoint(showing.groups)]
+    counts = GroupCounts(left)
+    keeps_tags = bool(labels and tags) and all(counts.reaches(tag, threshold) for tag in tags)
+    if not keeps_tags:
+        left = [showing for showing in left if tags.isdisjoint(showing.groups)]
+    if not left or (fields and all(group in fields for group in counts.cases if group.by == "field")):
+        return None
+
+    def is_right(showing: Observation) -> bool:
+        wrong_fields = {group for group in showing.lost_in if group.by == "field"}
+        return showing.is_correct or (bool(wrong_fields) and wrong_fields <= fields)
+
+    return Rest(cases=len(left), correct=sum(map(is_right, left)), may_delegate=has_remedy, keeps_tags=keeps_tags)
+
+
+def _from_the_worst(counts: GroupCounts) -> list[Group]:
+    def place(group: Group) -> tuple[int, str, float, str]:
+        field = group.field if group.by == "label" else None
+        return _KINDS.index(group.by), field or "", -counts.wrong[group] / counts.cases[group], group.name
+
+    return sorted((group for group in counts.cases if group.by in _KINDS), key=place)

@@ -31,12 +31,28 @@ def at_most(count: int, tries: int, chance: float) -> float:
         return 1.0
     if chance >= 1:
         return 0.0
-    ways, hit, miss = math.lgamma(tries + 1), math.log(chance), math.log1p(-chance)
-    terms = (
-        math.exp(ways - math.lgamma(k + 1) - math.lgamma(tries - k + 1) + k * hit + (tries - k) * miss)
-        for k in range(count + 1)
-    )
-    return min(1.0, math.fsum(terms))
+    if count > tries * chance:
+        return 1 - at_most(tries - count - 1, tries, 1 - chance)
+    # Below the mean each term is smaller than the one above it, so the sum can stop where they no longer count.
+    term = math.exp(_log_ways(tries, count) + count * math.log(chance) + (tries - count) * math.log1p(-chance))
+    total = term
+    for events in range(count, 0, -1):
+        term *= events * (1 - chance) / ((tries - events + 1) * chance)
+        total += term
+        if term <= total * 1e-17:
+            break
+    return min(1.0, total)
+
+
+def at_least_among(count: int, drawn: int, marked: int, cases: int) -> float:
+    """The exact probability of so many marked cases or more in a random draw: Fisher's test, one-sided."""
+    possible = range(max(count, drawn + marked - cases), min(drawn, marked) + 1)
+    logs = (_log_ways(marked, hits) + _log_ways(cases - marked, drawn - hits) for hits in possible)
+    return min(1.0, math.fsum(math.exp(ways - _log_ways(cases, drawn)) for ways in logs))
+
+
+def _log_ways(things: int, chosen: int) -> float:
+    return math.lgamma(things + 1) - math.lgamma(chosen + 1) - math.lgamma(things - chosen + 1)
 
 
 def holm(p_values: Sequence[float]) -> list[bool]:

@@ -10,8 +10,8 @@ from db import editions, jobs, runs, schedules
 from db.machines import Machine
 from db.runs import Run
 from editions import Edition
+from labbench.base.tariff import Tariff
 from labbench.base.text import Printable, before_quotations
-from labbench.lab import Tariff
 from labbench.reports.circumstances import changes_between
 from labbench.reports.results import Result, results_of
 
@@ -55,16 +55,22 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
     dated = editions.dated_from(connection, base)[-last:]
     for edition in dated:
         assert edition.date
-        for run in runs.listed(connection, "official", edition_id=edition.id):
-            for result in results_of(connection, [run], edition, tariff) if run.void_reason is None else ():
-                subject = (run.model_hash, run.machine, result.family)
-                earlier = complete.get(subject) if result.verdict != "incomplete" else None
-                if result.verdict != "incomplete":
-                    complete[subject] = run
-                empty = Series(
-                    edition=base.name, model=result.model, machine=result.machine, family=result.family, points=[]
-                )
-                series.setdefault(subject, empty).points.append(_point(connection, edition, result, run, earlier))
+        listed = runs.listed(connection, "official", edition_id=edition.id)
+        standing = {run.name: run for run in listed if run.void_reason is None}
+        for result in results_of(connection, list(standing.values()), edition, tariff):
+            run = standing[result.about.run]
+            subject = (run.model_hash, run.machine, result.about.family)
+            earlier = complete.get(subject) if result.scoring.verdict != "incomplete" else None
+            if result.scoring.verdict != "incomplete":
+                complete[subject] = run
+            empty = Series(
+                edition=base.name,
+                model=result.about.model,
+                machine=result.about.machine,
+                family=result.about.family,
+                points=[],
+            )
+            series.setdefault(subject, empty).points.append(_point(connection, edition, result, run, earlier))
     nights = schedules.dated_firings(connection, base.id) | {each.date: "" for each in dated if each.date}
     for (model_hash, machine, _), each in series.items():
         each.missed = _missed(connection, each, model_hash, machine, nights, dated)
@@ -73,7 +79,7 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
 
 def _point(connection: Connection, edition: Edition, result: Result, run: Run, earlier: Run | None) -> Point:
     assert edition.date
-    changed = len(runs.replies_that_differ(connection, run, earlier).get(result.family, ())) if earlier else None
+    changed = len(runs.replies_that_differ(connection, run, earlier).get(result.about.family, ())) if earlier else None
     theirs, ours = changes_between(connection, earlier, run) if earlier else ([], [])
     return Point(
         date=edition.date,
@@ -94,7 +100,7 @@ def _missed(
     nights: dict[date, str],
     dated: Sequence[Edition],
 ) -> list[Missed]:
-    scored = {point.date for point in series.points if point.result.verdict != "incomplete"}
+    scored = {point.date for point in series.points if point.result.scoring.verdict != "incomplete"}
     by_date, found = {each.date: each for each in dated}, []
     for day in sorted(day for day in nights if day >= series.points[0].date and day not in scored):
         of_the_night = jobs.of_edition(connection, by_date[day].id) if day in by_date else []

@@ -60,8 +60,11 @@ def chain_from(connection: Connection, first: Job) -> list[Job]:
 def tuning_record(connection: Connection, first: Job) -> Tuning:
     found, edition = chain_from(connection, first), editions.get(connection, first.edition_id)
     last = Trial.model_validate(found[-1].variation)
-    best = last.best_after(connection, found[-1]) or first
-    trials = [_trial(connection, job, edition.amendment) for job in found]
+    last_kept = last.best_after(connection, found[-1])
+    # What a later trial was raced against has been kept, by the rule of its day.
+    kept = {Trial.model_validate(job.variation).against for job in found[1:]}
+    kept |= {last_kept.id} if last_kept else set()
+    trials = [_trial(connection, job, edition.amendment, is_kept=job.id in kept) for job in found]
     # Settings that were answered for a while are not what failed, so the server has, and may be back.
     failed = list(takewhile(lambda each: each.state == "faulted", reversed(trials)))
     is_refused = bool(failed) and last.is_last and not any(each.cases for each in failed)
@@ -71,17 +74,16 @@ def tuning_record(connection: Connection, first: Job) -> Tuning:
         edition=edition.name,
         practice_cases=sum(each.practice_cases for each in editions.listings(connection, edition)),
         finished=found[-1].state == "done" or is_refused,
-        settings=best.source.model_dump(),
+        settings=(last_kept or first).source.model_dump(),
         trials=trials,
     )
 
 
-def _trial(connection: Connection, job: Job, amendment: int) -> TrialRecord:
+def _trial(connection: Connection, job: Job, amendment: int, *, is_kept: bool) -> TrialRecord:
     trial, run = Trial.model_validate(job.variation), jobs.standing_run(connection, job)
     found, race = showings(connection, run) if run else {}, trial.race(connection)
     measured = [each.measures for each in runs.totals_of(connection, run, amendment).values()] if run else []
     corrected, broken = race.changes(found) if race else (None, None)
-    best = trial.best_after(connection, job)
     return TrialRecord(
         change=trial.change,
         cases=len(found),
@@ -90,7 +92,7 @@ def _trial(connection: Connection, job: Job, amendment: int) -> TrialRecord:
         corrected=corrected,
         broken=broken,
         standing=race.standing(found) if race and job.state == "done" else None,
-        kept=best is not None and best.id == job.id,
+        kept=is_kept,
         did_not_reason=bool(found) and trial.turns_reasoning_on and not any(each.reasoned for each in measured),
         state=job.state,
         message=job.message,

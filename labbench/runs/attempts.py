@@ -163,7 +163,7 @@ def judge_attempts(task: Task, attempts: Sequence[Attempt], sandboxes: Sandboxes
 
 
 def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
-    terms, case, verdict = task.terms, task.case, judged.verdict
+    terms, case, verdict, compared = task.terms, task.case, judged.verdict, task.kind.compared
     earned, possible = points(terms, case, verdict)
     unrepaired = without_repair(terms, case, judged.attempt.answers, verdict)
     return {
@@ -179,6 +179,7 @@ def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
         "unrepaired_points": points(terms, case, unrepaired)[0],
         "unrepaired_correct": unrepaired.outcome is Outcome.CORRECT,
         "detail": dict(verdict.detail) or None,
+        "parts": compared(case, judged.attempt.answers[-1], verdict.outcome) if compared else None,
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 
-from db import editions, jobs, runs
+from db import editions, jobs, reopening, runs
 from db.facts import Facts
 from db.jobs import Job
 from db.runs import Run
@@ -105,6 +105,8 @@ def _open_run(setup: Setup, variation: Variation, facts: Facts) -> Run:
         if earlier:
             reason = f"It could not be resumed: its {' and its '.join(changes)}."
             runs.void(connection, earlier, reason)
+            for text in reopening.reopen_cases(connection):
+                setup.progress.warn(text)
             setup.progress.warn(f"{earlier.name} is void, and a new pass starts. {reason}")
         the_pass = {key: getattr(job, key) for key in ("edition_id", "model_hash", "machine_id", "model_name")}
         run = runs.add(connection, job.kind, facts, **the_pass, **variation.columns(), labbench_version=__version__)

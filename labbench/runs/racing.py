@@ -11,6 +11,7 @@ _Z = 1.65  # by how many standard errors a gain must exceed chance
 _HOPE = 1.1  # how many standard errors of luck the cases still to come are granted
 _FEWEST_CASES = 6
 _CHEAPER = 0.8
+_MUCH_WORSE = 0.1  # the share of the cases that a cheaper change must be shown not to lose
 
 Standing = Literal["better", "cheaper", "worse", "no better"]
 
@@ -38,7 +39,8 @@ class Race(Generic[_Case]):
             return "no better"
         if _exceeds(corrected, broken) or _exceeds(broken, corrected):
             return "better" if corrected > broken else "worse"
-        return "cheaper" if self._is_cheaper(found) else "no better"
+        is_close = _most_loss(corrected, broken, len(found)) < _MUCH_WORSE
+        return "cheaper" if self._is_cheaper(found) and is_close else "no better"
 
     def is_hopeless(self, found: Mapping[_Case, Showing]) -> bool:
         if len(found) < _FEWEST_CASES:
@@ -61,6 +63,13 @@ class Race(Generic[_Case]):
 def _exceeds(more: float, fewer: float) -> bool:
     """McNemar's test, one-sided."""
     return more - fewer > _Z * math.sqrt(more + fewer)
+
+
+def _most_loss(corrected: int, broken: int, cases: int) -> float:
+    """The high end of the interval for the share of cases lost on balance, from Wilson's for each of the two shares."""
+    more_broken = _share(broken, cases, _Z) - broken / cases
+    fewer_corrected = corrected / cases - _share(corrected, cases, -_Z)
+    return (broken - corrected) / cases + math.hypot(more_broken, fewer_corrected)
 
 
 def _share(hits: int, tries: int, z: float) -> float:

@@ -18,7 +18,6 @@ from db.tables import RunKind
 from editions import Plan
 from families import Case, Family, variants
 from families.kinds import draft
-from judges import Outcome
 from labbench.base.errors import BadInputError
 from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
 from labbench.runs.attempts import Task
@@ -86,13 +85,8 @@ class Diagnostic(_FollowUp):
     def begin(self, connection: Connection, run: Run) -> None:
         """Retries start from the official replies, which are never asked for again."""
         if self.retries:
-            official = runs.official_of(connection, run)
-            runs.copy_replies(connection, official, run, self.families)
-            verdicts = runs.verdicts(connection, official, editions.get(connection, run.edition_id).amendment)
-            correct = {slot: row._asdict() for slot, row in verdicts.items() if row.outcome == Outcome.CORRECT}
-            runs.add_verdicts(
-                connection, run, {slot: correct[slot] for slot in correct if slot.family in self.families}
-            )
+            amendment = editions.get(connection, run.edition_id).amendment
+            runs.copy_for_retries(connection, runs.official_of(connection, run), run, self.families, amendment)
 
 
 class Probe(_FollowUp):

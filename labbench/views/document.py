@@ -70,7 +70,7 @@ class Section:
     heading: str
     finding: str = ""
     answers: Sequence[Fact] = ()
-    """Each is a subject with a paragraph."""
+    """Each is a subject with two values: one line, and a paragraph."""
     intro: str = ""
     """How to read it. The terminal leaves this out, as it does the charts and the terms."""
     terms: Sequence[Fact] = ()

@@ -15,7 +15,10 @@ def markdown(document: Document) -> str:
 def _blocks(section: Section) -> Iterator[str]:
     yield section.heading and f"## {_escaped(section.heading)}"
     yield from map(_escaped, (section.finding, section.intro))
-    yield from (f"**{_escaped(one_line(e.label))}.** {_escaped(e.values[0].text)}" for e in section.answers)
+    for answer in section.answers:
+        line, paragraph = answer.values
+        yield f"**{_escaped(answer.label.text)}: {_escaped(line.text)}**"
+        yield from map(_escaped, (*answer.label.notes, paragraph.text))
     facts = (
         f"{e.label.text}: {', '.join(map(one_line, e.values)) or 'none'}" for e in (*section.terms, *section.facts)
     )

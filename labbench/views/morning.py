@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 
 from db import editions, jobs, schedules
 from db.jobs import Job
+from labbench.base.tariff import Tariff
 from labbench.base.text import spelled_out
-from labbench.lab import Tariff
 from labbench.reports.records import job_record
 from labbench.reports.results import Result, report
 from labbench.reports.trends import trends
 from labbench.runs.loop import why_it_needs_amending
 from labbench.views.document import Action, Cell, Link, Section, Text, notes, table
-from labbench.views.phrases import count, score_text, state
+from labbench.views.phrases import count, percent, score_text, state
 
 _NIGHT = timedelta(hours=24)
 _MOST_ROWS = 20
@@ -39,22 +39,31 @@ def morning(connection: Connection, tariff: Tariff) -> list[Section]:
     summary = ", ".join(f"{number:,} {name}" for name, number in states.items() if number)
     rows: list[list[Cell]] = [
         [
-            Text(each.model, link=Link("run", {"run": each.run})),
-            Text(each.family, [edition], link=Link("results", {"edition": edition})),
-            score_text(each.score),
-            state(each.advice or each.verdict, *["has a weak slice"] * any(part.weak for part in each.slices)),
+            Text(result.about.model, link=Link("run", {"run": result.about.run})),
+            Text(result.about.family, [edition], link=Link("results", {"edition": edition})),
+            score_text(result.scoring.score),
+            _advice(result),
         ]
-        for edition, each in shown[:_MOST_ROWS]
+        for edition, result in shown[:_MOST_ROWS]
     ]
     overnight = Section(
         "overnight",
         "The last 24 hours",
         finding=f"{count(len(ended), 'job')} ended: {summary}." if ended else "No job ended.",
         tables=[table("Overnight", ["Model", "Family", "Score", "Advice"], rows)] if rows else [],
-        notes=notes("Results has the rest." * (len(shown) > _MOST_ROWS)),
+        notes=notes("Results has the rest." if len(shown) > _MOST_ROWS else None),
     )
     attention = Section("attention", "Needs a person", tables=[table("Needs a person", ["What", "Why", "", ""], needs)])
-    return [*[attention] * bool(needs), overnight]
+    return [attention, overnight] if needs else [overnight]
+
+
+def _advice(result: Result) -> Text:
+    decision, said = result.decision, []
+    if decision.gate and decision.advice != "delegate":
+        said.append(f"{percent(decision.automatic_share)} alone")
+    if any(part.weak for part in result.breakdown.slices):
+        said.append("has a weak slice")
+    return state(decision.advice or result.scoring.verdict, *said)
 
 
 def _troubles(connection: Connection) -> Iterator[list[Cell]]:
@@ -84,8 +93,8 @@ def _drift(connection: Connection, done: Sequence[Job], tariff: Tariff) -> Itera
     for base in {base for job in done if (base := editions.get(connection, job.edition_id).base)}:
         edition = editions.named(connection, base)
         for series in trends(connection, edition, tariff, last=_NIGHTS_TO_COMPARE) if edition else ():
-            if (point := series.points[-1]).drift and point.result.run in names:
-                where = {"run": point.result.run, "family": series.family, "since": point.against or ""}
+            if (point := series.points[-1]).drift and point.result.about.run in names:
+                where = {"run": point.result.about.run, "family": series.family, "since": point.against or ""}
                 changed = count(point.replies_changed or 0, "reply", "replies")
                 yield [
                     Text(f"{series.model} on {series.family}", ["drift"], link=Link("case", where)),
@@ -96,8 +105,9 @@ def _drift(connection: Connection, done: Sequence[Job], tariff: Tariff) -> Itera
 
 
 def _near_misses(shown: Sequence[tuple[str, Result]]) -> Iterator[list[Cell]]:
-    for edition, each in shown[:_MOST_ROWS]:
-        if each.near_misses:
-            where = Link("case", {"run": each.run, "family": each.family, "only": "near_miss"})
-            said = f"{count(each.near_misses, 'near miss', 'near misses')} to accept, or to leave."
-            yield [Text(f"{each.model} on {each.family}", [edition], link=where), said, "", ""]
+    for edition, result in shown[:_MOST_ROWS]:
+        if near_misses := result.breakdown.near_misses:
+            about = result.about
+            where = Link("case", {"run": about.run, "family": about.family, "only": "near_miss"})
+            said = f"{count(near_misses, 'near miss', 'near misses')} to accept, or to leave."
+            yield [Text(f"{about.model} on {about.family}", [edition], link=where), said, "", ""]

@@ -1,20 +1,21 @@
 """Figures and short phrases that several views share. What is not known is a dash, never a zero."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from labbench.reports.advice import Interval
-from labbench.reports.results import Result
+from labbench.reports.evidence import NULL_LABEL
+from labbench.reports.monthly import Figures
+from labbench.reports.scores import Interval
 from labbench.reports.slices import Slice
 from labbench.reports.stages import CategoryPoints, StageResults
 from labbench.views.document import Text, Tone
 
 TONES: dict[str, Tone] = {
-    **dict.fromkeys(("meets", "delegate", "correct"), "good"),
-    **dict.fromkeys(("review", "incomplete", "no_delivery", "out_of_context", "fault"), "warn"),
-    **dict.fromkeys(("does_not_meet", "invalid", "keep_with_a_person", "incorrect"), "bad"),
+    **dict.fromkeys(("meets", "delegate", "correct", "found"), "good"),
+    **dict.fromkeys(("review", "incomplete", "no_delivery", "out_of_context", "fault", "invented"), "warn"),
+    **dict.fromkeys(("does_not_meet", "invalid", "keep_with_a_person", "incorrect", "misread", "missed"), "bad"),
 }
 
 
@@ -76,20 +77,42 @@ def percent(share: float, *, up: bool = False) -> str:
     return f"{(math.ceil(100 * scale * share - 1e-9) if up else math.floor(100 * scale * share + 1e-9)) / scale:g}%"
 
 
-def error_text(result: Result) -> str:
-    """In what the family is scored by, or two rates would seem to contradict their advice."""
-    if result.scored_by == "cases" or result.score is None:
-        return result.error_rate or ""
-    unit = "fields wrong" if result.scored_by == "fields" else "points lost"
-    return f"{percent(1 - result.score / 100, up=True)} of the {unit}"
+def error_percent(wrong: int, cases: int) -> str:
+    """To a tenth of a point. It reads 0% or 100% only if that is exact."""
+    tenths = round(1000 * wrong / cases)
+    return f"{(min(max(tenths, 1), 999) if 0 < wrong < cases else tenths) / 10:g}%"
+
+
+def range_text(low: float, high: float, text: Callable[[float], str]) -> str:
+    return " to ".join(dict.fromkeys(map(text, (low, high))))
+
+
+def money_range(month: Figures, currency: str | None = None) -> str:
+    """Give a month's cost, or as much of it as is known."""
+    if month.person_cost is None:
+        return "-"
+    known = month.person_cost + (month.running_cost or 0)
+    amounts = range_text(known + month.cost_of_errors, known + month.cost_of_errors_at_most, money_text)
+    return " ".join(filter(None, [amounts, currency, "plus running it" if month.running_cost is None else None]))
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def slice_name(part: Slice) -> str:
-    if not part.name:
-        return f"one {part.by}"
-    if part.by == "label":
-        return f"{part.field} = {part.name}" if part.field else part.name
-    return f"the {part.by} {part.name}"
+    return group_name(part.by, part.name, part.field)
+
+
+def group_name(by: str, name: str, field: str | None) -> str:
+    """In a publication the name is empty."""
+    if not name:
+        return f"one {by}"
+    if by != "label":
+        return f"the {by} {name}"
+    if name == NULL_LABEL:
+        return f"{field} = null" if field else "no label (null)"
+    return f"{field} = {name}" if field else name
 
 
 def points_text(points: CategoryPoints) -> str:
@@ -115,13 +138,14 @@ def stage_lines(results: StageResults) -> list[str]:
     if results.zero_cases:
         lines.append(f"no points in {results.zero_cases} of its cases, so no total can meet the criterion")
     if stops := [f"{stage.stopped} at {stage.name}" for stage in results.stages or () if stage.stopped]:
-        lines.append(
-            f"stopped: {', '.join(stops)}" + ", and code that fails cannot meet the criterion" * bool(results.grade)
-        )
+        consequence = ", and code that fails cannot meet the criterion" if results.grade else ""
+        lines.append(f"stopped: {', '.join(stops)}{consequence}")
     if extended := results.extended:
         lines.append(f"base {extended.base:.1f}, extended {extended.plus:.1f}, a drop of {extended.drop:.1f}")
     if (second := results.second_iteration) and second.judged:
         lines.append(
             f"second iteration: continued in {second.continued} of {second.judged}, regressions: {second.regressions}"
         )
-    return lines + ["its code ran without a sandbox"] * (results.confined is False)
+    if results.confined is False:
+        lines.append("its code ran without a sandbox")
+    return lines

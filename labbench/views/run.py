@@ -12,8 +12,8 @@ from db.facts import Applied, Fit, Hardware
 from db.runs import Run
 from db.tables import RunKind
 from editions import Edition
+from labbench.base.tariff import Tariff
 from labbench.base.text import Printable
-from labbench.lab import Tariff
 from labbench.reports.capacity import CapacityReport, capacity_report
 from labbench.reports.results import Result, results_of
 from labbench.runs.run_kinds import variation_of
@@ -73,7 +73,7 @@ def run_records(connection: Connection, found: Sequence[Run], tariff: Tariff) ->
     for edition in frozen.values():
         official = [run for run in found if run.kind == "official" and run.edition_id == edition.id]
         for result in results_of(connection, official, edition, tariff) if official else ():
-            results[result.run].append(result)
+            results[result.about.run].append(result)
     return [_record(connection, run, frozen[run.edition_id], results[run.name]) for run in found]
 
 

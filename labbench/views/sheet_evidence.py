@@ -1,153 +1,117 @@
-"""The sheet beyond the score: where a model fails, which items need a person, and a month's cost."""
+"""The sheet beyond the score: where a model fails, and which items need a person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from labbench.reports.results import Report, Result
+from labbench.reports.shortfalls import FEWEST_OF_A_LABEL
 from labbench.reports.slices import Slice
 from labbench.views.document import Cell, Column, Link, Mark, Section, Table, Text, figures, notes, run_link, table
-from labbench.views.phrases import amount_text, figure, money_text, percent, slice_name
-
-CHART = Column(Text(""), "chart")
+from labbench.views.phrases import error_percent, percent, slice_name, some_of
+from labbench.views.sheet_tables import CHART
 
 _MOST_ROWS, _MOST_ROWS_OF_A_RUN = 12, 100
-_WAYS = {
-    "alone": "works alone",
-    "gate": "works alone above its gate",
-    "checked": "drafts, and a person checks",
-    "by_hand": "is not used",
-}
+_MOST_RESULTS = 3
 
 
 def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool) -> Section | None:
-    sliced = [each for each in report.results if any(part.name for part in each.slices)]
-    # A table for each model and family would bury the weak ones.
-    is_brief = len(sliced) > 3 and not is_whole
-    groups = [
-        rows
-        for each in sliced
-        if (rows := _slice_rows(each, labels, most=0 if is_brief else _MOST_ROWS_OF_A_RUN if is_whole else _MOST_ROWS))
-    ]
-    columns: list[Column | str] = ["Model", "Family", "Slice", *figures("Right"), CHART, "", "Given in its place"]
-    said = "No field, label or tag is weak." if sliced and not any(p.weak for e in sliced for p in e.slices) else ""
+    sliced = [result for result in report.results if any(part.name for part in result.breakdown.slices)]
     if not sliced:
         return None
+    # A table for each model and family would bury the weak ones.
+    is_brief = len(sliced) > _MOST_RESULTS and not is_whole
+    most = 0 if is_brief else _MOST_ROWS_OF_A_RUN if is_whole else _MOST_ROWS
+    groups = [rows for result in sliced if (rows := _slice_rows(result, labels, most=most))]
+    columns: list[Column | str] = ["Model", "Family", "Slice", *figures("Right"), CHART, "", "Given in its place"]
+    is_sound = not any(_flaw(part) for result in sliced for part in result.breakdown.slices)
     return Section(
         "slices",
         "Where it fails",
-        finding=said,
+        finding="No field, label or tag is weak." if is_sound else "",
         intro="A slice is weak when it lies below the threshold by more than chance, allowing for how many slices "
         "there are. A slice of a few cases can be bad without being marked.",
         tables=[table("Slices", columns, *groups)] if groups else [],
-        notes=notes("Only the weak slices are listed. A run's own page has them all, as does --json." * is_brief),
+        notes=notes(
+            *(f"{_subject(result, labels)}: {said}" for result in sliced if (said := " ".join(_rest(result)))),
+            "Only the weak slices are listed. A run's own page has them all, as does --json." if is_brief else None,
+        ),
     )
 
 
 def gates_section(report: Report, labels: Mapping[str, str]) -> Section | None:
-    rated = [each for each in report.results if each.curve or each.gate]
+    rated = [result for result in report.results if result.decision.curve]
     unrated: dict[str, dict[str, None]] = {}
-    for each in (e for e in report.results if e.advice not in (None, "delegate") and not (e.curve or e.gate)):
-        unrated.setdefault(each.no_gate_because or "", {})[f"{each.family} with {labels[each.run]}"] = None
-    said = notes(*(f"There is no gate for {_some(list(names))}: {why}." for why, names in unrated.items()))
+    for result in report.results:
+        if result.decision.advice not in (None, "delegate") and not result.decision.curve:
+            name = f"{result.about.family} with {labels[result.about.run]}"
+            unrated.setdefault(result.decision.no_gate_because or "", {})[name] = None
+    said = notes(*(f"There is no gate for {some_of(list(names))}: {why}." for why, names in unrated.items()))
     if not rated:
         return Section("gates", "Which items need a person", notes=said) if said else None
+    columns: list[Column | str] = [
+        "Model",
+        "Family",
+        "Gate",
+        *figures("Without a person", "Wrong there"),
+        "Weak slices",
+    ]
+    curves = [_curve(result, labels) for result in rated] if len(rated) <= _MOST_RESULTS else []
     return Section(
         "gates",
         "Which items need a person",
         notes=said,
         intro="Each answer comes with the model's confidence in it. A gate is a cut-off above which the error rate "
         "stays within the bound, with 95% confidence. It holds only for these weights, settings and prompts.",
-        tables=[
-            table(
-                "Gates",
-                ["Model", "Family", "Gate", *figures("Without a person", "Wrong there"), "Weak slices"],
-                [_gate_row(e, labels) for e in rated],
-            ),
-            *(_curve(each, labels) for each in rated if len(rated) <= 3 and each.curve),
-        ],
+        tables=[table("Gates", columns, [_gate_row(result, labels) for result in rated]), *curves],
     )
 
 
-def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None:
-    work, currency = report.workload, report.currency
-    groups: dict[str, list[list[Cell]]] = {}
-    for result in report.results:
-        if found := result.monthly:
-            hours = None if work.manual_minutes is None else (work.volume or 0) * work.manual_minutes / 60
-            by_hand: list[Cell] = [
-                "by hand",
-                result.family,
-                "",
-                money_text(found.manual_cost),
-                figure(hours, 1),
-                "0",
-                "-",
-                "-",
-            ]
-            at_least = found.cost is None and found.person_cost is not None
-            groups.setdefault(result.family, [by_hand]).append(
-                [
-                    *(run_link(result.run, labels[result.run]), result.family, _WAYS[found.way]),
-                    Text(money_text(found.person_cost), ["plus running it"]) if at_least else money_text(found.cost),
-                    *(figure(found.person_hours, 1), amount_text(found.device_hours)),
-                    *(amount_text(found.errors_let_through), amount_text(found.payback_months)),
-                ]
-            )
-    if not groups:
-        return None
-
-    def stated(value: float | None, text: str, what: str) -> str:
-        return f"{what} is not given" if value is None else text.format(f"{value:,.10g}")
-
-    unit = f" {currency}" if currency else ""
-    assumptions = [
-        f"each family has {work.volume:,} items a month, like its cases",
-        stated(work.manual_minutes, "an item takes {} min by hand", "the time for an item by hand"),
-        stated(work.review_minutes, "checking one takes {} min", "the time to check one"),
-        stated(
-            work.hourly_cost,
-            "an hour of a person costs {}" + unit.replace("{", "{{").replace("}", "}}"),
-            "the cost of an hour",
-        ),
-        stated(work.hardware_price, "the hardware costs {}", "the hardware's price"),
-        stated(report.electricity_price, "a kWh costs {}", "the price of electricity"),
-    ]
-    columns = figures(
-        f"Cost{',' * bool(unit)}{unit}", "Person hours", "Device hours", "Errors let through", "Months to pay back"
-    )
-    return Section(
-        "monthly",
-        "What a month costs",
-        tables=[table("A month", ["Model", "Family", "The model", *columns], *groups.values())],
-        notes=notes(
-            f"Assumptions: {'; '.join(assumptions)}.",
-            "A person who checks finds every error, and does that item again by hand. Items below a gate are done by "
-            "hand if the model misses the threshold, or if checking would take longer. People's own errors, setting "
-            "up and an idle device's power are not counted. A dash is unknown, or never pays back.",
-        ),
-    )
+def _subject(result: Result, labels: Mapping[str, str]) -> str:
+    return f"{labels[result.about.run]}, {result.about.family}"
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
+def _flaw(part: Slice) -> str:
+    if part.by == "label" and not part.correct and part.cases >= FEWEST_OF_A_LABEL:
+        return "never right"
+    return "weak" if part.weak else ""
+
+
+def _rest(result: Result) -> Iterator[str]:
+    weak = [part for part in result.breakdown.slices if part.weak]
+    if rest := result.breakdown.without_weak:
+        right = "right" if result.scoring.scored_by == "cases" else "wholly right"
+        got = f"it got {rest.correct:,} of {rest.cases:,} {right}"
+        if rest.keeps_tags:
+            others = some_of([slice_name(part) for part in weak if part.by != "tag"])
+            yield f"A weak label accounts for each weak tag. Without {others}, {got}."
+        else:
+            yield f"Without {some_of(list(map(slice_name, weak)))}, {got}."
+        if any(part.by == "label" for part in weak):
+            yield "But nobody knows an item's true label beforehand."
+    if remedy := result.decision.remedy:
+        label = f"{remedy.field} = {remedy.label}" if remedy.field else remedy.label
+        yield (
+            f"If a person checks every answer that says {label}, the promise holds for the others: {remedy.wrong:,} of "
+            f"those {remedy.cases:,} were wrong."
+        )
 
 
 def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list[list[Cell]]:
-    ranked = sorted(result.slices, key=lambda each: (not each.weak, each.correct / each.cases))
-    shown = [each for place, each in enumerate(ranked) if place < most or (each.weak and place < _MOST_ROWS_OF_A_RUN)]
+    ranked = sorted(result.breakdown.slices, key=lambda part: (not _flaw(part), part.correct / part.cases))
+    shown = [part for place, part in enumerate(ranked[:_MOST_ROWS_OF_A_RUN]) if place < most or _flaw(part)]
     rows: list[list[Cell]] = [
         [
-            *(("", "") if place else (run_link(result.run, labels[result.run]), result.family)),
-            Text(slice_name(each), link=_wrong_cases(result, each)),
-            f"{each.correct:,} of {each.cases:,}",
+            *(("", "") if place else (run_link(result.about.run, labels[result.about.run]), result.about.family)),
+            Text(slice_name(part), link=_wrong_cases(result, part)),
+            f"{part.correct:,} of {part.cases:,}",
             Text(
                 "",
-                tone="bad" if each.weak else "plain",
-                marks=_share_marks(100 * each.correct / each.cases, result.threshold),
+                tone="bad" if _flaw(part) else "plain",
+                marks=_share_marks(100 * part.correct / part.cases, result.scoring.threshold),
             ),
-            Text("weak", tone="bad") if each.weak else "",
-            ", ".join(f"{name} ×{times:,}" for name, times in list((each.confused_with or {}).items())[:3]),
+            Text(_flaw(part), tone="bad") if _flaw(part) else "",
+            ", ".join(f"{name} ×{times:,}" for name, times in list((part.confused_with or {}).items())[:3]),
         ]
-        for place, each in enumerate(shown)
+        for place, part in enumerate(shown)
     ]
     if rows and most and (left := ranked[len(shown) :]):
         rows.append(["", "", f"{len(left):,} more", f"{percent(left[0].correct / left[0].cases)} or more", "", "", ""])
@@ -155,7 +119,7 @@ def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list
 
 
 def _wrong_cases(result: Result, part: Slice) -> Link | None:
-    where = {"run": result.run, "family": result.family, "only": "wrong", "by": part.by, "name": part.name}
+    where = {"run": result.about.run, "family": result.about.family, "only": "wrong", "by": part.by, "name": part.name}
     return Link("case", where | ({"field": part.field} if part.field else {})) if part.correct < part.cases else None
 
 
@@ -164,17 +128,17 @@ def _share_marks(share: float, line: float) -> Sequence[Mark]:
 
 
 def _gate_row(result: Result, labels: Mapping[str, str]) -> list[Cell]:
-    start: list[Cell] = [run_link(result.run, labels[result.run]), result.family]
-    if (gate := result.gate) is None:
-        return [*start, Text("none", [result.no_gate_because or ""]), "-", "-", ""]
+    start: list[Cell] = [run_link(result.about.run, labels[result.about.run]), result.about.family]
+    if (gate := result.decision.gate) is None:
+        return [*start, Text("none", [result.decision.no_gate_because or ""]), "-", "-", ""]
     through = [
-        f"{slice_name(each)}: {each.through_gate or 'none'} of its {each.cases - each.correct:,} errors pass"
-        for each in result.slices
-        if each.weak
+        f"{slice_name(part)}: {part.through_gate or 'none'} of its {part.cases - part.correct:,} errors pass"
+        for part in result.breakdown.slices
+        if part.weak
     ]
     return [
         *start,
-        f"confidence of {_cutoff(gate.cutoff)} or more",
+        f"confidence of {_cutoff(gate.cutoff)} or more" if gate.cutoff else "every item passes",
         percent(gate.automatic_share),
         Text(f"{gate.wrong:,} of {gate.cases:,}", [f"at most {percent(gate.error_bound, up=True)}"]),
         "; ".join(through[:_MOST_ROWS]) or "none",
@@ -182,27 +146,27 @@ def _gate_row(result: Result, labels: Mapping[str, str]) -> list[Cell]:
 
 
 def _curve(result: Result, labels: Mapping[str, str]) -> Table:
-    points, allowed = result.curve or [], 100 - result.delegate_at
-    scale = 100 / max(2 * allowed, 1, *(100 * each.wrong / each.cases for each in points))
+    points, gate, allowed = result.decision.curve or [], result.decision.gate, 100 - result.scoring.delegate_at
+    scale = 100 / max(2 * allowed, 1, *(100 * point.wrong / point.cases for point in points))
     rows: list[list[Cell]] = [
         [
-            percent(each.share),
-            _cutoff(each.cutoff),
-            f"{each.wrong:,} of {each.cases:,}",
-            f"{each.wrong / each.cases:.1%}",
+            percent(point.share),
+            _cutoff(point.cutoff),
+            f"{point.wrong:,} of {point.cases:,}",
+            error_percent(point.wrong, point.cases),
             Text(
                 "",
-                tone="good" if result.gate and each.cases <= result.gate.cases else "plain",
-                marks=_share_marks(scale * 100 * each.wrong / each.cases, scale * allowed),
+                tone="good" if gate and point.cutoff >= gate.cutoff else "plain",
+                marks=_share_marks(scale * 100 * point.wrong / point.cases, scale * allowed),
             ),
         ]
-        for each in points
+        for point in points
     ]
-    title, chart = f"Most confident ({labels[result.run]}, {result.family})", Text(f"against the {allowed:g}% allowed")
+    title, chart = f"Most confident ({_subject(result, labels)})", Text(f"against the {allowed:g}% allowed")
     return table(title, [title, *figures("Confidence from", "Wrong", "Error rate"), Column(chart, "chart")], rows)
 
 
 def _cutoff(value: float) -> str:
-    """Rounded up, and with the digits that tell it from 1, so that using it lets no more through."""
+    """Round it up, with the digits that tell it from 1, so that using it lets no more through."""
     digits = next((n for n in range(3, 12) if value < 1 - 10 ** (2 - n)), 12)
     return f"{min(-(-value // 10**-digits) * 10**-digits, 1):.{digits}f}"

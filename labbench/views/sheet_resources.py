@@ -1,4 +1,4 @@
-"""The part of the sheet that says how each run was made, how fast it was, and on which machine."""
+"""The part of the sheet that says what each run cost, how it was made and how fast, and on which machine."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,26 +6,76 @@ from collections.abc import Iterator, Mapping, Sequence
 from labbench.reports.results import Report, Result
 from labbench.reports.speeds import Speed
 from labbench.runs.flags import FLAGS
-from labbench.views.document import Cell, Section, Table, Text, figures, notes, run_link, table
-from labbench.views.phrases import count, figure, span
+from labbench.views.document import Cell, Column, Section, Table, Text, figures, notes, run_link, table
+from labbench.views.phrases import amount_text, count, figure, span, words
+from labbench.views.sheet_tables import result_table
 
 _LIMITS = {"model": "the model", "memory": "memory", "cap": "a cap"}
 _MOST_KIN = 5
 
 
-def resource_notes(results: Sequence[Result]) -> list[Text]:
+def costs_section(report: Report, scored: Sequence[Result], labels: Mapping[str, str]) -> Section:
+    price, currency = report.electricity_price, report.currency
+    tariff = "for which no price is set" if price is None else f"at {price:g} {currency or ''}".strip() + " per kWh"
+
+    def cells(result: Result) -> list[Cell]:
+        costs, money = result.costs, result.costs.cost_per_correct
+        return [
+            *map(amount_text, (costs.seconds_per_correct, costs.wh_per_correct)),
+            Text(amount_text(money), [f"paid for {costs.cost_basis}"] if costs.cost_basis else []),
+            amount_text(money and 1000 * money),
+        ]
+
+    columns = figures("Seconds", "Wh", f"Cost, {currency}" if currency else "Cost", "For 1,000")
+    return Section(
+        "costs",
+        "What one correct task costs",
+        intro="Failed tasks are paid for too, so their cost is included. A paid model's cost is its token price. "
+        f"A local model's is its device's electricity, {tariff}. Neither includes buying hardware, or a person's "
+        "review.",
+        tables=[result_table("Costs", report.edition, labels, columns, scored, cells)],
+    )
+
+
+def resources_section(report: Report, labels: Mapping[str, str]) -> Section:
+    def cells(result: Result) -> list[Cell]:
+        used = result.resources
+        return [
+            figure(used.context_tokens),
+            figure(used.prompt_tokens_per_second, 1),
+            figure(used.generation_tokens_per_second, 1),
+            figure(used.peak_memory_mib) + (f" / {used.budget_mib:,}" if used.budget_mib else ""),
+            Text(", ".join(map(words, used.flags)), tone="warn" if used.flags else None),
+        ]
+
+    results = report.results
+    columns: list[Column | str] = [*figures("Context", "Read tok/s", "Write tok/s", "Peak MiB / budget"), ""]
+    return Section(
+        "resources",
+        "Context, memory and speed",
+        intro="Context is how many tokens the model can hold at once.",
+        tables=[
+            result_table("Resources", report.edition, labels, columns, results, cells),
+            *speed_tables(results, labels),
+        ],
+        notes=_resource_notes(results),
+    )
+
+
+def _resource_notes(results: Sequence[Result]) -> list[Text]:
     by_run, by_weights = defaultdict(list), defaultdict[str, dict[str, None]](dict)
     for result in results:
-        by_run[result.run].append(result)
-        by_weights[result.weights_hash][result.run] = None
+        by_run[result.about.run].append(result)
+        by_weights[result.about.weights_hash][result.about.run] = None
     lines = []
     for run, of_run in by_run.items():
-        kin = [other for other in by_weights[of_run[0].weights_hash] if other != run]
+        kin = [other for other in by_weights[of_run[0].about.weights_hash] if other != run]
         lines.append(Text(f"{run}: {'; '.join(_how_it_ran(of_run[0], kin))}."))
-        lines += [Text(f"{run}: {FLAGS[flag]}", tone="warn") for flag in sorted({f for e in of_run for f in e.flags})]
-        lines += [
-            Text(f"{run}, {each.family}: {'; '.join(said)}.") for each in of_run if (said := [*_particulars(each)])
-        ]
+        flags = sorted({flag for result in of_run for flag in result.resources.flags})
+        lines += [Text(f"{run}: {FLAGS[flag]}", tone="warn") for flag in flags]
+        for result in of_run:
+            if said := "; ".join(_particulars(result)):
+                lines.append(Text(f"{run}, {result.about.family}: {said}."))
     return lines
 
 
@@ -37,14 +87,18 @@ def speed_tables(results: Sequence[Result], labels: Mapping[str, str]) -> list[T
     groups: list[list[list[Cell]]] = [
         [
             [
-                *(labels[result.run], result.family, *map(figure, (each.depth, each.replies, each.prompt_tokens))),
+                *(
+                    labels[result.about.run],
+                    result.about.family,
+                    *map(figure, (each.depth, each.replies, each.prompt_tokens)),
+                ),
                 *map(speed, (each.reading, each.generation)),
                 "-" if each.draft_acceptance is None else f"{each.draft_acceptance:.0%}",
             ]
-            for each in result.speeds
+            for each in result.series.speeds
         ]
         for result in results
-        if result.speeds
+        if result.series.speeds
     ]
     columns = figures("Depth", "Replies", "Prompt tokens", "Read tok/s", "Write tok/s", "Drafts accepted")
     return [table("Speed by depth", ["Model", "Family", *columns], *groups)] if groups else []
@@ -52,9 +106,9 @@ def speed_tables(results: Sequence[Result], labels: Mapping[str, str]) -> list[T
 
 def hardware_section(report: Report) -> Section | None:
     """Only once machines can be compared."""
-    if len({result.machine for result in report.results} - {None}) < 2:
+    if len({result.about.machine for result in report.results} - {None}) < 2:
         return None
-    groups: dict[str, list[list[Cell]]] = {result.family: [] for result in report.results}
+    groups: dict[str, list[list[Cell]]] = {result.about.family: [] for result in report.results}
     for each in report.smallest_machines:
         model = run_link(each.run, each.model, [each.run])
         groups[each.family].append([each.family, each.machine, figure(each.memory_mib), model])
@@ -70,31 +124,32 @@ def hardware_section(report: Report) -> Section | None:
 
 
 def _how_it_ran(result: Result, kin: Sequence[str]) -> Iterator[str]:
-    yield f"{result.model} on {result.machine or 'a remote endpoint'}"
-    yield f"{result.sampling} sampling"
-    if result.limited_by:
-        yield f"context limited by {_LIMITS[result.limited_by]}"
+    yield f"{result.about.model} on {result.about.machine or 'a remote endpoint'}"
+    yield f"{result.resources.sampling} sampling"
+    if result.resources.limited_by:
+        yield f"context limited by {_LIMITS[result.resources.limited_by]}"
     if kin:
-        yield f"same weights as {', '.join(kin[:_MOST_KIN])}" + " and others" * (len(kin) > _MOST_KIN)
-    if result.bound_mib:
-        yield f"filled to {result.filled_tokens:,} tokens, which bounds it at {result.bound_mib:,.0f} MiB when full"
-    elif result.filled_tokens and result.filled_tokens != result.context_tokens:
-        yield f"proved filled to {result.filled_tokens:,} tokens, as deep as the edition goes"
-    if result.cpu_expert_layers:
-        yield f"the experts of {result.cpu_expert_layers} layers in host memory"
+        yield f"same weights as {', '.join(kin[:_MOST_KIN])}" + (" and others" if len(kin) > _MOST_KIN else "")
+    used = result.resources
+    if used.bound_mib:
+        yield f"filled to {used.filled_tokens:,} tokens, which bounds it at {used.bound_mib:,.0f} MiB when full"
+    elif used.filled_tokens and used.filled_tokens != used.context_tokens:
+        yield f"proved filled to {used.filled_tokens:,} tokens, as deep as the edition goes"
+    if used.cpu_expert_layers:
+        yield f"the experts of {used.cpu_expert_layers} layers in host memory"
 
 
 def _particulars(result: Result) -> Iterator[str]:
-    if result.reasoning_observed:
-        yield f"reasoned in {count(result.reasoning_observed, 'reply', 'replies')}"
-    if result.draft_acceptance is not None:
-        yield f"{result.draft_acceptance:.0%} of drafted tokens accepted"
-    if result.speeds and result.speculation:
-        yield "speculation: " + ", ".join(f"{key} = {value}" for key, value in result.speculation.items())
-    if result.lengths:
-        yield f"prompt tokens by the model's tokenizer: {span(each.model_tokens for each in result.lengths)}"
-        yield f"by {result.yardstick}: {span(each.yardstick_tokens for each in result.lengths)}"
-    if use := result.tool_use:
+    if result.resources.reasoning_observed:
+        yield f"reasoned in {count(result.resources.reasoning_observed, 'reply', 'replies')}"
+    if result.resources.draft_acceptance is not None:
+        yield f"{result.resources.draft_acceptance:.0%} of drafted tokens accepted"
+    if result.series.speeds and result.series.speculation:
+        yield "speculation: " + ", ".join(f"{key} = {value}" for key, value in result.series.speculation.items())
+    if result.series.lengths:
+        yield f"prompt tokens by the model's tokenizer: {span(each.model_tokens for each in result.series.lengths)}"
+        yield f"by {result.series.yardstick}: {span(each.yardstick_tokens for each in result.series.lengths)}"
+    if use := result.resources.tool_use:
         calls = f"{count(use.tool_calls, 'tool call')} ({use.malformed_calls:,} malformed)"
         yield f"{count(use.turns, 'turn')}, {calls}, {use.tool_seconds:,.1f} s in tools"
         if use.restarted_cases:

@@ -4,10 +4,14 @@ import csv
 import io
 import re
 
-from labbench.reports.advice import Interval, Lost
+from pydantic import BaseModel
+
 from labbench.reports.gates import Gate
+from labbench.reports.losses import Lost
 from labbench.reports.monthly import Monthly
-from labbench.reports.results import Report, ToolUse
+from labbench.reports.resources import ToolUse
+from labbench.reports.results import Report, Result
+from labbench.reports.scores import Interval
 from labbench.reports.speeds import Series
 from labbench.reports.stages import StageResults
 from labbench.views.phrases import slice_name, stage_lines
@@ -18,31 +22,18 @@ _NOT_TEXT = re.compile(
     r"|(?:\d+[ ./-]?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ ./-]?\d+)$",
     re.IGNORECASE,
 )
+_NESTED = {
+    *("outcomes", "interval", "lost", "tool_use", "caveats", "unjudged_fields", "plain_caveats", "reused_from"),
+    *("slices", "without_weak", "worst_field", "lists", "gate", "curve", "shortfall", "remedy", "monthly"),
+    *StageResults.model_fields,
+    *Series.model_fields,
+}
+_ITEM_COUNTS = ("expected", "found", "extra")
 
 
 def as_csv(report: Report) -> str:
-    nested = {
-        "outcomes",
-        "interval",
-        "lost",
-        "tool_use",
-        "caveats",
-        *("unjudged_fields", "plain_caveats", "reused_from", "slices", "without_weak", "gate", "curve", "monthly"),
-        *StageResults.model_fields,
-        *Series.model_fields,
-    }
     records = [
-        {"edition": report.edition, **result.model_dump(exclude=nested), **result.outcomes}
-        | {"flags": " ".join(result.flags), "stages": "; ".join(stage_lines(result)), "grade": result.grade}
-        | {f"{name}_score": result.extended and getattr(result.extended, name) for name in ("base", "plus")}
-        | {f"interval_{end}": result.interval and getattr(result.interval, end) for end in Interval.model_fields}
-        | {f"lost_to_{cause}": result.lost and getattr(result.lost, cause) for cause in Lost.model_fields}
-        | {name: result.tool_use and getattr(result.tool_use, name) for name in ToolUse.model_fields}
-        | {"caveats": " ".join(result.caveats), "unjudged_fields": " ".join(result.unjudged_fields)}
-        | {"weak_slices": "; ".join(slice_name(each) for each in result.slices if each.weak)}
-        | {f"gate_{name}": result.gate and getattr(result.gate, name) for name in Gate.model_fields}
-        | {f"monthly_{name}": result.monthly and getattr(result.monthly, name) for name in Monthly.model_fields}
-        | {"currency": report.currency, "amendment": report.amendment}
+        {"edition": report.edition, **_cells(result), "currency": report.currency, "amendment": report.amendment}
         for result in report.results
     ]
     out = io.StringIO()
@@ -50,6 +41,33 @@ def as_csv(report: Report) -> str:
     writer.writerow(records[0] if records else ["edition"])
     writer.writerows(map(_as_text, record.values()) for record in records)
     return out.getvalue().rstrip("\n")
+
+
+def _cells(result: Result) -> dict[str, object]:
+    stages, breakdown, shortfall = result.stages, result.breakdown, result.decision.shortfall
+    lists = {f"items_{name}": sum(getattr(items, name) for items in breakdown.lists) for name in _ITEM_COUNTS}
+    return {
+        **{name: value for name, value in result.model_dump().items() if name not in _NESTED},
+        **result.scoring.outcomes,
+        "flags": " ".join(result.resources.flags),
+        "stages": "; ".join(stage_lines(stages)),
+        "grade": stages.grade,
+        **{f"{name}_score": stages.extended and getattr(stages.extended, name) for name in ("base", "plus")},
+        **_spread("interval_", Interval, result.scoring.interval),
+        **_spread("lost_to_", Lost, result.losses.lost),
+        **_spread("", ToolUse, result.resources.tool_use),
+        "caveats": " ".join(result.caveats.caveats),
+        "unjudged_fields": " ".join(result.caveats.unjudged_fields),
+        "weak_slices": "; ".join(slice_name(part) for part in breakdown.slices if part.weak),
+        "shortfall": shortfall.reason if shortfall else None,
+        **(lists if breakdown.lists else dict.fromkeys(lists)),
+        **_spread("gate_", Gate, result.decision.gate),
+        **_spread("monthly_", Monthly, result.month.monthly),
+    }
+
+
+def _spread(prefix: str, kind: type[BaseModel], record: BaseModel | None) -> dict[str, object]:
+    return {prefix + name: getattr(record, name) if record else None for name in kind.model_fields}
 
 
 def _as_text(cell: object) -> object:

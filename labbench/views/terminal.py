@@ -34,12 +34,14 @@ def plain_text(sections: Iterable[Section]) -> str:
 
 
 def one_line(text: Text) -> str:
-    return text.text + f" ({'; '.join(text.notes)})" * bool(text.notes)
+    return f"{text.text} ({'; '.join(text.notes)})" if text.notes else text.text
 
 
 def fact_line(fact: Fact) -> str:
     more = len(fact.values) - _MOST_VALUES
-    listed = ", ".join(map(one_line, fact.values[:_MOST_VALUES])) + f" and {more:,} more (see --json)" * (more > 0)
+    listed = ", ".join(map(one_line, fact.values[:_MOST_VALUES]))
+    if more > 0:
+        listed += f" and {more:,} more (see --json)"
     return f"{fact.label.text}: {listed or 'none'}"
 
 
@@ -60,8 +62,10 @@ def _blocks(section: Section) -> Iterator[RenderableType]:
         yield rich.text.Text(spelled_out(section.heading), "bold")
     if lines := [*filter(None, [section.finding]), *map(fact_line, section.facts)]:
         yield _styled(Text("\n".join(lines)))
-    for each in section.answers:
-        yield Group(_styled(each.label), Padding(_styled(each.values[0]), (0, 0, 0, 2), expand=False))
+    for answer in section.answers:
+        (line, paragraph), name = answer.values, answer.label
+        below = (Padding(_styled(Text(text)), (0, 0, 0, 2), expand=False) for text in (*name.notes, paragraph.text))
+        yield Group(_styled(Text(f"{name.text}: {line.text}", tone=name.tone)), *below)
     yield from map(text_table, section.tables)
     if section.notes:
         yield rich.text.Text("\n").join(map(_styled, section.notes))

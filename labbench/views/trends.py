@@ -25,9 +25,9 @@ def _rows(series: Series) -> list[list[Cell]]:
 
 
 def _cells(point: Point) -> list[Cell]:
-    result = point.result
+    score, used = point.result.scoring.score, point.result.resources
     return [
-        *(score_text(result.score), figure(result.generation_tokens_per_second, 1), figure(result.context_tokens)),
-        Text(figure(point.replies_changed), ["drift"] * point.drift, "warn" if point.drift else None),
+        *(score_text(score), figure(used.generation_tokens_per_second, 1), figure(used.context_tokens)),
+        Text(figure(point.replies_changed), ["drift"] if point.drift else [], "warn" if point.drift else None),
         "; ".join(point.changes),
     ]

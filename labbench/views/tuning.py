@@ -7,7 +7,7 @@ from labbench.reports.tuning import TrialRecord, Tuning
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
 from labbench.views.phrases import amount_text, count, figure
 
-_KEPT = {None: "the start", "better": "kept: better", "cheaper": "kept: as good, and cheaper"}
+_KEPT = {None: "the start", "better": "kept: better", "cheaper": "kept: cheaper, and not much worse"}
 
 
 def tuning_section(found: Tuning) -> Section:
@@ -58,5 +58,5 @@ def _outcome(trial: TrialRecord, cases: int) -> Text:
     if trial.state != "done":
         return Text(trial.state, list(filter(None, [trial.message])), "warn")
     if trial.kept:
-        return Text(_KEPT[trial.standing], tone="good")
+        return Text(_KEPT.get(trial.standing, "kept"), tone="good")
     return Text("dropped early" if trial.cases < cases else trial.standing or "")

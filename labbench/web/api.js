@@ -7,7 +7,13 @@ const SAVING_MS = 60_000;
 const TASK_POLL_MS = 400;
 const NO_ANSWER = "The daemon does not answer. Is `labbench serve` running?";
 
-export const query = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
+// A list gives its name once for each of its values.
+export const query = (values) =>
+  new URLSearchParams(
+    Object.entries(values)
+      .flatMap(([name, value]) => [value].flat().map((one) => [name, one]))
+      .filter(([, value]) => value != null),
+  );
 
 // A header holds bytes, and the daemon compares them with the token's UTF-8.
 const bearer = (token) => `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}`;

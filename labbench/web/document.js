@@ -32,9 +32,9 @@ const answer = ({ label, values }) =>
   h(
     "div",
     { class: `said ${label.tone}`, "data-key": label.text },
-    h("h3", null, label.text),
+    h("h3", null, `${label.text}: ${values[0].text}`),
     label.notes.map((each) => aside(each)),
-    h("p", null, values[0].text),
+    h("p", null, values[1].text),
   );
 
 function table({ name, columns, groups }) {

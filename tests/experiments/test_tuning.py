@@ -1,6 +1,7 @@
 """`labbench tune` on scripted models whose answers depend on their settings."""
 
 import json
+import random
 import statistics
 import tomllib
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.tuning import simulate
+from labbench.runs.racing import Race, Showing
 from tests.support.endpoint import prompt_of, refuses, says
 from tests.support.optional import long
 from tests.support.tickets import LABELS, printed, result_on, routes, ticket, ticket_in, tickets
@@ -81,7 +83,10 @@ def test_constrained_output_is_tried(bench, edition, endpoint):
     assert bench.json(*tune(endpoint))["settings"]["constrain_output"] is True
 
 
-def test_of_two_that_cannot_be_told_apart_the_cheaper_is_kept(bench, edition, endpoint):
+@pytest.mark.parametrize(("cases", "kept"), [(30, []), (75, [("reasoning=off", "cheaper")])])
+def test_a_cheaper_setting_is_kept_once_it_is_shown_not_to_be_much_worse(bench, endpoint, cases, kept):
+    bench.run("edition", "freeze", "e", "--family", tickets(bench, cases, labels=LABELS, practice=0.4), status=0)
+
     def script(request):
         is_off = request.get("chat_template_kwargs", {}).get("enable_thinking") is False
         return says(routes()(request), reasoning=None if is_off else "Hm.", usage=(20, 5 if is_off else 300))
@@ -90,9 +95,18 @@ def test_of_two_that_cannot_be_told_apart_the_cheaper_is_kept(bench, edition, en
     endpoint.probe_script = lambda _: says("13", reasoning="Hm.")
     model = bench.toml("m.toml", base_url=endpoint.url, served_name="m", server="vllm")
     found = bench.json("tune", model, "--edition", "e", "--out", "best.toml")
-    assert [(each["change"], each["standing"]) for each in found["trials"][1:] if each["kept"]] == [
-        ("reasoning=off", "cheaper")
-    ]
+    assert [(each["change"], each["standing"]) for each in found["trials"][1:] if each["kept"]] == kept
+
+
+@pytest.mark.parametrize("are_errors_shared", [True, False])
+def test_a_cheaper_setting_that_lowers_96_to_86_is_seldom_kept_on_30_cases(are_errors_shared):
+    dice, kept = random.Random(0), 0
+    for _ in range(2000):
+        luck = [dice.random() for _ in range(30)]
+        race = Race({case: Showing(drawn < 0.96, 10) for case, drawn in enumerate(luck)})
+        luck = luck if are_errors_shared else [dice.random() for _ in luck]
+        kept += race.standing({case: Showing(drawn < 0.86, 1) for case, drawn in enumerate(luck)}) == "cheaper"
+    assert kept <= 0.05 * 2000
 
 
 @pytest.mark.parametrize("reasoning", [None, "Hm."])

@@ -77,3 +77,11 @@ def test_a_removal_or_a_new_demand_would_be_noticed(bench):
     assert breaks(route_facts(cut), route_facts(now)) == []
     assert breaks(command_facts() | {"labbench run --gone"}, command_facts()) == ["labbench run --gone"]
     assert losses({"a": [1, {"b": 2}]}, {"a": [1, {"c": 2}], "d": 0}) == [".a[1].b: 2 is now 'missing'"]
+
+
+@every_release
+def test_its_verdicts_get_their_parts_and_its_runs_their_looks(bench, release):
+    restore(bench, release)
+    (case,) = bench.json("show", "official-1", "c3")["cases"]
+    assert case["fields"] == [{"field": "sum", "expected": "103", "given": "101", "correct": False}]
+    assert [result["looks"] for result in bench.json("report", "e")["results"] if result["family"] == "sums"] == [3, 3]

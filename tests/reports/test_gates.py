@@ -7,7 +7,9 @@ import re
 
 import pytest
 
-from labbench.reports.gates import Rated, certify, sequence, why_no_gate
+from labbench.reports.decision import decide
+from labbench.reports.evidence import Evidence, Observation
+from labbench.reports.gates import Ranked, certify
 from labbench.reports.statistics import at_most
 from tests.support.optional import long, outside_data
 from tests.support.tickets import label_of, printed, result_on, routes, says_tokens, says_with, ticket_in, tickets
@@ -51,33 +53,32 @@ def test_real_replies_give_the_weak_label_and_a_gate(bench, endpoint):
 )
 def test_the_bound_fails_in_at_most_one_draw_in_twenty(cases, at_top, slope, draws):
     """The chance of an error grows evenly as confidence falls, so the true rate above any cut-off is known."""
-    dice, sizes, failures = random.Random(cases), sequence(cases, 0.05), 0
+    dice, failures = random.Random(cases), 0
     for _ in range(draws):
         doubts = [dice.random() for _ in range(cases)]
-        gate = certify([Rated(1 - each, dice.random() >= at_top + slope * each) for each in doubts], 0.05, sizes)
-        failures += gate is not None and at_top + slope * (1 - gate.cutoff) / 2 > 0.05
+        ranked = Ranked([Observation(dice.random() >= at_top + slope * doubt, 1 - doubt) for doubt in doubts])
+        passed, _ = certify(ranked, 0.05, 0.05)
+        failures += bool(passed) and at_top + slope * (1 - passed[-1].cutoff) / 2 > 0.05
     assert failures <= 0.05 * draws
 
 
-def test_answers_that_tie_pass_or_fail_together():
-    assert certify([Rated(0.9, number < 150) for number in range(200)], 0.05) is None
-
-
 def test_the_number_of_cases_that_is_said_to_do_does():
-    def flawless(cases):
-        return [Rated(1 - number / 1000, True) for number in range(cases)]
+    def flawless(cases, looks=1):
+        return decide(Evidence(cases=[Observation(True, 1 - number / 1000) for number in range(cases)], looks=looks))
 
-    assert certify(flawless(58), 0.05) is None
-    about = int(re.search(r"About (\d+) would do", why_no_gate(flawless(20), 0.05))[1])
-    assert about <= 70
-    assert certify(flawless(about), 0.05).automatic_share == 1
+    assert flawless(58).gate is None
+    about = int(re.search(r"About (\d+) would do", flawless(20).no_gate_because)[1])
+    assert about <= 90
+    assert flawless(about, looks=2).automatic_share == 1
 
 
 def test_a_gate_says_what_it_takes_and_whether_a_weak_label_gets_through(bench, endpoint):
     def script(request):
         number = ticket_in(request)
-        if number % 6 == 2:
-            return says_with(0.999 if number == 2 else 0.3, "lost_card")
+        if number % 6 == 2 and number > 8:
+            return says_with(0.3, "lost_card")
+        if number == 2:
+            return says_with(0.999, "lost_card")
         return says_with(0.99 - number / 1e4, label_of(number))
 
     endpoint.script = script
@@ -86,7 +87,7 @@ def test_a_gate_says_what_it_takes_and_whether_a_weak_label_gets_through(bench, 
     assert (gate["error_bound"], result["slices"][0]["through_gate"], gate["wrong"]) == (0.15, 1, 1)
     assert 0.3 < gate["cutoff"] < 0.99
     assert gate["automatic_share"] == gate["cases"] / 90 > 0.7
-    assert "compromised_card: 1 of its 15 errors pass" in printed(bench, "report", "tickets-1", "--format", "html")
+    assert "compromised_card: 1 of its 14 errors pass" in printed(bench, "report", "tickets-1", "--format", "html")
 
 
 @pytest.mark.parametrize(

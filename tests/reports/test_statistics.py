@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 from scipy.stats import binomtest
 
-from labbench.reports.advice import error_rate
+from labbench.reports.scores import error_rate
 from labbench.reports.statistics import cases_to_settle, mcnemar, wilson_interval
 
 

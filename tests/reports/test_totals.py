@@ -6,7 +6,7 @@ from sqlalchemy import select
 from db import editions, models, runs, tables, totals
 from db.facts import Source
 from db.runs import Slot
-from labbench.lab import Tariff
+from labbench.base.tariff import Tariff
 from labbench.reports.cases import RunCases
 from labbench.reports.grid import case_grid
 from labbench.reports.results import report

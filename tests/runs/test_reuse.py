@@ -66,7 +66,7 @@ def test_a_void_run_supplies_nothing_even_through_a_copy(bench, endpoint):
     result_on(bench, endpoint, bench.sums(3))
     result_on(bench, endpoint, bench.sums(4))
     bench.run("void", "official-1", "--reason", "the wrong card", status=0)
-    assert "which has since been voided" in printed(bench, "report", "sums-2")
+    assert "which has since been voided" in bench.run("report", "sums-2", status=1).out
     assert result_on(bench, endpoint, bench.sums(5))["reused"] == 1
     assert endpoint.prompts == [f"Add {n} and 100." for n in (1, 2, 3, 5)]
 

@@ -1,5 +1,6 @@
 """Tickets with labels, and a scripted model that routes them."""
 
+import html
 import math
 import re
 
@@ -52,3 +53,8 @@ def result_on(bench, endpoint, family, *options, model="m"):
 def printed(bench, *arguments):
     """Without the terminal's line breaks and padding."""
     return " ".join(bench.run(*arguments, status=0).out.split())
+
+
+def opening(bench, edition, form="table", *options):
+    said = html.unescape(printed(bench, "report", edition, "--format", form, *options)).replace("\\", "")
+    return said.partition("The answer")[2].partition("What to do with each kind of task")[0]

@@ -12,11 +12,12 @@ from tests.support.sums import answer, number_in, wrong_at
 @pytest.mark.parametrize(
     ("cases", "wrong", "terms", "advice", "settle"),
     [
-        (16, 0, {}, "delegate", None),
-        (15, 0, {}, "review", 16),  # perfect, and too few for the interval to clear 80
-        (40, 2, {}, "delegate", None),  # exactly 95
+        (59, 0, {}, "delegate", None),
+        (58, 0, {}, "review", None),  # perfect, and too few to prove it
+        (15, 0, {}, "review", 16),  # too few even for the interval to clear 80
+        (40, 2, {}, "review", None),  # exactly 95
         (40, 3, {}, "review", None),
-        (40, 3, {"delegate_at": 92.5}, "delegate", None),
+        (40, 1, {"delegate_at": 87.5}, "delegate", None),
         (40, 6, {}, "review", 246),
         (40, 8, {}, "review", None),  # exactly the threshold, which nothing would settle
         (40, 10, {}, "keep_with_a_person", 246),
@@ -49,7 +50,7 @@ def test_the_advice_rule_is_part_of_the_editions_hash(bench):
     ("terms", "weight", "because"),
     [({"repetitions": 2}, 1, "repeated"), ({"score": "fields"}, 1, "partial credit"), ({}, 3, "weights")],
 )
-def test_there_is_no_interval_and_no_delegating_where_cases_are_not_coin_flips(bench, run, terms, weight, because):
+def test_there_is_no_interval_where_cases_are_not_coin_flips(bench, run, terms, weight, because):
     cases = [
         {"prompt": f"Add {n} and 100.", "expected": {"sum": n + 100}, "weight": weight ** (n % 2)} for n in range(30)
     ]

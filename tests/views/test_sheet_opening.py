@@ -1,31 +1,38 @@
 """The sheet opens with what a manager can do, and with all that they must know beside it."""
 
-import html
+import re
 
 import pytest
 
 from tests.support.optional import long
 from tests.support.sums import wrong_at
-from tests.support.tickets import printed, result_on, routes, tickets
-
-
-def opening(bench, edition, form="table"):
-    said = html.unescape(printed(bench, "report", edition, "--format", form)).replace("\\", "")
-    return said.partition("The answer")[2].partition("What to do with each kind of task")[0]
+from tests.support.tickets import opening, printed, result_on, routes, tickets
 
 
 @pytest.mark.parametrize("form", ["table", "md", "html"])
 def test_it_opens_with_the_answer_the_worst_case_the_description_the_caveats_and_the_date(bench, endpoint, form):
-    family = bench.sums(20, description="Sums from the ledger.")
+    family = bench.sums(60, description="Sums from the ledger.")
     result, warnings = result_on(bench, endpoint, family), bench.json("family", "check", family)["warnings"]
     said = opening(bench, "sums-1", form)
     assert "Let m do this alone." in said
-    assert "up to 17% could be wrong" in said
+    assert "with 95% confidence that at most 5% of such items are wrong" in said
     assert "Sums from the ledger." in said
     assert f"Measured on {result['date']}" in said
     assert warnings
     assert [each for each in warnings if each not in said or each not in result["caveats"]] == []
     assert "enough cases to rely" not in printed(bench, "report", "sums-1", "--format", form)
+
+
+@pytest.mark.parametrize("wrong", [0, 1, 9, 30])
+def test_it_has_one_line_for_a_task_and_at_most_three_sentences_in_one_unit(bench, endpoint, wrong):
+    endpoint.script = wrong_at(*range(1, wrong + 1))
+    for model in ("m", "n"):
+        result_on(bench, endpoint, bench.sums(40), model=model)
+    sheet = bench.run("report", "sums-1", "--format", "md").out
+    line, paragraph = sheet.partition("## The answer\n\n")[2].split("\n\n")[:2]
+    assert re.fullmatch(r"\*\*sums: m does 0% alone; 1,000 items take it \d+ (s|min)\*\*", line)
+    assert len(re.findall(r"\.(?: |$)", paragraph)) == 3
+    assert not re.search(r"\d in \d|\d / 80", sheet)
 
 
 def test_the_best_of_several_models_is_the_answer(bench, endpoint):

@@ -1,6 +1,7 @@
 """A table that `labbench draft` wrote, in which only the rows that a person has confirmed count."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -59,9 +60,19 @@ def confirmed_rows(sheet: Sheet, header: Row, rows: list[Row]) -> tuple[list[Row
     told = {row.at(places[INSTRUCTIONS]).text for row in rows} - {""} if INSTRUCTIONS in places else set()
     if len(told) > 1:
         raise FamilyError(f"{sheet.place(header)}: the column {INSTRUCTIONS!r} has several texts. Keep one.")
-    models = {name.strip() for row in kept for name in row.at(places[DRAFTED_BY]).text.split("|")} - {""}
+    models = {model for row in kept for model in _drafters(row, places[DRAFTED_BY])}
     declared = {"drafted_by": sorted(models)} | ({"instructions": told.pop()} if told else {})
     return kept, declared, f"rows that are not confirmed, and are left out: {len(rows) - len(kept):,}"
+
+
+def not_drafted(header: Row, rows: Mapping[str, Row], models: Iterable[str]) -> list[tuple[str, str]]:
+    """Pair each model with the ids of the rows that do not name it."""
+    place = [folded(cell.text) for cell in header.cells].index(DRAFTED_BY)
+    return sorted((model, name) for model in models for name, row in rows.items() if model not in _drafters(row, place))
+
+
+def _drafters(row: Row, place: int) -> set[str]:
+    return {name.strip() for name in row.at(place).text.split("|")} - {""}
 
 
 def _unguarded(cell: Cell) -> Cell:

@@ -21,7 +21,7 @@ _TEXT_RULES = "contains|not[ _]contains|regex|min[ _]words|max[ _]words"
 _RULE = re.compile(
     rf"accept(?:\s*\.\s*(?P<field>\S.*))?|(?:check\.(?:(?P<checked>.+)\.)?)?(?P<rule>{_TEXT_RULES})", re.IGNORECASE
 )
-_NOT_COLUMNS = ("tolerance", "unordered", "threshold")
+_NOT_COLUMNS = ("tolerance", "unordered", "allow_extra", "threshold")
 _MOST_TITLE_ROWS = 100
 _BEYOND_THE_TABLE = 1_000_000
 

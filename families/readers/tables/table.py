@@ -58,6 +58,9 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     for case, number, row in zip(cases, numbers, rows, strict=True):
         case["id"] = case["id"] or str(number)
         _add_rules(case, sheet, columns, row, reader, answers)
+    if drafted.is_drafted(header):
+        by_id = {case["id"]: row for case, row in zip(cases, rows, strict=True)}
+        declared |= {"not_drafted": drafted.not_drafted(header, by_id, of_the_draft["drafted_by"])}
     for column in weights:
         for case, weight in zip(cases, reader.read(column), strict=True):
             case |= {} if weight.value is None else {"weight": weight.value}

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from db.runs import Run
 from db.tables import RunKind
 from editions import Edition
-from labbench.lab import Tariff
+from labbench.base.tariff import Tariff
 from labbench.reports.cases import CaseRecord, RunCases
 from labbench.reports.records import EditionRecord, edition_record
 from labbench.reports.results import Report, report

@@ -18,7 +18,7 @@ from labbench.sharing.export.details import Details
 from labbench.views.phrases import reason_text
 
 _COUNTS = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}
-_PROPERTIES = ("run", "model", "machine", "family", "verdict", "score", "threshold", "advice")
+_PROPERTIES = ("run", "model", "machine", "family", "verdict", "score", "threshold", "advice", "automatic_share")
 
 
 def document(connection: Connection, details: Details, plan: Plan, official: Sequence[Run]) -> str:
@@ -27,16 +27,21 @@ def document(connection: Connection, details: Details, plan: Plan, official: Seq
     records = {run.run: {(case.id, case.repetition): case for case in run.cases} for run in details.official}
     root = Element("testsuites", name=report.edition)
     for result in report.results:
-        suite = _add(root, "testsuite", name=f"{report.edition}: {result.model} ({result.run}): {result.family}")
+        suite = _add(
+            root,
+            "testsuite",
+            name=f"{report.edition}: {result.about.model} ({result.about.run}): {result.about.family}",
+        )
         properties = _add(suite, "properties")
         stated = {"edition": report.edition, "amendment": report.amendment}
-        for name, value in (stated | {name: getattr(result, name) for name in _PROPERTIES}).items():
+        figures = result.model_dump()
+        for name, value in (stated | {name: figures[name] for name in _PROPERTIES}).items():
             if value is not None:
                 _add(properties, "property", name=name, value=str(value))
         seconds: defaultdict[tuple[str, int], float] = defaultdict(float)
-        for reply in runs.reply_figures(connection, by_name[result.run], result.family):
+        for reply in runs.reply_figures(connection, by_name[result.about.run], result.about.family):
             seconds[reply.case_id, reply.repetition] += reply.wall_seconds
-        _add_cases(suite, plan, families[result.family], result, records[result.run], seconds)
+        _add_cases(suite, plan, families[result.about.family], result, records[result.about.run], seconds)
         _count(suite)
     _count(root)
     indent(root)
@@ -51,13 +56,15 @@ def _add_cases(
     records: Mapping[tuple[str, int], CaseRecord],
     seconds: Mapping[tuple[str, int], float],
 ) -> None:
-    for repetition in range(result.repetitions):
+    for repetition in range(result.scoring.repetitions):
         for case in family.cases:
-            name = case.id + f" (repetition {repetition + 1})" * (result.repetitions > 1)
-            element = _add(suite, "testcase", classname=f"{result.model}.{result.run}.{family.name}", name=name)
+            name = case.id + f" (repetition {repetition + 1})" * (result.scoring.repetitions > 1)
+            element = _add(
+                suite, "testcase", classname=f"{result.about.model}.{result.about.run}.{family.name}", name=name
+            )
             if (case.id, repetition) in seconds:
                 element.set("time", f"{seconds[case.id, repetition]:.3f}")
-            if result.verdict == "omitted":
+            if result.scoring.verdict == "omitted":
                 _add(element, "skipped", message="omitted: the model lacks a needed capability")
                 continue
             record = records[case_name(family.name, case.id, families=len(plan.families)), repetition]

@@ -8,7 +8,8 @@ from labbench.base.text import spelled_out
 from labbench.reports.results import Result
 from labbench.sharing.export.details import Details, RunDetails
 from labbench.views.phrases import score_text
-from labbench.views.sheet import model_labels, sheet
+from labbench.views.sheet import sheet, title_of
+from labbench.views.sheet_tables import model_labels
 from labbench.views.terminal import plain_text
 
 _BAR_CELLS = 50
@@ -33,7 +34,7 @@ def chart(details: Details) -> str:
     """Runs keep the report's order, in which those that share weights stand together."""
     report, lines = details.report, _heading(details)
     by_run = model_labels(report.results)
-    labels = [spelled_out(by_run[result.run]) for result in report.results]
+    labels = [spelled_out(by_run[result.about.run]) for result in report.results]
     width = max(map(len, labels), default=0)
     legend = "Official scores from 0 to 100; | is the threshold. The order is no ranking."
     lines.append(legend if labels else "No results yet.")
@@ -43,26 +44,31 @@ def chart(details: Details) -> str:
         lines += [
             f"  {label:<{width}}  {_bar(result)}"
             for label, result in zip(labels, report.results, strict=True)
-            if result.family == family.name
+            if result.about.family == family.name
         ]
     return _joined(lines + [f"\n{each.run} ({each.model}) is void, and is not drawn." for each in report.voided])
 
 
 def _bar(result: Result) -> str:
-    verdict = result.verdict.replace("_", " ")
-    if result.score is None:
+    verdict = result.scoring.verdict.replace("_", " ")
+    if result.scoring.score is None:
         return verdict
     # The threshold is rounded up, and a score below it down, so the bar reaches the mark only if the score does.
-    mark, filled = math.ceil(result.threshold * _BAR_CELLS / 100), math.floor(result.score * _BAR_CELLS / 100)
-    cells = ("#" * (max(filled, mark) if result.score >= result.threshold else filled)).ljust(_BAR_CELLS, ".")
-    undelivered = f"{result.outcomes['no_delivery']} no delivery"
-    return f"[{cells[:mark]}|{cells[mark:]}] {score_text(result.score):>5}  {verdict}, {undelivered}"
+    mark, filled = (
+        math.ceil(result.scoring.threshold * _BAR_CELLS / 100),
+        math.floor(result.scoring.score * _BAR_CELLS / 100),
+    )
+    cells = ("#" * (max(filled, mark) if result.scoring.score >= result.scoring.threshold else filled)).ljust(
+        _BAR_CELLS, "."
+    )
+    undelivered = f"{result.scoring.outcomes['no_delivery']} no delivery"
+    return f"[{cells[:mark]}|{cells[mark:]}] {score_text(result.scoring.score):>5}  {verdict}, {undelivered}"
 
 
 def _heading(details: Details) -> list[str]:
     base = details.edition.dated_from
     dated = [f"A dated edition. It repeats {base} to watch for drift, and is no part of its results."] if base else []
-    return [sheet(details.report).title, *dated]
+    return [title_of(details.report), *dated]
 
 
 def _findings(run: RunDetails) -> list[str]:

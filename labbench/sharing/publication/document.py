@@ -12,7 +12,7 @@ from db.runs import Run
 from db.tables import RunKind
 from editions import Edition
 from labbench.base.errors import BadInputError
-from labbench.lab import Tariff
+from labbench.base.tariff import Tariff
 from labbench.reports.results import Result, report
 from labbench.runs.run_kinds import Capacity, variation_of
 from labbench.sharing.provenance import provenance
@@ -68,10 +68,7 @@ def gather(
         currency=tariff.currency,
         official=public.Official(
             runs=list(listed.values()),
-            results=[
-                public.Result(**result.model_dump() | listed[result.run].model_dump(include={"model", "machine"}))
-                for result in results
-            ],
+            results=[_result(result, listed[result.about.run]) for result in results],
             unnamed=list(map(_unnamed, results)),
         ),
         diagnostics=[_diagnostic(each, listed[each.against]) for each in followed.diagnostics],
@@ -81,10 +78,17 @@ def gather(
     )
 
 
+def _result(result: Result, run: public.OfficialRun) -> public.Result:
+    answered_as = result.about.answered_as and _model_name(result.about.answered_as)
+    return public.Result(
+        **result.model_dump() | {"model": run.model, "machine": run.machine, "answered_as": answered_as}
+    )
+
+
 def _unnamed(result: Result) -> Unnamed:
-    weak = [each.model_dump() for each in result.slices if each.weak]
-    counted = {"unjudged_fields": len(result.unjudged_fields), "weak_slices": weak, "caveats": result.plain_caveats}
-    return Unnamed.model_validate({"run": result.run, "family": result.family, **counted})
+    weak, caveats = [part.model_dump() for part in result.breakdown.slices if part.weak], result.caveats
+    counted = {"unjudged_fields": len(caveats.unjudged_fields), "weak_slices": weak, "caveats": caveats.plain_caveats}
+    return Unnamed.model_validate({"run": result.about.run, "family": result.about.family, **counted})
 
 
 def _salted(key_hash: str, salt: str) -> str:

@@ -50,11 +50,11 @@ def _as_report(public: Publication) -> Report:
     weights = {run.run: str(run.weights) for run in public.official.runs}
     families = {each.name: each for each in public.families}
     results = [
-        Result(
-            **each.model_dump() | _withheld(of, families[each.family]),
-            weights_hash=weights[each.run],
-            model_hash="",
-            reasoning_asked="",
+        Result.from_flat(
+            each.model_dump()
+            | _withheld(of, families[each.family])
+            | {"weights_hash": weights[each.run], "model_hash": "", "reasoning_asked": ""}
+            | {"lists": [items.model_dump() | {"field": ""} for items in each.lists]}
         )
         for each, of in zip(public.official.results, public.official.unnamed, strict=True)
     ]

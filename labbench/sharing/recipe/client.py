@@ -71,9 +71,10 @@ def ask(item: str, url: str | None = None) -> dict[str, Any]:
                 listed = rated.get("content") or [] if isinstance(rated, dict) else rated
                 tokens += [(each["token"], each["logprob"]) for each in listed]
     confidence = runpy.run_path(str(HERE / "confidence.py"))["confidence_in"](tokens, recipe["closes_reasoning"])
-    is_sure = bool(gate) and ending == "stop" and confidence is not None and confidence >= gate["cutoff"]
+    # A delegated task has the cut-off 0, which needs no confidence.
+    is_sure = bool(gate) and ending in ("stop", "tool_calls") and (confidence or 0) >= gate["cutoff"]
     answer = re.split(recipe["closes_reasoning"], content, flags=re.IGNORECASE)[-1].strip()
-    is_sure = is_sure and is_readable(answer, recipe["schema"])
+    is_sure = is_sure and (bool(calls) or is_readable(answer, recipe["schema"]))
     return {"answer": answer, "confidence": confidence, "automatic": is_sure} | ({"tool_calls": calls} if calls else {})
 
 

@@ -26,6 +26,7 @@ from labbench.views.document import Document, Section, fact, notes
 from labbench.views.markdown import markdown
 from labbench.views.phrases import score_text
 from labbench.views.sheet_opening import answer_section
+from labbench.views.sheet_tables import model_labels
 
 PLACEHOLDER = "THE ITEM GOES HERE"
 
@@ -35,7 +36,7 @@ _FILES = {
     "serve.sh": "starts the engine as it was measured, on loopback and for one request at a time. PORT sets its port",
     "llama-swap.yaml": "the same command as an entry for llama-swap. Give the client the address /upstream/MODEL there",
     "request.json": f"the request as it was sent. An item takes the place of the text {PLACEHOLDER}",
-    "gate.json": "the confidence from which an answer needs no person, or null",
+    "gate.json": "the confidence from which an answer needs no person, which is 0 for a delegated task; or null",
     "client.py": 'an example that needs only Python: python3 client.py "an item"',
 }
 
@@ -53,21 +54,20 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     body, asking, said = _usual_request(lab, base)
     with lab.db.read() as connection:
         found = report(connection, base.edition, lab.tariff, only=[base.run.id])
-    found.results = [each for each in found.results if each.family == chosen.name]
+    found.results = [result for result in found.results if result.about.family == chosen.name]
     (result,) = found.results
     recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), **asking}
     documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
-    documents |= {"gate": result.gate and result.gate.model_dump()}
+    documents |= {"gate": result.decision.gate and result.decision.gate.model_dump()}
     files = {f"{name}.json": json.dumps(each, indent=2).encode() + b"\n" for name, each in documents.items()}
     files["client.py"] = resources.files(__package__).joinpath("client.py").read_bytes()
     files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
     if isinstance(settings, LocalSettings):
         command, build = command_of(lab, base.run, settings, progress)
         files |= _launch_files(base, command)
-        said += [f"The run had the engine build {base.run.engine_build}, and this is {build}."] * (
-            build != base.run.engine_build
-        )
-    sections = [answer_section(found, {base.run.name: base.run.model_name}), _how_to(result, files, said)]
+        if build != base.run.engine_build:
+            said.append(f"The run had the engine build {base.run.engine_build}, and this is {build}.")
+    sections = [answer_section(found, model_labels(found.results)), _how_to(result, files, said)]
     title = f"{base.run.model_name} for {chosen.name}, as measured in {base.run.name}"
     return files | {"README.md": markdown(Document(title, sections)).encode(errors="replace") + b"\n"}
 
@@ -89,9 +89,9 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, A
     # On Ollama, each part of a prompt with images is a message.
     last = max((place for place, each in enumerate(body["messages"]) if each["role"] != "user"), default=-1)
     body["messages"] = [*body["messages"][: last + 1], {"role": "user", "content": PLACEHOLDER}]
-    said = [f"Only {times:,} of the {len(tasks):,} cases had exactly this request around their prompt."] * (
-        times < len(tasks)
-    )
+    said = []
+    if times < len(tasks):
+        said.append(f"Only {times:,} of the {len(tasks):,} cases had exactly this request around their prompt.")
     prompt = variants.prompt_of(task.case)
     if not isinstance(prompt, str) or "[End of " in prompt:
         said.append(
@@ -133,13 +133,14 @@ def _launch_files(base: BaseRun, command: list[str]) -> dict[str, bytes]:
 
 
 def _how_to(result: Result, files: dict[str, bytes], said: list[str]) -> Section:
+    unrepaired = score_text(result.losses.score_without_repair)
     return Section(
         "files",
         "The files",
         facts=[fact(name, meaning) for name, meaning in _FILES.items() if name in files],
         notes=notes(
             *said,
-            f"The client repairs no answer. Unrepaired, the run scored {score_text(result.score_without_repair)}.",
+            f"The client repairs no answer. Unrepaired, the run scored {unrepaired}.",
             "Give an answer that your program cannot read to a person, whatever its confidence.",
             "Other weights, settings, prompts or several users at once can change the answers, and void the gate.",
         ),

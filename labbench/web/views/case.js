@@ -129,6 +129,21 @@ function fieldsTable(fields) {
   return table("Expected and given", ["Field", "Expected", "Given", "Verdict"], fields.map(line), "compared paired");
 }
 
+const ITEM_TONES = { found: "good", misread: "bad", missed: "bad", invented: "warn" };
+
+function listTable({ field, items }) {
+  const value = (text) => (text == null ? DASH : h("span", { class: "value" }, text));
+  const line = ({ outcome, expected, given, wrong_fields: wrong }, place) =>
+    row(
+      place,
+      cell(value(expected)),
+      cell(value(given)),
+      cell([badge(outcome, ITEM_TONES[outcome]), wrong.length > 0 && aside(wrong.join(", "))]),
+    );
+  const name = field || "The list";
+  return table(`${name}, item by item`, [`${name}: expected`, "Given", "Item"], items.map(line), "compared");
+}
+
 function repetitionCards(detail, _, all) {
   const { outcome, reason, stage, fixes, turns } = detail;
   // Every amendment judges every case again, and mostly with the same result.
@@ -147,6 +162,7 @@ function repetitionCards(detail, _, all) {
   const hasFields = detail.fields.length > 0;
   const judgement = [
     hasFields && fieldsTable(detail.fields),
+    detail.lists.map(listTable),
     facts(verdict, "facts verdict"),
     checksOf(detail.detail),
     judging(detail.detail),

@@ -24,9 +24,19 @@ const WORKLOAD = {
   review_minutes: "Minutes to check one",
   hourly_cost: "An hour's cost",
   hardware_price: "The hardware's price",
+  catch_rate: "Share of errors that a check finds",
+  error_cost: "An error's cost",
 };
+const OF_A_FAMILY = ["volume", "manual_minutes", "review_minutes", "error_cost"];
 
-const workloadIn = (params) => Object.fromEntries(Object.keys(WORKLOAD).map((name) => [name, params[name] || null]));
+// In the address, a family's own figure is named FAMILY.FIGURE.
+const figuresIn = (params) => Object.entries(params).filter(([name, value]) => value && name.split(".").at(-1) in WORKLOAD);
+
+function workloadIn(params) {
+  const given = figuresIn(params);
+  const own = given.filter(([name]) => !(name in WORKLOAD)).map(([name, value]) => `${name}=${value}`);
+  return { ...Object.fromEntries(given.filter(([name]) => name in WORKLOAD)), per_family: own };
+}
 
 export async function load(params, summary, last) {
   const name = params.edition ?? summary.editions.find((edition) => !edition.dated_from)?.name;
@@ -63,19 +73,30 @@ function downloads(edition, params) {
 }
 
 // The figures go in the address, so that a link to the page carries them.
-function monthlyCard(edition, params, { workload }, section) {
-  const input = ([name, label]) =>
-    field(label, name, {
+function monthlyCard({ name: edition, families }, params, { workload }, section) {
+  const input = (figure, family) => {
+    const name = family ? `${family}.${figure}` : figure;
+    return field(family ? `${family}: ${WORKLOAD[figure].toLowerCase()}` : WORKLOAD[figure], name, {
       type: "number",
-      min: name === "volume" ? 1 : 0,
-      step: name === "volume" ? 1 : "any",
-      required: name === "volume",
+      min: figure === "volume" ? 1 : 0,
+      max: figure === "catch_rate" ? 1 : null,
+      step: figure === "volume" ? 1 : "any",
+      required: name === "volume" && families.length === 1,
       value: params[name] ?? workload[name],
     });
-  const show = (values) => void (location.hash = to("results", { edition, ...workloadIn(Object.fromEntries(values)) }));
+  };
+  const byFamily = h(
+    "details",
+    { open: figuresIn(params).some(([name]) => !(name in WORKLOAD)) },
+    h("summary", null, "Figures that differ by family"),
+    families.map(({ name }) => h("div", { class: "fields" }, OF_A_FAMILY.map((figure) => input(figure, name)))),
+  );
+  const inputs = [Object.keys(WORKLOAD).map((figure) => input(figure)), families.length > 1 && byFamily];
+  const show = (values) =>
+    void (location.hash = to("results", { edition, ...Object.fromEntries(figuresIn(Object.fromEntries(values))) }));
   return card("What a month costs", [
     section ? sectionBody(section) : note("Give your own figures, to see each model beside doing the work by hand."),
-    h("div", { class: "workload" }, form(Object.entries(WORKLOAD).map(input), "Work it out", show)),
+    h("div", { class: "workload" }, form(inputs, "Work it out", show)),
   ]);
 }
 
@@ -136,7 +157,7 @@ export function render({ edition, report, sections, slow }, params, { summary })
     sectionCards(details < 0 ? shown : shown.slice(0, details), actions),
     details >= 0 && [
       monthlyCard(
-        name,
+        edition,
         params,
         summary,
         sections.find(({ id }) => id === "monthly"),

@@ -4,8 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from labbench.reports.advice import Decision
+from labbench.reports.decision import Advice
 from labbench.reports.scores import FamilyVerdict
+from labbench.reports.shortfalls import Reason
 
 
 class OfficialRun(BaseModel):
@@ -96,9 +97,26 @@ class Rest(BaseModel):
     may_delegate: bool
 
 
+class Shortfall(BaseModel):
+    reason: Reason
+    cases: int
+    wrong: int
+    by: Literal["field", "label", "tag"] | None
+    others: int
+    because: str | None
+
+
+class ListItems(BaseModel):
+    expected: int
+    found: int
+    misread: int
+    extra: int
+
+
 class Result(BaseModel):
     run: str
     model: str
+    answered_as: str | None
     machine: str | None
     family: str
     cases: int
@@ -108,7 +126,14 @@ class Result(BaseModel):
 
     verdict: FamilyVerdict
     score: float | None
-    advice: Decision | None
+    baseline_score: float | None
+    advice: Advice | None
+    automatic_share: float
+    looks: int
+    shortfall: Shortfall | None
+    cases_to_prove: int | None
+    cases_to_prove_if: Literal["same_error_rate", "no_more_errors"] | None
+    lists: list[ListItems]
     interval: Interval | None
     no_interval_because: str | None
     spans_threshold: bool | None
@@ -123,6 +148,13 @@ class Result(BaseModel):
     outcomes: dict[str, int]
     not_asked: int
     reused: int
+    rekeyed: int
+    score_before_amendments: float | None
+    copies: int
+    tuned_cases: int
+    self_drafted_cases: int
+    removed_cases: int
+    removed_lost: int
     lost: Lost | None
     repaired: int
     score_without_repair: float | None

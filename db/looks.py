@@ -1,0 +1,69 @@
+"""Who has seen which cases: the official runs that were judged on them, and the tunings and drafts."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from db.tables import RUN_TABLES, dated_editions, editions, models, verdict_totals
+
+_RUNS = RUN_TABLES["official"].runs
+
+
+class Look(NamedTuple):
+    """One family in one official run, void or not, with at least one verdict."""
+
+    run_id: int
+    family: str
+    edition_id: int
+    content_hash: str
+    model_hash: str
+    is_void: bool
+    verdicts: int
+    """Over all amendments, so that it changes whenever the run's evidence does."""
+
+
+class Exposure(NamedTuple):
+    """Some weights were asked the cases of an edition outside any official run."""
+
+    weights_hash: str
+    edition_id: int
+    content_hash: str
+    began_at: datetime
+
+
+def listed(connection: Connection, *, dated_edition_id: int) -> list[Look]:
+    """List the looks, oldest first. Of the dated editions, only the one named is included."""
+    is_dated = _RUNS.c.edition_id.in_(select(dated_editions.c.edition_id))
+    look = (_RUNS.c.id, verdict_totals.c.family, _RUNS.c.edition_id, editions.c.content_hash, _RUNS.c.model_hash)
+    query = (
+        select(*look, _RUNS.c.voided_at.is_not(None), func.sum(verdict_totals.c.cases))
+        .join_from(
+            verdict_totals, _RUNS, (verdict_totals.c.kind == "official") & (verdict_totals.c.run_id == _RUNS.c.id)
+        )
+        .join(editions)
+        .where(~is_dated | (_RUNS.c.edition_id == dated_edition_id))
+        .group_by(*look, _RUNS.c.voided_at)
+    )
+    return [Look(*row) for row in connection.execute(query.order_by(_RUNS.c.id, verdict_totals.c.family))]
+
+
+def exposures(connection: Connection, kind: Literal["trial", "draft"]) -> list[Exposure]:
+    table = RUN_TABLES[kind].runs
+    subject = (models.c.weights_hash, editions.c.id, editions.c.content_hash)
+    query = select(*subject, func.min(table.c.created_at)).join_from(table, models).join(editions).group_by(*subject)
+    return [Exposure(*row) for row in connection.execute(query.order_by(editions.c.id))]
+
+
+def first_official_runs(connection: Connection) -> dict[str, datetime]:
+    """When each model's first began, by its hash."""
+    return dict(
+        connection.execute(select(_RUNS.c.model_hash, func.min(_RUNS.c.created_at)).group_by("model_hash")).all()
+    )
+
+
+def names_of(connection: Connection, weights_hash: str) -> set[str]:
+    """Every name under which these weights have run."""
+    tables = (tables.runs for tables in RUN_TABLES.values())
+    queries = (select(table.c.model_name).join(models).where(models.c.weights_hash == weights_hash) for table in tables)
+    return {name for query in queries for name in connection.scalars(query.distinct())}

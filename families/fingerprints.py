@@ -1,0 +1,37 @@
+"""Tell copies of a case, within a family and across editions, without keeping its text."""
+
+import hashlib
+import unicodedata
+from typing import NamedTuple
+
+from families.family import Case, Family, Terms
+from families.kinds.registry import kind_of
+from families.kinds.variants import prompt_of
+from judges import exact_json
+
+FINGERPRINT_BYTES = 8
+
+
+class Fingerprints(NamedTuple):
+    scored: frozenset[bytes]
+    """A case without weight is not among them."""
+    practice: frozenset[bytes]
+
+
+def fingerprint(terms: Terms, case: Case) -> bytes:
+    """Two cases have the same one if they ask the same, whatever their ids, keys, instructions, spaces and capitals.
+
+    Labs store these, so the rule must not change.
+    """
+    # A row is its prompt. A case in a folder is also the files that come with it.
+    asked = case.question() if kind_of(terms.kind).read else prompt_of(case)
+    text = asked if isinstance(asked, str) else exact_json.dumps(asked)
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return hashlib.sha256(" ".join(words).encode(errors="replace")).digest()[:FINGERPRINT_BYTES]
+
+
+def fingerprints_of(family: Family) -> Fingerprints:
+    return Fingerprints(
+        frozenset(fingerprint(family.terms, case) for case in family.cases if case.weight),
+        frozenset(fingerprint(family.terms, case) for case in family.practice),
+    )

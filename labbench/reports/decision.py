@@ -1,0 +1,270 @@
+"""The one decision: which items a model may do alone. It is a pure function of the evidence.
+
+The promise is that, of the items that no person looks at, at most the bound are wrong, with 95% confidence. Delegating
+is that promise for all items, and a gate is the same promise for some.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from labbench.base.text import Printable
+from labbench.reports import gates
+from labbench.reports.evidence import NO_ANSWER, OTHER_ANSWER, Evidence, Group, Observation
+from labbench.reports.gates import CurvePoint, Gate, Ranked, Sample
+from labbench.reports.shortfalls import Objections, Shortfall, too_many_extra
+from labbench.reports.slices import weak_groups
+from labbench.reports.statistics import SIGNIFICANCE
+
+Advice = Literal["delegate", "review", "keep_with_a_person"]
+
+_FOR_ALL = 1 / 3
+"""The most of a look's level that the test of all cases takes. The gate's sequence has the rest."""
+
+_MOST_CASES_TO_SUGGEST = 20_000
+# With two significant digits.
+_ROUND_NUMBERS = (*range(10, 1000, 10), *range(1000, 10_000, 100), *range(10_000, _MOST_CASES_TO_SUGGEST + 1, 1000))
+
+
+class Remedy(BaseModel):
+    """If a person checks each answer that has this label, the promise holds for all the others."""
+
+    field: Printable
+    label: Printable
+    cases: int
+    """Those that are left unchecked, and below, how many of those were wrong."""
+    wrong: int
+
+
+class Decision(BaseModel):
+    advice: Advice | None = None
+    no_advice_because: str | None = None
+    """Set where a family has a score, and no advice can rest on it."""
+    automatic_share: float = 0
+    """1 if the task is delegated, the gate's share, or 0."""
+    gate: Gate | None = None
+    no_gate_because: str | None = "the family has no score"
+    curve: list[CurvePoint] | None = None
+    """The errors among the most confident tenth of the cases, two tenths, and so on."""
+    looks: int = 1
+    """The official results on the same cases, among which the 5% chance of a false promise is shared."""
+    shortfall: Shortfall | None = None
+    cases_to_prove: int | None = None
+    """About how many more cases would let the task be delegated. Null where more cases are not what is lacking."""
+    cases_to_prove_if: Literal["same_error_rate", "no_more_errors"] | None = None
+    remedy: Remedy | None = None
+
+
+def decide(evidence: Evidence) -> Decision:
+    own = _Proof(evidence.cases, evidence)
+    gate = _gate(own, evidence)
+    is_delegated = gate is not None and gate.cutoff == 0
+    decision = Decision(
+        advice="delegate" if is_delegated else "review" if own.meets else "keep_with_a_person",
+        automatic_share=gate.automatic_share if gate else 0,
+        gate=gate,
+        no_gate_because=None if gate else _why_no_gate(own, evidence),
+        curve=gates.curve(own.ranked) if evidence.cases and not evidence.no_confidence_because else None,
+        looks=evidence.looks,
+    )
+    if is_delegated:
+        return decision
+    decision.shortfall = _shortfall(own, evidence)
+    if decision.shortfall.reason in ("too_few_cases", "removed_cases"):
+        decision.cases_to_prove, decision.cases_to_prove_if = _cases_to_prove(own, evidence)
+    if not (evidence.removed or evidence.no_promise_because):
+        decision.remedy = own.remedy(_level(evidence))
+    return decision
+
+
+def _level(evidence: Evidence) -> float:
+    return SIGNIFICANCE / evidence.looks
+
+
+class _Proof:
+    """What one set of cases shows."""
+
+    def __init__(self, cases: Sequence[Observation], evidence: Evidence) -> None:
+        self._evidence, self.size, self.ranked = evidence, len(cases), Ranked(cases)
+        self.objections = Objections(cases, evidence)
+        self.weak = weak_groups(cases, self.objections.counts, evidence.threshold)
+        self.meets = evidence.meets and not too_many_extra(cases, evidence.threshold)
+
+    def levels(self, level: float) -> tuple[float, float]:
+        """Share a level between the gate's sequence and the test of all cases."""
+        if self._evidence.no_confidence_because:
+            return 0, level
+        for_all = gates.attained_level(self.size, self._evidence.bound, _FOR_ALL * level)
+        return level - for_all, for_all
+
+    def certified(self, level: float) -> list[CurvePoint]:
+        for_the_sequence, for_all = self.levels(level)
+        bound, points = self._evidence.bound, list[CurvePoint]()
+        if self.size and for_the_sequence:
+            points, failed = gates.certify(self.ranked, bound, for_the_sequence)
+            # A sequence that gets as far as all cases hands its level on (Wiens's fallback procedure).
+            for_all = level if failed is None or failed.cases == self.size else for_all
+        return [*points, self.ranked.top(self.size)] if self.ranked.proves(self.size, bound, for_all) else points
+
+    def gate(self, level: float) -> Gate | None:
+        """Find the widest certified one to which there is no objection."""
+        for point in reversed(self.certified(level)):
+            takes_all = point.cases == self.size
+            if (takes_all and (self.weak or not self.meets)) or self.objections.to(self.ranked.cases[: point.cases]):
+                continue
+            return Gate(
+                cutoff=0 if takes_all else point.cutoff,
+                automatic_share=point.share,
+                error_bound=self._evidence.bound,
+                cases=point.cases,
+                wrong=point.wrong,
+            )
+        return None
+
+    def fault(self) -> Shortfall | None:
+        """Name what no number of cases like these would cure."""
+        objection = self.objections.to(self.ranked.cases)
+        errs_too_often = self.ranked.samples(self.size)[0].rate > self._evidence.bound + 1e-9
+        # Among many errors, a few cases of one label can all be wrong by chance.
+        is_by_chance = objection is not None and objection.reason == "never_right" and errs_too_often
+        if self.weak and (objection is None or is_by_chance):
+            return self.objections.counts.shortfall("weak_slice", self.weak[0], len(self.weak) - 1)
+        if objection:
+            return objection
+        if errs_too_often:
+            return self.shortfall("too_many_errors")
+        return None if self.meets else self.shortfall("below_threshold")
+
+    def shortfall(
+        self, reason: Literal["too_many_errors", "below_threshold", "too_few_cases", "no_promise"]
+    ) -> Shortfall:
+        return Shortfall(reason=reason, cases=self.size, wrong=sum(not case.is_correct for case in self.ranked.cases))
+
+    def remedy(self, level: float) -> Remedy | None:
+        """A weak label bars delegating, so the test of all cases is not needed, and its level is free for this one."""
+        if not (self.meets and self.weak and self.weak[0].by == "label"):
+            return None
+        weak, cases = self.weak[0], self.ranked.cases
+        mistakes = [given for case in cases if (given := case.lost_in.get(weak)) not in (None, NO_ANSWER, OTHER_ANSWER)]
+        if not mistakes:
+            return None
+        label = Group("label", max(sorted(filter(None, mistakes)), key=mistakes.count), weak.field)
+        left = _Proof([case for case in cases if not _answers_with(case, label)], self._evidence)
+        # The label is chosen after a look at the answers, so each that could have been takes a part of the level.
+        choices = sum(group.by == "label" for group in self.objections.counts.cases)
+        is_proven = left.ranked.proves(left.size, self._evidence.bound, self.levels(level)[1] / choices)
+        if not is_proven or left.weak or self.objections.to(left.ranked.cases):
+            return None
+        return Remedy(
+            field=label.field or "", label=label.name, cases=left.size, wrong=left.ranked.top(left.size).wrong
+        )
+
+
+def _answers_with(case: Observation, label: Group) -> bool:
+    if label in case.groups and label not in case.lost_in:
+        return True
+    return any(group.field == label.field and given == label.name for group, given in case.lost_in.items())
+
+
+def _gate(own: _Proof, evidence: Evidence) -> Gate | None:
+    if evidence.no_promise_because:
+        return None
+    level = _level(evidence)
+    gate = own.gate(level)
+    if gate is None or not evidence.removed:
+        return gate
+    # The promise must hold with the removed cases too, or on the new ones alone. Two tries share the level.
+    proofs = [_Proof([*evidence.cases, *evidence.removed], evidence)]
+    if Sample(len(evidence.new), 0).proves(evidence.bound, level / 2):
+        proofs.append(_Proof(evidence.new, evidence))
+    others = [other for proof in proofs if (other := proof.gate(level / len(proofs)))]
+    if not others:
+        return None
+    return max(gate, min(others, key=lambda other: other.cutoff), key=lambda either: either.cutoff)
+
+
+def _shortfall(own: _Proof, evidence: Evidence) -> Shortfall:
+    if fault := own.fault():
+        return fault
+    if evidence.no_promise_because:
+        return own.shortfall("no_promise").model_copy(update={"because": evidence.no_promise_because})
+    if lost := sum(not case.is_correct for case in evidence.removed):
+        return Shortfall(reason="removed_cases", cases=len(evidence.removed), wrong=lost)
+    return own.shortfall("too_few_cases")
+
+
+def _cases_to_prove(
+    own: _Proof, evidence: Evidence
+) -> tuple[int, Literal["same_error_rate", "no_more_errors"]] | tuple[None, None]:
+    """The run on the larger table will be one more look."""
+    level, samples = SIGNIFICANCE / (evidence.looks + 1), own.ranked.samples(own.size)
+    is_flawless = not any(sample.errors for sample in samples)
+    if evidence.removed:
+        level /= 2
+    # A model whose confidence has earned no gate must pass the test of all cases.
+    if not (evidence.no_confidence_because or is_flawless or own.certified(_level(evidence))):
+        level *= _FOR_ALL
+    counted = len(evidence.new) if evidence.removed else own.size
+
+    def enough(*, with_more_errors: bool) -> Iterator[int]:
+        for more in _ROUND_NUMBERS:
+            sizes = [(counted + more) * (sample.size / own.size if own.size else 1) for sample in samples]
+            grown = (
+                Sample(size, size * sample.rate if with_more_errors else sample.errors)
+                for size, sample in zip(sizes, samples, strict=True)
+            )
+            if all(sample.proves(evidence.bound, level) for sample in grown):
+                yield more
+
+    if not is_flawless and (more := next(enough(with_more_errors=True), None)):
+        return more, "same_error_rate"
+    if more := next(enough(with_more_errors=False), None):
+        return more, "no_more_errors"
+    return None, None
+
+
+def _why_no_gate(own: _Proof, evidence: Evidence) -> str:
+    """It is published, so it names no label and no field."""
+    if reason := evidence.no_confidence_because or evidence.no_promise_because:
+        return reason
+    if not own.size:
+        return "none of the cases counts for this model"
+    if own.gate(_level(evidence)):
+        return "the promise does not hold with the cases that were removed"
+    if points := own.certified(_level(evidence)):
+        objection = own.objections.to(own.ranked.cases[: points[0].cases])
+        return _OBJECTIONS.get(objection.reason if objection else "", "its confidence does not tell its errors apart")
+    return _why_unproven(own, evidence)
+
+
+_OBJECTIONS = {
+    "no_better_than_commonest": "it does no better than the commonest answer would",
+    "never_right": "even among its surest answers are errors on a label that it never gets right",
+    "rare_answers": "even among its surest answers, it loses too many of the cases with a rare answer",
+    "missed_items": "even its surest answers miss too many items",
+    "extra_items": "even its surest answers have too many extra items",
+}
+
+
+def _why_unproven(own: _Proof, evidence: Evidence) -> str:
+    bound, first = evidence.bound, own.ranked.top(math.ceil(gates.START * own.size))
+    seen, allowed = f"of its {first.cases:,} most confident answers {first.wrong:,} are wrong", f"{100 * bound:g}%"
+    if first.wrong >= bound * first.cases:
+        return f"{seen}, which is not below the {allowed} allowed, so more cases are unlikely to give one"
+    if len(own.ranked.samples(own.size)) > 1 and _would_pass_without_lists(own, evidence):
+        return f"{seen}, but that does not show that it misses at most {allowed} of a list's items"
+    level = (1 - _FOR_ALL) * SIGNIFICANCE / (evidence.looks + 1)
+    cases = own.size
+    while cases := next((size for size in _ROUND_NUMBERS if size > 1.1 * cases), 0):
+        # More cases than the sequence starts with are tested in a small family, and they may be much worse.
+        size = gates.sequence(cases, bound, level)[0]
+        expected = own.ranked.top(math.ceil(size / cases * own.size))
+        if Sample(size, size * expected.wrong / expected.cases).proves(bound, level):
+            return f"{seen}, but the cases are too few to show a rate below {allowed}. About {cases:,} would do"
+    return f"{seen}, too close to the {allowed} allowed for any likely number of cases to tell"
+
+
+def _would_pass_without_lists(own: _Proof, evidence: Evidence) -> bool:
+    return bool(_Proof([case._replace(items=()) for case in own.ranked.cases], evidence).certified(_level(evidence)))

@@ -1,0 +1,77 @@
+"""What the advice is decided from. Nothing here knows of the database, or of any kind of family."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+NULL_LABEL, NO_ANSWER, OTHER_ANSWER = "(none)", "(no answer)", "(another answer)"
+
+
+class Group(NamedTuple):
+    """Some of a family's cases. A case is right in a field's or a label's group if that field or label is.
+
+    The first three kinds are the slices. A `value` is expected in several cases of a field that holds no labels.
+    The `rare` cases are all that do not expect the commonest answer, which is then the group's name.
+    """
+
+    by: Literal["field", "label", "tag", "value", "rare"]
+    name: str
+    field: str | None = None
+
+
+class Items(NamedTuple):
+    """One list in one answer."""
+
+    field: str
+    expected: int
+    found: int
+    extra: int
+
+
+class Observation(NamedTuple):
+    """How a model did on one case."""
+
+    is_correct: bool
+    confidence: float | None = None
+    """None if the server gave none, and 0 for a reply without a readable answer."""
+    groups: Sequence[Group] = ()
+    lost_in: Mapping[Group, str | None] = MappingProxyType({})
+    """The groups in which it is wrong. For a field's label, with what was given in its place."""
+    items: Sequence[Items] = ()
+    credit: float = 0
+    """The share of its points that a lost case earned."""
+    copies: int = 1
+    """How many of the family's rows it stands for."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    cases: Sequence[Observation]
+    """Those that count for this model, each once."""
+    meets: bool = True
+    threshold: float = 0.8
+    bound: float = 0.05
+    """The share of the automatic items that may be wrong."""
+    looks: int = 1
+    commonest: Group | None = None
+    """Where most cases expect one whole answer: the group of the others."""
+    removed: Sequence[Observation] = ()
+    """Cases that were taken out after a model had been judged on them."""
+    new: Sequence[Observation] = ()
+    """Those of `cases` that came after that."""
+    no_confidence_because: str | None = None
+    no_promise_because: str | None = None
+    """What rules out any automatic item, whatever the cases show."""
+
+
+def as_one_case(showings: Sequence[Observation]) -> Observation:
+    """Copies and repetitions are one case, and the worst of their answers stands for it."""
+    if len(showings) == 1:
+        return showings[0]
+    lost = [showing for showing in showings if not showing.is_correct]
+    if lost:
+        worst = max(lost, key=lambda showing: showing.confidence or 0)
+    else:
+        worst = min(showings, key=lambda showing: showing.confidence or 0)
+    return worst._replace(copies=len(showings))

@@ -1,0 +1,195 @@
+"""What happened to a family's cases before a result: other looks, removals, tunings, drafts and amendments."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import editions, looks, runs
+from db.cache import cached
+from db.looks import Look
+from db.runs import Run
+from editions import Edition
+from families import Fingerprints, Terms, fingerprint
+from families.kinds import draft
+from labbench.reports.evidence import Observation
+from labbench.reports.observations import grouping_of, observed_in
+from labbench.reports.statistics import SIGNIFICANCE, at_least_among
+
+_SAME_CASES = 0.1
+"""Two families are on the same cases if this share of the smaller one's is in both."""
+
+
+class Origin(BaseModel):
+    run: str
+    edition: str
+    date: date
+    cases: int
+
+
+class History(BaseModel):
+    reused: int = 0
+    """The cases whose replies came from an earlier edition."""
+    reused_from: list[Origin] = []
+    rekeyed: int = 0
+    """Those of them that are correct here, and were lost when they were first judged."""
+    score_before_amendments: float | None = None
+    """Null unless an amendment has changed the score."""
+    copies: int = 0
+    """The cases that repeat another's prompt."""
+    tuned_cases: int = 0
+    """Those on which the model was tuned. They count in its score, and not in its proof."""
+    self_drafted_cases: int = 0
+    """The same for those whose answer it drafted."""
+    removed_cases: int = 0
+    """Those that were taken out after a run, and still count in the proof."""
+    removed_lost: int = 0
+
+
+class Past(NamedTuple):
+    """All that the rest of the lab has to do with one result. It is cheap to find, and keys the result's cache."""
+
+    looks: int
+    earlier: tuple[Look, ...]
+    """The looks on older editions with other cases."""
+    tuned_on: tuple[str, ...]
+    """Editions, by the hash of their content."""
+    drafts: tuple[int, ...]
+    """Editions, by their id."""
+    drafted_as: tuple[str, ...]
+    """The names among the family's `drafted_by` that are this model's."""
+
+
+class Removal(NamedTuple):
+    cases: list[Observation]
+    known: frozenset[bytes]
+    """All the cases of the editions that they were removed from."""
+
+
+class Records:
+    """The lab's records that bear on one edition's results, each read once."""
+
+    def __init__(self, connection: Connection, edition: Edition) -> None:
+        self._connection, self._edition = connection, edition
+        self._looks_by_family: dict[str, list[Look]] = {}
+        self._fingerprints: dict[str, dict[str, Fingerprints]] = {}
+
+    def past_of(self, run: Run, terms: Terms, weights_hash: str) -> Past:
+        related = self._looks_at(terms.name)
+        if self._edition.base:
+            # A repeat chooses nothing. A model that has run only on this date is one more to choose from.
+            repeated = {look.model_hash for look in related if look.edition_id != self._edition.id}
+            related = [
+                look for look in related if look.edition_id != self._edition.id or look.model_hash not in repeated
+            ]
+        # Settings that had an official run before a tuning are not its work.
+        first_run = self._first_official_runs[run.model_hash]
+        tunings, drafts = ([seen for seen in kind if seen.weights_hash == weights_hash] for kind in self._exposures)
+        names = looks.names_of(self._connection, weights_hash) if terms.drafted_by else set()
+        return Past(
+            max(1, len(related)),
+            tuple(look for look in related if self._is_older(look)),
+            tuple(seen.content_hash for seen in tunings if seen.began_at < first_run),
+            tuple(seen.edition_id for seen in drafts if seen.edition_id < self._frozen_id),
+            tuple(name for name in terms.drafted_by if re.sub(r" \(draft-\d+\)$", "", name) in names),
+        )
+
+    def tuned_cases(self, past: Past) -> set[bytes]:
+        return {
+            case for content in past.tuned_on for cases in self._cases_in(content).values() for case in cases.practice
+        }
+
+    def drafted_cases(self, past: Past, terms: Terms) -> set[bytes]:
+        """Find the cases on which a person saw this model's answer: by the table's word, or by the lab's drafts."""
+        by_id, unseen = grouping_of(self._connection, self._edition, terms.name).fingerprints, set(terms.not_drafted)
+        cases = {case for name in past.drafted_as for case_id, case in by_id.items() if (name, case_id) not in unseen}
+        for edition in (editions.get(self._connection, edition_id) for edition_id in past.drafts):
+            if any(
+                not drafted.scored.isdisjoint(by_id.values())
+                for drafted in self._cases_in(edition.content_hash).values()
+            ):
+                (family,) = editions.content(self._connection, edition).families
+                cases |= {fingerprint(family.terms, case) for case in family.cases if not draft.is_answered(case)}
+        return cases
+
+    def removal(self, run: Run, past: Past, family: str) -> Removal:
+        """Find the removed cases that still count: the model's own, and any that were chosen for being lost."""
+        now = self._cases_in(self._edition.content_hash)[family]
+        removed: dict[bytes, Observation] = {}
+        known: set[bytes] = set()
+        # The last word on a case is that of the model's own latest run that stands.
+        for look in sorted(past.earlier, key=lambda look: (look.model_hash == run.model_hash, not look.is_void)):
+            before = self._cases_in(look.content_hash)[look.family]
+            if before.scored <= now.scored:
+                continue
+            gone, were_chosen = self._gone_since(look, family)
+            if look.model_hash == run.model_hash:
+                counted = {case: seen for case, seen in gone.items() if were_chosen or case not in now.practice}
+            else:
+                # This model may have lost them too, and with any confidence.
+                lost = {case: seen._replace(confidence=1.0) for case, seen in gone.items() if not seen.is_correct}
+                counted = lost if were_chosen else {}
+            removed |= counted
+            known |= before.scored if counted else set()
+        return Removal(list(removed.values()), frozenset(known))
+
+    def _gone_since(self, look: Look, family: str) -> tuple[Mapping[bytes, Observation], bool]:
+        """Give the look's cases that are scored no more, and whether more of them were lost than chance explains."""
+
+        def work_out() -> tuple[Mapping[bytes, Observation], bool]:
+            run, edition = runs.official(self._connection, look.run_id), editions.get(self._connection, look.edition_id)
+            cases = observed_in(self._connection, run, edition, look.family).by_case()
+            scored = self._cases_in(self._edition.content_hash)[family].scored
+            gone = {case: seen for case, seen in cases.items() if case not in scored}
+            lost, lost_and_gone = (sum(not seen.is_correct for seen in some.values()) for some in (cases, gone))
+            return gone, at_least_among(lost_and_gone, len(gone), lost, len(cases)) <= SIGNIFICANCE
+
+        return cached(self._connection, "figures", ("gone", look, self._edition.content_hash, family), work_out)
+
+    def _looks_at(self, family: str) -> list[Look]:
+        if family not in self._looks_by_family:
+            others = {(look.content_hash, look.family) for look in self._all_looks}
+            same = {other for other in others if self._share_cases(family, *other)}
+            self._looks_by_family[family] = [
+                look for look in self._all_looks if (look.content_hash, look.family) in same
+            ]
+        return self._looks_by_family[family]
+
+    def _share_cases(self, family: str, other_content: str, other_family: str) -> bool:
+        def work_out() -> bool:
+            ours = self._cases_in(self._edition.content_hash)[family].scored
+            theirs = self._cases_in(other_content)[other_family].scored
+            return len(ours & theirs) >= _SAME_CASES * min(len(ours), len(theirs))
+
+        key = ("same cases", self._edition.content_hash, family, other_content, other_family)
+        return cached(self._connection, "overlaps", key, work_out)
+
+    def _is_older(self, look: Look) -> bool:
+        return look.edition_id < self._frozen_id and look.content_hash != self._edition.content_hash
+
+    def _cases_in(self, content_hash: str) -> dict[str, Fingerprints]:
+        if content_hash not in self._fingerprints:
+            self._fingerprints[content_hash] = editions.fingerprints_in(self._connection, content_hash)
+        return self._fingerprints[content_hash]
+
+    @cached_property
+    def _frozen_id(self) -> int:
+        """A dated edition's cases were frozen with its base."""
+        base = editions.named(self._connection, self._edition.base) if self._edition.base else None
+        return (base or self._edition).id
+
+    @cached_property
+    def _all_looks(self) -> Sequence[Look]:
+        return looks.listed(self._connection, dated_edition_id=self._edition.id)
+
+    @cached_property
+    def _exposures(self) -> tuple[list[looks.Exposure], list[looks.Exposure]]:
+        return looks.exposures(self._connection, "trial"), looks.exposures(self._connection, "draft")
+
+    @cached_property
+    def _first_official_runs(self) -> Mapping[str, datetime]:
+        return looks.first_official_runs(self._connection)

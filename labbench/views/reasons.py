@@ -1,0 +1,144 @@
+"""Why a result got its advice, in words. Errors are always a count and a percentage.
+
+In a publication the names of labels and fields are withheld, so each sentence must read well without them.
+"""
+
+from collections.abc import Iterator
+
+from labbench.reports.evidence import NO_ANSWER, NULL_LABEL, OTHER_ANSWER
+from labbench.reports.results import Result
+from labbench.reports.shortfalls import Shortfall
+from labbench.views.phrases import count, error_percent, group_name, percent, score_text
+
+_CAUSES = {
+    "format": "had no readable answer",
+    "output_budget": "ran out of output budget",
+    "reasoning_budget": "ran out of reasoning budget",
+    "context": "did not fit the context",
+}
+_NO_LABEL = {NO_ANSWER: "with no answer", OTHER_ANSWER: "with an answer that is none of the labels"}
+
+
+def evidence_text(result: Result) -> str:
+    scoring = result.scoring
+    said = f"It scored {score_text(scoring.score)}"
+    if scoring.scored_by != "cases":
+        said += " by its fields" if scoring.scored_by == "fields" else " by its points"
+    if scoring.score is not None and scoring.score < scoring.threshold:
+        said += f" where {scoring.threshold:g} is needed"
+    unit = "cases" if scoring.repetitions == 1 else "answers"
+    said += f", with {_share(scoring.wrong, scoring.asked, f'{unit} wrong')}"
+    if lists := [items for items in result.breakdown.lists if items.found < items.expected]:
+        worst = min(lists, key=lambda items: items.found / items.expected)
+        lost = f"{_items_of(worst.field)} {'missed or misread' if worst.misread else 'missed'}"
+        said += f" and {_share(worst.expected - worst.found, worst.expected, lost)}"
+    return said
+
+
+def shortfall_text(result: Result) -> str:
+    """Give the main reason why the task is not delegated, as a clause."""
+    shortfall, scoring, field = result.decision.shortfall, result.scoring, result.breakdown.worst_field
+    if shortfall is None:
+        return ""
+    if 100 * scoring.wrong <= (100 - scoring.delegate_at) * scoring.asked:
+        return _reason(result, shortfall)
+    cause, lost = max(dict(result.losses.lost or ()).items(), key=lambda pair: pair[1])
+    in_field = f"the field that lost most is {field.field} ({count(field.cases, 'case')})" if field else ""
+    if cause != "content":
+        said = f"the largest cause is that {lost:,} {_CAUSES[cause]}"
+    elif shortfall.reason == "weak_slice" and shortfall.by == "field" and in_field:
+        said = ""
+    else:
+        said = _reason(result, shortfall)
+    return ", and ".join(filter(None, [said, in_field]))
+
+
+def history_clauses(result: Result) -> Iterator[str]:
+    history, decision = result.history, result.decision
+    if history.removed_cases and not (decision.shortfall and decision.shortfall.reason == "removed_cases"):
+        yield f"{_removed(history.removed_cases, history.removed_lost)}, and the advice allows for that"
+    if history.score_before_amendments is not None:
+        yield f"before its answer key was amended it scored {score_text(history.score_before_amendments)}"
+    if history.rekeyed:
+        yield f"{count(history.rekeyed, 'reused reply', 'reused replies')} counted as wrong under an earlier key"
+    if history.tuned_cases:
+        yield f"its proof leaves out the {count(history.tuned_cases, 'case')} that it was tuned on"
+    if history.self_drafted_cases:
+        yield f"its proof leaves out the {count(history.self_drafted_cases, 'case')} whose answer it drafted"
+
+
+def _reason(result: Result, shortfall: Shortfall) -> str:
+    scoring, cases, wrong = result.scoring, shortfall.cases, shortfall.wrong
+    bound, leeway = (percent(1 - bar / 100, up=True) for bar in (scoring.delegate_at, scoring.threshold))
+    match shortfall.reason:
+        case "no_better_than_commonest":
+            return "that is no better than always giving the commonest answer" + _named(shortfall)
+        case "never_right":
+            others = f", as it is on {count(shortfall.others, 'more label')}" if shortfall.others else ""
+            return f"it is wrong in all {cases:,} cases of {_group(shortfall)}{_mistake(result, shortfall)}{others}"
+        case "missed_items":
+            return f"at most {bound} of the items may be missed"
+        case "extra_items":
+            extra = _share(wrong, cases, f"{_items_of(shortfall.field)} that it gives are extra")
+            return f"{extra}, and at most {leeway} may be"
+        case "rare_answers":
+            usual = f"the commonest {shortfall.field or 'answer'}{_named(shortfall)}"
+            return f"where a case does not expect {usual}, it gets {_share(wrong, cases, 'wrong')}"
+        case "weak_slice":
+            others = f", and on {count(shortfall.others, 'more slice')}" if shortfall.others else ""
+            errors = _share(wrong, cases, "wrong") + _mistake(result, shortfall)
+            return f"it is weak on {_group(shortfall)}, with {errors}{others}"
+        case "too_many_errors":
+            counted = "" if cases == scoring.asked else f", and of the cases in its proof {wrong:,} of {cases:,} are"
+            return f"to work alone, at most {bound} may be wrong{counted}"
+        case "removed_cases":
+            return f"{_removed(cases, wrong)}, and those still count{_to_prove(result)}"
+        case "too_few_cases":
+            few = "the cases are" if cases == scoring.asked else f"only {cases:,} count as evidence, which is"
+            return f"{few} too few to show that at most {bound} are wrong{_missed_too(result)}{_to_prove(result)}"
+        case "no_promise":
+            return f"nothing can be promised, since {shortfall.because}"
+        case "below_threshold":
+            return "it does not meet the criterion"
+
+
+def _to_prove(result: Result) -> str:
+    decision = result.decision
+    if decision.cases_to_prove is None:
+        return ""
+    alike = "like them" if decision.cases_to_prove_if == "same_error_rate" else "without an error"
+    return f": about {decision.cases_to_prove:,} more cases {alike} would prove it"
+
+
+def _missed_too(result: Result) -> str:
+    return ", and as few items missed" if result.breakdown.lists else ""
+
+
+def _removed(cases: int, lost: int) -> str:
+    return f"{count(cases, 'case')} {'was' if cases == 1 else 'were'} removed after a run that lost {lost:,} of them"
+
+
+def _share(part: int, whole: int, what: str) -> str:
+    return f"{part:,} of {whole:,} {what} ({error_percent(part, whole)})"
+
+
+def _items_of(field: str | None) -> str:
+    return f"items of {field}" if field else "list items"
+
+
+def _named(shortfall: Shortfall) -> str:
+    if not shortfall.name:
+        return ""
+    return f" ({'null' if shortfall.name == NULL_LABEL else shortfall.name})"
+
+
+def _group(shortfall: Shortfall) -> str:
+    return group_name(shortfall.by or "label", shortfall.name or "", shortfall.field)
+
+
+def _mistake(result: Result, shortfall: Shortfall) -> str:
+    for label in result.breakdown.slices:
+        if (label.by, label.name, label.field) == ("label", shortfall.name, shortfall.field) and label.confused_with:
+            usual = next(iter(label.confused_with))
+            return f", most often {_NO_LABEL.get(usual, f'taken for {usual}')}"
+    return ""
