@@ -93,7 +93,8 @@ def test_a_scored_case_in_the_instructions_earns_no_advice(bench, endpoint):
 def test_a_practice_case_in_the_instructions_is_no_leak(bench, endpoint):
     pasted = frozen(bench, "e", tickets(bench, 30, practice=0.3)).practice[0].material["prompt"]
     endpoint.script = routes()
-    assert result_on(bench, endpoint, tickets(bench, 30, practice=0.3, instructions=pasted))["advice"] == "delegate"
+    result = result_on(bench, endpoint, tickets(bench, 30, practice=0.3, instructions=pasted), "--delegate-at", 85)
+    assert result["advice"] == "delegate"
 
 
 def cases_of(*prompts, expected="x"):

@@ -1,7 +1,9 @@
 """The decision as a pure function, and seeded simulations of how often it breaks its promise."""
 
 import json
+import math
 import random
+from functools import partial
 
 import pytest
 
@@ -131,8 +133,18 @@ def test_adding_real_models_until_one_passes_keeps_the_promise(real_models, case
 
 @pytest.mark.parametrize(("confidence", "least"), [("none", 0.8), ("good", 0.8), ("useless", 0.6)])
 def test_a_lone_model_with_few_errors_is_still_delegated(confidence, least):
-    model = Model(0.02, confidence)
-    assert share_of(1000, lambda dice: decided(model.draw(dice, 300)).advice == "delegate") >= least
+    """It errs on 2% of 300 cases. The number of errors is not drawn but weighted by its chance, which is exact."""
+
+    def is_delegated(dice, errors):
+        # Of the good model's errors, the share with a doubt below x is x squared.
+        doubts = [dice.random() ** (0.5 if confidence == "good" and case < errors else 1) for case in range(300)]
+        rated = [None if confidence == "none" else 1 - doubt for doubt in doubts]
+        return decided([Observation(case >= errors, rated[case]) for case in range(300)]).advice == "delegate"
+
+    chances = {errors: math.comb(300, errors) * 0.02**errors * 0.98 ** (300 - errors) for errors in range(10)}
+    # Only near the limit does it matter where the errors lie.
+    shares = {errors: share_of(1000 if errors == 8 else 20, partial(is_delegated, errors=errors)) for errors in chances}
+    assert sum(chances[errors] * shares[errors] for errors in chances) >= least
 
 
 def test_items_that_are_lost_together_do_not_count_as_independent():

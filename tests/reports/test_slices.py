@@ -27,7 +27,7 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
     assert result["without_weak"] == {"cases": 145, "correct": 145, "may_delegate": True, "keeps_tags": False}
     for form in ("table", "md", "html"):
         said = printed(bench, "report", "tickets-1", "--format", form).replace("\\", "")
-        assert "weak on compromised_card (0 of 5 right" in said
+        assert "wrong in all 5 cases of compromised_card, most often taken for lost_card" in said
         assert "145 of 145" in said
 
     bench.run("publish", "tickets-1", "--out", "site", status=0)
@@ -36,12 +36,12 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
 
 
 @pytest.mark.parametrize("terms", [{"score": "fields"}, {"repetitions": 2}])
-def test_no_part_is_called_safe_of_a_family_that_has_no_interval(bench, endpoint, terms):
+def test_a_flawless_rest_is_not_called_safe_without_a_proof(bench, endpoint, terms):
     endpoint.script = routes(lambda request: label_of(ticket_in(request)) != "card_arrival")
     result = result_on(bench, endpoint, bench.family("tickets", [ticket(n) for n in range(120)], **terms))
     assert (bool(result["no_interval_because"]), result["without_weak"]["may_delegate"]) == (True, False)
     rest = result["without_weak"]["cases"]
-    assert f"Without that, it got {rest} of {rest} wholly right." in printed(bench, "report", "tickets-1")
+    assert f"Without card_arrival, it got {rest} of {rest} " in printed(bench, "report", "tickets-1")
 
 
 @pytest.mark.parametrize(("fails_on_web", "rest"), [(False, 100), (True, 50)])
@@ -58,7 +58,7 @@ def test_a_tag_is_left_out_only_for_errors_that_no_weak_label_accounts_for(bench
     result = result_on(bench, endpoint, bench.family("tickets", cases, threshold=85))
     assert [each[:2] for each in weak(result)] == [("label", "card_arrival"), ("tag", "web")]
     assert (result["without_weak"]["cases"], result["without_weak"]["correct"]) == (rest, rest)
-    without = "those" if fails_on_web else "card_arrival"
+    without = "card_arrival, the tag web" if fails_on_web else "card_arrival"
     assert f"Without {without}, it got {rest} of {rest} right" in printed(bench, "report", "tickets-1")
 
 
@@ -86,7 +86,7 @@ def test_flipping_the_sign_of_every_credit_note_is_told_and_no_name_is_published
         ("tag", "MARKscan"): (18, 20),
         ("tag", "negative MARKtotal"): (0, 6),
     }
-    assert "negative MARKtotal (0 of 6 right)" in printed(bench, "report", "invoices-1")
+    assert "negative MARKtotal, with 6 of 6 wrong (100%)" in printed(bench, "report", "invoices-1")
     bench.run("publish", "invoices-1", "--out", "site", status=0)
     assert re.findall(r"MARK[a-z]+", "".join(file.read_text() for file in Path("site").iterdir())) == []
 
@@ -100,8 +100,7 @@ def test_a_family_scored_by_field_is_held_to_its_threshold_in_fields(bench, endp
     result = result_on(bench, endpoint, family)
     assert (result["verdict"], weak(result)) == ("meets", [("field", "MARKsupplier", 30, 60)])
     said = printed(bench, "report", "invoices-1")
-    assert "17% of the fields wrong" in said
-    assert "1 in 2 wrong" not in said
+    assert "It scored 83.3 by its fields, with 30 of 60 cases wrong (50%)" in said
 
 
 def test_a_few_misses_in_one_of_many_slices_are_chance(bench, endpoint):
@@ -125,7 +124,7 @@ def test_answers_that_are_none_of_the_labels_are_called_that_and_constraining_is
     result = result_on(bench, endpoint, tickets(bench, 36, labels=LABELS))
     assert result["next_diagnostic"] == "constrain_output=true"
     said = printed(bench, "report", "tickets-1")
-    assert "(0 of 6 right, most often with an answer that is none of the labels)" in said
+    assert "6 of 6 wrong (100%), most often with an answer that is none of the labels" in said
     assert "Other settings may do better: try constrain_output=true." in said
     assert result_on(bench, endpoint, tickets(bench, 36))["try_tuning"]
 

@@ -45,28 +45,29 @@ def test_every_change_shows_at_once(reader, bench, endpoint):
         assert views[-1] == seen(bench.lab(), tariff)
         return next(iter(views[-1][0].results), None)
 
-    assert views[0][0].results[0].outcomes["fault"] == 1
+    assert views[0][0].results[0].scoring.outcomes["fault"] == 1
     endpoint.script = lambda _: says("no idea")
     bench.json("run", "m", "--base-url", endpoint.url, "--edition", "e")
     finished = result()
-    assert (finished.outcomes["fault"], finished.outcomes["correct"], finished.prompt_tokens) == (0, 6, 140)
-    assert finished.lost.format == 1
+    outcomes = finished.scoring.outcomes
+    assert (outcomes["fault"], outcomes["correct"], finished.resources.prompt_tokens) == (0, 6, 140)
+    assert finished.losses.lost.format == 1
 
     cases = bench.folder / "sums" / "cases.jsonl"
     cases.write_text(cases.read_text().replace("101", "999"))
     bench.json("edition", "amend", "e", "--family", cases.parent, "--reason", "A slip.", "--yes")
-    assert result().outcomes["correct"] == 5
+    assert result().scoring.outcomes["correct"] == 5
 
     with bench.lab().db.write() as connection:
         priced = Source(**dict.fromkeys(models.PRICE_KEYS, 1e6))
-        models.state_prices(connection, models.with_hash(connection, finished.model_hash, "m", priced))
-    assert result().cost_per_correct == 7 * 25 / 5
+        models.state_prices(connection, models.with_hash(connection, finished.about.model_hash, "m", priced))
+    assert result().costs.cost_per_correct == 7 * 25 / 5
     result(Tariff(0.3, "EUR"))
 
     with bench.lab().db.write() as connection:
         run = runs.named(connection, "official-1")
         runs.add_note(connection, run, tables.RESTARTED, "Again.", Slot("sums", "c1", 0), 0)
-    assert result().prompt_tokens == 120
+    assert result().resources.prompt_tokens == 120
 
     with bench.lab().db.write() as connection:
         runs.void(connection, run, "The cable was loose.")
@@ -97,7 +98,7 @@ def test_the_totals_that_were_kept_up_equal_those_counted_afresh(reader):
         connection.execute(tables.verdict_totals.delete())
     assert seen(reader) != before
     with reader.db.write() as connection:
-        totals.count_all(connection)
+        totals.count_again(connection, "official", 1)
     assert seen(reader) == before
 
 

@@ -131,7 +131,7 @@ def test_a_report_keeps_models_that_share_weights_together_in_every_format(bench
         ("a", "100.0", "0"),
         ("'=warm", "100.0", "0"),
     ]
-    assert "| b | sums | meets | 100.0 / 80 | 3 correct |" in bench.run("report", "e", "--format", "md").out
+    assert "| b | sums | meets | 100.0 | 80 | 3 correct |" in bench.run("report", "e", "--format", "md").out
     assert "own sampling" in bench.run("report", "e").out
 
 
@@ -140,7 +140,7 @@ def test_a_score_below_the_threshold_is_never_rounded_up_to_it(bench, endpoint, 
         {"prompt": "Add 1.", "expected": {"sum": total}, "weight": weight} for total, weight in ((1, 7999), (0, 2001))
     ]
     run(bench.family("f", cases))
-    assert "79.9 / 80" in bench.run("report", "f-1").out
+    assert "79.9 where 80 is needed" in bench.run("report", "f-1").out
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -46,7 +46,7 @@ def report_of(bench):
 
 
 def test_it_leads_with_a_decision_for_each_family_and_model_and_keeps_shared_weights_together(bench, endpoint):
-    families = bench.sums(20, "many"), bench.sums(4, "few"), bench.sums(2, "scans", needs=["vision"])
+    families = bench.sums(30, "many", delegate_at=80), bench.sums(4, "few"), bench.sums(2, "scans", needs=["vision"])
     bench.run("edition", "freeze", "e", "--family", *families, status=0)
     poor = bench.model("poor", wrong_every=2)
     for model in (poor, bench.register("good", endpoint), bench.toml("warm.toml", weights=poor, temperature=0.5)):
@@ -55,8 +55,8 @@ def test_it_leads_with_a_decision_for_each_family_and_model_and_keeps_shared_wei
     assert list(page.rows)[:2] == ["answer", "decisions"]
     names, many, few, scans = page.rows["decisions"]
     assert names[1:] == ["poor same weights", "warm same weights", "good"]
-    assert many[2:] == ["keep with a person about 1 in 2 wrong", "delegate none of 20 wrong could be 17%"]
-    assert few[3] == "review none of 4 wrong † could be 49%"
+    assert many[2:] == ["keep with a person 50% wrong", "delegate 0% wrong 100% alone, with at most 20% wrong"]
+    assert few[3] == "review 0% wrong † could be 49%"
     assert scans[1] == "not tested lacks a capability"
 
 

@@ -98,7 +98,7 @@ def test_results_show_each_score_rounded_down_with_what_qualifies_it(morning, ta
     rows = tab.rows("Scores")
     labels = ["local on office (CPU)", "local on office (CPU, 900 MiB limit)", "unruly"]
     expect(rows.locator("th")).to_have_text(labels * 2)
-    expect(rows.first.locator("td")).to_contain_text(["sums", "✕does not meet", "66.6 / 80", "2 correct, 1 incorrect"])
+    expect(rows.first.locator("td")).to_contain_text(["sums", "✕does not meet", "66.6", "80", "2 correct, 1 incorrect"])
     expect(rows.nth(2)).to_contain_text("1 no delivery")
     expect(tab.rows("Advice").locator("th")).to_have_text(["sums3 cases", "twice1 case, repeated 2 times"])
     expect(tab.card("Void runs")).to_contain_text("official-4 (nightly) is void. The fan was off.")
@@ -231,7 +231,7 @@ def test_a_job_is_followed_from_the_form_to_its_context_search(bench, gpu, tab):
     expect(tab.fact("Memory against budget")).to_have_text(re.compile(r"^7,650 of 7,79\d MiB$"))
     expect(tab.card("Latest results")).to_contain_text("…incomplete-")
     model.hang(False)
-    expect(tab.card("Latest results")).to_contain_text("✓meets100.0 / 80")
+    expect(tab.card("Latest results")).to_contain_text("✓meets100.080")
     page.keyboard.type("ped")
     expect(page.get_by_label("Model", exact=True)).to_have_value("half-typed")
 

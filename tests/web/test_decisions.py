@@ -47,7 +47,7 @@ def decided(browser, tmp_path_factory):
         bench, endpoint = Bench(tmp_path_factory.mktemp("decided"), monkeypatch), Endpoint()
         try:
             bench.set(currency="USD")
-            families = [bench.sums(20), bench.sums(1, "twice", repetitions=2)]
+            families = [bench.sums(20, delegate_at=80), bench.sums(1, "twice", repetitions=2)]
             bench.run("edition", "freeze", "e", "--family", *families, status=0)
             prices = {"input_price_per_million": 2, "output_price_per_million": 10}
             run(bench, endpoint, careless, "small")
@@ -84,7 +84,7 @@ def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
     advice = tab.card("What to do")
     expect(advice.locator("thead th")).to_have_text(["Family", "smallsame weights", "warmsame weights", "paid"])
     expect(advice.locator("td .badge")).to_have_text(["?review", "✓delegate", "✓delegate"] + ["?review"] * 3)
-    expect(tab.rows("Advice").first).to_contain_text("about 1 in 10 wrong †")
+    expect(tab.rows("Advice").first).to_contain_text("10% wrong †")
     expect(tab.rows("Scores").first).to_contain_text("69.8 to 97.3")
     expect(tab.card("Scores")).to_contain_text(f"about {results[0]['cases_to_settle']} cases would settle it")
     expect(tab.card("Scores")).to_contain_text("no interval is valid, since its cases are repeated")

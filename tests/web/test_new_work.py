@@ -52,7 +52,7 @@ def test_an_empty_lab_leads_from_a_table_to_results_and_asks_only_the_added_case
     expect(page.get_by_role("heading", level=1)).to_have_text("Edition sums-1")
     page.get_by_label("m.gguf").check()
     tab.press("Queue them")
-    expect(tab.rows("Scores")).to_contain_text(["100.0 / 80"])
+    expect(tab.rows("Scores")).to_contain_text(["✓meets100.080"])
 
     asked_before = len(model.prompts)
     tab.follow("New work")
@@ -125,7 +125,7 @@ def test_a_tuning_leads_to_a_run_its_month_its_capacity_and_its_recipe(bench, en
     tab.press("Run the best settings")
     expect(page.locator("#notice")).to_contain_text("as job")
     tab.follow(f"Edition {edition}")
-    expect(tab.rows("Scores")).to_contain_text(["100.0 / 80"])
+    expect(tab.rows("Scores")).to_contain_text(["✓meets100.080"])
 
     month = {"Items a month": 600, "Minutes to do one": 5, "Minutes to check one": 1, "An hour's cost": 30}
     for label, value in month.items():
