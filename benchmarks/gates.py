@@ -11,10 +11,10 @@ from bisect import bisect_left
 from collections.abc import Callable
 from itertools import accumulate, product
 
+from labbench.base.statistics import SIGNIFICANCE
 from labbench.reports.decision import decide
 from labbench.reports.evidence import Evidence, Observation
 from labbench.reports.gates import START, Ranked, certify, sequence
-from labbench.reports.statistics import SIGNIFICANCE
 
 BOUND, DRAWS, GRID = 0.05, 40, 1000
 SIZES = (100, 200, 400, 1000)

@@ -8,7 +8,7 @@ import statistics
 from itertools import product
 from typing import NamedTuple
 
-from labbench.runs.racing import Race, Showing
+from labbench.runs.racing import CaseResult, Race
 
 CANDIDATES = 8
 
@@ -28,17 +28,17 @@ def simulate(seed: int, cases: int, accuracy: float, noise: float) -> Tuned:
     effects = [dice.choice([-0.5, -0.2, 0, 0, 0, 0.1, 0.3, 0.7]) for _ in range(CANDIDATES)]
     costs = [dice.choice([0.5, 1, 1, 1, 1, 1.5, 1.5, 5]) for _ in range(CANDIDATES)]
 
-    def showings(chosen: tuple[int, ...]) -> dict[int, Showing]:
+    def case_results(chosen: tuple[int, ...]) -> dict[int, CaseResult]:
         own = random.Random(f"{seed} {chosen}")
         skill = normal.inv_cdf(accuracy) + sum(effects[each] for each in chosen)
         cost = statistics.geometric_mean([costs[each] for each in chosen] or [1]) ** len(chosen)
-        return {case: Showing(hard + own.gauss(0, noise) < skill, cost) for case, hard in enumerate(difficulties)}
+        return {case: CaseResult(hard + own.gauss(0, noise) < skill, cost) for case, hard in enumerate(difficulties)}
 
-    def search(*, stops_early: bool) -> tuple[dict[int, Showing], int]:
+    def search(*, stops_early: bool) -> tuple[dict[int, CaseResult], int]:
         chosen: tuple[int, ...] = ()
-        best, requests = showings(chosen), cases
+        best, requests = case_results(chosen), cases
         for candidate in range(CANDIDATES):
-            race, whole, found = Race(best), showings((*chosen, candidate)), {}
+            race, whole, found = Race(best), case_results((*chosen, candidate)), {}
             for case in race.order():
                 found[case] = whole[case]
                 if stops_early and race.is_hopeless(found):

@@ -15,11 +15,11 @@ from db.tables import UNLIKE
 from editions import Edition
 from judges import Outcome
 from labbench.base.errors import BadInputError
+from labbench.base.statistics import SIGNIFICANCE, mcnemar
 from labbench.reports.cases import case_name
 from labbench.reports.circumstances import asked_otherwise
 from labbench.reports.costs import energy_wh, ratio, spent_on
 from labbench.reports.scores import standing_of
-from labbench.reports.statistics import SIGNIFICANCE, mcnemar
 
 Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
 Verdicts = Mapping[Slot, Row[Any]]

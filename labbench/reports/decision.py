@@ -10,13 +10,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from labbench.base.statistics import SIGNIFICANCE
 from labbench.base.text import Printable
 from labbench.reports import gates
 from labbench.reports.evidence import NO_ANSWER, OTHER_ANSWER, Evidence, Group, Observation
 from labbench.reports.gates import CurvePoint, Gate, Ranked, Sample
 from labbench.reports.shortfalls import Objections, Shortfall, too_many_extra
 from labbench.reports.slices import weak_groups
-from labbench.reports.statistics import SIGNIFICANCE
 
 Advice = Literal["delegate", "review", "keep_with_a_person"]
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from labbench.base.statistics import SIGNIFICANCE, at_most
 from labbench.reports.evidence import Observation
-from labbench.reports.statistics import SIGNIFICANCE, at_most
 
 START, STEP = 0.35, 0.05
 """Shares of the cases: the most confident that are tested first, and the least that each further test adds."""

@@ -16,9 +16,9 @@ from db.runs import Run
 from editions import Edition
 from families import Fingerprints, Terms, fingerprint
 from families.kinds import draft
+from labbench.base.statistics import SIGNIFICANCE, at_least_among
 from labbench.reports.evidence import Observation
 from labbench.reports.observations import grouping_of, observed_in
-from labbench.reports.statistics import SIGNIFICANCE, at_least_among
 
 _SAME_CASES = 0.1
 """Two families are on the same cases if this share of the smaller one's is in both."""

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from labbench.base.settings import Workload
+from labbench.base.statistics import wilson_interval
 from labbench.reports.costs import ratio, summed
 from labbench.reports.decision import Decision
-from labbench.reports.statistics import wilson_interval
 
 Way = Literal["alone", "gate", "checked", "by_hand"]
 

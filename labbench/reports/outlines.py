@@ -12,9 +12,9 @@ from editions import Edition
 from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions, variants
 from families.kinds import field_values
 from families.sources import bundled_declaration
+from labbench.base.statistics import wilson_interval
 from labbench.engines.token_counts import fewest_tokens
 from labbench.reports.stages import maxima_of
-from labbench.reports.statistics import wilson_interval
 
 _ENOUGH_CASES = 100
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from editions import Listing
 from families import Terms
 from judges import Outcome, Tally
-from labbench.reports.statistics import cases_to_settle, wilson_interval
+from labbench.base.statistics import cases_to_settle, wilson_interval
 
 FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omitted"]
 

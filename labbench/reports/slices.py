@@ -7,10 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from labbench.base.statistics import at_most, holm
 from labbench.base.text import Printable, PrintableData
 from labbench.reports.evidence import Group, Observation
 from labbench.reports.shortfalls import GroupCounts
-from labbench.reports.statistics import at_most, holm
 
 By = Literal["field", "label", "tag"]
 

@@ -15,12 +15,12 @@ from editions import Edition
 from families.kinds import repository
 from judges import Outcome
 from labbench.base.hashes import sha256
+from labbench.base.statistics import wilson_interval
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable
 from labbench.reports.comparison import Paired, pair
 from labbench.reports.costs import money_for, ratio, spent_on, summed
 from labbench.reports.scores import Interval
-from labbench.reports.statistics import wilson_interval
 from labbench.runs.attempts import Attempt, Task, attempts_in, tasks_of
 from labbench.runs.run_kinds import Arm
 

@@ -11,7 +11,7 @@ from db.jobs import Job, State
 from labbench.base.text import Printable
 from labbench.reports.costs import ratio, summed
 from labbench.runs.racing import Standing
-from labbench.runs.tuning import Trial, previous_trial, showings
+from labbench.runs.tuning import Trial, case_results, previous_trial
 
 
 class TrialRecord(BaseModel):
@@ -81,7 +81,7 @@ def tuning_record(connection: Connection, first: Job) -> Tuning:
 
 def _trial(connection: Connection, job: Job, amendment: int, *, is_kept: bool) -> TrialRecord:
     trial, run = Trial.model_validate(job.variation), jobs.standing_run(connection, job)
-    found, race = showings(connection, run) if run else {}, trial.race(connection)
+    found, race = case_results(connection, run) if run else {}, trial.race(connection)
     measured = [each.measures for each in runs.totals_of(connection, run, amendment).values()] if run else []
     corrected, broken = race.changes(found) if race else (None, None)
     return TrialRecord(

@@ -20,7 +20,7 @@ from labbench.models.identity import with_settings
 from labbench.models.settings import settings_of
 from labbench.runs.attempts import Task
 from labbench.runs.flags import REASONING_CUT
-from labbench.runs.racing import Race, Showing
+from labbench.runs.racing import CaseResult, Race
 from labbench.runs.variation import Variation
 
 _TOKENS_READ_PER_TOKEN_WRITTEN = 10  # in the same time, roughly, on any device
@@ -77,7 +77,7 @@ class Trial(Variation):
             return None
         best = runs.named(connection, jobs.one(connection, self.against).run_name or "")
         assert best
-        return Race(showings(connection, best))
+        return Race(case_results(connection, best))
 
     def in_order(self, connection: Connection, run: Run, tasks: list[Task]) -> list[Task]:
         places = {slot: place for place, slot in enumerate(race.order())} if (race := self.race(connection)) else {}
@@ -87,7 +87,7 @@ class Trial(Variation):
 
     def is_settled(self, lab: Lab, run: Run) -> bool:
         with lab.db.read() as connection:
-            return (race := self.race(connection)) is not None and race.is_hopeless(showings(connection, run))
+            return (race := self.race(connection)) is not None and race.is_hopeless(case_results(connection, run))
 
     def best_after(self, connection: Connection, job: Job) -> Job | None:
         """None if the first trial failed."""
@@ -95,7 +95,7 @@ class Trial(Variation):
         if (
             job.state == "done"
             and run
-            and (not race or race.standing(showings(connection, run)) in ("better", "cheaper"))
+            and (not race or race.standing(case_results(connection, run)) in ("better", "cheaper"))
         ):
             return job
         return jobs.one(connection, self.against) if self.against else None
@@ -128,7 +128,7 @@ def previous_trial(each: Job | Run) -> int | None:
     return Trial(**each.variation).previous if each.kind == Trial.kind and each.variation else None
 
 
-def showings(connection: Connection, run: Run) -> dict[Slot, Showing]:
+def case_results(connection: Connection, run: Run) -> dict[Slot, CaseResult]:
     """In an order that has nothing to do with that of the table. The cost is in tokens written."""
     verdicts = runs.verdicts(connection, run, editions.get(connection, run.edition_id).amendment)
     costs = dict.fromkeys(verdicts, 0.0)
@@ -138,7 +138,9 @@ def showings(connection: Connection, run: Run) -> dict[Slot, Showing]:
         if (slot := Slot(reply.family, reply.case_id, reply.repetition)) in costs:
             read = reply.prompt_tokens if reply.read_tokens is None else reply.read_tokens
             costs[slot] += (reply.completion_tokens or 0) + (read or 0) / _TOKENS_READ_PER_TOKEN_WRITTEN
-    return {slot: Showing(verdicts[slot].outcome == Outcome.CORRECT, costs[slot]) for slot in sorted(costs, key=digest)}
+    return {
+        slot: CaseResult(verdicts[slot].outcome == Outcome.CORRECT, costs[slot]) for slot in sorted(costs, key=digest)
+    }
 
 
 def _changed(lab: Lab, model: Model, candidate: Candidate) -> Model | None:

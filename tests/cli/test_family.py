@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from labbench.reports.statistics import wilson_interval
+from labbench.base.statistics import wilson_interval
 from tests.support.optional import long
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.tuning import simulate
-from labbench.runs.racing import Race, Showing
+from labbench.runs.racing import CaseResult, Race
 from tests.support.endpoint import prompt_of, refuses, says
 from tests.support.optional import long
 from tests.support.tickets import LABELS, printed, result_on, routes, ticket, ticket_in, tickets
@@ -103,9 +103,9 @@ def test_a_cheaper_setting_that_lowers_96_to_86_is_seldom_kept_on_30_cases(are_e
     dice, kept = random.Random(0), 0
     for _ in range(2000):
         luck = [dice.random() for _ in range(30)]
-        race = Race({case: Showing(drawn < 0.96, 10) for case, drawn in enumerate(luck)})
+        race = Race({case: CaseResult(drawn < 0.96, 10) for case, drawn in enumerate(luck)})
         luck = luck if are_errors_shared else [dice.random() for _ in luck]
-        kept += race.standing({case: Showing(drawn < 0.86, 1) for case, drawn in enumerate(luck)}) == "cheaper"
+        kept += race.standing({case: CaseResult(drawn < 0.86, 1) for case, drawn in enumerate(luck)}) == "cheaper"
     assert kept <= 0.05 * 2000
 
 

@@ -7,10 +7,10 @@ import re
 
 import pytest
 
+from labbench.base.statistics import at_most
 from labbench.reports.decision import decide
 from labbench.reports.evidence import Evidence, Observation
 from labbench.reports.gates import Ranked, certify
-from labbench.reports.statistics import at_most
 from tests.support.optional import long, outside_data
 from tests.support.tickets import label_of, printed, result_on, routes, says_tokens, says_with, ticket_in, tickets
 

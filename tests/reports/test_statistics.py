@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 from scipy.stats import binomtest
 
+from labbench.base.statistics import cases_to_settle, mcnemar, wilson_interval
 from labbench.reports.scores import error_rate
-from labbench.reports.statistics import cases_to_settle, mcnemar, wilson_interval
 
 
 @pytest.mark.parametrize("cases", [1, 2, 7, 40, 333, 20_000])

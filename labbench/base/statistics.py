@@ -1,4 +1,4 @@
-"""How much a share of cases can be trusted, and whether two passes over the same cases differ. All at 95%."""
+"""How far a share of cases can be trusted, and whether two passes differ. The level is 95%, unless a z is given."""
 
 import math
 from collections.abc import Sequence
@@ -11,10 +11,17 @@ _Z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
 
 
 def wilson_interval(share: float, cases: int) -> tuple[float, float]:
-    spread = _Z**2 / cases
-    centre = (share + spread / 2) / (1 + spread)
-    half = math.sqrt(share * (1 - share) * spread + spread**2 / 4) / (1 + spread)
-    return (centre - half if share > 0 else 0.0), (centre + half if share < 1 else 1.0)
+    # At a share of 0 or 1, rounding must not move the end off it.
+    low = wilson_bound(share * cases, cases, -_Z) if share > 0 else 0.0
+    high = wilson_bound(share * cases, cases, _Z) if share < 1 else 1.0
+    return low, high
+
+
+def wilson_bound(hits: float, tries: int, z: float) -> float:
+    """Return one end of Wilson's interval: the upper for a positive z, and the lower for a negative one."""
+    if not tries:
+        return 1.0 if z > 0 else 0.0
+    return (hits + z * z / 2 + z * math.sqrt(hits * (tries - hits) / tries + z * z / 4)) / (tries + z * z)
 
 
 def cases_to_settle(share: Fraction, threshold: Fraction) -> int | None:
@@ -72,3 +79,8 @@ def mcnemar(corrected: int, broken: int) -> float:
         tail += ways
         ways = ways * (changed - heads) // (heads + 1)
     return min(1.0, float(Fraction(2 * tail, 2**changed)))
+
+
+def mcnemar_exceeds(more: float, fewer: float, z: float) -> bool:
+    """Apply the same test one-sided, in its normal approximation, which also takes counts that are forecasts."""
+    return more - fewer > z * math.sqrt(more + fewer)

@@ -1,0 +1,8 @@
+"""Experiments of many jobs."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass
