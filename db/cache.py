@@ -10,8 +10,14 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Subject = Literal["editions", "tasks", "groupings", "figures", "overlaps"]
-_MOST_ENTRIES: dict[Subject, int] = {"editions": 4, "tasks": 8, "groupings": 64, "figures": 8192, "overlaps": 65_536}
+Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps"]
+_MOST_ENTRIES: dict[Subject, int] = {
+    "editions": 4,
+    "assignments": 8,
+    "groupings": 64,
+    "figures": 8192,
+    "overlaps": 65_536,
+}
 
 
 @dataclass(slots=True)

@@ -13,7 +13,7 @@ from labbench.catalog.void_runs import void_run
 from labbench.lab import Lab
 from labbench.reports.cases import CaseRecord, RunCases, WholeCase, find_run
 from labbench.reports.comparison import Comparison, compare
-from labbench.reports.filters import CaseFilter, chosen_tasks
+from labbench.reports.filters import CaseFilter, chosen_assignments
 from labbench.views.run import RunRecord, run_record, run_records
 
 router = APIRouter(tags=["runs"])
@@ -45,7 +45,7 @@ def list_run_cases(lab: TheLab, run: str, paging: Paging, wanted: Annotated[Case
     with lab.db.read() as connection:
         cases = RunCases(connection, stored := find_run(connection, run))
         found = cases.records(
-            chosen_tasks(connection, stored, cases, wanted)[paging.after : paging.after + paging.fetch]
+            chosen_assignments(connection, stored, cases, wanted)[paging.after : paging.after + paging.fetch]
         )
     return paging.by_id(enumerate(found, paging.after + 1), lambda item: item)
 

@@ -21,7 +21,15 @@ from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.reports.amendments import Amendment, RunChanges, changes_in, key_changes
 from labbench.reports.cases import case_name
-from labbench.runs.attempts import Attempt, Task, attempts_in, is_ready, judge_attempts, tasks_of, verdict_row
+from labbench.runs.attempts import (
+    Assignment,
+    Attempt,
+    assignments_of,
+    attempts_in,
+    is_ready,
+    judge_attempts,
+    verdict_row,
+)
 from labbench.runs.run_kinds import variation_of
 
 _Rows = dict[Slot, dict[str, Any]]
@@ -190,7 +198,7 @@ class _Judging:
     def check_keys(self) -> None:
         """As at freezing."""
         touched = [
-            Family(f.terms, [c for c in f.all_cases if self._is_touched(Task(f.terms, c, 0))])
+            Family(f.terms, [c for c in f.all_cases if self._is_touched(Assignment(f.terms, c, 0))])
             for f in self.plan.families
         ]
         check_plan(replace(self.plan, families=touched), self.sandboxes)
@@ -200,31 +208,40 @@ class _Judging:
         plan, rows, work = variation.vary(self.plan), {}, []
         with self.lab.db.read() as connection:
             earlier = {slot: row._asdict() for slot, row in runs.verdicts(connection, run, edition.amendment).items()}
-            for task in tasks_of(plan, run.capabilities):
+            for assignment in assignments_of(plan, run.capabilities):
                 # Running the same code against the same tests again would only take time.
-                if task.slot in earlier and not (kind_of(task.terms.kind).judges_inline or self._is_touched(task)):
-                    rows[task.slot] = earlier[task.slot] | {"amendment": number, "parts": None}
+                if assignment.slot in earlier and not (
+                    kind_of(assignment.terms.kind).judges_inline or self._is_touched(assignment)
+                ):
+                    rows[assignment.slot] = earlier[assignment.slot] | {"amendment": number, "parts": None}
                     continue
                 attempts = [
-                    each for each in attempts_in(task, runs.replies(connection, run, task.slot)) if each.is_complete
+                    each
+                    for each in attempts_in(assignment, runs.replies(connection, run, assignment.slot))
+                    if each.is_complete
                 ]
-                if task.slot in earlier or is_ready(task, attempts, variation.retries):
-                    work.append((task, attempts))
+                if assignment.slot in earlier or is_ready(assignment, attempts, variation.retries):
+                    work.append((assignment, attempts))
 
-        def judge(each: tuple[Task, list[Attempt]]) -> dict[str, Any]:
+        def judge(each: tuple[Assignment, list[Attempt]]) -> dict[str, Any]:
             return verdict_row(each[0], judge_attempts(*each, self.sandboxes), number)
 
         self.progress.begin("judging", run.name, total=len(work))
-        found = for_each_case(judge, work, {task.terms for task, _ in work}, self.sandboxes)
-        for (task, _), row in zip(work, found, strict=True):
-            rows[task.slot] = row
+        found = for_each_case(judge, work, {assignment.terms for assignment, _ in work}, self.sandboxes)
+        for (assignment, _), row in zip(work, found, strict=True):
+            rows[assignment.slot] = row
             self.progress.check()
             self.progress.advance()
         return rows, changes_in(run, edition, plan, earlier, rows, families=len(self.plan.families))
 
-    def _is_touched(self, task: Task) -> bool:
-        family, kind = task.terms.name.partition(":")[0], task.terms.kind  # a probe's families are FAMILY:VARIANT
-        return (family, task.case.id) in self.rekeyed or self.base.judge_versions[kind] != kind_of(kind).judge_version
+    def _is_touched(self, assignment: Assignment) -> bool:
+        family, kind = (
+            assignment.terms.name.partition(":")[0],
+            assignment.terms.kind,
+        )  # a probe's families are FAMILY:VARIANT
+        return (family, assignment.case.id) in self.rekeyed or self.base.judge_versions[kind] != kind_of(
+            kind
+        ).judge_version
 
 
 def _runs_of(connection: Connection, amended: Sequence[Edition]) -> list[Run]:

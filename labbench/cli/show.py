@@ -27,7 +27,7 @@ def show(
         found = find_run(connection, run)
         record, cases = run_record(connection, found, lab.tariff), RunCases(connection, found)
         details = cases.details(case) if case else []
-        listed: list[CaseRecord] = [*details] or cases.records(cases.tasks)
+        listed: list[CaseRecord] = [*details] or cases.records(cases.assignments)
     if as_json:
         show_json({**dict(record), "cases": listed})
     elif details:

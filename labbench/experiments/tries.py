@@ -47,7 +47,7 @@ def try_model(lab: Lab, model: Model, family: Family, progress: Progress) -> lis
                     f"{family.name} needs {', '.join(lacking)}, so {model.name} would be omitted from it."
                 )
             cases = RunCases(connection, run)
-            return [_tried(cases.detail(task)) for task in cases.tasks]
+            return [_tried(cases.detail(assignment)) for assignment in cases.assignments]
 
 
 def _tried(case: CaseDetail) -> Tried:

@@ -20,7 +20,7 @@ from labbench.base.text import Printable, PrintableData
 from labbench.reports.groups import lists_among
 from labbench.reports.requests import bodies_of
 from labbench.reports.transcript import Part, Turn, parts_of, turns_of
-from labbench.runs.attempts import Task, tasks_of
+from labbench.runs.attempts import Assignment, assignments_of
 from labbench.runs.run_kinds import variation_of
 
 _ITEM_OUTCOMES = {"right": "found", "wrong": "misread", "missing": "missed", "extra": "invented"}
@@ -99,8 +99,8 @@ def find_run(connection: Connection, name: str) -> Run:
 
 
 class _Asked(NamedTuple):
-    tasks: list[Task]
-    by_case_id: dict[str, list[Task]]
+    assignments: list[Assignment]
+    by_case_id: dict[str, list[Assignment]]
     families: int
 
 
@@ -112,72 +112,78 @@ class RunCases:
         self._run = run
         self._faults = runs.faults(connection, run)
         key = (edition.content_hash, edition.key_hash, run.kind, json.dumps([run.variation, run.capabilities]))
-        self.tasks, self._by_case_id, self._families = cached(
-            connection, "tasks", key, lambda: _asked(editions.content(connection, edition), run)
+        self.assignments, self._by_case_id, self._families = cached(
+            connection, "assignments", key, lambda: _asked(editions.content(connection, edition), run)
         )
 
-    def records(self, tasks: Sequence[Task]) -> list[CaseRecord]:
-        verdicts = self._verdicts(tasks)
-        return [self._record(task, verdicts.get(task.slot)) for task in tasks]
+    def records(self, assignments: Sequence[Assignment]) -> list[CaseRecord]:
+        verdicts = self._verdicts(assignments)
+        return [self._record(assignment, verdicts.get(assignment.slot)) for assignment in assignments]
 
     def details(self, written: str) -> list[WholeCase]:
         """One for each repetition. The family may be left out of the id where only one has such a case."""
         family, _, case_id = written.partition("/")
         bare = self._by_case_id.get(written, [])
-        found = [task for task in self._by_case_id.get(case_id, ()) if task.terms.name == family]
+        found = [assignment for assignment in self._by_case_id.get(case_id, ()) if assignment.terms.name == family]
         found = bare + found if self._families == 1 else found or bare
-        if len({task.terms.name for task in found}) != 1:
-            hint = suggest(written, {self.name_of(task) for task in found or self.tasks})
+        if len({assignment.terms.name for assignment in found}) != 1:
+            hint = suggest(written, {self.name_of(assignment) for assignment in found or self.assignments})
             raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
         return list(map(self._whole, found))
 
-    def _whole(self, task: Task) -> WholeCase:
-        detail, replies = self.detail(task), runs.replies(self._connection, self._run, task.slot)
-        parts = runs.parts(self._connection, self._run, self._amendment, task.slot) or ()
+    def _whole(self, assignment: Assignment) -> WholeCase:
+        detail, replies = self.detail(assignment), runs.replies(self._connection, self._run, assignment.slot)
+        parts = runs.parts(self._connection, self._run, self._amendment, assignment.slot) or ()
         return WholeCase(
             **dict(detail),
-            requests=bodies_of(self._connection, self._run, task, replies),
-            prompt=parts_of(task.case),
-            fields=_fields(task, parts),
+            requests=bodies_of(self._connection, self._run, assignment, replies),
+            prompt=parts_of(assignment.case),
+            fields=_fields(assignment, parts),
             lists=[
                 ListRecord(field=listed.path, items=list(map(_item, listed.parts))) for listed in lists_among(parts)
             ],
-            tags=list(task.case.tags),
+            tags=list(assignment.case.tags),
         )
 
-    def detail(self, task: Task) -> CaseDetail:
-        kind, verdict = kind_of(task.terms.kind), self._verdicts([task]).get(task.slot)
-        earlier = runs.verdicts_before(self._connection, self._run, task.slot, self._amendment)
-        replies = runs.replies(self._connection, self._run, task.slot)
+    def detail(self, assignment: Assignment) -> CaseDetail:
+        kind, verdict = kind_of(assignment.terms.kind), self._verdicts([assignment]).get(assignment.slot)
+        earlier = runs.verdicts_before(self._connection, self._run, assignment.slot, self._amendment)
+        replies = runs.replies(self._connection, self._run, assignment.slot)
         return CaseDetail(
-            **dict(self._record(task, verdict)),
-            expected=kind.expected(task.case),
+            **dict(self._record(assignment, verdict)),
+            expected=kind.expected(assignment.case),
             can_amend=kind.with_key is not None,
             earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
             detail=dict(verdict.detail or {}) if verdict else {},
-            turns=turns_of(task, replies, self._run.applied),
+            turns=turns_of(assignment, replies, self._run.applied),
             final=replies[-1].final if replies else None,
         )
 
-    def _verdicts(self, tasks: Sequence[Task]) -> dict[Slot, Row[Any]]:
-        return runs.verdicts(self._connection, self._run, self._amendment, [task.slot for task in tasks])
+    def _verdicts(self, assignments: Sequence[Assignment]) -> dict[Slot, Row[Any]]:
+        return runs.verdicts(
+            self._connection, self._run, self._amendment, [assignment.slot for assignment in assignments]
+        )
 
-    def _record(self, task: Task, verdict: Row[Any] | None) -> CaseRecord:
-        place: dict[str, Any] = {"id": self.name_of(task), "family": task.terms.name, "repetition": task.repetition}
+    def _record(self, assignment: Assignment, verdict: Row[Any] | None) -> CaseRecord:
+        place: dict[str, Any] = {
+            "id": self.name_of(assignment),
+            "family": assignment.terms.name,
+            "repetition": assignment.repetition,
+        }
         if verdict:
             derived = {"fixes": verdict.fixes.split(), "near_miss": (verdict.detail or {}).get("near_miss")}
             return CaseRecord(**verdict._asdict() | place | derived)
-        if fault := self._faults.get(task.slot):
+        if fault := self._faults.get(assignment.slot):
             return CaseRecord(**place, outcome=Outcome.FAULT, reason=fault)
         return CaseRecord(**place, outcome=None, reason="no verdict yet")
 
-    def name_of(self, task: Task) -> str:
-        return case_name(task.terms.name, task.case.id, families=self._families)
+    def name_of(self, assignment: Assignment) -> str:
+        return case_name(assignment.terms.name, assignment.case.id, families=self._families)
 
 
-def _fields(task: Task, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
+def _fields(assignment: Assignment, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
     if not parts:
-        values = task.kind.values(task.case).items()
+        values = assignment.kind.values(assignment.case).items()
         return [FieldRecord(field=name, expected=as_typed(value), given=None, correct=None) for name, value in values]
     return [
         FieldRecord(
@@ -199,9 +205,9 @@ def _typed(value: Any) -> str | None:
 
 def _asked(plan: Plan, run: Run) -> _Asked:
     asked = variation_of(run).vary(plan)
-    found = _Asked(list(tasks_of(asked, run.capabilities)), {}, max(len(plan.families), len(asked.families)))
-    for task in found.tasks:
-        found.by_case_id.setdefault(task.case.id, []).append(task)
+    found = _Asked(list(assignments_of(asked, run.capabilities)), {}, max(len(plan.families), len(asked.families)))
+    for assignment in found.assignments:
+        found.by_case_id.setdefault(assignment.case.id, []).append(assignment)
     return found
 
 

@@ -13,7 +13,7 @@ from labbench.reports.cases import RunCases, find_run
 from labbench.reports.grid import case_grid
 from labbench.reports.observations import Observed, observed_in
 from labbench.reports.slices import By
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 
 
 class CaseFilter(BaseModel):
@@ -27,13 +27,13 @@ class CaseFilter(BaseModel):
     """A run. Only the cases whose reply differs from its."""
 
 
-def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: CaseFilter) -> list[Task]:
+def chosen_assignments(connection: Connection, run: Run, cases: RunCases, wanted: CaseFilter) -> list[Assignment]:
     edition = editions.get(connection, run.edition_id)
-    tasks = [task for task in cases.tasks if wanted.family in (None, task.terms.name)]
+    assignments = [assignment for assignment in cases.assignments if wanted.family in (None, assignment.terms.name)]
     if wanted.since:
         differing = runs.replies_that_differ(connection, run, find_run(connection, wanted.since))
         changed = {(family, case_id) for family, ids in differing.items() for case_id in ids}
-        tasks = [task for task in tasks if task.slot[:2] in changed]
+        assignments = [assignment for assignment in assignments if assignment.slot[:2] in changed]
     if wanted.by:
         if run.kind != "official":
             raise BadInputError("Only an official run has slices.")
@@ -44,7 +44,7 @@ def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: Case
             if wanted.family in (None, family)
             for slot in _in_slice(observed_in(connection, run, edition, family), family, wanted)
         }
-        tasks = [task for task in tasks if task.slot in inside]
+        assignments = [assignment for assignment in assignments if assignment.slot in inside]
     if wanted.only in ("wrong", "near_miss"):
         lost = {
             slot: row
@@ -53,7 +53,7 @@ def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: Case
         }
         return [
             t
-            for t in tasks
+            for t in assignments
             if t.slot in lost and (wanted.only == "wrong" or "near_miss" in (lost[t.slot].detail or {}))
         ]
     if wanted.only in ("not_correct", "disagree", "all_fail"):
@@ -61,8 +61,8 @@ def chosen_tasks(connection: Connection, run: Run, cases: RunCases, wanted: Case
             (row.id, row.repetition)
             for _, row in case_grid(connection, edition, family=wanted.family, only=wanted.only)
         }
-        return [task for task in tasks if (cases.name_of(task), task.repetition) in rows]
-    return tasks
+        return [assignment for assignment in assignments if (cases.name_of(assignment), assignment.repetition) in rows]
+    return assignments
 
 
 def _in_slice(observed: Observed, family: str, wanted: CaseFilter) -> Iterator[Slot]:

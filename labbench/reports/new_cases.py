@@ -9,7 +9,7 @@ from db import editions, runs
 from db.runs import Run
 from editions import Edition
 from labbench.reports.requests import dialect_of
-from labbench.runs.attempts import tasks_of
+from labbench.runs.attempts import assignments_of
 from labbench.runs.reuse import EarlierReplies, first_request_hash
 
 
@@ -39,6 +39,9 @@ def to_ask(connection: Connection, edition: Edition) -> list[ToAsk]:
 def _of(connection: Connection, edition: Edition, run: Run) -> ToAsk:
     earlier = EarlierReplies(connection, replace(run, id=0, edition_id=edition.id))
     dialect = dialect_of(connection, run)
-    tasks = list(tasks_of(editions.content(connection, edition), run.capabilities))
-    new = sum(earlier.find(connection, first_request_hash(dialect, task), "", None) is None for task in tasks)
-    return ToAsk(model=run.model_name, run=run.name, cases=len(tasks), to_ask=new)
+    assignments = list(assignments_of(editions.content(connection, edition), run.capabilities))
+    new = sum(
+        earlier.find(connection, first_request_hash(dialect, assignment), "", None) is None
+        for assignment in assignments
+    )
+    return ToAsk(model=run.model_name, run=run.name, cases=len(assignments), to_ask=new)

@@ -11,7 +11,7 @@ from db.runs import Run
 from families import Request
 from labbench.engines.dialects import Dialect, messages_for
 from labbench.models.settings import Asking
-from labbench.runs.attempts import Task, attempts_in, requests_of
+from labbench.runs.attempts import Assignment, attempts_in, requests_of
 
 
 def dialect_of(connection: Connection, run: Run) -> Dialect:
@@ -28,16 +28,18 @@ def dialect_of(connection: Connection, run: Run) -> Dialect:
     )
 
 
-def bodies_of(connection: Connection, run: Run, task: Task, replies: list[Row[Any]]) -> list[dict[str, Any]]:
+def bodies_of(
+    connection: Connection, run: Run, assignment: Assignment, replies: list[Row[Any]]
+) -> list[dict[str, Any]]:
     """One for each stored reply. An outside agent's are its own, and are not kept."""
     bodies = []
-    for attempt in attempts_in(task, replies):
+    for attempt in attempts_in(assignment, replies):
         rows = [reply for reply in replies if reply.attempt == attempt.number and "agent" not in reply.reported]
-        for request, row in zip(map(task.as_sent, requests_of(task, attempt)), rows, strict=False):
+        for request, row in zip(map(assignment.as_sent, requests_of(assignment, attempt)), rows, strict=False):
             bodies.append(
                 _filled(row.sent, request, run)
                 if row.sent
-                else _rebuilt(connection, run, request, task.draw(attempt), row)
+                else _rebuilt(connection, run, request, assignment.draw(attempt), row)
             )
     return bodies
 

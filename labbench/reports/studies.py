@@ -21,7 +21,7 @@ from labbench.base.text import Printable
 from labbench.reports.comparison import Paired, pair
 from labbench.reports.costs import money_for, ratio, spent_on, summed
 from labbench.reports.scores import Interval
-from labbench.runs.attempts import Attempt, Task, attempts_in, tasks_of
+from labbench.runs.attempts import Assignment, Attempt, assignments_of, attempts_in
 from labbench.runs.run_kinds import Arm
 
 
@@ -139,11 +139,11 @@ def study_result(connection: Connection, edition: Edition, tariff: Tariff) -> St
     )
 
 
-def locked_tasks(connection: Connection, edition: Edition) -> list[Task]:
-    return list(tasks_of(editions.content(connection, edition), ["tools"]))
+def locked_tasks(connection: Connection, edition: Edition) -> list[Assignment]:
+    return list(assignments_of(editions.content(connection, edition), ["tools"]))
 
 
-def finished_attempt(connection: Connection, run: Run, task: Task) -> tuple[Attempt, list[Any]] | None:
+def finished_attempt(connection: Connection, run: Run, task: Assignment) -> tuple[Attempt, list[Any]] | None:
     """With its replies."""
     replies = runs.replies(connection, run, task.slot)
     attempt = next((each for each in attempts_in(task, replies) if each.is_complete), None)
@@ -151,7 +151,7 @@ def finished_attempt(connection: Connection, run: Run, task: Task) -> tuple[Atte
 
 
 def task_results(
-    connection: Connection, edition: Edition, job: Job, tasks: Sequence[Task], tariff: Tariff
+    connection: Connection, edition: Edition, job: Job, tasks: Sequence[Assignment], tariff: Tariff
 ) -> list[TaskResult]:
     """Of those that the job has finished."""
     if (run := jobs.standing_run(connection, job)) is None:
@@ -200,7 +200,12 @@ def _arm_result(
 
 
 def _task_result(
-    task: Task, attempt: Attempt, replies: Sequence[Any], verdict: Any, prices: Mapping[str, float], tariff: Tariff
+    task: Assignment,
+    attempt: Attempt,
+    replies: Sequence[Any],
+    verdict: Any,
+    prices: Mapping[str, float],
+    tariff: Tariff,
 ) -> TaskResult:
     # A prompt that was refused as too long has no figures, and needs none.
     answered = [reply for reply in replies if reply.finish_reason != "refused"]

@@ -12,7 +12,7 @@ from db.facts import Applied
 from families import Case, Request, text_of, variants
 from labbench.base.text import Printable, PrintableData
 from labbench.engines.dialects import messages_for
-from labbench.runs.attempts import Attempt, Task, attempts_in, requests_of
+from labbench.runs.attempts import Assignment, Attempt, attempts_in, requests_of
 
 
 class Call(BaseModel):
@@ -63,16 +63,18 @@ class Turn(BaseModel):
     """For an outside agent, whose whole output is the content: how it started and ended, and what it reported."""
 
 
-def turns_of(task: Task, replies: Sequence[Any], applied: Applied) -> list[Turn]:
+def turns_of(assignment: Assignment, replies: Sequence[Any], applied: Applied) -> list[Turn]:
     """The last has no content if it is still to be asked."""
-    attempts, turns = attempts_in(task, replies) or [Attempt()], []
+    attempts, turns = attempts_in(assignment, replies) or [Attempt()], []
     for attempt in attempts:
         rows = [reply for reply in replies if reply.attempt == attempt.number]
         was_given_up = not attempt.is_complete and attempt is not attempts[-1]
-        for number, (request, row) in enumerate(zip_longest(requests_of(task, attempt), rows)):
+        for number, (request, row) in enumerate(zip_longest(requests_of(assignment, attempt), rows)):
             said = {} if row is None else row._asdict() | {"calls": _calls(row), "agent": row.reported.get("agent")}
-            if said or not (was_given_up or (number and task.kind.open_workspace)):
-                shown = [] if number and task.kind.open_workspace else _as_told(task.as_sent(request), applied)
+            if said or not (was_given_up or (number and assignment.kind.open_workspace)):
+                shown = (
+                    [] if number and assignment.kind.open_workspace else _as_told(assignment.as_sent(request), applied)
+                )
                 shown = shown[-1:] if said.get("agent") else shown  # it has a system message of its own
                 turns.append(Turn(**said | {"attempt": attempt.number, "messages": shown, "interrupted": was_given_up}))
     return turns

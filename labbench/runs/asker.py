@@ -18,7 +18,7 @@ from labbench.base.text import quoted
 from labbench.engines.limits import ran_out_of_reasoning
 from labbench.engines.reply import Reply
 from labbench.models.tokenizer import yardstick_tokens
-from labbench.runs.attempts import Attempt, Task, answer_in, judge_attempts, work_through
+from labbench.runs.attempts import Assignment, Attempt, answer_in, judge_attempts, work_through
 from labbench.runs.flags import DROPPED, FLAGS, REASONING_CUT, SCALAR_ENGINE
 from labbench.runs.forecast import Forecast
 from labbench.runs.reuse import first_request_hash, request_hash
@@ -44,39 +44,41 @@ class Asker:
         self._is_settled = is_settled
         self._flags_noted: set[str] = set()
         self._require_same_model(served.answers_as)
-        self._tasks = store.to_ask()
-        self._known = {task.slot for task in self._tasks if self._has_earlier_reply(task)}
-        new = (task for task in self._tasks if task.slot not in self._known)
+        self._assignments = store.to_ask()
+        self._known = {assignment.slot for assignment in self._assignments if self._has_earlier_reply(assignment)}
+        new = (assignment for assignment in self._assignments if assignment.slot not in self._known)
         self._forecast = Forecast(new, served.facts.context_tokens)
         self._recording = threading.Lock()
         self._last_asked: tuple[Slot, int, int] | None = None
 
     def ask_all(self) -> list[Exception]:
         """Returns the faults that spoilt only their own case."""
-        store, progress, tasks, known = self._store, self._progress, self._tasks, self._known
+        store, progress, assignments, known = self._store, self._progress, self._assignments, self._known
         if known:
             progress.tell(
-                f"{store.run.model_name}: reusing earlier replies for {len(known):,} of {len(tasks):,} cases."
+                f"{store.run.model_name}: reusing earlier replies for {len(known):,} of {len(assignments):,} cases."
             )
-        done = len(store.tasks) - len(tasks) + len(known)
-        progress.begin("asking", store.run.name, total=len(store.tasks), done=done)
+        done = len(store.assignments) - len(assignments) + len(known)
+        progress.begin("asking", store.run.name, total=len(store.assignments), done=done)
         faults: list[Exception] = []
         in_a_row = 0
         with self._mapping() as each:
-            for task, fault in zip(tasks, each(self._fault_in, tasks), strict=True):
+            for assignment, fault in zip(assignments, each(self._fault_in, assignments), strict=True):
                 faults += [fault] if fault else []
                 in_a_row = in_a_row + isinstance(fault, FaultError) if fault else 0
                 if isinstance(fault, FaultError) and (not fault.case_only or in_a_row == _FAULTS_IN_A_ROW):
                     raise fault
-                progress.advance(task.slot not in known)
+                progress.advance(assignment.slot not in known)
                 if self._is_settled():
                     return []
         return faults
 
-    def _has_earlier_reply(self, task: Task) -> bool:
+    def _has_earlier_reply(self, assignment: Assignment) -> bool:
         if not (self._store.may_reuse and self._served.chat):
             return False
-        return self._store.earlier_reply(task, first_request_hash(self._served.chat.dialect, task)) is not None
+        return (
+            self._store.earlier_reply(assignment, first_request_hash(self._served.chat.dialect, assignment)) is not None
+        )
 
     @contextmanager
     def _mapping(self) -> Iterator[Callable[..., Iterator[Exception | None]]]:
@@ -90,65 +92,76 @@ class Asker:
                 self._progress.stop("Another of its requests has failed.")
                 raise
 
-    def _fault_in(self, task: Task) -> Exception | None:
+    def _fault_in(self, assignment: Assignment) -> Exception | None:
         self._progress.check(between_cases=True)
         try:
-            self._work(task)
+            self._work(assignment)
         except (FaultError, SandboxError) as fault:
-            self._store.note("fault", str(fault), task)
+            self._store.note("fault", str(fault), assignment)
             return fault
         return None
 
-    def _work(self, task: Task) -> None:
+    def _work(self, assignment: Assignment) -> None:
         store = self._store
-        stored = store.attempts(task)
-        attempt = self._finish(task, stored[-1] if stored else Attempt())
+        stored = store.attempts(assignment)
+        attempt = self._finish(assignment, stored[-1] if stored else Attempt())
         # Judging would hold a user back from their next request.
-        is_light = task.kind.judges_inline and store.variation.requests_at_once == 1
+        is_light = assignment.kind.judges_inline and store.variation.requests_at_once == 1
         if not (is_light or store.variation.needs_verdicts_at_once):
             return
         done = [*(each for each in stored[:-1] if each.is_complete), attempt]
-        judged = judge_attempts(task, done, self._sandboxes)
+        judged = judge_attempts(assignment, done, self._sandboxes)
         for _ in range(len(done), store.retries + 1):
             if not judged.may_be_retried:
                 break
-            feedback = variants.feedback_on(deciding_answer(task.terms, attempt.answers), judged.verdict)
-            attempt = self._finish(task, Attempt(attempt.number + 1, feedback))
-            judged = judge_attempts(task, [attempt], self._sandboxes)
-        store.add_verdict(task, judged)
+            feedback = variants.feedback_on(deciding_answer(assignment.terms, attempt.answers), judged.verdict)
+            attempt = self._finish(assignment, Attempt(attempt.number + 1, feedback))
+            judged = judge_attempts(assignment, [attempt], self._sandboxes)
+        store.add_verdict(assignment, judged)
 
-    def _finish(self, task: Task, attempt: Attempt) -> Attempt:
+    def _finish(self, assignment: Assignment, attempt: Attempt) -> Attempt:
         if attempt.is_complete:
             return attempt
-        if attempt.answers and task.kind.open_workspace:
-            attempt = self._store.restart(task, attempt)
-        on_effects = partial(self._store.add_effects, task, attempt)
+        if attempt.answers and assignment.kind.open_workspace:
+            attempt = self._store.restart(assignment, attempt)
+        on_effects = partial(self._store.add_effects, assignment, attempt)
         if agent := self._served.agent:
             self._begin_measuring()
-            reply, effects = agent(task)
-            answer = self._record(task, attempt, 0, reply, self._measured(reply))
+            reply, effects = agent(assignment)
+            answer = self._record(assignment, attempt, 0, reply, self._measured(reply))
             on_effects(0, effects)
             return replace(attempt, answers=[replace(answer, effects=effects)], is_complete=True)
-        return work_through(task, attempt, self._sandboxes, partial(self._ask, task, attempt), on_effects)
+        return work_through(assignment, attempt, self._sandboxes, partial(self._ask, assignment, attempt), on_effects)
 
-    def _ask(self, task: Task, attempt: Attempt, turn: int, request: Request) -> Answer:
-        model, chat, request, draw = self._served.model, self._served.chat, task.as_sent(request), task.draw(attempt)
+    def _ask(self, assignment: Assignment, attempt: Attempt, turn: int, request: Request) -> Answer:
+        model, chat, request, draw = (
+            self._served.model,
+            self._served.chat,
+            assignment.as_sent(request),
+            assignment.draw(attempt),
+        )
         assert model
         assert chat
         known_as = request_hash(chat.dialect, request, draw)
-        if earlier := self._store.earlier_reply(task, known_as):
-            return self._record(task, attempt, turn, *earlier)
-        prompt = "\n\n".join(text_of(each["content"]) for each in request.messages) if task.terms.length_tokens else ""
+        if earlier := self._store.earlier_reply(assignment, known_as):
+            return self._record(assignment, attempt, turn, *earlier)
+        prompt = (
+            "\n\n".join(text_of(each["content"]) for each in request.messages) if assignment.terms.length_tokens else ""
+        )
         counted = yardstick_tokens(prompt) if prompt else None
         # Only the turn before it may be in the engine's cache, and only in work that starts over after an interruption.
-        goes_on = bool(task.kind.open_workspace) and self._last_asked == (task.slot, attempt.number, turn - 1)
-        self._last_asked = (task.slot, attempt.number, turn)
+        goes_on = bool(assignment.kind.open_workspace) and self._last_asked == (
+            assignment.slot,
+            attempt.number,
+            turn - 1,
+        )
+        self._last_asked = (assignment.slot, attempt.number, turn)
         self._begin_measuring()
         reply = model.ask(request, repetition=draw, cached=goes_on)
         reply = replace(reply, reported={**reply.reported, "ended_at": time.time()})
         self._require_same_model(None if self._served.engine else reply.reported.get("model"))
         measured = self._measured(reply) | {"yardstick_tokens": counted, "request_hash": known_as}
-        return self._record(task, attempt, turn, reply, measured)
+        return self._record(assignment, attempt, turn, reply, measured)
 
     def _require_same_model(self, name: str | None) -> None:
         """An endpoint's, by the name in its replies. A gateway may fall back on another model."""
@@ -185,11 +198,13 @@ class Asker:
             "flags": " ".join(flag for flag, is_raised in raised.items() if is_raised),
         }
 
-    def _record(self, task: Task, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> Answer:
+    def _record(
+        self, assignment: Assignment, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]
+    ) -> Answer:
         with self._recording:
-            self._store.add_reply(task, attempt, turn, reply, measured)
+            self._store.add_reply(assignment, attempt, turn, reply, measured)
             if "reused_from" not in measured:
-                self._forecast.add(task, reply)
+                self._forecast.add(assignment, reply)
                 is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
                 self._progress.phase.forecast_seconds = left
                 if is_first and left and left >= 1:

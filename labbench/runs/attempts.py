@@ -28,7 +28,9 @@ from labbench.engines.reply import answer_text, to_send_back
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class Assignment:
+    """One repetition of one case, as a run puts it to its model."""
+
     terms: Terms
     case: Case
     repetition: int
@@ -79,21 +81,24 @@ class Judged:
         return self.verdict.outcome not in (Outcome.CORRECT, Outcome.OUT_OF_CONTEXT)
 
 
-def tasks_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Task]:
+def assignments_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Assignment]:
     """Every case that a model with these capabilities is asked, in order."""
     for family in plan.families:
         if family.terms.suits(capabilities):
             for repetition in range(family.terms.repetitions):
-                yield from (Task(family.terms, case, repetition) for case in family.cases)
+                yield from (Assignment(family.terms, case, repetition) for case in family.cases)
 
 
 def deepest_requests(families: Iterable[Family]) -> list[Request | None]:
     """For each case, one that needs as much context as the case can, or None if nobody can tell."""
-    tasks = [Task(family.terms, case, 0) for family in families for case in family.cases]
-    return [(request := task.kind.deepest(task.terms, task.case)) and task.as_sent(request) for task in tasks]
+    assignments = [Assignment(family.terms, case, 0) for family in families for case in family.cases]
+    return [
+        (request := assignment.kind.deepest(assignment.terms, assignment.case)) and assignment.as_sent(request)
+        for assignment in assignments
+    ]
 
 
-def attempts_in(task: Task, replies: Sequence[Any]) -> list[Attempt]:
+def attempts_in(assignment: Assignment, replies: Sequence[Any]) -> list[Attempt]:
     """From the case's stored replies, in order."""
     attempts = []
     for number, group in groupby(replies, lambda reply: reply.attempt):
@@ -101,16 +106,16 @@ def attempts_in(task: Task, replies: Sequence[Any]) -> list[Attempt]:
         attempt = Attempt(number, rows[0].feedback, list(map(stored_answer, rows)))
         last = attempt.answers[-1]
         # Work in a folder is over only once the folder is on record. A reply that was cut off needs none.
-        is_recorded = not task.kind.open_workspace or last.effects is not None or last.unfinished() is not None
+        is_recorded = not assignment.kind.open_workspace or last.effects is not None or last.unfinished() is not None
         attempts.append(
-            replace(attempt, is_complete=is_recorded and len(list(requests_of(task, attempt))) == len(rows))
+            replace(attempt, is_complete=is_recorded and len(list(requests_of(assignment, attempt))) == len(rows))
         )
     return attempts
 
 
-def requests_of(task: Task, attempt: Attempt) -> Iterator[Request]:
+def requests_of(assignment: Assignment, attempt: Attempt) -> Iterator[Request]:
     """The one for each stored answer, and the next if there is one."""
-    conversation = task.converse(attempt.feedback)
+    conversation = assignment.converse(attempt.feedback)
     yield next(conversation)
     for answer in attempt.answers:
         if (request := next_request(conversation, answer)) is None:
@@ -119,7 +124,7 @@ def requests_of(task: Task, attempt: Attempt) -> Iterator[Request]:
 
 
 def work_through(
-    task: Task,
+    assignment: Assignment,
     attempt: Attempt,
     sandboxes: Sandboxes,
     ask: Callable[[int, Request], Answer],
@@ -127,11 +132,11 @@ def work_through(
 ) -> Attempt:
     """Replay the answers that the attempt has, and ask for the rest. Both functions are given the turn."""
     answers: list[Answer] = []
-    conversation = task.converse(attempt.feedback)
+    conversation = assignment.converse(attempt.feedback)
     request: Request | None = next(conversation)
     with (
-        task.kind.open_workspace(task.terms, task.case, sandboxes)
-        if task.kind.open_workspace
+        assignment.kind.open_workspace(assignment.terms, assignment.case, sandboxes)
+        if assignment.kind.open_workspace
         else nullcontext() as workspace
     ):
         while request is not None:
@@ -148,27 +153,27 @@ def work_through(
     return replace(attempt, answers=answers, is_complete=True)
 
 
-def is_ready(task: Task, attempts: Sequence[Attempt], retries: int) -> bool:
+def is_ready(assignment: Assignment, attempts: Sequence[Attempt], retries: int) -> bool:
     """Whether these complete attempts are all that the case will get, and can be judged."""
-    return len(attempts) > retries and task.kind.can_judge(task.case, attempts[-1].answers)
+    return len(attempts) > retries and assignment.kind.can_judge(assignment.case, attempts[-1].answers)
 
 
-def judge_attempts(task: Task, attempts: Sequence[Attempt], sandboxes: Sandboxes) -> Judged:
+def judge_attempts(assignment: Assignment, attempts: Sequence[Attempt], sandboxes: Sandboxes) -> Judged:
     """The first of these complete attempts that is correct, or else the last."""
     for attempt in attempts:
-        judged = Judged(attempt, judge_case(task.terms, task.case, attempt.answers, sandboxes))
+        judged = Judged(attempt, judge_case(assignment.terms, assignment.case, attempt.answers, sandboxes))
         if judged.verdict.outcome is Outcome.CORRECT:
             break
     return judged
 
 
-def verdict_row(task: Task, judged: Judged, amendment: int) -> dict[str, Any]:
-    terms, case, verdict, compared = task.terms, task.case, judged.verdict, task.kind.compared
+def verdict_row(assignment: Assignment, judged: Judged, amendment: int) -> dict[str, Any]:
+    terms, case, verdict, compared = assignment.terms, assignment.case, judged.verdict, assignment.kind.compared
     earned, possible = points(terms, case, verdict)
     unrepaired = without_repair(terms, case, judged.attempt.answers, verdict)
     return {
         "amendment": amendment,
-        "judge_version": task.kind.judge_version,
+        "judge_version": assignment.kind.judge_version,
         "attempt": judged.attempt.number,
         "outcome": verdict.outcome.value,
         "reason": verdict.reason,

@@ -8,7 +8,7 @@ from editions import Plan
 from families import Capability, Case, Terms, images_in, kind_of, text_of
 from labbench.engines.reply import Reply
 from labbench.models.tokenizer import rough_tokens
-from labbench.runs.attempts import Task, tasks_of
+from labbench.runs.attempts import Assignment, assignments_of
 
 
 class Size(NamedTuple):
@@ -28,7 +28,7 @@ def size_of(terms: Terms, case: Case) -> Size:
 
 
 def describe_work(plan: Plan) -> str:
-    sizes = [size_of(task.terms, task.case) for task in tasks_of(plan, get_args(Capability))]
+    sizes = [size_of(assignment.terms, assignment.case) for assignment in assignments_of(plan, get_args(Capability))]
     read, written, images = map(sum, zip(*sizes, strict=True))
     pictures = f" and {images:,} images" if images else ""
     return (
@@ -40,8 +40,8 @@ def describe_work(plan: Plan) -> str:
 class Forecast:
     """Reading goes by the prompts' length. Writing goes by the expected answers', at each family's own pace."""
 
-    def __init__(self, tasks: Iterable[Task], context_tokens: int | None) -> None:
-        sizes = ((task.slot, size_of(task.terms, task.case)) for task in tasks)
+    def __init__(self, assignments: Iterable[Assignment], context_tokens: int | None) -> None:
+        sizes = ((assignment.slot, size_of(assignment.terms, assignment.case)) for assignment in assignments)
         # A prompt that does not fit is refused at once.
         self._sizes = {slot: size for slot, size in sizes if size.prompt_tokens < (context_tokens or float("inf"))}
         self._to_read = sum(size.prompt_tokens for size in self._sizes.values())
@@ -52,11 +52,11 @@ class Forecast:
         self._written: Counter[str] = Counter()
         self._writing_seconds: dict[str, float] = {}
 
-    def add(self, task: Task, reply: Reply) -> None:
+    def add(self, assignment: Assignment, reply: Reply) -> None:
         # Shared instructions are read once, so their time says nothing of the cases to come.
         seconds = reply.wall_seconds - reply.reported.get("shared_seconds", 0.0)
-        family, reading = task.terms.name, min(reply.read_seconds or 0.0, seconds)
-        if size := self._sizes.pop(task.slot, None):
+        family, reading = assignment.terms.name, min(reply.read_seconds or 0.0, seconds)
+        if size := self._sizes.pop(assignment.slot, None):
             self._to_read -= size.prompt_tokens
             self._to_write[family] -= size.answer_tokens
             if not reply.out_of_context:

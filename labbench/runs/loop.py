@@ -18,7 +18,7 @@ from labbench.base.errors import BadInputError, FaultError, StoppedError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.runs.asker import Asker
-from labbench.runs.attempts import Attempt, Judged, Task, is_ready, judge_attempts
+from labbench.runs.attempts import Assignment, Attempt, Judged, is_ready, judge_attempts
 from labbench.runs.run_kinds import variation_of
 from labbench.runs.served_model import Setup
 from labbench.runs.store import RunStore
@@ -35,7 +35,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         plan = variation.vary(editions.content(connection, edition))
         model = jobs.model_of(connection, job)
         earlier = jobs.standing_run(connection, job)
-        setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, variation.like(connection))
+        setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, variation.run_to_imitate(connection))
     require_same_judges(edition)
     if (shown := model.settings.get("examples")) and not shown.keys() & {
         f.name.partition(":")[0] for f in plan.families
@@ -44,7 +44,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     store = RunStore(lab.db, earlier, edition, plan, progress) if earlier else None
     faults: list[Exception] = []
     if store is None or (store.to_ask() and not variation.is_settled(lab, store.run)):
-        to_ask: Sequence[Task | Family] = store.to_ask() if store else plan.families
+        to_ask: Sequence[Assignment | Family] = store.to_ask() if store else plan.families
         _check_toolchains([each.terms for each in to_ask], sandboxes, progress)
         with variation.serve(setup) as served:
             store = RunStore(lab.db, _open_run(setup, variation, served.facts), edition, plan, progress)
@@ -52,7 +52,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
     with heavy_work(lab.settings.lock_dir) if store.unjudged() else nullcontext():
         faults += _judge_the_rest(store, sandboxes, progress)
     if faults:
-        summary = f"{len(faults)} of {len(store.tasks)} cases faulted. The last: {faults[-1]}"
+        summary = f"{len(faults)} of {len(store.assignments)} cases faulted. The last: {faults[-1]}"
         if store.has_faulted_before() and isinstance(faults[-1], FaultError):
             summary += " If a server always refuses a case, reword or remove it, which makes a new edition."
         passing = [fault for fault in faults if isinstance(fault, FaultError) and not fault.lasting]
@@ -117,12 +117,12 @@ def _open_run(setup: Setup, variation: Variation, facts: Facts) -> Run:
 
 def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -> list[Exception]:
     """Judges too heavy to run beside a timed generation, and replies that a crash left without a verdict."""
-    stored = ((task, store.complete_attempts(task)) for task in store.unjudged())
-    ready = [(task, attempts) for task, attempts in stored if is_ready(task, attempts, store.retries)]
+    stored = ((assignment, store.complete_attempts(assignment)) for assignment in store.unjudged())
+    ready = [(assignment, attempts) for assignment, attempts in stored if is_ready(assignment, attempts, store.retries)]
     if ready:
         progress.begin("judging", store.run.name, total=len(ready))
 
-    def judge(work: tuple[Task, list[Attempt]]) -> Judged | SandboxError:
+    def judge(work: tuple[Assignment, list[Attempt]]) -> Judged | SandboxError:
         try:
             return judge_attempts(*work, sandboxes)
         except SandboxError as error:
@@ -134,14 +134,14 @@ def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -
             return SandboxError(f"The judge failed on this reply: {error!r}. Please report it.")
 
     faults: list[Exception] = []
-    for (task, _), found in zip(
+    for (assignment, _), found in zip(
         ready, for_each_case(judge, ready, {t.terms for t, _ in ready}, sandboxes), strict=True
     ):
         progress.check()
         if isinstance(found, SandboxError):
-            store.note("fault", str(found), task)
+            store.note("fault", str(found), assignment)
             faults.append(found)
         else:
-            store.add_verdict(task, found)
+            store.add_verdict(assignment, found)
         progress.advance()
     return faults

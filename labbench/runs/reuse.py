@@ -11,7 +11,7 @@ from families import Request
 from labbench.base.hashes import digest
 from labbench.engines.dialects import Dialect
 from labbench.engines.templates import TODAY
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 
 
 def request_hash(dialect: Dialect, request: Request, draw: int) -> str:
@@ -20,8 +20,8 @@ def request_hash(dialect: Dialect, request: Request, draw: int) -> str:
     return digest(replace(dialect, served_name="", ollama_context=context, dropped=()).body(request, repetition=draw))
 
 
-def first_request_hash(dialect: Dialect, task: Task) -> str:
-    return request_hash(dialect, task.as_sent(next(task.converse())), task.repetition)
+def first_request_hash(dialect: Dialect, assignment: Assignment) -> str:
+    return request_hash(dialect, assignment.as_sent(next(assignment.converse())), assignment.repetition)
 
 
 class EarlierReplies:

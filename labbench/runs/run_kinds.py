@@ -20,7 +20,7 @@ from families import Case, Family, variants
 from families.kinds import draft
 from labbench.base.errors import BadInputError
 from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 from labbench.runs.served_model import ServedModel, Setup, serve
 from labbench.runs.tuning import Trial
 from labbench.runs.variation import Official, Variation
@@ -38,7 +38,7 @@ VARIANTS: dict[Question, tuple[str, ...]] = {
 class _FollowUp(Variation):
     official_run_id: int
 
-    def like(self, connection: Connection) -> Run | None:
+    def run_to_imitate(self, connection: Connection) -> Run | None:
         return runs.named(connection, f"official-{self.official_run_id}")
 
     def columns(self) -> dict[str, Any]:
@@ -72,13 +72,14 @@ class Diagnostic(_FollowUp):
 
     @contextmanager
     def serve(self, setup: Setup) -> Iterator[ServedModel]:
-        assert setup.like
+        official = setup.imitated
+        assert official
         with serve(setup) as served:
-            for name, (then, now) in setup.like.differences(served.facts).items():
+            for name, (then, now) in official.differences(served.facts).items():
                 if name == "processor" or (name == "engine build" and self.variable != "engine"):
                     raise BadInputError(
-                        f"{setup.like.name} ran on the {name} {then}, and this is {now}, so two things would differ. "
-                        f"Go back to that one, or void {setup.like.name} and make the pass again."
+                        f"{official.name} ran on the {name} {then}, and this is {now}, so two things would differ. "
+                        f"Go back to that one, or void {official.name} and make the pass again."
                     )
             yield served
 
@@ -219,8 +220,8 @@ def variation_of(stored: Job | Run) -> Variation:
     return (Capacity if "users" in stated else _KINDS[stored.kind]).model_validate(stated)
 
 
-def _last_fault(setup: Setup, task: Task) -> str:
+def _last_fault(setup: Setup, assignment: Assignment) -> str:
     """The case's last fault in the job's run, or nothing."""
     with setup.lab.db.read() as connection:
         run = jobs.standing_run(connection, jobs.one(connection, setup.job.id))
-        return runs.faults(connection, run).get(task.slot, "") if run else ""
+        return runs.faults(connection, run).get(assignment.slot, "") if run else ""

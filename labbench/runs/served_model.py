@@ -25,7 +25,7 @@ from labbench.engines.reply import Reply
 from labbench.engines.token_counts import most_tokens, most_tokens_for
 from labbench.lab import Lab, hardware_of
 from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, LocalSettings, ModelSettings, settings_of
-from labbench.runs.attempts import Task, deepest_requests
+from labbench.runs.attempts import Assignment, deepest_requests
 from labbench.runs.context_search import ContextSearch
 from labbench.runs.expert_offload import fit_model, may_offload
 from labbench.runs.launch import prepare_launch
@@ -48,7 +48,7 @@ class Setup:
     progress: Progress
     earlier: Run | None
     """The job's own run, if this attempt resumes one."""
-    like: Run | None
+    imitated: Run | None
     """Another run, whose context and engine this one should have."""
     slots: int = 1
 
@@ -58,7 +58,7 @@ class ServedModel:
     model: Chat | LocalEngine | None
     """None for an outside agent that brings its own."""
     facts: Facts
-    agent: Callable[[Task], tuple[Reply, Effects]] | None = None
+    agent: Callable[[Assignment], tuple[Reply, Effects]] | None = None
     """An outside agent, which works a whole case in the place of our requests."""
     answers_as: str | None = None
     """The name that an endpoint gave its model when it was greeted."""
@@ -79,7 +79,7 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
     hardware = hardware_of(open_device(machine.device)) if machine else None
     if setup.earlier and hardware and setup.earlier.computer != hardware.computer:
         setup = replace(setup, earlier=None)
-    precedent, of_the_launch = setup.earlier or setup.like, dict[str, Any]()
+    precedent, of_the_launch = setup.earlier or setup.imitated, dict[str, Any]()
     with ExitStack() as stack:
         if isinstance(settings, EndpointSettings):
             served, greeting = _serve_endpoint(stack, setup, settings)
@@ -114,7 +114,7 @@ def _serve_endpoint(stack: ExitStack, setup: Setup, settings: EndpointSettings) 
             settings,
             setup.lab.settings,
             setup.progress,
-            precedent=setup.earlier or setup.like,
+            precedent=setup.earlier or setup.imitated,
             needed_tokens=needed_tokens,
         )
     )
@@ -132,7 +132,7 @@ def _lacks_budget_message(run: Run | None) -> bool:
 
 
 def _reasoning_budget(setup: Setup, served: ServedModel, settings: ModelSettings, greeting: Reply | None) -> int:
-    name, precedent, warn = setup.model.name, setup.earlier or setup.like, setup.progress.warn
+    name, precedent, warn = setup.model.name, setup.earlier or setup.imitated, setup.progress.warn
     budget = settings.reasoning_tokens(does_reason=False)
     if precedent and _agree(setup, precedent, _DECIDE_REASONING) and _has_replies(setup.lab, precedent):
         budget = precedent.applied.reasoning_budget
@@ -165,7 +165,7 @@ def _agree(setup: Setup, run: Run, keys: tuple[str, ...]) -> bool:
 
 
 def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> tuple[ServedModel, Launch]:
-    machine, precedent = setup.job.machine, setup.earlier or setup.like
+    machine, precedent = setup.job.machine, setup.earlier or setup.imitated
     assert machine
     assert setup.lock
     device, limit_mib = open_device(machine.device), machine.memory_limit_mib or None
@@ -206,12 +206,12 @@ def _require_same_files(launcher: Launcher, model: Model) -> None:
 
 
 def _new_fit(stack: ExitStack, search: ContextSearch, setup: Setup) -> Fit:
-    like = setup.like
-    if not (like and like.fit and _agree(setup, like, _DECIDE_MEMORY)):
+    imitated = setup.imitated
+    if not (imitated and imitated.fit and _agree(setup, imitated, _DECIDE_MEMORY)):
         return fit_model(search, setup.plan, stack)
-    context, layers = like.fit.context_tokens, like.fit.cpu_expert_layers
-    is_proved = like.fit.filled_tokens >= context or like.fit.bound_mib
-    if is_proved and setup.slots == 1 and (fit := _fit_to_repeat(like, search)):
+    context, layers = imitated.fit.context_tokens, imitated.fit.cpu_expert_layers
+    is_proved = imitated.fit.filled_tokens >= context or imitated.fit.bound_mib
+    if is_proved and setup.slots == 1 and (fit := _fit_to_repeat(imitated, search)):
         return fit
     if layers and may_offload(search.launcher):
         search.launcher.keep_experts_on_host(layers)

@@ -10,7 +10,7 @@ from editions import Edition, Plan
 from families import Effects
 from labbench.base.progress import Progress
 from labbench.engines.reply import Reply
-from labbench.runs.attempts import Attempt, Judged, Task, attempts_in, tasks_of, verdict_row
+from labbench.runs.attempts import Assignment, Attempt, Judged, assignments_of, attempts_in, verdict_row
 from labbench.runs.run_kinds import variation_of
 
 _REPLY_COLUMNS = [field.name for field in fields(Reply)]
@@ -26,7 +26,7 @@ class RunStore:
         self.variation = variation_of(run)
         self.retries = self.variation.retries
         with db.read() as connection:
-            self.tasks = self.variation.in_order(connection, run, list(tasks_of(plan, run.capabilities)))
+            self.assignments = self.variation.in_order(connection, run, list(assignments_of(plan, run.capabilities)))
             self.answered_as = runs.answered_as(connection, run)
             earlier = self.variation.earlier_replies(connection, run)
             self._earlier = earlier if earlier and earlier.runs else None
@@ -34,80 +34,84 @@ class RunStore:
             self._judged = set(runs.verdicts(connection, run, edition.amendment))
             self._faulted = list(runs.faults(connection, run))
 
-    def to_ask(self) -> list[Task]:
+    def to_ask(self) -> list[Assignment]:
         """Cases that have faulted come last, so that one that crashes the engine cannot hold up the rest."""
         rank = {slot: place for place, slot in enumerate(self._faulted)}
-        open_tasks = (task for task in self.unjudged() if len(self.complete_attempts(task)) <= self.retries)
-        return sorted(open_tasks, key=lambda task: rank.get(task.slot, -1))
+        open_assignments = (
+            assignment for assignment in self.unjudged() if len(self.complete_attempts(assignment)) <= self.retries
+        )
+        return sorted(open_assignments, key=lambda assignment: rank.get(assignment.slot, -1))
 
     def has_faulted_before(self) -> bool:
         """Whether a case that is still open had a fault in an earlier attempt at the job."""
         return not self._judged.issuperset(self._faulted)
 
-    def unjudged(self) -> list[Task]:
-        return [task for task in self.tasks if task.slot not in self._judged]
+    def unjudged(self) -> list[Assignment]:
+        return [assignment for assignment in self.assignments if assignment.slot not in self._judged]
 
-    def attempts(self, task: Task) -> list[Attempt]:
-        if task.slot not in self._replied:
+    def attempts(self, assignment: Assignment) -> list[Attempt]:
+        if assignment.slot not in self._replied:
             return []
         with self._db.read() as connection:
-            return attempts_in(task, runs.replies(connection, self.run, task.slot))
+            return attempts_in(assignment, runs.replies(connection, self.run, assignment.slot))
 
-    def complete_attempts(self, task: Task) -> list[Attempt]:
-        return [attempt for attempt in self.attempts(task) if attempt.is_complete]
+    def complete_attempts(self, assignment: Assignment) -> list[Attempt]:
+        return [attempt for attempt in self.attempts(assignment) if attempt.is_complete]
 
     @property
     def may_reuse(self) -> bool:
         return self._earlier is not None
 
-    def earlier_reply(self, task: Task, request_hash: str) -> tuple[Reply, dict[str, Any]] | None:
+    def earlier_reply(self, assignment: Assignment, request_hash: str) -> tuple[Reply, dict[str, Any]] | None:
         """One that this run may take over, with what was measured beside it."""
         if self._earlier is None:
             return None
         with self._db.read() as connection:
-            row = self._earlier.find(connection, request_hash, task.case.id, self.answered_as)
+            row = self._earlier.find(connection, request_hash, assignment.case.id, self.answered_as)
         is_alike = row is not None and self._earlier.was_timed_alike(row)
-        if row is None or (task.terms.depths and not is_alike):  # such a family is there to be timed
+        if row is None or (assignment.terms.depths and not is_alike):  # such a family is there to be timed
             return None
         measured = {name: getattr(row, name) for name in _MEASURED_COLUMNS}
         measured |= {"reused_from": row.id, "flags": " ".join([*row.flags.split(), *[UNLIKE] * (not is_alike)])}
         return Reply(**{name: getattr(row, name) for name in _REPLY_COLUMNS}), measured
 
-    def add_reply(self, task: Task, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> None:
+    def add_reply(
+        self, assignment: Assignment, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]
+    ) -> None:
         values = {name: getattr(reply, name) for name in _REPLY_COLUMNS}
         place = {"attempt": attempt.number, "turn": turn, "feedback": attempt.feedback}
         with self._db.write() as connection:
-            runs.add_reply(connection, self.run, task.slot, place | values | measured)
+            runs.add_reply(connection, self.run, assignment.slot, place | values | measured)
             # A case with tools starts again after a failure, so its replies are no progress until it ends.
-            if not task.kind.open_workspace:
+            if not assignment.kind.open_workspace:
                 self._progress.on_store(connection)
-        self._replied.add(task.slot)
+        self._replied.add(assignment.slot)
 
-    def add_effects(self, task: Task, attempt: Attempt, turn: int, effects: Effects) -> None:
+    def add_effects(self, assignment: Assignment, attempt: Attempt, turn: int, effects: Effects) -> None:
         values = {"attempt": attempt.number, "turn": turn, "calls": len(effects.results), **asdict(effects)}
         with self._db.write() as connection:
-            runs.add_effects(connection, self.run, task.slot, values)
+            runs.add_effects(connection, self.run, assignment.slot, values)
             if effects.final is not None:
                 self._progress.on_store(connection)
 
-    def restart(self, task: Task, attempt: Attempt) -> Attempt:
+    def restart(self, assignment: Assignment, attempt: Attempt) -> Attempt:
         """The attempt that takes the place of one whose folder is gone."""
-        text = f"{task.terms.name}/{task.case.id} was interrupted, and starts again from a clean folder."
+        text = f"{assignment.terms.name}/{assignment.case.id} was interrupted, and starts again from a clean folder."
         with self._db.write() as connection:
             if not any(
                 note.text == text and note.attempt == attempt.number for note in runs.notes(connection, self.run)
             ):
-                runs.add_note(connection, self.run, RESTARTED, text, task.slot, attempt.number)
+                runs.add_note(connection, self.run, RESTARTED, text, assignment.slot, attempt.number)
         self._progress.tell(text)
         return Attempt(attempt.number + 1, attempt.feedback)
 
-    def add_verdict(self, task: Task, judged: Judged) -> None:
-        row = verdict_row(task, judged, self._amendment)
+    def add_verdict(self, assignment: Assignment, judged: Judged) -> None:
+        row = verdict_row(assignment, judged, self._amendment)
         with self._db.write() as connection:
-            runs.add_verdicts(connection, self.run, {task.slot: row})
+            runs.add_verdicts(connection, self.run, {assignment.slot: row})
             self._progress.on_store(connection)
-        self._judged.add(task.slot)
+        self._judged.add(assignment.slot)
 
-    def note(self, kind: str, text: str, task: Task | None = None) -> None:
+    def note(self, kind: str, text: str, assignment: Assignment | None = None) -> None:
         with self._db.write() as connection:
-            runs.add_note(connection, self.run, kind, text, task.slot if task else None)
+            runs.add_note(connection, self.run, kind, text, assignment.slot if assignment else None)

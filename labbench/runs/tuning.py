@@ -18,7 +18,7 @@ from labbench.base.hashes import digest
 from labbench.lab import Lab
 from labbench.models.identity import with_settings
 from labbench.models.settings import settings_of
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 from labbench.runs.flags import REASONING_CUT
 from labbench.runs.racing import CaseResult, Race
 from labbench.runs.variation import Variation
@@ -79,11 +79,14 @@ class Trial(Variation):
         assert best
         return Race(case_results(connection, best))
 
-    def in_order(self, connection: Connection, run: Run, tasks: list[Task]) -> list[Task]:
+    def in_order(self, connection: Connection, run: Run, assignments: list[Assignment]) -> list[Assignment]:
         places = {slot: place for place, slot in enumerate(race.order())} if (race := self.race(connection)) else {}
         # A case that is an example is asked without itself, and the engine must then read the instructions again.
         shown = [example["prompt"] for examples in run.applied.examples.values() for example in examples]
-        return sorted(tasks, key=lambda task: (variants.prompt_of(task.case) in shown, places.get(task.slot, 0)))
+        return sorted(
+            assignments,
+            key=lambda assignment: (variants.prompt_of(assignment.case) in shown, places.get(assignment.slot, 0)),
+        )
 
     def is_settled(self, lab: Lab, run: Run) -> bool:
         with lab.db.read() as connection:

@@ -11,7 +11,7 @@ from db.runs import Run
 from db.tables import RunKind
 from editions import Plan
 from labbench.lab import Lab
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 from labbench.runs.reuse import EarlierReplies
 from labbench.runs.served_model import ServedModel, Setup, serve
 
@@ -41,7 +41,7 @@ class Variation(BaseModel):
     def vary(self, plan: Plan) -> Plan:
         return plan
 
-    def like(self, connection: Connection) -> Run | None:
+    def run_to_imitate(self, connection: Connection) -> Run | None:
         """The run whose context and engine this one should have."""
         return None
 
@@ -58,8 +58,8 @@ class Variation(BaseModel):
     def earlier_replies(self, connection: Connection, run: Run) -> EarlierReplies | None:
         return None
 
-    def in_order(self, connection: Connection, run: Run, tasks: list[Task]) -> list[Task]:
-        return tasks
+    def in_order(self, connection: Connection, run: Run, assignments: list[Assignment]) -> list[Assignment]:
+        return assignments
 
     def is_settled(self, lab: Lab, run: Run) -> bool:
         """Whether the cases that are still open need not be asked."""

@@ -8,7 +8,7 @@ from families import Case, Terms, read_family
 from labbench.engines.reply import Reply
 from labbench.models.tokenizer import yardstick_tokens
 from labbench.runs.forecast import Forecast
-from labbench.runs.store import Task
+from labbench.runs.store import Assignment
 from tests.support.endpoint import as_json, prompt_of, says
 from tests.support.optional import long
 
@@ -19,7 +19,7 @@ def speed_family(bench, depths, cases, **terms):
     return bench.toml("speed/family.toml", generator="speed", depths=depths, cases=cases, **terms).parent
 
 
-def test_the_speed_tasks_are_all_different_about_as_deep_as_they_say_and_answerable_from_their_text():
+def test_the_speed_assignments_are_all_different_about_as_deep_as_they_say_and_answerable_from_their_text():
     cases = read_family("speed").cases
     assert len({case.material["prompt"][:200] for case in cases}) == len(cases) == 20
     for case in cases:
@@ -51,7 +51,7 @@ def test_speed_is_given_by_depth_with_its_spread_and_acceptance(bench, endpoint)
     assert "0 s to go" not in finished.err
 
 
-def test_a_repeated_task_is_no_measure_of_speed(bench):
+def test_a_repeated_assignment_is_no_measure_of_speed(bench):
     assert "has not seen" in bench.error("family", "check", speed_family(bench, [400], 1, repetitions=2))
 
 
@@ -82,12 +82,17 @@ def test_long_prompts_are_counted_by_both_tokenizers_even_if_refused(bench, endp
 
 
 def test_the_forecast_weighs_prompts_and_answers_and_leaves_out_what_cannot_fit():
-    def task(family, prompt_tokens, answer_tokens):
+    def assignment(family, prompt_tokens, answer_tokens):
         material, key = {"prompt": "word" * (prompt_tokens - 1)}, {"expected": "word" * (answer_tokens - 1)}
-        return Task(Terms(name=family), Case(str(prompt_tokens), 1, material, key), 0)
+        return Assignment(Terms(name=family), Case(str(prompt_tokens), 1, material, key), 0)
 
-    tasks = [task("a", 100, 10), task("a", 1000, 10), task("b", 5000, 100), task("b", 9000, 100)]
-    forecast = Forecast(tasks, context_tokens=8192)
+    assignments = [
+        assignment("a", 100, 10),
+        assignment("a", 1000, 10),
+        assignment("b", 5000, 100),
+        assignment("b", 9000, 100),
+    ]
+    forecast = Forecast(assignments, context_tokens=8192)
     assert forecast.seconds_left is None
-    forecast.add(tasks[0], Reply(read_seconds=1, wall_seconds=43, reported={"shared_seconds": 40}))
+    forecast.add(assignments[0], Reply(read_seconds=1, wall_seconds=43, reported={"shared_seconds": 40}))
     assert forecast.seconds_left == pytest.approx(6000 / 100 + 110 * 2 / 10)

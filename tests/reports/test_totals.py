@@ -28,7 +28,12 @@ def seen(lab, tariff=None):
         edition = editions.named(connection, "e")
         cases = RunCases(connection, runs.named(connection, "official-1"))
         grid = list(case_grid(connection, edition, family=None, only="all"))
-        return report(connection, edition, tariff or Tariff()), cases.records(cases.tasks), cases.details("c1"), grid
+        return (
+            report(connection, edition, tariff or Tariff()),
+            cases.records(cases.assignments),
+            cases.details("c1"),
+            grid,
+        )
 
 
 def template(connection, table, **changes):

@@ -23,7 +23,7 @@ from labbench.engines.chat import Chat
 from labbench.engines.reply import Reply
 from labbench.runs.agents.relay import Relay, relay_to
 from labbench.runs.agents.usage import read_usage
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -84,18 +84,23 @@ class OutsideAgent:
     version: str
     chat: Chat | None
     sandboxes: Sandboxes
-    last_fault: Callable[[Task], str]
+    last_fault: Callable[[Assignment], str]
 
-    def __call__(self, task: Task) -> tuple[Reply, Effects]:
-        brief, passed = repository.brief_of(task.case), passed_environment(self.arm)
-        source, command = repository.source_of(task.case, self.sandboxes), [*self.agent.command, *self.arm.flags]
+    def __call__(self, assignment: Assignment) -> tuple[Reply, Effects]:
+        brief, passed = repository.brief_of(assignment.case), passed_environment(self.arm)
+        source, command = repository.source_of(assignment.case, self.sandboxes), [*self.agent.command, *self.arm.flags]
         values = {"prompt": brief.prompt, "max_turns": str(brief.max_turns)}
         with ExitStack() as held:
             relay = held.enter_context(relay_to(self.chat) if self.chat else nullcontext())
             shared = [source, *([relay.socket_file.parent] if relay else [])]
             sandbox = held.enter_context(
                 _open(
-                    self.agent, task.terms.toolchain, brief.limits, self.sandboxes, shared, has_network=self.arm.network
+                    self.agent,
+                    assignment.terms.toolchain,
+                    brief.limits,
+                    self.sandboxes,
+                    shared,
+                    has_network=self.arm.network,
                 )
             )
             check_out(sandbox, source)
@@ -115,7 +120,9 @@ class OutsideAgent:
         usage = read_usage(self.agent.usage, transcript, report)
         transcript = _hidden(transcript, passed)
         final |= {"patch": _hidden_in_patch(final["patch"], passed), "report": _hidden(report, passed)}
-        self._raise_if_our_fault(task, ran, transcript, relay, has_worked=bool(final["patch"] or usage.output_tokens))
+        self._raise_if_our_fault(
+            assignment, ran, transcript, relay, has_worked=bool(final["patch"] or usage.output_tokens)
+        )
         record = {
             "version": self.version,
             "command": command,
@@ -136,14 +143,16 @@ class OutsideAgent:
         )
         return reply, Effects(final=final)
 
-    def _raise_if_our_fault(self, task: Task, ran: Ran, said: str, relay: Relay | None, *, has_worked: bool) -> None:
+    def _raise_if_our_fault(
+        self, assignment: Assignment, ran: Ran, said: str, relay: Relay | None, *, has_worked: bool
+    ) -> None:
         failure = relay and relay.failure
         if relay and failure and failure.is_certain:
             raise FaultError(f"The agent's model did not answer ({relay.chat.without_key(failure.text)}).")
         # A refused key or an empty account looks just like an agent that fails on this task, also when it exits with
         # 0. Only the user can tell them apart.
         is_doubtful = failure or not (ran.exceeded or has_worked or (relay and relay.answered))
-        if is_doubtful and (ran.status == CANNOT_START or not self.last_fault(task).startswith(_IN_DOUBT)):
+        if is_doubtful and (ran.status == CANNOT_START or not self.last_fault(assignment).startswith(_IN_DOUBT)):
             raise FaultError(
                 f"{_IN_DOUBT}. It ended with status {ran.status}: {failure.text if failure else said.strip()[-400:]}\n"
                 "Check its key and its command. If it ends like this again on resuming, the task is judged as it is.",

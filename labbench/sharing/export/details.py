@@ -43,7 +43,7 @@ def details_of(
 
     def detailed(run: Run) -> RunDetails:
         cases = RunCases(connection, run)
-        return RunDetails(**dict(run_record(connection, run, tariff)), cases=cases.records(cases.tasks))
+        return RunDetails(**dict(run_record(connection, run, tariff)), cases=cases.records(cases.assignments))
 
     if provenance:
         names = {run.name for of_kind in made.values() for run in of_kind}

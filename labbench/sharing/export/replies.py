@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row
 from db import runs
 from db.runs import Run, Slot
 from editions import Edition, Plan
-from labbench.runs.attempts import tasks_of
+from labbench.runs.attempts import assignments_of
 from labbench.runs.run_kinds import variation_of
 
 _INTERNAL = ("id", "run_id", "edition_id")
@@ -25,12 +25,12 @@ def reply_lines(connection: Connection, edition: Edition, plan: Plan, made: Sequ
             "model": run.model_name,
             "void_reason": run.void_reason,
         }
-        for task in tasks_of(variation_of(run).vary(plan), run.capabilities):
-            for reply in runs.replies(connection, run, task.slot):
+        for assignment in assignments_of(variation_of(run).vary(plan), run.capabilities):
+            for reply in runs.replies(connection, run, assignment.slot):
                 stored = {name: value for name, value in reply._asdict().items() if name not in _INTERNAL}
                 stored |= {"flags": reply.flags.split(), "created_at": reply.created_at.isoformat()}
                 # Escaped to ASCII, the only way in which a lone surrogate can be written.
-                yield json.dumps(label | stored | {"verdict": _verdict_on(reply, verdicts.get(task.slot))}) + "\n"
+                yield json.dumps(label | stored | {"verdict": _verdict_on(reply, verdicts.get(assignment.slot))}) + "\n"
 
 
 def _verdict_on(reply: Row[Any], verdict: Row[Any] | None) -> dict[str, Any] | None:

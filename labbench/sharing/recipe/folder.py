@@ -20,7 +20,7 @@ from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, LocalSettings, settings_of
 from labbench.reports.requests import bodies_of
 from labbench.reports.results import Result, report
-from labbench.runs.attempts import Task
+from labbench.runs.attempts import Assignment
 from labbench.runs.launch import command_of
 from labbench.views.document import Document, Section, fact, notes
 from labbench.views.markdown import markdown
@@ -75,30 +75,33 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
 def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
     """The one that most cases share, with what the client and a reader must know of it."""
     (family,) = base.families
-    tasks = [Task(family.terms, case, 0) for case in family.cases]
+    assignments = [Assignment(family.terms, case, 0) for case in family.cases]
 
-    def without_prompt(task: Task) -> str:
-        request = next(task.converse())
+    def without_prompt(assignment: Assignment) -> str:
+        request = next(assignment.converse())
         return str((request.messages[:-1], request.schema, request.tools, request.max_output_tokens))
 
-    ((usual, times),) = Counter(map(without_prompt, tasks)).most_common(1)
-    task = next(each for each in tasks if without_prompt(each) == usual)
+    ((usual, times),) = Counter(map(without_prompt, assignments)).most_common(1)
+    assignment = next(each for each in assignments if without_prompt(each) == usual)
     with lab.db.read() as connection:
-        replies = runs.replies(connection, base.run, task.slot)
-        body = bodies_of(connection, base.run, task, replies)[0]
+        replies = runs.replies(connection, base.run, assignment.slot)
+        body = bodies_of(connection, base.run, assignment, replies)[0]
     # On Ollama, each part of a prompt with images is a message.
     last = max((place for place, each in enumerate(body["messages"]) if each["role"] != "user"), default=-1)
     body["messages"] = [*body["messages"][: last + 1], {"role": "user", "content": PLACEHOLDER}]
     said = []
-    if times < len(tasks):
-        said.append(f"Only {times:,} of the {len(tasks):,} cases had exactly this request around their prompt.")
-    prompt = variants.prompt_of(task.case)
+    if times < len(assignments):
+        said.append(f"Only {times:,} of the {len(assignments):,} cases had exactly this request around their prompt.")
+    prompt = variants.prompt_of(assignment.case)
     if not isinstance(prompt, str) or "[End of " in prompt:
         said.append(
             "The cases had attachments. Give the model an item in the same form: "
             f"`labbench show {base.run.name} CASE --json` has each request whole."
         )
-    asking = {"shared_tokens": replies[0].reported.get("shared_tokens", 0), "schema": next(task.converse()).schema}
+    asking = {
+        "shared_tokens": replies[0].reported.get("shared_tokens", 0),
+        "schema": next(assignment.converse()).schema,
+    }
     return body, asking, said
 
 
