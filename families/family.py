@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
 from pydantic import BaseModel, Field
 
+from families.remedies import RemediableError
 from judges import Outcome, Part, Sandboxes, ToolCall, Verdict, exact_json
 
 Capability = Literal["tools", "vision"]
@@ -18,7 +19,7 @@ NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
 _OF_THE_ASKING = ("system", "schema", "max_output_tokens")
 
 
-class FamilyError(Exception):
+class FamilyError(RemediableError):
     """A file that cannot be used. The message names the file, the place and the remedy."""
 
 

@@ -26,14 +26,16 @@ from labbench.lab import hardware_of
 from labbench.models.folders import gguf_files
 from labbench.queue import placement
 from labbench.reports.cases import find_run
+from labbench.reports.morning import morning
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.results import report
+from labbench.reports.run_records import run_record
 from labbench.reports.trends import Series, trends
 from labbench.runs.flags import FLAGS
 from labbench.views.comparison import comparison_section
 from labbench.views.document import Section
-from labbench.views.morning import morning
-from labbench.views.run import findings, run_record
+from labbench.views.morning import morning_sections
+from labbench.views.run import run_sections
 from labbench.views.sheet import sheet
 from labbench.views.study import study_document, tasks_section
 
@@ -154,7 +156,7 @@ def get_sheet_view(lab: TheLab, edition: str, tariff: TheTariff) -> Sequence[Sec
 @router.get("/dashboard/morning")
 def get_morning_view(lab: TheLab) -> Sequence[Section]:
     with lab.db.read() as connection:
-        return morning(connection, lab.tariff)
+        return morning_sections(morning(connection, lab.tariff))
 
 
 @router.get("/dashboard/run")
@@ -163,15 +165,7 @@ def get_run_view(lab: TheLab, run: str) -> Sequence[Section]:
         found = find_run(connection, run)
         record, edition = run_record(connection, found, lab.tariff), editions.get(connection, found.edition_id)
         alone = report(connection, edition, lab.tariff, only=[found.id] if record.results else [])
-    if not record.results:
-        return findings(record)
-    if not record.void_reason:
-        return sheet(alone, is_of_one_run=True).sections
-    # A void run cannot be diagnosed.
-    for result in record.results:
-        result.losses.next_diagnostic, result.losses.try_tuning = None, False
-    alone.results, alone.voided = record.results, []
-    return [section for section in sheet(alone, is_of_one_run=True).sections if section.id != "answer"]
+    return run_sections(record, alone)
 
 
 @router.get("/dashboard/comparison")

@@ -14,6 +14,7 @@ from db import StorageError
 from families import FamilyError
 from hardware import HardwareError
 from judges import SandboxError
+from labbench.api.remedies import worded
 from labbench.base.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
 
 _MEDIA_TYPE = "application/problem+json"
@@ -70,5 +71,5 @@ def _answer(_: Request, error: Exception) -> Response:
     if isinstance(error, StoppedError):
         return problem(503, str(error))
     if explained := explain(error):
-        return problem(status_of(error), explained[0])
+        return problem(status_of(error), worded(explained[0], error))
     return problem(500, "A bug in labbench. The daemon's log has the details.")

@@ -14,7 +14,7 @@ from labbench.lab import Lab
 from labbench.reports.cases import CaseRecord, RunCases, WholeCase, find_run
 from labbench.reports.comparison import Comparison, compare
 from labbench.reports.filters import CaseFilter, chosen_assignments
-from labbench.views.run import RunRecord, run_record, run_records
+from labbench.reports.run_records import RunRecord, run_record, run_records
 
 router = APIRouter(tags=["runs"])
 

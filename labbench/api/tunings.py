@@ -6,19 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue
 
-from db import jobs
-from db.jobs import Job
+from labbench.actions import tunings
 from labbench.api.jobs import EXISTING_JOB, Priority, accepted
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, as_download, model_named
-from labbench.base.errors import NotFoundError
 from labbench.catalog.editions import find_edition
 from labbench.experiments.diagnostics import read_changes
-from labbench.experiments.tuning import submit_tuning
-from labbench.queue import job_queue
 from labbench.reports.records import Submitted
-from labbench.reports.tuning import Tuning, tuning_record
-from labbench.runs.tuning import previous_trial
+from labbench.reports.tuning import Tuning
 from labbench.views.document import Section
 from labbench.views.tuning import settings_file, tuning_section
 
@@ -39,26 +34,19 @@ def add_tuning(lab: TheLab, new: NewTuning, response: Response, progress: UntilS
     """The job is that of the first trial, and its id is the tuning's."""
     tries = read_changes(new.tries) if isinstance(new.tries, list) else list(new.tries.items())
     model, edition = model_named(lab, new.model, progress), find_edition(lab, new.edition)
-    return accepted(response, submit_tuning(lab, model, edition, tries, progress, priority=new.priority))
+    return accepted(response, tunings.queue_tuning(lab, model, edition, tries, progress, priority=new.priority))
 
 
 @router.get("/tunings")
 def list_tunings(lab: TheLab, paging: Paging, edition: str) -> Page[Tuning]:
-    found = find_edition(lab, edition)
-    with lab.db.read() as connection:
-        firsts = (
-            (job.id, job) for job in jobs.of_edition(connection, found.id) if _is_first(job) and job.id > paging.after
-        )
-        return paging.by_id(firsts, lambda job: tuning_record(connection, job))
+    listed = tunings.list_tunings(lab, edition, after=paging.after, limit=paging.fetch)
+    return paging.by_id(((tuning.id, tuning) for tuning in listed), lambda tuning: tuning)
 
 
 @router.get("/tunings/{tuning_id}")
 def get_tuning(lab: TheLab, tuning_id: int) -> Tuning:
     """The same as `labbench tune --json`."""
-    if not _is_first(first := job_queue.find(lab, tuning_id)):
-        raise NotFoundError(f"Job {tuning_id} is not the first trial of a tuning.")
-    with lab.db.read() as connection:
-        return tuning_record(connection, first)
+    return tunings.get_tuning(lab, tuning_id)
 
 
 @router.get(
@@ -71,7 +59,3 @@ def get_tuned_settings(lab: TheLab, tuning_id: int) -> Response:
 @router.get("/dashboard/tuning", tags=["dashboard"])
 def get_tuning_view(lab: TheLab, tuning: int) -> Sequence[Section]:
     return [tuning_section(get_tuning(lab, tuning))]
-
-
-def _is_first(job: Job) -> bool:
-    return job.kind == "trial" and previous_trial(job) is None

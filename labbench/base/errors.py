@@ -1,15 +1,48 @@
 """The ways in which work ends early. What a model gets wrong is a verdict, never one of these."""
 
 import errno
+from dataclasses import dataclass
 from typing import Literal
 
 from db import StorageError
 from families import FamilyError
+from families.remedies import RemediableError, Remedy
 from hardware import HardwareError, UnknownDeviceError
 from judges import SandboxError
 
+StepName = Literal[
+    "add_model",
+    "amend_edition",
+    "amend_from_files",
+    "amend_study",
+    "cancel_job",
+    "compare_runs",
+    "export",
+    "freeze_edition",
+    "list_drafts",
+    "list_families",
+    "list_jobs",
+    "list_publications",
+    "list_runs",
+    "list_schedules",
+    "pause",
+    "run",
+    "show_case",
+    "show_edition",
+    "show_run",
+    "show_study",
+]
 
-class BadInputError(Exception):
+
+@dataclass(frozen=True)
+class Step(Remedy):
+    """Do something else first. `Step("cancel_job", 3)` is `labbench cancel 3`, or `POST /api/v1/jobs/3/cancel`."""
+
+    name: StepName
+    subject: str | int = ""
+
+
+class BadInputError(RemediableError):
     """Trying again cannot help until the user changes something. The message says what."""
 
 

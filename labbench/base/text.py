@@ -1,5 +1,6 @@
 """Text from models and files, made fit for a terminal, a plain file or JSON. What is stored stays as it came."""
 
+import math
 import re
 from typing import Annotated, Any
 
@@ -21,6 +22,14 @@ def quoted(text: str) -> str:
 def before_quotations(message: str) -> str:
     """Our own words. What follows them, a server's error or an engine's log, may repeat a prompt."""
     return spelled_out(re.split(r":? ?[“\n]", message)[0].rstrip(".") + ".")
+
+
+def amount_text(amount: float | None) -> str:
+    """Give three significant figures, since a cost per task can be a millionth or a hundred."""
+    if amount is None:
+        return "-"
+    decimals = max(0, 2 - math.floor(math.log10(amount))) if amount else 0
+    return f"{amount:,.{decimals}f}"
 
 
 def _spelled(value: Any) -> Any:

@@ -8,7 +8,7 @@ from db.runs import Run
 from labbench.base.errors import BadInputError, ConflictError
 from labbench.lab import Lab
 from labbench.reports.cases import find_run
-from labbench.views.run import RunRecord, run_record
+from labbench.reports.run_records import RunRecord, run_record
 
 
 def void_run(lab: Lab, name: str, reason: str) -> RunRecord:

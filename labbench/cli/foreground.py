@@ -2,27 +2,30 @@
 
 import shlex
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import typer
 
-from db import StorageError, editions, jobs
-from db.jobs import ACTIVE, Job
+from db import editions
+from db.jobs import Job
 from db.models import Model
 from editions import Edition
+from labbench.actions import foreground
+from labbench.actions.foreground import Ending, Watcher
 from labbench.base.errors import explain
 from labbench.cli.output import displayed, say, show, show_document, show_json, show_sections, status_of
+from labbench.cli.remedies import worded
 from labbench.lab import Lab
-from labbench.queue import job_queue, placement, worker
+from labbench.queue import job_queue, placement
 from labbench.reports.cases import find_run
 from labbench.reports.decision import Advice
 from labbench.reports.records import submitted_record
 from labbench.reports.results import report
+from labbench.reports.run_records import run_record
 from labbench.runs.flags import SCALAR_ENGINE
-from labbench.runs.forecast import describe_work
-from labbench.views.run import findings, run_record
+from labbench.views.run import findings
 from labbench.views.sheet import summary
 
 _SPEEDS = ("prompt_tokens_per_second", "generation_tokens_per_second", "wall_seconds")
@@ -89,62 +92,47 @@ def follow_up(lab: Lab, *submitted: tuple[Job, bool], enqueue: bool, as_json: bo
     return status
 
 
-def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[Job], int]:
-    """The jobs as they ended, and the exit status. Each submission says whether this command queued it."""
-    queued_here: list[int] = []
-    claimed: dict[int, bool] = {}
-    with ExitStack() as claims:
-        try:
-            for job, queued in submissions:
-                if queued:
-                    queued_here.append(job.id)
-                if job.id not in claimed:
-                    claimed[job.id] = claims.enter_context(job_queue.claim(lab, job.id))
-            _announce(lab, [job_queue.find(lab, job_id) for job_id in claimed])
-            statuses = [_work(lab, job_id, claimed=is_ours) for job_id, is_ours in claimed.items()]
-        except KeyboardInterrupt:
-            # Left in the queue, they would start by themselves under the next daemon.
-            with suppress(StorageError), lab.db.write() as connection:
-                for job_id in queued_here:
-                    jobs.cancel(connection, job_id)
-            say(f"Interrupted. Every finished case is stored. To resume: labbench {shlex.join(sys.argv[1:])}")
-            raise typer.Exit(130) from None
-    return [job_queue.find(lab, job_id) for job_id in claimed], max(statuses)
+class Terminal:
+    """Shows the jobs of `labbench.actions.foreground` on stderr."""
+
+    progress = staticmethod(displayed)
+    tell = staticmethod(say)
+
+    def ended(self, ending: Ending) -> None:
+        job = ending.job
+        if ending.is_elsewhere:
+            say(f"Job {job.id} is for the machine {job.pinned_to} to work. `labbench jobs` follows it.")
+        elif not ending.is_done:
+            message = job.message or f"The job was {job.state}."
+            if ending.error:
+                message = worded(message, ending.error)
+            if job.model_name not in message:
+                message = f"{job.model_name}: {message}"
+            if job.run_id and exit_status([ending]) == 1:
+                message += "\nThe same command resumes it."
+            say(f"Error: {message}")
 
 
-def _announce(lab: Lab, found: Sequence[Job]) -> None:
-    if job := next((each for each in found if each.state != "done" and each.kind == "official"), None):
-        with lab.db.read() as connection:
-            say(describe_work(editions.content(connection, editions.get(connection, job.edition_id))))
+@contextmanager
+def watched() -> Iterator[Watcher]:
+    """Show the work that is done in the block, and say how to resume it after an interrupt."""
+    try:
+        yield Terminal()
+    except KeyboardInterrupt:
+        say(f"Interrupted. Every finished case is stored. To resume: labbench {shlex.join(sys.argv[1:])}")
+        raise typer.Exit(130) from None
 
 
-def _work(lab: Lab, job_id: int, *, claimed: bool) -> int:
-    job = job_queue.find(lab, job_id)
-    if job.state == "done":
-        say(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
-    error = None
-    while job.state in ACTIVE:
-        if not placement.is_local(lab, job):
-            say(f"Job {job_id} is for the machine {job.pinned_to} to work. `labbench jobs` follows it.")
-            return 1
-        if error:
-            say(f"Warning: {job.message}\nTrying {job.model_name} again.")
-        with ExitStack() as claim, displayed(job.model_name) as progress:
-            while not (claimed or claim.enter_context(job_queue.claim(lab, job_id))):
-                claim.close()
-                if progress.phase.name != "waiting":
-                    progress.begin("waiting", f"another labbench process is working job {job_id}")
-                progress.sleep(0.2)
-            error = worker.attempt(lab, job_id, progress, unattended=False)
-        if isinstance(error, StorageError):
-            raise error
-        job = job_queue.find(lab, job_id)
-    return 0 if job.state == "done" else _explain_end(job, error)
-
-
-def _explain_end(job: Job, error: Exception | None) -> int:
-    status = explained[1] if error and (explained := explain(error)) else 1
-    message = job.message or f"The job was {job.state}."
-    resume = "\nThe same command resumes it." if job.run_id and status == 1 else ""
-    say(f"Error: {message if job.model_name in message else f'{job.model_name}: {message}'}{resume}")
+def exit_status(endings: Iterable[Ending]) -> int:
+    status = 0
+    for ending in endings:
+        if not ending.is_done:
+            explained = explain(ending.error) if ending.error and not ending.is_elsewhere else None
+            status = max(status, explained[1] if explained else 1)
     return status
+
+
+def work_jobs(lab: Lab, submissions: Iterable[tuple[Job, bool]]) -> tuple[list[Job], int]:
+    with watched() as watcher:
+        endings = foreground.work_jobs(lab, submissions, watcher)
+    return [ending.job for ending in endings], exit_status(endings)

@@ -29,6 +29,7 @@ from labbench.cli import (
     tune,
 )
 from labbench.cli.output import say
+from labbench.cli.remedies import worded
 
 _EXAMPLES = """Examples:
 
@@ -92,5 +93,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         if (explained := explain(error)) is None:
             raise
-        say(f"Error: {explained[0]}")
+        say(f"Error: {worded(explained[0], error)}")
         sys.exit(explained[1])

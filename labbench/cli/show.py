@@ -9,8 +9,9 @@ from labbench.cli import options, output
 from labbench.cli.output import show_json, show_table
 from labbench.lab import Lab
 from labbench.reports.cases import CaseDetail, CaseRecord, ListRecord, RunCases, find_run
+from labbench.reports.run_records import RunRecord, run_record
 from labbench.views.phrases import finding_lines, reason_text, state
-from labbench.views.run import RunRecord, findings, run_record
+from labbench.views.run import findings
 
 app = typer.Typer()
 

@@ -11,6 +11,7 @@ from db import editions
 from db.jobs import Job
 from editions import Edition
 from labbench.base.errors import ConflictError
+from labbench.base.text import amount_text
 from labbench.cli import options
 from labbench.cli.edition import settle
 from labbench.cli.foreground import work_jobs
@@ -28,7 +29,6 @@ from labbench.runs.doctor import Findings
 from labbench.runs.run_kinds import Arm
 from labbench.sharing.publication.study import seal_study
 from labbench.views.markdown import markdown
-from labbench.views.phrases import amount_text
 from labbench.views.study import study_document
 
 app = typer.Typer()

@@ -2,24 +2,21 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from db import jobs
-from db.jobs import Job
 from families import read_unanswered
 from families.kinds.draft import source_of
+from labbench.actions import tunings
 from labbench.base.errors import BadInputError, ConflictError
 from labbench.catalog.families import reading_for
 from labbench.cli import options
-from labbench.cli.foreground import work_jobs
+from labbench.cli.foreground import exit_status, watched, work_jobs
 from labbench.cli.output import displayed, say, show, show_json, show_sections
 from labbench.experiments.diagnostics import read_changes
 from labbench.experiments.drafts import proposals, submit_drafts
-from labbench.experiments.tuning import submit_tuning
 from labbench.lab import Lab
-from labbench.reports.tuning import chain_from, tuning_record
 from labbench.sharing.workbook import Form, draft_rows, require_room, table_file
 from labbench.views.phrases import count
 from labbench.views.tuning import is_as_written, settings_file, tuning_section
@@ -53,11 +50,9 @@ def tune(
     chosen = options.read_model(lab, model, base_url, api_key_env)
     if isinstance(cases, list) and not any(each.terms.practice for each in cases):
         raise BadInputError("Tuning needs practice cases, which count in no score. Add --practice 0.3.")
-    with displayed(model) as progress:
-        submitted = submit_tuning(lab, chosen, options.freeze_cases(lab, cases), changes, progress)
-    status = _work_trials(lab, submitted)
-    with lab.db.read() as connection:
-        found = tuning_record(connection, submitted[0])
+    frozen = options.freeze_cases(lab, cases)
+    with watched() as watcher:
+        found, endings = tunings.tune(lab, chosen, frozen, changes, watcher)
     show_json(found) if as_json else show_sections([tuning_section(found)])
     if any(each.kept for each in found.trials):
         out.touch(mode=0o600)
@@ -67,24 +62,7 @@ def tune(
             if found.finished
             else f"Wrote the best so far to {out}. The tuning is not finished, and the same command resumes it."
         )
-    raise typer.Exit(0 if found.finished else status or 1)
-
-
-def _work_trials(lab: Lab, submitted: tuple[Job, bool]) -> int:
-    """A trial that fails for a reason of its own is passed over."""
-    while True:
-        job, status = submitted[0], 0
-        if job.state != "done":
-            (job,), status = work_jobs(lab, [submitted])
-        with lab.db.write() as connection:
-            if not (following := chain_from(connection, job)[1:2]):
-                return status
-            (job,) = following
-            request: dict[str, Any] = {"kind": job.kind, "variation": job.variation}
-            submitted = (
-                jobs.enqueue(connection, job.edition_id, jobs.model_of(connection, job), job.machine, **request)[0],
-                True,
-            )
+    raise typer.Exit(0 if found.finished else exit_status(endings) or 1)
 
 
 @app.command(cls=options.TableCommand)

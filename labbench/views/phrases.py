@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from labbench.base.text import amount_text
 from labbench.reports.evidence import NULL_LABEL
 from labbench.reports.monthly import Figures
 from labbench.reports.scores import Interval
@@ -59,11 +60,6 @@ def interval_text(interval: Interval | None) -> str:
     if interval is None:
         return "-"
     return f"{score_text(interval.low)} to {figure(math.ceil(interval.high * 10 - 1e-9) / 10, 1)}"
-
-
-def amount_text(amount: float | None) -> str:
-    """Three significant figures, since a cost per task can be a millionth or a hundred."""
-    return figure(amount, max(0, 2 - math.floor(math.log10(amount))) if amount else 0)
 
 
 def money_text(amount: float | None, currency: str | None = None) -> str:

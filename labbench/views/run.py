@@ -1,115 +1,33 @@
-"""One run as `show` and the API give it: how it was made, and what it found."""
+"""One run, drawn."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
-
-from pydantic import BaseModel
-from sqlalchemy import Connection
-
-from db import editions, runs
-from db.facts import Applied, Fit, Hardware
-from db.runs import Run
-from db.tables import RunKind
-from editions import Edition
-from labbench.base.tariff import Tariff
-from labbench.base.text import Printable
-from labbench.reports.capacity import CapacityReport, capacity_report
-from labbench.reports.results import Result, results_of
-from labbench.runs.run_kinds import variation_of
-from labbench.views.comparison import Diagnosis, comparison_section, diagnosis, paired_text
+from labbench.reports.results import Report
+from labbench.reports.run_records import RunRecord
+from labbench.views.comparison import comparison_section
 from labbench.views.document import Section
-from labbench.views.phrases import amount_text
-from labbench.views.probe import ProbeReport, capacity_section, probe_report, probe_section
-
-
-class Note(BaseModel):
-    at: datetime
-    kind: str
-    text: Printable
-
-
-class RunRecord(BaseModel):
-    run: str
-    kind: RunKind
-    purpose: str | None
-    """Of a probe or a diagnostic, in a few words."""
-    against: str | None
-    """The official run that it follows up."""
-    edition: str
-    model: str
-    model_hash: str
-    machine: str | None
-    started_at: datetime
-    void_reason: str | None
-    engine: str
-    engine_build: str | None
-    labbench_version: str
-    context_tokens: int | None
-    capabilities: list[str]
-    applied: Applied
-    fit: Fit | None
-    hardware: Hardware | None
-    notes: list[Note]
-    results: list[Result]
-    """Only an official run has any, since it alone decides whether a criterion is met."""
-    diagnosis: Diagnosis | None
-    probe: ProbeReport | None
-    capacity: CapacityReport | None
-    answered_as: Printable | None
-    """The name that an endpoint gave its model."""
-    summary: list[str]
-    """What a complete diagnostic or probe found, in a sentence or a few."""
-
-
-def run_record(connection: Connection, run: Run, tariff: Tariff) -> RunRecord:
-    return run_records(connection, [run], tariff)[0]
-
-
-def run_records(connection: Connection, found: Sequence[Run], tariff: Tariff) -> list[RunRecord]:
-    """The results of each edition's runs are read together."""
-    frozen = {each: editions.get(connection, each) for each in {run.edition_id for run in found}}
-    results: defaultdict[str, list[Result]] = defaultdict(list)
-    for edition in frozen.values():
-        official = [run for run in found if run.kind == "official" and run.edition_id == edition.id]
-        for result in results_of(connection, official, edition, tariff) if official else ():
-            results[result.about.run].append(result)
-    return [_record(connection, run, frozen[run.edition_id], results[run.name]) for run in found]
-
-
-def _record(connection: Connection, run: Run, edition: Edition, results: list[Result]) -> RunRecord:
-    derived = {
-        "run": run.name,
-        "summary": [],
-        "edition": edition.name,
-        "model": run.model_name,
-        "machine": run.machine and run.machine.label,
-        "started_at": run.created_at,
-        "notes": [Note(at=note.created_at, kind=note.kind, text=note.text) for note in runs.notes(connection, run)],
-        "against": run.official_run_id and f"official-{run.official_run_id}",
-        "purpose": variation_of(run).purpose,
-        "results": results,
-        "diagnosis": diagnosis(connection, run) if run.kind == "diagnostic" else None,
-        "probe": probe_report(connection, run) if run.kind == "probe" else None,
-        "capacity": capacity_report(connection, run),
-        "answered_as": runs.answered_as(connection, run) if run.engine == "endpoint" else None,
-    }
-    record = RunRecord.model_validate({name: getattr(run, name, None) for name in RunRecord.model_fields} | derived)
-    if record.diagnosis:
-        record.summary = [f"{paired_text(record.diagnosis)}.", *record.diagnosis.remarks]
-    elif record.probe:
-        record.summary = [f"{each.family}: {each.finding}" for each in record.probe.families]
-    elif record.capacity:
-        record.summary = [
-            f"{amount_text(each.items_per_hour)} items an hour; median wait {amount_text(each.median_seconds)} s."
-            for each in record.capacity.levels
-            if each.run == run.name
-        ]
-    return record
+from labbench.views.probe import capacity_section, probe_section
+from labbench.views.sheet import sheet
 
 
 def findings(run: RunRecord) -> list[Section]:
-    """Of a complete diagnostic or probe."""
+    """Draw what a complete diagnostic or probe found."""
     if run.capacity and run.capacity.levels:
         return [capacity_section(run.capacity)]
-    return [comparison_section(run.diagnosis)] if run.diagnosis else [probe_section(run.probe)] if run.probe else []
+    if run.diagnosis:
+        return [comparison_section(run.diagnosis)]
+    if run.probe:
+        return [probe_section(run.probe)]
+    return []
+
+
+def run_sections(run: RunRecord, alone: Report) -> list[Section]:
+    """Draw a run's own page. `alone` is its edition's report, of this run only."""
+    if not run.results:
+        return findings(run)
+    if not run.void_reason:
+        return list(sheet(alone, is_of_one_run=True).sections)
+    # A void run gives no answer, and cannot be diagnosed.
+    results = [result.model_copy(deep=True) for result in run.results]
+    for result in results:
+        result.losses.next_diagnostic, result.losses.try_tuning = None, False
+    void = alone.model_copy(update={"results": results, "voided": []})
+    return [section for section in sheet(void, is_of_one_run=True).sections if section.id != "answer"]

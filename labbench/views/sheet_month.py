@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from labbench.base.settings import Workload
+from labbench.base.text import amount_text
 from labbench.reports.monthly import Figures
 from labbench.reports.results import Report
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
-from labbench.views.phrases import amount_text, figure, money_range, money_text, range_text
+from labbench.views.phrases import figure, money_range, money_text, range_text
 
 _WAYS = {
     "alone": "works alone",

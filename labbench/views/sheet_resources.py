@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from labbench.base.text import amount_text
 from labbench.reports.results import Report, Result
 from labbench.reports.speeds import Speed
 from labbench.runs.flags import FLAGS
 from labbench.views.document import Cell, Column, Section, Table, Text, figures, notes, run_link, table
-from labbench.views.phrases import amount_text, count, figure, span, words
+from labbench.views.phrases import count, figure, span, words
 from labbench.views.sheet_tables import result_table
 
 _LIMITS = {"model": "the model", "memory": "memory", "cap": "a cap"}

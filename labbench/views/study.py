@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from labbench.base.text import amount_text
 from labbench.reports.studies import ArmFigures, ArmResult, StudyFacts, StudyResult
 from labbench.views.document import Cell, Column, Document, Link, Section, Text, case_link, fact, notes, run_link, table
-from labbench.views.phrases import amount_text, count, figure, interval_text, score_text, state
+from labbench.views.phrases import count, figure, interval_text, score_text, state
 
 STATES = {
     "frozen": "It is frozen, and no arm has begun.",

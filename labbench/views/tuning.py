@@ -3,9 +3,10 @@
 import tomli_w
 
 from labbench.base.hashes import digest
+from labbench.base.text import amount_text
 from labbench.reports.tuning import TrialRecord, Tuning
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
-from labbench.views.phrases import amount_text, count, figure
+from labbench.views.phrases import count, figure
 
 _KEPT = {None: "the start", "better": "kept: better", "cheaper": "kept: cheaper, and not much worse"}
 

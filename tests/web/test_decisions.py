@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from db import editions
 from families.kinds.registry import KINDS, kind_of
-from labbench.views.phrases import amount_text
+from labbench.base.text import amount_text
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
 from tests.support.optional import long

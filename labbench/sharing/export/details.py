@@ -12,9 +12,9 @@ from labbench.base.tariff import Tariff
 from labbench.reports.cases import CaseRecord, RunCases
 from labbench.reports.records import EditionRecord, edition_record
 from labbench.reports.results import Report, report
+from labbench.reports.run_records import RunRecord, run_record
 from labbench.reports.studies import StudyResult, study_result
 from labbench.sharing.provenance import Provenance
-from labbench.views.run import RunRecord, run_record
 
 
 class RunDetails(RunRecord):

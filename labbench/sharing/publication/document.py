@@ -13,13 +13,13 @@ from db.tables import RunKind
 from editions import Edition
 from labbench.base.errors import BadInputError
 from labbench.base.tariff import Tariff
+from labbench.reports.diagnosis import Diagnosis, diagnosis
+from labbench.reports.probe_findings import ProbeReport, probe_report
 from labbench.reports.results import Result, report
 from labbench.runs.run_kinds import Capacity, variation_of
 from labbench.sharing.provenance import provenance
 from labbench.sharing.publication import public
 from labbench.sharing.publication.public.official import Unnamed
-from labbench.views.comparison import Diagnosis, diagnosis
-from labbench.views.probe import ProbeReport, probe_report
 
 _FROM_CLOSED_LISTS = ("reasoning", "kv_cache_type", "engine", "ngram")
 

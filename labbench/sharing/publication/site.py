@@ -9,16 +9,18 @@ from typing import Any
 from editions import Edition
 from labbench.base.hashes import sha256
 from labbench.lab import Lab
+from labbench.reports.diagnosis import Diagnosis
+from labbench.reports.probe_findings import ProbeReport
 from labbench.reports.results import Report, Result
 from labbench.sharing.publication.document import gather
 from labbench.sharing.publication.public import Family, Publication
 from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired, Probe, Spent
 from labbench.sharing.publication.public.official import Unnamed
 from labbench.sharing.publication.seal import Seal, seal
-from labbench.views.comparison import Diagnosis, comparison_section
+from labbench.views.comparison import comparison_section
 from labbench.views.document import Section
 from labbench.views.files import templates
-from labbench.views.probe import ProbeReport, probe_section
+from labbench.views.probe import probe_section
 from labbench.views.sheet import GUIDE, sheet
 
 

@@ -1,0 +1,95 @@
+"""Work a caller's own jobs in this process, through the same queue as the daemon."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+from db import StorageError, editions, jobs
+from db.jobs import ACTIVE, Job
+from labbench.base.progress import Progress
+from labbench.lab import Lab
+from labbench.queue import job_queue, placement, worker
+from labbench.runs.forecast import describe_work
+
+Submission = tuple[Job, bool]
+"""A job, and whether this caller queued it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    job: Job
+    error: Exception | None = None
+    """What ended its last attempt."""
+
+    @property
+    def is_done(self) -> bool:
+        return self.job.state == "done"
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether the job is still waiting, for another machine to work it."""
+        return self.job.state in ACTIVE
+
+
+class Watcher(Protocol):
+    """The person who waits for the work, as their front end shows it to them."""
+
+    def progress(self, subject: str) -> AbstractContextManager[Progress]: ...
+
+    def tell(self, text: str) -> None: ...
+
+    def ended(self, ending: Ending) -> None: ...
+
+
+def work_jobs(lab: Lab, submissions: Iterable[Submission], watcher: Watcher) -> list[Ending]:
+    """Work each job until it ends. An interrupt cancels the jobs that this caller queued."""
+    queued_here: list[int] = []
+    claimed: dict[int, bool] = {}
+    endings = []
+    with ExitStack() as claims:
+        try:
+            for job, queued in submissions:
+                if queued:
+                    queued_here.append(job.id)
+                if job.id not in claimed:
+                    claimed[job.id] = claims.enter_context(job_queue.claim(lab, job.id))
+            _announce(lab, [job_queue.find(lab, job_id) for job_id in claimed], watcher)
+            for job_id, is_ours in claimed.items():
+                endings.append(_work(lab, job_id, watcher, claimed=is_ours))
+                watcher.ended(endings[-1])
+        except KeyboardInterrupt:
+            # Left in the queue, they would start by themselves under the next daemon.
+            with suppress(StorageError), lab.db.write() as connection:
+                for job_id in queued_here:
+                    jobs.cancel(connection, job_id)
+            raise
+    return endings
+
+
+def _announce(lab: Lab, waiting: Sequence[Job], watcher: Watcher) -> None:
+    passes = [job for job in waiting if job.state != "done" and job.kind == "official"]
+    if passes:
+        with lab.db.read() as connection:
+            watcher.tell(describe_work(editions.content(connection, editions.get(connection, passes[0].edition_id))))
+
+
+def _work(lab: Lab, job_id: int, watcher: Watcher, *, claimed: bool) -> Ending:
+    job = job_queue.find(lab, job_id)
+    if job.state == "done":
+        watcher.tell(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
+    error = None
+    while job.state in ACTIVE and placement.is_local(lab, job):
+        if error:
+            watcher.tell(f"Warning: {job.message}\nTrying {job.model_name} again.")
+        with ExitStack() as claim, watcher.progress(job.model_name) as progress:
+            while not (claimed or claim.enter_context(job_queue.claim(lab, job_id))):
+                claim.close()
+                if progress.phase.name != "waiting":
+                    progress.begin("waiting", f"another labbench process is working job {job_id}")
+                progress.sleep(0.2)
+            error = worker.attempt(lab, job_id, progress, unattended=False)
+        if isinstance(error, StorageError):
+            raise error
+        job = job_queue.find(lab, job_id)
+    return Ending(job, error)

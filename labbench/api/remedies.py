@@ -1,0 +1,40 @@
+"""An error's remedies, as routes and the fields of a request."""
+
+from families.remedies import Option, Remedy, with_remedies
+from labbench.base.errors import Step, StepName
+
+ROUTES: dict[StepName, str] = {
+    "add_model": "POST /api/v1/models",
+    "amend_edition": "POST /api/v1/editions/{}/amendments",
+    "cancel_job": "POST /api/v1/jobs/{}/cancel",
+    "compare_runs": "GET /api/v1/runs/RUN/compare/OTHER",
+    "export": "POST /api/v1/exports",
+    "list_drafts": "GET /api/v1/drafts",
+    "list_jobs": "GET /api/v1/jobs",
+    "list_publications": "GET /api/v1/publications",
+    "list_runs": "GET /api/v1/runs",
+    "list_schedules": "GET /api/v1/schedules",
+    "pause": "POST /api/v1/queue/pause",
+    "run": "POST /api/v1/jobs",
+    "show_case": "GET /api/v1/runs/{}/case?id=CASE",
+    "show_edition": "GET /api/v1/editions/{}",
+    "show_run": "GET /api/v1/runs/{}/cases",
+    "show_study": "GET /api/v1/studies/{}",
+}
+# The other options, such as an endpoint's URL, can only be given on the machine.
+_FIELDS = {
+    *("as_text", "blank", "column", "dates", "decimal", "encoding", "family", "fields", "instructions", "labels"),
+    *("practice", "sheet", "table", "users"),
+}
+
+
+def worded(message: str, error: Exception) -> str:
+    return with_remedies(message, error, _spelled)
+
+
+def _spelled(remedy: Remedy) -> str | None:
+    if isinstance(remedy, Option) and remedy.name in _FIELDS:
+        return f"`{remedy.name}` = {remedy.value}"
+    if isinstance(remedy, Step) and remedy.name in ROUTES:
+        return ROUTES[remedy.name].format(remedy.subject)
+    return None

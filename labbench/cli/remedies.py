@@ -1,0 +1,37 @@
+"""An error's remedies, as commands and options."""
+
+from families.remedies import Option, Remedy, with_remedies
+from labbench.base.errors import Step, StepName
+
+COMMANDS: dict[StepName, str] = {
+    "add_model": "labbench model add NAME MODEL",
+    "amend_edition": "labbench edition amend {} --reason TEXT",
+    "amend_from_files": "labbench edition amend {} --family PATH --reason TEXT",
+    "amend_study": "labbench study amend FILE --reason TEXT",
+    "cancel_job": "labbench cancel {}",
+    "compare_runs": "labbench compare RUN RUN",
+    "export": "labbench export",
+    "freeze_edition": "labbench edition freeze {}",
+    "list_families": "labbench family list",
+    "list_jobs": "labbench jobs",
+    "list_runs": "labbench report EDITION",
+    "list_schedules": "labbench schedule list",
+    "pause": "labbench pause",
+    "run": "labbench run MODEL --edition {}",
+    "show_case": "labbench show {} CASE --json",
+    "show_edition": "labbench edition show {}",
+    "show_run": "labbench show {}",
+    "show_study": "labbench study report {}",
+}
+
+
+def worded(message: str, error: Exception) -> str:
+    return with_remedies(message, error, _spelled)
+
+
+def _spelled(remedy: Remedy) -> str | None:
+    if isinstance(remedy, Option):
+        return f"--{remedy.name.replace('_', '-')} {remedy.value}".strip()
+    if isinstance(remedy, Step) and remedy.name in COMMANDS:
+        return COMMANDS[remedy.name].format(remedy.subject)
+    return None
