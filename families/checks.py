@@ -79,7 +79,7 @@ def leak_text(family: str, cases: Sequence[str], place: str) -> str:
     named = ", ".join(map(repr, cases[:5])) + f" and {len(cases) - 5:,} more" * (len(cases) > 5)
     return (
         f"Scored cases of {family} appear in {place}: {named}. That is a leak: the score says nothing about new "
-        "cases. Take them out, and draw examples from practice cases (--practice 0.3, then labbench tune)."
+        "cases. Take them out, and draw examples from practice cases, as tuning does."
     )
 
 

@@ -23,6 +23,10 @@ class FamilyError(RemediableError):
     """A file that cannot be used. The message names the file, the place and the remedy."""
 
 
+class MissingAnswersError(FamilyError):
+    """The cases can be read, and lack their answers. A model could draft those."""
+
+
 class Terms(BaseModel, frozen=True, extra="forbid"):
     """What every kind of family declares."""
 

@@ -1,6 +1,6 @@
 """Errors that say what to do next, without knowing whether they will be read in a terminal, a program or a page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
@@ -28,12 +28,12 @@ def remedies_of(error: Exception) -> tuple[Remedy, ...]:
     return error.remedies if isinstance(error, RemediableError) else ()
 
 
-def with_remedies(message: str, error: Exception, spell: Callable[[Remedy], str | None]) -> str:
-    """Add the error's remedies to its message: "Choose one." becomes "Choose one: --sheet NAME".
+def with_remedies(message: str, remedies: Iterable[Remedy], spell: Callable[[Remedy], str | None]) -> str:
+    """Add the remedies to a message: "Choose one." becomes "Choose one: --sheet NAME".
 
     `spell` gives None for a remedy that its front end does not offer.
     """
-    spelled = [text for text in map(spell, remedies_of(error)) if text]
+    spelled = [text for text in map(spell, remedies) if text]
     if not spelled:
         return message
     return f"{message.removesuffix('.')}: {' or '.join(spelled)}"

@@ -54,7 +54,7 @@ def copied_files(name: str, reading: ReadOptions) -> Iterator[tuple[str, str | b
     folder, declared = bundled_declaration(name)
     if "generator" not in declared:
         if reading.seed is not None:
-            raise FamilyError(f"{name} is not generated, so a seed would not change it. Leave --seed out.")
+            raise FamilyError(f"{name} is not generated, so a seed would not change it. Leave the seed out.")
         yield from read_tree(folder).items()
         return
     yield "family.toml", _NOT_COPIED.sub("", read_source(folder / "family.toml"))

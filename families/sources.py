@@ -147,7 +147,7 @@ def _read_file(path: Path, reading: ReadOptions) -> Family:
     if path.suffix.lower() == ".toml":
         raise FamilyError(
             f"{path}: a family's declaration must be named family.toml, in small letters. Rename it, or if it is an "
-            "edition file, give it to `labbench edition freeze`."
+            "edition file, freeze it as an edition."
         )
     if path.suffix.lower() not in _JSON_SUFFIXES:
         return _built(read_table(path, path, {"name": name}, reading.table), reading)

@@ -7,6 +7,7 @@ from pathlib import Path
 from families.family import Family, FamilyError, Rows
 from families.kinds import draft
 from families.readers import limits
+from families.remedies import Option
 from families.sources import ReadOptions, name_from, read_family
 
 _LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
@@ -20,10 +21,12 @@ def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) ->
         family = read_family(source, reading=replace(reading, table=table, build=lambda rows: _built(rows, fields)))
         if family.terms.kind != "draft":
             raise FamilyError(f"{source}: answers can be drafted only for a family of the kind fields.")
-        return replace(family, remarks=[each for each in family.remarks if "--fields" not in each])
+        return family
     instructions = str(reading.table.get("instructions", ""))
     if not (fields or instructions):
-        raise FamilyError(f"{path} is a folder of documents. Say what to take from each, as in --fields supplier,total")
+        raise FamilyError(
+            f"{path} is a folder of documents. Say what to take from each.", Option("fields", "supplier,total")
+        )
     names = [file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file()]
     names = [name for name in names if not any(part.startswith((".", "~$")) or part in _LITTER for part in name.parts)]
     if not names:

@@ -82,7 +82,7 @@ def _change_in(case: Case, now: Case) -> str | None:
     if "prompt" in differing:
         return f"the prompt of {case.id!r} has changed."
     if "system" in differing and instructions_of(case) != instructions_of(now):
-        return f"the instructions of {case.id!r} have changed. If --instructions gave them, give it again."
+        return f"the instructions of {case.id!r} have changed. If an option gave the instructions, give it again."
     new, old = now.material.get("schema"), case.material.get("schema")
     if "schema" in differing and new and old and is_within(new, old):
         # A slip or a blank had widened the form. The models' replies are as good for the narrower one.

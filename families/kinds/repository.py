@@ -76,7 +76,7 @@ def harness_reason(finding: str) -> str:
 
 
 def _read(folder: Path, _: dict[str, Any]) -> Family:
-    raise FamilyError(f"{folder}: tasks in repositories are declared by a study. See `labbench study --help`.")
+    raise FamilyError(f"{folder}: tasks in repositories are declared by a study. Name its study.toml instead.")
 
 
 @contextmanager

@@ -9,11 +9,22 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, InstanceOf
 
-from families.family import MOST_OUTPUT_TOKENS, Case, Conversation, Family, FamilyError, Request, Rows, Terms
+from families.family import (
+    MOST_OUTPUT_TOKENS,
+    Case,
+    Conversation,
+    Family,
+    FamilyError,
+    MissingAnswersError,
+    Request,
+    Rows,
+    Terms,
+)
 from families.kinds.variants import budget_of
 from families.prompts import Image, frozen_prompt
 from families.readers.attachments import Attacher
 from families.readers.validation import validate
+from families.remedies import Option
 from judges import exact_json
 
 Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
@@ -101,8 +112,9 @@ class CaseMaker:
             elif self._options.blank == "unknown":
                 self._unknown += 1
             else:
-                raise FamilyError(
-                    f"{place}: the expected answer is empty. Write one, or leave such cases out with --blank unknown."
+                raise MissingAnswersError(
+                    f"{place}: the expected answer is empty. Write one, or leave such cases out.",
+                    Option("blank", "unknown"),
                 )
 
     def add(self, place: str, row: Row, told: str, material: dict[str, Any], key: dict[str, Any], **files: Any) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from families.family import Answer, Case, Family, FamilyError
 from families.kinds.registry import kind_of
 from families.readers.text import decode, unix_lines
+from families.remedies import Option
 from judges import MAX_REPLY_CHARS
 
 _NOT_GRADED = ("_", ".")
@@ -49,7 +50,10 @@ def read_submissions(family: Family, folder: Path) -> tuple[list[Submission], li
 def _places(family: Family) -> dict[str, dict[str, str]]:
     """For each case and file, its path in a model's folder. Where names collide, each case has a folder."""
     if not all("files" in case.material for case in family.cases):
-        raise FamilyError(f"{family.name} asks for no files, so it takes no submissions. Judge it with --responses.")
+        raise FamilyError(
+            f"{family.name} asks for no files, so it takes no submissions. Judge its replies instead.",
+            Option("responses", "FILE"),
+        )
     if len(set(map(_as_name, family.cases))) < len(family.cases):
         raise FamilyError(f"{family.name} has cases whose ids differ only in punctuation. Rename one.")
     paths = [path for case in family.cases for path in case.material["files"]]

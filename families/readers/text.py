@@ -7,26 +7,26 @@ from collections.abc import Iterator
 import webencodings
 
 from families.family import FamilyError
-
-_EXAMPLE = "--encoding windows-1252"
+from families.remedies import Option
 
 
 def decode(data: bytes, name: object, option: str | None = None, own: str | None = None) -> str:
     """A byte order mark decides, or else the file's `own` declaration, or else it is UTF-8.
 
-    `option` is the value of --encoding, or None where that does not apply. One option covers all of a family's files,
-    so it is only for those that cannot be read otherwise.
+    `option` is the encoding that the user named, or None where that does not apply. One option covers all of a
+    family's files, so it is only for those that cannot be read otherwise.
     """
-    remedy = "Save the file as UTF-8" + ("." if option is None else f", or name its encoding, as in {_EXAMPLE}.")
+    advice = "Save the file as UTF-8." if option is None else "Save the file as UTF-8, or name its encoding."
+    remedies = [] if option is None else [Option("encoding", "windows-1252")]
     label = own or "UTF-8"
     try:
         text: str = webencodings.decode(data, webencodings.lookup(label) or _python_encoding(label), "strict")[0]
         # Zero bytes and escapes are valid UTF-8, so these encodings come this far.
         if "\0" in text[:2]:
-            problem = f"{name}, line 1: it starts with a zero byte, as UTF-16 or UTF-32 does. {remedy}"
+            problem = f"{name}, line 1: it starts with a zero byte, as UTF-16 or UTF-32 does. {advice}"
         elif (escape := text.find("\x1b$")) >= 0:
             line = len(text[: escape + 1].splitlines())
-            problem = f"{name}, line {line}: it has an escape sequence of ISO-2022, such as iso-2022-jp. {remedy}"
+            problem = f"{name}, line {line}: it has an escape sequence of ISO-2022, such as iso-2022-jp. {advice}"
         else:
             return text.lstrip("\ufeff")
     except LookupError:
@@ -34,10 +34,10 @@ def decode(data: bytes, name: object, option: str | None = None, own: str | None
     except UnicodeDecodeError as error:
         line, byte = len(error.object[: error.start + 1].splitlines()), error.object[error.start]
         read_as = label if error.encoding == "charmap" else error.encoding.upper()
-        problem = f"{name}, line {line}: the text is not {read_as}, since it has the byte 0x{byte:02X}. {remedy}"
+        problem = f"{name}, line {line}: the text is not {read_as}, since it has the byte 0x{byte:02X}. {advice}"
     if option:
         return decode(data, name, "", option)
-    raise FamilyError(problem)
+    raise FamilyError(problem, *remedies)
 
 
 def unix_lines(text: str) -> str:

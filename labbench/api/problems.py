@@ -7,14 +7,15 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from db import StorageError
 from families import FamilyError
+from families.family import MissingAnswersError
 from hardware import HardwareError
 from judges import SandboxError
-from labbench.api.remedies import worded
+from labbench.api.remedies import option_of, worded
 from labbench.base.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
 
 _MEDIA_TYPE = "application/problem+json"
@@ -31,11 +32,19 @@ _STATUSES: dict[type[Exception], int] = {
 }
 
 
+_MISSING_ANSWERS = "urn:labbench:problem:missing-answers"
+
+
 class Problem(BaseModel):
-    type: str = "about:blank"
+    type: str = Field(
+        "about:blank",
+        description=f"`{_MISSING_ANSWERS}` for cases that a draft could answer. Else the status says all.",
+    )
     title: str
     status: int
-    detail: str
+    detail: str = Field(description="What is wrong, and the route or the field that would mend it.")
+    message: str | None = Field(None, description="The same without routes and fields, to show to a person.")
+    option: str | None = Field(None, description="The field of the request that would settle it.")
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -46,12 +55,22 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any) -> Response:
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
-    return Response(json.dumps(dict(body) | more), status, headers, _MEDIA_TYPE)
+    return Response(json.dumps(body.model_dump(exclude_none=True) | more), status, headers, _MEDIA_TYPE)
 
 
-def status_of(error: Exception) -> int:
-    """Of an error that `explain` knows."""
-    return next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+def members_of(error: Exception) -> dict[str, Any] | None:
+    """Describe an expected error as the arguments of `problem`. A bug gives None."""
+    explained = explain(error)
+    if explained is None:
+        return None
+    message = explained[0]
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    members = {"status": status, "detail": worded(message, error), "message": message}
+    if isinstance(error, MissingAnswersError):
+        members["type"] = _MISSING_ANSWERS
+    if option := option_of(error):
+        members["option"] = option
+    return members
 
 
 def install(app: FastAPI) -> None:
@@ -70,6 +89,6 @@ def _answer(_: Request, error: Exception) -> Response:
         )
     if isinstance(error, StoppedError):
         return problem(503, str(error))
-    if explained := explain(error):
-        return problem(status_of(error), worded(explained[0], error))
+    if members := members_of(error):
+        return problem(**members)
     return problem(500, "A bug in labbench. The daemon's log has the details.")

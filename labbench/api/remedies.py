@@ -1,14 +1,17 @@
 """An error's remedies, as routes and the fields of a request."""
 
-from families.remedies import Option, Remedy, with_remedies
+from families.remedies import Option, Remedy, remedies_of, with_remedies
 from labbench.base.errors import Step, StepName
 
+# A step that a caller may not take, since it names a file or an endpoint, is given as its command on the machine.
 ROUTES: dict[StepName, str] = {
-    "add_model": "POST /api/v1/models",
+    "add_model": "labbench model add NAME MODEL",
     "amend_edition": "POST /api/v1/editions/{}/amendments",
+    "amend_from_files": "labbench edition amend {} --family PATH",
     "cancel_job": "POST /api/v1/jobs/{}/cancel",
     "compare_runs": "GET /api/v1/runs/RUN/compare/OTHER",
     "export": "POST /api/v1/exports",
+    "freeze_edition": "labbench edition freeze {}",
     "list_drafts": "GET /api/v1/drafts",
     "list_jobs": "GET /api/v1/jobs",
     "list_publications": "GET /api/v1/publications",
@@ -16,7 +19,6 @@ ROUTES: dict[StepName, str] = {
     "list_schedules": "GET /api/v1/schedules",
     "pause": "POST /api/v1/queue/pause",
     "run": "POST /api/v1/jobs",
-    "show_case": "GET /api/v1/runs/{}/case?id=CASE",
     "show_edition": "GET /api/v1/editions/{}",
     "show_run": "GET /api/v1/runs/{}/cases",
     "show_study": "GET /api/v1/studies/{}",
@@ -29,7 +31,15 @@ _FIELDS = {
 
 
 def worded(message: str, error: Exception) -> str:
-    return with_remedies(message, error, _spelled)
+    return with_remedies(message, remedies_of(error), _spelled)
+
+
+def option_of(error: Exception) -> str | None:
+    """Name the first field that would settle the error, with hyphens as the command line has them."""
+    for remedy in remedies_of(error):
+        if isinstance(remedy, Option) and remedy.name in _FIELDS:
+            return remedy.name.replace("_", "-")
+    return None
 
 
 def _spelled(remedy: Remedy) -> str | None:

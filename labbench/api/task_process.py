@@ -10,15 +10,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from labbench.api.problems import status_of
-from labbench.base.errors import StoppedError, explain
+from labbench.api.problems import members_of
+from labbench.base.errors import StoppedError
 from labbench.base.progress import Progress
 from labbench.experiments.upload_work import WORK, choices
 from labbench.lab import Lab
 
 _TELL_SECONDS = 0.3
 _STOP_SECONDS = 2
-_OPTION = re.compile(r"(?<![\w-])--([a-z][a-z-]+)")
 _CELL = re.compile(r"\b(cell [A-Z]+\d+|line \d+|row \d+|item \d+)")
 
 
@@ -50,12 +49,11 @@ def main() -> None:
     except StoppedError:
         pass
     except Exception as error:
-        if (explained := explain(error)) is None:
+        problem = members_of(error)
+        if problem is None:
             raise
-        problem: dict[str, Any] = {"status": status_of(error), "detail": explained[0]}
-        problem |= {
-            key: m[1] for key, each in (("option", _OPTION), ("cell", _CELL)) if (m := each.search(explained[0]))
-        }
+        if cell := _CELL.search(problem["message"]):
+            problem["cell"] = cell[1]
         if asked["work"] == "check":
             with suppress(Exception):  # the first error is the one to tell
                 problem |= dict(choices(lab, progress, **asked["with"]))

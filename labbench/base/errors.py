@@ -27,7 +27,7 @@ StepName = Literal[
     "list_schedules",
     "pause",
     "run",
-    "show_case",
+    "run_study",
     "show_edition",
     "show_run",
     "show_study",

@@ -10,6 +10,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
+from families.remedies import Remedy, with_remedies
 from labbench.base.errors import FaultError, StoppedError
 
 _POLL_SECONDS = 0.1
@@ -50,6 +51,7 @@ class Progress:
         on_phase: Callable[[Phase], None] = lambda _: None,
         on_warning: Callable[[str], None] = lambda _: None,
         on_remark: Callable[[str], None] = lambda _: None,
+        spell: Callable[[Remedy], str | None] = lambda _: None,
     ) -> None:
         self.phase = Phase("starting")
         self.warn = on_warning
@@ -61,6 +63,7 @@ class Progress:
         self.on_store: Callable[[Connection], object] = lambda _: None
         """Called inside each transaction that stores a load, a reply or a verdict."""
         self._on_phase = on_phase
+        self._spell = spell
         self._stop = threading.Event()
         self._stop_reason = ""
         self._pause_reason: str | None = None
@@ -80,6 +83,10 @@ class Progress:
     def show(self, phase: Phase) -> None:
         self.phase = phase
         self._on_phase(phase)
+
+    def advise(self, warning: str, *remedies: Remedy) -> None:
+        """Warn, with remedies as an error has them."""
+        self.warn(with_remedies(warning, remedies, self._spell))
 
     def advance(self, amount: int = 1) -> None:
         self.phase.done += amount

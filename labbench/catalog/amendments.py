@@ -13,9 +13,10 @@ from db.runs import Run, Slot
 from db.tables import RUN_TABLES
 from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
 from families import Case, Family, for_each_case, kind_of, suggest
+from families.remedies import Option
 from hardware import heavy_work
 from judges import Sandboxes
-from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
@@ -60,7 +61,8 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mappi
         kind = kind_of(family.terms.kind)
         if kind.with_key is None:
             raise BadInputError(
-                f"The key of {name} is a set of files. Correct those, and use `labbench edition amend`."
+                f"The key of {name} is a set of files. Correct those, and amend it on the machine.",
+                Step("amend_from_files", edition.name),
             )
         if isinstance(text, str):
             changed[family.name, case.id] = kind.with_key(case, text)
@@ -91,7 +93,7 @@ def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], cho
         place, accepting = (family.name, case.id), kind_of(family.terms.kind).accepting
         misses = [near for of_run, slot, near in found if slot[:2] == place and run in ("", of_run)]
         if not (misses and accepting):
-            raise BadInputError(f"{written} has no near miss. `labbench show RUN` lists those of a run.")
+            raise BadInputError(f"{written} has no near miss. See those of a run.", Step("show_run", "RUN"))
         changed[place] = reduce(accepting, misses, changed.get(place, case))
     return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in families]
 
@@ -111,8 +113,10 @@ def require_no_reversal(lab: Lab, edition: Edition, corrected: Sequence[Family])
     if undone:
         raise ConflictError(
             f"That would undo what an earlier amendment corrected in: {', '.join(undone[:10])}"
-            f"{' and more' * (len(undone) > 10)}. Make those corrections in your files too, or add --revert to undo "
-            f"them. `labbench edition show {edition.name}` lists the amendments."
+            f"{' and more' * (len(undone) > 10)}. Make those corrections in your files too, look at "
+            "the amendments, or let the files undo them.",
+            Step("show_edition", edition.name),
+            Option("revert"),
         )
 
 
@@ -136,8 +140,10 @@ def draft_amendment(
     plan = with_keys_from(old, corrected)
     frozen, judges = to_blobs(plan), outdated_judges(edition)
     if frozen.key_hash == edition.key_hash and not (judges or may_change_nothing):
-        hint = "" if corrected else " Give the corrected files with --family PATH."
-        raise BadInputError(f"There is nothing to amend: {edition.name} has these answers and these judges.{hint}")
+        problem = f"There is nothing to amend: {edition.name} has these answers and these judges."
+        if corrected:
+            raise BadInputError(problem)
+        raise BadInputError(f"{problem} Give the corrected answers.", Step("amend_from_files", edition.name))
     rekeyed = {
         (family.name, case.id)
         for family, before in zip(plan.families, old.families, strict=True)
@@ -256,6 +262,7 @@ def _require_idle(found: Sequence[Job], amended: Sequence[Edition]) -> None:
     for job in found:
         if job.state == "running" and job.edition_id in [each.id for each in amended]:
             raise ConflictError(
-                f"Job {job.id} is running on {job.edition_name}. Wait for it, or hold it with `labbench pause` or "
-                f"`labbench cancel {job.id}`; it loses nothing."
+                f"Job {job.id} is running on {job.edition_name}. Wait for it, or hold it, which loses nothing.",
+                Step("pause"),
+                Step("cancel_job", job.id),
             )

@@ -13,7 +13,7 @@ from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blo
 from families import NAME_PATTERN, Family, FamilyError, doubts_about, set_apart, suggest, variants
 from families.practice import identity
 from hardware import heavy_work
-from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.base.progress import Progress
 from labbench.catalog.families import plan_from
 from labbench.lab import Lab
@@ -25,9 +25,9 @@ def find_edition(lab: Lab, name: str) -> Edition:
             return _no_study(edition)
         names = [edition.name for edition in editions.listed(connection)]
     if name in bundled_editions():
-        raise NotFoundError(f"Nothing has been run on the edition {name} yet. Try: labbench run MODEL --edition {name}")
+        raise NotFoundError(f"Nothing has been run on the edition {name} yet. Run a model on it.", Step("run", name))
     if name.endswith(".toml"):
-        raise NotFoundError(f"An edition file is frozen first, and then given by name: labbench edition freeze {name}")
+        raise NotFoundError("An edition is given by its name. Freeze this file first.", Step("freeze_edition", name))
     raise NotFoundError(f"No edition is named {name!r}. {suggest(name, {*names, *bundled_editions()})}")
 
 
@@ -157,15 +157,17 @@ def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen,
     if edition.key_hash == frozen.key_hash:
         return edition
     if frozen.key_hash in [earlier.key_hash for earlier in editions.amendments(connection, edition)]:
-        progress.warn(
+        progress.advise(
             f"Your files have answers that {edition.name} has since amended, and amendment {edition.amendment} holds. "
-            f"`labbench edition show {edition.name}` gives the reasons."
+            "See the reasons.",
+            Step("show_edition", edition.name),
         )
         return edition
     raise ConflictError(
-        f"Only the answer key differs from {edition.name}, so its stored replies still hold. To judge them by the new "
-        f"key, give the same options for reading to: labbench edition amend {edition.name} --family PATH --reason "
-        f"'what was wrong'. To keep the frozen key, use --edition {edition.name}."
+        f"Only the answer key differs from {edition.name}, so its stored replies still hold. Amend it to judge them by "
+        "the new key, with the same options for reading, or run the edition with its frozen key.",
+        Step("amend_from_files", edition.name),
+        Step("run", edition.name),
     )
 
 
@@ -174,7 +176,7 @@ def _no_study(edition: Edition) -> Edition:
         raise BadInputError(f"{edition.name} holds drafts, and has no answer key. Confirm them, and run that table.")
     if edition.is_study:
         raise BadInputError(
-            f"{edition.name} is a study, which only its two arms run. See: labbench study report {edition.name}"
+            f"{edition.name} is a study, which only its two arms run. See its result.", Step("show_study", edition.name)
         )
     return edition
 

@@ -8,6 +8,7 @@ from db import jobs, models, runs
 from db.facts import Source
 from db.models import Model
 from families import read_toml, suggest
+from families.remedies import Option
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
@@ -23,13 +24,14 @@ def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = 
     if not _names_a_file(written):
         with lab.db.read() as connection:
             model = models.named(connection, written) if re.fullmatch(NAME_PATTERN, written) else None
-            names = [] if model else [each.name for each in models.registered(connection).values()]
+            names = [] if model else [known.name for known in models.registered(connection).values()]
         if model:
             return model
         if "/" not in written:
             raise NotFoundError(
                 f"No model is named {written!r}. {suggest(written, [*names, 'starter'])} A model is a .gguf or .toml "
-                "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a served name with --base-url."
+                "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a name that an endpoint serves.",
+                Option("base_url", "URL"),
             )
     if written.lower().endswith(".toml"):
         file = locate(written)

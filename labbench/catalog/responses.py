@@ -148,7 +148,7 @@ def read_responses(family: Family, file: Path) -> dict[str, list[Answer]]:
 def _sample_files(case: Case, sample: _Sample, place: str) -> dict[str, str]:
     if (stub := code.stub_of(case)) is None:
         raise BadInputError(
-            f'{place}: samples need a family from `family import humaneval`. Write {{"id", "content"}}.'
+            f'{place}: samples need a family that was imported from HumanEval. Write {{"id", "content"}}.'
         )
     if sample.solution is None and sample.completion is None:
         raise BadInputError(f"{place}: a sample needs a completion or a solution.")

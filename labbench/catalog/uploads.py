@@ -17,7 +17,8 @@ from typing import IO, Any
 from families import FamilyError, read_toml
 from families.readers import limits
 from families.readers.tables.formats import TABLE_SUFFIXES
-from labbench.base.errors import BadInputError, NotFoundError
+from families.remedies import Option
+from labbench.base.errors import BadInputError, NotFoundError, Step
 from labbench.base.hashes import digest
 from labbench.lab import Lab
 
@@ -87,7 +88,7 @@ class Upload:
             raise FamilyError("The upload holds no table. Add one, or have models draft the answers to its documents.")
         if table not in tables and (table or len(tables) > 1):
             raise FamilyError(
-                f"The upload holds several tables: {', '.join(tables[:10])}. Choose one with --table NAME."
+                f"The upload holds several tables: {', '.join(tables[:10])}. Choose one.", Option("table", "NAME")
             )
         path = self.files / (table or tables[0])
         if path.name in ("family.toml", "cases.jsonl") and path.with_name("family.toml").exists():
@@ -183,7 +184,8 @@ def _require_data_only(file: Path) -> None:
     if "generator" in declared or declared.get("kind", "fields") not in _KINDS_OF_DATA:
         raise BadInputError(
             "An upload brings data only, and this family executes code or generates its cases. Freeze it on the "
-            "machine, with `labbench edition freeze`."
+            "machine.",
+            Step("freeze_edition", "NAME --family PATH"),
         )
     for key in ("table", "database", "attachments"):
         if _leaves(written := str(declared.get(key, ""))) or (key == "attachments" and written.startswith("~")):

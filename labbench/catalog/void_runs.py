@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from db import editions, jobs, reopening, runs
 from db.jobs import Job
 from db.runs import Run
-from labbench.base.errors import BadInputError, ConflictError
+from labbench.base.errors import BadInputError, ConflictError, Step
 from labbench.lab import Lab
 from labbench.reports.cases import find_run
 from labbench.reports.run_records import RunRecord, run_record
@@ -21,11 +21,13 @@ def void_run(lab: Lab, name: str, reason: str) -> RunRecord:
             raise ConflictError(f"{run.name} is void already. {run.void_reason}")
         for job in running:
             if job.run_name == run.name:
-                raise ConflictError(f"Job {job.id} is still making {run.name}. Stop it first: labbench cancel {job.id}")
+                raise ConflictError(
+                    f"Job {job.id} is still making {run.name}. Stop it first.", Step("cancel_job", job.id)
+                )
         for job in jobs.active(connection):
             if job.state == "running" and _may_reuse(connection, job, run):
                 raise ConflictError(
-                    f"Job {job.id} may be reusing replies of {run.name}. Stop it first: labbench cancel {job.id}"
+                    f"Job {job.id} may be reusing replies of {run.name}. Stop it first.", Step("cancel_job", job.id)
                 )
         runs.void(connection, run, reason.strip())
         reopening.reopen_cases(connection)

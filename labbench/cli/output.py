@@ -15,6 +15,7 @@ from rich.text import Text as RichText
 
 from labbench.base.progress import Phase, Progress, describe_time
 from labbench.base.text import spelled_out
+from labbench.cli.remedies import spelled
 from labbench.reports.decision import Advice
 from labbench.reports.results import Report, by_family
 from labbench.views.document import Column, Document, Section, Text, table
@@ -71,10 +72,10 @@ def displayed(subject: str) -> Iterator[Progress]:
         say(f"Warning: {text}")
 
     if not sys.stderr.isatty():
-        yield Progress(lambda phase: say(_heading(subject, phase)), warn, say)
+        yield Progress(lambda phase: say(_heading(subject, phase)), warn, say, spelled)
         return
 
-    progress = Progress(on_warning=warn, on_remark=say)
+    progress = Progress(on_warning=warn, on_remark=say, spell=spelled)
     with Live(
         console=Console(stderr=True),
         get_renderable=lambda: _bar(subject, progress),

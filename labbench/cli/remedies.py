@@ -1,6 +1,8 @@
 """An error's remedies, as commands and options."""
 
-from families.remedies import Option, Remedy, with_remedies
+import shlex
+
+from families.remedies import Option, Remedy, remedies_of, with_remedies
 from labbench.base.errors import Step, StepName
 
 COMMANDS: dict[StepName, str] = {
@@ -18,7 +20,7 @@ COMMANDS: dict[StepName, str] = {
     "list_schedules": "labbench schedule list",
     "pause": "labbench pause",
     "run": "labbench run MODEL --edition {}",
-    "show_case": "labbench show {} CASE --json",
+    "run_study": "labbench study run FILE",
     "show_edition": "labbench edition show {}",
     "show_run": "labbench show {}",
     "show_study": "labbench study report {}",
@@ -26,12 +28,13 @@ COMMANDS: dict[StepName, str] = {
 
 
 def worded(message: str, error: Exception) -> str:
-    return with_remedies(message, error, _spelled)
+    return with_remedies(message, remedies_of(error), spelled)
 
 
-def _spelled(remedy: Remedy) -> str | None:
+def spelled(remedy: Remedy) -> str | None:
     if isinstance(remedy, Option):
-        return f"--{remedy.name.replace('_', '-')} {remedy.value}".strip()
+        option = f"--{remedy.name.replace('_', '-')}"
+        return f"{option} {shlex.quote(remedy.value)}" if remedy.value else option
     if isinstance(remedy, Step) and remedy.name in COMMANDS:
         return COMMANDS[remedy.name].format(remedy.subject)
     return None

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import uvicorn
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from families.remedies import Option
 from labbench.api.app import create_app
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
@@ -34,7 +35,9 @@ class Daemon:
         try:
             self._socket = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:
-            raise BadInputError(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+            raise BadInputError(
+                f"Cannot listen on {host}, port {port}: {error}. Choose another port.", Option("port", "N")
+            ) from None
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         # asyncio sets this only on its own sockets. Without it, each answer waits 40 ms for an acknowledgement.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -57,6 +57,6 @@ def base_run(lab: Lab, name: str, chosen: Sequence[str]) -> BaseRun:
     for family in families:
         if sum(slot.family == family.name for slot in verdicts) < len(family.cases) * family.terms.repetitions:
             raise BadInputError(
-                f"{run.name} is incomplete in {family.name}. Finish it first: the same `run` resumes it."
+                f"{run.name} is incomplete in {family.name}. Finish it first: asking for the same pass resumes it."
             )
     return BaseRun(run, edition, plan.max_context, model, families, verdicts)

@@ -11,7 +11,7 @@ from db.jobs import Job
 from db.models import Model
 from families import MOST_OUTPUT_TOKENS, suggest, validate, variants
 from hardware import STEP_TOKENS
-from labbench.base.errors import BadInputError
+from labbench.base.errors import BadInputError, Step
 from labbench.base.progress import Progress
 from labbench.engines.dialects import Dialect
 from labbench.experiments.base_run import BaseRun, base_run
@@ -69,7 +69,9 @@ def submit_diagnostic(
     ((variable, value),) = changes
     if variable not in VARIABLES:
         if variable in LocalSettings.model_fields or variable in EndpointSettings.model_fields:
-            raise BadInputError(f"{variable} is not for a diagnostic. Run that model, and use `labbench compare`.")
+            raise BadInputError(
+                f"{variable} is not for a diagnostic. Run that model, and compare the two.", Step("compare_runs")
+            )
         raise BadInputError(f"There is no variable {variable!r}. {suggest(variable, VARIABLES)}")
     base = base_run(lab, run, families)
     if variable in _OfTheRun.model_fields:

@@ -18,7 +18,7 @@ from families.kinds import draft, field_values
 from judges import exact_json
 from judges.checks.numbers import written_number
 from judges.repair.wording import fold
-from labbench.base.errors import BadInputError, NotFoundError
+from labbench.base.errors import BadInputError, NotFoundError, Step
 from labbench.base.hashes import digest
 from labbench.lab import Lab
 from labbench.queue import placement
@@ -57,7 +57,7 @@ def submit_drafts(
 def find_draft(connection: Connection, name: str) -> Edition:
     edition = editions.named(connection, name) if re.fullmatch(NAME_PATTERN, name) else None
     if not (edition and edition.is_draft):
-        raise NotFoundError(f"There is no draft {name!r}. GET /drafts lists them.")
+        raise NotFoundError(f"There is no draft {name!r}. See the list.", Step("list_drafts"))
     return edition
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from db.jobs import Job
 from families import Case, Family, kind_of, variants
+from families.remedies import Option
 from labbench.base.errors import BadInputError
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
@@ -69,7 +70,7 @@ def submit_capacity(
 ) -> list[tuple[Job, bool]]:
     """A job for each number of users. No case is sent twice, since a server would answer it from its cache."""
     if not users or not all(1 <= each <= MOST_USERS for each in users):
-        raise BadInputError(f"The numbers of users go from 1 to {MOST_USERS}, as in --users 1,2,5.")
+        raise BadInputError(f"The numbers of users go from 1 to {MOST_USERS}. Give a few.", Option("users", "1,2,5"))
     base, most = base_run(lab, run, families), max(most_cases, _CASES_PER_USER * max(users))
     suits = _suitability(base, "repeatability", None)
     chosen = {

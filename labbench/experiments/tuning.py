@@ -14,6 +14,7 @@ from db.models import Model
 from editions import Edition
 from families import Family, kind_of, quoted_in, suggest, variants
 from families.practice import identity
+from families.remedies import Option
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
@@ -44,14 +45,15 @@ def submit_tuning(
     if not families:
         raise BadInputError(
             f"{edition.name} has no practice cases, and tuning on the scored ones would flatter the score. Freeze the "
-            "family with --practice 0.3, or with practice = 0.3 in its family.toml."
+            "family with a share set apart, by the key `practice` in its family.toml or by the option.",
+            Option("practice", "0.3"),
         )
     tried = [model]
     for key, value in tries:
         if key not in VARIABLES:
             raise BadInputError(f"There is no setting {key!r} that a trial can change. {suggest(key, VARIABLES)}")
         changes = {key: value} | ({"reasoning": "on"} if key.startswith("reasoning_") else {})
-        tried.append(with_settings(lab, model, changes, "--try"))
+        tried.append(with_settings(lab, model, changes, "The setting to try"))
     trial = Trial(candidates=list(_candidates(lab, model, families, tries, progress)))
     with lab.db.write() as connection:
         for each in tried:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from db.facts import Source
 from db.models import Model
-from labbench.base.errors import BadInputError
+from labbench.base.errors import BadInputError, Step
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models.gguf_header import read_header
@@ -35,7 +35,8 @@ def confined_to(folders: Sequence[Path]) -> Locate:
             pass  # not a path that the system can name
         raise BadInputError(
             f"{written[:200]!r} is not a .gguf or .toml file in a model folder. Move it there, add its folder to "
-            "LABBENCH_MODEL_DIRS, or register it on the machine with `labbench model add`."
+            "LABBENCH_MODEL_DIRS, or register it on the machine.",
+            Step("add_model"),
         )
 
     return locate

@@ -12,7 +12,7 @@ from db.models import Model
 from db.runs import Run
 from editions import Edition
 from families import leak_text, suggest
-from labbench.base.errors import BadInputError, ConflictError, NotFoundError
+from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.lab import Lab
 from labbench.queue import placement
 from labbench.reports.caveats import leaked_by_settings
@@ -70,7 +70,7 @@ def find(lab: Lab, job_id: int) -> Job:
     with lab.db.read() as connection:
         job = jobs.get(connection, job_id) if 0 < job_id < 2**31 else None
     if job is None:
-        raise NotFoundError(f"There is no job {job_id}. `labbench jobs` lists them.")
+        raise NotFoundError(f"There is no job {job_id}. See the list.", Step("list_jobs"))
     return job
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from db import editions, models, schedules
 from db.schedules import Mode, Schedule
 from families import suggest
-from labbench.base.errors import BadInputError, NotFoundError
+from labbench.base.errors import BadInputError, NotFoundError, Step
 from labbench.catalog.editions import find_or_freeze_bundled
 from labbench.lab import Lab
 from labbench.queue import cron, placement
@@ -56,7 +56,9 @@ def add_schedule(lab: Lab, new: NewSchedule) -> ScheduleRecord:
         known = [model.name for model in models.registered(connection).values()]
     for name in new.models:
         if name not in known:
-            raise NotFoundError(f"No model is registered as {name!r}. {suggest(name, known)} See `labbench model add`.")
+            raise NotFoundError(
+                f"No model is registered as {name!r}. {suggest(name, known)} Register it first.", Step("add_model")
+            )
     edition = find_or_freeze_bundled(lab, new.edition)
     if new.mode == "dated" and (edition.base or len(edition.name) > _LONGEST_BASE_NAME):
         raise BadInputError(f"{edition.name} cannot be dated: it is dated already, or its name is too long.")
@@ -82,7 +84,7 @@ def remove_schedule(lab: Lab, schedule_id: int) -> None:
     """Jobs that it has queued stay in the queue."""
     with lab.db.write() as connection:
         if not (0 < schedule_id < 2**31 and schedules.remove(connection, schedule_id)):
-            raise NotFoundError(f"There is no schedule {schedule_id}. `labbench schedule list` lists them.")
+            raise NotFoundError(f"There is no schedule {schedule_id}. See the list.", Step("list_schedules"))
 
 
 def schedule_record(connection: Connection, schedule: Schedule) -> ScheduleRecord:

@@ -15,7 +15,7 @@ from families import kind_of, suggest
 from families.kinds.field_values import as_typed
 from judges import ABSENT, Outcome
 from judges import Part as AnswerPart
-from labbench.base.errors import NotFoundError
+from labbench.base.errors import NotFoundError, Step
 from labbench.base.text import Printable, PrintableData
 from labbench.reports.groups import lists_among
 from labbench.reports.requests import bodies_of
@@ -95,7 +95,9 @@ class WholeCase(CaseDetail):
 def find_run(connection: Connection, name: str) -> Run:
     if run := runs.named(connection, name):
         return run
-    raise NotFoundError(f"There is no run {name!r}. Runs have names like official-12; `labbench report` shows them.")
+    raise NotFoundError(
+        f"There is no run {name!r}. Runs have names like official-12. See which there are.", Step("list_runs")
+    )
 
 
 class _Asked(NamedTuple):

@@ -14,7 +14,7 @@ from db.runs import Run, Slot
 from db.tables import UNLIKE
 from editions import Edition
 from judges import Outcome
-from labbench.base.errors import BadInputError
+from labbench.base.errors import BadInputError, Step
 from labbench.base.statistics import SIGNIFICANCE, mcnemar
 from labbench.reports.cases import case_name
 from labbench.reports.circumstances import asked_otherwise
@@ -110,11 +110,12 @@ def compare(connection: Connection, first: Run, second: Run) -> Comparison:
         if both[0].judge_versions[kind] != both[1].judge_versions[kind]:
             raise BadInputError(
                 f"{both[0].name} was judged by {both[0].judge_versions[kind]} and {both[1].name} by "
-                f"{both[1].judge_versions[kind]}. Bring the older up to date first, with `labbench edition amend`."
+                f"{both[1].judge_versions[kind]}. Bring the older up to date first.",
+                Step("amend_edition", "EDITION"),
             )
     found = compare_passes(connection, first, second, None) if is_alike else _on_shared_cases(connection, first, second)
     if isinstance(found, str):
-        raise BadInputError(f"{found} Finish it first: the same `run` resumes it.")
+        raise BadInputError(f"{found} Finish it first: asking for the same pass resumes it.")
     if not found.families:
         shared = "family in which both were asked" if is_alike else "case in common, with the same prompt and answer"
         raise BadInputError(f"{first.name} and {second.name} have no {shared}.")

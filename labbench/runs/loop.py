@@ -14,7 +14,7 @@ from families import Family, Terms, for_each_case
 from hardware import DeviceLock, heavy_work
 from judges import SandboxError, Sandboxes
 from labbench import __version__
-from labbench.base.errors import BadInputError, FaultError, StoppedError
+from labbench.base.errors import BadInputError, FaultError, Step, StoppedError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.runs.asker import Asker
@@ -62,15 +62,15 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
 
 def require_same_judges(edition: Edition) -> None:
     if problem := why_it_needs_amending(edition):
-        raise BadInputError(problem)
+        remedy = Step("amend_study") if edition.is_study else Step("amend_edition", edition.base or edition.name)
+        raise BadInputError(problem, remedy)
 
 
 def why_it_needs_amending(edition: Edition) -> str | None:
-    command = "study amend FILE" if edition.is_study else f"edition amend {edition.base or edition.name}"
     for frozen, current in outdated_judges(edition).items():
         return (
             f"{edition.name} was judged by {frozen}, and this labbench has {current}. Their verdicts must not share a "
-            f"table. Judge its replies again, with no inference: labbench {command} --reason 'upgrade to {current}'"
+            f"table. Amend {edition.base or edition.name}, which judges its replies again with no inference."
         )
     return None
 

@@ -20,7 +20,7 @@ const bearer = (token) => `Bearer ${String.fromCharCode(...new TextEncoder().enc
 
 // The error carries the whole problem, for a view that can settle it.
 const failure = (problem, status) =>
-  Object.assign(new Error(problem.detail ?? `The daemon answered with status ${status}.`), { problem });
+  Object.assign(new Error(problem.message ?? problem.detail ?? `The daemon answered with status ${status}.`), { problem });
 
 export const accepts = (token) =>
   fetch("/api/v1/jobs?limit=1", { headers: { Authorization: bearer(token) } }).then(

@@ -275,7 +275,7 @@ def test_a_slip_that_widened_the_form_can_be_amended_and_the_form_stays(bench, e
 
 def test_forgotten_instructions_are_named(bench):
     bench.run("edition", "freeze", "e", "--family", table(bench), "--instructions", "Add.", status=0)
-    assert "If --instructions gave them" in bench.error(
+    assert "If an option gave the instructions" in bench.error(
         "edition", "amend", "e", "--family", table(bench, **FIXED), "--reason", "x"
     )
     assert amend(bench, "--instructions", "Add.")["corrected_keys"] == ["c2"]

@@ -75,7 +75,7 @@ def test_show_gives_the_bodies_that_were_sent_also_for_a_reused_reply(bench, eit
 def test_one_of_several_families_must_be_chosen(bench, endpoint):
     endpoint.script = lambda _: "top_up"
     result_on(bench, endpoint, bench.sums(), "--family", tickets(bench, 2))
-    assert "--family: sums, tickets" in bench.error("recipe", "official-1", "--out", "recipe")
+    assert "sums, tickets. Choose one: --family NAME" in bench.error("recipe", "official-1", "--out", "recipe")
     bench.run("recipe", "official-1", "--out", "recipe", "--family", "tickets", status=0)
     assert "Route the ticket." in Path("recipe/request.json").read_text()
     assert client(ticket(0)["prompt"]) == {"answer": "top_up", "confidence": None, "automatic": False}

@@ -7,6 +7,7 @@ import pytest
 
 from families import Answer, FamilyError, ReadOptions, kind_of, read_family
 from judges import Outcome
+from labbench.cli.remedies import worded
 
 
 def read(content=None, name="t.csv", **table):
@@ -18,7 +19,7 @@ def read(content=None, name="t.csv", **table):
 def refusal(*arguments, **table):
     with pytest.raises(FamilyError) as raised:
         read(*arguments, **table)
-    return str(raised.value)
+    return worded(str(raised.value), raised.value)
 
 
 def column(*cells, separator="\t"):

@@ -45,7 +45,7 @@ class Attacher:
                 try:
                     self._read[path] = read_attachment(path, self._remarks, self._encoding)
                 except FamilyError as error:
-                    raise FamilyError(f"{place}: {error}") from None
+                    raise FamilyError(f"{place}: {error}", *error.remedies) from None
             content = self._read[path]
             # A name such as spam-04.eml gives the answer away, so it is shown only if the prompt uses it.
             is_named = path.name.casefold() in asked

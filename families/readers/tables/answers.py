@@ -12,6 +12,7 @@ from families.family import FamilyError
 from families.readers.tables.cells import Cell
 from families.readers.tables.conventions import Convention, Spelling
 from families.readers.tables.options import TableOptions
+from families.remedies import Option
 from judges import exact_json
 from judges.checks.dates import date_readings
 from judges.checks.numbers import written_number
@@ -60,8 +61,8 @@ class AnswerReader:
     def __init__(self, columns: list[Column], options: TableOptions, separator: str) -> None:
         # A semicolon usually goes with decimal commas, so a 4.2 elsewhere may be a clause and settles nothing.
         unlikely = {";": "point", ",": "comma"}.get(separator, "")
-        self._marks = Convention[Decimal]("--decimal", _MARKS, options.decimal, unlikely=unlikely)
-        self._orders = Convention[date]("--dates", _ORDERS, options.dates)
+        self._marks = Convention[Decimal]("decimal", _MARKS, options.decimal, unlikely=unlikely)
+        self._orders = Convention[date]("dates", _ORDERS, options.dates)
         self._notes: list[str] = []
         for column in (column for column in columns if not column.is_text):
             self._survey(column)
@@ -176,7 +177,9 @@ class AnswerReader:
             raise FamilyError(
                 f"{left[0].place}: {column.title} is the text {left[0].text!r}, among date cells such as {stored[0]}. "
                 "A spreadsheet that expects the other order leaves such text, and swaps day and month in the rest. "
-                "Check the date cells, then add --dates dmy or --dates mdy."
+                "Check the date cells, then give their order.",
+                Option("dates", "dmy"),
+                Option("dates", "mdy"),
             )
 
     def _check_numbers(self, column: Column, numbers: dict[int, Decimal]) -> None:
@@ -194,8 +197,8 @@ def _check_serials(column: Column, numbers: dict[int, Decimal]) -> None:
         first = column.numbers[serials[0]]
         raise FamilyError(
             f"{first.place}: {column.title} is {first.text}, which looks like a date stored as a serial number. Format "
-            "the column as dates and save again. If it is no date, rename the column, or add "
-            f"--as-text {column.title!r}."
+            "the column as dates and save again. If it is no date, rename the column, or keep it as text.",
+            Option("as_text", column.title),
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from families.family import FamilyError
+from families.remedies import Option
 
 _Value = TypeVar("_Value")
 
@@ -42,14 +43,17 @@ class Convention(Generic[_Value]):
         if self.declared:
             for cell in (cell for name, cell in own.items() if name != self.declared):
                 raise FamilyError(
-                    f"{cell.place}: {cell.title} is {cell.text!r}, which does not fit {self.option} {self.declared}. "
-                    f"Correct the cell or the option, or keep the column as text with {_as_text(cell)}."
+                    f"{cell.place}: {cell.title} is {cell.text!r}, which does not fit what was declared: "
+                    f"{self.names[self.declared]}. Correct the cell, declare the other way, or keep it as text.",
+                    *(Option(self.option, name) for name in cell.readings),
+                    Option("as_text", cell.title),
                 )
         elif len(own) > 1:
             (one, first), (other, second) = list(own.items())[:2]
             raise FamilyError(
                 f"{second.place}: {second.title} is {second.text!r}, with {self.names[other]}, but {first.place} has "
-                f"{first.text!r}, with {self.names[one]}. Write them alike, or keep the text with {_as_text(first)}."
+                f"{first.text!r}, with {self.names[one]}. Write them alike, or keep the text.",
+                Option("as_text", first.title),
             )
         evidence = own or ({} if self.unlikely in self.witnesses else self.witnesses)
         chosen = self.declared or (next(iter(evidence)) if len(evidence) == 1 else None)
@@ -63,10 +67,12 @@ class Convention(Generic[_Value]):
             return cell.readings[chosen]
         if not cell.is_unclear:
             return next(iter(cell.readings.values()))
-        choices = " or ".join(f"{value} ({self.option} {name})" for name, value in cell.readings.items())
+        choices = " or ".join(f"{value} ({self.names[name]})" for name, value in cell.readings.items())
         raise FamilyError(
             f"{cell.place}: {cell.title} is {cell.text!r}, which can be {choices}, and the file does not show which. "
-            f"Add one of those options, or {_as_text(cell)} if it is neither."
+            "Say which, or keep it as text if it is neither.",
+            *(Option(self.option, name) for name in cell.readings),
+            Option("as_text", cell.title),
         )
 
 
@@ -76,7 +82,3 @@ def _witnesses(column: Sequence[Spelling[_Value]]) -> dict[str, Spelling[_Value]
         if len(cell.readings) == 1 and "" not in cell.readings:
             found.setdefault(next(iter(cell.readings)), cell)
     return found
-
-
-def _as_text(cell: Spelling[_Value]) -> str:
-    return f"--as-text {cell.title!r}" if " " in cell.title else f"--as-text {cell.title}"

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from families.family import FamilyError
+from families.family import FamilyError, MissingAnswersError
 from families.readers.tables.cells import Row, Sheet
 from families.readers.validation import suggest
+from families.remedies import Option
 
 Mapped = Mapping[str, list[str]]
 
@@ -81,13 +82,17 @@ def read_columns(
         if not (role := _role(written)):
             known = ("prompt", "expected", "expected.FIELD", "accept", "accept.FIELD", "attachment", *_SINGLE)
             raise FamilyError(
-                f"--column {written}={names[0]}: a column cannot be {written!r}. {suggest(written, known)}"
+                f"The column {names[0]!r} cannot be {written!r}. {suggest(written, known)} Give it another role.",
+                Option("column", f"ROLE={names[0]}"),
             )
         for name in names:
             matches = [index for index, title in titles.items() if folded(title) == folded(name)]
             if len(matches) != 1:
                 count = "more than one" if matches else "no"
-                raise FamilyError(f"{place}: there is {count} column {name!r}, for --column {written}. {found}")
+                raise FamilyError(
+                    f"{place}: there is {count} column {name!r}, to be the {written}. {found} Name another.",
+                    Option("column", f"{written}=TITLE"),
+                )
             assigned.append((role, matches[0]))
     taken, roles = {index for _, index in assigned}, {role for role, _ in assigned}
     for index, title in titles.items():
@@ -108,8 +113,9 @@ def read_columns(
             holder[name] = index
     if not (columns.prompts or columns.attachments):
         raise FamilyError(
-            f"{place}: there is no column 'prompt'. {found} Name the one to ask with --column prompt=TITLE, "
-            "or the one that lists files with --column attachment=TITLE."
+            f"{place}: there is no column 'prompt'. {found} Name the one to ask, or the one that lists files.",
+            Option("column", "prompt=TITLE"),
+            Option("column", "attachment=TITLE"),
         )
     if fields is not None:
         # Their columns are empty, and lie beyond any that a table can have.
@@ -117,9 +123,12 @@ def read_columns(
         columns.answers |= {name: _BEYOND_THE_TABLE + place for place, name in enumerate(wanted)}
     has_checks = may_lack_answers or any(role.startswith("check") for role in columns.rules)
     if not (columns.answers or has_checks) or ("" in columns.answers and len(columns.answers) > 1):
-        raise FamilyError(
+        problem = FamilyError if columns.answers else MissingAnswersError
+        raise problem(
             f"{place}: give either one column 'expected', or one 'expected.FIELD' per field. {found} "
-            "Name others with --column expected=TITLE or --column expected.FIELD=TITLE."
+            "Or name the columns of answers.",
+            Option("column", "expected=TITLE"),
+            Option("column", "expected.FIELD=TITLE"),
         )
     for index, title in titles.items():
         if index not in columns.used and not _role(title):

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from families.family import FamilyError, Rows
+from families.family import FamilyError, MissingAnswersError, Rows
 from families.readers.files import attachments_folder, find_file, read_bytes
 from families.readers.labels import with_labels_from
 from families.readers.tables import drafted
@@ -17,6 +17,7 @@ from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES, ope
 from families.readers.tables.header import Columns, find_header, folded, read_columns
 from families.readers.tables.options import TableOptions
 from families.readers.validation import suggest, validate
+from families.remedies import Option
 
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
 
@@ -42,7 +43,9 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     if not columns.prompts and not str(declared.get("instructions", "")).strip():
         raise FamilyError(
             f"{sheet.place(header)}: there is no column 'prompt', so nothing tells the model what to do with each "
-            'file. Say it once with --instructions "...", or name a column with --column prompt=TITLE.'
+            "file. Say it once for all files, or name a column.",
+            Option("instructions", "TEXT"),
+            Option("column", "prompt=TITLE"),
         )
     numbers, rows = _rows_with_answers(sheet, columns, rows, options, has_checks="check" in declared, notes=notes)
     answers = _answer_columns(sheet, columns, rows, options, declared)
@@ -125,12 +128,12 @@ def _among(sheets: list[Sheet], path: Path, options: TableOptions) -> Sheet:
         raise FamilyError(f"{path} has no sheet {options.sheet!r}. It has: {', '.join(repr(s.name) for s in sheets)}.")
     shown = [(find_header(sheet, options.column)[0], sheet) for sheet in sheets if sheet.rows and not sheet.is_hidden]
     if not shown:
-        raise FamilyError(f"{path} is empty, or its sheets are hidden. Name a hidden one with --sheet NAME.")
+        raise FamilyError(f"{path} is empty, or its sheets are hidden. Name a hidden one.", Option("sheet", "NAME"))
     surest = max(sureness for sureness, _ in shown)
     likely = [sheet for sureness, sheet in shown if sureness == surest]
     if surest and len(likely) > 1:
         names = ", ".join(repr(sheet.name) for sheet in likely)
-        raise FamilyError(f"{path} has cases on several sheets: {names}. Choose one with --sheet NAME.")
+        raise FamilyError(f"{path} has cases on several sheets: {names}. Choose one.", Option("sheet", "NAME"))
     return max(likely, key=lambda sheet: len(sheet.rows))
 
 
@@ -173,13 +176,13 @@ def _answer_columns(
     tolerance, labels = declared.get("tolerance"), declared.get("labels", {})
     closed = {
         *([""] if isinstance(labels, list) else labels),
-        *(_named(sheet, answers, each, "--labels") for each in options.labels_from),
+        *(_named(sheet, answers, each, "labels") for each in options.labels_from),
     }
     for name, column in answers.items():
         column.is_text = name in closed or declared.get("kind", "fields") != "fields"
         column.has_tolerance = bool({name, "*"} & tolerance.keys() if isinstance(tolerance, dict) else tolerance)
     for written in options.as_text:
-        answers[_named(sheet, answers, written, "--as-text")].is_text = True
+        answers[_named(sheet, answers, written, "as_text")].is_text = True
     return answers
 
 
@@ -188,16 +191,14 @@ def _named(sheet: Sheet, answers: Mapping[str, Column], written: str, option: st
         if folded(written) in (folded(name), folded(column.title)) or (not written and len(answers) == 1):
             return name
     hint = suggest(written, (each.title for each in answers.values()))
-    problem = (
-        f"names {written!r}, which is not a column of answers" if written else "needs the name of a column of answers"
-    )
-    raise FamilyError(f"{sheet.file}: {option} {problem}. {hint}")
+    problem = f"{written!r} is not a column of answers" if written else "there are several columns of answers"
+    raise FamilyError(f"{sheet.file}: {problem}. {hint} Name one.", Option(option, "FIELD"))
 
 
 def _labels(
     sheet: Sheet, options: TableOptions, answers: Mapping[str, Column], declared: Mapping[str, Any]
 ) -> dict[str, list[str]]:
-    names = (_named(sheet, answers, written, "--labels") for written in options.labels_from)
+    names = (_named(sheet, answers, written, "labels") for written in options.labels_from)
     return with_labels_from({name: [cell.text for _, cell in answers[name].cells] for name in names}, declared)
 
 
@@ -212,9 +213,11 @@ def _rows_with_answers(
     blank = {row.number: row for row in rows if not (has_checks or any(row.at(index).text for index in deciding))}
     if blank and options.blank is None:
         place = sheet.place(next(iter(blank.values())))
-        raise FamilyError(
-            f"{place}: the row has no answer ({len(blank):,} of {len(rows):,} have none). If nobody has answered them "
-            "yet, add --blank unknown to leave them out. If the right answer is that there is none, add --blank null."
+        raise MissingAnswersError(
+            f"{place}: the row has no answer ({len(blank):,} of {len(rows):,} have none). Say whether their answers "
+            "are unknown, which leaves them out, or the right answer is that there is none.",
+            Option("blank", "unknown"),
+            Option("blank", "null"),
         )
     if blank:
         meaning = "expect null" if options.blank == "null" else "are left out"

@@ -11,7 +11,7 @@ from db.models import Model
 from editions import Edition, Plan, to_blobs
 from families import NAME_PATTERN, suggest
 from families.kinds import repository
-from labbench.base.errors import ConflictError, NotFoundError
+from labbench.base.errors import ConflictError, NotFoundError, Step
 from labbench.base.progress import Progress
 from labbench.catalog.amendments import PendingAmendment, draft_amendment
 from labbench.catalog.editions import check_and_hash
@@ -45,7 +45,8 @@ def register(lab: Lab, study: Study, progress: Progress) -> Edition:
         if to_blobs(_as_amended(connection, edition, study)).key_hash != edition.key_hash:
             raise ConflictError(
                 f"The hidden tests or repositories of {edition.name} are not those frozen. Restore them, or put the "
-                "change on record: labbench study amend FILE --reason TEXT"
+                "change on record.",
+                Step("amend_study"),
             )
     return edition
 
@@ -92,8 +93,9 @@ def _as_amended(connection: Connection, edition: Edition, study: Study) -> Plan:
     ):
         if frozen != found:
             raise ConflictError(
-                f"The {paper} of {edition.name} is not the one frozen. Restore it, and put any addition on record with "
-                f"`labbench study amend`. {_NEW_NAME}"
+                f"The {paper} of {edition.name} is not the one frozen. {_NEW_NAME} "
+                "Or restore it, and put any addition on record.",
+                Step("amend_study"),
             )
     if to_blobs(study.plan).content_hash != edition.content_hash:
         raise ConflictError(f"The prompt or a limit of {edition.name} is not as it was frozen. {_NEW_NAME}")

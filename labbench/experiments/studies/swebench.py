@@ -9,7 +9,7 @@ from db import editions, jobs
 from editions import Edition
 from families import decode, parse_object, read_bytes, suggest, validate
 from families.kinds import repository
-from labbench.base.errors import BadInputError, ConflictError
+from labbench.base.errors import BadInputError, ConflictError, Step
 from labbench.base.hashes import sha256
 from labbench.base.progress import Progress
 from labbench.catalog.amendments import PendingAmendment, draft_amendment
@@ -82,9 +82,7 @@ def _patches(lab: Lab, edition: Edition, arm: str) -> tuple[str, dict[str, str]]
         run, patches = jobs.standing_run(connection, by_name[arm]), {}
         for task in locked_tasks(connection, edition):
             if not (run and (finished := finished_attempt(connection, run, task))):
-                raise ConflictError(
-                    f"The arm {arm} has not finished {task.case.id}. Resume it with `labbench study run`."
-                )
+                raise ConflictError(f"The arm {arm} has not finished {task.case.id}. Resume it.", Step("run_study"))
             patches[task.case.id] = repository.patch_in(finished[0].answers)
     # With the run's name, a report on a voided run's patches cannot be taken for the new one's.
     return f"{edition.name}-{arm}-{by_name[arm].run_name}", patches

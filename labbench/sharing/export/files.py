@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from db import drafts, editions, runs
 from db.tables import RUN_TABLES
 from editions import Edition
-from labbench.base.errors import BadInputError
+from labbench.base.errors import BadInputError, Step
 from labbench.catalog.editions import find_edition
 from labbench.lab import Lab
 from labbench.sharing.export import folder, junit, texts
@@ -39,7 +39,9 @@ def export(lab: Lab, out: Path, edition: str | None, *, no_metadata: bool) -> Ex
             each for each in (*editions.listed(connection, of_studies=None), *drafted) if wanted in (None, each.id)
         ]
         if not chosen:
-            raise BadInputError("The lab has no edition, so there is nothing to export. Start with `labbench demo`.")
+            raise BadInputError(
+                "The lab has no edition, so there is nothing to export. Run a model first.", Step("run", "smoke")
+            )
 
         def record(name: str) -> ExportRecord:
             return ExportRecord(id=name, editions=[each.name for each in chosen])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from labbench.base.errors import BadInputError, NotFoundError
+from labbench.base.errors import BadInputError, NotFoundError, Step
 
 POINTER = "latest_results.json"
 
@@ -50,7 +50,7 @@ def write_whole(out: Path, files: Files, pointer: Callable[[str], str]) -> Path:
 
 def find(out: Path, name: str) -> Path:
     if not (re.fullmatch(_NAME, name) and (out / name).is_dir() and not (out / name).is_symlink()):
-        raise NotFoundError(f"There is no export {name!r}. POST /exports makes one, and gives its id.")
+        raise NotFoundError(f"There is no export {name!r}. Make one, which gives its id.", Step("export"))
     return out / name
 
 

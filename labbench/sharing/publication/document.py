@@ -11,7 +11,7 @@ from db import editions, models, runs
 from db.runs import Run
 from db.tables import RunKind
 from editions import Edition
-from labbench.base.errors import BadInputError
+from labbench.base.errors import BadInputError, Step
 from labbench.base.tariff import Tariff
 from labbench.reports.diagnosis import Diagnosis, diagnosis
 from labbench.reports.probe_findings import ProbeReport, probe_report
@@ -46,7 +46,7 @@ def gather(
 ) -> public.Publication:
     official = runs.listed(connection, "official", edition_id=edition.id)
     if not official:
-        raise BadInputError(f"{edition.name} has no run to publish. Try: labbench run MODEL --edition {edition.name}")
+        raise BadInputError(f"{edition.name} has no run to publish. Run a model on it.", Step("run", edition.name))
     machines = _machines(official, no_metadata=no_metadata)
     listed = _official_runs(connection, official, machines)
     followed, results = follow_ups(connection, edition), report(connection, edition, tariff).results

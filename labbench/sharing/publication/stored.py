@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from editions import Edition
-from labbench.base.errors import ConflictError, NotFoundError
+from labbench.base.errors import ConflictError, NotFoundError, Step
 from labbench.lab import Lab
 from labbench.sharing.publication import seal, site
 
@@ -46,7 +46,7 @@ def verified(lab: Lab, name: str) -> Path:
     """Only while it verifies, so that nothing which was put into the folder later can leave the lab with it."""
     folder = next((each for each in listed(lab) if each.name == name), None)
     if folder is None:
-        raise NotFoundError(f"There is no publication {name!r}. GET /publications lists them.")
+        raise NotFoundError(f"There is no publication {name!r}. See the list.", Step("list_publications"))
     if problems := seal.verify(folder).problems:
         raise ConflictError(f"The publication {name} no longer verifies. {' '.join(problems)} Publish it again.")
     return folder

@@ -12,6 +12,7 @@ import yaml
 
 from db import runs
 from families import kind_of, variants
+from families.remedies import Option
 from judges.repair.wrappers import CLOSES_REASONING
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
@@ -46,7 +47,7 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     if len(base.families) > 1:
         names = ", ".join(each.name for each in base.families)
         raise BadInputError(
-            f"{run} has several families, each with its own request. Choose one with --family: {names}."
+            f"{run} has several families, each with its own request: {names}. Choose one.", Option("family", "NAME")
         )
     (chosen,), settings = base.families, settings_of(base.model)
     if kind_of(chosen.terms.kind).open_workspace:

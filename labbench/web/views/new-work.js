@@ -8,11 +8,12 @@ import { aside, bar, callout, card, facts, foldedCard, heading, link, note, outc
 import { to } from "../routes.js";
 import { pictured } from "../transcript.js";
 import { chosenModels, modelChoices } from "./picking.js";
-import { optionsFrom, questionFor, readingControls, withoutOptions } from "./upload-options.js";
+import { optionsFrom, questionFor, readingControls } from "./upload-options.js";
 
 export const title = "New work";
 export const tab = "new";
 
+const MISSING_ANSWERS = "urn:labbench:problem:missing-answers";
 const MIB = 1024 * 1024;
 
 // It outlives the view, so that a look at another page loses nothing. `found` is a family, or the problem with it.
@@ -45,7 +46,7 @@ async function read(source, options, shown = {}) {
   try {
     mine.found = await upload(values, show);
   } catch (error) {
-    mine.found = { ...mine.found, id: null, option: null, ...error.problem };
+    mine.found = { ...mine.found, id: null, option: null, type: null, ...error.problem };
     mine.error = error.message;
   }
   show(null);
@@ -114,7 +115,7 @@ function readingCard({ found, options, error, version, like, progress }) {
           "div",
           { class: question ? "callout" : "callout error", role: "alert" },
           question && h("strong", null, question),
-          h("div", { class: question && "aside" }, question ? withoutOptions(error) : error),
+          h("div", { class: question && "aside" }, error),
         ),
       known.readings.length > 0 &&
         h(
@@ -231,7 +232,7 @@ function draftCard({ found, options, error, version }, summary) {
     note("Models propose the missing answers, and you confirm them. Two models show where to look first."),
     form([modelChoices(summary), fields], "Draft the answers", start),
   ];
-  const lacksAnswers = error && (found.option === "blank" || found.tables.length === 0 || error.includes("'expected'"));
+  const lacksAnswers = error && (found.type === MISSING_ANSWERS || found.tables.length === 0);
   return lacksAnswers ? card("No answers yet?", body) : foldedCard("No answers yet?", version, body);
 }
 

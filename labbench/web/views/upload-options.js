@@ -70,13 +70,6 @@ const QUESTIONS = {
   "as-text": "Is that column text?",
 };
 
-// The daemon's advice names an option of the command line, for which the page has a control.
-export const withoutOptions = (message) =>
-  message
-    .split(/(?<=\.) (?=[A-Z])/)
-    .filter((sentence, place) => place === 0 || !/ --[a-z]/.test(sentence))
-    .join(" ");
-
 export const questionFor = (option) => CONTROLS[option]?.[1] ?? QUESTIONS[option];
 
 const roleOf = (options, title) =>

@@ -13,6 +13,7 @@ from docx.oxml.ns import nsdecls
 from families import FamilyError, ReadOptions, read_family, text_of
 from families.prompts import MAX_IMAGE_SIDE, Image
 from families.readers.attachments import read_attachment
+from families.remedies import Option
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -163,8 +164,9 @@ def family_of(*cases):
 def test_the_encoding_option_reaches_attachments_and_spares_the_files_that_are_utf_8():
     Path("old.txt").write_bytes("Łódź".encode("cp1250"))
     Path("t.csv").write_text("prompt,attachment,expected\nWhich city?,old.txt,Łódź\n")
-    with pytest.raises(FamilyError, match=r"old\.txt, line 1: the text is not UTF-8.* --encoding windows-1252"):
+    with pytest.raises(FamilyError, match=r"old\.txt, line 1: the text is not UTF-8.* name its encoding") as refusal:
         read_family("t.csv")
+    assert refusal.value.remedies == (Option("encoding", "windows-1252"),)
     (case,) = read_family("t.csv", reading=ReadOptions(table={"encoding": "windows-1250"})).cases
     assert ("\nŁódź\n" in case.material["prompt"], case.key["expected"]) == (True, "Łódź")
 

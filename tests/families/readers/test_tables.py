@@ -112,17 +112,21 @@ def test_one_column_settles_another_unless_the_separator_speaks_against_it():
 @pytest.mark.parametrize(
     ("cells", "table", "message"),
     [
-        (["7", "1.234"], {}, "line 3: expected.x is '1.234', which can be 1.234 (--decimal point) or 1234 (--decimal"),
-        (["03/04/2026"], {}, "can be 2026-04-03 (--dates dmy) or 2026-03-04 (--dates mdy)"),
+        (
+            ["7", "1.234"],
+            {},
+            "line 3: expected.x is '1.234', which can be 1.234 (decimal points) or 1234 (decimal commas)",
+        ),
+        (["03/04/2026"], {}, "if it is neither: --dates dmy or --dates mdy or --as-text expected.x"),
         (["1,5", "1.5"], {}, "line 3: expected.x is '1.5', with decimal points, but t.csv, line 2 has '1,5'"),
         (["25/04/2026", "04/25/2026"], {}, "with the month first"),
-        (["12.5"], {"decimal": "comma"}, "does not fit --decimal comma"),
-        (["25/04/2026"], {"dates": "mdy"}, "does not fit --dates mdy"),
+        (["12.5"], {"decimal": "comma"}, "does not fit what was declared: decimal commas"),
+        (["25/04/2026"], {"dates": "mdy"}, "does not fit what was declared: the month first"),
         (["1.23457E+11"], {}, "lost digits"),
         (["#¡DIV/0!"], {}, "the spreadsheet error #¡DIV/0!"),
         (["1", "2", "NaN"], {}, "line 4: expected.x is 'NaN'"),
         (["1"], {"dates": "soon"}, "'dmy', 'mdy' or 'ymd'"),
-        (["1"], {"column": {"prompt": "Pregunta"}}, "no column 'Pregunta', for --column prompt. The header has"),
+        (["1"], {"column": {"prompt": "Pregunta"}}, "no column 'Pregunta', to be the prompt. The header has"),
     ],
 )
 def test_what_the_file_cannot_settle_names_the_cell_and_the_remedy(cells, table, message):
@@ -132,7 +136,10 @@ def test_what_the_file_cannot_settle_names_the_cell_and_the_remedy(cells, table,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Pregunta;Respuesta\na;b\n", "The header has: 'Pregunta', 'Respuesta'. Name the one to ask with --column"),
+        (
+            "Pregunta;Respuesta\na;b\n",
+            "'Respuesta'. Name the one to ask, or the one that lists files: --column prompt=TITLE",
+        ),
         ("prompt,Respuesta\na,b\n", "--column expected=TITLE"),
         ("prompt,expected\na,1\nTotal,1\n", "line 3: 'Total' looks like a row of totals"),
         ("prompt,expected\na,1\nprompt,expected\n", "line 3: the header is repeated"),

@@ -76,7 +76,7 @@ def test_the_sheet_with_cases_is_found_and_one_of_several_must_be_named():
     book = workbook(header, ["q", 4], ["r"], May=[header, ["q", 5]])
     book["Cases"].merge_cells("B2:B3")
     book.save("t.xlsx")
-    assert "'Cases', 'May'. Choose one with --sheet" in refusal(None, "t.xlsx")
+    assert "'Cases', 'May'. Choose one: --sheet" in refusal(None, "t.xlsx")
     assert (values(read(name="t.xlsx", sheet="may")), values(read(name="t.xlsx", sheet="1"))) == ([5], [4, 4])
 
 
