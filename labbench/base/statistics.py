@@ -11,17 +11,18 @@ _Z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
 
 
 def wilson_interval(share: float, cases: int) -> tuple[float, float]:
-    # At a share of 0 or 1, rounding must not move the end off it.
-    low = wilson_bound(share * cases, cases, -_Z) if share > 0 else 0.0
-    high = wilson_bound(share * cases, cases, _Z) if share < 1 else 1.0
-    return low, high
+    return wilson_bound(share, cases, -_Z), wilson_bound(share, cases, _Z)
 
 
-def wilson_bound(hits: float, tries: int, z: float) -> float:
+def wilson_bound(share: float, cases: int, z: float) -> float:
     """Return one end of Wilson's interval: the upper for a positive z, and the lower for a negative one."""
-    if not tries:
-        return 1.0 if z > 0 else 0.0
-    return (hits + z * z / 2 + z * math.sqrt(hits * (tries - hits) / tries + z * z / 4)) / (tries + z * z)
+    extreme = 1.0 if z > 0 else 0.0
+    if not cases or share == extreme:
+        return extreme
+    spread = z**2 / cases
+    centre = (share + spread / 2) / (1 + spread)
+    half = math.sqrt(share * (1 - share) * spread + spread**2 / 4) / (1 + spread)
+    return centre + math.copysign(half, z)
 
 
 def cases_to_settle(share: Fraction, threshold: Fraction) -> int | None:

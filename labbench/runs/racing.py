@@ -52,8 +52,8 @@ class Race(Generic[_Case]):
         corrected, broken = self.changes(results)
         lost_asked = sum(not self._best[case].is_correct for case in results)
         won_asked = len(results) - lost_asked
-        most_corrected = corrected + (len(self._lost) - lost_asked) * wilson_bound(corrected, lost_asked, _HOPE)
-        fewest_broken = broken + (len(self._won) - won_asked) * wilson_bound(broken, won_asked, -_HOPE)
+        most_corrected = corrected + (len(self._lost) - lost_asked) * _bound(corrected, lost_asked, _HOPE)
+        fewest_broken = broken + (len(self._won) - won_asked) * _bound(broken, won_asked, -_HOPE)
         if self._is_cheaper(results):
             return mcnemar_exceeds(fewest_broken, most_corrected, _Z)
         return not mcnemar_exceeds(most_corrected, fewest_broken, _Z)
@@ -72,6 +72,10 @@ class Race(Generic[_Case]):
 
 def _most_loss(corrected: int, broken: int, cases: int) -> float:
     """Bound the share of cases lost on balance from above, by Wilson's interval for each of the two shares."""
-    more_broken = wilson_bound(broken, cases, _Z) - broken / cases
-    fewer_corrected = corrected / cases - wilson_bound(corrected, cases, -_Z)
+    more_broken = _bound(broken, cases, _Z) - broken / cases
+    fewer_corrected = corrected / cases - _bound(corrected, cases, -_Z)
     return (broken - corrected) / cases + math.hypot(more_broken, fewer_corrected)
+
+
+def _bound(hits: int, tries: int, z: float) -> float:
+    return wilson_bound(hits / tries if tries else 0.0, tries, z)
