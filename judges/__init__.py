@@ -5,7 +5,7 @@ from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_
 from judges.code.tools import TOOLS, MalformedCallError, ToolCall, carry_out, parse_arguments
 from judges.repair.json_repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.repair.wrappers import drop_reasoning, has_reasoning
-from judges.sandbox import Job, Limits, Sandbox, SandboxError
+from judges.sandbox import Invocation, Limits, Sandbox, SandboxError
 from judges.sandbox.provider import BrokenReferenceError, Sandboxes
 from judges.verdict import ABSENT, Outcome, Part, Tally, Verdict
 
@@ -16,7 +16,7 @@ __all__ = [
     "TOOLS",
     "AnswerKey",
     "BrokenReferenceError",
-    "Job",
+    "Invocation",
     "Limits",
     "MalformedCallError",
     "Outcome",

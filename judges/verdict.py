@@ -71,12 +71,16 @@ class Tally:
         self.outcomes[outcome] += times
         self.points += Fraction(points) * times
         self.max_points += Fraction(max_points) * times
-        self.repaired += times * repaired
-        self.zeros += times * (points == 0 < max_points)
+        if repaired:
+            self.repaired += times
+        if points == 0 < max_points:
+            self.zeros += times
         self.worths[max_points] += times
 
     def add_unrepaired(self, outcome: str, points: Decimal, *, is_correct: bool, times: int) -> None:
         """What cases with this outcome would have been without format repair."""
         self.unrepaired_points += Fraction(points) * times
-        self.rescues += times * (outcome == "correct" and not is_correct)
-        self.regressions += times * (outcome != "correct" and is_correct)
+        if outcome == "correct" and not is_correct:
+            self.rescues += times
+        if outcome != "correct" and is_correct:
+            self.regressions += times

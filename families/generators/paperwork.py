@@ -101,14 +101,16 @@ class Notation:
 
     def amount(self, cents: int) -> str:
         whole, part = divmod(abs(cents), 100)
-        return f"{'-' * (cents < 0)}{f'{whole:,}'.replace(',', self.thousands)}{self.point}{part:02}"
+        minus = "-" if cents < 0 else ""
+        return f"{minus}{f'{whole:,}'.replace(',', self.thousands)}{self.point}{part:02}"
 
     def money(self, cents: int, sign: str = "") -> str:
         """With the country's own symbol, or the code of a currency."""
         sign = sign or self.country.symbol
         if self.point == "," or sign.isalpha():
             return f"{self.amount(cents)} {sign}"
-        return f"{'-' * (cents < 0)}{sign}{self.amount(abs(cents))}"
+        minus = "-" if cents < 0 else ""
+        return f"{minus}{sign}{self.amount(abs(cents))}"
 
     def figure(self, hundredths: int) -> str:
         whole, part = divmod(hundredths, 100)

@@ -16,7 +16,7 @@ from families.kinds import tool_loop
 from families.kinds.exercises import Toolchain, exercise_folders
 from families.readers.files import read_source, read_toml, read_tree
 from families.readers.validation import split_terms, validate
-from judges import Job, Limits, Outcome, SandboxError, Sandboxes, ToolCall, Verdict
+from judges import Invocation, Limits, Outcome, SandboxError, Sandboxes, ToolCall, Verdict
 from judges.code.folders import (
     CHECKS_FILE,
     CHECKS_VERSION,
@@ -82,7 +82,7 @@ def _read_case(folder: Path, options: _Options, limits: Limits) -> Case:
 def _open_workspace(terms: Terms, case: Case, sandboxes: Sandboxes) -> Iterator[Workspace]:
     material = case.material
     with sandboxes.open(terms.toolchain, Limits(**material["limits"])) as sandbox:
-        if (ran := sandbox.run(Job("command", {"line": ":"}, material["base"]), 60)).status:
+        if (ran := sandbox.run(Invocation("command", {"line": ":"}, material["base"]), 60)).status:
             raise SandboxError(f"The folder of {case.id} cannot be set up: {ran.log}")
         final = partial(record_changes, sandbox, material["base"])
         yield tool_loop.SandboxWorkspace(sandbox, int(material["command_seconds"]), final)

@@ -78,8 +78,9 @@ def family_files(
         if is_extended
         else {"base": 'tests = "tests/base.py"'}
     )
+    title = "HumanEval+" if is_extended else "HumanEval"
     heading = (
-        f'kind = "code"\ndescription = "HumanEval{"+" * is_extended}: complete a Python function. '
+        f'kind = "code"\ndescription = "{title}: complete a Python function. '
         'A public exam, which models may have seen in training."\nmax_output_tokens = 2048\n\n'
         f"[limits]\nseconds = {_LIMITS.seconds}\nmemory_mib = {_LIMITS.memory_mib}\n"
     )

@@ -55,10 +55,11 @@ def reference_result(database: bytes, reference: str) -> Result:
 
 
 def query_in(reply: str) -> tuple[str, tuple[str, ...]]:
-    """Of several in code blocks, the last."""
+    """Of several queries in code blocks, the last one counts."""
     final = drop_reasoning(reply) or ""
     text, fixes = unwrap(final)
-    fixes = ["reasoning"] * (final != reply) + fixes
+    if final != reply:
+        fixes.insert(0, "reasoning")
     blocks = [
         code for language, code in _FENCED.findall(text) if "sql" in language.lower() or _STARTS_A_QUERY.match(code)
     ]
@@ -70,13 +71,15 @@ def query_in(reply: str) -> tuple[str, tuple[str, ...]]:
     query = text if not _code_of(text[: start.start()]).strip() else text[start.start() :]
     end = _code_of(query).find(";") + 1
     query = query[:end] if end and not _STARTS_A_QUERY.search(query[end:]) else query
-    return query, (*fixes, *["prose"] * (query != text))
+    if query != text:
+        fixes.append("prose")
+    return query, tuple(fixes)
 
 
 def run_queries(database: bytes, queries: Sequence[str]) -> list[Result]:
-    job = {"queries": queries, "seconds": QUERY_SECONDS * len(queries), "rows": MOST_ROWS, "bytes": _MEMORY_BYTES}
+    request = {"queries": queries, "seconds": QUERY_SECONDS * len(queries), "rows": MOST_ROWS, "bytes": _MEMORY_BYTES}
     command = [sys.executable, "-I", "-S", str(_PROGRAM)]
-    done = subprocess.run(command, input=json.dumps(job).encode() + b"\n" + database, capture_output=True, env={})
+    done = subprocess.run(command, input=json.dumps(request).encode() + b"\n" + database, capture_output=True, env={})
     if done.returncode in (-signal.SIGXCPU, -signal.SIGKILL):
         return [Result(error=f"it takes more than {QUERY_SECONDS} s")] * len(queries)
     if done.returncode:
@@ -84,11 +87,11 @@ def run_queries(database: bytes, queries: Sequence[str]) -> list[Result]:
     results = map(json.loads, done.stdout.splitlines())
     return [
         Result(
-            each.get("columns", ()),
-            [tuple(map(_comparable, row)) for row in each.get("rows", ())],
-            each.get("error", ""),
+            result.get("columns", ()),
+            [tuple(map(_comparable, row)) for row in result.get("rows", ())],
+            result.get("error", ""),
         )
-        for each in results
+        for result in results
     ]
 
 
@@ -106,7 +109,7 @@ def _difference(database: bytes, reference: str, wanted: Result, got: Result) ->
         return ""
     # Rows that the reference leaves tied may come in any order. Those move when ties are broken both ways.
     breakers = ("".join(f", {n} {way}" for n in range(1, len(ours) + 1)) for way in ("ASC", "DESC"))
-    up, down = run_queries(database, [f"{reference[:end]}\n{each} {reference[end:]}" for each in breakers])
+    up, down = run_queries(database, [f"{reference[:end]}\n{breaker} {reference[end:]}" for breaker in breakers])
     groups = (
         _tied_groups(up.rows, down.rows) if not (up.error or down.error) else [(n, n + 1) for n in range(len(rows))]
     )
@@ -138,7 +141,7 @@ def _end_of_order(query: str) -> int | None:
 
 def _code_of(query: str) -> str:
     """With spaces in the place of texts, quoted names and comments."""
-    return _NOT_CODE.sub(lambda found: " " * len(found[0]), query)
+    return _NOT_CODE.sub(lambda match: " " * len(match[0]), query)
 
 
 def _comparable(value: Any) -> Any:

@@ -21,9 +21,9 @@ def broken_rules(rules: Mapping[str, Any], text: str) -> Iterator[str]:
     plain, words = plain_type(text), len(text.split())
     if not words:
         yield "is empty"
-    yield from (f"lacks {each!r}" for each in rules.get("contains", ()) if not _holds(plain, each))
-    yield from (f"has {each!r}" for each in rules.get("not_contains", ()) if _holds(plain, each))
-    yield from (f"does not match /{each}/" for each in rules.get("regex", ()) if not _matches(each, text))
+    yield from (f"lacks {phrase!r}" for phrase in rules.get("contains", ()) if not _holds(plain, phrase))
+    yield from (f"has {phrase!r}" for phrase in rules.get("not_contains", ()) if _holds(plain, phrase))
+    yield from (f"does not match /{pattern}/" for pattern in rules.get("regex", ()) if not _matches(pattern, text))
     if words < rules.get("min_words", 0):
         yield f"has {words:,} words, and needs {rules['min_words']:,}"
     if words > rules.get("max_words", words):
@@ -33,8 +33,8 @@ def broken_rules(rules: Mapping[str, Any], text: str) -> Iterator[str]:
 def _holds(plain: str, wanted: str) -> bool:
     """A word may be part of a longer one, as refund is of refunded, but 5 is no part of 25 or of 5.5."""
     wanted = plain_type(wanted)
-    before = r"(?<!\d)(?<!\d[.,])" * wanted[:1].isdigit()
-    after = r"(?!\d|[.,]0*[1-9]|[.,]000)" * wanted[-1:].isdigit()
+    before = r"(?<!\d)(?<!\d[.,])" if wanted[:1].isdigit() else ""
+    after = r"(?!\d|[.,]0*[1-9]|[.,]000)" if wanted[-1:].isdigit() else ""
     return re.search(before + re.escape(wanted) + after, plain) is not None
 
 

@@ -50,7 +50,8 @@ def answer_in(reply: str, fixes: list[str]) -> str:
         text = text[close.end() :]
         fixes.append("reasoning")
     text, had_token = without_end_tokens(text)
-    fixes += ["end_token"] * had_token
+    if had_token:
+        fixes.append("end_token")
     if not text.strip():
         raise UnreadableError("the reply is empty")
     return text
@@ -63,20 +64,20 @@ def blocks_in(text: str, fixes: list[str]) -> list[Block]:
         fixes.append("fence")
     if text.count("```") + text.count("~~~") + text.count("FILE: ") > _MOST_MARKS:
         raise UnreadableError(f"it has more than {_MOST_MARKS:,} fences and file names")
-    found, prose = [], list[str]()
+    blocks, prose = [], list[str]()
     for block in _fenced_blocks(text, fixes):
         prose += block.prose
         if not _FILE_LINE.match(block.text):
-            found.append(Block(prose, block.info, block.text))
+            blocks.append(Block(prose, block.info, block.text))
             prose = []
             continue
         fixes.append("name_in_block")
         *sections, last = _sections(block.text, block.info)
         # A name alone in a fence is that of the next block.
-        found, prose = ([*found, *sections, last], []) if last.text.strip() else (found + sections, [last.above])
-    if not found and (found := _sections(text, "")):
+        blocks, prose = ([*blocks, *sections, last], []) if last.text.strip() else (blocks + sections, [last.above])
+    if not blocks and (blocks := _sections(text, "")):
         fixes.append("no_fence")
-    return found
+    return blocks
 
 
 def _sections(text: str, info: str) -> list[Block]:
@@ -121,7 +122,8 @@ def _fenced_blocks(text: str, fixes: list[str]) -> Iterator[Block]:
             if not body.strip():
                 return  # a stray fence at the very end
             raise UnreadableError("it is truncated: a code block is never closed")
-        fixes += ["fence"] * bool(opening["prose"])
+        if opening["prose"]:
+            fixes.append("fence")
         prose = [line.strip()[-_LINE_CHARS:] for line in (*lines[prose_from:first], opening["prose"] or "")]
         yield Block(list(filter(None, prose)), opening["info"].strip()[:_LINE_CHARS], body)
         prose_from = (last or 0) + 1

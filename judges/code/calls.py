@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from judges.code.proof import Failure
 from judges.inside import wire
-from judges.sandbox import Job, Sandbox
+from judges.sandbox import Invocation, Sandbox
 
 Comparison = Literal["equal", "polynomial_root"]
 
@@ -39,7 +39,7 @@ class Checker:
         if self._reference is None or self.is_complete:
             return math.inf
         # The first step includes loading the file.
-        least = _LEAST_SECONDS * (1 + (self.step == 0))
+        least = 2 * _LEAST_SECONDS if self.step == 0 else _LEAST_SECONDS
         return max(least, _TIMES_THE_REFERENCE * self._reference.get(str(self.step), 0))
 
     @property
@@ -74,7 +74,9 @@ class Checker:
                 (coefficients,) = wire.loads(self.inputs[self.step])
                 return bool(abs(sum(c * value**power for power, c in enumerate(coefficients))) <= self._tolerance)
             floats = due if isinstance(due, list | tuple) else [due]
-            tolerance = self._tolerance or _FLOAT_TOLERANCE * all(type(each) is float for each in floats)
+            tolerance = self._tolerance
+            if not tolerance and all(type(number) is float for number in floats):
+                tolerance = _FLOAT_TOLERANCE
             return bool(value == due or (tolerance and type(value) is type(due) and _is_close(value, due, tolerance)))
         except Exception:  # whatever the code sent, it is a wrong value and no fault of ours
             return False
@@ -84,7 +86,7 @@ def record_calls(sandbox: Sandbox, source: str, function: str, inputs: Sequence[
     """The calls file that a trusted solution passes, and what went wrong, if anything."""
     lines = list(map(wire.dumps, inputs))
     arguments = {"path": "solution.py", "function": function, "inputs": lines, "digested": None}
-    ran = sandbox.run(Job("calls", arguments, {"solution.py": source}), _RECORDING_SECONDS)
+    ran = sandbox.run(Invocation("calls", arguments, {"solution.py": source}), _RECORDING_SECONDS)
     values = [line.partition("\t")[2] for line in ran.report.decode(errors="replace").split("\n")[:-1]]
     if ran.exceeded or len(values) != len(lines):
         return "", f"it exceeds {ran.exceeded}" if ran.exceeded else ran.log or f"it ends with status {ran.status}"

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, Field, model_validator
 
 from judges.code.stages import Exercise, Stage, StagedJudge
-from judges.sandbox import Job, Limits, Sandbox
+from judges.sandbox import Invocation, Limits, Sandbox
 from judges.sandbox.provider import Sandboxes
 from judges.sandbox.session import as_bytes
 from judges.verdict import Outcome, Verdict
@@ -54,7 +54,7 @@ class Inspection(BaseModel):
 def record_changes(sandbox: Sandbox, base: Mapping[str, str]) -> dict[str, Any]:
     """`changes` to the base, with None for a file that is gone; or the `problem` that kept them from being recorded."""
     before = {path: hashlib.sha256(as_bytes(text)).hexdigest() for path, text in base.items()}
-    ran = sandbox.run(Job("folder", {"tool": "changes", "before": before}), _RECORDING_SECONDS)
+    ran = sandbox.run(Invocation("folder", {"tool": "changes", "before": before}), _RECORDING_SECONDS)
     if ran.exceeded or ran.status:
         return {
             "problem": f"the folder that it leaves {f'exceeds {ran.exceeded}' if ran.exceeded else 'cannot be read'}"
@@ -89,7 +89,7 @@ def inspect_folder(
     stages = [Stage(name=check.name, tests=CHECKS_FILE, only=check.test) for check in checks if check.test]
     texts = {path: text.encode(errors="backslashreplace").decode() for path, text in reference.items()}
     exercise = Exercise(stages=stages, reference=texts, **inspection.model_dump(exclude={"checks"}))
-    results = {each.name: each for each in StagedJudge(exercise, sandboxes).run(folder, stop_at_failure=False)}
+    results = {result.name: result for result in StagedJudge(exercise, sandboxes).run(folder, stop_at_failure=False)}
     problems = {
         check.name: _without_count(results[check.name].problem) if check.test else _touched(check, base, folder)
         for check in checks

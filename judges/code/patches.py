@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from judges.code.stages import Exercise, StagedJudge, StageResult
-from judges.sandbox import Job, Sandbox, SandboxError
+from judges.sandbox import Invocation, Sandbox, SandboxError
 from judges.sandbox.provider import Sandboxes
 from judges.sandbox.session import as_bytes
 
@@ -17,7 +17,7 @@ _GIT_SECONDS = 600
 
 
 def check_out(sandbox: Sandbox, source: Path) -> None:
-    ran = sandbox.run(Job("repository", {"source": str(source), "step": "checkout"}), _GIT_SECONDS)
+    ran = sandbox.run(Invocation("repository", {"source": str(source), "step": "checkout"}), _GIT_SECONDS)
     if ran.exceeded or ran.status:
         raise SandboxError(
             f"The checkout of {source.name[:12]} failed, perhaps for lack of room: {ran.exceeded or ran.log}"
@@ -26,7 +26,7 @@ def check_out(sandbox: Sandbox, source: Path) -> None:
 
 def record_patch(sandbox: Sandbox, source: Path) -> dict[str, Any]:
     """The `patch`, new files included; or the `problem` that kept it from being recorded."""
-    ran = sandbox.run(Job("repository", {"source": str(source), "step": "diff"}), _GIT_SECONDS)
+    ran = sandbox.run(Invocation("repository", {"source": str(source), "step": "diff"}), _GIT_SECONDS)
     if ran.exceeded or ran.status:
         cause = f"exceeds {ran.exceeded}" if ran.exceeded else f"cannot be read: {ran.log[-200:]}"
         return {"patch": "", "problem": f"the checkout that it leaves {cause}"}
@@ -47,7 +47,9 @@ class PatchJudge(StagedJudge):
         with self._sandboxes.open(exercise.toolchain, exercise.limits, shared=[self._source]) as sandbox:
             check_out(sandbox, self._source)
             if patch := as_bytes(delivered["patch"]):
-                ran = sandbox.run(Job("repository", {"source": "", "step": "apply", "patch": patch}), _GIT_SECONDS)
+                ran = sandbox.run(
+                    Invocation("repository", {"source": "", "step": "apply", "patch": patch}), _GIT_SECONDS
+                )
                 if ran.exceeded or ran.status:
                     yield StageResult(APPLIES, "the patch does not apply", ran.log, {}, False, ran.seconds)
                     return

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from judges.sandbox import Job, Limits, Sandbox, SandboxError
+from judges.sandbox import Invocation, Limits, Sandbox, SandboxError
 from judges.sandbox.provider import Sandboxes
 
 _SECONDS = 120
@@ -38,24 +38,24 @@ def review(files: Mapping[str, str], smells: Sequence[str], codes: Sequence[str]
     """In a sandbox of its own, where no delivered code ever runs."""
     with sandboxes.open(["ruff"], Limits(output_mib=256)) as sandbox:
         arguments = {"paths": list(files), "smells": list(smells), "libraries": sandbox.confinement.libraries}
-        ran = sandbox.run(Job("review", arguments, files), _SECONDS)
+        ran = sandbox.run(Invocation("review", arguments, files), _SECONDS)
         if ran.exceeded:
             return Review([Spot(next(iter(files)), 1, f"parsing it exceeds {ran.exceeded}")])
         if ran.status:
             raise SandboxError(f"The static checks ended with status {ran.status}: {ran.log[-400:]}")
-        found = json.loads(ran.report)
-        if found["unparsed"]:
-            return Review([Spot(*spot) for spot in found["unparsed"]])
-        smelled = {name: [Spot(*spot) for spot in spots] for name, spots in found["smells"].items()}
+        report = json.loads(ran.report)
+        if report["unparsed"]:
+            return Review([Spot(*spot) for spot in report["unparsed"]])
+        smelled = {name: [Spot(*spot) for spot in spots] for name, spots in report["smells"].items()}
         return Review([], smelled | _ruff(sandbox, [path for path in files if path.endswith(".py")], codes))
 
 
 def _ruff(sandbox: Sandbox, paths: Sequence[str], codes: Sequence[str]) -> dict[str, list[Spot]]:
-    found: dict[str, list[Spot]] = {code: [] for code in codes}
+    spots: dict[str, list[Spot]] = {code: [] for code in codes}
     if not codes:
-        return found
+        return spots
     line = f"{_RUFF} {shlex.join(['--select', ','.join(codes), '--', *paths])}"
-    ran = sandbox.run(Job("command", {"line": line}), _SECONDS)
+    ran = sandbox.run(Invocation("command", {"line": line}), _SECONDS)
     if ran.status or ran.exceeded or _UNUSABLE_CODE.search(ran.log):
         why = ran.log[:400] or ran.exceeded or f"status {ran.status}"
         raise SandboxError(f"Ruff cannot check {', '.join(paths)}. Look at the codes in exercise.toml. It says: {why}")
@@ -63,7 +63,7 @@ def _ruff(sandbox: Sandbox, paths: Sequence[str], codes: Sequence[str]) -> dict[
         path = max((path for path in paths if entry["filename"].endswith(f"/{path}")), key=len)
         code, row = entry["code"], entry["location"]["row"]
         # Such as a syntax error that Python does not see. The other rules would have been passed over.
-        if code not in found:
+        if code not in spots:
             raise SandboxError(f"Ruff reports {code}, which no check names: {path}, line {row}: {entry['message']}")
-        found[code].append(Spot(path, row, f"{entry['message']} ({code})"))
-    return found
+        spots[code].append(Spot(path, row, f"{entry['message']} ({code})"))
+    return spots

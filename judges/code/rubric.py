@@ -81,8 +81,8 @@ class Marking:
 
 def by_category(worth: Iterable[Check | Finding]) -> dict[Category, Decimal]:
     sums = dict.fromkeys(CATEGORIES, Decimal(0))
-    for each in worth:
-        sums[each.category] += each.points
+    for share in worth:
+        sums[share.category] += share.points
     return sums
 
 
@@ -95,7 +95,7 @@ def mark(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> Mark
 def _prove_reference(rubric: Rubric, sandboxes: Sandboxes) -> bool:
     """A check that the reference fails, perhaps under a newer ruff, would say nothing about a model."""
     unparsed, spots = _read(rubric, rubric.reference, sandboxes)
-    if faults := unparsed or [spot for found in spots for spot in found]:
+    if faults := unparsed or [spot for of_check in spots for spot in of_check]:
         file, line, message = faults[0]
         raise BrokenReferenceError(f"The reference solution loses points at {file}, line {line}: {message}")
     return True
@@ -108,11 +108,11 @@ def _mark(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> Mar
         return Marking(lost + _withheld(rubric, lost, unparsed[0], "does not parse"), "syntax")
     results = _run_tests(rubric, files, sandboxes)
     lost = []
-    for check, found in zip(rubric.checks, spots, strict=True):
+    for check, of_check in zip(rubric.checks, spots, strict=True):
         if check.test and results[check.test].problem:
             lost.append(_finding(check, [_spot_of(check, results[check.test], files)]))
-        elif found:
-            lost.append(_finding(check, found))
+        elif of_check:
+            lost.append(_finding(check, of_check))
     lost.sort(key=lambda finding: (finding.category != "execution", CATEGORIES.index(finding.category)))
     missed = by_category(lost)["execution"]
     if missed == by_category(rubric.checks)["execution"]:
@@ -124,9 +124,11 @@ def _mark(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> Mar
 def _read(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> tuple[list[Spot], list[list[Spot]]]:
     """What does not parse, and for each check what it finds without running anything."""
     smells = sorted({check.static for check in rubric.checks if check.static})
-    found = review(files, smells, sorted({code for check in rubric.checks for code in check.ruff}), sandboxes)
+    reviewed = review(files, smells, sorted({code for check in rubric.checks for code in check.ruff}), sandboxes)
     names = ([check.static] if check.static else check.ruff for check in rubric.checks)
-    return found.unparsed, [sorted(spot for name in each for spot in found.spots.get(name, ())) for each in names]
+    return reviewed.unparsed, [
+        sorted(spot for name in of_check for spot in reviewed.spots.get(name, ())) for of_check in names
+    ]
 
 
 def _run_tests(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> dict[str, StageResult]:
@@ -158,7 +160,7 @@ def _finding(check: Check, spots: Sequence[Spot]) -> Finding:
     places = (f"line {spot.line}" if spot.file == file else f"{spot.file}, line {spot.line}" for spot in spots)
     _, *further = dict.fromkeys(places)
     if further:
-        more = f" and {len(further) - _FURTHER_SPOTS} more" * (len(further) > _FURTHER_SPOTS)
+        more = f" and {len(further) - _FURTHER_SPOTS} more" if len(further) > _FURTHER_SPOTS else ""
         message = f"{message[:_MESSAGE_CHARS]}; see also {', '.join(further[:_FURTHER_SPOTS])}{more}"
     # The message may quote the delivery, and must be fit to store as JSON in any database.
     message = message[: 2 * _MESSAGE_CHARS].replace("\0", "").encode(errors="backslashreplace").decode()

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, model_validator
 from judges.code import proof
 from judges.code.calls import Checker, Comparison
 from judges.code.proof import Failure, Tests
-from judges.sandbox import Job, Limits, Ran, Sandbox
+from judges.sandbox import Invocation, Limits, Ran, Sandbox
 from judges.sandbox.provider import BrokenReferenceError, Sandboxes
 
 STAGES_VERSION = "stages-2"
@@ -94,7 +94,10 @@ class StagedJudge:
             raise BrokenReferenceError(
                 f"The reference solution stops at {last.name}: {last.problem}\n{last.log}".strip()
             )
-        return {each.name: {"tests": each.passed_tests, "seconds": each.seconds, "slow": each.slow} for each in results}
+        return {
+            result.name: {"tests": result.passed_tests, "seconds": result.seconds, "slow": result.slow}
+            for result in results
+        }
 
     def _run(
         self, delivered: Mapping[str, str], proved: Mapping[str, Any] | None, *, stop_at_failure: bool
@@ -120,22 +123,22 @@ class StagedJudge:
                 exercise.hidden[stage.calls], float(exercise.tolerance), exercise.comparison, proved and proved["slow"]
             )
             arguments = {"path": delivered[0], "function": exercise.function}
-            job = Job("calls", arguments | {"inputs": checker.inputs, "digested": checker.digested}, files)
-            return _calls_result(stage, sandbox.run(job, seconds, checker), checker)
+            calls = Invocation("calls", arguments | {"inputs": checker.inputs, "digested": checker.digested}, files)
+            return _calls_result(stage, sandbox.run(calls, seconds, checker), checker)
         if stage.tests:
-            job_arguments = {"path": stage.tests, "hidden": exercise.hidden, "only": stage.only}
+            test_arguments = {"path": stage.tests, "hidden": exercise.hidden, "only": stage.only}
             ran = sandbox.run(
-                Job("tests", job_arguments | {"libraries": sandbox.confinement.libraries}, files), seconds
+                Invocation("tests", test_arguments | {"libraries": sandbox.confinement.libraries}, files), seconds
             )
             tests = proof.read_own(ran.report)
         elif stage.command:
-            job = Job("command", {"line": stage.command}, files | exercise.hidden, list(exercise.hidden))
-            ran = sandbox.run(job, seconds)
+            command = Invocation("command", {"line": stage.command}, files | exercise.hidden, list(exercise.hidden))
+            ran = sandbox.run(command, seconds)
             tests = proof.read_foreign(ran.report) if stage.report else {}
         else:
-            ran, tests = sandbox.run(Job("syntax", {"paths": delivered}, files), seconds), {}
+            ran, tests = sandbox.run(Invocation("syntax", {"paths": delivered}, files), seconds), {}
         problem = _problem(stage, ran, tests, proved["tests"] if proved else list(tests))
-        failures = [f"{name}: {each.message}\n{each.trace}".strip() for name, each in tests.items() if each]
+        failures = [f"{name}: {failure.message}\n{failure.trace}".strip() for name, failure in tests.items() if failure]
         return StageResult(stage.name, problem, _log([*failures[:3], ran.log]), tests, ran.edited, ran.seconds)
 
 
@@ -146,16 +149,16 @@ def _problem(stage: Stage, ran: Ran, tests: Tests, due: Sequence[str]) -> str | 
         return f"it exceeds {ran.exceeded}"
     if failed := [(name, failure) for name, failure in tests.items() if failure]:
         name, failure = failed[0]
-        passed = sum(tests.get(each, failure) is None for each in due)
+        passed = sum(tests.get(test, failure) is None for test in due)
         return f"{passed} of {len(due)} tests pass. {name}: {_first_line(failure.message)}"
     if ran.status:
         return _first_line(ran.log) if stage.compile and ran.log else _ending(ran)
     if unproved := [name for name in due if name not in tests]:
         return f"{len(unproved)} of {len(due)} tests never reported a result, such as {unproved[0]}"
     if stage.runs_tests and not tests:
-        return "no test reported a result" + (
-            ": the command must write TAP or JUnit XML to $REPORT" * bool(stage.command)
-        )
+        if stage.command:
+            return "no test reported a result: the command must write TAP or JUnit XML to $REPORT"
+        return "no test reported a result"
     return None
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from judges.sandbox import Job, Sandbox
+from judges.sandbox import Invocation, Sandbox
 
 _MOST_CHARACTERS = 8000
 _FILE_SECONDS = 30
@@ -59,14 +59,14 @@ def carry_out(call: ToolCall, sandbox: Sandbox, command_seconds: float) -> str:
     """What the model is told. Raises MalformedCallError, having done nothing."""
     arguments = _checked(call)
     if call.name == "run":
-        ran = sandbox.run(Job("folder", {"tool": "run", "line": arguments["command"]}), command_seconds)
+        ran = sandbox.run(Invocation("folder", {"tool": "run", "line": arguments["command"]}), command_seconds)
         ending = f"It was stopped at {ran.exceeded}." if ran.exceeded else f"Exit status {ran.status}."
         return f"{ran.log}\n{ending}".lstrip("\n")
     usual: dict[str, Mapping[str, Any]] = {
         "list": {"path": "."},
         "read": {"first_line": 1, "most_characters": _MOST_CHARACTERS},
     }
-    ran = sandbox.run(Job("folder", {"tool": call.name, **usual.get(call.name, {}), **arguments}), _FILE_SECONDS)
+    ran = sandbox.run(Invocation("folder", {"tool": call.name, **usual.get(call.name, {}), **arguments}), _FILE_SECONDS)
     if ran.exceeded or ran.status:
         return f"Error: it {f'exceeds {ran.exceeded}' if ran.exceeded else 'failed'}."
     text = json.loads(ran.report).encode(errors="backslashreplace").decode()

@@ -1,4 +1,4 @@
-"""Jobs that run an outside agent in the working folder, and hand over what it wrote."""
+"""Run an outside agent in the working folder, and hand over what it wrote."""
 
 import json
 import os
@@ -53,16 +53,17 @@ def _run(
 
 
 def _read(most_bytes: int) -> None:
-    found = {}
+    texts = {}
     for name in ("transcript", "report.json"):
         with suppress(OSError):
             if os.path.isfile(_place(name)):
                 with open(_place(name), "rb") as file:
                     # The end has the usage.
                     file.seek(start := max(0, os.path.getsize(_place(name)) - most_bytes))
-                    found[name] = f"[{start} bytes are left out]\n" * bool(start) + file.read().decode(errors="replace")
+                    notice = f"[{start} bytes are left out]\n" if start else ""
+                    texts[name] = notice + file.read().decode(errors="replace")
     with open(REPORT_FD, "w", encoding="utf-8", closefd=False) as report:
-        json.dump(found, report, ensure_ascii=False)
+        json.dump(texts, report, ensure_ascii=False)
 
 
 def _bridge(relay: str) -> str:

@@ -1,4 +1,4 @@
-"""A job that calls one delivered function on many inputs. It reports what came back, and never learns what should."""
+"""Call one delivered function on many inputs. This reports what came back, and never learns what should."""
 
 import os
 import random

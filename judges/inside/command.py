@@ -1,4 +1,4 @@
-"""A job that is a command line."""
+"""Run a command line."""
 
 import os
 import signal

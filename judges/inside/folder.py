@@ -1,4 +1,4 @@
-"""Jobs on the working folder: an agent's tools, and a record of what it holds."""
+"""Work on the working folder: an agent's tools, and a record of what it holds."""
 
 import hashlib
 import json
@@ -43,7 +43,8 @@ def _list(path: str) -> str:
         return f"{path} ({os.path.getsize(path)} bytes)"
     os.listdir(path)  # for its error
     lines = [
-        f"{name}/" if stat.S_ISDIR(found.st_mode) else f"{name} ({found.st_size} bytes)" for name, found in _walk(path)
+        f"{name}/" if stat.S_ISDIR(status.st_mode) else f"{name} ({status.st_size} bytes)"
+        for name, status in _walk(path)
     ]
     if len(lines) > _MOST_LISTED:
         depth = os.path.normpath(os.path.join(path, "x")).count("/")
@@ -76,8 +77,8 @@ def _write(path: str, content: str) -> str:
 def _changes(before: dict[str, str]) -> bytes:
     """A line with the size of each file whose hash differs, or null if it is gone; and then their bytes."""
     changes: dict[str, bytes | None] = dict.fromkeys(before)
-    for name, found in _walk(".", unlock=True):
-        if stat.S_ISREG(found.st_mode):
+    for name, status in _walk(".", unlock=True):
+        if stat.S_ISREG(status.st_mode):
             with open(name, "rb") as file:
                 changes[name] = content = file.read()
             if hashlib.sha256(content).hexdigest() == before.get(name):
@@ -89,11 +90,11 @@ def _changes(before: dict[str, str]) -> bytes:
 def _walk(folder: str, *, unlock: bool = False) -> Iterator[tuple[str, os.stat_result]]:
     for entry in sorted(set(os.listdir(folder)) - set(_LITTER)):
         name = os.path.normpath(os.path.join(folder, entry))
-        found = os.lstat(name)
-        if unlock and not stat.S_ISLNK(found.st_mode):
+        status = os.lstat(name)
+        if unlock and not stat.S_ISLNK(status.st_mode):
             os.chmod(name, 0o700)
-        yield name, found
-        if stat.S_ISDIR(found.st_mode):
+        yield name, status
+        if stat.S_ISDIR(status.st_mode):
             yield from _walk(name, unlock=unlock)
 
 

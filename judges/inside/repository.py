@@ -1,4 +1,4 @@
-"""Jobs on a checkout: make a clean one, perhaps with a patch applied, and say how it has changed."""
+"""Work on a checkout: make a clean one, perhaps with a patch applied, and say how it has changed."""
 
 import os
 import shutil

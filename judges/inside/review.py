@@ -1,4 +1,4 @@
-"""A job that parses files and looks for smells in them, without running them."""
+"""A program that parses files and looks for smells in them, without running them."""
 
 import ast
 import io
@@ -15,7 +15,7 @@ def main(paths: list[str], smells: list[str], libraries: list[str]) -> None:
     sys.path += libraries
     warnings.simplefilter("ignore")
     unparsed: list[tuple[str, int, str]] = []
-    found: dict[str, list[tuple[str, int, str]]] = {name: [] for name in smells}
+    smelled: dict[str, list[tuple[str, int, str]]] = {name: [] for name in smells}
     for path in paths:
         with open(path, "rb") as file:
             source = file.read()
@@ -23,7 +23,7 @@ def main(paths: list[str], smells: list[str], libraries: list[str]) -> None:
             if path.endswith(".py"):
                 tree, lines = _parse_python(path, source), [line.decode() for line in source.splitlines()]
                 for name in smells:
-                    found[name] += [(path, *spot) for spot in sorted(set(SMELLS[name][0](tree, lines)))]
+                    smelled[name] += [(path, *spot) for spot in sorted(set(SMELLS[name][0](tree, lines)))]
             elif path.endswith(".json"):
                 json.loads(source, parse_constant=_refuse)
             elif path.endswith((".yaml", ".yml")):
@@ -33,7 +33,7 @@ def main(paths: list[str], smells: list[str], libraries: list[str]) -> None:
         except (RecursionError, MemoryError):
             unparsed.append((path, 1, "it is too deeply nested"))
     with open(REPORT_FD, "w", closefd=False) as report:
-        json.dump({"unparsed": unparsed, "smells": found}, report)
+        json.dump({"unparsed": unparsed, "smells": smelled}, report)
 
 
 def _parse_python(path: str, source: bytes) -> ast.Module:

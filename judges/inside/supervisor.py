@@ -1,4 +1,4 @@
-"""The sandbox's first process. It runs one job at a time, and leaves no process of it behind.
+"""The sandbox's first process. It runs one program at a time, and leaves no process of it behind.
 
 As process 1 it cannot be signalled from inside, and when it ends the kernel ends all the others. It ends when its
 input closes, so nothing outlives labbench, however that dies.
@@ -36,9 +36,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a handler would let the others interrupt us
     _reply("ready")
     while True:
-        if job := _receive():  # an empty one is a request to stop that came too late
-            status = _run(job, setup, child_ended)
-            edited = [path for path in job["guarded"] if _read(path, 1 << 30) != job["files"][path]]
+        if invocation := _receive():  # an empty one is a request to stop that came too late
+            status = _run(invocation, setup, child_ended)
+            edited = [path for path in invocation["guarded"] if _read(path, 1 << 30) != invocation["files"][path]]
             used = resource.getrusage(resource.RUSAGE_CHILDREN)
             _reply(f"{status} {used.ru_utime + used.ru_stime} {int(bool(edited))}")
 
@@ -68,23 +68,23 @@ def _furnish(root: str, programs: dict[str, str]) -> None:
     os.chdir(f"{root}/work")
 
 
-def _run(job: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> int:
+def _run(invocation: "dict[str, Any]", setup: "dict[str, Any]", child_ended: int) -> int:
     report = os.environ["REPORT"]
     try:
         with suppress(OSError):
             os.unlink(report)
-        for path, content in job["files"].items():
+        for path, content in invocation["files"].items():
             _write(path, content)
     except OSError as error:
         print(f"cannot write {error.filename or 'a file'}: {error.strerror}", file=sys.stderr, flush=True)
         return 1
-    program = import_module(f"{__package__}.{job['program']}").main
+    program = import_module(f"{__package__}.{invocation['program']}").main
     gc.freeze()  # or the child's first collection would copy every page that it inherits
     child = os.fork()
     if child == 0:
-        _become(lambda: program(**job["arguments"]), setup)
+        _become(lambda: program(**invocation["arguments"]), setup)
     status = _wait_for(child, child_ended)
-    if job["program"] == "command":  # the others report through the pipe, which delivered code cannot reach
+    if invocation["program"] == "command":  # the others report through the pipe, which delivered code cannot reach
         with open(setup["report_fd"], "wb", closefd=False) as stream:
             stream.write(_read(report, setup["output_bytes"] + 1) or b"")
     return status
@@ -156,10 +156,10 @@ def _write(path: str, content: bytes) -> None:
 
 def _read(path: str, most_bytes: int) -> bytes | None:
     with suppress(OSError):
-        found = os.lstat(path)
-        if stat.S_ISREG(found.st_mode):
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode):
             with open(path, "rb") as file:
-                return file.read(min(most_bytes, found.st_size))
+                return file.read(min(most_bytes, status.st_size))
     return None
 
 

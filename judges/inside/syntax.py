@@ -1,4 +1,4 @@
-"""A job that parses files without running them."""
+"""A program that parses files without running them."""
 
 import os
 import sys

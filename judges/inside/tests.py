@@ -1,4 +1,4 @@
-"""A job that runs a hidden unittest file.
+"""A program that runs a hidden unittest file.
 
 No delivered code runs in this process, which it can neither read nor write to, and the tests never touch the disk. So
 the code cannot see what is expected, and cannot end the tests early and have that pass for success.

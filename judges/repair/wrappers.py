@@ -42,7 +42,8 @@ def drop_reasoning(text: str) -> str | None:
 def unwrap(text: str) -> tuple[str, list[str]]:
     """Take end tokens, invisible characters and an enclosing fence off both ends, and name what was taken."""
     ended, had_token = without_end_tokens(text)
-    fixes, bare = ["end_token"] * had_token, ended.strip(_BLANK)
+    fixes = ["end_token"] if had_token else []
+    bare = ended.strip(_BLANK)
     if sum(map(text.count, INVISIBLE)) > sum(map(bare.count, INVISIBLE)):
         fixes.append("invisible")
     if fenced := _FENCED.fullmatch(bare):

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import psutil
 
 from judges import exact_json
-from judges.sandbox import Confinement, Job, Limits, Sandbox, SandboxError
+from judges.sandbox import Confinement, Invocation, Limits, Sandbox, SandboxError
 from judges.sandbox.checkouts import fetch_commit
 from judges.sandbox.confinement import MIB, PYTHON, compile_inside
 
@@ -68,7 +68,7 @@ class Sandboxes:
             for name in set(toolchain) - self._versions.keys():
                 with self.open([name], Limits()) as sandbox:
                     word = shlex.quote(name)
-                    ran = sandbox.run(Job("command", {"line": f"{word} --version 2>&1 || {word} version"}), 60)
+                    ran = sandbox.run(Invocation("command", {"line": f"{word} --version 2>&1 || {word} version"}), 60)
                 if ran.status or not ran.log:
                     raise SandboxError(
                         f"{self._programs[name]} does not start inside the sandbox. If it needs other folders, list "
@@ -91,9 +91,9 @@ class Sandboxes:
         with self._guard:
             usual = self._confine()
             self._programs |= {name: self._find(name) for name in toolchain if name not in self._programs}
-            found = {name: self._programs[name] for name in ("python", "python3", *toolchain)}
+            tools = {name: self._programs[name] for name in ("python", "python3", *toolchain)}
         confinement = replace(usual, shared=[*usual.shared, *shared], has_network=has_network)
-        return Sandbox(confinement, {**programs, **found}, limits, self._check)
+        return Sandbox(confinement, {**programs, **tools}, limits, self._check)
 
     def checkout(self, location: str, commit: str) -> Path:
         """A repository that holds this commit and nothing after it. It is fetched once."""

@@ -1,4 +1,4 @@
-"""One sandbox, from outside: start it, give it jobs, hold them to their limits, and end it."""
+"""One sandbox, from outside: start it, run programs in it, hold them to their limits, and end it."""
 
 import marshal
 import os
@@ -29,7 +29,9 @@ _LOG_ENDS_BYTES = 3000
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class Invocation:
+    """One program to run in a sandbox, with what it is given."""
+
     program: str
     """A module of `judges.inside`."""
     arguments: Mapping[str, Any]
@@ -59,7 +61,7 @@ def as_bytes(text: str) -> bytes:
 
 
 class Listener(Protocol):
-    """Takes a job's report as it arrives, and may give each step of it a time limit."""
+    """Takes a program's report as it arrives, and may give each step of it a time limit."""
 
     step: int
 
@@ -67,7 +69,7 @@ class Listener(Protocol):
     def step_seconds(self) -> float: ...
 
     def hear(self, data: bytes) -> bool:
-        """Whether the job should go on."""
+        """Whether the program should go on."""
 
 
 class Sandbox:
@@ -96,9 +98,12 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
-    def run(self, job: Job, seconds: float, listener: Listener | None = None) -> Ran:
-        files = {path: as_bytes(text) for path, text in job.files.items()}
-        self._send({"program": job.program, "arguments": job.arguments, "files": files, "guarded": list(job.guarded)})
+    def run(self, invocation: Invocation, seconds: float, listener: Listener | None = None) -> Ran:
+        files = {path: as_bytes(text) for path, text in invocation.files.items()}
+        guarded = list(invocation.guarded)
+        self._send(
+            {"program": invocation.program, "arguments": invocation.arguments, "files": files, "guarded": guarded}
+        )
         meter = Meter(self._process.pid, self._cpu_seconds)
         exceeded = self._watch(meter, seconds, listener)
         if exceeded is not None:
@@ -113,7 +118,7 @@ class Sandbox:
         return Ran(int(status), exceeded or None, edited == "1", self._excerpt(log), report, used + meter.idle_seconds)
 
     def _watch(self, meter: Meter, seconds: float, listener: Listener | None) -> str | None:
-        """None if the job has ended. Otherwise it must be stopped: for the limit named, or at the listener's wish."""
+        """Returns None if the program has ended, or else the limit to stop it for, or "" at the listener's wish."""
         step, step_began = -1, 0.0
         while not self._has_reply():
             if self._pump() < 4096 and not self._has_reply():

@@ -126,7 +126,8 @@ class Assembly:
             call = self._open_calls[piece.get("index")] = {"id": "", "name": "", "arguments": ""}
             self._calls.append(call)
         call["id"] = call["id"] or piece.get("id") or ""
-        call["name"] += name * (name != call["name"])  # some servers repeat it in every piece
+        if name != call["name"]:  # some servers repeat it in every piece
+            call["name"] += name
         call["arguments"] += arguments or ""
         self.characters += len(name) + len(arguments or "")
         for key in filter(piece.get, piece.keys() - {"index", "id", "type", "function"}):

@@ -169,7 +169,9 @@ def messages_for(request: Request, applied: Applied) -> list[Any]:
         if example["prompt"] != own[0]["content"]  # a case is never its own example
         for role, text in (("user", example["prompt"]), ("assistant", example["answer"]))
     ]
-    messages = [*[{"role": "system", "content": system}] * bool(system), *shown, *own]
+    messages = [*shown, *own]
+    if system:
+        messages.insert(0, {"role": "system", "content": system})
     return ollama.own_messages(messages) if applied.own_api else messages
 
 

@@ -71,8 +71,9 @@ def mark_limits(
             filled = f"the context of {context_tokens:,} tokens filled before the reply ended"
             return replace(reply, out_of_context=filled)
     if cut_off:
-        is_all_reasoning = cut_off == _BY_BUDGET and reply.reasoned and not reply.content.strip()
-        return replace(reply, cut_off=cut_off + ", all of it reasoning" * is_all_reasoning)
+        if cut_off == _BY_BUDGET and reply.reasoned and not reply.content.strip():
+            cut_off += ", all of it reasoning"
+        return replace(reply, cut_off=cut_off)
     budget, spent = request.max_output_tokens, _answer_tokens(reply, request, count_tokens)
     if spent <= budget and completion > allowed + _UNCOUNTED_TOKENS:
         budget, spent = allowed, completion

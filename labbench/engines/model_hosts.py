@@ -26,8 +26,9 @@ def ask_about(client: Client, path: str, body: dict[str, Any] | None = None, *, 
     except ServerRefusalError as refusal:
         # Guessing here would send a run other settings than it should have.
         if refusal.may_pass and is_needed:
-            hint = " If it never answers there, name its kind with the setting `server`." * path.endswith("/models")
-            message = f"{refusal.as_fault(client.root + path)}{hint}"
+            message = str(refusal.as_fault(client.root + path))
+            if path.endswith("/models"):
+                message += " If it never answers there, name its kind with the setting `server`."
             raise FaultError(message, outage="sure", retry_after=refusal.retry_after) from None
         return {}
     return answer if isinstance(answer, dict) else {}
@@ -70,7 +71,7 @@ class Ollama:
     def _listed(self, client: Client, route: str) -> Any:
         listed = ask_about(client, f"{self._path}/api/{route}").get("models") or ()
         names = (self._model.served_name, f"{self._model.served_name}:latest")
-        return next((each for each in listed if isinstance(each, dict) and each.get("name") in names), {})
+        return next((entry for entry in listed if isinstance(entry, dict) and entry.get("name") in names), {})
 
 
 class LmStudio:

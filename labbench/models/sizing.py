@@ -35,10 +35,10 @@ def check_before_download(settings: LocalSettings, device: Device, limit_mib: in
     remedy = (
         f"These can, as hf:{offer.repo}:QUANT: {', '.join(fitting)}" if fitting else "No file of that repository can"
     )
-    raise BadInputError(
-        f"{weights}, and cannot fit in {place}, so nothing was downloaded. {remedy}."
-        + " To keep some layers in host memory, state gpu_layers." * (not device.uses_host_memory)
-    )
+    message = f"{weights}, and cannot fit in {place}, so nothing was downloaded. {remedy}."
+    if not device.uses_host_memory:
+        message += " To keep some layers in host memory, state gpu_layers."
+    raise BadInputError(message)
 
 
 def _may_use_the_host(settings: LocalSettings) -> bool:

@@ -68,12 +68,12 @@ def carry_out(lab: Lab, progress: Progress) -> None:
 def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[list[Model], list[str]]:
     with lab.db.read() as connection:
         registered = list(models.registered(connection).values())
-        has_others = any(each.machine.name != lab.machine_name for each in placement.workers_of(lab, connection))
+        has_others = any(worker.machine.name != lab.machine_name for worker in placement.workers_of(lab, connection))
     chosen = [model for model in registered if not schedule.models or model.name in schedule.models]
-    found, remarks = new_weights(lab, registered, progress) if schedule.mode == "fill" else ([], [])
+    discovered, remarks = new_weights(lab, registered, progress) if schedule.mode == "fill" else ([], [])
     if schedule.mode == "fill" and schedule.machine in (placement.ANY, placement.ALL) and has_others:
         remarks.append(f"Only the folders of {lab.machine_name} were searched.")
-    return [*chosen, *found], remarks
+    return [*chosen, *discovered], remarks
 
 
 def _fill(lab: Lab, connection: Connection, schedule: Schedule, _: date, candidates: Sequence[Model]) -> list[str]:
@@ -94,7 +94,7 @@ def _repeat(lab: Lab, connection: Connection, schedule: Schedule, day: date, can
     # One machine that is behind or switched off is no reason for the others to miss a night.
     behind = {job.device_key for job in unfinished}
     everyone = placement.machines_named(lab, connection, placement.ALL) if schedule.machine == placement.ALL else []
-    if unfinished and (None in behind or all(each.device_key in behind for each in everyone)):
+    if unfinished and (None in behind or all(machine.device_key in behind for machine in everyone)):
         return [f"Skipped, because {unfinished[0].edition_name} is unfinished."]
     base = editions.get(connection, schedule.edition_id)
     given_up = [
@@ -110,8 +110,10 @@ def _repeat(lab: Lab, connection: Connection, schedule: Schedule, day: date, can
         return [f"Skipped, because the name {edition.name} belongs to another edition."]
     for model in wanted:
         placement.enqueue(lab, connection, model, edition.id, schedule.machine, but_for=behind, schedule_id=schedule.id)
-    left_out = [f"Left out {', '.join(sorted(map(str, behind)))}, which is behind."] * bool(behind)
-    return [f"Froze {edition.name}.", *_sentences([model.name for model in wanted], given_up), *left_out]
+    sentences = [f"Froze {edition.name}.", *_sentences([model.name for model in wanted], given_up)]
+    if behind:
+        sentences.append(f"Left out {', '.join(sorted(map(str, behind)))}, which is behind.")
+    return sentences
 
 
 def _sentences(queued: list[str], given_up: list[str]) -> list[str]:

@@ -44,29 +44,31 @@ def workers_of(lab: Lab, connection: Connection) -> list[Worker]:
 
 def usual_place(lab: Lab, connection: Connection) -> str:
     """This machine, unless the lab is in PostgreSQL and no worker has run here."""
-    works_here = lab.db.file or any(each.machine.name == lab.machine_name for each in workers_of(lab, connection))
+    works_here = lab.db.file or any(worker.machine.name == lab.machine_name for worker in workers_of(lab, connection))
     return lab.machine_name if works_here else ANY
 
 
 def machines_named(lab: Lab, connection: Connection, place: str) -> list[Machine]:
     """`place` is a machine, with /DEVICE if it has several, or `all`. Each comes with its worker's memory limit."""
-    known = [each.machine for each in workers_of(lab, connection)]
-    own = [each for each in known if each.name == lab.machine_name]
+    known = [worker.machine for worker in workers_of(lab, connection)]
+    own = [machine for machine in known if machine.name == lab.machine_name]
     if place == HERE or (place == lab.machine_name and not own) or (place in (ANY, ALL) and lab.db.file):
         return [lab.machine(lab.settings.memory_limit)]
-    if place == lab.machine_name and (chosen := [each for each in own if each.device == lab.device.id]):
+    if place == lab.machine_name and (chosen := [machine for machine in own if machine.device == lab.device.id]):
         return chosen
-    found = [each for each in known if place in (ALL, each.name, each.device_key)]
-    if not found:
+    named = [machine for machine in known if place in (ALL, machine.name, machine.device_key)]
+    if not named:
         hint = (
-            suggest(place, [each.name for each in known])
+            suggest(place, [machine.name for machine in known])
             if known
             else "Start `labbench worker` on each, with PostgreSQL."
         )
         raise NotFoundError(f"No worker has run on {'any machine' if place == ALL else f'a machine {place!r}'}. {hint}")
-    if len(found) > 1 and place != ALL:
-        raise BadInputError(f"{place} has several devices. Name one: {', '.join(each.device_key for each in found)}.")
-    return found
+    if len(named) > 1 and place != ALL:
+        raise BadInputError(
+            f"{place} has several devices. Name one: {', '.join(machine.device_key for machine in named)}."
+        )
+    return named
 
 
 def enqueue(
@@ -90,7 +92,7 @@ def enqueue(
         return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
     machines = machines_named(lab, connection, place)
     if not model.source.is_local:  # a computer's loopback has one server, however many devices it has
-        machines = list({each.name: each for each in reversed(machines)}.values())[::-1]
+        machines = list({machine.name: machine for machine in reversed(machines)}.values())[::-1]
     return [
         jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
         for machine in machines
@@ -129,16 +131,16 @@ def machine_records(lab: Lab, connection: Connection) -> list[MachineRecord]:
     running = {job.device_key: job.id for job in jobs.active(connection) if job.state == "running"}
     return [
         MachineRecord(
-            name=each.machine.name,
-            device=each.machine.device,
-            label=each.machine.label,
-            hardware=each.hardware,
-            started_at=each.started_at,
-            alive=each.is_alive,
-            paused=jobs.is_paused(connection, each.machine.name),
-            running_job=running.get(each.machine.device_key),
+            name=worker.machine.name,
+            device=worker.machine.device,
+            label=worker.machine.label,
+            hardware=worker.hardware,
+            started_at=worker.started_at,
+            alive=worker.is_alive,
+            paused=jobs.is_paused(connection, worker.machine.name),
+            running_job=running.get(worker.machine.device_key),
         )
-        for each in workers_of(lab, connection)
+        for worker in workers_of(lab, connection)
     ]
 
 
@@ -146,23 +148,23 @@ def forget(lab: Lab, place: str) -> None:
     """Its results stay."""
     with lab.db.write() as connection:
         known = workers_of(lab, connection)
-        found = [each for each in known if place in (each.machine.name, each.machine.device_key)]
-        if not found:
+        named = [worker for worker in known if place in (worker.machine.name, worker.machine.device_key)]
+        if not named:
             raise NotFoundError(
-                f"No worker has run on {place!r}. {suggest(place, [each.machine.name for each in known])}"
+                f"No worker has run on {place!r}. {suggest(place, [worker.machine.name for worker in known])}"
             )
-        if any(each.is_alive for each in found):
+        if any(worker.is_alive for worker in named):
             raise ConflictError(f"A worker is running on {place}. Stop it first.")
-        for each in found:
-            workers.forget(connection, each.machine)
+        for worker in named:
+            workers.forget(connection, worker.machine)
 
 
-def job_records(lab: Lab, connection: Connection, found: Sequence[Job]) -> list[JobRecord]:
+def job_records(lab: Lab, connection: Connection, listed: Sequence[Job]) -> list[JobRecord]:
     """Worked out on reading: a machine that is gone cannot write that it is, nor a busy one that a pause is over."""
-    known = workers_of(lab, connection) if any(job.state in ACTIVE for job in found) else []
+    known = workers_of(lab, connection) if any(job.state in ACTIVE for job in listed) else []
     taken = workers.dispatched(connection) if known else set()
     records = []
-    for job in found:
+    for job in listed:
         # Without a worker's part in it, a job that makes progress belongs to a `labbench run`.
         is_theirs = job.id in taken or (job.state == "queued" and job.progress is None)
         obstacle = _obstacle(job, known) if known and is_theirs and job.state in ACTIVE else None
@@ -198,7 +200,7 @@ def is_abandoned(lab: Lab, connection: Connection, job: Job) -> bool:
 
 
 def _alive_for(job: Job, known: Sequence[Worker]) -> list[Worker]:
-    return [each for each in known if each.is_alive and may_work(each.machine, job)]
+    return [worker for worker in known if worker.is_alive and may_work(worker.machine, job)]
 
 
 def may_work(machine: Machine, job: Job) -> bool:
@@ -208,16 +210,19 @@ def may_work(machine: Machine, job: Job) -> bool:
 def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:
     alive = _alive_for(job, known)
     if not alive and job.pinned_to:
-        is_known = any(may_work(each.machine, job) for each in known)
+        is_known = any(may_work(worker.machine, job) for worker in known)
         state = "is gone: its worker has stopped or fallen silent" if is_known else "has no worker for this device"
-        return f"The machine {job.pinned_to} {state}." + " A started pass resumes only there." * bool(job.run_id)
+        message = f"The machine {job.pinned_to} {state}."
+        if job.run_id:
+            message += " A started pass resumes only there."
+        return message
     if not alive:
         return "No worker is running."
-    if job.state == "queued" and all(job.model_hash in each.lacking for each in alive):
-        names = ", ".join(dict.fromkeys(each.machine.name for each in alive))
+    if job.state == "queued" and all(job.model_hash in worker.lacking for worker in alive):
+        names = ", ".join(dict.fromkeys(worker.machine.name for worker in alive))
         need = "a file with the hash of its weights, in a model folder" if job.source.is_local else "its key"
-        return (
-            f"It waits for {need}, which is not on {names}."
-            + " It avoids machines on which it has faulted." * job.anywhere
-        )
+        message = f"It waits for {need}, which is not on {names}."
+        if job.anywhere:
+            message += " It avoids machines on which it has faulted."
+        return message
     return None

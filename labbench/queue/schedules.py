@@ -69,7 +69,7 @@ def add_schedule(lab: Lab, new: NewSchedule) -> ScheduleRecord:
             # With its device, or whichever of the machine's workers fires it would choose its own.
             place = (
                 machine.device_key
-                if machine in [each.machine for each in placement.workers_of(lab, connection)]
+                if machine in [worker.machine for worker in placement.workers_of(lab, connection)]
                 else place
             )
         return schedule_record(
@@ -109,11 +109,11 @@ def _why_idle(connection: Connection, schedule: Schedule) -> str | None:
     for other in schedules.listed(connection):
         is_alike = all(getattr(other, name) == getattr(schedule, name) for name in ("edition_id", "mode", "machine"))
         has_its_models = not other.models or (schedule.models and set(schedule.models) <= set(other.models))
-        # A date has one dated edition, at whatever hours two schedules fire.
-        at_same_times = (
-            other.cron.split()[2 * (schedule.mode == "dated") :]
-            == schedule.cron.split()[2 * (schedule.mode == "dated") :]
-        )
+        if schedule.mode == "dated":
+            # A date has one dated edition, at whatever minute and hour two schedules fire.
+            at_same_times = other.cron.split()[2:] == schedule.cron.split()[2:]
+        else:
+            at_same_times = other.cron.split() == schedule.cron.split()
         if other.id < schedule.id and is_alike and has_its_models and at_same_times:
             return f"Schedule {other.id} does the same on the same days, so this one adds nothing. Remove one."
     return None

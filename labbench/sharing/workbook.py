@@ -28,22 +28,24 @@ _MOST_DIGITS = 15  # that a spreadsheet keeps of a number
 _WIDTHS = {drafted.DISAGREEMENT: 40, "prompt": 60, "attachment": 30, drafted.INSTRUCTIONS: 40}
 
 
-def draft_rows(found: Sequence[Proposal], folder: Path) -> Rows:
+def draft_rows(proposals: Sequence[Proposal], folder: Path) -> Rows:
     """`folder` is where the table will be, which the paths of attachments start from."""
     return [
         {
-            drafted.CONFIRMED: "yes" * each.confirmed,
-            drafted.DISAGREEMENT: each.disagreement,
-            "id": each.case.id,
-            "prompt": draft.source_of(each.case).prompt,
-            "attachment": "\n".join(os.path.relpath(path, folder) for path in draft.source_of(each.case).attachments),
-            **_expected(each.values),
-            **_accepted(field_values.alternatives(each.case)),
-            **_weight_and_tags(each.case),
-            drafted.DRAFTED_BY: "|".join(each.by_model),
-            drafted.INSTRUCTIONS: variants.instructions_of(each.case),
+            drafted.CONFIRMED: "yes" if proposal.confirmed else "",
+            drafted.DISAGREEMENT: proposal.disagreement,
+            "id": proposal.case.id,
+            "prompt": draft.source_of(proposal.case).prompt,
+            "attachment": "\n".join(
+                os.path.relpath(path, folder) for path in draft.source_of(proposal.case).attachments
+            ),
+            **_expected(proposal.values),
+            **_accepted(field_values.alternatives(proposal.case)),
+            **_weight_and_tags(proposal.case),
+            drafted.DRAFTED_BY: "|".join(proposal.by_model),
+            drafted.INSTRUCTIONS: variants.instructions_of(proposal.case),
         }
-        for each in found
+        for proposal in proposals
     ]
 
 
@@ -106,7 +108,9 @@ def _csv(titles: Sequence[str], rows: Rows) -> bytes:
     writer.writerow(map(drafted.guarded, titles))
     for row in rows:
         cells = (row.get(title) for title in titles)
-        writer.writerow(_text(each) if exact_json.is_number(each) else drafted.guarded(_text(each)) for each in cells)
+        writer.writerow(
+            _text(value) if exact_json.is_number(value) else drafted.guarded(_text(value)) for value in cells
+        )
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel takes it for another encoding
 
 

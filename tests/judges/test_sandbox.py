@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from judges import Job, Limits, SandboxError, Sandboxes
+from judges import Invocation, Limits, SandboxError, Sandboxes
 from labbench.base.progress import Progress
 from labbench.base.settings import load_settings
 from labbench.downloads.toolchains import open_sandboxes
@@ -23,7 +23,7 @@ from tests.support.optional import long
 
 def run(sandboxes, source, seconds=30, **limits):
     with sandboxes.open(["python"], Limits(**limits)) as box:
-        return box.run(Job("command", {"line": "exec python3 try.py"}, {"try.py": source}), seconds)
+        return box.run(Invocation("command", {"line": "exec python3 try.py"}, {"try.py": source}), seconds)
 
 
 def processes_with(marker):
@@ -115,7 +115,7 @@ def test_the_tree_dies_with_its_job_and_the_sandbox_takes_the_next(sandbox):
     marker = uuid.uuid4().hex
     with sandbox.open(["python"], Limits()) as box:
         for ending, exceeded in (("", None), ("time.sleep(60)", "the time limit")):
-            ran = box.run(Job("command", {"line": "python3 try.py"}, {"try.py": detached(marker) + ending}), 1)
+            ran = box.run(Invocation("command", {"line": "python3 try.py"}, {"try.py": detached(marker) + ending}), 1)
             assert (ran.exceeded, processes_with(marker)) == (exceeded, [])
 
 
@@ -150,10 +150,10 @@ def test_it_works_for_a_user_who_is_not_root(sandbox):
         pytest.skip("the system has no Python of this version for another user to run")
     script = """
 import os, pathlib, shutil
-from judges import Job, Limits, Sandboxes
+from judges import Invocation, Limits, Sandboxes
 workshop = Sandboxes(lambda name: pathlib.Path(shutil.which(name)).resolve(), pathlib.Path())
 with workshop.open([], Limits(processes=8)) as box:
-    print(os.geteuid() != 0, box.run(Job("command", {"line": "for n in $(seq 30); do sleep 9 & done"}), 30).log)
+    print(os.geteuid() != 0, box.run(Invocation("command", {"line": "for n in $(seq 30); do sleep 9 & done"}), 30).log)
 """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)

@@ -59,7 +59,8 @@ def threat(book: Phrasebook, category: str) -> str:
 def idle_date(book: Phrasebook, category: str, sent: date) -> tuple[str, date]:
     """A sentence with a date that asks nothing of us, and the date."""
     is_past = category in PRIVATE
-    day = Period(book.dice.between(1, 4), True).end(sent - timedelta(21 * is_past), None)
+    start = sent - timedelta(days=21) if is_past else sent
+    day = Period(book.dice.between(1, 4), True).end(start, None)
     return book.say("mail.idle_private" if is_past else "mail.idle_date", date=book.date(day)), day
 
 

@@ -43,7 +43,8 @@ class Sheet:
         return self.written.amount(-cents if self.prints_minus else cents)
 
     def money(self, cents: int) -> str:
-        return self.written.money(-cents if self.prints_minus else cents, self.invoice.currency * self.is_foreign)
+        currency = self.invoice.currency if self.is_foreign else ""
+        return self.written.money(-cents if self.prints_minus else cents, currency)
 
     def heading(self, dice: Dice, *, with_currency: bool = False) -> Pairs:
         invoice, say, day = self.invoice, self.say, self.written.day
@@ -75,7 +76,8 @@ class Sheet:
         columns.append([say("shipped" if is_short else "quantity"), *(written.figure(line.quantity) for line in lines)])
         columns.append([say("price"), *(written.amount(line.price) for line in lines)])
         if any(line.discount for line in lines):
-            columns.append([say("discount"), *(written.percent(line.discount) * (line.discount > 0) for line in lines)])
+            discounts = [written.percent(line.discount) if line.discount > 0 else "" for line in lines]
+            columns.append([say("discount"), *discounts])
         if len(self.invoice.bases) > 1:
             columns.append([self.invoice.country.tax, *(written.percent(line.rate) for line in lines)])
         columns.append([say("amount"), *(self.amount(line.amount) for line in lines)])

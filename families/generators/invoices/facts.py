@@ -98,7 +98,7 @@ class Invoice:
 
 
 def draw_invoice(dice: Dice, language: str, traps: tuple[str, ...], line_count: int) -> Invoice:
-    country = dice.pick([each for each in COUNTRIES[language] if "several_rates" not in traps or each.rates[1:]])
+    country = dice.pick([land for land in COUNTRIES[language] if "several_rates" not in traps or land.rates[1:]])
     trade = _trade(dice, traps)
     supplier, customer, factor = companies(dice, country, [dice.pick(trade.businesses(language)), None, "Factoring"])
     issued = some_day(dice)
@@ -180,7 +180,9 @@ def _lines(
     prefix = "".join(dice.sample("DGHKMNTUVWXZ", 2)) + dice.pick(["-", "-", ""])
     lines = []
     for at, (item, serial) in enumerate(zip(items, dice.sample(range(101, 990), count), strict=True)):
-        ordered = dice.between(2 if at in short else 1, item.most) * 100 + 50 * (item.by_the_hour and dice.chance(50))
+        ordered = dice.between(2 if at in short else 1, item.most) * 100
+        if item.by_the_hour and dice.chance(50):
+            ordered += 50
         # Of the two lines that fall short, one is delivered in part and one not at all.
         quantity = ordered if at not in short else 0 if at == short[0] else dice.between(1, ordered // 100 - 1) * 100
         price = item.price * scale * dice.between(85, 125) // 100

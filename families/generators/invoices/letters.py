@@ -76,7 +76,7 @@ def _opening(sheet: Sheet, dice: Dice) -> str:
     if invoice.credits:
         details.append(say("credits_said", invoice.credits))
     first = say("opening", kind=sheet.title.lower(), number=invoice.number, day=sheet.written.day(invoice.issued))
-    currency = [say("currency_said", invoice.currency)] * sheet.names_currency
+    currency = [say("currency_said", invoice.currency)] if sheet.names_currency else []
     return " ".join([first, *dice.shuffled(details), *currency, say("items_said")])
 
 

@@ -178,14 +178,16 @@ _EPISODES: dict[str, Callable[[_Month], list[Entry]]] = {
 def draw_books(dice: Dice, language: str, traps: tuple[str, ...]) -> Books:
     while True:
         month = _Month(dice, language, dice.between(3, 5))
-        plain = ["plain"] * (max(0, 2 - len(traps)) + dice.between(len(traps) < 3, 1 + (len(traps) < 2)))
+        extra = dice.between(1 if len(traps) < 3 else 0, 2 if len(traps) < 2 else 1)
+        plain = ["plain"] * (max(0, 2 - len(traps)) + extra)
         threads = [_EPISODES[name](month) for name in dice.shuffled([*traps, *plain])]
         for _ in range(dice.between(1, 2) if len(traps) < 3 else 1):
             month.bill()
         for sundry in dice.sample(list(_SUNDRIES), dice.between(1, 2)):
             amount = dice.between(*_SUNDRIES[sundry]) * month.scale
-            is_round = sundry in ("rent", "savings")
-            threads.append([Entry(amount - amount % 5000 * is_round, "ignored", sundry=sundry)])
+            if sundry in ("rent", "savings"):
+                amount -= amount % 5000
+            threads.append([Entry(amount, "ignored", sundry=sundry)])
         # The episodes are woven together, each keeping its own order.
         turns = dice.shuffled([thread for thread in threads for _ in thread])
         month.books.entries = [thread.pop(0) for thread in turns]

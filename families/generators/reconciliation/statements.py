@@ -94,7 +94,9 @@ def web_page(statement: Statement) -> list[str]:
     say, written = statement.say, statement.written
     lines, code = [say("newest")], say("code")
     for entry in reversed(statement.books.entries):
-        money = f"{'+' * (entry.amount > 0)}{written.money(entry.amount)}"
+        money = written.money(entry.amount)
+        if entry.amount > 0:
+            money = f"+{money}"
         lines += ["", written.day(entry.day), statement.text(entry, written), f"{money} · {code} {entry.id}"]
     return lines
 

@@ -47,10 +47,10 @@ def read_pdf(data: bytes, name: str, remarks: list[str]) -> list[Part]:
 
 def _require_small_streams(data: bytes, name: str) -> None:
     """PDFium would unpack one of any size."""
-    for found in _STREAM.finditer(data):
+    for stream in _STREAM.finditer(data):
         unpacker, size = zlib.decompressobj(), 0
         with suppress(zlib.error):
-            for start in range(found.end(), len(data), _PIECE_BYTES):
+            for start in range(stream.end(), len(data), _PIECE_BYTES):
                 size += len(unpacker.decompress(data[start : start + _PIECE_BYTES]))
                 limits.require_bytes(name, size, limits.UNPACKED_BYTES, "unpacked in one part")
                 if unpacker.eof:
@@ -65,7 +65,7 @@ def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str
     with closing(document[index]) as page:
         shown, has_struck_text = laid_out(page, strikes)
         text = " ".join(shown.split())
-        kinds = [each.type for each in page.get_objects()]
+        kinds = [drawn.type for drawn in page.get_objects()]
         has_pictures = raw.FPDF_PAGEOBJ_IMAGE in kinds
         is_drawn = kinds.count(raw.FPDF_PAGEOBJ_PATH) > _OUTLINED_LETTERS or (has_pictures and _is_covered(page))
         if not kinds:
@@ -75,7 +75,8 @@ def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str
             for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
                 require_pixels(name, picture.get_px_size())
             return encoded(page.render(scale=scale).to_pil().convert("RGB"), source_bytes, is_lossy=has_pictures)
-    remarks += [f"{name}: struck-out text is not shown."] * has_struck_text
+    if has_struck_text:
+        remarks.append(f"{name}: struck-out text is not shown.")
     if has_pictures and (remark := f"{name}: pictures on pages that have text are not shown.") not in remarks:
         remarks.append(remark)
     return shown
@@ -86,8 +87,8 @@ def _is_covered(page: pdfium.PdfPage) -> bool:
     width, height = page.get_size()
     area, scales = 0.0, {0: 1.0}
     # A picture may lie inside groups, each with a scale of its own.
-    for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM]):
-        matrix = each.get_matrix()
-        scales[each.level + 1] = scales[each.level] * abs(matrix.a * matrix.d - matrix.b * matrix.c)
-        area += scales[each.level + 1] if each.type == raw.FPDF_PAGEOBJ_IMAGE else 0
+    for drawn in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM]):
+        matrix = drawn.get_matrix()
+        scales[drawn.level + 1] = scales[drawn.level] * abs(matrix.a * matrix.d - matrix.b * matrix.c)
+        area += scales[drawn.level + 1] if drawn.type == raw.FPDF_PAGEOBJ_IMAGE else 0
     return bool(area > width * height / 5)

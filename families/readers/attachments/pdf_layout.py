@@ -66,16 +66,16 @@ class _Phrase:
 
 def strikes_on(page: pdfium.PdfPage) -> list[Box]:
     """Lines that may strike text out: drawn ones, and a reviewer's. The page must not be flattened yet."""
-    drawn = (Box(*each.get_bounds()) for each in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1))
-    found = [box for box in drawn if box.top - box.bottom <= _THICKEST_STRIKE < box.right - box.left]
+    drawn = (Box(*path.get_bounds()) for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1))
+    strikes = [box for box in drawn if box.top - box.bottom <= _THICKEST_STRIKE < box.right - box.left]
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         note, corners = raw.FPDFPage_GetAnnot(page, index), raw.FS_QUADPOINTSF()
         is_strike = raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT
         for number in range(raw.FPDFAnnot_CountAttachmentPoints(note) if is_strike else 0):
             raw.FPDFAnnot_GetAttachmentPoints(note, number, corners)
-            found.append(Box(corners.x3, corners.y3, corners.x2, corners.y2))
+            strikes.append(Box(corners.x3, corners.y3, corners.x2, corners.y2))
         raw.FPDFPage_CloseAnnot(note)
-    return found
+    return strikes
 
 
 def laid_out(page: pdfium.PdfPage, strikes: Sequence[Box]) -> tuple[str, bool]:
@@ -85,7 +85,8 @@ def laid_out(page: pdfium.PdfPage, strikes: Sequence[Box]) -> tuple[str, bool]:
     struck = _struck(letters, strikes)
     for index, (letter, box, angle) in enumerate(letters):
         if letter.isspace() or index in struck:
-            space = space or " " * letter.isspace()
+            if letter.isspace() and not space:
+                space = " "
             continue
         phrases, box = by_angle[angle], box.turned(angle)
         last = phrases[-1] if angle == last_angle else None
@@ -94,7 +95,7 @@ def laid_out(page: pdfium.PdfPage, strikes: Sequence[Box]) -> tuple[str, bool]:
         else:
             phrases.append(_Phrase(letter, box))
         last_angle, space = angle, ""
-    blocks = sorted(by_angle.values(), key=lambda phrases: -sum(len(each.text) for each in phrases))
+    blocks = sorted(by_angle.values(), key=lambda phrases: -sum(len(phrase.text) for phrase in phrases))
     text = "\n\n".join(_text_of(_lines(phrases)) for phrases in blocks)
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"), bool(struck)
 
@@ -120,32 +121,36 @@ def _struck(letters: Sequence[tuple[str, Box, int]], strikes: Sequence[Box]) -> 
     """A strike runs through the middle of its letters and ends with them. A table's rule runs on."""
     rows: defaultdict[int, list[int]] = defaultdict(list)
     for index, (letter, box, angle) in enumerate(letters if strikes else ()):
+        if angle or letter.isspace():
+            continue
         for level in range(round(box.middle - box.height / 5), round(box.middle + box.height / 5) + 1)[:50]:
-            rows[level] += [index] * (not angle and not letter.isspace())
-    found: set[int] = set()
+            rows[level].append(index)
+    struck: set[int] = set()
     for line in strikes:
         crossed = {n: letters[n][1] for n in rows[round(line.middle)]}
         crossed = {n: box for n, box in crossed.items() if line.left < (box.left + box.right) / 2 < line.right}
         if crossed:
             whole = reduce(Box.joined, crossed.values())
             if max(whole.left - line.left, line.right - whole.right) < whole.height:
-                found |= crossed.keys()
-    return found
+                struck |= crossed.keys()
+    return struck
 
 
 def _lines(phrases: Sequence[_Phrase]) -> list[list[_Phrase]]:
     level: list[list[_Phrase]] = []
-    for phrase in sorted(phrases, key=lambda each: -each.box.middle):
+    for phrase in sorted(phrases, key=lambda phrase: -phrase.box.middle):
         if not (level and level[-1][0].box.is_level_with(phrase.box)):
             level.append([])
         level[-1].append(phrase)
     lines = []
     for group in level:
-        first, *others = sorted(group, key=lambda each: each.box.left)
+        first, *others = sorted(group, key=lambda phrase: phrase.box.left)
         lines.append(line := [first])
         for phrase in others:
             if (gap := line[-1].box.gap_to(phrase.box)) < _BETWEEN_COLUMNS:
-                line[-1].text += " " * (abs(gap) > _BETWEEN_WORDS) + phrase.text
+                if abs(gap) > _BETWEEN_WORDS:
+                    line[-1].text += " "
+                line[-1].text += phrase.text
                 line[-1].box = line[-1].box.joined(phrase.box)
             else:
                 line.append(phrase)
@@ -154,8 +159,8 @@ def _lines(phrases: Sequence[_Phrase]) -> list[list[_Phrase]]:
 
 def _text_of(lines: list[list[_Phrase]]) -> str:
     """A phrase starts after every one that is left of it on any line, so an empty cell keeps its room."""
-    phrases = sorted((each for line in lines for each in line), key=lambda each: each.box.left)
-    height, margin = statistics.median(each.box.height for each in phrases), phrases[0].box.left
+    phrases = sorted((phrase for line in lines for phrase in line), key=lambda phrase: phrase.box.left)
+    height, margin = statistics.median(phrase.box.height for phrase in phrases), phrases[0].box.left
     ends: list[tuple[float, int]] = []
     free = 0
     for phrase in phrases:
@@ -166,6 +171,7 @@ def _text_of(lines: list[list[_Phrase]]) -> str:
         heapq.heappush(ends, (phrase.box.right, phrase.column + len(phrase.text) + 2))
     written = []
     for above, line in zip([lines[0], *lines], lines, strict=False):
-        written += [""] * (above[0].box.middle - line[0].box.middle > _BETWEEN_PARAGRAPHS * line[0].box.height)
-        written.append(reduce(lambda text, each: text.ljust(each.column) + each.text, line, ""))
+        if above[0].box.middle - line[0].box.middle > _BETWEEN_PARAGRAPHS * line[0].box.height:
+            written.append("")
+        written.append(reduce(lambda text, phrase: text.ljust(phrase.column) + phrase.text, line, ""))
     return "\n".join(written)

@@ -145,7 +145,8 @@ def typed_cell(value: object, number_format: str = "") -> Cell:
         return Cell(first, other_spellings=tuple(others))
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        clock = f"{'-' * (value < timedelta())}{minutes // 60}:{minutes % 60:02}"
+        minus = "-" if value < timedelta() else ""
+        clock = f"{minus}{minutes // 60}:{minutes % 60:02}"
         return Cell(f"{clock}:{seconds:02}", other_spellings=() if seconds else (clock,))
     return text_cell(str(value))
 
@@ -167,7 +168,7 @@ def _number_cell(value: float, number_format: str) -> Cell:
     pattern = _LITERAL.sub("", section)
     if number >= 0 and number == int(number) and (code := _coded(int(number), number_format, pattern)):
         return Cell(code, is_code=True)
-    literals = "".join("".join(filter(None, found)) for found in _LITERAL.findall(section))
+    literals = "".join("".join(filter(None, groups)) for groups in _LITERAL.findall(section))
     unit = "%" if "%" in pattern else (literals + "".join(re.findall("[$€£¥]", pattern))).strip(" ()-+\xa0")
     number = (number * 100).normalize() if "%" in pattern else number
     shown = None

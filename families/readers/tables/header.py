@@ -58,10 +58,12 @@ def find_header(sheet: Sheet, mapped: Mapped) -> tuple[int, Row | None]:
     roles = {folded(title): _role(role) or "" for role, titles in mapped.items() for title in titles}
 
     def sureness(row: Row) -> int:
-        found = {roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200}
+        named_roles = {
+            roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200
+        }
         # A line that was split by the wrong separator is one cell, which may well begin with "expected".
-        has_answer = len(row.cells) > 1 and any(role.startswith(("expected", "check")) for role in found)
-        return bool(found & {"prompt", "attachment"}) + has_answer
+        has_answer = len(row.cells) > 1 and any(role.startswith(("expected", "check")) for role in named_roles)
+        return bool(named_roles & {"prompt", "attachment"}) + has_answer
 
     best = max(rows, key=sureness, default=None)
     if best is None or sureness(best):
@@ -76,7 +78,7 @@ def read_columns(
 ) -> Columns:
     columns, place = Columns(header), sheet.place(header)
     titles = {index: columns.title(index) for index, cell in enumerate(header.cells) if cell.text}
-    found = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
+    listing = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
     assigned = []
     for written, names in mapped.items():
         if not (role := _role(written)):
@@ -90,7 +92,7 @@ def read_columns(
             if len(matches) != 1:
                 count = "more than one" if matches else "no"
                 raise FamilyError(
-                    f"{place}: there is {count} column {name!r}, to be the {written}. {found} Name another.",
+                    f"{place}: there is {count} column {name!r}, to be the {written}. {listing} Name another.",
                     Option("column", f"{written}=TITLE"),
                 )
             assigned.append((role, matches[0]))
@@ -113,19 +115,21 @@ def read_columns(
             holder[name] = index
     if not (columns.prompts or columns.attachments):
         raise FamilyError(
-            f"{place}: there is no column 'prompt'. {found} Name the one to ask, or the one that lists files.",
+            f"{place}: there is no column 'prompt'. {listing} Name the one to ask, or the one that lists files.",
             Option("column", "prompt=TITLE"),
             Option("column", "attachment=TITLE"),
         )
     if fields is not None:
+        wanted = [name for name in fields if name not in columns.answers]
+        if not fields and not columns.answers:
+            wanted = [""]
         # Their columns are empty, and lie beyond any that a table can have.
-        wanted = [name for name in fields or [""] * (not columns.answers) if name not in columns.answers]
         columns.answers |= {name: _BEYOND_THE_TABLE + place for place, name in enumerate(wanted)}
     has_checks = may_lack_answers or any(role.startswith("check") for role in columns.rules)
     if not (columns.answers or has_checks) or ("" in columns.answers and len(columns.answers) > 1):
         problem = FamilyError if columns.answers else MissingAnswersError
         raise problem(
-            f"{place}: give either one column 'expected', or one 'expected.FIELD' per field. {found} "
+            f"{place}: give either one column 'expected', or one 'expected.FIELD' per field. {listing} "
             "Or name the columns of answers.",
             Option("column", "expected=TITLE"),
             Option("column", "expected.FIELD=TITLE"),

@@ -68,7 +68,8 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
         for case, weight in zip(cases, reader.read(column), strict=True):
             case |= {} if weight.value is None else {"weight": weight.value}
     notes += [*reader.notes, *_left_out(sheet, columns, rows)]
-    remark = "; ".join([f"{path}: {len(rows):,} case{'s' * (len(rows) != 1)}", *notes]) + "."
+    cases_read = "1 case" if len(rows) == 1 else f"{len(rows):,} cases"
+    remark = "; ".join([f"{path}: {cases_read}", *notes]) + "."
     if declared.get("kind", "fields") == "fields":
         declared |= {"decimal": "comma"} if reader.decimal == "comma" else {}
         declared |= {"labels": _labels(sheet, options, answers, declared)} if options.labels_from else {}
@@ -83,7 +84,11 @@ def table_titles(path: Path, chosen: Mapping[str, Any]) -> tuple[list[str], list
     """The titles in its header and the names of its sheets, for a person to choose among."""
     options = _options(path, {}, chosen)
     opened = open_table(read_bytes(path), str(path), options.encoding)
-    sheets = [each.name for each in opened if each.rows and each.name] if isinstance(opened, list) else []
+    sheets = (
+        [candidate.name for candidate in opened if candidate.rows and candidate.name]
+        if isinstance(opened, list)
+        else []
+    )
     try:
         header = _choose_sheet(path, options)[1]
     except FamilyError:
@@ -106,10 +111,13 @@ def _choose_sheet(path: Path, options: TableOptions) -> tuple[Sheet, Row, list[s
     opened, notes = open_table(read_bytes(path), str(path), options.encoding), []
     if isinstance(opened, list):
         sheet = _among(opened, path, options)
-        others = [repr(each.name) for each in opened if each.rows and each is not sheet]
+        others = [repr(candidate.name) for candidate in opened if candidate.rows and candidate is not sheet]
         notes = [f"sheet {sheet.name!r}" + (f", not {', '.join(others)}" if others else "")] if sheet.name else []
     else:
-        best = max(opened.beginnings(), key=lambda each: (find_header(each, options.column)[0], typical_width(each)))
+        best = max(
+            opened.beginnings(),
+            key=lambda candidate: (find_header(candidate, options.column)[0], typical_width(candidate)),
+        )
         sheet = opened.sheet(best.separator)
     if sheet.fault:
         raise FamilyError(sheet.fault)
@@ -176,7 +184,7 @@ def _answer_columns(
     tolerance, labels = declared.get("tolerance"), declared.get("labels", {})
     closed = {
         *([""] if isinstance(labels, list) else labels),
-        *(_named(sheet, answers, each, "labels") for each in options.labels_from),
+        *(_named(sheet, answers, title, "labels") for title in options.labels_from),
     }
     for name, column in answers.items():
         column.is_text = name in closed or declared.get("kind", "fields") != "fields"
@@ -190,7 +198,7 @@ def _named(sheet: Sheet, answers: Mapping[str, Column], written: str, option: st
     for name, column in answers.items():
         if folded(written) in (folded(name), folded(column.title)) or (not written and len(answers) == 1):
             return name
-    hint = suggest(written, (each.title for each in answers.values()))
+    hint = suggest(written, (column.title for column in answers.values()))
     problem = f"{written!r} is not a column of answers" if written else "there are several columns of answers"
     raise FamilyError(f"{sheet.file}: {problem}. {hint} Name one.", Option(option, "FIELD"))
 
@@ -237,7 +245,7 @@ def _add_rules(
     for role, index in columns.rules.items():
         kind, _, name = role.partition(".")
         cell = row.at(index)
-        listed = [each.strip() for each in cell.text.split("|") if each.strip()]
+        listed = [item.strip() for item in cell.text.split("|") if item.strip()]
         if kind == "accept":
             # In a family of calls, the names are those of arguments.
             field = (

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from families import Effects, Family
 from families.kinds import repository
-from judges import Job, Limits, Sandbox, SandboxError, Sandboxes
+from judges import Invocation, Limits, Sandbox, SandboxError, Sandboxes
 from judges.code.patches import check_out, record_patch
 from judges.inside.agent import CANNOT_START
 from judges.sandbox import Ran
@@ -183,9 +183,11 @@ def _run(sandbox: Sandbox, command: Sequence[str], seconds: int, **arguments: An
     """With all that it printed, and its report file."""
     usual: dict[str, Any] = {"passed": {}, "variables": {}, "values": {}, "given": {}, "relay": None}
     line = [str(Path(command[0]).resolve()), *command[1:]]
-    ran = sandbox.run(Job("agent", {"step": "run", "command": line, **usual, **arguments}), seconds)
+    ran = sandbox.run(Invocation("agent", {"step": "run", "command": line, **usual, **arguments}), seconds)
     # Escaping can make a text six times as long.
-    read = sandbox.run(Job("agent", {"step": "read", "most_bytes": sandbox.limits.output_mib * 1024 * 1024 // 12}), 120)
+    read = sandbox.run(
+        Invocation("agent", {"step": "read", "most_bytes": sandbox.limits.output_mib * 1024 * 1024 // 12}), 120
+    )
     if read.status or read.exceeded:
         raise SandboxError(f"The agent's output cannot be read: {read.exceeded or read.log}")
     found = json.loads(read.report)

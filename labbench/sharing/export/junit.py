@@ -58,7 +58,7 @@ def _add_cases(
 ) -> None:
     for repetition in range(result.scoring.repetitions):
         for case in family.cases:
-            name = case.id + f" (repetition {repetition + 1})" * (result.scoring.repetitions > 1)
+            name = f"{case.id} (repetition {repetition + 1})" if result.scoring.repetitions > 1 else case.id
             element = _add(
                 suite, "testcase", classname=f"{result.about.model}.{result.about.run}.{family.name}", name=name
             )

@@ -68,23 +68,26 @@ def verify(folder: Path, key: Path | None = None) -> Verification:
     present = {name for name, kind in entries.items() if kind == "file"}
     problems = [f"{name} is a {kind}." for name, kind in entries.items() if kind not in ("file", "folder")]
     content = (folder / DOCUMENT).read_bytes() if DOCUMENT in present else None
-    found, faults = _read_seal(content)
+    stated, faults = _read_seal(content)
     problems += faults
-    if found:
-        expected = {*found.files, DOCUMENT, *[SIGNATURE] * found.signed}
+    if stated:
+        expected = {*stated.files, DOCUMENT}
+        if stated.signed:
+            expected.add(SIGNATURE)
         folders = {str(parent) for name in expected for parent in PurePosixPath(name).parents}
         problems += [f"{name} is missing." for name in sorted(expected - present)]
         problems += [f"{name} was added." for name in sorted(entries.keys() - expected - folders)]
         problems += [
             f"{name} has changed."
-            for name in sorted(present & found.files.keys())
-            if sha256((folder / name).read_bytes()) != found.files[name]
+            for name in sorted(present & stated.files.keys())
+            if sha256((folder / name).read_bytes()) != stated.files[name]
         ]
     state: Literal["verified", "not_checked", "absent", "failed"] = "failed"
     signer = None
     if SIGNATURE not in present:
         state = "absent"
-        problems += ["There is no signature to check against the key."] * (signers is not None)
+        if signers is not None:
+            problems.append("There is no signature to check against the key.")
     elif not signatures.is_intact(content or b"", signature := (folder / SIGNATURE).read_bytes()):
         problems.append(f"{SIGNATURE} is not a signature of this {DOCUMENT}.")
     elif signers is None:
@@ -96,7 +99,7 @@ def verify(folder: Path, key: Path | None = None) -> Verification:
     return Verification(
         ok=not problems,
         problems=problems,
-        artifact_sha256=found.artifact_sha256 if found and not faults else None,
+        artifact_sha256=stated.artifact_sha256 if stated and not faults else None,
         signature=state,
         signer=signer,
     )
@@ -107,16 +110,16 @@ def _read_seal(content: bytes | None) -> tuple[Seal | None, list[str]]:
         return None, [f"{DOCUMENT} is missing."]
     try:
         body = json.loads(content)
-        found, rewritten = Seal.model_validate(body), canonical(body) + b"\n"
+        stated, rewritten = Seal.model_validate(body), canonical(body) + b"\n"
     except (ValueError, RecursionError):
         return None, [f"{DOCUMENT} is not a sealed document."]
     del body["artifact_sha256"]
     # The hash is of the parsed value, so it would not notice spaces, escapes or a repeated key.
     if content != rewritten:
-        return found, [f"{DOCUMENT} has changed: it is not in canonical form."]
-    if sha256(canonical(body)) != found.artifact_sha256:
-        return found, [f"{DOCUMENT} has changed: it does not match its own hash."]
-    return found, []
+        return stated, [f"{DOCUMENT} has changed: it is not in canonical form."]
+    if sha256(canonical(body)) != stated.artifact_sha256:
+        return stated, [f"{DOCUMENT} has changed: it does not match its own hash."]
+    return stated, []
 
 
 def _entries(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
