@@ -2,6 +2,7 @@
 
 from judges import exact_json
 from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_unrepaired
+from judges.checks.patterns import PatternError, compile_pattern
 from judges.code.tools import TOOLS, MalformedCallError, ToolCall, carry_out, parse_arguments
 from judges.repair.json_repair import MAX_REPLY_CHARS, Refused, Repaired, repair
 from judges.repair.wrappers import drop_reasoning, has_reasoning
@@ -21,6 +22,7 @@ __all__ = [
     "MalformedCallError",
     "Outcome",
     "Part",
+    "PatternError",
     "Refused",
     "Repaired",
     "Sandbox",
@@ -30,6 +32,7 @@ __all__ = [
     "ToolCall",
     "Verdict",
     "carry_out",
+    "compile_pattern",
     "drop_reasoning",
     "exact_json",
     "has_reasoning",

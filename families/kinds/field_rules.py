@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
-import regex
 from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from families.family import FamilyError
 from families.kinds.rows import Amount, Texts
 from families.readers.validation import suggest
-from judges import AnswerKey, exact_json
+from judges import AnswerKey, compile_pattern, exact_json
 from judges.repair.wording import fold
 
 _EVERY_FIELD = "*"
@@ -26,10 +25,7 @@ class TextRules(BaseModel, extra="forbid"):
     @model_validator(mode="after")
     def _can_hold(self) -> Self:
         for pattern in self.regex:
-            try:
-                regex.compile(pattern)
-            except (regex.error, RecursionError, OverflowError) as error:
-                raise ValueError(f"The regex /{pattern}/ is not valid: {error}") from None
+            compile_pattern(pattern)
         if (self.min_words or 0) > (self.max_words or 1_000_000):
             raise ValueError("min_words is above max_words")
         return self

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import regex
-
+from judges.checks.patterns import PatternError, compile_pattern
 from judges.repair.wording import plain_type
 from judges.sandbox import SandboxError
 
@@ -40,7 +39,9 @@ def _holds(plain: str, wanted: str) -> bool:
 
 def _matches(pattern: str, text: str) -> bool:
     try:
-        return regex.search(pattern, text, timeout=_REGEX_SECONDS) is not None
+        return compile_pattern(pattern).search(text, timeout=_REGEX_SECONDS) is not None
+    except PatternError as error:  # an edition that was frozen under another limit
+        raise SandboxError(f"{error}, by an amendment.") from None
     except TimeoutError:
         # The reply may well be right, so this is a fault and no verdict.
         raise SandboxError(

@@ -18,6 +18,7 @@ from families.readers.tables.header import Columns, find_header, folded, read_co
 from families.readers.tables.options import TableOptions
 from families.readers.validation import suggest, validate
 from families.remedies import Option
+from judges import PatternError, compile_pattern
 
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
 
@@ -256,8 +257,17 @@ def _add_rules(
             case["accept"] |= {field: [*case["accept"].get(field, ()), *others]} if others else {}
         elif listed:
             field, _, rule = name.rpartition(".")
+            if rule == "regex":
+                _check_pattern(cell.text, f"{sheet.place(row, index)}, column {columns.title(index)!r}")
             # A bar means "or" in a regex.
             case.setdefault("check", {}).setdefault(field, {})[rule] = listed if "contains" in rule else cell.text
+
+
+def _check_pattern(pattern: str, place: str) -> None:
+    try:
+        compile_pattern(pattern)
+    except PatternError as error:
+        raise FamilyError(f"{place}: {error}.") from None
 
 
 def _case(folder: Path, columns: Columns, row: Row, answers: dict[str, Expected]) -> dict[str, Any]:
