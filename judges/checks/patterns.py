@@ -5,12 +5,13 @@ timeout does not cover that, and it has no limit of its own. So the size is work
 """
 
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 import regex
 
 # Private to the library, but any other parser could read a pattern differently, and so miss a repeat.
-from regex import _regex_core  # type: ignore[attr-defined]
+_parser = import_module("regex._regex_core")
 
 MOST_PATTERN_PARTS = 10_000
 
@@ -37,24 +38,24 @@ def _parse(pattern: str) -> Any:
     """Parse it as `regex.compile` does."""
     flags = 0
     while True:
-        source = _regex_core.Source(pattern)
-        info = _regex_core.Info(flags, source.char_type, {})
+        source = _parser.Source(pattern)
+        info = _parser.Info(flags, source.char_type, {})
         info.guess_encoding = regex.UNICODE
         source.ignore_space = bool(info.flags & regex.VERBOSE)
         source.use_unicode_space(bool(info.flags & regex.VERSION1))
         try:
-            return _regex_core._parse_pattern(source, info)
-        except _regex_core._UnscopedFlagSet:  # a flag that holds from the start, such as (?V1)
+            return _parser._parse_pattern(source, info)
+        except _parser._UnscopedFlagSet:  # a flag that holds from the start, such as (?V1)
             flags = info.global_flags
 
 
 def _count_parts(node: Any) -> int:
     if isinstance(node, list | tuple):
         return sum(map(_count_parts, node))
-    if not isinstance(node, _regex_core.RegexBase):
+    if not isinstance(node, _parser.RegexBase):
         return 0
     inner = sum(_count_parts(child) for name, child in vars(node).items() if name != "_key")
-    if isinstance(node, _regex_core.GreedyRepeat):  # the lazy and possessive repeats derive from it
+    if isinstance(node, _parser.GreedyRepeat):  # the lazy and possessive repeats derive from it
         # There is a copy for each match that is required, and one for all the optional ones.
-        return 1 + inner * (node.min_count + 1)
+        return 1 + inner * (int(node.min_count) + 1)
     return 1 + inner
