@@ -27,6 +27,7 @@ from db.columns import Exact, FingerprintSet, Moment, Parts, Typed, Verbatim, no
 from db.facts import Applied, Fit, Hardware, Source
 
 RunKind = Literal["official", "probe", "diagnostic", "study", "trial", "draft"]
+ExperimentKind = Literal["tuning"]
 
 CASE_KEY = ("family", "case_id", "repetition")
 RESTARTED = "restarted"
@@ -187,6 +188,27 @@ jobs = Table(
     _one_pass("one_job_per_official_pass", "kind = 'official'"),
     _one_pass("one_job_per_variation", "kind <> 'official'", "variation_hash"),
     Index("one_running_job_per_device", "device_key", unique=True, **_only("state = 'running'")),
+)
+
+# An experiment of many jobs. `strategy` is what decides them, and `identity_hash` is how a repeated request finds it.
+experiments = Table(
+    "experiments",
+    metadata,
+    _id(),
+    _required("kind", String),
+    _required("edition_id", ForeignKey("editions.id")),
+    _required("identity_hash", String),
+    _required("strategy", JSON),
+    UniqueConstraint("edition_id", "kind", "identity_hash"),
+)
+# Not a column of `jobs`, because an official pass has one job however many experiments want it.
+experiment_jobs = Table(
+    "experiment_jobs",
+    metadata,
+    Column("experiment_id", ForeignKey("experiments.id"), primary_key=True),
+    _key("round", Integer),
+    _key("place", Integer),
+    _required("job_id", ForeignKey("jobs.id"), index=True),
 )
 
 # Each device that a worker has served from PostgreSQL.

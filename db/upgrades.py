@@ -6,7 +6,7 @@ from db import editions, reopening, runs, totals
 from db.runs import Run
 from db.tables import CASE_KEY, RUN_TABLES
 from db.tables import editions as editions_table
-from families import Answer, Family, fingerprints_of, kind_of
+from families import Answer, Family, fingerprints_of, kind_of, variants
 from judges import Outcome
 from judges.repair.envelope import without_envelope
 
@@ -32,10 +32,8 @@ def _add_parts(connection: Connection, run: Run, amendment: int, family: Family)
         return
     verdicts, replies, cases = run.tables.verdicts, run.tables.replies, {case.id: case for case in family.all_cases}
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *CASE_KEY, "attempt"))
-    # A probe asks a family under the name FAMILY:VARIANT.
-    of_the_family = (verdicts.c.family == family.name) | verdicts.c.family.startswith(
-        f"{family.name}:", autoescape=True
-    )
+    probed = (run.variation or {}).get("variants", {}).get(family.name, ())
+    of_the_family = verdicts.c.family.in_([family.name, *(variants.variant_name(family.name, name) for name in probed)])
     query = (
         select(*verdicts.c["id", "case_id", "outcome"], *replies.c["content", "cut_off", "out_of_context", "reported"])
         .join_from(verdicts, replies, and_(*same_attempt))

@@ -109,10 +109,16 @@ class Family:
     is_generated: bool = False
     practice: Sequence[Case] = ()
     """Set apart at the freeze. They count in no score."""
+    variant_of: str | None = None
+    """In a probe, the family of the edition that this one asks in another way."""
 
     @property
     def name(self) -> str:
         return self.terms.name
+
+    @property
+    def base_name(self) -> str:
+        return self.variant_of or self.name
 
     @property
     def all_cases(self) -> list[Case]:

@@ -104,3 +104,8 @@ def feedback_on(answer: Answer, verdict: Verdict) -> str:
 
 def _with(case: Case, **material: object) -> Case:
     return replace(case, material={**case.material, **material})
+
+
+def variant_name(family: str, variant: str) -> str:
+    """Name the family under which a probe asks a variant. It is for showing, and nothing takes it apart."""
+    return f"{family}:{variant}"

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from db import StorageError, editions, jobs
+from db.experiments import Experiment
 from db.jobs import ACTIVE, Job
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.queue import job_queue, placement, worker
+from labbench.queue import experiments, job_queue, placement, worker
 from labbench.runs.forecast import describe_work
 
 Submission = tuple[Job, bool]
@@ -64,6 +65,19 @@ def work_jobs(lab: Lab, submissions: Iterable[Submission], watcher: Watcher) -> 
                 for job_id in queued_here:
                     jobs.cancel(connection, job_id)
             raise
+    return endings
+
+
+def work_experiment(lab: Lab, experiment: Experiment, watcher: Watcher, *, is_queued_here: bool) -> list[Ending]:
+    """Work each round as the one before it queues it. The endings are those of the last that was worked."""
+    endings: list[Ending] = []
+    while not any(ending.is_elsewhere for ending in endings):
+        with lab.db.read() as connection:
+            waiting = experiments.open_jobs(connection, experiment)
+        if not waiting:
+            break
+        endings = work_jobs(lab, [(job, is_queued_here) for job in waiting], watcher)
+        is_queued_here = True
     return endings
 
 

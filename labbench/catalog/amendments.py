@@ -241,10 +241,7 @@ class _Judging:
         return rows, changes_in(run, edition, plan, earlier, rows, families=len(self.plan.families))
 
     def _is_touched(self, assignment: Assignment) -> bool:
-        family, kind = (
-            assignment.terms.name.partition(":")[0],
-            assignment.terms.kind,
-        )  # a probe's families are FAMILY:VARIANT
+        family, kind = assignment.base_family, assignment.terms.kind
         return (family, assignment.case.id) in self.rekeyed or self.base.judge_versions[kind] != kind_of(
             kind
         ).judge_version

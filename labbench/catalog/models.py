@@ -13,7 +13,7 @@ from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models.identity import Locate, identify, is_fetched, relative_to
-from labbench.runs.tuning import previous_trial
+from labbench.runs.run_kinds import variation_of
 
 NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
 
@@ -48,7 +48,7 @@ def model_of_run(lab: Lab, name: str) -> Model | None:
             return None
         made = (job for job in jobs.of_edition(connection, run.edition_id) if job.model_hash == run.model_hash)
         job = next(job for job in made if job.machine_id == run.machine_id)
-        is_tuned = previous_trial(run) is not None
+        is_tuned = variation_of(run).rival_job_id is not None
         source = Source(**job.source.model_dump(exclude=set() if is_tuned else set(models.PRICE_KEYS)))
         return models.with_hash(connection, run.model_hash, run.model_name + "+tuned" * is_tuned, source)
 

@@ -82,7 +82,10 @@ def submit_capacity(
         raise BadInputError(
             f"{base.run.name} has {cases} cases that fit its context and use no tools, too few for {max(users)} users."
         )
-    probes = (Capacity(official_run_id=base.run.id, users=each, cases=chosen) for each in sorted(set(users)))
+    probes = (
+        Capacity(official_run_id=base.run.id, question="capacity", users=at_once, cases=chosen)
+        for at_once in sorted(set(users))
+    )
     return [job_queue.submit_variation(lab, base.model, base.run, probe, priority=priority) for probe in probes]
 
 

@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from db import editions, jobs
+from db import editions
 from db.jobs import Job
 from db.models import Model
 from editions import Edition
@@ -21,9 +21,9 @@ from labbench.lab import Lab
 from labbench.models import hub
 from labbench.models.identity import fetch, with_settings
 from labbench.models.settings import FILE_KEYS, Asking, Launch, LocalSettings, settings_of
-from labbench.queue import job_queue, placement
+from labbench.queue import experiments, job_queue, placement
 from labbench.runs.loop import require_same_judges
-from labbench.runs.tuning import Candidate, Trial
+from labbench.strategies.tuning import Candidate, TuningStrategy
 
 VARIABLES = sorted({*Asking.model_fields, *Launch.model_fields} - {*FILE_KEYS})
 
@@ -38,7 +38,7 @@ _SAMPLING = {"temperature": "temp", "top_p": "top_p", "top_k": "top_k", "min_p":
 def submit_tuning(
     lab: Lab, model: Model, edition: Edition, tries: Sequence[tuple[str, Any]], progress: Progress, *, priority: int = 0
 ) -> tuple[Job, bool]:
-    """The job of its first trial."""
+    """Start the tuning, or resume it. Return the job of its first trial, and whether this call queued any."""
     require_same_judges(edition)
     with lab.db.read() as connection:
         families = [family for family in editions.content(connection, edition).families if family.practice]
@@ -54,12 +54,12 @@ def submit_tuning(
             raise BadInputError(f"There is no setting {key!r} that a trial can change. {suggest(key, VARIABLES)}")
         changes = {key: value} | ({"reasoning": "on"} if key.startswith("reasoning_") else {})
         tried.append(with_settings(lab, model, changes, "The setting to try"))
-    trial = Trial(candidates=list(_candidates(lab, model, families, tries, progress)))
+    candidates = list(_candidates(lab, model, families, tries, progress))
+    strategy = TuningStrategy(model=model, machine=placement.machine_for(lab, model), candidates=candidates)
     with lab.db.write() as connection:
-        for each in tried:
-            job_queue.require_no_leak(connection, each, edition)
-        stored, machine = trial.model_dump(exclude_defaults=True), placement.machine_for(lab, model)
-        return jobs.enqueue(connection, edition.id, model, machine, priority=priority, kind="trial", variation=stored)
+        for changed in tried:
+            job_queue.require_no_leak(connection, changed, edition)
+        return experiments.submit(lab, connection, edition.id, strategy, priority=priority)
 
 
 def _candidates(
@@ -71,7 +71,7 @@ def _candidates(
     if any(variants.has_schema(case) for family in families for case in family.practice):
         yield _setting("constrain_output", not settings.constrain_output)
     for times in (1, _TIMES_AS_MANY):
-        if shown := {family.name: found for family in families if (found := _examples(family, times))}:
+        if shown := {family.name: examples for family in families if (examples := _examples(family, times))}:
             counted = sum(map(len, shown.values()))
             yield Candidate(change=f"examples={counted}", settings={"examples": shown})
     yield from (_setting(key, value) for key, value in tries)
@@ -94,14 +94,16 @@ def _candidates(
 
 def _setting(key: str, value: Any) -> Candidate:
     shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return Candidate(change=f"{key}={shown[:60]}{'…' * (len(shown) > 60)}", settings={key: value})
+    if len(shown) > 60:
+        shown = shown[:60] + "…"
+    return Candidate(change=f"{key}={shown}", settings={key: value})
 
 
 def _examples(family: Family, times: int) -> list[dict[str, str]]:
-    """One for each label in turn, and `times` rounds of that."""
+    """Choose one for each label in turn, in `times` rounds."""
     kind, groups = kind_of(family.terms.kind), defaultdict(list)
     labelled = kind.labelled(family.all_cases)[:1]
-    examples = [(case, found) for case in sorted(family.practice, key=identity) if (found := kind.example(case))]
+    examples = [(case, shown) for case in sorted(family.practice, key=identity) if (shown := kind.example(case))]
     # A practice case may be a scored one in other letters, and `run` would refuse it as a leak.
     twins = set(quoted_in(family.cases, "", (prompt for _, (prompt, _) in examples)))
     at_risk = [case for case in family.cases if case.id in twins]
@@ -120,7 +122,7 @@ def _examples(family: Family, times: int) -> list[dict[str, str]]:
 
 
 def _published_sampling(reference: str, path: Path, base_repo: str | None, progress: Progress) -> dict[str, Any]:
-    """From the file beside the weights; for weights from the hub, from their repository or the original's."""
+    """Read it from the file beside the weights, or for weights from the hub, from their repository or its base."""
     files = [path.with_name(_GENERATION_CONFIG)]
     for repo in filter(None, (hub.repo_of(reference), base_repo) if reference.startswith("hf:") else ()):
         with suppress(BadInputError, FaultError):

@@ -53,7 +53,6 @@ def submit_variation(
     lab: Lab, model: Model, official: Run, variation: Variation, *, priority: int = 0
 ) -> tuple[Job, bool]:
     """As `submit`, on the official run's edition and machine."""
-    stored = variation.model_dump(exclude_defaults=True)
     with lab.db.write() as connection:
         return jobs.enqueue(
             connection,
@@ -62,7 +61,7 @@ def submit_variation(
             official.machine,
             priority=priority,
             kind=variation.kind,
-            variation=stored,
+            variation=variation.stored(),
         )
 
 

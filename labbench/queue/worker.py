@@ -17,10 +17,9 @@ from labbench.base.errors import FaultError, StoppedError, explain, is_disk_full
 from labbench.base.progress import Progress
 from labbench.engines.process import EngineDiedError
 from labbench.lab import Lab
-from labbench.queue import placement
+from labbench.queue import experiments, placement
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
-from labbench.runs.run_kinds import variation_of
 
 _log = logging.getLogger(__name__)
 
@@ -135,7 +134,7 @@ def _end(lab: Lab, job: Job, state: State, message: str | None, *, is_final: boo
     with lab.db.write() as connection:
         jobs.stop(connection, job.id, ACTIVE, state, message, **values)
         if is_final:
-            variation_of(job).queue_next(lab, connection, jobs.one(connection, job.id))
+            experiments.advance(lab, connection, jobs.one(connection, job.id))
 
 
 @contextmanager

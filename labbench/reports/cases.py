@@ -84,6 +84,9 @@ class ListRecord(BaseModel):
 
 
 class WholeCase(CaseDetail):
+    base_id: str
+    base_family: str
+    """The case's names in the edition. They differ from `id` and `family` in a probe, which asks variants."""
     requests: list[PrintableData]
     """The bodies, exactly as they were sent."""
     prompt: list[Part]
@@ -104,6 +107,7 @@ class _Asked(NamedTuple):
     assignments: list[Assignment]
     by_case_id: dict[str, list[Assignment]]
     families: int
+    base_families: int
 
 
 class RunCases:
@@ -114,7 +118,7 @@ class RunCases:
         self._run = run
         self._faults = runs.faults(connection, run)
         key = (edition.content_hash, edition.key_hash, run.kind, json.dumps([run.variation, run.capabilities]))
-        self.assignments, self._by_case_id, self._families = cached(
+        self.assignments, self._by_case_id, self._families, self._base_families = cached(
             connection, "assignments", key, lambda: _asked(editions.content(connection, edition), run)
         )
 
@@ -138,6 +142,8 @@ class RunCases:
         parts = runs.parts(self._connection, self._run, self._amendment, assignment.slot) or ()
         return WholeCase(
             **dict(detail),
+            base_id=case_name(assignment.base_family, assignment.case.id, families=self._base_families),
+            base_family=assignment.base_family,
             requests=bodies_of(self._connection, self._run, assignment, replies),
             prompt=parts_of(assignment.case),
             fields=_fields(assignment, parts),
@@ -207,7 +213,12 @@ def _typed(value: Any) -> str | None:
 
 def _asked(plan: Plan, run: Run) -> _Asked:
     asked = variation_of(run).vary(plan)
-    found = _Asked(list(assignments_of(asked, run.capabilities)), {}, max(len(plan.families), len(asked.families)))
+    found = _Asked(
+        list(assignments_of(asked, run.capabilities)),
+        {},
+        max(len(plan.families), len(asked.families)),
+        len(plan.families),
+    )
     for assignment in found.assignments:
         found.by_case_id.setdefault(assignment.case.id, []).append(assignment)
     return found

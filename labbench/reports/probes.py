@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run, Slot
+from families import variants
 from judges import Outcome
 from labbench.engines.limits import is_over_budget
 from labbench.reports.comparison import Paired, Verdicts, pair, times_correct
@@ -45,7 +46,7 @@ class ProbedFigures(BaseModel):
 
 
 def probed_families(connection: Connection, run: Run, probe: Probe) -> list[ProbedFigures] | None:
-    """None until the probe is complete."""
+    """Give None until the probe is complete."""
     amendment = editions.get(connection, run.edition_id).amendment
     verdicts, summed = runs.verdicts(connection, run, amendment), runs.totals_of(connection, run, amendment)
     if len(verdicts) < sum(len(ids) * len(probe.variants[family]) for family, ids in probe.cases.items()):
@@ -53,16 +54,20 @@ def probed_families(connection: Connection, run: Run, probe: Probe) -> list[Prob
     is_of_format, families = probe.question == "format", []
     official = runs.verdicts(connection, runs.official_of(connection, run), amendment) if is_of_format else {}
     for family, ids in probe.cases.items():
-        names = {variant: f"{family}:{variant}" for variant in probe.variants[family]}
+        names = {variant: variants.variant_name(family, variant) for variant in probe.variants[family]}
         right = {variant: times_correct(verdicts, name, str) for variant, name in names.items()}
         said = {
-            variant: [_said(connection, run, Slot(name, each, 0)) for each in ids] for variant, name in names.items()
+            variant: [_said(connection, run, Slot(name, case, 0)) for case in ids] for variant, name in names.items()
         }
         first = probe.variants[family][0]
         results = [
             VariantResult(
                 variant=variant,
-                outcomes={each.value: summed[name].tally.outcomes[each] for each in Outcome if each != Outcome.FAULT},
+                outcomes={
+                    outcome.value: summed[name].tally.outcomes[outcome]
+                    for outcome in Outcome
+                    if outcome != Outcome.FAULT
+                },
                 completion_tokens=summed[name].measures.completion_tokens,
                 wall_seconds=ratio(summed[name].measures.wall_seconds, 1),
                 against_first=None if variant == first else pair(right[first], right[variant]),
@@ -83,14 +88,14 @@ def _said(connection: Connection, run: Run, slot: Slot) -> list[object]:
 
 
 def _format_losses(
-    family: str, variants: Sequence[str], ids: Sequence[str], found: Verdicts, official: Verdicts
+    family: str, names: Sequence[str], ids: Sequence[str], verdicts: Verdicts, official: Verdicts
 ) -> FormatLosses:
     lost = {slot.case_id for slot, row in official.items() if slot.family == family and row.outcome != Outcome.CORRECT}
-    tries = [[found[Slot(variant, case, 0)] for variant in variants] for case in ids if case in lost]
-    still_lost = [each for each in tries if all(verdict.outcome != Outcome.CORRECT for verdict in each)]
+    tries = [[verdicts[Slot(name, case, 0)] for name in names] for case in ids if case in lost]
+    still_lost = [row for row in tries if all(verdict.outcome != Outcome.CORRECT for verdict in row)]
     return FormatLosses(
         cases=len(tries),
-        right_when_asked_again=sum(each[0].outcome == Outcome.CORRECT for each in tries),
+        right_when_asked_again=sum(row[0].outcome == Outcome.CORRECT for row in tries),
         still_lost=len(still_lost),
-        cut_off=sum(is_over_budget(each[-1].reason) for each in still_lost),
+        cut_off=sum(is_over_budget(row[-1].reason) for row in still_lost),
     )

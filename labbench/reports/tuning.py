@@ -1,17 +1,22 @@
 """A tuning's trials, and the best settings so far."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, jobs, runs
-from db.jobs import Job, State
+from db import editions, experiments
+from db.experiments import Experiment
+from db.jobs import ACTIVE, Job, State
+from labbench.base.errors import NotFoundError
 from labbench.base.text import Printable
 from labbench.reports.costs import ratio, summed
 from labbench.runs.racing import Standing
-from labbench.runs.tuning import Trial, case_results, previous_trial
+from labbench.strategies.strategy import JobResult, result_of
+from labbench.strategies.tuning import TuningStrategy, kept_trials, race_of, trial_of
 
 
 class TrialRecord(BaseModel):
@@ -46,54 +51,52 @@ class Tuning(BaseModel):
     trials: list[TrialRecord]
 
 
-def chain_from(connection: Connection, first: Job) -> list[Job]:
-    """A trial that was repeated may have a newer follower, which then counts."""
-    following = {
-        previous_trial(job): job for job in jobs.of_edition(connection, first.edition_id) if job.kind == "trial"
-    }
-    found = [jobs.one(connection, first.id)]
-    while found[-1].id in following:
-        found.append(following[found[-1].id])
-    return found
-
-
 def tuning_record(connection: Connection, first: Job) -> Tuning:
-    found, edition = chain_from(connection, first), editions.get(connection, first.edition_id)
-    last = Trial.model_validate(found[-1].variation)
-    last_kept = last.best_after(connection, found[-1])
-    # What a later trial was raced against has been kept, by the rule of its day.
-    kept = {Trial.model_validate(job.variation).against for job in found[1:]}
-    kept |= {last_kept.id} if last_kept else set()
-    trials = [_trial(connection, job, edition.amendment, is_kept=job.id in kept) for job in found]
+    experiment, edition = tuning_begun_by(connection, first), editions.get(connection, first.edition_id)
+    strategy = TuningStrategy.model_validate(experiment.strategy)
+    results = [result_of(connection, job) for (job,) in experiments.rounds(connection, experiment)]
+    kept = kept_trials(results)
+    kept_ids = {result.job.id for result in kept}
+    trials = [_trial(strategy, result, results, is_kept=result.job.id in kept_ids) for result in results]
     # Settings that were answered for a while are not what failed, so the server has, and may be back.
-    failed = list(takewhile(lambda each: each.state == "faulted", reversed(trials)))
-    is_refused = bool(failed) and last.is_last and not any(each.cases for each in failed)
+    failed = list(takewhile(lambda trial: trial.state == "faulted", reversed(trials)))
+    is_refused = bool(failed) and not any(trial.cases for trial in failed)
+    last, best = results[-1], kept[-1] if kept else results[0]
+    has_ended = last.job.state == "done" or (is_refused and strategy.may_end_with(trial_of(last)))
+    is_being_redone = any(trial.state in ACTIVE or (trial.kept and trial.state != "done") for trial in trials)
     return Tuning(
         id=first.id,
         model=first.model_name,
         edition=edition.name,
-        practice_cases=sum(each.practice_cases for each in editions.listings(connection, edition)),
-        finished=found[-1].state == "done" or is_refused,
-        settings=(last_kept or first).source.model_dump(),
+        practice_cases=sum(listing.practice_cases for listing in editions.listings(connection, edition)),
+        finished=has_ended and not is_being_redone,
+        settings=best.job.source.model_dump(),
         trials=trials,
     )
 
 
-def _trial(connection: Connection, job: Job, amendment: int, *, is_kept: bool) -> TrialRecord:
-    trial, run = Trial.model_validate(job.variation), jobs.standing_run(connection, job)
-    found, race = case_results(connection, run) if run else {}, trial.race(connection)
-    measured = [each.measures for each in runs.totals_of(connection, run, amendment).values()] if run else []
-    corrected, broken = race.changes(found) if race else (None, None)
+def tuning_begun_by(connection: Connection, first: Job) -> Experiment:
+    experiment = experiments.begun_by(connection, TuningStrategy.kind, first.id)
+    if experiment is None:
+        raise NotFoundError(f"Job {first.id} is not the first trial of a tuning.")
+    return experiment
+
+
+def _trial(strategy: TuningStrategy, result: JobResult, results: Sequence[JobResult], *, is_kept: bool) -> TrialRecord:
+    job, trial, race = result.job, trial_of(result), race_of(result, results)
+    if result.is_void:
+        result = replace(result, cases={}, measures=[])
+    corrected, broken = race.changes(result.cases) if race else (None, None)
     return TrialRecord(
         change=trial.change,
-        cases=len(found),
-        correct=sum(each.is_correct for each in found.values()),
-        seconds=ratio(summed([each.wall_seconds for each in measured]), 1),
+        cases=len(result.cases),
+        correct=sum(case.is_correct for case in result.cases.values()),
+        seconds=ratio(summed([measures.wall_seconds for measures in result.measures]), 1),
         corrected=corrected,
         broken=broken,
-        standing=race.standing(found) if race and job.state == "done" else None,
+        standing=race.standing(result.cases) if race and job.state == "done" else None,
         kept=is_kept,
-        did_not_reason=bool(found) and trial.turns_reasoning_on and not any(each.reasoned for each in measured),
+        did_not_reason=bool(result.cases) and strategy.turns_reasoning_on(trial) and not result.has_reasoned,
         state=job.state,
         message=job.message,
         job=job.id,

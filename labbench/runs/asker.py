@@ -29,19 +29,11 @@ _FAULTS_IN_A_ROW = 3
 
 
 class Asker:
-    def __init__(
-        self,
-        store: RunStore,
-        served: ServedModel,
-        sandboxes: Sandboxes,
-        progress: Progress,
-        is_settled: Callable[[], bool],
-    ) -> None:
+    def __init__(self, store: RunStore, served: ServedModel, sandboxes: Sandboxes, progress: Progress) -> None:
         self._sandboxes = sandboxes
         self._store = store
         self._served = served
         self._progress = progress
-        self._is_settled = is_settled
         self._flags_noted: set[str] = set()
         self._require_same_model(served.answers_as)
         self._assignments = store.to_ask()
@@ -52,7 +44,7 @@ class Asker:
         self._last_asked: tuple[Slot, int, int] | None = None
 
     def ask_all(self) -> list[Exception]:
-        """Returns the faults that spoilt only their own case."""
+        """Ask the open cases, and return the faults that spoilt only their own case."""
         store, progress, assignments, known = self._store, self._progress, self._assignments, self._known
         if known:
             progress.tell(
@@ -62,23 +54,26 @@ class Asker:
         progress.begin("asking", store.run.name, total=len(store.assignments), done=done)
         faults: list[Exception] = []
         in_a_row = 0
-        with self._mapping() as each:
-            for assignment, fault in zip(assignments, each(self._fault_in, assignments), strict=True):
-                faults += [fault] if fault else []
-                in_a_row = in_a_row + isinstance(fault, FaultError) if fault else 0
-                if isinstance(fault, FaultError) and (not fault.case_only or in_a_row == _FAULTS_IN_A_ROW):
-                    raise fault
+        with self._mapping() as map_over:
+            for assignment, fault in zip(assignments, map_over(self._fault_in, assignments), strict=True):
+                if fault is None:
+                    in_a_row = 0
+                else:
+                    faults.append(fault)
+                if isinstance(fault, FaultError):
+                    in_a_row += 1
+                    if not fault.case_only or in_a_row == _FAULTS_IN_A_ROW:
+                        raise fault
                 progress.advance(assignment.slot not in known)
-                if self._is_settled():
+                if store.has_lost_its_race():
                     return []
         return faults
 
     def _has_earlier_reply(self, assignment: Assignment) -> bool:
         if not (self._store.may_reuse and self._served.chat):
             return False
-        return (
-            self._store.earlier_reply(assignment, first_request_hash(self._served.chat.dialect, assignment)) is not None
-        )
+        known_as = first_request_hash(self._served.chat.dialect, assignment)
+        return self._store.earlier_reply(assignment, known_as) is not None
 
     @contextmanager
     def _mapping(self) -> Iterator[Callable[..., Iterator[Exception | None]]]:
@@ -107,9 +102,9 @@ class Asker:
         attempt = self._finish(assignment, stored[-1] if stored else Attempt())
         # Judging would hold a user back from their next request.
         is_light = assignment.kind.judges_inline and store.variation.requests_at_once == 1
-        if not (is_light or store.variation.needs_verdicts_at_once):
+        if not (is_light or store.needs_verdicts_at_once):
             return
-        done = [*(each for each in stored[:-1] if each.is_complete), attempt]
+        done = [*(earlier for earlier in stored[:-1] if earlier.is_complete), attempt]
         judged = judge_attempts(assignment, done, self._sandboxes)
         for _ in range(len(done), store.retries + 1):
             if not judged.may_be_retried:
@@ -134,19 +129,17 @@ class Asker:
         return work_through(assignment, attempt, self._sandboxes, partial(self._ask, assignment, attempt), on_effects)
 
     def _ask(self, assignment: Assignment, attempt: Attempt, turn: int, request: Request) -> Answer:
-        model, chat, request, draw = (
-            self._served.model,
-            self._served.chat,
-            assignment.as_sent(request),
-            assignment.draw(attempt),
-        )
+        model, chat = self._served.model, self._served.chat
+        request, draw = assignment.as_sent(request), assignment.draw(attempt)
         assert model
         assert chat
         known_as = request_hash(chat.dialect, request, draw)
         if earlier := self._store.earlier_reply(assignment, known_as):
             return self._record(assignment, attempt, turn, *earlier)
         prompt = (
-            "\n\n".join(text_of(each["content"]) for each in request.messages) if assignment.terms.length_tokens else ""
+            "\n\n".join(text_of(message["content"]) for message in request.messages)
+            if assignment.terms.length_tokens
+            else ""
         )
         counted = yardstick_tokens(prompt) if prompt else None
         # Only the turn before it may be in the engine's cache, and only in work that starts over after an interruption.
@@ -164,7 +157,7 @@ class Asker:
         return self._record(assignment, attempt, turn, reply, measured)
 
     def _require_same_model(self, name: str | None) -> None:
-        """An endpoint's, by the name in its replies. A gateway may fall back on another model."""
+        """Check the name in an endpoint's replies, since a gateway may fall back on another model."""
         store = self._store
         if name and store.answered_as not in (None, name):
             raise FaultError(
@@ -212,7 +205,9 @@ class Asker:
                     self._progress.tell(f"{name}: about {describe_time(left)} to go, at the speed of its first reply.")
             for flag in set(measured["flags"].split()) - self._flags_noted:
                 self._flags_noted.add(flag)
-                text = FLAGS[flag] + f" It refused: {', '.join(reply.reported.get('dropped', ()))}." * (flag == DROPPED)
+                text = FLAGS[flag]
+                if flag == DROPPED:
+                    text += f" It refused: {', '.join(reply.reported.get('dropped', ()))}."
                 self._store.note(flag, text)
                 self._progress.warn(text)
         return answer_in(reply)

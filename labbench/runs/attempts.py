@@ -34,6 +34,12 @@ class Assignment:
     terms: Terms
     case: Case
     repetition: int
+    variant_of: str | None = None
+
+    @property
+    def base_family(self) -> str:
+        """The name of its family in the edition."""
+        return self.variant_of or self.terms.name
 
     @property
     def slot(self) -> Slot:
@@ -52,7 +58,7 @@ class Assignment:
         is_timed = bool(self.terms.depths)
         return replace(
             request,
-            family=self.terms.name.partition(":")[0],  # a probe's families are FAMILY:VARIANT
+            family=self.base_family,
             wants_confidence=self.kind.has_confidence and not is_timed,
             may_share_prefix=not is_timed,
         )
@@ -86,12 +92,12 @@ def assignments_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Assignme
     for family in plan.families:
         if family.terms.suits(capabilities):
             for repetition in range(family.terms.repetitions):
-                yield from (Assignment(family.terms, case, repetition) for case in family.cases)
+                yield from (Assignment(family.terms, case, repetition, family.variant_of) for case in family.cases)
 
 
 def deepest_requests(families: Iterable[Family]) -> list[Request | None]:
     """For each case, one that needs as much context as the case can, or None if nobody can tell."""
-    assignments = [Assignment(family.terms, case, 0) for family in families for case in family.cases]
+    assignments = [Assignment(family.terms, case, 0, family.variant_of) for family in families for case in family.cases]
     return [
         (request := assignment.kind.deepest(assignment.terms, assignment.case)) and assignment.as_sent(request)
         for assignment in assignments

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import partial
 
 from db import editions, jobs, reopening, runs
 from db.facts import Facts
@@ -28,27 +27,27 @@ _log = logging.getLogger(__name__)
 
 
 def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> None:
-    """Returns when every case has a verdict. Called again after any failure, it carries on where that left off."""
+    """Give every case a verdict. Called again after any failure, it carries on where that left off."""
     variation, sandboxes = variation_of(job), lab.sandboxes(progress)
     with lab.db.read() as connection:
         edition = editions.get(connection, job.edition_id)
         plan = variation.vary(editions.content(connection, edition))
         model = jobs.model_of(connection, job)
         earlier = jobs.standing_run(connection, job)
-        setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, variation.run_to_imitate(connection))
+        imitated = runs.official(connection, variation.followed_run_id) if variation.followed_run_id else None
+    setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, imitated, variation.requests_at_once)
     require_same_judges(edition)
-    if (shown := model.settings.get("examples")) and not shown.keys() & {
-        f.name.partition(":")[0] for f in plan.families
-    }:
+    shown = model.settings.get("examples")
+    if shown and not shown.keys() & {family.base_name for family in plan.families}:
         progress.warn(f"The examples of {model.name} are for {', '.join(shown)}, so none is shown in {edition.name}.")
     store = RunStore(lab.db, earlier, edition, plan, progress) if earlier else None
     faults: list[Exception] = []
-    if store is None or (store.to_ask() and not variation.is_settled(lab, store.run)):
+    if store is None or (store.to_ask() and not store.has_lost_its_race()):
         to_ask: Sequence[Assignment | Family] = store.to_ask() if store else plan.families
-        _check_toolchains([each.terms for each in to_ask], sandboxes, progress)
+        _check_toolchains([work.terms for work in to_ask], sandboxes, progress)
         with variation.serve(setup) as served:
             store = RunStore(lab.db, _open_run(setup, variation, served.facts), edition, plan, progress)
-            faults = Asker(store, served, sandboxes, progress, partial(variation.is_settled, lab, store.run)).ask_all()
+            faults = Asker(store, served, sandboxes, progress).ask_all()
     with heavy_work(lab.settings.lock_dir) if store.unjudged() else nullcontext():
         faults += _judge_the_rest(store, sandboxes, progress)
     if faults:
@@ -76,7 +75,7 @@ def why_it_needs_amending(edition: Edition) -> str | None:
 
 
 def _check_toolchains(to_ask: Sequence[Terms], sandboxes: Sandboxes, progress: Progress) -> None:
-    """Before the model is loaded. One family's missing tool is no reason to lose the night for the others."""
+    """Check before the model is loaded. One family's missing tool is no reason to lose the night for the others."""
     toolchains = {terms.toolchain for terms in to_ask}
     problems = []
     for toolchain in filter(None, toolchains):
@@ -109,14 +108,22 @@ def _open_run(setup: Setup, variation: Variation, facts: Facts) -> Run:
                 setup.progress.warn(text)
             setup.progress.warn(f"{earlier.name} is void, and a new pass starts. {reason}")
         the_pass = {key: getattr(job, key) for key in ("edition_id", "model_hash", "machine_id", "model_name")}
-        run = runs.add(connection, job.kind, facts, **the_pass, **variation.columns(), labbench_version=__version__)
-        variation.begin(connection, run)
+        if job.variation is not None:
+            the_pass["variation"] = job.variation
+        if setup.imitated:
+            the_pass["official_run_id"] = setup.imitated.id
+        run = runs.add(connection, job.kind, facts, **the_pass, labbench_version=__version__)
+        if setup.imitated and variation.retries:
+            # Retries start from the official replies, which are never asked for again.
+            families = [family.name for family in setup.plan.families]
+            amendment = editions.get(connection, run.edition_id).amendment
+            runs.copy_for_retries(connection, setup.imitated, run, families, amendment)
         jobs.change(connection, job.id, ("running",), run_id=run.id)
     return run
 
 
 def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -> list[Exception]:
-    """Judges too heavy to run beside a timed generation, and replies that a crash left without a verdict."""
+    """Run the judges that are too heavy to go beside a timed generation, and judge what a crash left unjudged."""
     stored = ((assignment, store.complete_attempts(assignment)) for assignment in store.unjudged())
     ready = [(assignment, attempts) for assignment, attempts in stored if is_ready(assignment, attempts, store.retries)]
     if ready:
@@ -134,14 +141,13 @@ def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -
             return SandboxError(f"The judge failed on this reply: {error!r}. Please report it.")
 
     faults: list[Exception] = []
-    for (assignment, _), found in zip(
-        ready, for_each_case(judge, ready, {t.terms for t, _ in ready}, sandboxes), strict=True
-    ):
+    judgments = for_each_case(judge, ready, {assignment.terms for assignment, _ in ready}, sandboxes)
+    for (assignment, _), judged in zip(ready, judgments, strict=True):
         progress.check()
-        if isinstance(found, SandboxError):
-            store.note("fault", str(found), assignment)
-            faults.append(found)
+        if isinstance(judged, SandboxError):
+            store.note("fault", str(judged), assignment)
+            faults.append(judged)
         else:
-            store.add_verdict(assignment, found)
+            store.add_verdict(assignment, judged)
         progress.advance()
     return faults

@@ -1,16 +1,15 @@
-"""How a probe, a diagnostic, a draft or a study's arm departs from an official pass."""
+"""How a probe, a diagnostic, a trial, a draft or a study's arm departs from an official pass."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
-from sqlalchemy import Connection
+from pydantic import Field, JsonValue, TypeAdapter
 
-from db import editions, jobs, runs
+from db import jobs, runs
 from db.facts import Facts
 from db.jobs import Job
 from db.runs import Run
@@ -22,7 +21,6 @@ from labbench.base.errors import BadInputError
 from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
 from labbench.runs.attempts import Assignment
 from labbench.runs.served_model import ServedModel, Setup, serve
-from labbench.runs.tuning import Trial
 from labbench.runs.variation import Official, Variation
 
 Question = Literal["format", "layout", "repeatability", "wording"]
@@ -38,11 +36,9 @@ VARIANTS: dict[Question, tuple[str, ...]] = {
 class _FollowUp(Variation):
     official_run_id: int
 
-    def run_to_imitate(self, connection: Connection) -> Run | None:
-        return runs.named(connection, f"official-{self.official_run_id}")
-
-    def columns(self) -> dict[str, Any]:
-        return super().columns() | {"official_run_id": self.official_run_id}
+    @property
+    def followed_run_id(self) -> int:
+        return self.official_run_id
 
 
 class Diagnostic(_FollowUp):
@@ -83,12 +79,6 @@ class Diagnostic(_FollowUp):
                     )
             yield served
 
-    def begin(self, connection: Connection, run: Run) -> None:
-        """Retries start from the official replies, which are never asked for again."""
-        if self.retries:
-            amendment = editions.get(connection, run.edition_id).amendment
-            runs.copy_for_retries(connection, runs.official_of(connection, run), run, self.families, amendment)
-
 
 class Probe(_FollowUp):
     kind = "probe"
@@ -107,13 +97,15 @@ class Probe(_FollowUp):
         return f"{self.question} probe of official-{self.official_run_id}"
 
     def vary(self, plan: Plan) -> Plan:
-        """Each variant of a family becomes a family, named FAMILY:VARIANT."""
+        """Make a family of each variant of a family."""
         families = []
         for family in plan.families:
             chosen = [case for case in family.cases if case.id in self.cases.get(family.name, ())]
             for variant in self.variants.get(family.name, ()):
-                terms = family.terms.model_copy(update={"name": f"{family.name}:{variant}", "repetitions": 1})
-                families.append(Family(terms, list(map(self._change(variant), chosen))))
+                terms = family.terms.model_copy(
+                    update={"name": variants.variant_name(family.name, variant), "repetitions": 1}
+                )
+                families.append(Family(terms, list(map(self._change(variant), chosen)), variant_of=family.name))
         return replace(plan, families=families)
 
     def _change(self, variant: str) -> Callable[[Case], Case]:
@@ -131,6 +123,7 @@ class Capacity(_FollowUp):
 
     kind = "probe"
 
+    question: Literal["capacity"]
     users: int
     cases: dict[str, list[str]]
     """By family."""
@@ -144,15 +137,36 @@ class Capacity(_FollowUp):
         return self.users
 
     def vary(self, plan: Plan) -> Plan:
-        families = [
-            Family(each.terms.model_copy(update={"repetitions": 1}), [c for c in each.cases if c.id in chosen])
-            for each in plan.families
-            if (chosen := set(self.cases.get(each.name, ())))
-        ]
+        families = []
+        for family in plan.families:
+            chosen = set(self.cases.get(family.name, ()))
+            if chosen:
+                families.append(_once(family, [case for case in family.cases if case.id in chosen]))
         return replace(plan, families=families)
 
-    def serve(self, setup: Setup) -> AbstractContextManager[ServedModel]:
-        return serve(replace(setup, slots=self.users))
+
+class Trial(Variation):
+    """One set of settings, asked the practice cases."""
+
+    kind = "trial"
+
+    experiment: int
+    position: int
+    """0 for the settings as they were given, and then each candidate's place from 1."""
+    change: str
+    against: int | None = None
+    """The job of the best trial before it."""
+
+    @property
+    def purpose(self) -> str:
+        return f"tuning trial: {self.change}"
+
+    @property
+    def rival_job_id(self) -> int | None:
+        return self.against
+
+    def vary(self, plan: Plan) -> Plan:
+        return replace(plan, families=[_once(family, family.practice) for family in plan.families if family.practice])
 
 
 class Draft(Variation):
@@ -165,7 +179,8 @@ class Draft(Variation):
     def vary(self, plan: Plan) -> Plan:
         """What a person has answered is not asked."""
         (family,) = plan.families
-        return replace(plan, families=[replace(family, cases=[c for c in family.cases if not draft.is_answered(c)])])
+        unanswered = [case for case in family.cases if not draft.is_answered(case)]
+        return replace(plan, families=[replace(family, cases=unanswered)])
 
 
 class Arm(Variation, AgentOptions):
@@ -212,16 +227,26 @@ class Arm(Variation, AgentOptions):
             yield replace(served, facts=facts, agent=agent)
 
 
-_KINDS: dict[RunKind, type[Variation]] = {each.kind: each for each in (Official, Diagnostic, Probe, Arm, Trial, Draft)}
+_READERS: dict[RunKind, TypeAdapter[Variation]] = {
+    "official": TypeAdapter(Official),
+    "diagnostic": TypeAdapter(Diagnostic),
+    "probe": TypeAdapter(Annotated[Probe | Capacity, Field(discriminator="question")]),
+    "study": TypeAdapter(Arm),
+    "trial": TypeAdapter(Trial),
+    "draft": TypeAdapter(Draft),
+}
 
 
 def variation_of(stored: Job | Run) -> Variation:
-    stated = stored.variation or {}
-    return (Capacity if "users" in stated else _KINDS[stored.kind]).model_validate(stated)
+    return _READERS[stored.kind].validate_python(stored.variation or {})
+
+
+def _once(family: Family, cases: Sequence[Case]) -> Family:
+    return Family(family.terms.model_copy(update={"repetitions": 1}), cases)
 
 
 def _last_fault(setup: Setup, assignment: Assignment) -> str:
-    """The case's last fault in the job's run, or nothing."""
+    """Read the case's last fault in the job's run, or give nothing."""
     with setup.lab.db.read() as connection:
         run = jobs.standing_run(connection, jobs.one(connection, setup.job.id))
         return runs.faults(connection, run).get(assignment.slot, "") if run else ""

@@ -50,7 +50,7 @@ class Setup:
     """The job's own run, if this attempt resumes one."""
     imitated: Run | None
     """Another run, whose context and engine this one should have."""
-    slots: int = 1
+    slots: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """One run's evidence while it is being made: what is still to do, and each write as it happens."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -7,10 +8,12 @@ from db import Database, runs
 from db.runs import Run
 from db.tables import RESTARTED, UNLIKE
 from editions import Edition, Plan
-from families import Effects
+from families import Effects, variants
 from labbench.base.progress import Progress
 from labbench.engines.reply import Reply
 from labbench.runs.attempts import Assignment, Attempt, Judged, assignments_of, attempts_in, verdict_row
+from labbench.runs.case_results import case_results, race_against
+from labbench.runs.reuse import EarlierReplies
 from labbench.runs.run_kinds import variation_of
 
 _REPLY_COLUMNS = [field.name for field in fields(Reply)]
@@ -26,13 +29,37 @@ class RunStore:
         self.variation = variation_of(run)
         self.retries = self.variation.retries
         with db.read() as connection:
-            self.assignments = self.variation.in_order(connection, run, list(assignments_of(plan, run.capabilities)))
+            rival = self.variation.rival_job_id
+            self._race = race_against(connection, rival) if rival else None
             self.answered_as = runs.answered_as(connection, run)
-            earlier = self.variation.earlier_replies(connection, run)
+            earlier = EarlierReplies(connection, run) if self.variation.reuses_replies else None
             self._earlier = earlier if earlier and earlier.runs else None
             self._replied = runs.replied_slots(connection, run)
             self._judged = set(runs.verdicts(connection, run, edition.amendment))
             self._faulted = list(runs.faults(connection, run))
+        self.assignments = self._in_order(assignments_of(plan, run.capabilities))
+
+    def _in_order(self, assignments: Iterable[Assignment]) -> list[Assignment]:
+        ordered = list(assignments)
+        if self._race:
+            places = {slot: place for place, slot in enumerate(self._race.order())}
+            ordered.sort(key=lambda assignment: places.get(assignment.slot, 0))
+        shown = [example["prompt"] for examples in self.run.applied.examples.values() for example in examples]
+        if shown:
+            # A case that is an example is asked without itself, and the engine must then read the instructions again.
+            ordered.sort(key=lambda assignment: variants.prompt_of(assignment.case) in shown)
+        return ordered
+
+    @property
+    def needs_verdicts_at_once(self) -> bool:
+        """Whether what is asked next depends on them. Then even code is judged between two generations."""
+        return self.retries > 0 or self._race is not None
+
+    def has_lost_its_race(self) -> bool:
+        if self._race is None:
+            return False
+        with self._db.read() as connection:
+            return self._race.is_hopeless(case_results(connection, self.run))
 
     def to_ask(self) -> list[Assignment]:
         """Cases that have faulted come last, so that one that crashes the engine cannot hold up the rest."""
@@ -43,7 +70,7 @@ class RunStore:
         return sorted(open_assignments, key=lambda assignment: rank.get(assignment.slot, -1))
 
     def has_faulted_before(self) -> bool:
-        """Whether a case that is still open had a fault in an earlier attempt at the job."""
+        """Tell whether a case that is still open had a fault in an earlier attempt at the job."""
         return not self._judged.issuperset(self._faulted)
 
     def unjudged(self) -> list[Assignment]:
@@ -63,7 +90,7 @@ class RunStore:
         return self._earlier is not None
 
     def earlier_reply(self, assignment: Assignment, request_hash: str) -> tuple[Reply, dict[str, Any]] | None:
-        """One that this run may take over, with what was measured beside it."""
+        """Find one that this run may take over, with what was measured beside it."""
         if self._earlier is None:
             return None
         with self._db.read() as connection:
@@ -72,7 +99,10 @@ class RunStore:
         if row is None or (assignment.terms.depths and not is_alike):  # such a family is there to be timed
             return None
         measured = {name: getattr(row, name) for name in _MEASURED_COLUMNS}
-        measured |= {"reused_from": row.id, "flags": " ".join([*row.flags.split(), *[UNLIKE] * (not is_alike)])}
+        flags = row.flags.split()
+        if not is_alike:
+            flags.append(UNLIKE)
+        measured |= {"reused_from": row.id, "flags": " ".join(flags)}
         return Reply(**{name: getattr(row, name) for name in _REPLY_COLUMNS}), measured
 
     def add_reply(
@@ -95,7 +125,7 @@ class RunStore:
                 self._progress.on_store(connection)
 
     def restart(self, assignment: Assignment, attempt: Attempt) -> Attempt:
-        """The attempt that takes the place of one whose folder is gone."""
+        """Begin the attempt that takes the place of one whose folder is gone."""
         text = f"{assignment.terms.name}/{assignment.case.id} was interrupted, and starts again from a clean folder."
         with self._db.write() as connection:
             if not any(

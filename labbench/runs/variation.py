@@ -1,25 +1,20 @@
-"""What the run loop asks of a job, so that it never needs to know which kind of run it has."""
+"""How a job departs from an official pass. The run loop reads this, and never asks which kind of run it has."""
 
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
-from sqlalchemy import Connection
 
-from db.jobs import Job
-from db.runs import Run
 from db.tables import RunKind
 from editions import Plan
-from labbench.lab import Lab
-from labbench.runs.attempts import Assignment
-from labbench.runs.reuse import EarlierReplies
 from labbench.runs.served_model import ServedModel, Setup, serve
 
 
 class Variation(BaseModel):
-    """Each kind of run overrides what it does otherwise."""
+    """Its fields are stored with the job and with its run. Each kind of run overrides what it does otherwise."""
 
     kind: ClassVar[RunKind]
+    reuses_replies: ClassVar[bool] = False
 
     @property
     def purpose(self) -> str | None:
@@ -30,50 +25,33 @@ class Variation(BaseModel):
         return 0
 
     @property
-    def needs_verdicts_at_once(self) -> bool:
-        """Whether what is asked next depends on them. Then even code is judged between two generations."""
-        return self.retries > 0
-
-    @property
     def requests_at_once(self) -> int:
         return 1
+
+    @property
+    def followed_run_id(self) -> int | None:
+        """The official run whose context and engine this one imitates, and from whose replies its retries start."""
+        return None
+
+    @property
+    def rival_job_id(self) -> int | None:
+        """The job whose run this one races. It is asked no further once it cannot win."""
+        return None
 
     def vary(self, plan: Plan) -> Plan:
         return plan
 
-    def run_to_imitate(self, connection: Connection) -> Run | None:
-        """The run whose context and engine this one should have."""
-        return None
-
     def serve(self, setup: Setup) -> AbstractContextManager[ServedModel]:
         return serve(setup)
 
-    def columns(self) -> dict[str, Any]:
-        """The values that only this kind's table of runs has."""
-        return {"variation": self.model_dump(exclude_defaults=True)}
-
-    def begin(self, connection: Connection, run: Run) -> None:
-        """Called in the transaction that stores the new run."""
-
-    def earlier_replies(self, connection: Connection, run: Run) -> EarlierReplies | None:
-        return None
-
-    def in_order(self, connection: Connection, run: Run, assignments: list[Assignment]) -> list[Assignment]:
-        return assignments
-
-    def is_settled(self, lab: Lab, run: Run) -> bool:
-        """Whether the cases that are still open need not be asked."""
-        return False
-
-    def queue_next(self, lab: Lab, connection: Connection, job: Job) -> None:
-        """Called in the transaction that ends the job: done, or with a fault that waiting will not cure."""
+    def stored(self) -> dict[str, Any] | None:
+        """Give it as JSON. A repeated command finds its job by the hash of this, so any change needs a migration."""
+        return self.model_dump(exclude_defaults=True)
 
 
 class Official(Variation):
     kind = "official"
+    reuses_replies = True
 
-    def columns(self) -> dict[str, Any]:
-        return {}
-
-    def earlier_replies(self, connection: Connection, run: Run) -> EarlierReplies | None:
-        return EarlierReplies(connection, run)
+    def stored(self) -> None:
+        return None

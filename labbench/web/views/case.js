@@ -75,13 +75,6 @@ const addressIn = (params) => (id) => to("case", { ...params, id });
 export const onKey = (event, { list, repetitions }, params) =>
   stepOnKey(event, list, params.id ?? repetitions[0]?.id, addressIn(params));
 
-// A probe asks each variant as a family of its own, FAMILY:VARIANT, which the edition does not have.
-function inEdition({ id, family }, run, { families }) {
-  if (run.kind !== "probe") return { id, family };
-  const [name, bare] = [family.slice(0, family.lastIndexOf(":")), id.slice(family.length + 1)];
-  return { id: families.length > 1 ? `${name}/${bare}` : bare, family: name };
-}
-
 function earlierVerdicts(verdicts) {
   const item = ({ amendment, outcome, reason }) =>
     h(
@@ -211,7 +204,7 @@ function others({ run, report, study }, family, address) {
 export function render(data, params) {
   const { run, list, repetitions, edition: record, study } = data;
   const [first] = repetitions;
-  const { id, family } = first && record ? inEdition(first, run, record) : { id: first?.id, family: params.family };
+  const [id, family] = first && record ? [first.base_id, first.base_family] : [first?.id, params.family];
   const choices = first ? others(data, family, (other) => to("case", { ...params, run: other, id })) : [];
   const trail = study
     ? studyTrail(study.study)

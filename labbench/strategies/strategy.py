@@ -1,0 +1,69 @@
+"""What a strategy is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, JsonValue
+from sqlalchemy import Connection
+
+from db import editions, jobs, runs
+from db.jobs import Job
+from db.machines import Machine
+from db.models import Model
+from db.runs import Slot
+from db.tables import ExperimentKind
+from db.totals import Measures
+from labbench.runs.case_results import case_results
+from labbench.runs.racing import CaseResult
+from labbench.runs.variation import Variation
+
+ChangeSettings = Callable[[Model, Mapping[str, Any]], Model | None]
+"""Gives the model with these settings changed, or None if they change nothing or do not go with its others."""
+
+
+@dataclass(frozen=True, slots=True)
+class JobResult:
+    """A job of an experiment, with what its run has shown so far."""
+
+    job: Job
+    model: Model
+    cases: Mapping[Slot, CaseResult]
+    measures: Sequence[Measures]
+    """One for each family."""
+    is_void: bool = False
+
+    @property
+    def has_reasoned(self) -> bool:
+        return any(measures.reasoned for measures in self.measures)
+
+
+@dataclass(frozen=True, slots=True)
+class NextJob:
+    model: Model
+    machine: Machine | None
+    variation: Variation
+
+
+class Strategy(BaseModel, ABC):
+    """Its fields are stored as JSON in the experiment's row. It reads and writes nothing itself."""
+
+    kind: ClassVar[ExperimentKind]
+
+    @abstractmethod
+    def identity(self) -> JsonValue:
+        """Give what two requests must share to be one experiment, which the second then resumes."""
+
+    @abstractmethod
+    def next_jobs(self, experiment_id: int, results: Sequence[JobResult], change: ChangeSettings) -> list[NextJob]:
+        """Decide the next round from the earlier ones, whose last has ended. No job means that it is over."""
+
+
+def result_of(connection: Connection, job: Job) -> JobResult:
+    model, run = jobs.model_of(connection, job), runs.named(connection, job.run_name or "")
+    if run is None:
+        return JobResult(job, model, {}, [])
+    totals = runs.totals_of(connection, run, editions.get(connection, run.edition_id).amendment)
+    measures = [family_totals.measures for family_totals in totals.values()]
+    return JobResult(job, model, case_results(connection, run), measures, is_void=run.void_reason is not None)
