@@ -80,7 +80,7 @@ def enqueue(
     anywhere: bool = False,
     pinned_to: str | None = None,
 ) -> tuple[Job, bool]:
-    """The job for this pass, and whether this call put it in the queue.
+    """Return the job for this pass, and whether this call put it in the queue.
 
     A job goes back in the queue if it was cancelled, if its run was voided, or if it faulted. A schedule gives up on
     one that keeps faulting; a person may always try again, and may raise the priority of one that is waiting.
@@ -143,7 +143,7 @@ def model_of(connection: Connection, job: Job) -> Model:
 
 
 def take(connection: Connection, job_id: int, machine_name: str, here: Machine | None) -> bool:
-    """Whether the job is this machine's to work, and from now on no other's. One for any machine gets `here`."""
+    """Make the job this machine's alone, and tell whether that was possible. One for any machine gets `here`."""
     connection.execute(select(jobs.c.id).filter_by(id=job_id).with_for_update())
     job = one(connection, job_id)
     if here and job.anywhere and job.state == "queued" and not _bind(connection, job, here):
@@ -161,7 +161,7 @@ def take(connection: Connection, job_id: int, machine_name: str, here: Machine |
 
 
 def has_faulted_on(connection: Connection, job: Job, machine: Machine) -> bool:
-    """Whether the same pass has, as a job of that device."""
+    """Tell whether the same pass has faulted as a job of that device."""
     the_pass = {"kind": job.kind, "edition_id": job.edition_id, "model_hash": job.model_hash}
     return (
         connection.scalar(select(jobs.c.id).filter_by(**the_pass, device_key=machine.device_key, state="faulted"))
@@ -170,13 +170,13 @@ def has_faulted_on(connection: Connection, job: Job, machine: Machine) -> bool:
 
 
 def is_latest_start(connection: Connection, job: Job) -> bool:
-    """Whether the job still runs from the start that gave this record. That holds until the transaction ends."""
+    """Tell whether the job still runs from the start that gave this record. That holds until the transaction ends."""
     current = select(jobs.c.id).filter_by(id=job.id, state="running", starts=job.starts)
     return connection.scalar(current.with_for_update(key_share=True)) is not None
 
 
 def start(connection: Connection, job: Job) -> bool:
-    """For a caller that holds the job's device. Whatever else claims to be running there has lost its worker."""
+    """The caller holds the job's device, so whatever else claims to be running there has lost its worker."""
     if job.device_key:
         others = select(jobs.c.id).where(jobs.c.device_key == job.device_key, jobs.c.state == "running")
         for other in connection.scalars(others).all():
@@ -191,7 +191,7 @@ def clear_attempts(connection: Connection, job_id: int) -> None:
 
 
 def recover(connection: Connection, job_id: int) -> None:
-    """For a running job whose worker is known to be dead."""
+    """Put back a running job whose worker is known to be dead."""
     stop(connection, job_id, ("running",), "queued", "Its worker died.", interruptions=jobs.c.interruptions + 1)
 
 
@@ -238,27 +238,27 @@ def one(connection: Connection, job_id: int) -> Job:
 
 
 def standing_run(connection: Connection, job: Job) -> Run | None:
-    """The job's run, unless that is void."""
+    """Read the job's run, unless that is void."""
     run = runs.named(connection, job.run_name or "")
     return run if run and run.void_reason is None else None
 
 
 def source_of(connection: Connection, official: Run) -> Source:
-    """The model's source as it was last given for this pass, without prices, which may have changed since."""
+    """Read the model's source as it was last given for this pass, without prices, which may have changed since."""
     the_pass = {name: getattr(official, name) for name in ("kind", "edition_id", "model_hash", "machine_id")}
     source = connection.execute(select(jobs.c.source).filter_by(**the_pass)).scalar_one()
     return Source(**source.model_dump(exclude=set(models.PRICE_KEYS)))
 
 
 def hold_editions(connection: Connection, edition_ids: Collection[int]) -> list[Job]:
-    """Those of their jobs that are running. No other can be added or started until the transaction ends."""
+    """List their running jobs. No other can be added or started until the transaction ends."""
     connection.execute(select(editions.c.id).where(editions.c.id.in_(edition_ids)).with_for_update())
     connection.execute(select(jobs.c.id).where(jobs.c.edition_id.in_(edition_ids)).with_for_update())
     return [job for job in active(connection) if job.state == "running" and job.edition_id in edition_ids]
 
 
 def active(connection: Connection) -> list[Job]:
-    """In the order of work: running, then by priority, then oldest first."""
+    """List them in the order of work: running, then by priority, then oldest first."""
     query = _JOBS.where(jobs.c.state.in_(ACTIVE)).order_by(jobs.c.state != "running", jobs.c.priority.desc(), jobs.c.id)
     return [_job(row) for row in connection.execute(query)]
 
@@ -290,19 +290,19 @@ def unannounced(connection: Connection) -> list[Job]:
 
 
 def mark_announced(connection: Connection, job: Job) -> None:
-    """Unless the job has been queued and has ended again meanwhile."""
+    """Mark it, unless the job has been queued and has ended again meanwhile."""
     same_ending = (jobs.c.id == job.id) & (jobs.c.finished_at == job.finished_at)
     connection.execute(jobs.update().where(same_ending).values(unannounced=False))
 
 
 def is_paused(connection: Connection, machine_name: str = _EVERY_MACHINE) -> bool:
-    """Without a name, whether the whole lab is."""
+    """Without a name, tell whether the whole lab is."""
     query = select(paused_queues).where(paused_queues.c.machine_name.in_((machine_name, _EVERY_MACHINE)))
     return connection.execute(query).first() is not None
 
 
 def set_paused(connection: Connection, machine_name: str | None, *, paused: bool) -> None:
-    """Without a name, for the whole lab."""
+    """Without a name, this is for the whole lab."""
     if paused:
         connection.execute(
             insert_if_absent(connection, paused_queues), {"machine_name": machine_name or _EVERY_MACHINE}
@@ -325,7 +325,7 @@ def _forgive_nights(connection: Connection, edition_id: int, model_hash: str) ->
 
 
 def _machine_with_pass(connection: Connection, edition_id: int, model_hash: str) -> Machine | None:
-    """One where the official pass is done, under way, or can be resumed."""
+    """Find one where the official pass is done, under way, or can be resumed."""
     query = _JOBS.where(jobs.c.kind == "official", jobs.c.edition_id == edition_id, jobs.c.model_hash == model_hash)
     for job in map(_job, connection.execute(query.order_by(jobs.c.state.not_in(("done", *ACTIVE)), jobs.c.id)).all()):
         if job.machine and (job.state in ACTIVE or standing_run(connection, job)):

@@ -31,7 +31,7 @@ class BaseRun:
 
     @property
     def lost(self) -> dict[Slot, str]:
-        """Their outcomes."""
+        """The outcome of each case that was lost."""
         names = {family.name for family in self.families}
         return {
             slot: row.outcome
@@ -48,9 +48,9 @@ def base_run(lab: Lab, name: str, chosen: Sequence[str]) -> BaseRun:
         model = models.with_hash(connection, run.model_hash, run.model_name, jobs.source_of(connection, run))
     require_same_judges(edition)
     asked = {family.name: family for family in plan.families if family.terms.suits(run.capabilities)}
-    for each in chosen:
-        if each not in asked:
-            raise BadInputError(f"{run.name} has no results in a family {each!r}. {suggest(each, asked)}")
+    for wanted in chosen:
+        if wanted not in asked:
+            raise BadInputError(f"{run.name} has no results in a family {wanted!r}. {suggest(wanted, asked)}")
     families = [family for family in asked.values() if not chosen or family.name in chosen]
     if not families:
         raise BadInputError(f"{run.name} was omitted from every family, so there is nothing to follow up.")

@@ -42,12 +42,12 @@ _ONE = "A diagnostic changes exactly one variable, or no one could tell which ha
 
 
 def read_changes(written: Sequence[str]) -> list[tuple[str, Any]]:
-    """From KEY=VALUE. A value is read as in a settings file, but a text needs no quotes."""
+    """Read each KEY=VALUE. A value is read as in a settings file, but a text needs no quotes."""
     changes = []
-    for each in written:
-        key, is_split, text = each.partition("=")
+    for pair in written:
+        key, is_split, text = pair.partition("=")
         if not is_split:
-            raise BadInputError(f"{each!r} is not of the form KEY=VALUE, such as temperature=0.7.")
+            raise BadInputError(f"{pair!r} is not of the form KEY=VALUE, such as temperature=0.7.")
         key = key.strip().replace("-", "_")
         changes.append((key, _value_of(key, text)))
     return changes
@@ -131,7 +131,7 @@ def _why_model_is_unchanged(base: BaseRun, variable: str, model: Model) -> str |
 
 
 def _in_effect(base: BaseRun, model: Model) -> dict[str, Any]:
-    """What goes with each request and each load, however the settings say it."""
+    """Gather what goes with each request and each load, however the settings say it."""
     run, settings = base.run, settings_of(model)
     budget = settings.reasoning_tokens(does_reason=bool(run.applied.reasoning_budget))
     context = run.context_tokens if run.applied.own_api else None

@@ -23,6 +23,7 @@ from labbench.base.hashes import digest
 from labbench.lab import Lab
 from labbench.queue import placement
 from labbench.runs.attempts import answer_in
+from labbench.runs.run_kinds import Draft
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def submit_drafts(
     with lab.db.write() as connection:
         edition = editions.add(connection, name, frozen)
         drafts.add(connection, edition.id)
-        request: dict[str, Any] = {"priority": priority, "kind": "draft", "variation": {}}
+        request: dict[str, Any] = {"priority": priority, "kind": Draft.kind, "variation": Draft().stored()}
         return editions.get(connection, edition.id), [
             jobs.enqueue(connection, edition.id, model, placement.machine_for(lab, model), **request)
             for model in models
@@ -62,32 +63,32 @@ def find_draft(connection: Connection, name: str) -> Edition:
 
 
 def proposals(connection: Connection, edition: Edition, by: Sequence[Job], only: str | None = None) -> list[Proposal]:
-    """Disagreements first, and then the answers of which the models were least sure."""
+    """List disagreements first, and then the answers of which the models were least sure."""
     (family,) = editions.content(connection, edition).families
     done = [run for job in by if job.state == "done" and (run := jobs.standing_run(connection, job))]
     names = Counter(run.model_name for run in done)
-    able = {
-        run.model_name + f" ({run.name})" * (names[run.model_name] > 1): run
-        for run in done
-        if family.terms.suits(run.capabilities)
-    }
+    able = {}
+    for run in done:
+        if family.terms.suits(run.capabilities):
+            label = f"{run.model_name} ({run.name})" if names[run.model_name] > 1 else run.model_name
+            able[label] = run
     if done and not able:
         raise BadInputError(f"{family.name} has images, and none of these models can see. Draft with a vision model.")
     confirmed = drafts.confirmed(connection, edition.id)
-    found = [
+    proposed = [
         _proposal(connection, family, case, able, confirmed.get(case.id))
         for case in family.cases
         if only in (None, case.id)
     ]
-    return sorted(found, key=lambda each: (not each.disagreement, each.confidence))
+    return sorted(proposed, key=lambda proposal: (not proposal.disagreement, proposal.confidence))
 
 
 def confirm(lab: Lab, name: str, case_id: str, typed: Mapping[str, str] | None) -> None:
-    """With what a person typed for each field. None takes the confirmation back."""
+    """Store what a person typed for each field. None takes the confirmation back."""
     with lab.db.write() as connection:
         edition = find_draft(connection, name)
         (family,) = editions.content(connection, edition).families
-        if (case := next((each for each in family.cases if each.id == case_id), None)) is None:
+        if (case := next((case for case in family.cases if case.id == case_id), None)) is None:
             raise NotFoundError(f"{name} has no case {case_id!r}.")
         answer = None if typed is None else exact_json.dumps(field_values.typed_values(case, typed))
         drafts.confirm(connection, edition.id, case_id, answer)
@@ -102,15 +103,16 @@ def _proposal(
         return Proposal(case=case, values=values, by_model={}, disagreement="", confidence=2, confirmed=True)
     replies = {name: runs.replies(connection, run, Slot(family.name, case.id, 0))[0] for name, run in able.items()}
     by_model = {name: draft.proposed(case, answer_in(reply)) for name, reply in replies.items()}
-    read = {name: found for name, found in by_model.items() if found is not None}
+    read = {name: answer for name, answer in by_model.items() if answer is not None}
     said = [f"no readable answer from {name}" for name in by_model.keys() - read.keys()]
     for field in [name for name, value in known.items() if value is None and read]:
-        votes = Counter(_meaning(each[field]) for each in read.values())
+        votes = Counter(_meaning(answer[field]) for answer in read.values())
         known[field] = next(
-            each[field] for each in read.values() if _meaning(each[field]) == votes.most_common(1)[0][0]
+            answer[field] for answer in read.values() if _meaning(answer[field]) == votes.most_common(1)[0][0]
         )
-        given = ", ".join(f"{name} {exact_json.brief(each[field])}" for name, each in read.items())
-        said += [f"{field or 'answer'}: {given}"] * (len(votes) > 1)
+        if len(votes) > 1:
+            given = ", ".join(f"{name} {exact_json.brief(answer[field])}" for name, answer in read.items())
+            said.append(f"{field or 'answer'}: {given}")
     return Proposal(
         case=case,
         values=exact_json.loads(confirmed) if confirmed else known,
@@ -122,7 +124,7 @@ def _proposal(
 
 
 def _meaning(value: Any) -> object:
-    """Equal for two values that differ only in how they are written."""
+    """Give a key that is equal for two values that differ only in how they are written."""
     if exact_json.is_number(value):
         return value
     if not isinstance(value, str):

@@ -33,7 +33,7 @@ def submit_probe(
     wordings: Sequence[str] = (),
     priority: int = 0,
 ) -> tuple[Job, bool]:
-    wordings = [each.strip() for each in wordings]
+    wordings = [wording.strip() for wording in wordings]
     if question != "wording" and wordings:
         raise BadInputError("Wordings go with the question `wording`.")
     if question == "wording" and (len(wordings) != 2 or len(set(filter(None, wordings))) != 2):
@@ -68,8 +68,8 @@ def submit_probe(
 def submit_capacity(
     lab: Lab, run: str, families: Sequence[str], users: Sequence[int], *, most_cases: int, priority: int = 0
 ) -> list[tuple[Job, bool]]:
-    """A job for each number of users. No case is sent twice, since a server would answer it from its cache."""
-    if not users or not all(1 <= each <= MOST_USERS for each in users):
+    """Queue a job for each number of users. No case is sent twice, since a server would answer from its cache."""
+    if not users or not all(1 <= at_once <= MOST_USERS for at_once in users):
         raise BadInputError(f"The numbers of users go from 1 to {MOST_USERS}. Give a few.", Option("users", "1,2,5"))
     base, most = base_run(lab, run, families), max(most_cases, _CASES_PER_USER * max(users))
     suits = _suitability(base, "repeatability", None)
@@ -113,6 +113,6 @@ def _variants(base: BaseRun, question: Question, cases: Sequence[Case]) -> list[
 
 
 def _spread(cases: Sequence[Case], most: int) -> list[Case]:
-    """Evenly over the family, by a rule, so that the same probe takes the same cases."""
+    """Choose evenly over the family, by a rule, so that the same probe takes the same cases."""
     count = min(most, len(cases))
     return [cases[index * len(cases) // count] for index in range(count)]

@@ -28,7 +28,7 @@ def submit(
     priority: int = 0,
     memory_limit_mib: int | None = None,
 ) -> list[tuple[Job, bool]]:
-    """The job for each pass, and whether this call queued it. A faulted or cancelled one is queued again.
+    """Return the job for each pass, and whether this call queued it. A faulted or cancelled one is queued again.
 
     `place` is a machine, `any` or `all`. Only the last can give several.
     """
@@ -41,7 +41,7 @@ def submit(
 
 
 def require_no_leak(connection: Connection, model: Model, edition: Edition) -> None:
-    """Before a night is spent on a score that could give no advice."""
+    """Check before a night is spent on a score that could give no advice."""
     told, shown = model.source.system_prompt, model.settings.get("examples", {})
     families = editions.content(connection, edition).families if told or shown else []
     for family in families:
@@ -52,7 +52,7 @@ def require_no_leak(connection: Connection, model: Model, edition: Edition) -> N
 def submit_variation(
     lab: Lab, model: Model, official: Run, variation: Variation, *, priority: int = 0
 ) -> tuple[Job, bool]:
-    """As `submit`, on the official run's edition and machine."""
+    """Queue a follow-up on the official run's edition and machine."""
     with lab.db.write() as connection:
         return jobs.enqueue(
             connection,
@@ -122,7 +122,7 @@ def _changed(lab: Lab, job_id: int, change: Callable[[Connection, Job], bool], w
 def set_paused(lab: Lab, machine: str | None, *, paused: bool) -> None:
     """A paused daemon finishes its current case, frees the device and starts nothing. `labbench run` is not held."""
     with lab.db.write() as connection:
-        known = {lab.machine_name, *(each.machine.name for each in placement.workers_of(lab, connection))}
+        known = {lab.machine_name, *(worker.machine.name for worker in placement.workers_of(lab, connection))}
         if machine is not None and machine not in known:
             raise NotFoundError(f"There is no machine {machine!r}. {suggest(machine, known)}")
         jobs.set_paused(connection, machine, paused=paused)
@@ -132,7 +132,7 @@ def set_paused(lab: Lab, machine: str | None, *, paused: bool) -> None:
 
 @contextmanager
 def claim(lab: Lab, job_id: int) -> Iterator[bool]:
-    """Whether the job is ours now. It is an OS lock, so a running job that can be claimed has lost its worker."""
+    """Tell whether the job is ours now. It is an OS lock, so a running job that can be claimed has no worker."""
     lock = FileLock(lab.settings.home / "claims" / f"{job_id}.lock")
     try:
         lock.acquire(blocking=False)

@@ -38,35 +38,36 @@ class CapacityReport(BaseModel):
 
 
 def capacity_report(connection: Connection, run: Run) -> CapacityReport | None:
-    """With the complete runs of the other numbers of users, on the same cases."""
+    """Report the run with the complete runs of the other numbers of users, on the same cases."""
     if not isinstance(own := variation_of(run), Capacity):
         return None
     levels = [
-        _level(connection, each, other)
-        for each in runs.listed(connection, "probe", edition_id=run.edition_id)
-        if each.void_reason is None and isinstance(other := variation_of(each), Capacity)
+        _level(connection, probed, other)
+        for probed in runs.listed(connection, "probe", edition_id=run.edition_id)
+        if probed.void_reason is None and isinstance(other := variation_of(probed), Capacity)
         if (other.official_run_id, other.cases) == (own.official_run_id, own.cases)
     ]
     return CapacityReport(
         against=f"official-{own.official_run_id}",
         model=run.model_name,
         cases=sum(map(len, own.cases.values())),
-        levels=sorted(filter(None, levels), key=lambda each: each.users),
+        levels=sorted(filter(None, levels), key=lambda level: level.users),
     )
 
 
 def _level(connection: Connection, run: Run, probe: Capacity) -> Level | None:
     amendment, official = editions.get(connection, run.edition_id).amendment, runs.official_of(connection, run)
-    ours, theirs = (runs.verdicts(connection, each, amendment) for each in (run, official))
+    ours, theirs = (runs.verdicts(connection, side, amendment) for side in (run, official))
     if len(ours) < sum(map(len, probe.cases.values())):
         return None
     replies = [reply for family in probe.cases for reply in runs.reply_figures(connection, run, family)]
     waits = Counter[Slot]()
-    for reply in (each for each in replies if not each.out_of_context):
-        waits[Slot(reply.family, reply.case_id, 0)] += reply.wall_seconds
+    for reply in replies:
+        if not reply.out_of_context:
+            waits[Slot(reply.family, reply.case_id, 0)] += reply.wall_seconds
     ranked, refused = sorted(waits.values()), sum(row.outcome == Outcome.OUT_OF_CONTEXT for row in ours.values())
     busy = seconds_covered(
-        (each.reported["ended_at"] - each.wall_seconds, each.reported["ended_at"]) for each in replies
+        (reply.reported["ended_at"] - reply.wall_seconds, reply.reported["ended_at"]) for reply in replies
     )
     return Level(
         users=probe.users,
@@ -84,7 +85,7 @@ def _level(connection: Connection, run: Run, probe: Capacity) -> Level | None:
 
 
 def seconds_covered(spans: Iterable[tuple[float, float]]) -> float:
-    """The seconds in which any request was under way. A pause before a resume is none of the server's."""
+    """Count the seconds in which any request was under way. A pause before a resume is none of the server's."""
     total, reached = 0.0, -math.inf
     for start, end in sorted(spans):
         total, reached = total + max(0.0, end - max(start, reached)), max(reached, end)

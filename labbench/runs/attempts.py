@@ -64,7 +64,7 @@ class Assignment:
         )
 
     def draw(self, attempt: "Attempt") -> int:
-        """What is added to the seed. A retry draws with a seed of its own, as a repetition does."""
+        """Give what is added to the seed. A retry draws with a seed of its own, as a repetition does."""
         return self.repetition + (attempt.number * self.terms.repetitions if attempt.feedback else 0)
 
 
@@ -88,7 +88,7 @@ class Judged:
 
 
 def assignments_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Assignment]:
-    """Every case that a model with these capabilities is asked, in order."""
+    """List every case that a model with these capabilities is asked, in order."""
     for family in plan.families:
         if family.terms.suits(capabilities):
             for repetition in range(family.terms.repetitions):
@@ -96,7 +96,7 @@ def assignments_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Assignme
 
 
 def deepest_requests(families: Iterable[Family]) -> list[Request | None]:
-    """For each case, one that needs as much context as the case can, or None if nobody can tell."""
+    """Give for each case one that needs as much context as the case can, or None if nobody can tell."""
     assignments = [Assignment(family.terms, case, 0, family.variant_of) for family in families for case in family.cases]
     return [
         (request := assignment.kind.deepest(assignment.terms, assignment.case)) and assignment.as_sent(request)
@@ -105,7 +105,7 @@ def deepest_requests(families: Iterable[Family]) -> list[Request | None]:
 
 
 def attempts_in(assignment: Assignment, replies: Sequence[Any]) -> list[Attempt]:
-    """From the case's stored replies, in order."""
+    """Group the case's stored replies, which are in order, into attempts."""
     attempts = []
     for number, group in groupby(replies, lambda reply: reply.attempt):
         rows = list(group)
@@ -120,7 +120,7 @@ def attempts_in(assignment: Assignment, replies: Sequence[Any]) -> list[Attempt]
 
 
 def requests_of(assignment: Assignment, attempt: Attempt) -> Iterator[Request]:
-    """The one for each stored answer, and the next if there is one."""
+    """Rebuild the request for each stored answer, and the next if there is one."""
     conversation = assignment.converse(attempt.feedback)
     yield next(conversation)
     for answer in attempt.answers:
@@ -160,12 +160,12 @@ def work_through(
 
 
 def is_ready(assignment: Assignment, attempts: Sequence[Attempt], retries: int) -> bool:
-    """Whether these complete attempts are all that the case will get, and can be judged."""
+    """Tell whether these complete attempts are all that the case will get, and can be judged."""
     return len(attempts) > retries and assignment.kind.can_judge(assignment.case, attempts[-1].answers)
 
 
 def judge_attempts(assignment: Assignment, attempts: Sequence[Attempt], sandboxes: Sandboxes) -> Judged:
-    """The first of these complete attempts that is correct, or else the last."""
+    """Judge these complete attempts until one is correct. Return that one, or else the last."""
     for attempt in attempts:
         judged = Judged(attempt, judge_case(assignment.terms, assignment.case, attempt.answers, sandboxes))
         if judged.verdict.outcome is Outcome.CORRECT:
@@ -195,7 +195,7 @@ def verdict_row(assignment: Assignment, judged: Judged, amendment: int) -> dict[
 
 
 def answer_in(reply: Any) -> Answer:
-    """From a reply, fresh or stored."""
+    """Read the answer in a reply, fresh or stored."""
     calls = [ToolCall(**call) for call in reply.tool_calls or ()]
     return Answer(
         answer_text(reply), reply.cut_off, reply.out_of_context, tool_calls=calls, send_back=to_send_back(reply)
@@ -209,7 +209,7 @@ def stored_answer(row: Any) -> Answer:
 
 
 def next_request(conversation: Conversation, answer: Answer) -> Request | None:
-    """None once the case is over. A full context ends any case."""
+    """Give None once the case is over. A full context ends any case."""
     try:
         return None if answer.out_of_context else conversation.send(answer)
     except StopIteration:

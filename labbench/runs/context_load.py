@@ -94,5 +94,7 @@ def _can_serve(launcher: Launcher, load: Load, unfilled_mib: float, budget_mib: 
 
 
 def _shifted(load: Load, mib: float) -> Load:
-    peak, bound = (None if each is None else round(each + mib, 1) for each in (load.peak_memory_mib, load.bound_mib))
+    peak, bound = (
+        None if figure is None else round(figure + mib, 1) for figure in (load.peak_memory_mib, load.bound_mib)
+    )
     return replace(load, peak_memory_mib=peak, bound_mib=bound)

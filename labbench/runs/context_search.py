@@ -39,7 +39,7 @@ class ContextSearch:
         return [replace(load, bound_mib=None) for load in loads] if self._whole else loads
 
     def largest_context(self, cap: int | None) -> int:
-        """Whatever the memory."""
+        """Give the largest that the model and the caps allow, whatever the memory."""
         model = self.launcher.model
         trained = model.weights.header.context_tokens
         if not trained or trained < STEP_TOKENS:
@@ -81,7 +81,7 @@ class ContextSearch:
                     peak_memory_mib=load.peak_memory_mib,
                     fits=load.fits(budget),
                     filled_tokens=load.filled_tokens,
-                    remembered=any(load is each for each in known),
+                    remembered=any(load is stored for stored in known),
                 )
                 for load in loads
             ],
@@ -103,7 +103,7 @@ class ContextSearch:
         )
 
     def record_overflow(self, context_tokens: int) -> None:
-        """For a context that was proved once, and now fails to load."""
+        """Record that a context which was proved once now fails to load."""
         load = Load(context_tokens, 0, None, self.launcher.calibration.free_mib)
         if self.launcher.recalibrate() >= -STEADY_MIB:
             self._store(load)

@@ -36,9 +36,9 @@ class Examination(Findings):
 
 def examine(settings: Settings) -> Examination:
     examinations = {"lab": _lab, "disk": _disk, "device": _device, "engine": _engine, "sandbox": _sandbox}
-    found = findings_of({name: partial(examination, settings) for name, examination in examinations.items()})
-    has_device = any(check.ok for check in found.checks if check.name == "device")
-    return Examination(**dict(found), hardware=hardware_of(open_device(settings.device)) if has_device else None)
+    findings = findings_of({name: partial(examination, settings) for name, examination in examinations.items()})
+    has_device = any(check.ok for check in findings.checks if check.name == "device")
+    return Examination(**dict(findings), hardware=hardware_of(open_device(settings.device)) if has_device else None)
 
 
 def findings_of(examinations: Mapping[str, Callable[[], str]]) -> Findings:

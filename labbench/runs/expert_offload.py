@@ -27,7 +27,7 @@ def may_offload(launcher: Launcher) -> bool:
 
 
 def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None = None) -> Fit:
-    """The largest context, with the fewest layers' experts on the host that let it hold the plan's cases."""
+    """Find the largest context, with the fewest layers' experts on the host that let it hold the plan's cases."""
     launcher, cap = search.launcher, plan.max_context if plan else None
     if not may_offload(launcher):
         return search.find(cap, keep)
@@ -54,7 +54,7 @@ def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None =
 
 
 def _deepest_case(search: ContextSearch, plan: Plan) -> int:
-    """How far the edition can fill a context, by the model's own tokenizer."""
+    """Count how far the edition can fill a context, by the model's own tokenizer."""
     launcher = search.launcher
     launcher.progress.begin("fitting", "counting the edition's tokens")
     try:

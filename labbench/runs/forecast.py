@@ -30,9 +30,10 @@ def size_of(terms: Terms, case: Case) -> Size:
 def describe_work(plan: Plan) -> str:
     sizes = [size_of(assignment.terms, assignment.case) for assignment in assignments_of(plan, get_args(Capability))]
     read, written, images = map(sum, zip(*sizes, strict=True))
+    cases = "case" if len(sizes) == 1 else "cases"
     pictures = f" and {images:,} images" if images else ""
     return (
-        f"{plan.name}: {len(sizes):,} case{'s' * (len(sizes) != 1)}, with about {_rounded(read)} tokens{pictures} "
+        f"{plan.name}: {len(sizes):,} {cases}, with about {_rounded(read)} tokens{pictures} "
         f"to read and {_rounded(written)} to write, before any reasoning."
     )
 

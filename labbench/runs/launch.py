@@ -57,11 +57,11 @@ def prepare_launch(
     calibration = calibrate(device, limit_mib)
     progress.budget_mib = calibration.budget_mib
     model = _with_pinned_date(model, precedent, lab.settings)
-    return Launcher(model, lambda each: programs.get(each, progress), calibration, lock, lab.settings, progress)
+    return Launcher(model, lambda launch: programs.get(launch, progress), calibration, lock, lab.settings, progress)
 
 
 def command_of(lab: Lab, run: Run, settings: LocalSettings, progress: Progress) -> tuple[list[str], str]:
-    """What started the run's engine, without its port. With the build that is here now, which may be another."""
+    """Give the command of the run's engine, without its port, and the build that is here now, which may differ."""
     assert run.machine
     assert run.context_tokens
     if settings.engine != "llama-server":
@@ -83,13 +83,13 @@ class _Programs:
         self._settings = settings
         self._device = device
         self._precedent = precedent
-        self._found: dict[bool, Program] = {}
+        self._by_processor_use: dict[bool, Program] = {}
 
     def get(self, model: LocalSettings, progress: Progress) -> Program:
         uses_processor = model.uses_processor(has_gpu=self._device.is_gpu)
-        if uses_processor not in self._found:
-            self._found[uses_processor] = self._find(model.engine, uses_processor, progress)
-        return self._found[uses_processor]
+        if uses_processor not in self._by_processor_use:
+            self._by_processor_use[uses_processor] = self._find(model.engine, uses_processor, progress)
+        return self._by_processor_use[uses_processor]
 
     def _find(self, engine: str, uses_processor: bool, progress: Progress) -> Program:
         if engine == "llama-cpp-python":

@@ -15,7 +15,7 @@ from labbench.runs.attempts import Assignment
 
 
 def request_hash(dialect: Dialect, request: Request, draw: int) -> str:
-    """Without what the runs themselves are compared by: the model, the context, and the fields that were refused."""
+    """Leave out what the runs themselves are compared by: the model, the context, and the refused fields."""
     context = None if dialect.ollama_context is None else 0
     return digest(replace(dialect, served_name="", ollama_context=context, dropped=()).body(request, repetition=draw))
 
@@ -31,24 +31,26 @@ class EarlierReplies:
         earlier = [] if asks_all else reuse.standing_runs(connection, run.model_hash, run.machine_id)
         self._run = run
         self.runs = {
-            each.id: each for each in earlier if each.id != run.id and not each.differences(run).keys() - {"context"}
+            other.id: other
+            for other in earlier
+            if other.id != run.id and not other.differences(run).keys() - {"context"}
         }
 
     def find(self, connection: Connection, request: str, case_id: str, answers_as: str | None) -> Row[Any] | None:
-        """The case's own if it has one, and else the oldest."""
-        found = [
+        """Find the case's own reply if it has one, and else the oldest."""
+        usable = [
             reply
             for reply in reuse.replies_to(connection, request, self.runs)
             if self._fits(reply) and answers_as in (None, reply.reported.get("model", answers_as))
         ]
-        return min(found, key=lambda reply: reply.case_id != case_id, default=None)
+        return min(usable, key=lambda reply: reply.case_id != case_id, default=None)
 
     def was_timed_alike(self, reply: Row[Any]) -> bool:
         source = self.runs[reply.run_id]
         return (source.context_tokens, source.hardware) == (self._run.context_tokens, self._run.hardware)
 
     def _fits(self, reply: Row[Any]) -> bool:
-        """Whether the context cannot have mattered."""
+        """Tell whether the context cannot have mattered."""
         context = self._run.context_tokens
         if context is not None and self.runs[reply.run_id].context_tokens == context:
             return True

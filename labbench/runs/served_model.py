@@ -74,7 +74,7 @@ class ServedModel:
 
 @contextmanager
 def serve(setup: Setup) -> Iterator[ServedModel]:
-    """As far as it can, it repeats the earlier run, or else the run that this one is to be like."""
+    """Serve the model, as far as possible as in the earlier run, or else as in the run that this one imitates."""
     settings, machine = settings_of(setup.model), setup.job.machine
     hardware = hardware_of(open_device(machine.device)) if machine else None
     if setup.earlier and hardware and setup.earlier.computer != hardware.computer:
@@ -109,7 +109,7 @@ def _serve_endpoint(stack: ExitStack, setup: Setup, settings: EndpointSettings) 
         )
         return min(max(needs) + most_tokens(settings.own_text), (setup.plan.max_context or 2**30) - 1)
 
-    found = stack.enter_context(
+    endpoint = stack.enter_context(
         connect(
             settings,
             setup.lab.settings,
@@ -120,11 +120,11 @@ def _serve_endpoint(stack: ExitStack, setup: Setup, settings: EndpointSettings) 
     )
     facts = Facts(
         engine="endpoint",
-        engine_build=found.build,
-        context_tokens=found.chat.context_tokens,
-        capabilities=found.capabilities,
+        engine_build=endpoint.build,
+        context_tokens=endpoint.chat.context_tokens,
+        capabilities=endpoint.capabilities,
     )
-    return ServedModel(found.chat, facts, answers_as=found.greeting.reported.get("model")), found.greeting
+    return ServedModel(endpoint.chat, facts, answers_as=endpoint.greeting.reported.get("model")), endpoint.greeting
 
 
 def _lacks_budget_message(run: Run | None) -> bool:
@@ -155,7 +155,7 @@ def _has_replies(lab: Lab, run: Run) -> bool:
 
 
 def _agree(setup: Setup, run: Run, keys: tuple[str, ...]) -> bool:
-    """Whether the run's model has the same weights, and states the same for these settings."""
+    """Tell whether the run's model has the same weights, and states the same for these settings."""
     ours = setup.model
     with setup.lab.db.read() as connection:
         theirs = models.with_hash(connection, run.model_hash, run.model_name, ours.source)

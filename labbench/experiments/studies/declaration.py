@@ -96,7 +96,7 @@ class Study:
 
 
 def read_study(lab: Lab, path: Path, progress: Progress) -> Study:
-    """Writes the lock if there is none yet."""
+    """Read the study, and write its lock if there is none yet."""
     path = path / "study.toml" if path.is_dir() else path
     file = validate(_StudyFile, read_toml(path, exact_numbers=False), path)
     folder = path.parent.absolute()
@@ -109,14 +109,19 @@ def read_study(lab: Lab, path: Path, progress: Progress) -> Study:
     lock = _lock(lab, path, file, progress)
     limits = validate(Limits, _LIMITS | file.limits, f"{path}, limits")
     instances = read_lock(lock, folder / file.lock).instances
-    for name in file.repositories.keys() - {each.repo for each in instances} if not file.select else ():
-        raise BadInputError(f"{path}: no task is in {name!r}. {suggest(name, {each.repo for each in instances})}")
+    for name in file.repositories.keys() - {instance.repo for instance in instances} if not file.select else ():
+        raise BadInputError(
+            f"{path}: no task is in {name!r}. {suggest(name, {instance.repo for instance in instances})}"
+        )
     cases = []
-    for each in instances:
-        prompt, location = f"{file.prompt.strip()}\n\n{each.problem_statement}", _location(folder, file, each.repo)
+    for instance in instances:
+        prompt, location = (
+            f"{file.prompt.strip()}\n\n{instance.problem_statement}",
+            _location(folder, file, instance.repo),
+        )
         brief = repository.Brief(prompt, file.max_turns, file.agent_seconds, limits, location)
-        tests = _hidden_tests(path, file, each) if file.judge == "tests" else None
-        cases.append(repository.task_case(each.instance_id, brief, each.base_commit, file, tests, str(path)))
+        tests = _hidden_tests(path, file, instance) if file.judge == "tests" else None
+        cases.append(repository.task_case(instance.instance_id, brief, instance.base_commit, file, tests, str(path)))
     toolchain = tuple(dict.fromkeys([*file.toolchain, "git"]))
     terms = Terms(
         name="tasks", kind="repository", needs=("tools",), max_output_tokens=file.max_output_tokens, toolchain=toolchain
@@ -241,5 +246,7 @@ def _agent(path: Path, file: _StudyFile, name: str) -> Agent:
     _refuse_secrets(agent.variables, path)
     program, *rest = agent.command
     # One that is missing is for the preflight to report, beside all else.
-    found = locate(program) if os.sep in program else Path(shutil.which(program) or program)
-    return agent.model_copy(update={"command": [str(found), *rest], "folders": [str(locate(f)) for f in agent.folders]})
+    executable = locate(program) if os.sep in program else Path(shutil.which(program) or program)
+    return agent.model_copy(
+        update={"command": [str(executable), *rest], "folders": [str(locate(f)) for f in agent.folders]}
+    )

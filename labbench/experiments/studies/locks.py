@@ -46,12 +46,12 @@ def read_lock(content: bytes, place: Path) -> Lock:
 
 
 def select(candidates: Path, count: int, *, dataset: str, split: str) -> bytes:
-    """A new lock. The same candidates give the same one in any order, so there is no seed to try again."""
-    by_id = sorted(_instances(read_json_lines(candidates)), key=lambda each: (each.repo, each.instance_id))
+    """Make a lock. The same candidates give the same one in any order, so there is no seed to try again."""
+    by_id = sorted(_instances(read_json_lines(candidates)), key=lambda instance: (instance.repo, instance.instance_id))
     if count > len(by_id):
         raise BadInputError(f"{candidates} has {len(by_id)} tasks, so {count} cannot be selected.")
-    rounds = zip_longest(*(list(group) for _, group in groupby(by_id, lambda each: each.repo)))
-    chosen = [each.model_dump(exclude_none=True) for each in chain.from_iterable(rounds) if each][:count]
+    rounds = zip_longest(*(list(group) for _, group in groupby(by_id, lambda instance: instance.repo)))
+    chosen = [instance.model_dump(exclude_none=True) for instance in chain.from_iterable(rounds) if instance][:count]
     lock = {
         "dataset": dataset or candidates.stem,
         "split": split,
@@ -64,7 +64,7 @@ def select(candidates: Path, count: int, *, dataset: str, split: str) -> bytes:
 
 def _instances(rows: Iterable[tuple[str, dict[str, Any]]]) -> list[Instance]:
     instances = [validate(Instance, row, place) for place, row in rows]
-    for name, times in Counter(each.instance_id for each in instances).items():
+    for name, times in Counter(instance.instance_id for instance in instances).items():
         if times > 1:
             raise BadInputError(f"The task {name} is there {times} times. Give each its own instance_id.")
     return instances

@@ -1,7 +1,7 @@
 """What a study needs, checked before anything is spent."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from db.models import Model
@@ -32,9 +32,7 @@ def check_study(lab: Lab, study: Study, progress: Progress) -> Findings:
         "protocol": lambda: f"SHA-256 {sha256(study.files.protocol)}",
         "task lock": lambda: f"{len(family.cases)} tasks, SHA-256 {sha256(study.files.lock)}",
         "disk": partial(_disk, lab, len(family.cases)),
-        "sandbox": lambda: (
-            ", ".join(sandboxes.versions(toolchain).values()) + ", UNCONFINED" * (not sandboxes.is_confined)
-        ),
+        "sandbox": partial(_sandbox, sandboxes, toolchain),
     }
     for arm, model in study.arms:
         if arm.agent:
@@ -50,9 +48,16 @@ def check_study(lab: Lab, study: Study, progress: Progress) -> Findings:
     return findings_of(checks)
 
 
+def _sandbox(sandboxes: Sandboxes, toolchain: Sequence[str]) -> str:
+    versions = ", ".join(sandboxes.versions(toolchain).values())
+    return versions if sandboxes.is_confined else f"{versions}, UNCONFINED"
+
+
 def _disk(lab: Lab, tasks: int) -> str:
     lab.settings.cache.mkdir(parents=True, exist_ok=True)
-    free, folder = min((shutil.disk_usage(each).free // MIB, each) for each in (lab.settings.home, lab.settings.cache))
+    free, folder = min(
+        (shutil.disk_usage(place).free // MIB, place) for place in (lab.settings.home, lab.settings.cache)
+    )
     if free < (needed := tasks * _MIB_PER_TASK):
         raise BadInputError(f"{folder} has {free:,} MiB free, and {tasks} tasks may take {needed:,}. Free some space.")
     return f"{free:,} MiB free"

@@ -27,7 +27,7 @@ def find_study(lab: Lab, name: str) -> Edition:
     with lab.db.read() as connection:
         if re.fullmatch(NAME_PATTERN, name) and (edition := editions.named(connection, name)) and edition.is_study:
             return edition
-        names = [each.name for each in editions.listed(connection, of_studies=True)]
+        names = [study.name for study in editions.listed(connection, of_studies=True)]
     raise NotFoundError(f"No study is named {name!r}. {suggest(name, names)}")
 
 
@@ -59,7 +59,7 @@ def draft_study_amendment(lab: Lab, study: Study, reason: str, progress: Progres
 
 
 def submit_arms(lab: Lab, edition: Edition, arms: list[tuple[Arm, Model]], *, smoke: bool) -> list[tuple[Job, bool]]:
-    """Both in one step. From the first that counts, the arms never change."""
+    """Queue both in one step. From the first that counts, the arms never change."""
     machine = lab.machine(lab.settings.memory_limit)
     with lab.db.write() as connection:
         jobs.hold_editions(connection, [edition.id])
@@ -68,30 +68,28 @@ def submit_arms(lab: Lab, edition: Edition, arms: list[tuple[Arm, Model]], *, sm
             arms = [(arm.model_copy(update={"smoke": number}), model) for arm, model in arms]
         elif counted := arm_jobs(connection, edition):
             for (arm, model), (first, job) in zip(arms, counted, strict=True):
-                differing = [name for name, value in arm if getattr(first, name) != value] + ["model"] * (
-                    model.hash != job.model_hash
-                )
+                differing = [name for name, value in arm if getattr(first, name) != value]
+                if model.hash != job.model_hash:
+                    differing.append("model")
                 if differing:
                     raise ConflictError(
                         f"{edition.name} has begun, and its arm {first.name} had another {differing[0]}. {_NEW_NAME}"
                     )
             machine = counted[0][1].machine or machine
         return [
-            jobs.enqueue(
-                connection, edition.id, model, machine, kind="study", variation=arm.model_dump(exclude_defaults=True)
-            )
+            jobs.enqueue(connection, edition.id, model, machine, kind=arm.kind, variation=arm.stored())
             for arm, model in arms
         ]
 
 
 def _as_amended(connection: Connection, edition: Edition, study: Study) -> Plan:
-    """The file's plan with the harness's findings so far. Only its keys may differ from the frozen one's."""
+    """Add the harness's findings so far to the file's plan. Only its keys may differ from the frozen one's."""
     if not edition.is_study:
         raise ConflictError(f"{edition.name} is the name of an edition. Give the study another.")
-    for paper, frozen, found in zip(
+    for paper, frozen, current in zip(
         ("protocol", "task lock"), studies.files_of(connection, edition), study.files, strict=True
     ):
-        if frozen != found:
+        if frozen != current:
             raise ConflictError(
                 f"The {paper} of {edition.name} is not the one frozen. {_NEW_NAME} "
                 "Or restore it, and put any addition on record.",

@@ -26,7 +26,7 @@ class _Report(BaseModel):
 
 
 def predictions(lab: Lab, edition: Edition, arm: str) -> list[dict[str, str]]:
-    """One for every locked task, with an empty patch where the arm left none."""
+    """Make one for every locked task, with an empty patch where the arm left none."""
     label, patches = _patches(lab, edition, arm)
     return [{"instance_id": task, "model_name_or_path": label, "model_patch": patch} for task, patch in patches.items()]
 
@@ -74,9 +74,9 @@ def _findings(report: _Report, patches: dict[str, str], file: Path) -> dict[str,
 
 
 def _patches(lab: Lab, edition: Edition, arm: str) -> tuple[str, dict[str, str]]:
-    """The name under which they go to the harness, and the patches by task."""
+    """Give the name under which they go to the harness, and the patches by task."""
     with lab.db.read() as connection:
-        by_name = {each.name: job for each, job in arm_jobs(connection, edition)}
+        by_name = {stored.name: job for stored, job in arm_jobs(connection, edition)}
         if arm not in by_name:
             raise BadInputError(f"No arm {arm!r} of {edition.name} has run. {suggest(arm, by_name)}")
         run, patches = jobs.standing_run(connection, by_name[arm]), {}

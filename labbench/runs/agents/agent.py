@@ -65,7 +65,7 @@ def passed_environment(arm: AgentOptions) -> dict[str, str]:
 
 
 def version_of(agent: Agent, tasks: Family, sandboxes: Sandboxes) -> str:
-    """Raises SandboxError unless the agent starts inside the sandbox."""
+    """Ask the version. This raises SandboxError unless the agent starts inside the sandbox."""
     with _open(agent, tasks.terms.toolchain, repository.brief_of(tasks.cases[0]).limits, sandboxes) as sandbox:
         variables = {name: value for name, value in agent.variables.items() if "{" not in value}
         ran, said, _ = _run(sandbox, [agent.command[0], *agent.version_flags], 120, variables=variables)
@@ -173,14 +173,14 @@ def _open(
     program = Path(agent.command[0])
     if not program.is_file():
         raise SandboxError(f"The agent {agent.name} needs {program}, which is not there. Install it.")
-    folders = [*shared, *(Path(each).resolve() for each in agent.folders)]
+    folders = [*shared, *(Path(folder).resolve() for folder in agent.folders)]
     return sandboxes.open(
         toolchain, limits, programs={program.name: program.resolve()}, shared=folders, has_network=has_network
     )
 
 
 def _run(sandbox: Sandbox, command: Sequence[str], seconds: int, **arguments: Any) -> tuple[Ran, str, str]:
-    """With all that it printed, and its report file."""
+    """Run the agent, and return also all that it printed and its report file."""
     usual: dict[str, Any] = {"passed": {}, "variables": {}, "values": {}, "given": {}, "relay": None}
     line = [str(Path(command[0]).resolve()), *command[1:]]
     ran = sandbox.run(Invocation("agent", {"step": "run", "command": line, **usual, **arguments}), seconds)
@@ -190,8 +190,8 @@ def _run(sandbox: Sandbox, command: Sequence[str], seconds: int, **arguments: An
     )
     if read.status or read.exceeded:
         raise SandboxError(f"The agent's output cannot be read: {read.exceeded or read.log}")
-    found = json.loads(read.report)
-    return ran, found.get("transcript", ran.log), found.get("report.json", "")
+    files = json.loads(read.report)
+    return ran, files.get("transcript", ran.log), files.get("report.json", "")
 
 
 def _hidden_in_patch(patch: str, passed: Mapping[str, str]) -> str:

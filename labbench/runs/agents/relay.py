@@ -47,7 +47,7 @@ class Relay(socketserver.ThreadingUnixStreamServer):
 
 @contextmanager
 def relay_to(chat: Chat) -> Iterator[Relay]:
-    """For one task. Leaving waits for a request that is still under way, which must not run beside the next task's."""
+    """Relay for one task. Leaving waits for a request still under way, which must not run beside the next task's."""
     with tempfile.TemporaryDirectory(prefix="labbench-") as private:
         (folder := Path(private, "relay")).mkdir()
         folder.chmod(0o755)

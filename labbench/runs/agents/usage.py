@@ -26,7 +26,7 @@ def read_usage(form: str | None, transcript: str, report: str) -> Usage:
 
 
 def _claude_code(transcript: str, _: str) -> Usage:
-    """From the last line of `--output-format json` or `stream-json`."""
+    """Read the last line of `--output-format json` or `stream-json`."""
     result = [event for event in _json_lines(transcript) if event.get("type") == "result"][-1]
     usage = result.get("usage", {})
     cached = [usage.get(f"cache_{kind}_input_tokens", 0) for kind in ("read", "creation")]
@@ -40,17 +40,19 @@ def _claude_code(transcript: str, _: str) -> Usage:
 
 
 def _aider(_: str, report: str) -> Usage:
-    """From `--analytics-log`."""
+    """Read the file of `--analytics-log`."""
     sent = [event["properties"] for event in _json_lines(report) if event.get("event") == "message_send"]
-    return _of_calls(sent, len(sent) or None, _cost(each.get("cost") for each in sent))
+    return _of_calls(sent, len(sent) or None, _cost(call.get("cost") for call in sent))
 
 
 def _mini_swe_agent(_: str, report: str) -> Usage:
-    """From the trajectory of `--output`."""
+    """Read the trajectory of `--output`."""
     trajectory = json.loads(report)
     stats = trajectory["info"]["model_stats"]
-    responses = [each["extra"]["response"] for each in trajectory["messages"] if "response" in each.get("extra", {})]
-    calls = [(each.get("usage") if isinstance(each, dict) else None) or {} for each in responses]
+    responses = [
+        message["extra"]["response"] for message in trajectory["messages"] if "response" in message.get("extra", {})
+    ]
+    calls = [(response.get("usage") if isinstance(response, dict) else None) or {} for response in responses]
     return _of_calls(calls, _total([stats.get("api_calls")]), _cost([stats.get("instance_cost")]))
 
 
@@ -62,25 +64,25 @@ def _plain(_: str, report: str) -> Usage:
 
 def _of_calls(calls: list[dict[str, Any]], turns: int | None, cost: float | None) -> Usage:
     # These runtimes write 0 for a count that the server left out, and no prompt is empty.
-    are_counted = all(each.get("prompt_tokens") for each in calls)
+    are_counted = all(call.get("prompt_tokens") for call in calls)
     read, written = (
-        _total(each.get(name) for each in calls) if are_counted else None
+        _total(call.get(name) for call in calls) if are_counted else None
         for name in ("prompt_tokens", "completion_tokens")
     )
     return Usage(input_tokens=read, output_tokens=written, turns=turns, cost_usd=cost)
 
 
 def _total(counts: Iterable[object]) -> int | None:
-    found = list(counts)
-    whole = [each for each in found if type(each) is int and 0 <= each < 2**48]
-    return sum(whole) if found and len(whole) == len(found) else None
+    given = list(counts)
+    whole = [count for count in given if type(count) is int and 0 <= count < 2**48]
+    return sum(whole) if given and len(whole) == len(given) else None
 
 
 def _cost(amounts: Iterable[object]) -> float | None:
     """A runtime that knows no price for a model reports 0, which is no cost of zero."""
-    found = list(amounts)
-    known = [each for each in found if isinstance(each, int | float) and 0 < each < math.inf]
-    return sum(known) if found and len(known) == len(found) else None
+    given = list(amounts)
+    known = [amount for amount in given if isinstance(amount, int | float) and 0 < amount < math.inf]
+    return sum(known) if given and len(known) == len(given) else None
 
 
 def _json_lines(text: str) -> Iterator[dict[str, Any]]:
