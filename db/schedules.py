@@ -68,10 +68,10 @@ def dated_firings(connection: Connection, edition_id: int) -> dict[date, str]:
 def open_firings(connection: Connection) -> dict[int, list[date]]:
     """The dates that are not carried out yet, oldest first, by schedule."""
     query = select(firings).join(schedules).where(firings.c.summary.is_(None), _KEPT).order_by(firings.c.local_date)
-    found: dict[int, list[date]] = {}
+    days: dict[int, list[date]] = {}
     for row in connection.execute(query):
-        found.setdefault(row.schedule_id, []).append(row.local_date)
-    return found
+        days.setdefault(row.schedule_id, []).append(row.local_date)
+    return days
 
 
 def hold_firing(connection: Connection, schedule: Schedule, day: date) -> bool:

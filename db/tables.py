@@ -221,8 +221,10 @@ workers = Table(
     _required("memory_limit_mib", Integer),
     _required("hardware", Typed(Hardware)),
     _required("lacking", JSON),  # the hashes of waiting models that it cannot serve
-    Column("dispatch_id", BigInteger),  # under which Procrastinate keeps its heartbeat
+    Column("dispatch_id", BigInteger),  # under which it takes tickets from Procrastinate
     _required("started_at", Moment),
+    Column("heard_at", Moment),  # its last heartbeat, by the database's clock
+    Column("job_id", Integer),  # the job that it has taken
 )
 
 paused_queues = Table("paused_queues", metadata, Column("machine_name", String, primary_key=True))

@@ -1,9 +1,12 @@
-"""The devices that workers serve from PostgreSQL. Whether one is alive is for Procrastinate's heartbeats to say."""
+"""The devices that workers serve from PostgreSQL. Each worker records its heartbeat and its job here.
+
+Procrastinate has heartbeats too, but no public way to ask which workers are alive.
+"""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, func, inspect, select, text
 
 from db.columns import now
 from db.facts import Hardware
@@ -14,6 +17,7 @@ SCHEMA = "dispatch"
 """Procrastinate's tables. They hold nothing that cannot be made again from the jobs."""
 
 _SCHEMA_LOCK = 0x1AB_D15
+_SERVER_NOW = func.timezone("UTC", func.now())  # the machines' own clocks may disagree
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +28,13 @@ class Worker:
     dispatch_id: int | None
     started_at: datetime
     is_alive: bool
+    job_id: int | None
+    """The job that it has taken, and not yet put down."""
 
 
 def prepare_dispatch(connection: Connection, schema_sql: str) -> None:
     connection.execute(text(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})"))
-    if not _has_dispatch(connection):
+    if not inspect(connection).get_table_names(SCHEMA):
         connection.execute(text(f"CREATE SCHEMA IF NOT EXISTS {SCHEMA}; SET LOCAL search_path = {SCHEMA}"))
         connection.exec_driver_sql(schema_sql.replace("%", "%%"))
 
@@ -48,15 +54,28 @@ def set_lacking(connection: Connection, machine: Machine, model_hashes: list[str
     connection.execute(workers.update().filter_by(**_key(machine)).values(lacking=model_hashes))
 
 
+def beat(connection: Connection, dispatch_id: int) -> None:
+    connection.execute(workers.update().filter_by(dispatch_id=dispatch_id).values(heard_at=_SERVER_NOW))
+
+
+def sign_off(connection: Connection, dispatch_id: int) -> None:
+    """Without its id, a heartbeat that is still under way cannot revive the worker."""
+    connection.execute(workers.update().filter_by(dispatch_id=dispatch_id).values(dispatch_id=None, heard_at=None))
+
+
+def set_job(connection: Connection, dispatch_id: int, job_id: int | None) -> None:
+    connection.execute(workers.update().filter_by(dispatch_id=dispatch_id).values(job_id=job_id))
+
+
+def release_job(connection: Connection, machine: Machine) -> None:
+    """Take its job from a worker that has fallen silent."""
+    connection.execute(workers.update().filter_by(**_key(machine)).values(job_id=None))
+
+
 def listed(connection: Connection, silent_seconds: float) -> list[Worker]:
-    """One whose last heartbeat is older than that is not alive."""
-    rows = connection.execute(select(workers).order_by(workers.c.machine_name, workers.c.device)).all()
-    beating = f"SELECT id FROM {SCHEMA}.procrastinate_workers WHERE last_heartbeat > now() - :seconds * interval '1 s'"
-    alive = (
-        set(connection.scalars(text(beating), {"seconds": silent_seconds}))
-        if rows and _has_dispatch(connection)
-        else ()
-    )
+    """A worker whose last heartbeat is older than `silent_seconds` is not alive."""
+    is_alive = workers.c.heard_at > _SERVER_NOW - timedelta(seconds=silent_seconds)
+    query = select(workers, is_alive.label("is_alive")).order_by(workers.c.machine_name, workers.c.device)
     return [
         Worker(
             Machine(row.machine_name, row.device, row.device_name, row.memory_limit_mib),
@@ -64,21 +83,11 @@ def listed(connection: Connection, silent_seconds: float) -> list[Worker]:
             row.lacking,
             row.dispatch_id,
             row.started_at,
-            is_alive=row.dispatch_id in alive,
+            is_alive=bool(row.is_alive),
+            job_id=row.job_id,
         )
-        for row in rows
+        for row in connection.execute(query)
     ]
-
-
-def dispatched(connection: Connection) -> set[int]:
-    """The jobs that a worker has taken, as against a `labbench run`."""
-    query = text(f"SELECT (args->>'job_id')::int FROM {SCHEMA}.procrastinate_jobs WHERE status = 'doing'")
-    return set(connection.scalars(query)) if _has_dispatch(connection) else set()
-
-
-def _has_dispatch(connection: Connection) -> bool:
-    exists = text(f"SELECT to_regclass('{SCHEMA}.procrastinate_jobs')")
-    return connection.dialect.name == "postgresql" and connection.scalar(exists) is not None
 
 
 def _key(machine: Machine) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The worker of one device among many, which takes its jobs through Procrastinate.
 
 The jobs table stays the truth. Each worker sees to it that every job that it could run has one ticket in Procrastinate,
-which hands the ticket to one worker and keeps their heartbeats. A ticket that is lost is simply made again.
+which hands the ticket to one worker. A ticket that is lost is simply made again.
 """
 
 import asyncio
@@ -9,17 +9,19 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import procrastinate
 from filelock import FileLock, Timeout
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Job as Ticket
 from procrastinate.jobs import Status
-from procrastinate.worker import Worker
+from procrastinate.manager import JobManager
+from procrastinate.schema import SchemaManager
 from psycopg import OperationalError
+from sqlalchemy import Connection
 
 from db import StorageError, jobs, workers
 from db.facts import Source
@@ -46,18 +48,17 @@ class PostgresWorker(LocalWorker):
         self._only_one = FileLock(self._mark.with_suffix(".lock"))
         self._busy = threading.Lock()
         self._disconnected = threading.Event()
-        self._failure: Exception | None = None
+        self._queues: list[str] = []
         self._sources: dict[int, Source | None] = {}
         self._looked_at = 0.0
         self._standby_reason = ""
 
     def _turn(self) -> None:
-        """Lasts until the daemon stops or the database goes away."""
+        """A turn lasts until the daemon stops or the database goes away."""
         try:
             with self._only_one.acquire(blocking=False):
                 with self._lab.db.write() as connection:
-                    workers.prepare_dispatch(connection, procrastinate.schema.SchemaManager.get_schema())
-                self._failure = None
+                    workers.prepare_dispatch(connection, SchemaManager.get_schema())
                 if (earlier := self._own_record()) and earlier.is_alive and not self._was_started_here(earlier):
                     self._stand_by(
                         f"another computer is working as {self._machine.name}, so this one stands by. "
@@ -72,8 +73,6 @@ class PostgresWorker(LocalWorker):
             raise StorageError(
                 f"Lost the database {self._lab.db.name}: {str(error.__cause__ or error).splitlines()[0]}"
             ) from None
-        if self._failure:
-            raise self._failure
 
     def _stand_by(self, reason: str) -> None:
         if reason != self._standby_reason:
@@ -85,7 +84,6 @@ class PostgresWorker(LocalWorker):
         return self._mark.exists() and self._mark.read_text() == _mark_of(record.dispatch_id)
 
     async def _serve(self, earlier: workers.Worker | None) -> None:
-        asyncio.get_running_loop().set_exception_handler(_pass_over_lost_tickets)
         connector = procrastinate.PsycopgConnector(
             conninfo=self._lab.db.connection_string,
             kwargs={"options": f"-c search_path={workers.SCHEMA}"},
@@ -93,57 +91,62 @@ class PostgresWorker(LocalWorker):
             max_size=4,
             timeout=5,
         )
-        app, silence = procrastinate.App(connector=connector), self._lab.settings.worker_silence_seconds
-
-        @app.task(name="work")
-        async def work(job_id: int) -> None:
-            await asyncio.to_thread(self._take, job_id)
-
-        worker = Worker(
-            app,
-            queues=["none"],
-            fetch_job_polling_interval=_TICK_SECONDS,
-            listen_notify=False,  # it would listen only on the queues that it starts with
-            delete_jobs="always",
-            install_signal_handlers=False,
-            update_heartbeat_interval=silence / 6,
-            stalled_worker_timeout=silence,
-        )
-        async with app.open_async():
-            # It is silent, or we hold the lock that it held, so its job need not wait any longer.
+        async with procrastinate.App(connector=connector).open_async() as app:
             if earlier and earlier.dispatch_id:
                 await app.job_manager.unregister_worker(earlier.dispatch_id)
-            running = asyncio.create_task(worker.run())  # type: ignore[no-untyped-call]
+            dispatch_id = await app.job_manager.register_worker()
+            await asyncio.to_thread(self._register, dispatch_id)
+            beating = asyncio.create_task(self._keep_beating(dispatch_id))
+            taking = asyncio.create_task(self._take_tickets(app.job_manager, dispatch_id))
             try:
-                await self._dispatch(app, worker, running)
+                while not (beating.done() or taking.done() or self._stopping.is_set()):
+                    # Taken for dead or replaced, it must register again, or its tickets would go unwatched.
+                    record = await asyncio.to_thread(self._own_record)
+                    if not (record and record.is_alive and record.dispatch_id == dispatch_id):
+                        break
+                    await self._clear_abandoned_tickets(app.job_manager)
+                    await self._issue_tickets(app, await asyncio.to_thread(self._offers))
+                    await asyncio.sleep(_TICK_SECONDS)
             finally:
                 self._disconnected.set()
-                worker.stop()  # type: ignore[no-untyped-call]
-                await running
+                await asyncio.wait([taking])  # the heartbeat goes on until the job has been put down
+                beating.cancel()
+                outcomes = await asyncio.gather(taking, beating, return_exceptions=True)
+                await asyncio.to_thread(self._record, workers.sign_off, dispatch_id)
+                await app.job_manager.unregister_worker(dispatch_id)
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
 
-    async def _dispatch(self, app: procrastinate.App, worker: Worker, running: asyncio.Task[None]) -> None:
-        while worker.worker_id is None and not running.done():
-            await asyncio.sleep(0.01)
-        if worker.worker_id is not None:
-            await asyncio.to_thread(self._register, worker.worker_id)
-        while not (running.done() or self._stopping.is_set() or self._failure):
-            # Taken for dead or replaced, it must register again, or its tickets would go unwatched.
-            record = await asyncio.to_thread(self._own_record)
-            if not (record and record.is_alive and record.dispatch_id == worker.worker_id):
-                return
-            for ticket in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=worker.stalled_worker_timeout):
-                await asyncio.to_thread(self._recover, int(str(ticket.task_kwargs["job_id"])))
-                with suppress(ConnectorException):  # another worker was first
-                    await app.job_manager.finish_job(ticket, Status.FAILED, delete_job=True)
-            offers = await asyncio.to_thread(self._offers)
-            worker.queues = list({*map(_queue_of, offers), "none"})
-            await self._issue_tickets(app, offers)
-            await asyncio.sleep(_TICK_SECONDS)
+    async def _keep_beating(self, dispatch_id: int) -> None:
+        while True:
+            await asyncio.sleep(self._lab.settings.worker_silence_seconds / 6)
+            await asyncio.to_thread(self._record, workers.beat, dispatch_id)
+
+    async def _take_tickets(self, tickets: JobManager, dispatch_id: int) -> None:
+        """Procrastinate's own worker serves a fixed list of queues, and ours changes with the weights that are here."""
+        while not self._disconnected.is_set():
+            ticket = await tickets.fetch_job(self._queues, dispatch_id)
+            if ticket is None:
+                await asyncio.sleep(_TICK_SECONDS)
+                continue
+            await asyncio.to_thread(self._take, _job_of(ticket), dispatch_id)
+            await _close(tickets, ticket)
+
+    async def _clear_abandoned_tickets(self, tickets: JobManager) -> None:
+        # In this order, since a worker registers before it takes a ticket.
+        taken = await tickets.list_jobs_async(status=Status.DOING.value)
+        alive = {worker.dispatch_id for worker in await asyncio.to_thread(self._workers) if worker.is_alive}
+        for ticket in taken:
+            if ticket.worker_id not in alive:
+                await asyncio.to_thread(self._recover, _job_of(ticket))
+                await _close(tickets, ticket)
 
     async def _issue_tickets(self, app: procrastinate.App, offers: list[Job]) -> None:
         wanted = {job.id: (_queue_of(job), job.priority) for job in offers}
+        self._queues = list({_queue_of(job) for job in offers})
         for ticket in await app.job_manager.list_jobs_async():
-            job_id, terms = int(str(ticket.task_kwargs["job_id"])), (ticket.queue, ticket.priority)
+            job_id, terms = _job_of(ticket), (ticket.queue, ticket.priority)
             if ticket.id and ticket.status == Status.TODO.value and wanted.get(job_id, terms) != terms:
                 await app.job_manager.cancel_job_by_id_async(ticket.id, delete_job=True)
             else:
@@ -153,26 +156,26 @@ class PostgresWorker(LocalWorker):
                 ticket_for = app.configure_task("work", queue=name, priority=priority, queueing_lock=str(job_id))
                 await ticket_for.defer_async(job_id=job_id)
 
-    def _take(self, job_id: int) -> None:
+    def _take(self, job_id: int, dispatch_id: int) -> None:
         """The line decides the order. Tickets come in the order of their making, and some were made again."""
-        try:
-            with self._busy:
-                line = self._line()
-                self._between_jobs(line)
-                first = next((job for job in line if self._sources[job.id] and self._has_no_worker(job)), None)
-                if first and first.id == job_id:
-                    self._work_if_here(first, {job.id for job in line})
-                    self._between_jobs(self._line())
-        except Exception as error:
-            self._failure = error
+        with self._busy:
+            line = self._line()
+            self._between_jobs(line)
+            first = next((job for job in line if self._sources[job.id] and self._has_no_worker(job)), None)
+            if first and first.id == job_id:
+                self._work_if_here(first, {job.id for job in line}, dispatch_id)
+                self._between_jobs(self._line())
 
-    def _work_if_here(self, job: Job, passed_over: set[int]) -> None:
+    def _work_if_here(self, job: Job, passed_over: set[int], dispatch_id: int) -> None:
         if source := self._source_here(job):
             with self._lab.db.write() as connection:
                 if not placement.take(self._lab, connection, job.id):
                     return
                 jobs.change(connection, job.id, jobs.ACTIVE, source=source)
+                workers.set_job(connection, dispatch_id, job.id)
             self._work(job, passed_over)
+            with self._lab.db.write() as connection:
+                workers.set_job(connection, dispatch_id, None)
 
     def _offers(self) -> list[Job]:
         line = self._line()
@@ -220,30 +223,45 @@ class PostgresWorker(LocalWorker):
 
     def _recover(self, job_id: int) -> None:
         with self._lab.db.write() as connection:
-            if placement.is_abandoned(self._lab, connection, jobs.one(connection, job_id)):
+            known = placement.workers_of(self._lab, connection)
+            if not placement.alive_for(jobs.one(connection, job_id), known):
                 jobs.recover(connection, job_id)
+            for worker in known:
+                if worker.job_id == job_id and not worker.is_alive:
+                    workers.release_job(connection, worker.machine)
 
     def _register(self, dispatch_id: int) -> None:
         self._mark.write_text(_mark_of(dispatch_id))  # first, so that a kill between the two leaves no stranger
         with self._lab.db.write() as connection:
             workers.register(connection, self._machine, hardware_of(self._lab.device), dispatch_id)
-        self._sources, self._standby_reason = {}, ""
+            workers.beat(connection, dispatch_id)
+        self._sources, self._queues, self._standby_reason = {}, [], ""
+
+    def _record(self, change: Callable[[Connection, int], None], dispatch_id: int) -> None:
+        with self._lab.db.write() as connection:
+            change(connection, dispatch_id)
+
+    def _workers(self) -> list[workers.Worker]:
+        with self._lab.db.read() as connection:
+            return placement.workers_of(self._lab, connection)
 
     def _own_record(self) -> workers.Worker | None:
-        with self._lab.db.read() as connection:
-            known = placement.workers_of(self._lab, connection)
-        return next((each for each in known if each.machine.device_key == self._machine.device_key), None)
+        own_key = self._machine.device_key
+        return next((worker for worker in self._workers() if worker.machine.device_key == own_key), None)
 
 
 def _mark_of(dispatch_id: int | None) -> str:
-    """With the kernel's boot id, since a home folder that is copied to another computer brings its mark along."""
+    """The mark has the kernel's boot id, since a home folder that is copied to another computer brings it along."""
     return f"{BOOT_ID.read_text().strip()} {dispatch_id}"
 
 
-def _pass_over_lost_tickets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """Procrastinate cannot close a ticket that was taken for abandoned, or while the database is away."""
-    if not isinstance(context.get("exception"), ConnectorException):
-        loop.default_exception_handler(context)
+def _job_of(ticket: Ticket) -> int:
+    return int(str(ticket.task_kwargs["job_id"]))
+
+
+async def _close(tickets: JobManager, ticket: Ticket) -> None:
+    with suppress(ConnectorException):  # another worker was first, or will do it when the database is back
+        await tickets.finish_job(ticket, Status.SUCCEEDED, delete_job=True)
 
 
 def _queue_of(job: Job) -> str:

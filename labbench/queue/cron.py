@@ -7,26 +7,24 @@ time that a clock change skips or repeats still gives one moment.
 import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
-from typing import Any
 from zoneinfo import ZoneInfo
 
-from apscheduler.triggers.combining import OrTrigger
-from apscheduler.triggers.cron import CronTrigger
+from cronsim import CronSim, CronSimError
 
 from labbench.base.errors import BadInputError
 
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_WEEKDAY = "|".join([*_WEEKDAYS, "[0-7]"])
 
 
 def firing_times(cron: str, timezone: str, created_at: datetime, last: date | None) -> Iterator[tuple[date, datetime]]:
-    """Each local date after `last` on which the schedule fires, with the moment. A date's first match counts."""
+    """Yield each local date after `last` on which the schedule fires, with the moment of its first match."""
     zone = zone_of(timezone)
-    wall = created_at.astimezone(zone).replace(tzinfo=UTC)
+    wall = created_at.astimezone(zone).replace(tzinfo=None)
     while True:
         if last is not None:
-            wall = datetime.combine(last + timedelta(days=1), time(), UTC)
-        match = _trigger(cron).get_next_fire_time(None, wall)
+            wall = datetime.combine(last + timedelta(days=1), time())
+        match = next(_matches(cron, wall), None)
         if match is None:
             return
         last = match.date()
@@ -34,14 +32,20 @@ def firing_times(cron: str, timezone: str, created_at: datetime, last: date | No
 
 
 def check_cron(cron: str) -> None:
+    now = datetime.now(UTC)
     try:
-        never = _trigger(cron).get_next_fire_time(None, datetime.now(UTC)) is None
-    except (ValueError, OverflowError):
+        minute, hour, day, month, weekday = cron.split()
+        # Day and month are checked apart, since cronsim calls the 31st of February a syntax error.
+        _matches(f"{minute} {hour} {day} * {weekday}", now)
+        _matches(f"* * * {month} *", now)
+    except (CronSimError, ValueError):
         raise BadInputError(
             f"{cron!r} is not a cron expression. Write minute, hour, day, month and weekday, as in '0 22 * * 1-5'."
         ) from None
-    if never:
-        raise BadInputError(f"The cron expression {cron!r} names a day that never comes.")
+    try:
+        next(_matches(cron, now))
+    except (CronSimError, StopIteration):
+        raise BadInputError(f"The cron expression {cron!r} names a day that never comes.") from None
 
 
 def zone_of(name: str) -> ZoneInfo:
@@ -66,24 +70,17 @@ def is_open(window: str, timezone: str, moment: datetime) -> bool:
     return start <= clock < end if start < end else clock >= start or clock < end
 
 
-@lru_cache(maxsize=256)
-def _trigger(cron: str) -> Any:
-    """APScheduler's own reading of cron counts weekdays from Monday, and wants day and weekday both to match."""
-    minute, hour, day, month, weekday = cron.split()
-    days = [{"day": day, "day_of_week": _weekdays(weekday)}]
-    if not day.startswith("*") and not weekday.startswith("*"):
-        days = [{key: value} for key, value in days[0].items()]
-    return OrTrigger([CronTrigger(minute=minute, hour=hour, month=month, timezone=UTC, **each) for each in days])
+def _matches(cron: str, start: datetime) -> Iterator[datetime]:
+    """Yield the matches from `start` on. Two spellings are ours: `last` for L, and a range such as fri-mon."""
+    minute, hour, day, month, weekday = cron.lower().split()
+    day = day.replace("last", "l")
+    weekday = ",".join(map(_split_at_sunday, weekday.split(",")))
+    return CronSim(f"{minute} {hour} {day} {month} {weekday}", start - timedelta(microseconds=1))
 
 
-def _weekdays(field: str) -> str:
-    numeric = re.sub(r"[a-z]+", lambda name: str(_WEEKDAYS.index(name[0])), field.lower()).replace("*", "0-6")
-    chosen: set[str] = set()
-    for part in numeric.split(","):
-        match = re.fullmatch(r"([0-7])(?:-([0-7]))?(?:/([1-7]))?", part)
-        if match is None:
-            raise ValueError(field)
-        first, last = int(match[1]), int(match[2] or (6 if match[3] else match[1]))
-        numbers = range(first, (last if last >= first else last + 7) + 1, int(match[3] or 1))
-        chosen.update(_WEEKDAYS[number % 7] for number in numbers)
-    return ",".join(sorted(chosen))
+def _split_at_sunday(term: str) -> str:
+    match = re.fullmatch(f"({_WEEKDAY})-({_WEEKDAY})", term)
+    if match is None:
+        return term
+    first, last = (int(day) if day.isdigit() else _WEEKDAYS.index(day) for day in match.groups())
+    return f"{first}-7,0-{last}" if last < first else term

@@ -162,7 +162,7 @@ def forget(lab: Lab, place: str) -> None:
 def job_records(lab: Lab, connection: Connection, listed: Sequence[Job]) -> list[JobRecord]:
     """Worked out on reading: a machine that is gone cannot write that it is, nor a busy one that a pause is over."""
     known = workers_of(lab, connection) if any(job.state in ACTIVE for job in listed) else []
-    taken = workers.dispatched(connection) if known else set()
+    taken = {worker.job_id for worker in known}
     records = []
     for job in listed:
         # Without a worker's part in it, a job that makes progress belongs to a `labbench run`.
@@ -196,10 +196,10 @@ def is_lab_paused(lab: Lab, connection: Connection) -> bool:
 def is_abandoned(lab: Lab, connection: Connection, job: Job) -> bool:
     """Whether a worker took it, and has fallen silent."""
     known = workers_of(lab, connection)
-    return bool(known) and job.id in workers.dispatched(connection) and not _alive_for(job, known)
+    return any(worker.job_id == job.id for worker in known) and not alive_for(job, known)
 
 
-def _alive_for(job: Job, known: Sequence[Worker]) -> list[Worker]:
+def alive_for(job: Job, known: Sequence[Worker]) -> list[Worker]:
     return [worker for worker in known if worker.is_alive and may_work(worker.machine, job)]
 
 
@@ -208,7 +208,7 @@ def may_work(machine: Machine, job: Job) -> bool:
 
 
 def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:
-    alive = _alive_for(job, known)
+    alive = alive_for(job, known)
     if not alive and job.pinned_to:
         is_known = any(may_work(worker.machine, job) for worker in known)
         state = "is gone: its worker has stopped or fallen silent" if is_known else "has no worker for this device"

@@ -5,8 +5,9 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pytest
+from sqlalchemy import create_engine, select
 
-from db import jobs, schedules, tables
+from db import Database, jobs, schedules, schema, tables
 from labbench.base.progress import Progress
 from labbench.lab import hardware_of
 from labbench.queue import cron as timing
@@ -68,6 +69,9 @@ def test_one_firing_for_each_local_date_of_a_year_with_restarts_and_outages(benc
         ("0 22 * * 0", "2026-06-01", ["06-07 22:00 -0400", "06-14 22:00 -0400"]),
         ("0 22 * * fri-mon", "2026-06-01", ["06-01 22:00 -0400", "06-05 22:00 -0400", "06-06 22:00 -0400"]),
         ("0 6 3 * 5", "2026-06-01", ["06-03 06:00 -0400", "06-05 06:00 -0400", "06-12 06:00 -0400"]),
+        ("0 22 * * sat-sun", "2026-06-01", ["06-06 22:00 -0400", "06-07 22:00 -0400", "06-13 22:00 -0400"]),
+        ("0 0 last * *", "2026-05-31", ["05-31 00:00 -0400", "06-30 00:00 -0400"]),
+        ("0 6 */2 * mon", "2026-06-01", ["06-01 06:00 -0400", "06-15 06:00 -0400"]),
     ],
 )
 def test_cron_means_what_it_means_to_cron_on_the_local_clock(cron, start, local_times):
@@ -75,6 +79,23 @@ def test_cron_means_what_it_means_to_cron_on_the_local_clock(cron, start, local_
     assert [
         f"{moment.astimezone(SANTIAGO):%m-%d %R %z}" for _, moment in islice(times, len(local_times))
     ] == local_times
+
+
+def test_a_stored_expression_keeps_its_meaning_through_the_migration(tmp_path):
+    rewritten = {
+        "0 22 * * Fri-Mon": "0 22 * * Fri-Mon",
+        "*/20  1-5/2 last * 1-5/2": "*/20  1-5/2 last * 1-5/2",
+        "0 3 * * mon/2": "0 3 * * 1,3,5",
+        "0 3 * * */6,fri-tue/2": "0 3 * * */6,5,0,2",
+        "0 3 lastday jan-jun/2 *": "0 3 last jan-jun *",
+    }
+    with create_engine(f"sqlite:///{tmp_path}/old.db").begin() as connection:
+        schema.upgrade(connection, "0005")
+        common = {"edition_id": 1, "mode": "fill", "timezone": "UTC", "models": [], "machine": "any"}
+        connection.execute(tables.schedules.insert(), [common | {"cron": cron} for cron in rewritten])
+    with Database(tmp_path / "old.db").read() as connection:
+        stored = connection.scalars(select(tables.schedules.c.cron).order_by(tables.schedules.c.id)).all()
+    assert stored == list(rewritten.values())
 
 
 @pytest.mark.parametrize(("clock", "is_open"), [("21:59", False), ("22:00", True), ("06:59", True), ("07:00", False)])
@@ -190,6 +211,7 @@ def test_the_daemon_fires_a_missed_night_and_keeps_to_the_window(bench, endpoint
     [
         ("--cron", "0 25 * * *", "not a cron expression"),
         ("--cron", "0 22 * *", "not a cron expression"),
+        ("--cron", "0 0 22 * * *", "not a cron expression"),
         ("--cron", "0 0 31 2 *", "never comes"),
         ("--timezone", "America/Santigo", "no time zone"),
         ("--window", "22-7", "22:00-07:00"),
