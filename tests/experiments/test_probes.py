@@ -27,6 +27,8 @@ def test_the_format_probe_tells_the_wrappers_losses_from_the_contents(either_dat
     assert bench.json("probe", "format", "official-1") == found
     assert len(endpoint.requests) == 9
     assert "no code fence" in bench.run("show", "probe-1", "sums:reminded/c2", status=0).out
+    (case,) = bench.json("show", "probe-1", "sums:reminded/c2")["cases"]
+    assert (case["family"], case["base_family"], case["base_id"]) == ("sums:reminded", "sums", "c2")
 
 
 def test_the_layout_probe_moves_the_images_and_nothing_else(bench, run, endpoint):

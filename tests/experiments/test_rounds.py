@@ -5,6 +5,15 @@ import threading
 
 import pytest
 
+from db import editions, experiments
+from db.models import Model
+from labbench.base.progress import Progress
+from labbench.catalog.models import resolve
+from labbench.queue import experiments as experiment_queue
+from labbench.queue import worker
+from labbench.runs.run_kinds import Trial
+from labbench.runs.variation import Official
+from labbench.strategies.strategy import NextJob, Strategy
 from tests.support.bench import wait_for
 from tests.support.endpoint import refuses
 from tests.support.optional import long
@@ -128,3 +137,43 @@ def test_a_tuning_is_unfinished_while_its_best_trial_is_half_made_again(bench, e
     endpoint.script = lambda request: refuses(401) if len(endpoint.requests) > 2 else routes()(request)
     tuning = bench.json(*command, status=1)
     assert (tuning["finished"], tuning["trials"][0]["state"], tuning["trials"][0]["cases"]) == (False, "faulted", 2)
+
+
+class Heat(Strategy):
+    """All take a trial at once, and the best takes its official pass."""
+
+    kind = "tuning"
+
+    models: list[Model]
+
+    def identity(self):
+        return [model.hash for model in self.models]
+
+    def next_jobs(self, experiment_id, results, change):
+        if not results:
+            trial = Trial(experiment=experiment_id, position=0, change="as given")
+            return [NextJob(model, None, trial) for model in self.models]
+        if results[-1].job.kind == "official":
+            return []
+        best = max(results, key=lambda result: sum(case.is_correct for case in result.cases.values()))
+        return [NextJob(best.model, None, Official())]
+
+
+def test_a_round_of_several_jobs_is_decided_when_its_last_ends(bench, either_database, edition, endpoint, monkeypatch):
+    monkeypatch.setitem(experiment_queue._STRATEGIES, "tuning", Heat)
+    endpoint.script = routes(lambda request: request["model"] == "good")
+    lab = bench.lab()
+    heat = Heat(models=[resolve(lab, bench.register(name, endpoint), Progress()) for name in ("poor", "good")])
+    with lab.db.write() as connection:
+        first, _ = experiment_queue.submit(lab, connection, editions.named(connection, "e").id, heat)
+        experiment = experiments.begun_by(connection, "tuning", first.id)
+
+    worked = []
+    while True:
+        with lab.db.read() as connection:
+            waiting = experiment_queue.open_jobs(connection, experiment)
+        if not waiting:
+            break
+        worked.append([(job.kind, job.model_name) for job in waiting])
+        assert worker.attempt(lab, waiting[0].id, Progress(), unattended=False) is None
+    assert worked == [[("trial", "poor"), ("trial", "good")], [("trial", "good")], [("official", "good")]]
