@@ -37,6 +37,11 @@ class Lab:
         self.loads_db = self.db
         """Where the context search keeps its loads."""
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether the lab is in PostgreSQL, where several machines can work on it."""
+        return self.db.file is None
+
     @cached_property
     def device(self) -> Device:
         return open_device(self.settings.device)

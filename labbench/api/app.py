@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from labbench import __version__
+from labbench.actions.uploads import MOST_BYTES
 from labbench.api import (
     catalog,
     dashboard,
@@ -28,7 +29,6 @@ from labbench.api import (
 from labbench.api.auth import MAX_BODY_BYTES, Authentication
 from labbench.api.paging import MAX_PAGE_ITEMS
 from labbench.base.progress import Progress
-from labbench.catalog.uploads import MOST_BYTES
 from labbench.lab import Lab
 
 _WEB = Path(__file__).parent.parent / "web"
@@ -40,7 +40,8 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         title="labbench",
         version=__version__,
         description=f"A request's body may have {MAX_BODY_BYTES:,} bytes, an upload {MOST_BYTES >> 20} MiB, "
-        f"and a page {MAX_PAGE_ITEMS} items.",
+        f"and a page {MAX_PAGE_ITEMS} items. Send the lab's token as `Authorization: Bearer TOKEN`. "
+        "An error is `application/problem+json`.",
         redoc_url=None,
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call its maker's site

@@ -7,8 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from labbench.actions import uploads
 from labbench.api.problems import problem
-from labbench.catalog import uploads
 
 MAX_BODY_BYTES = 256 * 1024
 
@@ -52,7 +52,7 @@ class Authentication:
 
 
 def _limited(scope: Scope, receive: Receive) -> Receive:
-    """A request that states too large a size is refused before any of it is read."""
+    """Refuse a request that states too large a size before any of it is read."""
     most, refusal = MAX_BODY_BYTES, f"A request may have {MAX_BODY_BYTES:,} bytes."
     if scope["path"] == _UPLOADS:
         most = uploads.MOST_BYTES

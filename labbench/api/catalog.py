@@ -1,30 +1,18 @@
 """Routes for models, editions and their results."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field, StrictBool
 
-from db import editions, models
+from labbench.actions import amendments, editions, models, results, sharing
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, NamedModel, TheLab, TheTariff, UntilShutdown, as_download, model_named
-from labbench.base.errors import BadInputError, ConflictError
-from labbench.catalog.amendments import (
-    apply_amendment,
-    corrected_by_hand,
-    draft_amendment,
-    require_reason,
-    with_near_misses,
-)
-from labbench.catalog.editions import find_edition
-from labbench.catalog.models import register
-from labbench.reports.amendments import Amendment, AmendmentHistory, history_of
-from labbench.reports.grid import GridRow, Only, case_grid
-from labbench.reports.new_cases import ToAsk, to_ask
-from labbench.reports.records import EditionRecord, ModelRecord, edition_record, model_record
-from labbench.reports.results import Report, report
-from labbench.sharing.workbook import MEDIA_TYPES, Form, key_rows, table_file
+from labbench.api.requests import Body, NamedModel, TableForm, TheLab, TheTariff, UntilShutdown, as_download
+from labbench.reports.amendments import Amendment, AmendmentHistory
+from labbench.reports.grid import GridRow, Only
+from labbench.reports.new_cases import ToAsk
+from labbench.reports.records import EditionRecord, ModelRecord
+from labbench.reports.results import Report
 from labbench.views.files import Format, sheet_file
 
 router = APIRouter()
@@ -33,41 +21,38 @@ _MEDIA_TYPES = {"md": "text/markdown", "csv": "text/csv", "html": "text/html"}
 
 
 class NewModel(Body):
-    name: str
+    name: Annotated[str, Field(description="Up to 100 letters, digits, dots, colons and hyphens.")]
     model: NamedModel
 
 
 @router.post("/models", status_code=201, tags=["models"])
 def add_model(lab: TheLab, new: NewModel, progress: UntilShutdown) -> ModelRecord:
-    return model_record(register(lab, new.name, model_named(lab, new.model, progress)))
+    """Register a model under a name, for jobs and schedules. 409 if other weights or settings have that name."""
+    return models.add_model(lab, new.name, models.find_confined_model(lab, new.model, progress))
 
 
 @router.get("/models", tags=["models"])
 def list_models(lab: TheLab, paging: Paging) -> Page[ModelRecord]:
-    with lab.db.read() as connection:
-        return paging.by_id(models.registered(connection, after=paging.after, limit=paging.fetch).items(), model_record)
+    """List the registered models."""
+    return paging.page(models.list_models(lab, paging.window))
 
 
 @router.get("/editions", tags=["editions"])
 def list_editions(lab: TheLab, paging: Paging) -> Page[EditionRecord]:
-    with lab.db.read() as connection:
-        found = editions.listed(connection, after=paging.after, limit=paging.fetch)
-        return paging.by_id(((edition.id, edition) for edition in found), partial(edition_record, connection))
+    """List the frozen editions. A bundled one is frozen by its first job."""
+    return paging.page(editions.list_editions(lab, paging.window))
 
 
 @router.get("/editions/{name}", tags=["editions"])
 def get_edition(lab: TheLab, name: str) -> EditionRecord:
-    edition = find_edition(lab, name)
-    with lab.db.read() as connection:
-        return edition_record(connection, edition)
+    """Get an edition's hashes, families and amendments."""
+    return editions.describe_edition(lab, editions.find_edition(lab, name))
 
 
 @router.get("/editions/{name}/results", tags=["editions"])
 def get_results(lab: TheLab, name: str, tariff: TheTariff) -> Report:
-    """The same as `labbench report --json`."""
-    edition = find_edition(lab, name)
-    with lab.db.read() as connection:
-        return report(connection, edition, tariff)
+    """Get the official results, as `labbench report --json` gives them. With a `volume`, they have monthly costs."""
+    return results.get_results(lab, name, tariff)
 
 
 @router.get(
@@ -77,57 +62,53 @@ def get_results(lab: TheLab, name: str, tariff: TheTariff) -> Report:
     responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
 )
 def get_sheet(
-    lab: TheLab, name: str, tariff: TheTariff, form: Annotated[Format, Query(alias="format")] = "html"
+    lab: TheLab,
+    name: str,
+    tariff: TheTariff,
+    form: Annotated[Format, Query(alias="format", description="The kind of file.")] = "html",
 ) -> Response:
-    """The same as `labbench report --format`."""
-    return Response(sheet_file(get_results(lab, name, tariff), form) + "\n", media_type=_MEDIA_TYPES[form])
+    """Get the delegation sheet as a file, as `labbench report --format` writes it."""
+    return Response(sheet_file(results.get_results(lab, name, tariff), form) + "\n", media_type=_MEDIA_TYPES[form])
 
 
 @router.get("/editions/{name}/cases", tags=["editions"])
 def list_cases(lab: TheLab, name: str, paging: Paging, family: str | None = None, only: Only = "all") -> Page[GridRow]:
-    """Each case with its outcome in every official run."""
-    edition = find_edition(lab, name)
-    with lab.db.read() as connection:
-        rows = case_grid(connection, edition, family=family, only=only, after=paging.after)
-        return paging.by_id(rows, lambda row: row)
+    """List each case with its outcome in every official run.
+
+    `family` keeps one family's cases. `only` keeps those that some run lost (`not_correct`), on which the runs differ
+    (`disagree`), that every run lost (`all_fail`), or that have a near miss (`near_miss`).
+    """
+    return paging.page(results.list_outcomes(lab, name, paging.window, family=family, only=only))
 
 
 @router.get("/editions/{name}/to-ask", tags=["editions"])
 def list_to_ask(lab: TheLab, name: str, paging: Paging) -> Page[ToAsk]:
-    """For each model that has run an earlier edition of these families, how few cases are new to it."""
-    edition = find_edition(lab, name)
-    with lab.db.read() as connection:
-        return paging.by_position(to_ask(connection, edition), lambda each: each)
+    """For each model that has run an earlier edition of these families, count the cases that are new to it."""
+    return paging.page_of_all(results.list_to_ask(lab, name))
 
 
 @router.get(
     "/editions/{name}/table", tags=["editions"], response_class=Response, responses={200: {"content": {"*/*": {}}}}
 )
-def get_table(
-    lab: TheLab, name: str, family: str | None = None, form: Annotated[Form, Query(alias="format")] = "xlsx"
-) -> Response:
-    """A family's cases with the key as it stands, after its amendments."""
-    edition = find_edition(lab, name)
-    with lab.db.read() as connection:
-        families = editions.content(connection, edition).families
-    if len(chosen := [each for each in families if family in (None, each.name)]) != 1:
-        raise BadInputError(f"Name one `family` of {name}: {', '.join(each.name for each in families)}.")
-    return as_download(table_file(key_rows(chosen[0]), form), f"{chosen[0].name}.{form}", MEDIA_TYPES[form])
+def get_table(lab: TheLab, name: str, family: str | None = None, form: TableForm = "xlsx") -> Response:
+    """Download a family's cases with the key as it stands, after its amendments. Of several, name the `family`."""
+    return as_download(sharing.get_key_table(lab, name, family, form))
 
 
 @router.get("/editions/{name}/amendments", tags=["editions"])
 def list_amendments(lab: TheLab, name: str, paging: Paging) -> Page[AmendmentHistory]:
-    edition = find_edition(lab, name)
-    with lab.db.read() as connection:
-        return paging.by_position(history_of(connection, edition), lambda each: each)
+    """List the amendments, each with its `changes` by case and field."""
+    return paging.page_of_all(editions.list_amendments(lab, editions.find_edition(lab, name)))
 
 
 class NewAmendment(Body):
-    reason: str = ""
+    reason: Annotated[str, Field(description="What was wrong. It stays on record, and only a dry run may lack it.")] = (
+        ""
+    )
     keys: Annotated[dict[str, str], Field(description="By case: its `expected`, as the case's route gives it.")] = {}
     accept: Annotated[list[str], Field(description="Near misses to accept, each as CASE or RUN:CASE.")] = []
     values: Annotated[dict[str, dict[str, str]], Field(description="By case and field: the value as it is typed.")] = {}
-    dry_run: StrictBool = False
+    dry_run: Annotated[StrictBool, Field(description="Only preview what would change.")] = False
     previewed: Annotated[str | None, Field(description="The preview's `token`. 409 if the edition has moved on.")] = (
         None
     )
@@ -135,15 +116,13 @@ class NewAmendment(Body):
 
 @router.post("/editions/{name}/amendments", tags=["editions"])
 def amend(lab: TheLab, name: str, new: NewAmendment, progress: UntilShutdown) -> Amendment:
-    """Without `keys`, `values` and `accept`, it only brings in this labbench's judges."""
+    """Correct the answer key, and judge the stored replies again. No model is asked.
+
+    Without `keys`, `values` and `accept`, it only brings in this labbench's judges.
+    """
     if not new.dry_run:
-        require_reason(new.reason)
-    edition = find_edition(lab, name)
-    moved_on = ConflictError(f"{name} has changed since the preview, so nothing was stored. Preview it again.")
-    if new.previewed is not None and not new.previewed.startswith(f"{edition.amendment}-"):
-        raise moved_on
-    corrected = with_near_misses(lab, edition, corrected_by_hand(lab, edition, {**new.keys, **new.values}), new.accept)
-    draft = draft_amendment(lab, edition, corrected, new.reason, progress)
-    if new.previewed not in (None, draft.preview.token):
-        raise moved_on
-    return draft.preview if new.dry_run else apply_amendment(lab, draft)
+        amendments.require_reason(new.reason)
+    edition = editions.find_edition(lab, name)
+    corrections = amendments.Corrections(typed={**new.keys, **new.values}, accept=new.accept)
+    pending = amendments.preview_amendment(lab, edition, corrections, new.reason, progress, previewed=new.previewed)
+    return pending.preview if new.dry_run else amendments.apply_amendment(lab, pending)

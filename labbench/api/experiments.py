@@ -1,28 +1,23 @@
 """Routes for diagnostics, probes and studies. A study is declared only on the machine, since it names programs."""
 
-from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Response
 from pydantic import Field, JsonValue
 
-from db import editions
+from labbench.actions import follow_ups, studies
+from labbench.actions.follow_ups import USUAL_USERS, VARIABLES, ProbeQuestion, read_changes
 from labbench.api.jobs import EXISTING_JOB, Priority, accepted
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, TheLab, UntilShutdown
-from labbench.experiments.diagnostics import VARIABLES, read_changes, submit_diagnostic
-from labbench.experiments.probes import USUAL_USERS, submit_capacity, submit_probe
-from labbench.experiments.studies.registry import find_study
-from labbench.models.folders import confined_to
 from labbench.reports.records import Submitted
-from labbench.reports.studies import StudyResult, study_result
-from labbench.runs.run_kinds import Question
+from labbench.reports.studies import StudyResult
 
 router = APIRouter(tags=["experiments"])
 
 
 class _OfARun(Body):
-    run: Annotated[str, Field(examples=["official-1"])]
+    run: Annotated[str, Field(description="The official run to follow up.", examples=["official-1"])]
     families: Annotated[list[str], Field(description="All of the run's, if left out.")] = []
     priority: Priority = 0
 
@@ -38,46 +33,50 @@ class NewDiagnostic(_OfARun):
 
 
 class NewProbe(_OfARun):
-    question: Literal[Question, "capacity"]
+    question: Annotated[ProbeQuestion, Field(description="As for `labbench probe`.")]
     cases: Annotated[int, Field(ge=1, strict=True, description="The most from each family.")] = 20
-    wordings: list[str] = []
-    users: Annotated[list[int], Field(max_length=20, description="For capacity.")] = list(USUAL_USERS)
+    wordings: Annotated[list[str], Field(description="For wording: the two texts.")] = []
+    users: Annotated[list[int], Field(max_length=20, description="For capacity: the numbers of users at once.")] = list(
+        USUAL_USERS
+    )
 
 
 @router.post("/diagnostics", status_code=202, responses=EXISTING_JOB)
 def add_diagnostic(lab: TheLab, new: NewDiagnostic, response: Response, progress: UntilShutdown) -> Submitted:
-    """Once the job is done, its run has the `diagnosis`."""
+    """Repeat an official run with one variable changed. Once the job is done, its run has the `diagnosis`."""
     changes = read_changes([new.set]) if isinstance(new.set, str) else list(new.set.items())
-    locate = confined_to(lab.settings.model_dirs)
-    return accepted(
-        response, submit_diagnostic(lab, new.run, changes, new.families, progress, locate, priority=new.priority)
+    submissions = follow_ups.queue_diagnostic(
+        lab, new.run, changes, new.families, progress, is_confined=True, priority=new.priority
     )
+    return accepted(response, submissions)
 
 
 @router.post("/probes", status_code=202, responses=EXISTING_JOB)
 def add_probe(lab: TheLab, new: NewProbe, response: Response) -> Submitted:
-    """Once the job is done, its run has the `probe`. For capacity there is a job for each number of users."""
-    if new.question == "capacity":
-        return accepted(
-            response,
-            *submit_capacity(lab, new.run, new.families, new.users, most_cases=new.cases, priority=new.priority),
-        )
-    submitted = submit_probe(
-        lab, new.question, new.run, new.families, most_cases=new.cases, wordings=new.wordings, priority=new.priority
+    """Ask a few of a run's cases in several ways. Once the job is done, its run has the `probe`.
+
+    For capacity there is a job for each number of users, and their runs have the `capacity`.
+    """
+    submissions = follow_ups.queue_probe(
+        lab,
+        new.question,
+        new.run,
+        new.families,
+        most_cases=new.cases,
+        wordings=new.wordings,
+        users=new.users,
+        priority=new.priority,
     )
-    return accepted(response, submitted)
+    return accepted(response, submissions)
 
 
 @router.get("/studies")
 def list_studies(lab: TheLab, paging: Paging) -> Page[StudyResult]:
-    with lab.db.read() as connection:
-        found = editions.listed(connection, after=paging.after, limit=paging.fetch, of_studies=True)
-        return paging.by_id(((each.id, each) for each in found), partial(study_result, connection, tariff=lab.tariff))
+    """List the frozen studies, each with its result so far."""
+    return paging.page(studies.list_studies(lab, paging.window))
 
 
 @router.get("/studies/{name}")
 def get_study(lab: TheLab, name: str) -> StudyResult:
-    """The same as `labbench study report --json`."""
-    edition = find_study(lab, name)
-    with lab.db.read() as connection:
-        return study_result(connection, edition, lab.tariff)
+    """Get a study's result, as `labbench study report --json` gives it."""
+    return studies.get_study(lab, name)

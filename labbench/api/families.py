@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
+from labbench.actions import uploads
+from labbench.actions.editions import columns_from
+from labbench.actions.models import find_confined_model
+from labbench.actions.uploads import Tries, UploadedFamily
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown, model_named
+from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown
 from labbench.api.tasks import TaskRecord, TheTasks
 from labbench.base.errors import BadInputError
-from labbench.catalog import uploads
-from labbench.catalog.families import columns_from
-from labbench.experiments.tries import Tried
-from labbench.experiments.upload_work import UploadedFamily, as_data, is_bundled
 from labbench.reports.records import EditionRecord
 
 router = APIRouter(tags=["families"])
@@ -20,30 +20,34 @@ router = APIRouter(tags=["families"])
 UNDER_WAY: dict[int | str, dict[str, Any]] = {202: {"model": TaskRecord, "description": "Follow GET /tasks/{task}"}}
 
 
-class Reading(BaseModel, extra="forbid"):
-    """As the command line's options of the same names."""
+def _text(meaning: str) -> Any:
+    return Field("", description=meaning)
 
-    column: Annotated[list[str], Field(description="Each is ROLE=TITLE.")] = []
-    labels: Annotated[list[str], Field(description="Fields. For the only one, `true` or nothing.")] = []
-    as_text: list[str] = []
-    table: Annotated[str, Field(description="In a zip with several.")] = ""
-    sheet: str = ""
-    encoding: str = ""
-    decimal: str = ""
-    dates: str = ""
-    blank: str = ""
-    instructions: str = ""
-    practice: str = ""
-    name: str = ""
-    description: str = ""
-    threshold: str = ""
-    delegate_at: str = ""
-    max_output_tokens: int | None = None
+
+class Reading(BaseModel, extra="forbid"):
+    """How to read an upload. These are as the command line's options of the same names."""
+
+    column: list[str] = Field([], description="Columns' roles, each as ROLE=TITLE, such as prompt=Question.")
+    labels: list[str] = Field([], description="Fields whose answers are a closed list. For the only one, `true`.")
+    as_text: list[str] = Field([], description="Fields that only look like numbers or dates.")
+    table: str = _text("The file that holds the cases, in a zip with several.")
+    sheet: str = _text("The sheet that holds the cases.")
+    encoding: str = _text("The encoding of text files that are not UTF-8, such as windows-1252.")
+    decimal: str = _text("The decimal mark: `point` or `comma`.")
+    dates: str = _text("The order of a date: `dmy`, `mdy` or `ymd`.")
+    blank: str = _text("For a row with no answer: `null` is the right one, or it is `unknown` and left out.")
+    instructions: str = _text("What the model is told for every case.")
+    practice: str = _text("The share of the cases to set apart for tuning, such as 0.3.")
+    name: str = _text("The family's name. By default, the file's.")
+    description: str = _text("A sentence on the family, for its reports.")
+    threshold: str = _text("The lowest acceptable score. By default 80.")
+    delegate_at: str = _text("Of 100 items that nobody checks, how many must be right. By default 95.")
+    max_output_tokens: int | None = Field(None, description="The longest reply that is allowed.")
 
     def options(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in Reading.model_fields.keys() - {"labels"}}
         given |= {"column": columns_from(self.column), "instructions": self.instructions.replace("\r\n", "\n")}
-        given |= {"labels_from": ["" if each == "true" else each for each in self.labels]}
+        given |= {"labels_from": ["" if field == "true" else field for field in self.labels]}
         return {name: value for name, value in given.items() if value}
 
 
@@ -58,14 +62,19 @@ class NewFamily(Reading):
 def add_family(
     lab: TheLab, tasks: TheTasks, request: Request, new: Annotated[NewFamily, Form(media_type="multipart/form-data")]
 ) -> Response:
-    """Nothing is frozen yet. A 422 also has the `cell`, the `option` that would settle it, and the `upload`."""
+    """Upload a family, and preview how it is read. Nothing is frozen yet.
+
+    A 422 also has the `cell`, the `option` that would settle it, and the `upload`, to send in place of the file.
+    With the header `Prefer: respond-async`, it answers 202 with a task at once.
+    """
     if bool(new.file) == bool(new.upload):
         raise BadInputError("Send either a `file`, or the `upload` of an earlier one.")
     options = new.options()
-    upload = (
-        uploads.store(lab, new.file.filename or "", new.file.file) if new.file else uploads.find(lab, new.upload)[0]
-    )
-    return tasks.answer(request, 201, "check", is_patient=True, upload=upload.id, options=options)
+    if new.file:
+        upload = uploads.store_upload(lab, new.file.filename or "", new.file.file)
+    else:
+        upload = uploads.find_upload(lab, new.upload)
+    return tasks.answer(request, 201, "check", is_patient=True, upload=upload, options=options)
 
 
 class KnownFamily(BaseModel):
@@ -76,30 +85,33 @@ class KnownFamily(BaseModel):
 
 @router.get("/families")
 def list_families(lab: TheLab, paging: Paging) -> Page[KnownFamily]:
+    """List the uploaded families that were frozen, each with the fields with which it was last read."""
+
     def known(options: dict[str, Any]) -> KnownFamily:
         columns = [f"{role}={title}" for role, titles in options.pop("column", {}).items() for title in titles]
-        lists = {"column": columns, "labels": [each or "true" for each in options.pop("labels_from", ())]}
-        return KnownFamily(name=options["name"], reading=options | {name: each for name, each in lists.items() if each})
+        lists = {"column": columns, "labels": [field or "true" for field in options.pop("labels_from", ())]}
+        return KnownFamily(
+            name=options["name"], reading=options | {name: given for name, given in lists.items() if given}
+        )
 
-    return paging.by_position(uploads.readings(lab), known)
+    return paging.page_of_all([known(options) for options in uploads.list_readings(lab)])
 
 
 class NewTry(Body):
     model: NamedModel
-    cases: Annotated[int, Field(ge=1, le=20, strict=True)] = 3
-
-
-class Tries(BaseModel):
-    cases: list[Tried]
+    cases: Annotated[int, Field(ge=1, le=20, strict=True, description="How many of the first cases to ask.")] = 3
 
 
 @router.post("/families/{family}/tries", response_model=Tries, responses=UNDER_WAY)
 def try_family(
     lab: TheLab, tasks: TheTasks, request: Request, family: str, new: NewTry, progress: UntilShutdown
 ) -> Response:
-    """As `labbench family check --try`. Nothing is stored."""
-    uploads.find(lab, family)
-    model = as_data(model_named(lab, new.model, progress))
+    """Ask a model a few cases, as `labbench family check --try` does. Nothing is stored.
+
+    After 15 seconds, or at once with the header `Prefer: respond-async`, it answers 202 with a task.
+    """
+    uploads.find_upload(lab, family)
+    model = find_confined_model(lab, new.model, progress)
     return tasks.answer(request, 200, "try_out", family=family, model=model, cases=new.cases)
 
 
@@ -110,7 +122,11 @@ class NewEdition(Body):
 
 @router.post("/editions", status_code=201, response_model=EditionRecord, responses=UNDER_WAY)
 def add_edition(lab: TheLab, tasks: TheTasks, request: Request, new: NewEdition) -> Response:
+    """Freeze uploaded or bundled families as an edition.
+
+    After 15 seconds, or at once with the header `Prefer: respond-async`, it answers 202 with a task.
+    """
     for family in new.families:  # a wrong name should not cost the start of a process
-        if not is_bundled(family):
-            uploads.find(lab, family)
+        if not uploads.is_bundled(family):
+            uploads.find_upload(lab, family)
     return tasks.answer(request, 201, "freeze", name=new.name, families=new.families)

@@ -1,14 +1,14 @@
 """Routes for machines that watch the daemon: its health, and Prometheus metrics."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 from pydantic import BaseModel
 
-from db import StorageError, jobs
 from hardware import MIB
+from labbench.actions import overview
 from labbench.api.problems import RESPONSES
 from labbench.api.requests import TheLab
 
@@ -22,12 +22,9 @@ class Health(BaseModel):
 
 @public.get("/healthz", responses={503: RESPONSES["503"]})
 def get_health(lab: TheLab, request: Request) -> Health:
-    """Whether the worker is alive and the database answers. It needs no token, so it gives no detail."""
-    try:
-        with lab.db.read() as connection:
-            jobs.is_paused(connection, "")
-    except StorageError:
-        raise HTTPException(503, "The database does not answer.") from None
+    """Say whether the worker is alive and the database answers. It needs no token, so it gives no detail."""
+    if not overview.does_database_answer(lab):
+        raise HTTPException(503, "The database does not answer.")
     if not request.app.state.is_working():
         raise HTTPException(503, "The worker has stopped.")
     return Health(status="ok")
@@ -35,18 +32,18 @@ def get_health(lab: TheLab, request: Request) -> Health:
 
 @guarded.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(lab: TheLab) -> PlainTextResponse:
+    """Get the queue, the jobs' progress and the device's free memory, for Prometheus."""
     # Read afresh from the database, so that the figures survive a restart and include `labbench run`.
     registry = CollectorRegistry()
 
     def gauge(name: str, text: str, *labels: str) -> Gauge:
         return Gauge(f"labbench_{name}", text, labels, registry=registry)
 
-    with lab.db.read() as connection:
-        counts, active = jobs.count_by_state(connection), jobs.active(connection)
-        gauge("queue_paused", "1 while the queue is paused").set(jobs.is_paused(connection, lab.machine_name))
+    load = overview.get_load(lab)
+    gauge("queue_paused", "1 while the queue is paused").set(load.is_paused)
     by_state = gauge("jobs", "Jobs in each state", "state")
-    for state in get_args(jobs.State):
-        by_state.labels(state).set(counts.get(state, 0))
+    for state, count in load.jobs_by_state.items():
+        by_state.labels(state).set(count)
     gauge("device_free_bytes", "Free memory on the device").set(round(lab.device.free_mib() * MIB))
     labels = ("model", "edition", "phase", "job")
     of_job = {
@@ -55,10 +52,11 @@ def get_metrics(lab: TheLab) -> PlainTextResponse:
         "memory_mib": (gauge("job_memory_bytes", "Memory that a job's engine holds", *labels), MIB),
         "budget_mib": (gauge("job_budget_bytes", "A job's memory budget", *labels), MIB),
     }
-    for job in active:
+    for job in load.active:
+        if job.progress is None:
+            continue
         for key, (metric, scale) in of_job.items():
-            if job.progress and job.progress[key] is not None:
-                metric.labels(job.model_name, job.edition_name, job.progress["phase"], job.id).set(
-                    job.progress[key] * scale
-                )
+            value = getattr(job.progress, key)
+            if value is not None:
+                metric.labels(job.model, job.edition, job.progress.phase, job.id).set(value * scale)
     return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

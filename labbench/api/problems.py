@@ -10,13 +10,20 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from db import StorageError
 from families import FamilyError
 from families.family import MissingAnswersError
 from hardware import HardwareError
 from judges import SandboxError
 from labbench.api.remedies import option_of, worded
-from labbench.base.errors import BadInputError, ConflictError, FaultError, NotFoundError, StoppedError, explain
+from labbench.base.errors import (
+    BadInputError,
+    ConflictError,
+    FaultError,
+    NotFoundError,
+    StoppedError,
+    StorageError,
+    explain,
+)
 
 _MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[Exception], int] = {
@@ -85,7 +92,7 @@ def _answer(_: Request, error: Exception) -> Response:
         return problem(422, "The body must be JSON, sent with the header Content-Type: application/json.")
     if isinstance(error, RequestValidationError):
         return problem(
-            422, "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+            422, "; ".join(f"{'.'.join(map(str, flaw['loc']))}: {flaw['msg']}" for flaw in error.errors()[:5])
         )
     if isinstance(error, StoppedError):
         return problem(503, str(error))

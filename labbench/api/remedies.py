@@ -12,6 +12,7 @@ ROUTES: dict[StepName, str] = {
     "compare_runs": "GET /api/v1/runs/RUN/compare/OTHER",
     "export": "POST /api/v1/exports",
     "freeze_edition": "labbench edition freeze {}",
+    "freeze_families": "labbench edition freeze NAME --family PATH",
     "list_drafts": "GET /api/v1/drafts",
     "list_jobs": "GET /api/v1/jobs",
     "list_publications": "GET /api/v1/publications",

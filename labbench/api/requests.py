@@ -1,4 +1,4 @@
-"""What routes take from a request, and the guard on what a caller may name."""
+"""What routes take from a request, and how they give a file."""
 
 import json
 import re
@@ -8,17 +8,14 @@ from urllib.parse import quote
 from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field, model_validator
 
-from db.models import Model
+from labbench.actions.download import Download
+from labbench.actions.sharing import MEDIA_TYPES, Form
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.tariff import Stated, Tariff
-from labbench.catalog.models import model_of_run, resolve
 from labbench.lab import Lab
-from labbench.models.folders import confined_to
-from labbench.models.identity import identify
-from labbench.models.settings import EndpointSettings, LocalSettings
 
-_ENDPOINT_KEYS = EndpointSettings.model_fields.keys() - LocalSettings.model_fields.keys()
+_MEDIA_TYPES = MEDIA_TYPES | {"zip": "application/zip", "toml": "application/toml"}
 
 
 async def _lab(request: Request) -> Lab:
@@ -33,6 +30,8 @@ async def _progress(request: Request) -> Progress:
 
 TheLab = Annotated[Lab, Depends(_lab)]
 UntilShutdown = Annotated[Progress, Depends(_progress)]
+CaseId = Annotated[str, Query(alias="id", description="The case's id, as the list of cases gives it.")]
+TableForm = Annotated[Form, Query(alias="format", description="The kind of file.")]
 NamedModel = Annotated[
     str | dict[str, Any],
     Field(
@@ -55,36 +54,24 @@ class Body(BaseModel, extra="forbid"):
         return data
 
 
-def model_named(lab: Lab, named: str | dict[str, Any], progress: Progress) -> Model:
-    """No setting names a program, a flag or a variable, so paths and endpoints are all that need guarding."""
-    locate = confined_to(lab.settings.model_dirs)
-    if isinstance(named, str) and (model := model_of_run(lab, named)):
-        return model
-    if isinstance(named, str):
-        return resolve(lab, named, progress, locate)
-    if refused := sorted(_ENDPOINT_KEYS & named.keys()):
-        raise BadInputError(
-            f"{', '.join(refused)} cannot be set through the API. Declare an endpoint on the machine, with "
-            "`labbench model add`, and queue it by its name."
-        )
-    return identify(lab, named, "model", progress, locate)
+def as_download(download: Download) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(download.name)}"}
+    return Response(download.content, headers=headers, media_type=_MEDIA_TYPES[download.name.rpartition(".")[2]])
 
 
-def as_download(content: bytes, name: str, media_type: str) -> Response:
-    return Response(
-        content, headers={"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}"}, media_type=media_type
-    )
+def _figure(meaning: str) -> Any:
+    return Query(description=f"For the monthly costs: {meaning}.")
 
 
 def _tariff(
     lab: TheLab,
-    volume: int | None = None,
-    manual_minutes: float | None = None,
-    review_minutes: float | None = None,
-    hourly_cost: float | None = None,
-    hardware_price: float | None = None,
-    catch_rate: float | None = None,
-    error_cost: float | None = None,
+    volume: Annotated[int | None, _figure("items a month")] = None,
+    manual_minutes: Annotated[float | None, _figure("minutes to do one item by hand")] = None,
+    review_minutes: Annotated[float | None, _figure("minutes to check one of the model's answers")] = None,
+    hourly_cost: Annotated[float | None, _figure("what an hour of a person costs")] = None,
+    hardware_price: Annotated[float | None, _figure("the price of the card to be bought")] = None,
+    catch_rate: Annotated[float | None, _figure("the share of errors that a check finds, or else 1")] = None,
+    error_cost: Annotated[float | None, _figure("what an error that nobody finds costs, or else 0")] = None,
     per_family: Annotated[
         list[str] | None, Query(description="One family's own figure, as FAMILY.FIGURE=VALUE: tickets.volume=2000.")
     ] = None,

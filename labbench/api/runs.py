@@ -3,79 +3,77 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
+from pydantic import Field
 
-from db import runs
-from db.tables import RunKind
+from labbench.actions import results, runs
+from labbench.actions.void_runs import void_run
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, TheLab
-from labbench.catalog.editions import find_edition
-from labbench.catalog.void_runs import void_run
-from labbench.lab import Lab
-from labbench.reports.cases import CaseRecord, RunCases, WholeCase, find_run
-from labbench.reports.comparison import Comparison, compare
-from labbench.reports.filters import CaseFilter, chosen_assignments
-from labbench.reports.run_records import RunRecord, run_record, run_records
+from labbench.api.requests import Body, CaseId, TheLab
+from labbench.reports.cases import CaseRecord, WholeCase
+from labbench.reports.comparison import Comparison
+from labbench.reports.filters import CaseFilter
+from labbench.reports.run_records import RunRecord
 
 router = APIRouter(tags=["runs"])
 
+_OneEdition = Annotated[str | None, Query(description="Only the runs on this edition.")]
+
 
 @router.get("/runs")
-def list_official_runs(lab: TheLab, paging: Paging, edition: str | None = None) -> Page[RunRecord]:
-    return _list(lab, "official", paging, edition)
+def list_official_runs(lab: TheLab, paging: Paging, edition: _OneEdition = None) -> Page[RunRecord]:
+    """List the official runs, void ones too."""
+    return paging.page(runs.list_runs(lab, "official", edition, paging.window))
 
 
 @router.get("/probes")
-def list_probes(lab: TheLab, paging: Paging, edition: str | None = None) -> Page[RunRecord]:
-    return _list(lab, "probe", paging, edition)
+def list_probes(lab: TheLab, paging: Paging, edition: _OneEdition = None) -> Page[RunRecord]:
+    """List the runs of probes. Each has its `probe` or `capacity` once it is complete."""
+    return paging.page(runs.list_runs(lab, "probe", edition, paging.window))
 
 
 @router.get("/diagnostics")
-def list_diagnostics(lab: TheLab, paging: Paging, edition: str | None = None) -> Page[RunRecord]:
-    return _list(lab, "diagnostic", paging, edition)
+def list_diagnostics(lab: TheLab, paging: Paging, edition: _OneEdition = None) -> Page[RunRecord]:
+    """List the runs of diagnostics. Each has its `diagnosis` once it is complete."""
+    return paging.page(runs.list_runs(lab, "diagnostic", edition, paging.window))
 
 
 @router.get("/runs/{run}")
 def get_run(lab: TheLab, run: str) -> RunRecord:
-    with lab.db.read() as connection:
-        return run_record(connection, find_run(connection, run), lab.tariff)
+    """Get a run of any kind, such as `official-12`, with its settings, loads, hardware, notes and results.
+
+    `summary` has sentences on what a complete diagnostic or probe found, and is otherwise empty.
+    """
+    return runs.get_run(lab, run)
 
 
 @router.get("/runs/{run}/cases")
 def list_run_cases(lab: TheLab, run: str, paging: Paging, wanted: Annotated[CaseFilter, Depends()]) -> Page[CaseRecord]:
-    with lab.db.read() as connection:
-        cases = RunCases(connection, stored := find_run(connection, run))
-        found = cases.records(
-            chosen_assignments(connection, stored, cases, wanted)[paging.after : paging.after + paging.fetch]
-        )
-    return paging.by_id(enumerate(found, paging.after + 1), lambda item: item)
+    """List a run's cases with their outcomes.
+
+    `family` keeps one family's. `only` keeps this run's `wrong` answers or near misses, or filters as the edition's
+    cases do. `by`, `name` and `field` keep one of a result's slices. `since` names another run, and keeps the cases
+    whose reply differs from that run's.
+    """
+    return paging.page(runs.list_cases(lab, run, wanted, paging.window))
 
 
 @router.get("/runs/{run}/case")
-def get_case(lab: TheLab, run: str, case: Annotated[str, Query(alias="id")], paging: Paging) -> Page[WholeCase]:
-    """One case with its prompt, raw reply and answer key: an item for each repetition."""
-    with lab.db.read() as connection:
-        return paging.by_position(RunCases(connection, find_run(connection, run)).details(case), lambda item: item)
-
-
-def _list(lab: Lab, kind: RunKind, paging: Paging, edition: str | None) -> Page[RunRecord]:
-    edition_id = None if edition is None else find_edition(lab, edition).id
-    with lab.db.read() as connection:
-        found = runs.listed(connection, kind, edition_id=edition_id, after=paging.after, limit=paging.fetch)
-        records = run_records(connection, found, lab.tariff)
-    return paging.by_id(zip((run.id for run in found), records, strict=True), lambda record: record)
-
-
-class Voiding(Body):
-    reason: str
+def get_case(lab: TheLab, run: str, case: CaseId, paging: Paging) -> Page[WholeCase]:
+    """Get one case with its prompt, requests, raw reply and answer key: an item for each repetition."""
+    return paging.page_of_all(runs.get_case(lab, run, case))
 
 
 @router.get("/runs/{run}/compare/{other}")
 def compare_runs(lab: TheLab, run: str, other: str) -> Comparison:
-    """What the other run corrects and breaks."""
-    with lab.db.read() as connection:
-        return compare(connection, find_run(connection, run), find_run(connection, other))
+    """Get what the other run corrects and breaks, and whether the difference is more than chance."""
+    return results.compare_runs(lab, run, other)
+
+
+class Voiding(Body):
+    reason: Annotated[str, Field(description="It is shown wherever the run is listed.")]
 
 
 @router.post("/runs/{run}/void")
 def void(lab: TheLab, run: str, voiding: Voiding) -> RunRecord:
+    """Void a run permanently. It stays listed, and the same pass can be made again."""
     return void_run(lab, run, voiding.reason)

@@ -1,6 +1,5 @@
 """Routes for exports and publications. Both are kept in the home folder, and a caller never names a path."""
 
-import io
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -12,14 +11,10 @@ from fastapi import Path as PathParameter
 from fastapi.responses import StreamingResponse
 from pydantic import Field, StrictBool
 
+from labbench.actions import sharing
+from labbench.actions.sharing import ExportRecord, PublicationRecord
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, TheLab, UntilShutdown, as_download
-from labbench.catalog.editions import find_edition
-from labbench.sharing.export import folder
-from labbench.sharing.export.files import ExportRecord, default_folder, export
-from labbench.sharing.publication import stored
-from labbench.sharing.publication.stored import PublicationRecord
-from labbench.sharing.recipe.folder import recipe_files
 
 _ZIP = "application/zip"
 _CHUNK_BYTES = 1 << 20
@@ -36,10 +31,10 @@ def _zipped(folder: Path) -> StreamingResponse:
 
 
 def _chunks(folder: Path) -> Iterator[bytes]:
-    """Built in a nameless file, since an export's replies may not fit in memory."""
+    """Build the zip in a nameless file, since an export's replies may not fit in memory."""
     with tempfile.TemporaryFile(dir=folder.parent) as archive:
         with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as opened:
-            for file in sorted(each for each in folder.rglob("*") if not each.is_symlink()):
+            for file in sorted(path for path in folder.rglob("*") if not path.is_symlink()):
                 opened.write(file, file.relative_to(folder.parent))
         archive.seek(0)
         while chunk := archive.read(_CHUNK_BYTES):
@@ -48,50 +43,46 @@ def _chunks(folder: Path) -> Iterator[bytes]:
 
 class NewExport(Body):
     edition: Annotated[str | None, Field(description="Every edition, if left out.")] = None
-    no_metadata: StrictBool = False
+    no_metadata: Annotated[StrictBool, Field(description="Leave out the record of versions and platform.")] = False
 
 
 @router.post("/exports", status_code=201)
 def add_export(lab: TheLab, new: NewExport | None = None) -> ExportRecord:
-    """The same as `labbench export`. It holds every reply."""
+    """Export results and every reply into the home folder, as `labbench export` does."""
     new = new or NewExport()
-    return export(lab, default_folder(lab), new.edition, no_metadata=new.no_metadata)
+    record, _ = sharing.export(lab, new.edition, no_metadata=new.no_metadata)
+    return record
 
 
 @router.get("/exports/{id}", **_ZIP_ROUTE)
 def get_export(lab: TheLab, name: Annotated[str, PathParameter(alias="id")]) -> StreamingResponse:
-    """The folder as a zip file."""
-    return _zipped(folder.find(default_folder(lab), name))
+    """Download an export as a zip file."""
+    return _zipped(sharing.find_export(lab, name))
 
 
 class NewPublication(Body):
-    no_metadata: bool = False
+    no_metadata: Annotated[bool, Field(description="Leave out versions, platform and time.")] = False
 
 
 @router.post("/editions/{name}/publications", status_code=201)
 def add_publication(lab: TheLab, name: str, new: NewPublication | None = None) -> PublicationRecord:
-    """Signed if the machine has the setting `signing_key`."""
-    return stored.add(lab, find_edition(lab, name), no_metadata=new is not None and new.no_metadata)
+    """Write a sealed site into the home folder. It is signed if the machine has the setting `signing_key`."""
+    return sharing.publish_at_home(lab, name, no_metadata=new is not None and new.no_metadata)
 
 
 @router.get("/publications")
 def list_publications(lab: TheLab, paging: Paging) -> Page[PublicationRecord]:
-    """Oldest first. `ok` says whether each still verifies."""
-    return paging.by_position(stored.listed(lab), stored.record)
+    """List the publications, oldest first. `ok` says whether each still verifies."""
+    return paging.page(sharing.list_publications(lab, paging.window))
 
 
 @router.get("/publications/{id}", **_ZIP_ROUTE)
 def get_publication(lab: TheLab, name: Annotated[str, PathParameter(alias="id")]) -> StreamingResponse:
-    """The folder as a zip file; 409 if it no longer verifies."""
-    return _zipped(stored.verified(lab, name))
+    """Download a publication as a zip file. 409 if it no longer verifies."""
+    return _zipped(sharing.find_publication(lab, name))
 
 
 @router.get("/runs/{run}/recipe", **_ZIP_ROUTE)
 def get_recipe(lab: TheLab, run: str, progress: UntilShutdown, family: str | None = None) -> Response:
-    """The folder of `labbench recipe`, as a zip file."""
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, content in recipe_files(lab, run, family, progress).items():
-            member = zipfile.ZipInfo(f"recipe/{name}")
-            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(member, content)
-    return as_download(packed.getvalue(), f"recipe-{run}.zip", _ZIP)
+    """Download the folder of `labbench recipe` as a zip file. If the run has several families, name the `family`."""
+    return as_download(sharing.get_recipe(lab, run, family, progress))

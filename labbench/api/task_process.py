@@ -5,17 +5,25 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from pydantic import BaseModel, validate_call
 from pydantic_core import to_jsonable_python
 
+from labbench.actions import uploads
 from labbench.api.problems import members_of
 from labbench.base.errors import StoppedError
 from labbench.base.progress import Progress
-from labbench.experiments.upload_work import WORK, choices
 from labbench.lab import Lab
 
+_WORK: dict[str, Callable[..., BaseModel]] = {
+    "check": uploads.check,
+    "freeze": uploads.freeze,
+    "try_out": uploads.try_out,
+    "draft": uploads.draft,
+}
 _TELL_SECONDS = 0.3
 _STOP_SECONDS = 2
 _CELL = re.compile(r"\b(cell [A-Z]+\d+|line \d+|row \d+|item \d+)")
@@ -45,7 +53,9 @@ def main() -> None:
     for chore in (tell_progress, end_with_the_daemon):
         threading.Thread(target=chore, daemon=True).start()
     try:
-        tell(result=WORK[asked["work"]](lab, progress, **asked["with"]), remarks=remarks)
+        # This rebuilds the typed arguments, such as a model, from their JSON.
+        work = validate_call(config={"arbitrary_types_allowed": True})(_WORK[asked["work"]])
+        tell(result=work(lab, progress, **asked["with"]), remarks=remarks)
     except StoppedError:
         pass
     except Exception as error:
@@ -56,7 +66,7 @@ def main() -> None:
             problem["cell"] = cell[1]
         if asked["work"] == "check":
             with suppress(Exception):  # the first error is the one to tell
-                problem |= dict(choices(lab, progress, **asked["with"]))
+                problem |= dict(uploads.choices(lab, **asked["with"]))
         tell(problem=problem)
     lock.acquire()  # no thread may be writing while the interpreter ends
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from labbench.api.problems import problem
 from labbench.base.errors import NotFoundError
@@ -40,9 +41,9 @@ class Tasks:
     def answer(
         self, request: Request, status: int, work: str, *, is_patient: bool = False, **arguments: Any
     ) -> Response:
-        """The result with that status, or 202 and the task if it takes long, or if the caller prefers not to wait."""
+        """Answer with the result, or with 202 and the task if it takes long or the caller prefers not to wait."""
         record = TaskRecord(task=secrets.token_hex(8), work=work)
-        for name in [name for name, each in self.records.copy().items() if each.state != "running"][:-_KEPT]:
+        for name in [name for name, old in self.records.copy().items() if old.state != "running"][:-_KEPT]:
             self.records.pop(name, None)
         self.records[record.task] = record
         thread = threading.Thread(target=self._work, args=(record, arguments), name=work, daemon=True)
@@ -66,7 +67,8 @@ class Tasks:
             record.progress = record.progress | {"phase": "starting", "detail": ""}
             with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
                 assert process.stdout
-                print(json.dumps({"work": record.work, "with": arguments}), file=process.stdin, flush=True)
+                asked = {"work": record.work, "with": to_jsonable_python(arguments)}
+                print(json.dumps(asked), file=process.stdin, flush=True)
                 for said in map(json.loads, process.stdout):
                     if "progress" not in said:
                         ended = said
@@ -88,7 +90,7 @@ TheTasks = Annotated[Tasks, Depends(_tasks)]
 
 @router.get("/tasks/{task}")
 def get_task(tasks: TheTasks, task: str) -> TaskRecord:
-    """Work that was answered with 202. It is forgotten when the daemon stops."""
+    """Follow work that was answered with 202, to its `result` or `problem`. It is forgotten when the daemon stops."""
     if task not in tasks.records:
         raise NotFoundError(f"There is no task {task[:40]!r}. The daemon may have been restarted: repeat the request.")
     return tasks.records[task]

@@ -4,7 +4,7 @@ import errno
 from dataclasses import dataclass
 from typing import Literal
 
-from db import StorageError
+from db import StorageError as StorageError
 from families import FamilyError
 from families.remedies import RemediableError, Remedy
 from hardware import HardwareError, UnknownDeviceError
@@ -19,6 +19,7 @@ StepName = Literal[
     "compare_runs",
     "export",
     "freeze_edition",
+    "freeze_families",
     "list_drafts",
     "list_families",
     "list_jobs",

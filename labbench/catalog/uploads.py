@@ -185,7 +185,7 @@ def _require_data_only(file: Path) -> None:
         raise BadInputError(
             "An upload brings data only, and this family executes code or generates its cases. Freeze it on the "
             "machine.",
-            Step("freeze_edition", "NAME --family PATH"),
+            Step("freeze_families"),
         )
     for key in ("table", "database", "attachments"):
         if _leaves(written := str(declared.get(key, ""))) or (key == "attachments" and written.startswith("~")):

@@ -1,20 +1,21 @@
 """Commands that follow an official run up: diagnose and probe."""
 
 import re
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
+from labbench.actions import follow_ups
+from labbench.actions.foreground import Submission
+from labbench.actions.jobs import as_one_record
 from labbench.base.errors import BadInputError
 from labbench.cli import options
-from labbench.cli.foreground import follow_up
+from labbench.cli.foreground import exit_status, unfinished, watched
 from labbench.cli.options import Enqueue, RunArgument
-from labbench.cli.output import displayed
-from labbench.experiments.diagnostics import read_changes, submit_diagnostic
-from labbench.experiments.probes import USUAL_USERS, submit_capacity, submit_probe
+from labbench.cli.output import displayed, show, show_json, show_sections
 from labbench.lab import Lab
-from labbench.models.identity import relative_to
+from labbench.views.run import findings
 
 app = typer.Typer()
 _Only = Annotated[list[str] | None, typer.Option("--family", metavar="NAME", help="Only this family. May be repeated.")]
@@ -25,7 +26,9 @@ def diagnose(
     run: RunArgument,
     changes: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A model's setting, max_output_tokens, or retries."),
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="The change: a model's setting, max_output_tokens, or retries."
+        ),
     ] = None,
     family: _Only = None,
     enqueue: Enqueue = False,
@@ -34,23 +37,27 @@ def diagnose(
 ) -> None:
     """Repeat an official run with one variable changed, to see what that corrects, breaks and costs."""
     lab = Lab(unconfined=unconfined)
+    read = follow_ups.read_changes(changes or ())
     with displayed(run) as progress:
-        submitted = submit_diagnostic(
-            lab, run, read_changes(changes or ()), family or (), progress, relative_to(Path())
-        )
-    raise typer.Exit(follow_up(lab, submitted, enqueue=enqueue, as_json=as_json))
+        submissions = follow_ups.queue_diagnostic(lab, run, read, family or (), progress, is_confined=False)
+    _follow_up(lab, submissions, enqueue=enqueue, as_json=as_json)
 
 
 @app.command()
 def probe(
     question: Annotated[
-        Literal["format", "layout", "repeatability", "wording", "capacity"], typer.Argument(metavar="QUESTION")
+        Literal["format", "layout", "repeatability", "wording", "capacity"],
+        typer.Argument(metavar="QUESTION", help="One of the five above."),
     ],
     run: RunArgument,
     family: _Only = None,
     cases: Annotated[int, typer.Option(metavar="N", min=1, help="The most cases from each family.")] = 20,
-    wording: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="For wording. Give it twice.")] = None,
-    users: Annotated[str | None, typer.Option(metavar="N,N", help="For capacity. By default 1,2,5.")] = None,
+    wording: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="For wording: give it twice, with the two texts.")
+    ] = None,
+    users: Annotated[
+        str | None, typer.Option(metavar="N,N", help="For capacity: the numbers of users at once. Default: 1,2,5.")
+    ] = None,
     enqueue: Enqueue = False,
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
@@ -67,13 +74,40 @@ def probe(
     if users and question != "capacity":
         raise BadInputError("--users goes with the question `capacity`.")
     lab = Lab(unconfined=unconfined)
-    if question == "capacity":
-        numbers = (
-            [int(each) if re.fullmatch(r" *[0-9]{1,4} *", each) else 0 for each in users.split(",")]
-            if users
-            else USUAL_USERS
+    submissions = follow_ups.queue_probe(
+        lab, question, run, family or (), most_cases=cases, wordings=wording or (), users=_read_users(users)
+    )
+    _follow_up(lab, submissions, enqueue=enqueue, as_json=as_json)
+
+
+def _read_users(written: str | None) -> Sequence[int]:
+    if not written:
+        return follow_ups.USUAL_USERS
+    # What is no number becomes 0, which is refused with the range that is allowed.
+    return [int(part) if re.fullmatch(r" *[0-9]{1,4} *", part) else 0 for part in written.split(",")]
+
+
+def _follow_up(lab: Lab, submissions: Sequence[Submission], *, enqueue: bool, as_json: bool) -> None:
+    if enqueue:
+        record = as_one_record(submissions)
+        if as_json:
+            show_json(record)
+        else:
+            show("\n".join(f"Job {job.id}, a {job.purpose}, is {job.state}." for job in (record, *record.others)))
+        return
+    with watched() as watcher:
+        run, endings = follow_ups.work_follow_up(lab, submissions, watcher)
+    if as_json:
+        result: dict[str, object] = (
+            dict(run.diagnosis or run.probe or run.capacity or ()) if run else {"run": endings[0].job.run_name}
         )
-        submitted = submit_capacity(lab, run, family or (), numbers, most_cases=cases)
-    else:
-        submitted = [submit_probe(lab, question, run, family or (), most_cases=cases, wordings=wording or ())]
-    raise typer.Exit(follow_up(lab, *submitted, enqueue=enqueue, as_json=as_json))
+        if unfinished(endings):
+            result["unfinished"] = unfinished(endings)
+        show_json(result)
+    elif run:
+        if run.capacity:
+            show("A probe counts in no official result.\n")
+        else:
+            show(f"{run.run} is a {run.purpose}. It counts in no official result.\n")
+        show_sections(findings(run))
+    raise typer.Exit(exit_status(endings))

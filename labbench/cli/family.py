@@ -5,21 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from families import (
-    bundled_families,
-    bundled_summary,
-    copied_files,
-    read_family,
-    submission_template,
-    template_files,
-    write_folder,
-)
-from families.readers import humaneval
+from labbench.actions import families
 from labbench.base.errors import BadInputError
 from labbench.base.settings import load_settings
-from labbench.catalog.families import reading_for
 from labbench.cli import family_build, family_check, options
 from labbench.cli.output import displayed, show, show_json, show_list, show_table
+
+_MOST_LISTED_FILES = 20
 
 app = typer.Typer()
 family_app = typer.Typer(help="Start, import, check and list families.", no_args_is_help=True)
@@ -30,7 +22,10 @@ app.add_typer(family_app, name="family")
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which names the family.")],
     kind: Annotated[
-        str | None, typer.Option(help="fields (the default), labels, text, sql, calls, code, quality or agentic.")
+        str | None,
+        typer.Option(
+            help="The kind of family: fields (the default), labels, text, sql, calls, code, quality or agentic."
+        ),
     ] = None,
     source: Annotated[
         str | None,
@@ -49,19 +44,25 @@ def new(
     advice = f"Edit these, then: labbench family check {folder}"
     if source is not None:
         with displayed(source) as progress:
-            files = write_folder(folder, copied_files(source, reading_for(load_settings(), progress, seed=seed)))
+            files = families.copy_family(load_settings(), source, folder, seed, progress)
     elif submissions is not None:
-        files = write_folder(folder, submission_template(options.read_one_family(submissions)))
+        with displayed(submissions) as progress:
+            family = families.read_family(load_settings(), submissions, progress)
+        files = families.write_submission_template(family, folder)
         advice = (
             f"Hand out the prompts. For each model, copy {folder / '_template'} to {folder / 'MODEL'} and fill it in.\n"
             f"Then: labbench judge {submissions} --submissions {folder}"
         )
     else:
-        files = write_folder(folder, template_files(kind or "fields"))
+        files = families.write_template(folder, kind or "fields")
     if as_json:
         show_json({"folder": folder, "files": files})
-    else:
-        show("\n".join([*(str(folder / file) for file in files[:20]), *["..."] * (len(files) > 20), "", advice]))
+        return
+    for file in files[:_MOST_LISTED_FILES]:
+        show(str(folder / file))
+    if len(files) > _MOST_LISTED_FILES:
+        show("...")
+    show(f"\n{advice}")
 
 
 @family_app.command("import")
@@ -73,11 +74,8 @@ def import_family(
     as_json: options.Json = False,
 ) -> None:
     """Turn a public exam into a family."""
-    problems = humaneval.read_problems(file)
-    with options.sandboxes(file.name, unconfined=unconfined) as (sandboxes, progress):
-        progress.begin("importing", total=len(problems))
-        write_folder(out, humaneval.family_files(problems, sandboxes, progress.advance))
-    family = read_family(str(out.absolute()))
+    with displayed(file.name) as progress:
+        family = families.import_humaneval(load_settings(), file, out, progress, unconfined=unconfined)
     if as_json:
         show_json({"family": family.name, "folder": out, "cases": len(family.cases), "stages": family.terms.stages})
     else:
@@ -87,11 +85,11 @@ def import_family(
 @family_app.command("list")
 def list_families(as_json: options.Json = False) -> None:
     """List the bundled families."""
-    found = list(map(bundled_summary, bundled_families()))
+    listed = families.list_bundled_families()
     if as_json:
-        show_list(found)
+        show_list(listed)
     else:
-        rows = (list((each | {"generated": "yes" * each["generated"]}).values()) for each in found)
+        rows = [list((family | {"generated": "yes" if family["generated"] else ""}).values()) for family in listed]
         show_table(("Family", "Kind", "Cases", "Generated", "Description"), rows, ["Cases"])
 
 

@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
-import db.jobs
-from labbench.catalog.editions import find_or_freeze_bundled
-from labbench.cli import options
+from labbench.actions import jobs as queue
+from labbench.cli import inputs, options
 from labbench.cli.output import show, show_json, show_list, show_table
 from labbench.lab import Lab
-from labbench.queue import job_queue, placement
-from labbench.reports.records import job_record, submitted_record
+from labbench.reports.records import JobRecord
 
 app = typer.Typer()
 
@@ -22,7 +20,9 @@ def enqueue(
     model: options.ModelArgument,
     edition: Annotated[str, typer.Option(metavar="NAME", help="A frozen or bundled edition.")],
     machine: options.Place = None,
-    priority: Annotated[int, typer.Option(min=-1_000_000, max=1_000_000, help="Higher goes first.")] = 0,
+    priority: Annotated[
+        int, typer.Option(min=-1_000_000, max=1_000_000, help="A job with a higher one goes first.")
+    ] = 0,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     memory_limit: options.MemoryLimit = None,
@@ -30,53 +30,52 @@ def enqueue(
 ) -> None:
     """Queue a model's official pass for `labbench serve` to work."""
     lab = Lab()
-    chosen = options.read_model(lab, model, base_url, api_key_env)
-    limit_mib = options.read_memory_limit(memory_limit, [chosen])
-    frozen = find_or_freeze_bundled(lab, edition)
-    submitted = job_queue.submit(lab, chosen, frozen, place=machine, priority=priority, memory_limit_mib=limit_mib)
+    chosen = inputs.read_model(lab, model, base_url, api_key_env)
+    limit_mib = inputs.read_memory_limit(memory_limit, [chosen])
+    submissions = queue.enqueue(lab, chosen, edition, machine=machine, priority=priority, memory_limit_mib=limit_mib)
     if as_json:
-        show_json(submitted_record([job for job, _ in submitted]))
-    for job, queued in () if as_json else submitted:
-        state = "queued for `labbench serve`" if queued else f"already {job.state}, with priority {job.priority}"
-        if not lab.db.file and (job.anywhere or job.machine):
-            state = f"{'queued' if queued else state}, for {job.machine.label if job.machine else 'any machine'}"
-        show(f"Job {job.id}, {job.model_name} on {job.edition_name}, is {state}.")
+        show_json(queue.as_one_record(submissions))
+        return
+    for job, is_new in queue.queued_records(submissions):
+        state = "queued for `labbench serve`" if is_new else f"already {job.state}, with priority {job.priority}"
+        if lab.is_shared and (job.anywhere or job.machine):
+            state = f"{'queued' if is_new else state}, for {job.machine or 'any machine'}"
+        show(f"Job {job.id}, {job.model} on {job.edition}, is {state}.")
 
 
 @app.command()
 def jobs(as_json: options.Json = False) -> None:
-    """List the jobs."""
+    """List the jobs, each with its state and its progress or its fault."""
     lab = Lab()
-    job_queue.recover_abandoned(lab)
-    with lab.db.read() as connection:
-        found = placement.job_records(lab, connection, db.jobs.listed(connection))
+    queue.recover_abandoned(lab)
+    listed = queue.list_jobs(lab).values()
     if as_json:
-        show_list(found)
-    elif found:
-        rows = [
-            (
-                job.id,
-                job.model,
-                job.edition,
-                job.machine or "any" * job.anywhere,
-                job.priority,
-                job.state,
-                job.run,
-                "; ".join(filter(None, (job.purpose, job.summary))),
-            )
-            for job in found
-        ]
-        show_table(("Job", "Model", "Edition", "Machine", "Priority", "State", "Run", ""), rows, ("Job", "Priority"))
+        show_list(listed)
+    elif listed:
+        columns = ("Job", "Model", "Edition", "Machine", "Priority", "State", "Run", "")
+        show_table(columns, map(_row, listed), ("Job", "Priority"))
     else:
         show("There are no jobs. Queue one with: labbench enqueue MODEL --edition NAME")
 
 
+def _row(job: JobRecord) -> tuple[object, ...]:
+    machine = job.machine or ("any" if job.anywhere else "")
+    remarks = "; ".join(filter(None, (job.purpose, job.summary)))
+    return job.id, job.model, job.edition, machine, job.priority, job.state, job.run, remarks
+
+
 @app.command()
-def cancel(job: Annotated[int, typer.Argument(metavar="JOB")], as_json: options.Json = False) -> None:
+def cancel(
+    job: Annotated[int, typer.Argument(metavar="JOB", help="Its number, as `labbench jobs` shows it.")],
+    as_json: options.Json = False,
+) -> None:
     """Cancel a job. Its replies stay stored, and queueing it again resumes it."""
-    found = job_queue.cancel(Lab(), job)
-    state = "cancelled" if found.state == "cancelled" else "stopping"
-    show_json(job_record(found)) if as_json else show(f"Job {job} is {state}.")
+    record = queue.cancel_job(Lab(), job)
+    state = "cancelled" if record.state == "cancelled" else "stopping"
+    if as_json:
+        show_json(record)
+    else:
+        show(f"Job {job} is {state}.")
 
 
 @app.command()
@@ -92,7 +91,8 @@ def resume(machine: _OneMachine = None, as_json: options.Json = False) -> None:
 
 
 def _set_paused(machine: str | None, *, paused: bool, as_json: bool) -> None:
-    job_queue.set_paused(Lab(), machine, paused=paused)
-    show_json({"paused": paused}) if as_json else show(
-        f"The queue{f' of {machine}' if machine else ''} is {'paused' if paused else 'open'}."
-    )
+    queue.set_paused(Lab(), machine, paused=paused)
+    if as_json:
+        show_json({"paused": paused})
+    else:
+        show(f"The queue{f' of {machine}' if machine else ''} is {'paused' if paused else 'open'}.")

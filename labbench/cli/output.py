@@ -16,8 +16,6 @@ from rich.text import Text as RichText
 from labbench.base.progress import Phase, Progress, describe_time
 from labbench.base.text import spelled_out
 from labbench.cli.remedies import spelled
-from labbench.reports.decision import Advice
-from labbench.reports.results import Report, by_family
 from labbench.views.document import Column, Document, Section, Text, table
 from labbench.views.terminal import console_for, draw, text_table
 
@@ -34,9 +32,9 @@ def show_json(value: Any) -> None:
     print(json.dumps(to_jsonable_python(value), indent=2), flush=True)
 
 
-def show_list(items: Sequence[Any]) -> None:
-    """As the API would."""
-    show_json({"items": items, "next": None})
+def show_list(items: Iterable[Any]) -> None:
+    """Print a list in the form of the API's pages."""
+    show_json({"items": list(items), "next": None})
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]], figures: Collection[str] = ()) -> None:
@@ -52,18 +50,6 @@ def show_sections(sections: Iterable[Section]) -> None:
 def show_document(document: Document) -> None:
     show(f"{document.title}\n")
     show_sections(document.sections)
-
-
-def status_of(report: Report, *, require: bool, advice: Advice | None = None) -> int:
-    """`require` is about every result, and `advice` about each family's best."""
-    if any(result.scoring.verdict == "incomplete" for result in report.results):
-        return 1
-    accepted = ("delegate",) if advice == "delegate" else ("delegate", "review")
-    all_meet = all(result.decision.advice in ("delegate", "review") for result in report.results)
-    all_advised = all(best.decision.advice in accepted for best, *_ in by_family(report.results).values())
-    if (require and not all_meet) or (advice and not all_advised):
-        return 3
-    return 3 if (require or advice) and not report.results else 0
 
 
 @contextmanager

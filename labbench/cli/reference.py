@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-import typer
-
-from labbench.cli.main import app
+from labbench.cli.commands import GROUPS, commands_of
 
 _INTRODUCTION = """# Commands
 
@@ -14,7 +12,12 @@ its result as JSON. The [reference](reference.md) has the exit statuses, the set
 
 
 def reference() -> str:
-    return "\n\n".join([_INTRODUCTION, *_blocks(typer.main.get_command(app), "labbench")]) + "\n"
+    blocks = [_INTRODUCTION]
+    for title, group in GROUPS.items():
+        blocks.append(f"## {title}")
+        for listed in group:
+            blocks += _blocks(commands_of(listed.module)[listed.name], f"labbench {listed.name}")
+    return "\n\n".join(blocks) + "\n"
 
 
 def _blocks(command: Any, name: str) -> Iterator[str]:
@@ -22,13 +25,14 @@ def _blocks(command: Any, name: str) -> Iterator[str]:
         for word, child in command.commands.items():
             yield from _blocks(child, f"{name} {word}")
         return
-    parameters = [each for each in command.params if each.name != "as_json"]
-    arguments = [_spelled(each) for each in parameters if each.param_type_name == "argument"]
-    yield f"## `{' '.join([name, *arguments])}`"
+    parameters = [parameter for parameter in command.params if parameter.name != "as_json"]
+    arguments = [_spelled(parameter) for parameter in parameters if parameter.param_type_name == "argument"]
+    yield f"### `{' '.join([name, *arguments])}`"
     for paragraph in command.help.split("\n\n"):
         # A paragraph that starts with this mark keeps its lines.
         yield f"```{paragraph[1:]}\n```" if paragraph.startswith("\b") else " ".join(paragraph.split())
-    if rows := [f"| `{_cell(_spelled(each))}` | {_cell(_meaning(each))} |" for each in parameters if _meaning(each)]:
+    if parameters:
+        rows = [f"| `{_cell(_spelled(parameter))}` | {_cell(_meaning(parameter))} |" for parameter in parameters]
         yield "\n".join(["| Argument or option | Meaning |", "|---|---|", *rows])
 
 
@@ -44,14 +48,11 @@ def _cell(text: str) -> str:
 
 
 def _meaning(parameter: Any) -> str:
-    is_option = parameter.param_type_name == "option"
-    has_default = is_option and not parameter.is_flag and parameter.default not in (None, "")
-    said = [
-        parameter.help,
-        "Required." * (is_option and parameter.required),
-        f"Default: {parameter.default}." * has_default,
-    ]
-    return " ".join(filter(None, said))
+    if parameter.param_type_name == "option" and parameter.required:
+        return f"{parameter.help} Required."
+    if parameter.param_type_name == "option" and not parameter.is_flag and parameter.default not in (None, ""):
+        return f"{parameter.help} Default: {parameter.default}."
+    return str(parameter.help)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ COMMANDS: dict[StepName, str] = {
     "compare_runs": "labbench compare RUN RUN",
     "export": "labbench export",
     "freeze_edition": "labbench edition freeze {}",
+    "freeze_families": "labbench edition freeze NAME --family PATH",
     "list_families": "labbench family list",
     "list_jobs": "labbench jobs",
     "list_runs": "labbench report EDITION",

@@ -1,19 +1,20 @@
-"""Commands that make or void a run: demo, run and void."""
+"""Commands that make official passes: demo and run."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
-from db.reopening import REOPENED
-from labbench.catalog.editions import find_or_freeze_bundled
-from labbench.catalog.void_runs import void_run
-from labbench.cli import options
-from labbench.cli.foreground import run_and_report
-from labbench.cli.output import displayed, say, show, show_json
-from labbench.downloads.engine_builds import SERVER, installed_server, packaged_program
+from labbench.actions import passes
+from labbench.actions.foreground import Ending
+from labbench.cli import inputs, options
+from labbench.cli.foreground import exit_status, unfinished, watched
+from labbench.cli.output import say, show_document, show_json
+from labbench.cli.requirements import status_of
+from labbench.cli.table_options import ManyFamilies, TableOptions, with_table_options
 from labbench.lab import Lab
-from labbench.models.identity import with_settings
+from labbench.reports.results import Report
+from labbench.views.sheet import summary
 
 app = typer.Typer()
 
@@ -22,32 +23,24 @@ app = typer.Typer()
 def demo(as_json: options.Json = False) -> None:
     """Run a tiny real model through the bundled smoke edition: in two quantisations, and with constrained output."""
     lab = Lab()
-    plain, smaller = (options.read_model(lab, name) for name in ("starter:Q8_0", "starter:Q4_K_M"))
-    with displayed("demo") as progress:
-        held = with_settings(lab, plain, {"constrain_output": True}, "The demo", progress)
-        # Compiling the engine would take longer than all the rest.
-        is_packaged = not (lab.device.is_gpu or installed_server(lab.settings, lab.device))
-        if is_packaged:
-            lab.settings.llama_server = packaged_program(SERVER, lab.settings, progress)
-    models = [plain, smaller, replace(held, name="starter:Q8_0+schema")]
-    edition = find_or_freeze_bundled(lab, "smoke")
-    status = run_and_report(lab, models, edition, None, as_json=as_json, only_true_speeds=True)
-    if not status:
-        say(
-            "\nThe starter model is tiny, and will mostly not meet a criterion. In the rows with +schema, the setting "
-            "constrain_output holds it to the answer's JSON schema."
-            + (
-                " Speeds come with `labbench run`, which first compiles the engine for this processor."
-                if is_packaged
-                else ""
-            )
-            + "\nFor a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition quick-1"
-        )
-    raise typer.Exit(status)
+    is_packaged = passes.demo_uses_packaged_engine(lab)
+    with watched() as watcher:
+        report, endings = passes.run_demo(lab, watcher)
+    _show_passes(report, endings, as_json=as_json)
+    status = exit_status(endings) or status_of(report, require=False)
+    if status:
+        raise typer.Exit(status)
+    say(
+        "\nThe starter model is tiny, and will mostly not meet a criterion. In the rows with +schema, the setting "
+        "constrain_output holds it to the answer's JSON schema."
+    )
+    if is_packaged:
+        say("Speeds come with `labbench run`, which first compiles the engine for this processor.")
+    say("For a model worth choosing: labbench run hf:Qwen/Qwen3-8B-GGUF:Q4_K_M --edition quick-1")
 
 
-@app.command(cls=options.ManyFamilies)
-@options.with_table_options
+@app.command(cls=ManyFamilies)
+@with_table_options
 def run(
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=options.MODEL_HELP)],
     edition: options.EditionName = None,
@@ -61,33 +54,24 @@ def run(
     unconfined: options.Unconfined = False,
     as_json: options.Json = False,
     *,
-    table: options.TableOptions,
+    table: TableOptions,
 ) -> None:
     """Run each model on an edition or on your own cases. If that run is stored already, show it."""
     lab = Lab(unconfined=unconfined)
     # Everything is read and checked before anything is stored.
-    cases = options.read_cases(lab, edition, family, seed, table)
-    chosen = [options.read_model(lab, model, base_url, api_key_env) for model in models]
-    limit_mib = options.read_memory_limit(memory_limit, chosen)
-    frozen = options.freeze_cases(lab, cases)
+    cases = inputs.read_cases(lab, edition, family, seed, table)
+    chosen = [inputs.read_model(lab, model, base_url, api_key_env) for model in models]
+    limit_mib = inputs.read_memory_limit(memory_limit, chosen)
+    frozen = inputs.freeze_cases(lab, cases)
     del cases  # the pass asks the frozen copy, and two would double its memory
-    raise typer.Exit(
-        run_and_report(lab, chosen, frozen, limit_mib, as_json=as_json, require=require, require_advice=require_advice)
-    )
+    with watched() as watcher:
+        report, endings = passes.run_passes(lab, chosen, frozen, limit_mib, watcher)
+    _show_passes(report, endings, as_json=as_json)
+    raise typer.Exit(exit_status(endings) or status_of(report, require=require, advice=require_advice))
 
 
-@app.command()
-def void(
-    run: Annotated[str, typer.Argument(metavar="RUN")],
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It is shown wherever the run is listed.")],
-    as_json: options.Json = False,
-) -> None:
-    """Void a run permanently. It stays listed, and the same pass can be made again."""
-    record = void_run(Lab(), run, reason)
+def _show_passes(report: Report, endings: Sequence[Ending], *, as_json: bool) -> None:
     if as_json:
-        show_json(record)
-        return
-    show(f"{record.run} is void. Asking for the same pass now makes a new run.")
-    for note in record.notes:
-        if note.kind == REOPENED:
-            show(note.text)
+        show_json({**dict(report), "unfinished": unfinished(endings)})
+    elif report.results:
+        show_document(summary(report))

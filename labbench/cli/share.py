@@ -6,15 +6,11 @@ from typing import Annotated
 
 import typer
 
-from labbench.catalog.editions import find_edition
+from labbench.actions import sharing
 from labbench.cli import options
 from labbench.cli.options import NoMetadata, Out, Sign
 from labbench.cli.output import displayed, say, show, show_json
 from labbench.lab import Lab
-from labbench.sharing.export import files as exporting
-from labbench.sharing.new_folder import check_free, write_whole
-from labbench.sharing.publication import seal, site
-from labbench.sharing.recipe.folder import recipe_files
 
 app = typer.Typer()
 
@@ -28,64 +24,64 @@ _SIGNATURE = {
 
 @app.command()
 def publish(
-    edition: Annotated[str, typer.Argument(metavar="EDITION")],
+    edition: options.EditionArgument,
     out: Out,
     sign: Sign = None,
     no_metadata: NoMetadata = False,
     as_json: options.Json = False,
 ) -> None:
     """Write an edition's results as a sealed static site, without its cases or replies."""
-    lab = Lab()
-    key = sign or lab.settings.signing_key
-    public, sealed = site.publish(
-        lab, find_edition(lab, edition), out, key, no_metadata=no_metadata, may_ask=sys.stdin.isatty()
-    )
-    if unfinished := dict.fromkeys(each.run for each in public.official.results if each.verdict == "incomplete"):
-        say(f"Published as incomplete: {', '.join(unfinished)}.")
+    published = sharing.publish(Lab(), edition, out, sign, no_metadata=no_metadata, may_ask=sys.stdin.isatty())
+    sealed = published.seal
+    if published.incomplete_runs:
+        say(f"Published as incomplete: {', '.join(published.incomplete_runs)}.")
     if as_json:
-        show_json({"edition": public.edition, "out": out, **dict(sealed)})
+        show_json({"edition": published.edition, "out": out, **dict(sealed)})
     else:
-        show(f"Published {public.edition} in {out}, {'signed' if sealed.signed else 'not signed'}.")
+        show(f"Published {published.edition} in {out}, {'signed' if sealed.signed else 'not signed'}.")
         show(f"Its hash is {sealed.artifact_sha256}.\nRead {out / 'index.html'} before you share the folder.")
 
 
 @app.command()
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder from `publish` or `study seal`.")],
     key: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The publisher's public key, or an allowed_signers file.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Check that a sealed folder is unchanged and, with a key, who signed it."""
-    found = seal.verify(folder, key)
+    verification = sharing.verify(folder, key)
     if as_json:
-        show_json(found)
-    elif found.ok:
-        show(f"Every file in {folder} matches the seal. Its hash is {found.artifact_sha256}.")
-        show(_SIGNATURE[found.signature].format(signer=found.signer))
+        show_json(verification)
+    elif verification.ok:
+        show(f"Every file in {folder} matches the seal. Its hash is {verification.artifact_sha256}.")
+        show(_SIGNATURE[verification.signature].format(signer=verification.signer))
     else:
-        show("\n".join([f"{folder} does NOT verify:", *(f"  {problem}" for problem in found.problems)]))
-    raise typer.Exit(0 if found.ok else 1)
+        show("\n".join([f"{folder} does NOT verify:", *(f"  {problem}" for problem in verification.problems)]))
+    raise typer.Exit(0 if verification.ok else 1)
 
 
 @app.command()
 def export(
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Gets a new folder. By default, exports/ in the home folder.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to make the new folder. Default: exports/ in the home folder."),
     ] = None,
-    edition: Annotated[str | None, typer.Option(metavar="NAME", help="By default, every edition.")] = None,
-    no_metadata: Annotated[bool, typer.Option("--no-metadata", help="Leave out the provenance.")] = False,
+    edition: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Export only this edition. By default, all of them.")
+    ] = None,
+    no_metadata: Annotated[
+        bool, typer.Option("--no-metadata", help="Leave out the record of versions and platform.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Write every result and reply into a private folder: JSON, a summary, a chart, JSONL and JUnit XML."""
-    lab = Lab()
-    out = out or exporting.default_folder(lab)
-    made = exporting.export(lab, out, edition, no_metadata=no_metadata)
+    made, folder = sharing.export(Lab(), edition, no_metadata=no_metadata, out=out)
     if as_json:
-        show_json({**dict(made), "folder": out / made.id})
+        show_json({**dict(made), "folder": folder})
     else:
-        show(f"Exported {', '.join(made.editions)} to {out / made.id}.")
+        show(f"Exported {', '.join(made.editions)} to {folder}.")
         show("It holds replies and expected answers. For results that may leave the lab, use `labbench publish`.")
 
 
@@ -93,14 +89,15 @@ def export(
 def recipe(
     run: options.RunArgument,
     out: options.Out,
-    family: Annotated[str | None, typer.Option(metavar="NAME", help="Needed if the run has several.")] = None,
+    family: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The family to deploy, if the run has several.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write what it takes to deploy a run's model as it was measured: command, request, gate and a client."""
-    check_free(out)
     with displayed(run) as progress:
-        files = recipe_files(Lab(), run, family, progress)
-    write_whole(files, out, is_private=True)  # the request may quote cases as examples
-    show_json({"path": out, "files": sorted(files)}) if as_json else show(
-        f"Wrote {out}. Start with {out / 'README.md'}."
-    )
+        files = sharing.write_recipe(Lab(), run, family, out, progress)
+    if as_json:
+        show_json({"path": out, "files": files})
+    else:
+        show(f"Wrote {out}. Start with {out / 'README.md'}.")

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
+from labbench.actions import runs
 from labbench.cli import options, output
 from labbench.cli.output import show_json, show_table
 from labbench.lab import Lab
-from labbench.reports.cases import CaseDetail, CaseRecord, ListRecord, RunCases, find_run
-from labbench.reports.run_records import RunRecord, run_record
+from labbench.reports.cases import CaseDetail, CaseRecord, ListRecord
+from labbench.reports.run_records import RunRecord
 from labbench.views.phrases import finding_lines, reason_text, state
 from labbench.views.run import findings
 
@@ -18,17 +19,15 @@ app = typer.Typer()
 
 @app.command()
 def show(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="Such as official-12.")],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A run of any kind, such as official-12.")],
     case: Annotated[str | None, typer.Argument(metavar="[CASE]", help="A case's id, for its prompt and reply.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Show a run case by case, or one case in full."""
     lab = Lab()
-    with lab.db.read() as connection:
-        found = find_run(connection, run)
-        record, cases = run_record(connection, found, lab.tariff), RunCases(connection, found)
-        details = cases.details(case) if case else []
-        listed: list[CaseRecord] = [*details] or cases.records(cases.assignments)
+    record = runs.get_run(lab, run)
+    details = runs.get_case(lab, run, case) if case else []
+    listed: list[CaseRecord] = [*details] or list(runs.list_cases(lab, run).values())
     if as_json:
         show_json({**dict(record), "cases": listed})
     elif details:
@@ -98,21 +97,21 @@ def _case_text(case: CaseDetail) -> str:
         if turn.agent:
             sections.append(("agent", "\n".join(f"{name}: {value}" for name, value in turn.agent.items())))
     final = case.final or {}
-    sections += [("patch", final["patch"] or "It is empty.")] if "patch" in final else []
+    if "patch" in final:
+        sections.append(("patch", final["patch"] or "It is empty."))
     sections += [
         (f"left in {path}", "It is gone." if text is None else text) for path, text in final.get("changes", {}).items()
     ]
     fixes = f"\nFixes: {', '.join(case.fixes)}" if case.fixes else ""
     ending = f"{case.id}: {case.outcome or 'open'}" + (f" at {case.stage}" if case.stage else "")
     sections += [("answer key", case.expected), (ending, case.reason + fixes)]
-    sections += [
-        (f"before amendment {each.amendment + 1}: {each.outcome}", each.reason) for each in case.earlier_verdicts
-    ]
+    sections += [(f"before amendment {old.amendment + 1}: {old.outcome}", old.reason) for old in case.earlier_verdicts]
     if findings := case.detail.get("findings"):
         sections.append(("lost points", "\n".join(finding_lines(findings))))
     if checks := case.detail.get("checks"):
         lines = (
-            f"{each['name']}: {each['points']:g} of {each['max_points']:g}. {each['problem'] or ''}" for each in checks
+            f"{check['name']}: {check['points']:g} of {check['max_points']:g}. {check['problem'] or ''}"
+            for check in checks
         )
         sections.append(
             ("checks, after the last turn allowed" if case.detail["out_of_turns"] else "checks", "\n".join(lines))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
@@ -119,6 +120,7 @@ def download(repo: str, commit: str, names: Sequence[str], progress: Progress) -
                 if len(file.blob) == 64 and not (blobs / file.blob).exists():
                     _download_blob(hf.hf_hub_url(repo, file.name, revision=commit), file, blobs, progress)
             # The library finds the blob in place and only links it, so the cache keeps the library's own layout.
+            disable_progress_bars()  # we draw our own
             hf.hf_hub_download(repo, file.name, revision=commit)
     return paths
 

@@ -9,10 +9,10 @@ import zipfile
 import pytest
 
 from families import FamilyError
+from labbench.actions import uploads as upload_actions
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.catalog import uploads
-from labbench.experiments import upload_work
 from tests.api.files import drafter, finished, frozen, picture, send, sums, zipped
 from tests.api.test_api import assert_problem
 from tests.support.bench import TOKEN, wait_for
@@ -26,7 +26,7 @@ CASE = json.dumps({"id": "a", "prompt": "Why?", "expected": "So."})
 def check(bench, name, content, **options):
     """As the process of a task does, without the seconds that it takes to start one."""
     lab = bench.lab()
-    return upload_work.check(lab, Progress(), uploads.store(lab, name, io.BytesIO(content)).id, options)
+    return upload_actions.check(lab, Progress(), uploads.store(lab, name, io.BytesIO(content)).id, options)
 
 
 def attaching(path):

@@ -68,7 +68,9 @@ def test_an_installed_labbench_runs_the_demo_and_serves_its_page(stranger, sourc
     call(programs / "pip", "install", "--quiet", "--constraint", home / "requirements.lock", wanted)
     demo = json.loads(call(programs / "labbench", "demo", "--json"))["results"]
     assert any(result["score"] for result in demo)
-    assert all(each["generation_tokens_per_second"] is None for each in demo if "scalar_engine" in each["flags"])
+    # Which engine the package brings depends on the processor, so both kinds are held to their rule.
+    for result in demo:
+        assert (result["generation_tokens_per_second"] is None) == ("scalar_engine" in result["flags"]), result
     assert "agentic" in call(programs / "python", "-m", "labbench", "family", "list")
     call(programs / "labbench", "publish", "smoke", "--out", f"site-{source}")
     call(programs / "labbench", "family", "new", f"chores-{source}", "--kind", "agentic")

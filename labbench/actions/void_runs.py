@@ -38,3 +38,8 @@ def _may_reuse(connection: Connection, job: Job, run: Run) -> bool:
     is_same_pass = (job.kind, job.model_hash, job.machine_id) == ("official", run.model_hash, run.machine_id)
     is_dated = any(editions.get(connection, subject.edition_id).base for subject in (job, run))
     return run.kind == "official" and is_same_pass and not is_dated
+
+
+def reopened_cases(run: RunRecord) -> list[str]:
+    """Give the notes on which cases must be asked again, since they had reused this void run's replies."""
+    return [note.text for note in run.notes if note.kind == reopening.REOPENED]

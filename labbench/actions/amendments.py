@@ -1,0 +1,73 @@
+"""Correct an edition's answer key. An amendment is previewed first, and then applied."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from db import editions
+from editions import Edition, with_keys_from
+from families import Family
+from labbench.base.errors import ConflictError
+from labbench.base.progress import Progress
+from labbench.catalog import amendments
+from labbench.catalog.amendments import PendingAmendment as PendingAmendment
+from labbench.catalog.amendments import require_reason as require_reason
+from labbench.catalog.families import plan_from
+from labbench.lab import Lab
+from labbench.reports.amendments import Amendment
+
+
+@dataclass(frozen=True, slots=True)
+class Corrections:
+    """With none of these, an amendment only brings in this labbench's judges."""
+
+    families: Sequence[Family] = ()
+    """They were read from the user's corrected files."""
+    may_revert: bool = False
+    """Whether those families may undo earlier amendments."""
+    typed: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
+    """In place of families: by case, its whole key as a text, or a text for some of its fields."""
+    accept: Sequence[str] = ()
+    """These near misses become right answers. Each is CASE or RUN:CASE."""
+
+
+def read_edition_file(
+    lab: Lab, source: str, progress: Progress, *, seed: int | None, table: Mapping[str, object]
+) -> Sequence[Family]:
+    return plan_from(source, lab.settings, progress, seed=seed, table=table).families
+
+
+def preview_amendment(
+    lab: Lab,
+    edition: Edition,
+    corrections: Corrections,
+    reason: str,
+    progress: Progress,
+    *,
+    previewed: str | None = None,
+) -> PendingAmendment:
+    """Judge again, and store nothing. `previewed` is the token of an earlier preview, which must still hold."""
+    moved_on = ConflictError(f"{edition.name} has changed since the preview, so nothing was stored. Preview it again.")
+    if previewed is not None and not previewed.startswith(f"{edition.amendment}-"):
+        raise moved_on
+    pending = amendments.draft_amendment(lab, edition, _corrected(lab, edition, corrections), reason, progress)
+    if previewed not in (None, pending.preview.token):
+        raise moved_on
+    return pending
+
+
+def apply_amendment(lab: Lab, pending: PendingAmendment) -> Amendment:
+    return amendments.apply_amendment(lab, pending)
+
+
+def _corrected(lab: Lab, edition: Edition, corrections: Corrections) -> Sequence[Family]:
+    families = corrections.families
+    if families and not corrections.may_revert:
+        amendments.require_no_reversal(lab, edition, families)
+    if corrections.typed:
+        families = amendments.corrected_by_hand(lab, edition, corrections.typed)
+    elif corrections.accept:
+        with lab.db.read() as connection:
+            families = with_keys_from(editions.content(connection, edition), families).families
+    if corrections.accept:
+        families = amendments.with_near_misses(lab, edition, families, corrections.accept)
+    return families

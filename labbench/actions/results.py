@@ -1,0 +1,51 @@
+"""Read an edition's results."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from db import editions
+from labbench.actions.window import Window
+from labbench.base.tariff import Tariff
+from labbench.catalog.editions import find_edition
+from labbench.lab import Lab
+from labbench.reports.cases import find_run
+from labbench.reports.comparison import Comparison, compare
+from labbench.reports.grid import GridRow, Only, case_grid
+from labbench.reports.new_cases import ToAsk, to_ask
+from labbench.reports.results import Report, report
+from labbench.reports.trends import Series, trends
+
+
+def get_results(lab: Lab, name: str, tariff: Tariff, *, only_runs: Sequence[int] | None = None) -> Report:
+    edition = find_edition(lab, name)
+    with lab.db.read() as connection:
+        return report(connection, edition, tariff, only=only_runs)
+
+
+def compare_runs(lab: Lab, first: str, second: str) -> Comparison:
+    with lab.db.read() as connection:
+        return compare(connection, find_run(connection, first), find_run(connection, second))
+
+
+def get_trends(lab: Lab, name: str | None, *, last: int) -> list[Series]:
+    """Follow the dated repeats of an edition, or of every edition that has any."""
+    bases = [] if name is None else [find_edition(lab, name)]
+    with lab.db.read() as connection:
+        if name is None:
+            frozen = editions.listed(connection)
+            repeated = {edition.base for edition in frozen}
+            bases = [edition for edition in frozen if edition.name in repeated]
+        return [series for base in bases for series in trends(connection, base, lab.tariff, last=last)]
+
+
+def list_outcomes(lab: Lab, name: str, window: Window, *, family: str | None, only: Only) -> dict[int, GridRow]:
+    """Give each case with its outcome in every official run."""
+    edition = find_edition(lab, name)
+    with lab.db.read() as connection:
+        return dict(islice(case_grid(connection, edition, family=family, only=only, after=window.after), window.limit))
+
+
+def list_to_ask(lab: Lab, name: str) -> list[ToAsk]:
+    edition = find_edition(lab, name)
+    with lab.db.read() as connection:
+        return to_ask(connection, edition)

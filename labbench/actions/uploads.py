@@ -1,0 +1,198 @@
+"""Read, try, freeze and draft an upload. The daemon runs each of these in a process of its own."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from pydantic import BaseModel
+
+from db.models import Model
+from editions import Plan
+from families import Case, Family, FamilyError, bundled_families, kind_of
+from families.kinds.field_values import as_typed
+from families.readers.tables.table import table_titles
+from families.sources import bundled_groups, name_from
+from labbench.actions import drafts
+from labbench.actions.editions import describe_edition, freeze_families
+from labbench.actions.jobs import as_one_record
+from labbench.actions.tries import Tried, try_family
+from labbench.base.errors import BadInputError
+from labbench.base.progress import Progress
+from labbench.base.text import Printable
+from labbench.catalog import uploads
+from labbench.catalog.checks import Example, Tokens, example_of, preview
+from labbench.catalog.editions import check_and_hash
+from labbench.catalog.families import families_from
+from labbench.catalog.uploads import MOST_BYTES as MOST_BYTES
+from labbench.lab import Lab
+from labbench.reports.records import EditionRecord, Submitted
+from labbench.reports.transcript import Part, parts_of
+
+_PREVIEWED = 3
+_MOST_LISTED_LABELS = 100
+_WITHOUT_TITLES = (".toml", ".json", ".jsonl", ".ndjson")
+_PLAIN_TEXTS = (".txt", ".html", ".md")
+
+
+class Shown(Example):
+    prompt: list[Part]
+    values: dict[Printable, Printable]
+    """The expected answer by field, as a person would type it."""
+
+
+class Choices(BaseModel):
+    """What a person may pick from to read the upload otherwise."""
+
+    upload: str
+    tables: list[Printable]
+    sheets: list[Printable]
+    titles: list[Printable]
+
+
+class UploadedFamily(Choices):
+    id: str
+    name: str
+    kind: str
+    cases: int
+    threshold: float
+    remarks: list[Printable]
+    warnings: list[Printable]
+    preview: list[Shown]
+    """The first cases, as a model will see them."""
+    labels: dict[Printable, list[Printable]]
+    """By field, the values that look like labels."""
+    tokens: Tokens
+
+
+class Tries(BaseModel):
+    cases: list[Tried]
+
+
+def store_upload(lab: Lab, name: str, content: IO[bytes]) -> str:
+    """Save a file without reading it, and return the upload's id."""
+    return uploads.store(lab, name, content).id
+
+
+def find_upload(lab: Lab, written: str) -> str:
+    """Return the id of an upload, from that id or from the id of a family that was read from it."""
+    return uploads.find(lab, written)[0].id
+
+
+def list_readings(lab: Lab) -> list[dict[str, Any]]:
+    """List the options with which each uploaded family was last frozen."""
+    return uploads.readings(lab)
+
+
+def is_bundled(written: str) -> bool:
+    return written in (*bundled_families(), *bundled_groups())
+
+
+def check(lab: Lab, progress: Progress, upload: str, options: dict[str, Any]) -> UploadedFamily:
+    stored, _ = uploads.find(lab, upload)
+    family = _read(lab, progress, stored, options)
+    progress.begin("checking", "the cases")
+    seen, kind = preview(family, None), kind_of(family.terms.kind)
+    check_and_hash(lab, Plan(family.name, [family]), Progress())
+    return UploadedFamily(
+        **dict(choices(lab, upload, options)),
+        id=stored.remember(options),
+        name=family.name,
+        kind=family.terms.kind,
+        cases=len(family.cases),
+        threshold=float(family.terms.threshold),
+        remarks=list(family.remarks),
+        warnings=seen.warnings,
+        preview=[_shown(family, case) for case in family.cases[:_PREVIEWED]],
+        labels={
+            name: sorted({as_typed(kind.values(case).get(name)) for case in family.cases} - {""})[:_MOST_LISTED_LABELS]
+            for name in kind.labelled(family.cases)
+        },
+        tokens=seen.tokens,
+    )
+
+
+def choices(lab: Lab, upload: str, options: dict[str, Any]) -> Choices:
+    stored, _ = uploads.find(lab, upload)
+    titles: list[str] = []
+    sheets: list[str] = []
+    with suppress(FamilyError, BadInputError):
+        source = stored.source(options.get("table"))
+        if source.suffix.lower() not in _WITHOUT_TITLES:
+            titles, sheets = table_titles(source, options)
+    tables = stored.tables() if stored.files.exists() else []
+    return Choices(upload=stored.id, tables=tables, sheets=sheets, titles=titles)
+
+
+def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[str]) -> EditionRecord:
+    """`families` are ids from `check`, or bundled names."""
+    by_source = {written: _named(lab, progress, written) for written in families}
+    progress.begin("freezing", name or "")
+    edition = freeze_families(lab, name, [family for group in by_source.values() for family in group], progress)
+    for written, (family, *_) in by_source.items():
+        if not is_bundled(written):
+            uploads.keep_reading(lab, family.name, uploads.find(lab, written)[1])
+    return describe_edition(lab, edition)
+
+
+def try_out(lab: Lab, progress: Progress, family: str, model: Model, cases: int) -> Tries:
+    first, *_ = _named(lab, progress, family)
+    return Tries(cases=try_family(lab, model, first, cases, progress))
+
+
+def draft(
+    lab: Lab,
+    progress: Progress,
+    upload: str,
+    options: dict[str, Any],
+    models: Sequence[Model],
+    fields: Sequence[str],
+    priority: int,
+) -> Submitted:
+    stored, earlier_options = uploads.find(lab, upload)
+    stored.unpack()
+    options, tables = earlier_options | options, stored.tables()
+    # Plain texts in a zip without a real table are the documents themselves.
+    are_documents = len(tables) > 1 and "table" not in options and all(name.endswith(_PLAIN_TEXTS) for name in tables)
+    has_table = bool(tables) and not are_documents
+    source = stored.source(options.get("table")) if has_table else stored.files
+    progress.begin("reading", "the cases")
+    family = drafts.read_cases(lab, str(source), fields, _table_options(options), progress, within=stored.files)
+    if not has_table:
+        family = _renamed(family, options.get("name") or _uploaded_as(stored, source))
+    return as_one_record(drafts.queue_draft(lab, models, family, priority=priority))
+
+
+def _shown(family: Family, case: Case) -> Shown:
+    values = {name: as_typed(value) for name, value in kind_of(family.terms.kind).values(case).items()}
+    return Shown(**dict(example_of(family, case)), prompt=parts_of(case), values=values)
+
+
+def _named(lab: Lab, progress: Progress, written: str) -> list[Family]:
+    if is_bundled(written):
+        return families_from([written], lab.settings, progress)
+    return [_read(lab, progress, *uploads.find(lab, written))]
+
+
+def _read(lab: Lab, progress: Progress, upload: uploads.Upload, options: Mapping[str, Any]) -> Family:
+    progress.begin("reading", "the table and its attachments")
+    upload.unpack()
+    source, table = upload.source(options.get("table")), _table_options(options)
+    (family,) = families_from([str(source)], lab.settings, Progress(), table=table, within=upload.files)
+    if source.name in ("family.toml", "cases.jsonl") and family.name == upload.files.name:
+        return _renamed(family, _uploaded_as(upload, source))
+    return family
+
+
+def _table_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out `table`, which chooses the file and does not say how to read it."""
+    return {key: value for key, value in options.items() if key != "table"}
+
+
+def _uploaded_as(upload: uploads.Upload, source: Path) -> str:
+    return next(upload.folder.glob("packed/*"), source).stem
+
+
+def _renamed(family: Family, name: str) -> Family:
+    return replace(family, terms=family.terms.model_copy(update={"name": name_from(name)}))
