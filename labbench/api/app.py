@@ -23,8 +23,8 @@ from labbench.api import (
     runs,
     schedules,
     sharing,
-    tasks,
     tunings,
+    upload_work,
 )
 from labbench.api.auth import MAX_BODY_BYTES, Authentication
 from labbench.api.paging import MAX_PAGE_ITEMS
@@ -47,10 +47,22 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call its maker's site
     )
     app.state.lab, app.state.progress, app.state.is_working = lab, progress, is_working
-    app.state.tasks = tasks.Tasks()
+    app.state.upload_work = upload_work.UploadWork()
     # The middleware checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
-    for module in (jobs, families, tasks, catalog, runs, experiments, tunings, drafts, sharing, schedules, dashboard):
+    for module in (
+        jobs,
+        families,
+        upload_work,
+        catalog,
+        runs,
+        experiments,
+        tunings,
+        drafts,
+        sharing,
+        schedules,
+        dashboard,
+    ):
         guarded.include_router(module.router, prefix="/api/v1")
     guarded.include_router(monitoring.guarded)
     app.include_router(guarded)

@@ -12,7 +12,7 @@ from labbench.api.families import Reading
 from labbench.api.jobs import Priority
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, CaseId, NamedModel, TableForm, TheLab, UntilShutdown, as_download
-from labbench.api.tasks import TheTasks
+from labbench.api.upload_work import TheUploadWork
 from labbench.reports.records import Submitted
 
 router = APIRouter(tags=["experiments"])
@@ -35,12 +35,12 @@ class Confirmation(Body):
 
 
 @router.post("/drafts", status_code=202, response_model=Submitted)
-def add_draft(lab: TheLab, tasks: TheTasks, request: Request, new: NewDraft, progress: UntilShutdown) -> Response:
+def add_draft(lab: TheLab, work: TheUploadWork, request: Request, new: NewDraft, progress: UntilShutdown) -> Response:
     """Have models propose an upload's missing answers. Each gets a job, whose `edition` is the draft's name."""
     uploads.find_upload(lab, new.family)
     models = [find_confined_model(lab, named, progress) for named in new.models]
     cases = {"upload": new.family, "options": new.reading.options(), "fields": new.fields}
-    return tasks.answer(request, 202, "draft", is_patient=True, **cases, models=models, priority=new.priority)
+    return work.answer(request, 202, "draft", is_patient=True, **cases, models=models, priority=new.priority)
 
 
 @router.get("/drafts")

@@ -11,7 +11,7 @@ from labbench.actions.models import find_confined_model
 from labbench.actions.uploads import Tries, UploadedFamily
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown
-from labbench.api.tasks import TaskRecord, TheTasks
+from labbench.api.upload_work import TaskRecord, TheUploadWork
 from labbench.base.errors import BadInputError
 from labbench.reports.records import EditionRecord
 
@@ -60,7 +60,10 @@ class NewFamily(Reading):
 
 @router.post("/families", status_code=201, response_model=UploadedFamily, responses=UNDER_WAY)
 def add_family(
-    lab: TheLab, tasks: TheTasks, request: Request, new: Annotated[NewFamily, Form(media_type="multipart/form-data")]
+    lab: TheLab,
+    work: TheUploadWork,
+    request: Request,
+    new: Annotated[NewFamily, Form(media_type="multipart/form-data")],
 ) -> Response:
     """Upload a family, and preview how it is read. Nothing is frozen yet.
 
@@ -74,7 +77,7 @@ def add_family(
         upload = uploads.store_upload(lab, new.file.filename or "", new.file.file)
     else:
         upload = uploads.find_upload(lab, new.upload)
-    return tasks.answer(request, 201, "check", is_patient=True, upload=upload, options=options)
+    return work.answer(request, 201, "check", is_patient=True, upload=upload, options=options)
 
 
 class KnownFamily(BaseModel):
@@ -104,7 +107,7 @@ class NewTry(Body):
 
 @router.post("/families/{family}/tries", response_model=Tries, responses=UNDER_WAY)
 def try_family(
-    lab: TheLab, tasks: TheTasks, request: Request, family: str, new: NewTry, progress: UntilShutdown
+    lab: TheLab, work: TheUploadWork, request: Request, family: str, new: NewTry, progress: UntilShutdown
 ) -> Response:
     """Ask a model a few cases, as `labbench family check --try` does. Nothing is stored.
 
@@ -112,7 +115,7 @@ def try_family(
     """
     uploads.find_upload(lab, family)
     model = find_confined_model(lab, new.model, progress)
-    return tasks.answer(request, 200, "try_out", family=family, model=model, cases=new.cases)
+    return work.answer(request, 200, "try_out", family=family, model=model, cases=new.cases)
 
 
 class NewEdition(Body):
@@ -121,7 +124,7 @@ class NewEdition(Body):
 
 
 @router.post("/editions", status_code=201, response_model=EditionRecord, responses=UNDER_WAY)
-def add_edition(lab: TheLab, tasks: TheTasks, request: Request, new: NewEdition) -> Response:
+def add_edition(lab: TheLab, work: TheUploadWork, request: Request, new: NewEdition) -> Response:
     """Freeze uploaded or bundled families as an edition.
 
     After 15 seconds, or at once with the header `Prefer: respond-async`, it answers 202 with a task.
@@ -129,4 +132,4 @@ def add_edition(lab: TheLab, tasks: TheTasks, request: Request, new: NewEdition)
     for family in new.families:  # a wrong name should not cost the start of a process
         if not uploads.is_bundled(family):
             uploads.find_upload(lab, family)
-    return tasks.answer(request, 201, "freeze", name=new.name, families=new.families)
+    return work.answer(request, 201, "freeze", name=new.name, families=new.families)

@@ -22,6 +22,7 @@ _KEPT = 50
 _PATIENCE_SECONDS = 15
 
 
+# The route and its JSON call a piece of this work a task. Elsewhere in the code, that is an item of a study.
 class TaskRecord(BaseModel):
     task: str
     work: str
@@ -33,7 +34,7 @@ class TaskRecord(BaseModel):
     problem: dict[str, Any] | None = None
 
 
-class Tasks:
+class UploadWork:
     def __init__(self) -> None:
         self.records: dict[str, TaskRecord] = {}
         self._turns = threading.Semaphore(_AT_ONCE)
@@ -41,7 +42,7 @@ class Tasks:
     def answer(
         self, request: Request, status: int, work: str, *, is_patient: bool = False, **arguments: Any
     ) -> Response:
-        """Answer with the result, or with 202 and the task if it takes long or the caller prefers not to wait."""
+        """Answer with the result, or with 202 and its record if it takes long or the caller prefers not to wait."""
         record = TaskRecord(task=secrets.token_hex(8), work=work)
         for name in [name for name, old in self.records.copy().items() if old.state != "running"][:-_KEPT]:
             self.records.pop(name, None)
@@ -58,7 +59,7 @@ class Tasks:
         return Response(json.dumps(record.result), status, media_type="application/json")
 
     def _work(self, record: TaskRecord, arguments: dict[str, Any]) -> None:
-        command = [sys.executable, "-P", "-m", "labbench.api.task_process"]
+        command = [sys.executable, "-P", "-m", "labbench.api.upload_process"]
         ended: dict[str, Any] = {
             "problem": {"status": 422, "detail": "The upload could not be read. The daemon's log says more."}
         }
@@ -80,17 +81,17 @@ class Tasks:
                 record.state = "failed" if record.problem else "done"
 
 
-async def _tasks(request: Request) -> Tasks:
-    tasks: Tasks = request.app.state.tasks
-    return tasks
+async def _upload_work(request: Request) -> UploadWork:
+    work: UploadWork = request.app.state.upload_work
+    return work
 
 
-TheTasks = Annotated[Tasks, Depends(_tasks)]
+TheUploadWork = Annotated[UploadWork, Depends(_upload_work)]
 
 
 @router.get("/tasks/{task}")
-def get_task(tasks: TheTasks, task: str) -> TaskRecord:
+def get_task(work: TheUploadWork, task: str) -> TaskRecord:
     """Follow work that was answered with 202, to its `result` or `problem`. It is forgotten when the daemon stops."""
-    if task not in tasks.records:
+    if task not in work.records:
         raise NotFoundError(f"There is no task {task[:40]!r}. The daemon may have been restarted: repeat the request.")
-    return tasks.records[task]
+    return work.records[task]
