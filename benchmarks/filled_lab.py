@@ -75,6 +75,9 @@ def fill(home: Path, server: Endpoint, *, runs: int, cases: int) -> None:
     with closing(Database(home / "labbench.db")) as lab, lab.write() as connection:
         for run in range(1, runs + 2):
             totals.count_again(connection, "official", run)
+    # As a worker does when it ends a pass.
+    for edition in ("e", "e-2026-01-01", "e-2026-01-02"):
+        whole_process([LABBENCH, "report", edition, "--json"], environment(home), statuses=(0, 1))
 
 
 def _add_cases(stored: sqlite3.Connection, run: int, edition: int, cases: range, wrong: str) -> None:

@@ -30,7 +30,7 @@ def environment(home: Path, *, uses_device: bool = False) -> dict[str, str]:
     return inherited | {"LABBENCH_HOME": str(home)} | ({} if uses_device else {"LABBENCH_LOCK_DIR": str(home)})
 
 
-def whole_process(command: Sequence[object], variables: Mapping[str, str]) -> Process:
+def whole_process(command: Sequence[object], variables: Mapping[str, str], statuses: Sequence[int] = (0,)) -> Process:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), env=variables, stdout=output, stderr=errors)
@@ -38,7 +38,7 @@ def whole_process(command: Sequence[object], variables: Mapping[str, str]) -> Pr
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        require(process.returncode == 0, f"{command} ended with {process.returncode}: {errors.read()[-2000:]}")
+        require(process.returncode in statuses, f"{command} ended with {process.returncode}: {errors.read()[-2000:]}")
         return Process(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
 
 

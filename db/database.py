@@ -31,8 +31,8 @@ class StorageError(Exception):
 
 
 class Database:
-    def __init__(self, location: Path | str) -> None:
-        """Open a SQLite file or a database URL, and migrate it if it is behind."""
+    def __init__(self, location: Path | str, figures_folder: Path | None = None) -> None:
+        """Open a SQLite file or a database URL, and migrate it if it is behind. Reports keep figures in the folder."""
         url = _url(location)
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self.file) if self.file else url.render_as_string(hide_password=True).partition("?")[0]
@@ -43,7 +43,7 @@ class Database:
         else:
             self._engine = create_engine(url, connect_args=_CONNECTING, pool_pre_ping=True, max_overflow=45)
             event.listen(self._engine, "connect", _configure_postgres)
-        self._engine.update_execution_options(cache=new_cache())
+        self._engine.update_execution_options(cache=new_cache(), figures_folder=figures_folder)
         self._guard: Callable[[Connection], None] = lambda _: None
         # Only when its last connection closes does SQLite move what was written from its log into the file itself.
         weakref.finalize(self, self._engine.dispose)

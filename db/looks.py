@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from db.tables import RUN_TABLES, dated_editions, editions, models, verdict_totals
+from db.tables import RUN_TABLES, answer_keys, dated_editions, editions, models, verdict_totals
 
 _RUNS = RUN_TABLES["official"].runs
 
@@ -20,7 +20,7 @@ class Look(NamedTuple):
     model_hash: str
     is_void: bool
     verdicts: int
-    """Over all amendments, so that it changes whenever the run's evidence does."""
+    amendment: int
 
 
 class Exposure(NamedTuple):
@@ -36,8 +36,9 @@ def listed(connection: Connection, *, dated_edition_id: int) -> list[Look]:
     """List the looks, oldest first. Of the dated editions, only the one named is included."""
     is_dated = _RUNS.c.edition_id.in_(select(dated_editions.c.edition_id))
     look = (_RUNS.c.id, verdict_totals.c.family, _RUNS.c.edition_id, editions.c.content_hash, _RUNS.c.model_hash)
+    amendment = select(func.max(answer_keys.c.amendment)).filter_by(edition_id=_RUNS.c.edition_id).scalar_subquery()
     query = (
-        select(*look, _RUNS.c.voided_at.is_not(None), func.sum(verdict_totals.c.cases))
+        select(*look, _RUNS.c.voided_at.is_not(None), func.sum(verdict_totals.c.cases), amendment)
         .join_from(
             verdict_totals, _RUNS, (verdict_totals.c.kind == "official") & (verdict_totals.c.run_id == _RUNS.c.id)
         )

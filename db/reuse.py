@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, and_, func, select
 from db import runs
 from db.runs import Run
 from db.tables import CASE_KEY, RUN_TABLES, dated_editions
+from db.totals import stands_at
 
 _RUNS, _REPLIES = RUN_TABLES["official"].runs, RUN_TABLES["official"].replies
 _VERDICTS = RUN_TABLES["official"].verdicts
@@ -48,7 +49,7 @@ def count_rekeyed(connection: Connection, run: Run, amendment: int, family: str)
         .join(now, and_(*(now.c[name] == ours.c[name] for name in place)))
         .join(first, and_(*(first.c[name] == theirs.c[name] for name in place)))
         .where(ours.c.run_id == run.id, ours.c.family == family, ours.c.turn == 0)
-        .where(now.c.amendment == amendment, now.c.outcome == "correct")
+        .where(stands_at(now, amendment), now.c.outcome == "correct")
         .where(first.c.amendment == amendments.scalar_subquery(), first.c.outcome != "correct")
     )
     return connection.execute(query).scalar_one()

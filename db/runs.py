@@ -16,6 +16,7 @@ from db.facts import Facts
 from db.machines import Machine
 from db.tables import RESTARTED, RUN_TABLES, RunKind, RunTables, models
 from db.tables import machines as machines_table
+from db.totals import stands_at
 from judges import Part
 
 _FEW = 1000  # well within the number of values that a statement may have
@@ -92,6 +93,18 @@ def listed(
     return [_run(kind, row) for row in connection.execute(query)]
 
 
+def of_editions(connection: Connection, edition_ids: Collection[int]) -> list[Run]:
+    """List the runs of every kind, void ones too, edition by edition."""
+    listed = [
+        _run(kind, row)
+        for kind, tables in RUN_TABLES.items()
+        for row in connection.execute(
+            _select(kind).where(tables.runs.c.edition_id.in_(edition_ids)).order_by(tables.runs.c.id)
+        )
+    ]
+    return sorted(listed, key=lambda run: run.edition_id)
+
+
 def void(connection: Connection, run: Run, reason: str) -> None:
     table = run.tables.runs
     connection.execute(table.update().where(table.c.id == run.id).values(voided_at=now(), void_reason=reason))
@@ -107,7 +120,9 @@ def add_verdicts(connection: Connection, run: Run, found: Mapping[Slot, Mapping[
     if found:
         rows = [{**values, **_keys(run, slot)} for slot, values in found.items()]
         ids = connection.scalars(run.tables.verdicts.insert().returning(run.tables.verdicts.c.id), rows)
-        totals.add_verdicts(connection, run.kind, run.id, min(ids))
+        totals.add_verdicts(connection, run.kind, run.id, first := min(ids))
+        if any(row["amendment"] for row in rows):
+            totals.subtract_superseded(connection, run.kind, run.id, first)
 
 
 def add_effects(connection: Connection, run: Run, slot: Slot, values: Mapping[str, Any]) -> None:
@@ -138,7 +153,7 @@ def copy_for_retries(
     """Copy these families' replies, and the verdicts of the cases that need no retry."""
 
     def is_correct(table: Table) -> ColumnElement[bool]:
-        return table.c.family.in_(families) & (table.c.amendment == amendment) & (table.c.outcome == "correct")
+        return table.c.family.in_(families) & stands_at(table, amendment) & (table.c.outcome == "correct")
 
     copy_evidence(connection, source, target, ("replies", "effects", "notes"), lambda t: t.c.family.in_(families))
     copy_evidence(connection, source, target, ("verdicts",), is_correct)
@@ -183,8 +198,8 @@ def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str
     verdicts, replies = run.tables.verdicts, run.tables.replies
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
     flagged = exists().where(*same_attempt, replies.c.flags.contains(flag))
-    query = select(*verdicts.c["outcome", "reason"]).filter_by(run_id=run.id, amendment=amendment, family=family)
-    found = connection.execute(query.where(verdicts.c.outcome != "correct", flagged))
+    query = select(*verdicts.c["outcome", "reason"]).filter_by(run_id=run.id, family=family)
+    found = connection.execute(query.where(verdicts.c.outcome != "correct", flagged, stands_at(verdicts, amendment)))
     return [(row.outcome, row.reason) for row in found]
 
 
@@ -199,12 +214,13 @@ def rated_verdicts(
     query = query.add_columns(parts.label("parts")).join_from(
         verdicts, replies, and_(*same_attempt, replies.c.turn == 0)
     )
-    query = query.where(verdicts.c.run_id == run.id, verdicts.c.amendment == amendment, verdicts.c.family == family)
+    query = query.where(verdicts.c.run_id == run.id, verdicts.c.family == family, stands_at(verdicts, amendment))
     return connection.execute(query.order_by(verdicts.c.id)).all()
 
 
 def parts(connection: Connection, run: Run, amendment: int, slot: Slot) -> Sequence[Part] | None:
-    query = select(run.tables.verdicts.c.parts).filter_by(run_id=run.id, amendment=amendment, **slot._asdict())
+    table = run.tables.verdicts
+    query = select(table.c.parts).filter_by(run_id=run.id, **slot._asdict()).where(stands_at(table, amendment))
     stored: Sequence[Part] | None = connection.scalar(query)
     return stored
 
@@ -224,8 +240,8 @@ def tool_use(connection: Connection, run: Run, family: str) -> dict[str, Any]:
 
 def details(connection: Connection, run: Run, amendment: int, family: str) -> list[dict[str, Any]]:
     verdicts = run.tables.verdicts
-    query = select(verdicts.c.detail).filter_by(run_id=run.id, amendment=amendment, family=family)
-    return list(connection.scalars(query.where(verdicts.c.detail.is_not(None))))
+    query = select(verdicts.c.detail).filter_by(run_id=run.id, family=family)
+    return list(connection.scalars(query.where(verdicts.c.detail.is_not(None), stands_at(verdicts, amendment))))
 
 
 def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> dict[str, list[str]]:
@@ -280,14 +296,22 @@ def count_replies(connection: Connection, run: Run) -> int:
 def verdicts(
     connection: Connection, run: Run, amendment: int, among: Collection[Slot] | None = None
 ) -> dict[Slot, Row[Any]]:
-    """Without their parts, in the order of judging. With `among`, at least those of these slots, in any order."""
-    table = run.tables.verdicts
-    columns = (column for column in table.c if column.name not in ("id", "run_id", "edition_id", "created_at", "parts"))
-    query = select(*columns).filter_by(run_id=run.id, amendment=amendment)
+    """Read those that stand at this amendment, without their parts, in the order in which they were first judged.
+
+    With `among`, give at least those of these slots, in any order.
+    """
+    table, hidden = run.tables.verdicts, ("id", "run_id", "edition_id", "created_at", "parts")
+    columns = (
+        literal(amendment).label(name) if name == "amendment" else column
+        for name, column in table.c.items()
+        if name not in hidden
+    )
+    query = select(*columns).where(table.c.run_id == run.id)
     if among is None or len(among) > _FEW:
-        query = query.order_by(table.c.id)
+        # A later verdict takes the place of an earlier one in the dictionary.
+        query = query.where(table.c.amendment <= amendment).order_by(table.c.id)
     else:
-        query = query.where(table.c.family.in_({slot.family for slot in among}))
+        query = query.where(table.c.family.in_({slot.family for slot in among}), stands_at(table, amendment))
         query = query.where(table.c.case_id.in_({slot.case_id for slot in among}))
     return {Slot(row.family, row.case_id, row.repetition): row for row in connection.execute(query)}
 
@@ -300,7 +324,7 @@ def outcomes(
     # Not a row for each verdict: beside other threads, fetching a row costs far more than its worth.
     alike = (table.c.case_id, table.c.repetition, table.c.outcome)
     query = select(*alike, func.aggregate_strings(table.c.run_id.cast(String), " ")).group_by(*alike)
-    query = query.where(table.c.amendment == amendment, table.c.family == family)
+    query = query.where(table.c.family == family, stands_at(table, amendment))
     query = query.where(table.c.run_id.in_([run.id for run in official]), table.c.case_id.in_(case_ids))
     found: dict[Slot, dict[int, str]] = {}
     for case_id, repetition, outcome, run_ids in connection.execute(query):
@@ -309,11 +333,12 @@ def outcomes(
     return found
 
 
-def verdicts_before(connection: Connection, run: Run, slot: Slot, amendment: int) -> list[Row[Any]]:
-    """Those that amendments have superseded, oldest first."""
+def verdicts_before(connection: Connection, run: Run, slot: Slot, amendment: int) -> dict[int, Row[Any]]:
+    """Give the case's verdict as it stood at each earlier amendment, since it was first judged."""
     table = run.tables.verdicts
     query = select(*table.c["amendment", "outcome", "reason"]).filter_by(run_id=run.id, **slot._asdict())
-    return list(connection.execute(query.where(table.c.amendment < amendment).order_by(table.c.amendment)))
+    rows = connection.execute(query.order_by(table.c.amendment))
+    return {number: row for row in rows for number in range(row.amendment, amendment)}
 
 
 def notes(connection: Connection, run: Run) -> list[Row[Any]]:

@@ -1,4 +1,7 @@
-"""Each run's totals by family. They change with each reply or verdict that is stored, so that reports sum nothing."""
+"""Each run's totals by family. They change with each reply or verdict that is stored, so that reports sum nothing.
+
+An amendment stores verdicts only for the cases that it touches, so its rows of `verdict_totals` are differences.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -7,7 +10,21 @@ from functools import cache, reduce
 from operator import add
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Insert, Row, Table, bindparam, case, exists, func, literal, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    Insert,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    case,
+    exists,
+    func,
+    literal,
+    select,
+)
 
 from db.tables import CASE_KEY, RESTARTED, RUN_TABLES, UNLIKE, RunKind, reply_totals, verdict_totals
 from db.upserts import upsert
@@ -58,17 +75,19 @@ def of_runs(
     """By run id and family."""
     found: defaultdict[tuple[int, str], Totals] = defaultdict(Totals)
 
-    def rows(table: Table, **more: int) -> Sequence[Row[Any]]:
-        return connection.execute(select(table).filter_by(kind=kind, **more).where(table.c.run_id.in_(run_ids))).all()
-
-    for row in rows(verdict_totals, amendment=amendment):
+    alike = [column for column in verdict_totals.primary_key if column.name != "amendment"]
+    cases = func.sum(verdict_totals.c.cases)
+    summed = select(*alike, cases.label("cases")).filter_by(kind=kind).group_by(*alike).having(cases != 0)
+    for row in connection.execute(
+        summed.where(verdict_totals.c.run_id.in_(run_ids), verdict_totals.c.amendment <= amendment)
+    ):
         totals, times = found[row.run_id, row.family], row.cases
         totals.tally.add(row.outcome, row.stage, row.points, row.max_points, repaired=row.repaired, times=times)
         totals.tally.add_unrepaired(row.outcome, row.unrepaired_points, is_correct=row.unrepaired_correct, times=times)
         if row.outcome == "no_delivery":
             totals.undelivered[row.undelivered] += times
     groups = defaultdict(list)
-    for row in rows(reply_totals):
+    for row in connection.execute(select(reply_totals).filter_by(kind=kind).where(reply_totals.c.run_id.in_(run_ids))):
         groups[row.run_id, row.family].append(row._asdict())
     for key, group in groups.items():
         found[key].measures = _added_up(group)
@@ -88,11 +107,24 @@ def add_verdicts(connection: Connection, kind: RunKind, run_id: int, first_id: i
     connection.execute(_adding_verdicts(connection.dialect.name, kind), {"run": run_id, "first": first_id})
 
 
+def subtract_superseded(connection: Connection, kind: RunKind, run_id: int, first_id: int) -> None:
+    """Take out each verdict that one of the run's from this id on replaces."""
+    connection.execute(_subtracting_verdicts(connection.dialect.name, kind), {"run": run_id, "first": first_id})
+
+
+def reply_counts(connection: Connection) -> dict[str, int]:
+    """By the run's name."""
+    run = reply_totals.c["kind", "run_id"]
+    rows = connection.execute(select(*run, func.sum(reply_totals.c.replies).label("replies")).group_by(*run))
+    return {f"{row.kind}-{row.run_id}": int(row.replies) for row in rows}
+
+
 def count_again(connection: Connection, kind: RunKind, run_id: int) -> None:
     for table in (reply_totals, verdict_totals):
         connection.execute(table.delete().filter_by(kind=kind, run_id=run_id))
     add_replies(connection, kind, run_id, 0)
     add_verdicts(connection, kind, run_id, 0)
+    subtract_superseded(connection, kind, run_id, 0)
 
 
 def is_counted(kind: RunKind, table: Table) -> ColumnElement[bool]:
@@ -102,17 +134,38 @@ def is_counted(kind: RunKind, table: Table) -> ColumnElement[bool]:
     return ~exists().where(notes.c.kind == RESTARTED, *same_attempt)
 
 
+def stands_at(verdicts: FromClause, amendment: Any) -> ColumnElement[bool]:
+    """Whether a verdict is its case's latest, up to this amendment."""
+    later = verdicts.alias()
+    same_case = (later.c[name] == verdicts.c[name] for name in ("run_id", *CASE_KEY))
+    superseding = exists().where(*same_case, later.c.amendment > verdicts.c.amendment, later.c.amendment <= amendment)
+    return and_(verdicts.c.amendment <= amendment, ~superseding.correlate_except(later))
+
+
 @cache
 def _adding_verdicts(dialect: str, kind: RunKind) -> Insert:
     verdicts = RUN_TABLES[kind].verdicts
-    rows = select(
-        *verdicts.c["amendment", "outcome", "points", "max_points", "unrepaired_points", "unrepaired_correct"],
+    return _adding(dialect, kind, verdict_totals, verdicts, _counted(verdicts, verdicts.c.amendment, 1))
+
+
+@cache
+def _subtracting_verdicts(dialect: str, kind: RunKind) -> Insert:
+    verdicts = RUN_TABLES[kind].verdicts
+    old = verdicts.alias()
+    same_case = (old.c[name] == verdicts.c[name] for name in ("run_id", *CASE_KEY))
+    rows = _counted(old, verdicts.c.amendment, -1).where(*same_case, stands_at(old, verdicts.c.amendment - 1))
+    return _adding(dialect, kind, verdict_totals, verdicts, rows)
+
+
+def _counted(verdicts: FromClause, amendment: ColumnElement[int], times: int) -> Select[*tuple[Any, ...]]:
+    return select(
+        amendment,
+        *verdicts.c["outcome", "points", "max_points", "unrepaired_points", "unrepaired_correct"],
         func.coalesce(verdicts.c.stage, "").label("stage"),
         case((verdicts.c.outcome == "no_delivery", verdicts.c.reason), else_=b"").label("undelivered"),
         (verdicts.c.fixes != "").label("repaired"),
-        literal(1).label("cases"),
+        literal(times).label("cases"),
     )
-    return _adding(dialect, kind, verdict_totals, verdicts, rows)
 
 
 @cache

@@ -38,7 +38,10 @@ def _add_parts(connection: Connection, run: Run, amendment: int, family: Family)
         select(*verdicts.c["id", "case_id", "outcome"], *replies.c["content", "cut_off", "out_of_context", "reported"])
         .join_from(verdicts, replies, and_(*same_attempt))
         .where(
-            verdicts.c.run_id == run.id, verdicts.c.amendment == amendment, verdicts.c.parts.is_(None), of_the_family
+            verdicts.c.run_id == run.id,
+            totals.stands_at(verdicts, amendment),
+            verdicts.c.parts.is_(None),
+            of_the_family,
         )
     )
     changes = []

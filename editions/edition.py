@@ -1,18 +1,18 @@
 """An edition, and the blobs that it is stored as.
 
 The content manifest lists each family's terms and the hash of its cases; the key manifest lists the hash of each
-family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines,
-with the practice cases last. Images are blobs of their own, which the cases name.
+family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines
+(`lines.py`), with the practice cases last. Images are blobs of their own, which the cases name.
 """
 
 import datetime
-import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from typing import Any
 
+from editions.lines import Line, pack, unpack
 from families import Case, Family, Fingerprints, Terms, fingerprints_of, kind_of, variants
 from judges import exact_json
 
@@ -67,30 +67,28 @@ class Listing:
 def to_blobs(plan: Plan) -> Frozen:
     blobs: dict[str, bytes] = {}
 
-    def store(lines: Iterable[Any]) -> str:
-        blob = b"".join(exact_json.dumps(line).encode() + b"\n" for line in lines)
-        digest = hashlib.sha256(blob).hexdigest()
-        blobs[digest] = blob
+    def store(lines: Iterable[Line]) -> str:
+        digest, blobs[digest] = pack(lines)
         return digest
 
     listed = [
         {
             "terms": _stated(family.terms),
             "cases": len(family.cases),
-            "hash": store([case.id, _plain(case.weight), case.material] for case in family.all_cases),
+            "hash": store(([case.id, _plain(case.weight)], case.material) for case in family.all_cases),
         }
         | ({"practice_cases": len(family.practice)} if family.practice else {})
         for family in plan.families
     ]
     keys = [
-        {"description": family.terms.description, "hash": store(case.key for case in family.all_cases)}
+        {"description": family.terms.description, "hash": store(((), case.key) for case in family.all_cases)}
         for family in plan.families
     ]
-    content_hash = store([{"format": 1, "max_context": plan.max_context, "families": listed}])
+    content_hash = store([((), {"format": 1, "max_context": plan.max_context, "families": listed})])
     versions = {family.terms.kind: kind_of(family.terms.kind).judge_version for family in plan.families}
     images = {name: load for family in plan.families for case in family.all_cases for name, load in case.images.items()}
     fingerprints = {family.name: fingerprints_of(family) for family in plan.families}
-    return Frozen(content_hash, store([{"families": keys}]), versions, blobs, images, fingerprints)
+    return Frozen(content_hash, store([((), {"families": keys})]), versions, blobs, images, fingerprints)
 
 
 def outdated_judges(edition: Edition) -> dict[str, str]:
@@ -117,8 +115,11 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
     content, keys = _manifests(edition, blob)
     families = []
     for listed, keyed in zip(content["families"], keys["families"], strict=True):
-        lines = zip(_lines(blob(listed["hash"])), _lines(blob(keyed["hash"])), strict=True)
-        cases, scored = [case(name, weight, shown, key) for (name, weight, shown), key in lines], int(listed["cases"])
+        lines = zip(unpack(blob(listed["hash"])), unpack(blob(keyed["hash"])), strict=True)
+        cases, scored = (
+            [case(name, weight, shown, key) for ((name, weight), shown), (_, key) in lines],
+            int(listed["cases"]),
+        )
         families.append(Family(_terms(listed, keyed), cases[:scored], practice=cases[scored:]))
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
 
@@ -136,10 +137,6 @@ def _manifests(edition: Edition, blob: Callable[[str], bytes]) -> tuple[Any, Any
 
 def _terms(listed: Mapping[str, Any], keyed: Mapping[str, Any]) -> Terms:
     return Terms.model_validate(dict(listed["terms"], description=keyed["description"]), strict=False)
-
-
-def _lines(blob: bytes) -> Iterable[Any]:
-    return (exact_json.loads(line.decode()) for line in blob.splitlines())
 
 
 def _plain(number: Decimal) -> Decimal:

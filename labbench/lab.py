@@ -33,7 +33,8 @@ class Lab:
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.tariff = Tariff.of(self.settings)
         url = self.settings.database_url
-        self.db = Database(url.get_secret_value() if url else self.settings.home / "labbench.db")
+        home = self.settings.home
+        self.db = Database(url.get_secret_value() if url else home / "labbench.db", home / "figures")
         self.loads_db = self.db
         """Where the context search keeps its loads."""
 

@@ -11,8 +11,9 @@ from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms
 from families.kinds import field_checks, field_values
 from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
 from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
-from families.kinds.schemas import describe_answer, fits_schema, merge_shapes, schema_for, with_dates, with_labels
+from families.kinds.schemas import Forms, fits_schema, merge_shapes, with_dates
 from families.prompts import text_of
+from families.readers import limits
 from families.readers.files import parse_object
 from families.readers.sidecar import SIDECAR_INSTRUCTIONS
 from families.readers.validation import split_terms, validate
@@ -27,11 +28,13 @@ from judges import (
     judge_fields,
     judge_unrepaired,
 )
+from judges.checks.labels import labels_of
 from judges.checks.parts import parts_of
-from judges.repair.wording import fold, plain_type
+from judges.repair.wording import plain_type
 
 _ANY_TEXT = "any text"
 """Expected of a field that is not compared with anything."""
+_FEWER_LABELS = "A model is told them all before each case. Group them, or do not declare them as labels."
 _OF_THE_FAMILY = ("names_in_any_case", "exact", "decimal", "labels", "tags")
 """The parts of a key that a corrected one keeps."""
 
@@ -81,13 +84,16 @@ def _from_rows(given: Rows) -> Family:
     # Types come from the whole family, so that the description of a field never hints at one case's answer.
     shape = merge_shapes(_dated(place, row, options) for place, row in checked)
     of_the_family = {"names_in_any_case": given.names_in_any_case, "exact": options.exact, "labels": options.labels}
+    for path, labels in options.labels.items():
+        limits.require(f"{source}: {path or 'the answer'}", len(labels), limits.LABELS, "labels", _FEWER_LABELS)
+    forms = Forms(shape, options.labels)
     while checked:
         place, row = checked.popleft()  # a row takes more memory than its case
         _require_labels(place, row.expected, options.labels)
-        schema = with_labels(schema_for(row.expected, shape), options.labels, may_be_null="null" in shape.types)
         rules: dict[str, Any] = key_rules(options, row, row.expected) | of_the_family
-        is_free_text = "" in rules["check"]
-        described = describe_answer(schema, shape.types) if options.describe_fields and not is_free_text else ""
+        schema, described = forms.of(row.expected)
+        if "" in rules["check"] or not options.describe_fields:
+            described = ""
         maker.add(place, row, described, {"schema": schema}, rules | {"decimal": options.decimal.replace("point", "")})
     return maker.family()
 
@@ -109,11 +115,7 @@ def _completed(place: str, row: _Row, family: Rules) -> _Row:
 
 def _require_labels(place: str, expected: Any, labels: Mapping[str, Sequence[str]]) -> None:
     for path, value in AnswerKey(expected).leaves() if labels else ():
-        if (
-            path in labels
-            and value is not None
-            and not (isinstance(value, str) and fold(value) in map(fold, labels[path]))
-        ):
+        if path in labels and value is not None and not (isinstance(value, str) and value in labels_of(labels[path])):
             raise FamilyError(
                 f"{place}: {path or 'the answer'} is {exact_json.brief(value)}, which is not among the labels: "
                 f"{', '.join(labels[path][:40])}. Correct it, or add it to them."

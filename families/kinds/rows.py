@@ -1,6 +1,6 @@
 """What the kinds that take rows have in common: a row's prompt, files, id, weight and tags, and blank rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
@@ -123,8 +123,9 @@ class CaseMaker:
         if not (instructions.strip() or any(not isinstance(each, Path) for each in pieces)):
             raise FamilyError(f"{place}: nothing says what to do with the file. Write a prompt, or give instructions.")
         prompt, images = frozen_prompt(self._attacher.prompt(place, pieces, instructions))
-        system = "\n\n".join(filter(None, (instructions.strip(), told)))
-        shown = {"system": self._systems.setdefault(system, system), "prompt": prompt, **material}
+        if told not in self._systems:
+            self._systems[told] = "\n\n".join(filter(None, (instructions.strip(), told)))
+        shown = {"system": self._systems[told], "prompt": prompt, **material}
         shown = {name: value for name, value in (shown | {"max_output_tokens": row.max_output_tokens}).items() if value}
         key = {"expected": row.expected} | {name: value for name, value in (key | {"tags": row.tags}).items() if value}
         if images and "vision" not in self._terms.needs:
@@ -132,9 +133,10 @@ class CaseMaker:
         self._cases.append(Case(row.id, row.weight, shown, key, place, images | files))
 
     def family(self) -> Family:
-        left_out = [f"{self._given.source}: cases left out, since their answer is unknown: {self._unknown:,}."]
-        remarks: Sequence[str] = (*self._given.remarks, *self._attacher.remarks, *left_out * bool(self._unknown))
-        return Family(self._terms, self._cases, remarks)
+        remarks = [*self._given.remarks, *self._attacher.remarks]
+        if self._unknown:
+            remarks.append(f"{self._given.source}: cases left out, since their answer is unknown: {self._unknown:,}.")
+        return Family(self._terms, self._cases, tuple(remarks))
 
 
 def converse(terms: Terms, case: Case) -> Conversation:

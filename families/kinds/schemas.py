@@ -1,7 +1,7 @@
 """Tell the model which fields to return, and of what types, without telling it any value."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -22,7 +22,6 @@ class Shape:
     members: dict[str, "Shape"] = field(default_factory=dict)
     items: "Shape | None" = None
     orders: Counter[tuple[str, ...]] = field(default_factory=Counter)
-    schemas: dict[tuple[str, ...], dict[str, Any]] = field(default_factory=dict)
 
     def add(self, value: Any) -> None:
         self.types.add(_type_of(value))
@@ -56,16 +55,25 @@ def merge_shapes(answers: Iterable[Any]) -> Shape:
     return shape
 
 
-def schema_for(expected: Any, shape: Shape) -> dict[str, Any] | None:
-    """The JSON schema of one case's answer, or None for plain text. Cases with the same fields share one."""
-    if isinstance(expected, list):
-        return _array(shape)
-    if not isinstance(expected, dict):
-        return None
-    names = tuple(expected)
-    if names not in shape.schemas:
-        shape.schemas[names] = _object(shape, names)
-    return shape.schemas[names]
+class Forms:
+    """The forms that a family's answers are asked in. Cases with the same fields share one."""
+
+    def __init__(self, shape: Shape, labels: Mapping[str, Sequence[str]]) -> None:
+        self._shape, self._labels = shape, labels
+        self._known: dict[Hashable, tuple[dict[str, Any] | None, str]] = {}
+
+    def of(self, expected: Any) -> tuple[dict[str, Any] | None, str]:
+        """Give the answer's JSON schema, which is None for plain text, and what the model is told of it."""
+        outline = tuple(expected) if isinstance(expected, dict) else isinstance(expected, list)
+        if outline not in self._known:
+            schema = with_labels(self._schema(expected), self._labels, may_be_null="null" in self._shape.types)
+            self._known[outline] = schema, describe_answer(schema, self._shape.types)
+        return self._known[outline]
+
+    def _schema(self, expected: Any) -> dict[str, Any] | None:
+        if isinstance(expected, dict):
+            return _object(self._shape, expected)
+        return _array(self._shape) if isinstance(expected, list) else None
 
 
 def with_labels(
@@ -75,7 +83,7 @@ def with_labels(
     if not labels:
         return schema
     if schema is None:
-        return {"type": "string", "enum": [*labels[""], *["null"] * may_be_null]} if "" in labels else None
+        return {"type": "string", "enum": [*labels[""], *(["null"] if may_be_null else [])]} if "" in labels else None
     if "anyOf" in schema:
         return {"anyOf": [with_labels(option, labels, path) for option in schema["anyOf"]]}
     if "properties" in schema:
@@ -92,11 +100,11 @@ def describe_answer(schema: dict[str, Any] | None, types: Collection[str]) -> st
     """`types` are those of the family's whole answers."""
     if schema is not None and "enum" not in schema:
         return f"{_AS_JSON}{_sketch(schema)}"
-    told = (
-        _ALONE
-        + f" Write a date as {_DATE_FORM}." * ("date" in types)
-        + " If there is none, reply null." * ("null" in types)
-    )
+    told = _ALONE
+    if "date" in types:
+        told += f" Write a date as {_DATE_FORM}."
+    if "null" in types:
+        told += " If there is none, reply null."
     return told if schema is None else "\n".join([f"{told} It is one of these:", *schema["enum"]])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from families.family import Answer, Case, Family, Terms
@@ -52,7 +53,11 @@ def prompt_of(case: Case) -> Any:
 
 
 def instructions_of(case: Case) -> str:
-    system = str(case.material.get("system", ""))
+    return _without_form(str(case.material.get("system", "")))
+
+
+@lru_cache(16)
+def _without_form(system: str) -> str:
     return system.removesuffix(description_in(system)).strip()
 
 

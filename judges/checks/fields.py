@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from judges import exact_json
+from judges.checks.labels import labels_of
 from judges.checks.numbers import written_number
 from judges.checks.text_rules import broken_rules, says_something
 from judges.checks.values import Fixes, Wanted
@@ -251,7 +252,7 @@ def _wanted(key: AnswerKey, expected: Any, path: FieldPath) -> Wanted:
         expected,
         tolerance=next((key.tolerance[name] for name in path.names if name in key.tolerance), None),
         is_date=any(name in key.date_fields for name in path.names),
-        labels=key.labels.get(path.general, ()),
+        labels=labels_of(key.labels.get(path.general, ())),
         decimal=key.decimal,
         currency=next((each.unit for each in spellings if each and each.unit), ""),
         is_whole_reply=not path.indexed and not isinstance(key.expected, dict | list),

@@ -1,14 +1,13 @@
 """Whether one value of an answer is the expected one, however it is written, and whether it comes close."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any
 
 from judges import exact_json
 from judges.checks.dates import date_readings, means_date
+from judges.checks.labels import Labels, bare_words
 from judges.checks.numbers import Written, is_same_currency, written_number
 from judges.exact_json import is_number
 from judges.repair.wording import DOUBT, fold, is_blank, plain_type, readings, without_stops
@@ -21,6 +20,7 @@ _NUMBER_IN_TEXT = re.compile(r"[-−]?\d(?:[\d.,]*\d)?")
 _MAGNITUDE = re.compile(r"\d ?(?:k|m|bn|hundred|thousand|[mb]illi\w+|mil|mill\w+)\b", re.IGNORECASE)
 _YES_AND_NO = {"yes": True, "y": True, "sí": True, "ja": True, "oui": True, "no": False, "n": False, "nein": False}
 _LONGEST_NEAR_MISS = 300
+_NO_LABELS = Labels(())
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Wanted:
     value: Any
     tolerance: Decimal | None = None
     is_date: bool = False
-    labels: Sequence[str] = ()
+    labels: Labels = _NO_LABELS
     decimal: str = "point"
     currency: str = ""
     """If the key's own spelling has one."""
@@ -59,7 +59,7 @@ class Wanted:
             if (last := self._fix_for(text)) is not None:
                 # A lead-in may itself be an answer, as in "sales: billing".
                 return None if "lead_in" in fixes and self.names_another_label(got) else (*fixes, *last)
-            if fold(text) in map(fold, self.labels):
+            if text in self.labels:
                 break  # it is another label, however like ours
         return None
 
@@ -81,7 +81,7 @@ class Wanted:
             found = {each.value(self.decimal) for each in map(written_number, _NUMBER_IN_TEXT.findall(got)) if each}
             is_qualified = DOUBT.search(got) or _MAGNITUDE.search(got) or re.search(r"[-−]\W\d", got)
             return len(found) == 1 and not is_qualified and self._is_amount(found.pop(), "")
-        ours, theirs = _words(str(self.value)), _words(bare)
+        ours, theirs = bare_words(str(self.value)), bare_words(bare)
         if not (ours.strip() and theirs.strip()) or self.names_another_label(bare):
             return False
         if ours.replace(" ", "") == theirs.replace(" ", ""):
@@ -95,17 +95,14 @@ class Wanted:
         )
 
     def names_another_label(self, text: str) -> bool:
-        rest = _words(text).replace(_words(str(self.value)), " ")
-        return any(
-            _words(label) in rest or fold(label) == fold(text)
-            for label in self.labels
-            if fold(label) != fold(str(self.value))
-        )
+        own = str(self.value)
+        is_another = text in self.labels and fold(text) != fold(own)
+        return is_another or self.labels.has_other_in(bare_words(text).replace(bare_words(own), " "), own)
 
     def _fix_for(self, text: str) -> Fixes | None:
         if self.matches_strictly(text):
             return ()
-        if fold(text) in map(fold, self.labels):
+        if text in self.labels:
             return None
         if self.value in (None, ""):
             return ("blank",) if is_blank(text) else None
@@ -154,9 +151,3 @@ class Wanted:
 
 _NOTHING: dict[str, Any] = {"": {}}
 """No `Wanted` is an object, so none matches this."""
-
-
-def _words(text: str) -> str:
-    """Without accents and marks, and with a space at each end, so that `in` finds only whole words."""
-    letters = "".join(char for char in unicodedata.normalize("NFD", fold(text)) if not unicodedata.combining(char))
-    return " " + " ".join(re.findall(r"[^\W_]+", letters)) + " "

@@ -1,16 +1,15 @@
-"""Amend an edition: judge every stored reply by a corrected key or a newer judge, and store all of that or nothing."""
+"""Amend an edition: judge the stored replies by a corrected key or a newer judge, and store all of that or nothing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from db import editions, jobs, runs
+from db import editions, jobs, runs, totals
 from db.jobs import Job
 from db.runs import Run, Slot
-from db.tables import RUN_TABLES
 from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
 from families import Case, Family, for_each_case, kind_of, suggest
 from families.remedies import Option
@@ -20,7 +19,7 @@ from labbench.base.errors import BadInputError, ConflictError, NotFoundError, St
 from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.reports.amendments import Amendment, RunChanges, changes_in, key_changes
+from labbench.reports.amendments import Amendment, changes_in, key_changes
 from labbench.reports.cases import case_name
 from labbench.runs.attempts import (
     Assignment,
@@ -137,7 +136,7 @@ def draft_amendment(
         _require_idle(jobs.active(connection), amended)
         stored = _runs_of(connection, amended)
         evidence = _evidence(connection, stored)
-    plan = with_keys_from(old, corrected)
+    plan, by_id = with_keys_from(old, corrected), {later.id: later for later in amended}
     frozen, judges = to_blobs(plan), outdated_judges(edition)
     if frozen.key_hash == edition.key_hash and not (judges or may_change_nothing):
         problem = f"There is nothing to amend: {edition.name} has these answers and these judges."
@@ -150,14 +149,17 @@ def draft_amendment(
         for case, was in zip(family.all_cases, before.all_cases, strict=True)
         if not case.has_key_of(was)
     }
-    judging = _Judging(lab, edition, plan, rekeyed, lab.sandboxes(progress), progress)
-    verdicts, changes = [], []
+    touched, sandboxes = _touched(edition, plan, rekeyed), lab.sandboxes(progress)
     with heavy_work(lab.settings.lock_dir):
-        judging.check_keys()
-        for run in stored:
-            rows, change = judging.judge_again(run, next(each for each in amended if each.id == run.edition_id))
-            verdicts.append((run, rows))
-            changes.append(change)
+        check_plan(touched, sandboxes)
+        with lab.db.read() as connection:
+            work = [_work_of(connection, run, by_id[run.edition_id], touched) for run in stored]
+        verdicts = _judged_again(work, sandboxes, progress)
+    with lab.db.read() as connection:
+        changes = [
+            changes_in(connection, run, by_id[run.edition_id], plan, of_the_run.earlier, rows)
+            for of_the_run, (run, rows) in zip(work, verdicts, strict=True)
+        ]
     preview = Amendment(
         edition=edition.name,
         amendment=edition.amendment + 1,
@@ -192,67 +194,67 @@ def require_reason(reason: str) -> None:
         raise BadInputError("An amendment needs a reason, which stays on record. Say what was wrong.")
 
 
-@dataclass(frozen=True, slots=True)
-class _Judging:
-    lab: Lab
-    base: Edition
-    plan: Plan
-    rekeyed: set[tuple[str, str]]
-    sandboxes: Sandboxes
-    progress: Progress
+def _touched(edition: Edition, plan: Plan, rekeyed: set[tuple[str, str]]) -> Plan:
+    """Keep only the cases that have a new key or a new judge. No other verdict can change."""
 
-    def check_keys(self) -> None:
-        """As at freezing."""
-        touched = [
-            Family(f.terms, [c for c in f.all_cases if self._is_touched(Assignment(f.terms, c, 0))])
-            for f in self.plan.families
+    def of(family: Family) -> Family:
+        if edition.judge_versions[family.terms.kind] != kind_of(family.terms.kind).judge_version:
+            return family
+        cases, practice = (
+            [case for case in some if (family.name, case.id) in rekeyed] for some in (family.cases, family.practice)
+        )
+        return replace(family, cases=cases, practice=practice)
+
+    return replace(plan, families=list(map(of, plan.families)))
+
+
+class _Work(NamedTuple):
+    run: Run
+    amendment: int
+    """The new one's number in the run's edition."""
+    earlier: _Rows
+    cases: list[tuple[Assignment, list[Attempt]]]
+
+
+def _work_of(connection: Connection, run: Run, edition: Edition, touched: Plan) -> _Work:
+    variation, cases = variation_of(run), []
+    assignments = list(assignments_of(variation.vary(touched), run.capabilities))
+    earlier = runs.verdicts(connection, run, edition.amendment, [assignment.slot for assignment in assignments])
+    for assignment in assignments:
+        attempts = [
+            attempt
+            for attempt in attempts_in(assignment, runs.replies(connection, run, assignment.slot))
+            if attempt.is_complete
         ]
-        check_plan(replace(self.plan, families=touched), self.sandboxes)
+        if assignment.slot in earlier or is_ready(assignment, attempts, variation.retries):
+            cases.append((assignment, attempts))
+    return _Work(run, edition.amendment + 1, {slot: row._asdict() for slot, row in earlier.items()}, cases)
 
-    def judge_again(self, run: Run, edition: Edition) -> tuple[_Rows, RunChanges]:
-        variation, number = variation_of(run), edition.amendment + 1
-        plan, rows, work = variation.vary(self.plan), {}, []
-        with self.lab.db.read() as connection:
-            earlier = {slot: row._asdict() for slot, row in runs.verdicts(connection, run, edition.amendment).items()}
-            for assignment in assignments_of(plan, run.capabilities):
-                # Running the same code against the same tests again would only take time.
-                if assignment.slot in earlier and not (
-                    kind_of(assignment.terms.kind).judges_inline or self._is_touched(assignment)
-                ):
-                    rows[assignment.slot] = earlier[assignment.slot] | {"amendment": number, "parts": None}
-                    continue
-                attempts = [
-                    each
-                    for each in attempts_in(assignment, runs.replies(connection, run, assignment.slot))
-                    if each.is_complete
-                ]
-                if assignment.slot in earlier or is_ready(assignment, attempts, variation.retries):
-                    work.append((assignment, attempts))
 
-        def judge(each: tuple[Assignment, list[Attempt]]) -> dict[str, Any]:
-            return verdict_row(each[0], judge_attempts(*each, self.sandboxes), number)
+def _judged_again(work: Sequence[_Work], sandboxes: Sandboxes, progress: Progress) -> list[tuple[Run, _Rows]]:
+    cases = [(of_a_run, assignment, attempts) for of_a_run in work for assignment, attempts in of_a_run.cases]
 
-        self.progress.begin("judging", run.name, total=len(work))
-        found = for_each_case(judge, work, {assignment.terms for assignment, _ in work}, self.sandboxes)
-        for (assignment, _), row in zip(work, found, strict=True):
-            rows[assignment.slot] = row
-            self.progress.check()
-            self.progress.advance()
-        return rows, changes_in(run, edition, plan, earlier, rows, families=len(self.plan.families))
+    def judge(case: tuple[_Work, Assignment, list[Attempt]]) -> dict[str, Any]:
+        of_a_run, assignment, attempts = case
+        return verdict_row(assignment, judge_attempts(assignment, attempts, sandboxes), of_a_run.amendment)
 
-    def _is_touched(self, assignment: Assignment) -> bool:
-        family, kind = assignment.base_family, assignment.terms.kind
-        return (family, assignment.case.id) in self.rekeyed or self.base.judge_versions[kind] != kind_of(
-            kind
-        ).judge_version
+    progress.begin("judging", "the stored replies", total=len(cases))
+    rows: dict[str, _Rows] = {of_a_run.run.name: {} for of_a_run in work}
+    judged = for_each_case(judge, cases, {assignment.terms for _, assignment, _ in cases}, sandboxes)
+    for (of_a_run, assignment, _), row in zip(cases, judged, strict=True):
+        rows[of_a_run.run.name][assignment.slot] = row
+        progress.check()
+        progress.advance()
+    return [(of_a_run.run, rows[of_a_run.run.name]) for of_a_run in work]
 
 
 def _runs_of(connection: Connection, amended: Sequence[Edition]) -> list[Run]:
-    return [run for each in amended for kind in RUN_TABLES for run in runs.listed(connection, kind, edition_id=each.id)]
+    return runs.of_editions(connection, [edition.id for edition in amended])
 
 
 def _evidence(connection: Connection, stored: Sequence[Run]) -> dict[str, int]:
-    return {run.name: runs.count_replies(connection, run) for run in stored}
+    replies = totals.reply_counts(connection)
+    return {run.name: replies.get(run.name, 0) for run in stored}
 
 
 def _require_idle(found: Sequence[Job], amended: Sequence[Edition]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from db import StorageError, jobs
+from db import StorageError, editions, jobs
 from db.columns import now
 from db.jobs import ACTIVE, Job, State
 from labbench.base.errors import FaultError, StoppedError, explain, is_disk_full
@@ -18,6 +18,7 @@ from labbench.base.progress import Progress
 from labbench.engines.process import EngineDiedError
 from labbench.lab import Lab
 from labbench.queue import experiments, placement
+from labbench.reports.results import report
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
 
@@ -88,7 +89,18 @@ def attempt(
             return error
         else:
             _end(lab, job, "done", None, is_final=True)
+            if unattended and job.kind == "official":
+                _prepare_report(lab, job)
     return None
+
+
+def _prepare_report(lab: Lab, job: Job) -> None:
+    """Its figures are kept, so that nobody waits for them in the morning. No model is being timed meanwhile."""
+    try:
+        with lab.db.read() as connection:
+            report(connection, editions.get(connection, job.edition_id), lab.tariff)
+    except Exception:
+        _log.exception("a report could not be prepared", extra={"job": job.id})
 
 
 def _require_latest_start(job: Job, connection: Connection) -> None:

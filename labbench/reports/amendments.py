@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions
+from db import editions, runs
 from db.cache import cached
 from db.runs import Run, Slot
 from editions import Edition, Listing, Plan
@@ -19,6 +19,7 @@ from judges import Outcome, Tally
 from labbench.base.text import Printable
 from labbench.reports.cases import case_name
 from labbench.reports.scores import FamilyVerdict, standing_of
+from labbench.runs.run_kinds import variation_of
 
 _LONGEST_KEY = 2000
 
@@ -123,32 +124,48 @@ def _said(kind: Kind, case: Case) -> dict[str, str]:
     }
 
 
-def changes_in(run: Run, edition: Edition, plan: Plan, before: _Rows, after: _Rows, *, families: int) -> RunChanges:
-    cases = [
-        CaseChange(
-            id=case_name(slot.family, slot.case_id, families=max(families, len(plan.families))),
-            repetition=slot.repetition,
-            before=old.get("outcome"),
-            after=new["outcome"],
-            points_before=old.get("points"),
-            points_after=new["points"],
-        )
-        for slot, new in after.items()
-        if any((old := before.get(slot, {})).get(name) != new[name] for name in ("outcome", "points"))
-    ]
+def changes_in(
+    connection: Connection, run: Run, edition: Edition, plan: Plan, before: _Rows, after: _Rows
+) -> RunChanges:
+    """`after` has the verdicts that the amendment makes, and `before` those that they replace."""
+    families = max(len(plan.families), len(variation_of(run).vary(plan).families))
+    cases = []
+    for slot, new in after.items():
+        old = before.get(slot, {})
+        if any(old.get(name) != new[name] for name in ("outcome", "points")):
+            cases.append(
+                CaseChange(
+                    id=case_name(slot.family, slot.case_id, families=families),
+                    repetition=slot.repetition,
+                    before=old.get("outcome"),
+                    after=new["outcome"],
+                    points_before=old.get("points"),
+                    points_after=new["points"],
+                )
+            )
     moved = []
-    for family in plan.families if run.kind == "official" and run.void_reason is None else ():
-        was, now = (_standing(run, Listing(family.terms, len(family.cases)), rows) for rows in (before, after))
-        moved += [FamilyChange(family=family.name, before=was, after=now)] * (was != now)
+    if after and run.kind == "official" and run.void_reason is None:
+        totals = runs.totals_of(connection, run, edition.amendment)
+        for family in plan.families:
+            listing, tally = Listing(family.terms, len(family.cases)), totals[family.name].tally
+            was = _standing(run, listing, tally)
+            for slot in (slot for slot in after if slot.family == family.name):
+                _count(tally, before.get(slot), -1)
+                _count(tally, after[slot], 1)
+            if (now := _standing(run, listing, tally)) != was:
+                moved.append(FamilyChange(family=family.name, before=was, after=now))
     return RunChanges(
         run=run.name, model=run.model_name, edition=edition.name, judged=len(after), cases=cases, families=moved
     )
 
 
-def _standing(run: Run, listing: Listing, rows: _Rows) -> Standing:
-    tally = Tally()
-    for slot, row in rows.items():
-        if slot.family == listing.terms.name:
-            tally.add(row["outcome"], row["stage"], row["points"], row["max_points"], repaired=bool(row["fixes"]))
+def _count(tally: Tally, row: Mapping[str, Any] | None, times: int) -> None:
+    if row:
+        tally.add(
+            row["outcome"], row["stage"], row["points"], row["max_points"], repaired=bool(row["fixes"]), times=times
+        )
+
+
+def _standing(run: Run, listing: Listing, tally: Tally) -> Standing:
     verdict, score = standing_of(listing, tally, run.capabilities)
     return Standing(verdict=verdict, score=score)

@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, reuse, runs, totals
-from db.cache import cached
 from db.runs import Run
 from db.totals import Totals
 from editions import Edition, Listing
@@ -18,6 +17,7 @@ from labbench.reports.decision import Decision, decide
 from labbench.reports.evidence import Evidence
 from labbench.reports.groups import Grouping
 from labbench.reports.history import History, Origin, Past, Records
+from labbench.reports.kept import kept
 from labbench.reports.lists import ListItems, list_items
 from labbench.reports.observations import Observed, observed_in
 from labbench.reports.scores import score_of, standing_of, verdict_of
@@ -62,10 +62,16 @@ class Subject(NamedTuple):
 def findings_of(
     connection: Connection, subject: Subject, records: Records, past: Past, no_advice_because: str | None
 ) -> Findings:
-    run, edition, listing, _ = subject
-    # A complete family's verdicts change only with an amendment.
-    key = ("findings", run.name, run.created_at, run.void_reason, edition.amendment, listing.terms.name, past)
-    return cached(connection, "figures", key, lambda: _work_out(connection, subject, records, past, no_advice_because))
+    run, edition, listing, summed = subject
+    # A complete family's verdicts change only with an amendment, or in a lab that was restored and went on otherwise.
+    evidence = (edition.amendment, edition.key_hash, summed.tally.points, summed.measures)
+    return kept(
+        connection,
+        ("findings", run.name, run.created_at, listing.terms.name),
+        (evidence, run.void_reason, past),
+        Findings,
+        lambda: _work_out(connection, subject, records, past, no_advice_because),
+    )
 
 
 def _work_out(

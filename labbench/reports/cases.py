@@ -161,7 +161,10 @@ class RunCases:
             **dict(self._record(assignment, verdict)),
             expected=kind.expected(assignment.case),
             can_amend=kind.with_key is not None,
-            earlier_verdicts=[EarlierVerdict(**row._asdict()) for row in earlier],
+            earlier_verdicts=[
+                EarlierVerdict(amendment=number, outcome=row.outcome, reason=row.reason)
+                for number, row in earlier.items()
+            ],
             detail=dict(verdict.detail or {}) if verdict else {},
             turns=turns_of(assignment, replies, self._run.applied),
             final=replies[-1].final if replies else None,

@@ -4,12 +4,12 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import editions, reuse
-from db.cache import cached
 from db.runs import Run
 from editions import Edition
 from families import Family, Terms, has_many_copies, leak_text, quoted_in
 from labbench.base.text import Printable
 from labbench.reports.breakdown import Findings, Subject
+from labbench.reports.kept import kept
 from labbench.reports.observations import family_of
 from labbench.reports.outlines import Outline, outline_of
 
@@ -106,9 +106,13 @@ def _leaked(connection: Connection, run: Run, edition: Edition, name: str) -> li
     told, shown = run.applied.system_prompt, run.applied.examples.get(name, [])
     if not (told or shown):
         return []
-    key = ("leaks", run.model_hash, edition.content_hash, name)
-    return cached(
-        connection, "figures", key, lambda: leaked_by_settings(family_of(connection, edition, name), told, shown)
+    subject = ("leaks", run.model_hash, edition.content_hash, name)
+    return kept(
+        connection,
+        subject,
+        edition.key_hash,
+        list[str],
+        lambda: leaked_by_settings(family_of(connection, edition, name), told, shown),
     )
 
 

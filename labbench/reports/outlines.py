@@ -7,13 +7,13 @@ from decimal import Decimal
 from sqlalchemy import Connection
 
 from db import editions
-from db.cache import cached
 from editions import Edition
 from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions, variants
 from families.kinds import field_values
 from families.sources import bundled_declaration
 from labbench.base.statistics import wilson_interval
 from labbench.engines.token_counts import fewest_tokens
+from labbench.reports.kept import kept
 from labbench.reports.stages import maxima_of
 
 _ENOUGH_CASES = 100
@@ -44,7 +44,9 @@ def outline_of(connection: Connection, edition: Edition, family: str) -> Outline
     def outlines() -> dict[str, Outline]:
         return {each.name: _outline(each) for each in editions.content(connection, edition).families}
 
-    return cached(connection, "figures", ("outlines", edition.content_hash, edition.key_hash), outlines)[family]
+    return kept(connection, ("outlines", edition.content_hash, edition.key_hash), None, dict[str, Outline], outlines)[
+        family
+    ]
 
 
 def warnings_about(family: Family, count_tokens: Callable[[str], int] = fewest_tokens) -> list[str]:

@@ -10,7 +10,7 @@ from families.generators.long_context.document import Document, Measure
 from families.generators.long_context.dossier import Dossier
 from families.generators.long_context.questions import LengthError, OwnQuestion, make_questions
 from families.generators.long_context.wording import wording_for
-from families.kinds.schemas import describe_answer, merge_shapes, schema_for
+from families.kinds.schemas import Forms, merge_shapes
 
 STANDARD_LENGTHS = (80_000, 120_000, 160_000, 200_000, 248_000)
 
@@ -43,7 +43,7 @@ def assemble(
     count = max(3, min(10, length_tokens // 500))
     keys = [f"q{place}" for place in range(1, count + 1)]
     form = dict.fromkeys(keys, "")
-    system = describe_answer(schema_for(form, merge_shapes([form])), ())
+    _, system = Forms(merge_shapes([form]), {}).of(form)
     wording = wording_for(documents)
     # The questions depend on the documents, and the room for documents on the questions: guess, then correct.
     reserved = 120 + 60 * count
