@@ -48,7 +48,8 @@ def _part(key: AnswerKey, expected: Any, given: Any, path: FieldPath) -> Part:
         part = Part(path.general, "missing", expected, given)
     else:
         part = Part(path.general, "right" if is_match(key, expected, given, path) else "wrong", expected, given)
-    if not isinstance(expected, dict | list) or path.is_in_a_list or key.is_free_text(path):
+    has_parts = isinstance(expected, dict | list) or (expected is None and isinstance(given, list))
+    if not has_parts or path.is_in_a_list or key.is_free_text(path):
         return part
     if part.outcome == "right" and path.indexed in key.accept:
         expected = _accepted(key, expected, given, path)

@@ -5,7 +5,7 @@ is that promise for all items, and a gate is the same promise for some.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -44,6 +44,8 @@ class Decision(BaseModel):
     """Set where a family has a score, and no advice can rest on it."""
     automatic_share: float = 0
     """1 if the task is delegated, the gate's share, or 0."""
+    automatic_error_rate: float | None = None
+    """Among the automatic items, as measured."""
     gate: Gate | None = None
     no_gate_because: str | None = "the family has no score"
     curve: list[CurvePoint] | None = None
@@ -64,6 +66,7 @@ def decide(evidence: Evidence) -> Decision:
     decision = Decision(
         advice="delegate" if is_delegated else "review" if own.meets else "keep_with_a_person",
         automatic_share=gate.automatic_share if gate else 0,
+        automatic_error_rate=max(gate.wrong / gate.cases, own.ranked.error_rate(gate.cutoff)) if gate else None,
         gate=gate,
         no_gate_because=None if gate else _why_no_gate(own, evidence),
         curve=gates.curve(own.ranked) if evidence.cases and not evidence.no_confidence_because else None,
@@ -190,7 +193,9 @@ def _shortfall(own: _Proof, evidence: Evidence) -> Shortfall:
         return fault
     if evidence.no_promise_because:
         return own.shortfall("no_promise").model_copy(update={"because": evidence.no_promise_because})
-    if lost := sum(not case.is_correct for case in evidence.removed):
+    lost = sum(not case.is_correct for case in evidence.removed)
+    # Removed cases are the reason only if they are worse than those that stayed.
+    if lost and lost / len(evidence.removed) > own.ranked.samples(own.size)[0].rate:
         return Shortfall(reason="removed_cases", cases=len(evidence.removed), wrong=lost)
     return own.shortfall("too_few_cases")
 
@@ -199,28 +204,36 @@ def _cases_to_prove(
     own: _Proof, evidence: Evidence
 ) -> tuple[int, Literal["same_error_rate", "no_more_errors"]] | tuple[None, None]:
     """The run on the larger table will be one more look."""
-    level, samples = SIGNIFICANCE / (evidence.looks + 1), own.ranked.samples(own.size)
-    is_flawless = not any(sample.errors for sample in samples)
-    if evidence.removed:
-        level /= 2
+    level = SIGNIFICANCE / (evidence.looks + 1)
+    is_flawless = not any(sample.errors for sample in own.ranked.samples(own.size))
     # A model whose confidence has earned no gate must pass the test of all cases.
     if not (evidence.no_confidence_because or is_flawless or own.certified(_level(evidence))):
         level *= _FOR_ALL
-    counted = len(evidence.new) if evidence.removed else own.size
+    samples = own.ranked.samples(own.size)
 
-    def enough(*, with_more_errors: bool) -> Iterator[int]:
-        for more in _ROUND_NUMBERS:
-            sizes = [(counted + more) * (sample.size / own.size if own.size else 1) for sample in samples]
-            grown = (
+    def is_proven(more: int, *, with_more_errors: bool) -> bool:
+        def grown(counted: int, removed: Sequence[Observation] = ()) -> list[Sample]:
+            """So many cases like its own, and the further ones."""
+            sizes = ((counted + more) * (sample.size / own.size if own.size else 1) for sample in samples)
+            cases, *lists = (
                 Sample(size, size * sample.rate if with_more_errors else sample.errors)
                 for size, sample in zip(sizes, samples, strict=True)
             )
-            if all(sample.proves(evidence.bound, level) for sample in grown):
-                yield more
+            return [
+                Sample(cases.size + len(removed), cases.errors + sum(not case.is_correct for case in removed)),
+                *lists,
+            ]
 
-    if not is_flawless and (more := next(enough(with_more_errors=True), None)):
+        routes = [grown(own.size, evidence.removed)]
+        if evidence.removed and Sample(len(evidence.new) + more, 0).proves(evidence.bound, level / 2):
+            routes.append(grown(len(evidence.new)))
+        return all(sample.proves(evidence.bound, level) for sample in grown(own.size)) and any(
+            all(sample.proves(evidence.bound, level / len(routes)) for sample in route) for route in routes
+        )
+
+    if not is_flawless and (more := next((n for n in _ROUND_NUMBERS if is_proven(n, with_more_errors=True)), None)):
         return more, "same_error_rate"
-    if more := next(enough(with_more_errors=False), None):
+    if more := next((n for n in _ROUND_NUMBERS if is_proven(n, with_more_errors=False)), None):
         return more, "no_more_errors"
     return None, None
 
@@ -241,6 +254,7 @@ def _why_no_gate(own: _Proof, evidence: Evidence) -> str:
 
 _OBJECTIONS = {
     "no_better_than_commonest": "it does no better than the commonest answer would",
+    "one_answer": "all the cases in its proof expect one answer",
     "never_right": "even among its surest answers are errors on a label that it never gets right",
     "rare_answers": "even among its surest answers, it loses too many of the cases with a rare answer",
     "missed_items": "even its surest answers miss too many items",

@@ -1,6 +1,6 @@
 """What the advice is decided from. Nothing here knows of the database, or of any kind of family."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Literal, NamedTuple
@@ -42,7 +42,14 @@ class Observation(NamedTuple):
     credit: float = 0
     """The share of its points that a lost case earned."""
     copies: int = 1
-    """How many of the family's rows it stands for."""
+    """How many answers it stands for, and below, how many of those were right although the case is lost."""
+    right_copies: int = 0
+    also_right_in: Collection[Group] = ()
+    """Those of `lost_in` in which another of its answers, or another item of its list, was right."""
+
+    @property
+    def wrong_copies(self) -> int:
+        return 0 if self.is_correct else self.copies - self.right_copies
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,8 +77,12 @@ def as_one_case(showings: Sequence[Observation]) -> Observation:
     if len(showings) == 1:
         return showings[0]
     lost = [showing for showing in showings if not showing.is_correct]
-    if lost:
-        worst = max(lost, key=lambda showing: showing.confidence or 0)
-    else:
-        worst = min(showings, key=lambda showing: showing.confidence or 0)
-    return worst._replace(copies=len(showings))
+    if not lost:
+        return min(showings, key=lambda showing: showing.confidence or 0)._replace(copies=len(showings))
+    worst = max(lost, key=lambda showing: showing.confidence or 0)
+    also_right_in = [group for group in worst.lost_in if any(_is_right_in(showing, group) for showing in showings)]
+    return worst._replace(copies=len(showings), right_copies=len(showings) - len(lost), also_right_in=also_right_in)
+
+
+def _is_right_in(showing: Observation, group: Group) -> bool:
+    return group in showing.groups and (group not in showing.lost_in or group in showing.also_right_in)

@@ -69,6 +69,6 @@ def _in_slice(observed: Observed, family: str, wanted: CaseFilter) -> Iterator[S
     for verdict, showing in zip(observed.verdicts, observed.showings, strict=True):
         for group in showing.lost_in if wanted.only == "wrong" else showing.groups:
             if (group.by, group.name) == (wanted.by, wanted.name) and (
-                wanted.by != "label" or group.field == wanted.field
+                wanted.by != "label" or (group.field or "") == wanted.field
             ):
                 yield Slot(family, verdict.case_id, verdict.repetition)

@@ -66,7 +66,7 @@ class Ranked:
         self.cases = sorted(cases, key=lambda case: -(case.confidence or 0))
         self._wrong = [0, *accumulate(not case.is_correct for case in self.cases)]
         self._rows = [0, *accumulate(case.copies for case in self.cases)]
-        self._wrong_rows = [0, *accumulate(0 if case.is_correct else case.copies for case in self.cases)]
+        self._wrong_rows = [0, *accumulate(case.wrong_copies for case in self.cases)]
         fields = dict.fromkeys(items.field for case in self.cases for items in case.items if items.expected)
         self._lists = [_ListSums(self.cases, field) for field in fields]
 
@@ -81,6 +81,11 @@ class Ranked:
         # Copies prove nothing more, but a case that comes often must not be wrong at the price of one.
         errors = max(self._wrong[size], size * self._wrong_rows[size] // (self._rows[size] or 1))
         return [Sample(size, errors), *(sums.sample(size) for sums in self._lists)]
+
+    def error_rate(self, cutoff: float) -> float:
+        """Give the share of wrong answers from this cut-off up, with every copy counted."""
+        size = bisect_left(self.cases, True, key=lambda case: (case.confidence or 0) < cutoff)
+        return self._wrong_rows[size] / (self._rows[size] or 1)
 
     def proves(self, size: int, bound: float, level: float) -> bool:
         return all(sample.proves(bound, level) for sample in self.samples(size))

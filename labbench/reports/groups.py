@@ -32,11 +32,12 @@ class Grouping:
         self._labelled_in_lists = set(field_values.labelled_in_lists(family.cases)) if self.has_lists else set()
         self._fields = _Fields([values[case.id] for case in distinct])
         self._labels: dict[tuple[str, str], Group] = {}
+        self._listed_labels: set[Group] = set()
         answers = {case.id: _whole_answer(family, case, values[case.id]) for case in family.cases}
         commonest = _most_of(Counter(answers[case.id] for case in distinct), len(distinct))
         usual = next((case for case in distinct if commonest and answers[case.id] == commonest), None)
         self.commonest = Group("rare", _answer_text(family, usual)) if usual else None
-        self.baseline_score = _baseline_score(family, values, answers)
+        self.baseline_score = _baseline_score(family, answers)
         self.groups = {
             case.id: tuple(dict.fromkeys(self._groups_of(family, case, values[case.id], answers[case.id] != commonest)))
             for case in family.cases
@@ -51,12 +52,26 @@ class Grouping:
         # A reply that was cut off, or that holds no answer, never passes a gate: a program can tell.
         confidence = verdict.confidence if verdict.outcome == Outcome.INCORRECT else 0.0
         credit = float(verdict.points / verdict.max_points) if verdict.max_points else 0
-        return Observation(False, confidence, groups, dict(self._lost_in(groups, parts)), items, credit)
+        missed, given = self._labels_in_lists(parts)
+        lost_in = dict(self._lost_in(groups, parts, missed))
+        return Observation(False, confidence, groups, lost_in, items, credit, also_right_in=missed & given)
 
-    def labels_of(self, item: Part, value: Any) -> list[Group]:
+    def labels_of(self, path: str, item: Any) -> list[Group]:
         """List the labels in a list's item: the item itself, or some of its fields."""
-        cells = field_values.cells_of(item.path, value)
-        return [self._label(path, cell) for path, cell in cells if path in self._labelled_in_lists and cell is not None]
+        return [self._label(*cell) for cell in self._label_cells(path, item)]
+
+    def _label_cells(self, path: str, item: Any) -> list[tuple[str, Any]]:
+        cells = field_values.cells_of(path, item) if item is not None else []
+        return [(cell_path, value) for cell_path, value in cells if cell_path in self._labelled_in_lists]
+
+    def _labels_in_lists(self, parts: Sequence[Part]) -> tuple[set[Group], set[Group]]:
+        """Give the expected labels that were missed, and those that were given. A misread row may have its label."""
+        missed, given = set[Group](), set[Group]()
+        for item in (item for listed in lists_among(parts) for item in listed.parts if item.outcome != "extra"):
+            wrong_cells = {cell.path for cell in item.parts if cell.outcome != "right"}
+            for label in self.labels_of(item.path, item.expected):
+                (missed if item.outcome == "missing" or label.field in wrong_cells else given).add(label)
+        return missed, given
 
     def spelled(self, label: Group) -> Group | None:
         """None for a label that no case expects."""
@@ -72,40 +87,37 @@ class Grouping:
         return self._labels.setdefault((field, fold(label.name)), label)
 
     def _groups_of(self, family: Family, case: Case, values: Mapping[str, Any], is_rare: bool) -> Iterator[Group]:
-        has_several_fields = len(kind_of(family.terms.kind).values(case)) > 1
-        for field, value in values.items():
-            if has_several_fields and field:
-                yield Group("field", field)
-            if field in self._labelled or (value is None and field in self._fields.sometimes_null):
-                yield self._expected_label(field, value)
-            elif repeated := self._fields.repeated(field, value):
+        kind = kind_of(family.terms.kind)
+        fields, unjudged = kind.values(case), kind.unjudged(case).fields
+        if len(fields) > 1:
+            yield from (Group("field", field) for field in fields if field and field not in unjudged)
+        for path, value in values.items():
+            if path in self._labelled or (value is None and path in self._fields.sometimes_null):
+                yield self._expected_label(path, value)
+            elif repeated := self._fields.repeated(path, value):
                 yield repeated
-            if has_several_fields and (rare := self._fields.rare(field, value)):
+            if len(values) > 1 and (rare := self._fields.rare(path, value)):
                 yield rare
             # Nobody tags the credit notes until a model has lost them all.
-            tag = f"negative {field or 'answer'}"
-            if field in self._fields.signed and _is_negative(value) and tag not in case.tags:
-                yield Group("tag", tag, field)
+            if path in self._fields.signed and _is_negative(value):
+                tag = f"negative {path or 'answer'}"
+                yield Group("tag", tag) if tag in case.tags else Group("tag", tag, path)
         for path, items in field_values.lists_in(values):
-            for cell_path, cell in (cell for item in items for cell in field_values.cells_of(path, item)):
-                if cell_path in self._labelled_in_lists and cell is not None:
-                    yield self._expected_label(cell_path, cell)
+            labels = [self._expected_label(*cell) for item in items for cell in self._label_cells(path, item)]
+            self._listed_labels.update(labels)
+            yield from labels
+        yield from _functions_in(family, case)
         yield from (Group("tag", tag) for tag in case.tags)
         if self.commonest and is_rare:
             yield self.commonest
 
-    def _lost_in(self, groups: Sequence[Group], parts: Sequence[Part]) -> Iterator[tuple[Group, str | None]]:
-        wrong = {part.path: part for part in parts if part.outcome != "right"}
-        missed = {
-            label
-            for listed in lists_among(parts)
-            for item in listed.parts
-            if item.outcome in ("wrong", "missing")
-            for label in self.labels_of(item, item.expected)
-        }
+    def _lost_in(
+        self, groups: Sequence[Group], parts: Sequence[Part], missed: set[Group]
+    ) -> Iterator[tuple[Group, str | None]]:
+        wrong = {part.path: part for part in _with_members(parts) if part.outcome != "right"}
         for group in groups:
             field = group.name if group.by == "field" else group.field
-            if group.by == "label" and field in self._labelled_in_lists:
+            if group in self._listed_labels:
                 if group in missed:
                     yield group, None
             elif field is None:
@@ -143,7 +155,9 @@ class _Fields:
         self.sometimes_null = {field for field, meanings in counts.items() if _NULL in meanings and len(meanings) > 1}
 
     def repeated(self, field: str, value: Any) -> Group | None:
-        if field_values.could_be_label(value) and self._counts[field][_meaning(value)] >= FEWEST_OF_A_LABEL:
+        if (field_values.could_be_label(value) or exact_json.is_number(value)) and self._counts[field][
+            _meaning(value)
+        ] >= FEWEST_OF_A_LABEL:
             return Group("value", self._spellings[_meaning(value)], field)
         return None
 
@@ -156,8 +170,22 @@ def lists_among(parts: Sequence[Part]) -> Iterator[Part]:
     for part in parts:
         if isinstance(part.expected, dict):
             yield from lists_among(part.parts)
-        elif isinstance(part.expected, list) and part.parts:
+        elif part.parts:
             yield part
+
+
+def _with_members(parts: Sequence[Part]) -> Iterator[Part]:
+    for part in parts:
+        yield part
+        if isinstance(part.expected, dict):
+            yield from _with_members(part.parts)
+
+
+def _functions_in(family: Family, case: Case) -> Iterator[Group]:
+    """Where the answer is some function calls, the functions are its labels, and no call at all is null."""
+    if family.terms.kind == "calls":
+        names = [call.name for answer in kind_of(family.terms.kind).reference(case) for call in answer.tool_calls]
+        yield from (Group("label", name) for name in names or [NULL_LABEL])
 
 
 def items_in(listed: Part) -> Items:
@@ -166,9 +194,20 @@ def items_in(listed: Part) -> Items:
 
 
 def _judged_values(family: Family, case: Case) -> Mapping[str, Any]:
+    """By path, with an inner object's fields in its place."""
     kind = kind_of(family.terms.kind)
-    values, unjudged = kind.values(case), kind.unjudged(case).fields
-    return {field: value for field, value in values.items() if field not in unjudged} if unjudged else values
+    values, unjudged = dict(_flattened(kind.values(case))), kind.unjudged(case).fields
+    for path in unjudged:
+        values = {inner: value for inner, value in values.items() if not f"{inner}.".startswith(f"{path}.")}
+    return values
+
+
+def _flattened(fields: Mapping[str, Any], parent: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in fields.items():
+        if value and isinstance(value, dict):
+            yield from _flattened(value, f"{parent}{name}.")
+        else:
+            yield parent + name, value
 
 
 def _meaning(value: Any) -> tuple[Hashable]:
@@ -207,9 +246,7 @@ def _answer_text(family: Family, case: Case) -> str:
     return _value_text(values.get("", values))
 
 
-def _baseline_score(
-    family: Family, values: Mapping[str, Mapping[str, Any]], answers: Mapping[str, Hashable]
-) -> float | None:
+def _baseline_score(family: Family, answers: Mapping[str, Hashable]) -> float | None:
     """The score of always giving the commonest answer, or with partial credit each field's commonest value."""
     kind, score = kind_of(family.terms.kind), family.terms.score
     if score not in ("cases", "fields") or None in answers.values():
@@ -219,9 +256,10 @@ def _baseline_score(
         if score == "cases":
             worth[""][answers[case.id]] += case.weight
             continue
-        for field in kind.values(case):
+        unjudged = kind.unjudged(case).fields
+        for field, value in kind.values(case).items():
             # Any text earns a field that is not judged.
-            worth[field][_meaning(values[case.id].get(field))] += case.weight
+            worth[field][None if field in unjudged else _meaning(value)] += case.weight
     possible = sum(sum(by_answer.values()) for by_answer in worth.values())
     return float(100 * sum(max(by_answer.values()) for by_answer in worth.values()) / Decimal(possible))
 

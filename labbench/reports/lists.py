@@ -54,7 +54,7 @@ def _added_up(path: str, items: Sequence[Part], grouping: Grouping) -> ListItems
     wrong_fields = Counter(cell.path for item in items for cell in item.parts if cell.outcome != "right")
     by_label: defaultdict[Group, Counter[str]] = defaultdict(Counter)
     for item in items:
-        for label in grouping.labels_of(item, item.given if item.outcome == "extra" else item.expected):
+        for label in grouping.labels_of(item.path, item.given if item.outcome == "extra" else item.expected):
             by_label[grouping.spelled(label) or label._replace(name=OTHER_ANSWER)][item.outcome] += 1
     labels = [
         LabelItems(

@@ -37,6 +37,8 @@ class Figures(BaseModel):
 class Monthly(Figures):
     way: Way
     """The model works alone; or alone above its gate; or a person checks all of it; or it is not used."""
+    checks_the_rest: bool
+    """Whether a person checks the model's answers to the other items, and does not do them by hand."""
 
 
 class MonthlyTotal(Figures):
@@ -61,13 +63,14 @@ class _Rest(NamedTuple):
     minutes: float | None
     errors: float = 0
     errors_at_most: float = 0
+    is_checked: bool = False
 
 
 def monthly_of(work: Workload, decision: Decision, item: Item, *, is_local: bool) -> Monthly | None:
     if (volume := work.volume) is None or decision.advice is None:
         return None
     gate, automatic, way = decision.gate, decision.automatic_share, _way(decision)
-    unseen = automatic * gate.wrong / gate.cases if gate else 0
+    unseen = automatic * (decision.automatic_error_rate or 0)
     rest = _Rest(_times(1 - automatic, work.manual_minutes))
     if decision.advice == "review":
         checked = _checked(work, 1 - automatic, max(item.wrong - unseen, 0), item.cases)
@@ -86,6 +89,7 @@ def monthly_of(work: Workload, decision: Decision, item: Item, *, is_local: bool
         why = "the model is not used"
     return Monthly(
         way=way,
+        checks_the_rest=rest.is_checked,
         manual_cost=ratio(manual, 1),
         cost=ratio(cost, 1),
         cost_at_most=ratio(summed([person, running, of_most_errors]), 1),
@@ -128,7 +132,7 @@ def _checked(work: Workload, share: float, wrong: float, cases: int) -> _Rest:
     caught = 1 if work.catch_rate is None else work.catch_rate
     minutes = summed([_times(share, work.review_minutes), _times(caught * wrong, work.manual_minutes)])
     _, worst_rate = wilson_interval(min(wrong / share, 1), max(round(share * cases), 1))
-    return _Rest(minutes, (1 - caught) * wrong, (1 - caught) * share * worst_rate)
+    return _Rest(minutes, (1 - caught) * wrong, (1 - caught) * share * worst_rate, is_checked=True)
 
 
 def _cheaper(work: Workload, checked: _Rest, by_hand: _Rest) -> _Rest:

@@ -14,6 +14,7 @@ FEWEST_OF_A_LABEL = 3
 
 Reason = Literal[
     "no_better_than_commonest",
+    "one_answer",
     "never_right",
     "missed_items",
     "extra_items",
@@ -70,10 +71,13 @@ class Objections:
     def __init__(self, cases: Sequence[Observation], evidence: Evidence) -> None:
         self._cases, self._evidence = cases, evidence
         self.counts = GroupCounts(cases)
+        also_right = set(chain.from_iterable(case.also_right_in for case in cases))
         self._never_right = [
             group
             for group, wrong in self.counts.wrong.most_common()
-            if group.by in ("label", "value") and wrong == self.counts.cases[group] >= FEWEST_OF_A_LABEL
+            if group.by in ("label", "value")
+            and group not in also_right
+            and wrong == self.counts.cases[group] >= FEWEST_OF_A_LABEL
         ]
 
     def to(self, automatic: Sequence[Observation]) -> Shortfall | None:
@@ -100,7 +104,9 @@ class Objections:
         if (rare := self._evidence.commonest) is None:
             return None
         others, wrong = self.counts.cases[rare], sum(not case.is_correct for case in self._cases)
-        if wrong < others or (others and self.counts.reaches(rare, self._evidence.threshold)):
+        if not others:
+            return self.counts.shortfall("one_answer", rare) if len(self._cases) >= FEWEST_OF_A_LABEL else None
+        if wrong < others or self.counts.reaches(rare, self._evidence.threshold):
             return None
         return self.counts.shortfall("no_better_than_commonest", rare)
 

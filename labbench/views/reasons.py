@@ -73,6 +73,8 @@ def _reason(result: Result, shortfall: Shortfall) -> str:
     match shortfall.reason:
         case "no_better_than_commonest":
             return "that is no better than always giving the commonest answer" + _named(shortfall)
+        case "one_answer":
+            return f"all the cases in its proof expect one answer{_named(shortfall)}, so always giving that would do"
         case "never_right":
             others = f", as it is on {count(shortfall.others, 'more label')}" if shortfall.others else ""
             return f"it is wrong in all {cases:,} cases of {_group(shortfall)}{_mistake(result, shortfall)}{others}"
@@ -89,7 +91,8 @@ def _reason(result: Result, shortfall: Shortfall) -> str:
             errors = _share(wrong, cases, "wrong") + _mistake(result, shortfall)
             return f"it is weak on {_group(shortfall)}, with {errors}{others}"
         case "too_many_errors":
-            counted = "" if cases == scoring.asked else f", and of the cases in its proof {wrong:,} of {cases:,} are"
+            is_in_view = 100 * scoring.wrong > (100 - scoring.delegate_at) * scoring.asked
+            counted = "" if is_in_view else f", and of the cases in its proof {wrong:,} of {cases:,} are"
             return f"to work alone, at most {bound} may be wrong{counted}"
         case "removed_cases":
             return f"{_removed(cases, wrong)}, and those still count{_to_prove(result)}"

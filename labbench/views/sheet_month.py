@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from labbench.base.settings import Workload
 from labbench.base.text import amount_text
-from labbench.reports.monthly import Figures
+from labbench.reports.monthly import Figures, Monthly
 from labbench.reports.results import Report
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
 from labbench.views.phrases import figure, money_range, money_text, range_text
@@ -24,7 +24,7 @@ def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None
         if month := result.month.monthly:
             run, family = result.about.run, result.about.family
             rows = groups.setdefault(family, [_by_hand(family, report.workloads[family], month)])
-            rows.append([run_link(run, labels[run]), family, _WAYS[month.way], *_cells(month)])
+            rows.append([run_link(run, labels[run]), family, _way(month), *_cells(month)])
             unpaid |= {month.no_payback_because: None} if month.no_payback_because else {}
     if not groups:
         return None
@@ -50,6 +50,11 @@ def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None
             "up and an idle device's power are not counted.",
         ),
     )
+
+
+def _way(month: Monthly) -> Text:
+    rest = "a person checks the rest" if month.checks_the_rest else "a person does the rest"
+    return Text(_WAYS[month.way], [rest] if month.way == "gate" else [])
 
 
 def _by_hand(family: str, work: Workload, month: Figures) -> list[Cell]:

@@ -68,7 +68,10 @@ def _sentences(result: Result, model: str) -> Iterator[str]:
     yield _what_to_do(result, model)
     if decision.gate and decision.advice == "delegate":
         bound = percent(decision.gate.error_bound, up=True)
-        yield f"{evidence_text(result)}, which shows with 95% confidence that at most {bound} of such items are wrong."
+        proof = ", which shows"
+        if (gate := decision.gate).cases != result.scoring.asked:
+            proof = f"; the {gate.cases:,} cases that count as its proof, with {gate.wrong:,} wrong, show"
+        yield f"{evidence_text(result)}{proof} with 95% confidence that at most {bound} of such items are wrong."
     else:
         yield "; ".join(filter(None, [evidence_text(result), shortfall_text(result)])) + "."
     looks = f"these cases have had {decision.looks:,} looks (official runs), and each raises the proof that is needed"
@@ -86,6 +89,8 @@ def _what_to_do(result: Result, model: str) -> str:
         return f"Let {model} draft this, and have a person check." if advice == "review" else "Do not hand this over."
     surest = f"the items that it is surest of, with at most {percent(gate.error_bound, up=True)} of those wrong"
     if advice == "review":
+        if (month := result.month.monthly) and not month.checks_the_rest:
+            return f"Let {model} finish {surest}, and have a person do the rest, which costs less than checking it."
         return f"Let {model} finish {surest}, and have a person check the rest."
     return f"Do not hand this over as a whole: let {model} finish only {surest}."
 

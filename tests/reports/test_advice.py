@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.endpoint import Raw, as_json, event, refuses, says
+from tests.support.endpoint import Raw, as_json, calls, event, refuses, says
 from tests.support.optional import long
 from tests.support.tickets import (
     label_of,
@@ -111,6 +111,45 @@ def test_a_label_that_is_never_right_is_named_and_bars_delegating(bench, endpoin
     result = result_on(bench, endpoint, labelled(bench, labels, blank="null"))
     assert (result["advice"], result["gate"], result["shortfall"]["reason"]) == ("review", None, "never_right")
     assert f"it is wrong in all {times} cases of {named}" in opening(bench, "tickets-1")
+
+
+@pytest.mark.parametrize(
+    ("answer", "rare", "named"),
+    [
+        (lambda label: {"risk": {"kind": label, "seen": True}}, "fraud", "risk.kind = fraud"),
+        (lambda label: {"tags": label and [label]}, None, "tags = null"),
+        (lambda label: {"lines": [{"vat": label}]}, None, "lines.vat = null"),
+        (lambda label: {"account": 4100 + len(label)}, "fraud", "account = 4105"),
+    ],
+    ids=["in an inner object", "a null list", "null in a row", "a code"],
+)
+def test_a_label_that_is_never_right_is_found_wherever_it_stands(bench, endpoint, answer, rare, named):
+    labels = [rare] * 3 + ["x" * (1 + number % 4) for number in range(167)]
+    endpoint.script = lambda request: json.dumps(answer(labels[max(ticket_in(request), 3)]))
+    assert result_on(bench, endpoint, labelled(bench, map(answer, labels)))["advice"] == "review"
+    assert f"it is wrong in all 3 cases of {named}" in opening(bench, "tickets-1")
+
+
+def test_a_function_that_is_never_called_is_such_a_label(bench, endpoint):
+    names = ["refund"] * 3 + ["track", "cancel", "greet"] * 56
+    tools = [{"type": "function", "function": {"name": name}} for name in sorted(set(names))]
+    endpoint.script = lambda request: calls((names[max(ticket_in(request), 3)], {}))
+    model = bench.toml("m.toml", base_url=endpoint.url, served_name="m", capabilities=["tools"])
+    family = labelled(bench, [[{"name": name}] for name in names], kind="calls", tools=tools)
+    assert result_on(bench, endpoint, family, model=model)["advice"] == "review"
+    assert "it is wrong in all 3 cases of refund" in opening(bench, "tickets-1")
+
+
+@pytest.mark.parametrize(
+    ("review_minutes", "advice"), [(0.5, "a person check the rest"), (2.9, "a person do the rest")]
+)
+def test_the_opening_advises_the_way_of_working_that_its_month_prices(bench, endpoint, review_minutes, advice):
+    endpoint.script = lambda request: says_with(
+        1 - ticket_in(request) / 1e3, routes(lambda r: ticket_in(r) < 70)(request)
+    )
+    result_on(bench, endpoint, tickets(bench, 80))
+    month = ["--volume", 100, "--manual-minutes", 3, "--review-minutes", review_minutes, "--hourly-cost", 30]
+    assert advice in opening(bench, "tickets-1", "table", *month)
 
 
 @pytest.mark.parametrize(("spread", "has_remedy"), [(1, True), (3, False)])

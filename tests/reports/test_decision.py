@@ -131,13 +131,13 @@ def test_adding_real_models_until_one_passes_keeps_the_promise(real_models, case
     assert share_of(200, trial) <= 0.05
 
 
-@pytest.mark.parametrize(("confidence", "least"), [("none", 0.8), ("good", 0.8), ("useless", 0.6)])
+@pytest.mark.parametrize(("confidence", "least"), [("none", 0.8), ("telling", 0.8), ("useless", 0.6)])
 def test_a_lone_model_with_few_errors_is_still_delegated(confidence, least):
     """It errs on 2% of 300 cases. The number of errors is not drawn but weighted by its chance, which is exact."""
 
     def is_delegated(dice, errors):
-        # Of the good model's errors, the share with a doubt below x is x squared.
-        doubts = [dice.random() ** (0.5 if confidence == "good" and case < errors else 1) for case in range(300)]
+        # Where confidence tells, the chance of an error grows with the square of the doubt.
+        doubts = [dice.random() ** (1 / 3 if confidence == "telling" and case < errors else 1) for case in range(300)]
         rated = [None if confidence == "none" else 1 - doubt for doubt in doubts]
         return decided([Observation(case >= errors, rated[case]) for case in range(300)]).advice == "delegate"
 
@@ -191,6 +191,31 @@ def test_the_number_of_further_cases_that_is_said_to_prove_it_does_and_half_of_i
         return decided(unrated(right + more - errors, wrong + errors), looks=2).advice
 
     assert (grown(decision.cases_to_prove // 2), grown(decision.cases_to_prove)) == ("review", "delegate")
+
+
+def test_removing_a_case_that_was_right_asks_for_no_more_cases():
+    before, after = (decided(unrated(70), looks=2, removed=unrated(removed)) for removed in (0, 1))
+    assert (before.cases_to_prove, after.cases_to_prove, after.shortfall.reason) == (10, 10, "too_few_cases")
+
+
+def test_one_wrong_answer_among_a_cases_copies_counts_once():
+    mixed = as_one_case([Observation(False), *unrated(10)])
+    assert decided([*unrated(119), mixed]).advice == "delegate"
+
+
+def test_the_error_rate_for_the_month_counts_every_copy():
+    assert decided([*unrated(299), as_one_case(unrated(0, 8))]).automatic_error_rate == 8 / 307
+
+
+def test_a_label_that_is_right_in_some_repetitions_is_not_called_never_right():
+    fraud = Group("label", "fraud", "")
+    mixed = as_one_case([Observation(False, None, [fraud], {fraud: "ok"}), Observation(True, None, [fraud])])
+    assert decided([*unrated(60), *[mixed] * 3]).shortfall.reason != "never_right"
+
+
+@pytest.mark.parametrize(("cases", "reason"), [(2, "too_few_cases"), (100, "one_answer")])
+def test_a_proof_without_any_rare_case_shows_nothing(cases, reason):
+    assert decided(unrated(cases), commonest=Group("rare", "ok")).shortfall.reason == reason
 
 
 def test_no_number_of_cases_is_promised_to_a_model_that_errs_too_often():

@@ -176,6 +176,7 @@ def test_corrected_drafts_do_not_count_against_it_either(bench, endpoint, lab):
         bench.set(home=bench.folder / "another")
     result = result_on(bench, endpoint, table)
     assert (result["score"], result["advice"], result["gate"]["cases"]) == (87.5, "delegate", 60)
+    assert "the 60 cases that count as its proof, with 0 wrong, show" in opening(bench, "key-1")
 
 
 def test_cases_whose_replies_came_from_a_run_that_is_voided_are_open_again(bench, either_database, endpoint):

@@ -48,6 +48,7 @@ def items_of(expected, given, **rules):
         (["a", "b"], ["c"], {"accept": {"": [["c"]]}}, "right"),
         ({"tags": ["a"]}, {"tags": "a"}, {}, "right"),
         ({"tags": ["a"]}, {"tags": None}, {}, "missing"),
+        ({"tags": None}, {"tags": ["a", "b"]}, {}, "extra extra"),
         ({"tags": ["a"]}, {"tags": ["b"]}, {"semantic_fields": ["tags"]}, ""),
     ],
 )
@@ -125,6 +126,15 @@ def test_a_label_that_is_never_given_is_on_the_sheet_and_bars_delegating(bench, 
     assert result["lists"][0]["labels"][0] == {"field": "", "name": "urgent", "expected": 3, "found": 0, "extra": 0}
     assert "it is wrong in all 3 cases of urgent" in opening(bench, "lists-1")
     assert "urgent 3 0 0 never found" in printed(bench, "report", "lists-1")
+
+
+def test_a_misread_row_that_has_its_label_does_not_lose_the_label(bench, endpoint):
+    def rows(number, slip=0):
+        return [line(number + 30, kind="freight" if number < 3 else "goods", amount=100 + number + slip)]
+
+    endpoint.script = lambda request: json.dumps(rows(n := ticket_in(request), slip=n < 3))
+    result = result_on(bench, endpoint, listing(bench, map(rows, range(20))))
+    assert {label["name"]: label["correct"] for label in result["slices"]} == {"freight": 3, "goods": 17}
 
 
 def names_in(number):

@@ -19,6 +19,7 @@ OPTIONS = ["--volume", 6000, "--manual-minutes", 4, "--review-minutes", 1, "--ho
 
 def month(advice, gate=None, item=ITEM, **work):
     decision = Decision(advice=advice, gate=gate, automatic_share=gate.automatic_share if gate else 0)
+    decision.automatic_error_rate = gate and gate.wrong / gate.cases
     return monthly_of(WORK.model_copy(update=work), decision, item, is_local=True)
 
 
@@ -104,7 +105,7 @@ def test_a_paid_model_is_set_beside_doing_it_by_hand_with_the_assumptions(bench,
     assert "an item takes 4 min by hand; checking one takes 1 min" in said
     assert "the hardware's price is not given" in said
     assert "a check catches every error, since no catch rate is given; an error costs nothing" in said
-    assert "No payback is given where it does not run on your hardware." in said
+    assert "No payback is given where it does not run on your hardware, or where the hardware's price" in said
 
     endpoint.script = wrong_at(1, 2, 3)
     poor = result_on(bench, endpoint, bench.sums(10, name="other"), model="poor")
