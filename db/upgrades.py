@@ -28,7 +28,8 @@ def complete(connection: Connection) -> None:
 
 def _add_parts(connection: Connection, run: Run, amendment: int, family: Family) -> None:
     """No outcome changes. Verdicts that an amendment has superseded stay without parts."""
-    if (compared := kind_of(family.terms.kind).compared) is None:
+    fields = kind_of(family.terms.kind).fields
+    if not fields.values(family.cases[0]):
         return
     verdicts, replies, cases = run.tables.verdicts, run.tables.replies, {case.id: case for case in family.all_cases}
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *CASE_KEY, "attempt"))
@@ -48,6 +49,6 @@ def _add_parts(connection: Connection, run: Run, amendment: int, family: Family)
     for row in connection.execute(query):
         content = without_envelope(row.content) if row.reported.get("envelope") else row.content
         answer = Answer(content, row.cut_off, row.out_of_context)
-        changes.append({"verdict": row.id, "parts": compared(cases[row.case_id], answer, Outcome(row.outcome))})
+        changes.append({"verdict": row.id, "parts": fields.compared(cases[row.case_id], answer, Outcome(row.outcome))})
     if changes:
         connection.execute(verdicts.update().where(verdicts.c.id == bindparam("verdict")), changes)

@@ -11,13 +11,13 @@ from families.family import (
     Effects,
     Family,
     FamilyError,
-    Kind,
     Request,
     Terms,
 )
 from families.fingerprints import Fingerprints, fingerprint, fingerprints_of
 from families.generators.options import Package
 from families.judging import deciding_answer, for_each_case, judge_case, points, without_repair
+from families.kind import Kind
 from families.kinds import variants
 from families.kinds.registry import kind_of
 from families.kinds.submissions import read_submissions, submission_template

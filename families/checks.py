@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from families.family import Answer, Case, Family, Terms, WrongAnswer
+from families.family import Answer, Case, Family, Terms
 from families.fingerprints import fingerprint
 from families.judging import judge_case, points
+from families.kind import WrongAnswer
 from families.kinds.registry import kind_of
 from families.leaks import leaked_by_instructions
 from families.prompts import text_of
@@ -27,9 +28,10 @@ def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
         return (
             f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a guard."
         )
-    if kind.open_workspace or not kind.judges_text:
-        return None  # what such a reply says is not judged
-    prompt = text_of(next(kind.converse(terms, case)).messages[-1]["content"])
+    request = next(kind.converse(terms, case))
+    if request.tools:
+        return None  # a reply's calls are judged, and not what it says
+    prompt = text_of(request.messages[-1]["content"])
     echo = judge_case(terms, case, [Answer(prompt)], sandboxes)
     # A prompt such as "Ticket: billing" is read as an answer only by a fix for models' lead-ins.
     if echo.outcome is Outcome.CORRECT and "lead_in" not in echo.fixes:
@@ -76,7 +78,9 @@ def _about_copies(family: Family) -> list[str]:
 
 
 def leak_text(family: str, cases: Sequence[str], place: str) -> str:
-    named = ", ".join(map(repr, cases[:5])) + f" and {len(cases) - 5:,} more" * (len(cases) > 5)
+    named = ", ".join(map(repr, cases[:5]))
+    if len(cases) > 5:
+        named += f" and {len(cases) - 5:,} more"
     return (
         f"Scored cases of {family} appear in {place}: {named}. That is a leak: the score says nothing about new "
         "cases. Take them out, and draw examples from practice cases, as tuning does."
@@ -84,5 +88,5 @@ def leak_text(family: str, cases: Sequence[str], place: str) -> str:
 
 
 def judged_wrong_answers(terms: Terms, case: Case, sandboxes: Sandboxes) -> Iterator[tuple[WrongAnswer, Verdict]]:
-    for wrong in kind_of(terms.kind).wrong_answers(case):
+    for wrong in kind_of(terms.kind).deliveries.wrong_answers(case):
         yield wrong, judge_case(terms, case, wrong.answers, sandboxes)

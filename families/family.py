@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Protocol
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from families.remedies import RemediableError
-from judges import Outcome, Part, Sandboxes, ToolCall, Verdict, exact_json
+from judges import Outcome, ToolCall, Verdict, exact_json
 
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
@@ -96,8 +95,14 @@ class Case:
         judged = {name: value for name, value in self.key.items() if name not in ("tags", "labels")}
         return hashlib.sha256(exact_json.dumps([self.question(), judged]).encode(errors="replace")).hexdigest()
 
+    def material_differences(self, other: "Case") -> list[str]:
+        """Name the parts of what the model sees that are not the same in the other."""
+        ours, theirs = self.material, other.material
+        unlike = (name for name in {**ours, **theirs} if ours.get(name) is not theirs.get(name))
+        return [name for name in unlike if exact_json.dumps(ours.get(name)) != exact_json.dumps(theirs.get(name))]
+
     def has_key_of(self, other: "Case") -> bool:
-        return exact_json.dumps(self.key) == exact_json.dumps(other.key)
+        return self.key is other.key or exact_json.dumps(self.key) == exact_json.dumps(other.key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,21 +205,6 @@ class Answer:
         return Verdict(Outcome.NO_DELIVERY, self.cut_off) if self.cut_off else None
 
 
-class Unjudged(NamedTuple):
-    """The fields of a case in which any text would do, and how many of its parts they are."""
-
-    fields: Sequence[str] = ()
-    parts: int = 0
-
-
-@dataclass(frozen=True, slots=True)
-class WrongAnswer:
-    """A wrong answer that comes with a case, and the stage at which it must stop."""
-
-    stage: str
-    answers: Sequence[Answer]
-
-
 Conversation = Generator[Request, Answer, None]
 
 
@@ -224,80 +214,3 @@ def _flattened(value: Any, path: tuple[str, ...] = ()) -> dict[tuple[str, ...], 
     if isinstance(value, list) and path[:1] == ("accept",):
         return {(*path, exact_json.dumps(each)): "" for each in value}
     return {path: exact_json.dumps(value)}
-
-
-def changed_material(pairs: Sequence[tuple[Case, Case]]) -> Iterable[tuple[Case, str]]:
-    for old, new in pairs:
-        for name in differing_parts(old, new):
-            yield new, f"the {name} part of {old.id!r} has changed, which the model sees."
-
-
-def differing_parts(old: Case, new: Case) -> list[str]:
-    names = {**old.material, **new.material}
-    return [name for name in names if len({exact_json.dumps(each.material.get(name)) for each in (old, new)}) > 1]
-
-
-class Workspace(Protocol):
-    """A private folder in which one attempt at a case is worked."""
-
-    def act(self, calls: Sequence[ToolCall]) -> Effects: ...
-
-    def final(self) -> Mapping[str, Any]: ...
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Kind:
-    """How one kind of family is read, asked and judged."""
-
-    read: Callable[[Path, dict[str, Any]], Family] | None = None
-    """From the family's folder and the contents of its `family.toml`. A kind has either this or `from_rows`."""
-    from_rows: Callable[[Rows], Family] | None = None
-    converse: Callable[[Terms, Case], Conversation]
-    """Given the same answers it must make the same requests, because a resumed run replays the stored ones."""
-    deepest: Callable[[Terms, Case], Request | None]
-    """A request whose prompt and budget fill the context as far as the whole case can. None if no one can tell."""
-    judge: Callable[[Terms, Case, Sequence[Answer], Sandboxes], Verdict]
-    judge_version: str
-    reference: Callable[[Case], Sequence[Answer]]
-    """Answers that must be judged correct. Empty if the case comes with none."""
-    expected: Callable[[Case], str]
-    """The answer key, for a person to read."""
-    judges_inline: bool
-    """Whether judging is light enough to run between two timed generations."""
-    parts: Callable[[Case], int | Decimal] = lambda _: 1
-    categories: Callable[[Case], dict[str, Decimal]] = lambda _: {}
-    """The most that the case can give in each category of a grade, weighted."""
-    wrong_answers: Callable[[Case], Iterable[WrongAnswer]] = lambda _: ()
-    unrepaired: Callable[[Case, Sequence[Answer], Verdict], Verdict] = lambda _, __, verdict: verdict
-    """From the verdict on finished answers, the one that they would get without format repair."""
-    with_key: Callable[[Case, str], Case] | None = None
-    """The case with another answer key, written as `expected` writes one. None if a key is more than such a text."""
-    accepting: Callable[[Case, Mapping[str, str]], Case] | None = None
-    """The case with a verdict's `near_miss` among its right answers."""
-    values: Callable[[Case], Mapping[str, Any]] = lambda _: {}
-    """What is expected, by field."""
-    alternatives: Callable[[Case], Mapping[str, Sequence[str]]] = lambda _: {}
-    """The other right answers, by field and as a person would type them."""
-    labelled: Callable[[Sequence[Case]], Sequence[str]] = lambda _: ()
-    """The fields whose values are labels."""
-    compared: Callable[[Case, Answer, Outcome], Sequence[Part]] | None = None
-    """Sets an answer with this outcome beside the key. The parts are stored with the verdict."""
-    with_values: Callable[[Case, Mapping[str, str]], Case] | None = None
-    """The case with these fields expecting what a person typed."""
-    example: Callable[[Case], tuple[str, str] | None] = lambda _: None
-    """Its prompt and a right answer, if the two can be shown as a worked example."""
-    has_confidence: bool = False
-    """Whether an answer is a short text, in which the model's confidence means something."""
-    unjudged: Callable[[Case], Unjudged] = lambda _: Unjudged()
-    judges_text: bool = True
-    """False if what counts is a reply's calls, so that one which repeats the prompt may be right."""
-    doubts: Callable[[Family], list[str]] = lambda _: []
-    """What would make a score say less than it seems to. Real work can look like this too, so none is refused."""
-    changes: Callable[[Sequence[tuple[Case, Case]]], Iterable[tuple[Case, str]]] = changed_material
-    """For an amendment, from each frozen case and its corrected one: what is otherwise for the model, in words."""
-    files: Callable[[Case], Mapping[str, str]] = lambda _: {}
-    """The files that the model is to deliver, each with the text that it starts from."""
-    open_workspace: Callable[[Terms, Case, Sandboxes], AbstractContextManager[Workspace]] | None = None
-    """For work with tools. Each answer then comes with its effects, and an interrupted case starts again."""
-    can_judge: Callable[[Case, Sequence[Answer]], bool] = lambda _, __: True
-    """False while the verdict has yet to come from elsewhere."""

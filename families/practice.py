@@ -29,11 +29,11 @@ def set_apart(family: Family, earlier: Family | None = None) -> Family:
     elif earlier and earlier.terms.practice < share:
         sides = {identity(case): True for case in earlier.practice}
     kind = kind_of(family.terms.kind)
-    labelled, new = kind.labelled(cases), dict[str, _Traits]()
+    labelled, new = kind.fields.labelled(cases), dict[str, _Traits]()
     # Copies of one prompt go to one side.
     for case in cases:
         if (name := identity(case)) not in sides:
-            labels = [f"{field}={kind.values(case).get(field)}" for field in labelled] or [""]
+            labels = [f"{field}={kind.fields.values(case).get(field)}" for field in labelled] or [""]
             new.setdefault(name, (*labels, *(sorted(case.tags) or ["|"])))
     known = {identity(case) for case in cases} & sides.keys()
     wanted = round(share * (len(known) + len(new))) - sum(sides[name] for name in known)

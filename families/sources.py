@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from families.family import Family, FamilyError, Kind, Rows, Terms
+from families.family import Family, FamilyError, Rows, Terms
 from families.generators.options import Package
 from families.generators.registry import generate
+from families.kind import Kind
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml

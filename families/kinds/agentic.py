@@ -11,7 +11,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from families.family import Answer, Case, Family, FamilyError, Kind, Terms, Workspace
+from families.family import Answer, Case, Family, FamilyError, Terms
+from families.kind import Kind, Workspace, Workspaces
 from families.kinds import tool_loop
 from families.kinds.exercises import Toolchain, exercise_folders
 from families.readers.files import read_source, read_toml, read_tree
@@ -125,5 +126,5 @@ KIND = Kind(
     expected=lambda case: str(case.key["reference"]),
     judges_inline=False,
     parts=lambda _: 100,
-    open_workspace=_open_workspace,
+    workspaces=Workspaces(_open_workspace),
 )

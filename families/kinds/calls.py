@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
-from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms
+from families.family import Answer, Case, Family, FamilyError, Rows, Terms
+from families.kind import Kind
 from families.kinds.field_rules import Rules, key_rules
 from families.kinds.rows import CaseMaker, Row, RowOptions, converse
 from families.readers.files import find_file, read_json_lines
@@ -150,7 +151,6 @@ KIND = Kind(
     reference=_reference,
     expected=lambda case: exact_json.dumps(case.key["expected"]),
     judges_inline=True,
-    judges_text=False,
     unrepaired=lambda case, answers, _: _verdict(case, answers[-1], repairs=False),
     doubts=_doubts,
     with_key=_with_key,

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from families.family import Answer, Case, Conversation, Kind, Request, Terms, WrongAnswer
+from families.family import Answer, Case, Conversation, Request, Terms
+from families.kind import Deliveries, Kind, WrongAnswer
 from families.kinds.code_exercises import read_code_family
 from judges import Outcome, Sandboxes, Verdict
 from judges.code.delivery import Delivery, Order, accept_files, read_delivery, write_delivery
@@ -147,8 +148,7 @@ KIND = Kind(
     judge_version=STAGES_VERSION,
     reference=_reference,
     expected=lambda case: write_delivery(case.key["reference"]),
-    wrong_answers=_wrong_answers,
     judges_inline=False,
-    files=files_to_deliver,
+    deliveries=Deliveries(files_to_deliver, _wrong_answers),
     unrepaired=_unrepaired,
 )

@@ -15,7 +15,7 @@ from judges.repair.json_repair import Refused
 from judges.repair.wording import is_blank
 
 
-class Source(NamedTuple):
+class AsWritten(NamedTuple):
     """A case as its row had it."""
 
     prompt: str
@@ -33,7 +33,7 @@ def from_rows(given: Rows) -> Family:
     for (place, data), case in zip(rows, family.cases, strict=True):
         row = checked_row(Row, place, {name: data[name] for name in ("prompt", "attachments") if name in data})
         files = [*row.attachments, *(str(piece) for piece in row.prompt if isinstance(piece, Path))]
-        source = Source(
+        source = AsWritten(
             "\n\n".join(piece for piece in row.prompt if isinstance(piece, str)),
             [str((find_file(folder, name) or folder / name).absolute()) for name in files],
         )
@@ -44,8 +44,8 @@ def from_rows(given: Rows) -> Family:
     return Family(terms, cases, [each for each in family.remarks if not each.startswith(f"{given.source}: ")])
 
 
-def source_of(case: Case) -> Source:
-    return Source(*case.material["source"])
+def source_of(case: Case) -> AsWritten:
+    return AsWritten(*case.material["source"])
 
 
 def is_answered(case: Case) -> bool:
@@ -58,7 +58,7 @@ def proposed(case: Case, answer: Answer) -> dict[str, Any] | None:
     """By field. None if the reply cannot be read."""
     if answer.unfinished() or _judge(None, case, [answer], None).outcome is not Outcome.CORRECT:
         return None
-    given = {part.path: part.given for part in fields.compared(case, answer, Outcome.CORRECT)}
+    given = {part.path: part.given for part in KIND.fields.compared(case, answer, Outcome.CORRECT)}
     is_value = {
         name: isinstance(value, str | bool | list | dict) or exact_json.is_number(value)
         for name, value in given.items()
@@ -86,5 +86,4 @@ KIND = replace(
     judge_version="draft-1",
     unrepaired=lambda _, __, verdict: verdict,
     with_key=None,
-    accepting=None,
 )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from families.family import Case, Family, differing_parts
+from families.family import Case, Family
 from families.kinds.schemas import fits_schema, is_within
 from families.kinds.variants import instructions_of
 from judges import exact_json
@@ -78,7 +78,7 @@ def dropped_fields(old: Any, new: Any, prefix: str = "") -> list[str]:
 def _change_in(case: Case, now: Case) -> str | None:
     if dropped := dropped_fields(case.key["expected"], now.key["expected"]):
         return f"the answer of {case.id!r} leaves out {', '.join(dropped)}, which would no longer be judged."
-    differing = differing_parts(case, now)
+    differing = case.material_differences(now)
     if "prompt" in differing:
         return f"the prompt of {case.id!r} has changed."
     if "system" in differing and instructions_of(case) != instructions_of(now):

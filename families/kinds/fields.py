@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, StrictBool, model_validator
 
-from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms, Unjudged
+from families.family import Answer, Case, Family, FamilyError, Rows, Terms
+from families.kind import Kind, Unjudged
 from families.kinds import field_checks, field_values
 from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
 from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
@@ -137,11 +138,6 @@ def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandb
     return judge_fields(answer_key(case), content)
 
 
-def compared(case: Case, answer: Answer, outcome: Outcome) -> list[Part]:
-    content = None if answer.unfinished() else answer.content
-    return parts_of(answer_key(case), content, is_correct=outcome is Outcome.CORRECT)
-
-
 def _unrepaired(case: Case, answers: Sequence[Answer], verdict: Verdict) -> Verdict:
     was_read_as_it_came = not verdict.fixes and verdict.outcome is not Outcome.NO_DELIVERY
     return verdict if was_read_as_it_came else judge_unrepaired(answer_key(case), answers[-1].content)
@@ -167,14 +163,6 @@ def _with_key(case: Case, text: str) -> Case:
     _refuse_stale_alternatives(place, answer_key(case), AnswerKey(row.expected, rules.get("accept", {})))
     kept = {name: case.key[name] for name in _OF_THE_FAMILY if name in case.key}
     return replace(case, key={"expected": row.expected} | rules | kept, origin=place)
-
-
-def _accepting(case: Case, near_miss: Mapping[str, str]) -> Case:
-    accept = dict(case.key.get("accept", {}))
-    for path, text in near_miss.items():
-        if not any(exact_json.dumps(each) == text for each in accept.get(path, ())):
-            accept[path] = [*accept.get(path, ()), exact_json.loads(text)]
-    return replace(case, key={**case.key, "accept": accept})
 
 
 def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> None:
@@ -217,6 +205,27 @@ def _dated(place: str, row: _Row, options: Rules) -> Any:
         raise FamilyError(f"{place}: {error}.") from None
 
 
+class _Fields:
+    values = staticmethod(field_values.values)
+    alternatives = staticmethod(field_values.alternatives)
+    labelled = staticmethod(field_values.labelled)
+    unjudged = staticmethod(_unjudged)
+
+    def compared(self, case: Case, answer: Answer, outcome: Outcome) -> list[Part]:
+        content = None if answer.unfinished() else answer.content
+        return parts_of(answer_key(case), content, is_correct=outcome is Outcome.CORRECT)
+
+    def with_values(self, case: Case, typed: Mapping[str, str]) -> Case:
+        return _with_key(case, exact_json.dumps(field_values.typed_key(case, typed)))
+
+    def accepting(self, case: Case, near_miss: Mapping[str, str]) -> Case:
+        accept = dict(case.key.get("accept", {}))
+        for path, text in near_miss.items():
+            if not any(exact_json.dumps(accepted) == text for accepted in accept.get(path, ())):
+                accept[path] = [*accept.get(path, ()), exact_json.loads(text)]
+        return replace(case, key={**case.key, "accept": accept})
+
+
 KIND = Kind(
     from_rows=_from_rows,
     doubts=field_checks.doubts_about,
@@ -231,13 +240,7 @@ KIND = Kind(
     judges_inline=True,
     unrepaired=_unrepaired,
     with_key=_with_key,
-    accepting=_accepting,
-    unjudged=_unjudged,
-    values=field_values.values,
-    alternatives=field_values.alternatives,
-    labelled=field_values.labelled,
-    compared=compared,
-    with_values=lambda case, typed: _with_key(case, exact_json.dumps(field_values.typed_key(case, typed))),
+    fields=_Fields(),
     example=_example,
     has_confidence=True,
 )

@@ -153,5 +153,5 @@ KIND = replace(
     judge=_judge,
     judge_version=RUBRIC_VERSION,
     parts=_parts,
-    categories=_categories,
+    deliveries=code.KIND.deliveries._replace(categories=_categories),
 )

@@ -1,6 +1,7 @@
 """The kinds of family by name. A new kind is one module and one entry here."""
 
-from families.family import FamilyError, Kind
+from families.family import FamilyError
+from families.kind import Kind
 from families.kinds import agentic, calls, code, draft, fields, quality, repository, sql
 from families.readers.validation import suggest
 

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from families.family import Answer, Case, Effects, Family, FamilyError, Kind, Terms, Workspace
+from families.family import Answer, Case, Effects, Family, FamilyError, Terms
+from families.kind import Kind, Workspace, Workspaces
 from families.kinds import tool_loop
 from judges import Limits, Outcome, Sandboxes, Verdict
 from judges.code.patches import PATCH_VERSION, PatchJudge, check_out, record_patch
@@ -139,6 +140,5 @@ KIND = Kind(
     reference=_reference,
     expected=lambda case: str(case.key.get("reference", "SWE-bench's harness decides.")),
     judges_inline=False,
-    open_workspace=_open_workspace,
-    can_judge=_can_judge,
+    workspaces=Workspaces(_open_workspace, _can_judge),
 )

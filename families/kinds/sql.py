@@ -9,7 +9,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from families.family import Answer, Case, Family, FamilyError, Kind, Rows, Terms
+from families.family import Answer, Case, Family, FamilyError, Rows, Terms
+from families.kind import Kind
 from families.kinds.rows import CaseMaker, Row, RowOptions, converse
 from families.readers.files import find_file, read_text
 from families.readers.validation import split_terms

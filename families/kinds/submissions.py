@@ -26,7 +26,7 @@ def submission_template(family: Family) -> Iterator[tuple[str, str]]:
     places = _places(family)
     for case in family.cases:
         yield f"_prompts/{_as_name(case)}.md", case.material["prompt"] + "\n"
-        for path, text in kind_of(family.terms.kind).files(case).items():
+        for path, text in kind_of(family.terms.kind).deliveries.files(case).items():
             yield f"_template/{places[case.id][path]}", text
 
 

@@ -106,8 +106,10 @@ def check(lab: Lab, progress: Progress, upload: str, options: dict[str, Any]) ->
         warnings=seen.warnings,
         preview=[_shown(family, case) for case in family.cases[:_PREVIEWED]],
         labels={
-            name: sorted({as_typed(kind.values(case).get(name)) for case in family.cases} - {""})[:_MOST_LISTED_LABELS]
-            for name in kind.labelled(family.cases)
+            name: sorted({as_typed(kind.fields.values(case).get(name)) for case in family.cases} - {""})[
+                :_MOST_LISTED_LABELS
+            ]
+            for name in kind.fields.labelled(family.cases)
         },
         tokens=seen.tokens,
     )
@@ -165,7 +167,7 @@ def draft(
 
 
 def _shown(family: Family, case: Case) -> Shown:
-    values = {name: as_typed(value) for name, value in kind_of(family.terms.kind).values(case).items()}
+    values = {name: as_typed(value) for name, value in kind_of(family.terms.kind).fields.values(case).items()}
     return Shown(**dict(example_of(family, case)), prompt=parts_of(case), values=values)
 
 

@@ -65,10 +65,8 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mappi
             )
         if isinstance(text, str):
             changed[family.name, case.id] = kind.with_key(case, text)
-        elif kind.with_values:
-            changed[family.name, case.id] = kind.with_values(case, text)
         else:
-            raise BadInputError(f"The key of {name} has no fields. Give it whole, in `keys`.")
+            changed[family.name, case.id] = kind.fields.with_values(case, text)
     return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in plan.families]
 
 
@@ -89,9 +87,9 @@ def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], cho
         if name not in names:
             raise NotFoundError(f"{edition.name} has no case {written!r}. {suggest(written, names)}")
         family, case = names[name]
-        place, accepting = (family.name, case.id), kind_of(family.terms.kind).accepting
+        place, accepting = (family.name, case.id), kind_of(family.terms.kind).fields.accepting
         misses = [near for of_run, slot, near in found if slot[:2] == place and run in ("", of_run)]
-        if not (misses and accepting):
+        if not misses:
             raise BadInputError(f"{written} has no near miss. See those of a run.", Step("show_run", "RUN"))
         changed[place] = reduce(accepting, misses, changed.get(place, case))
     return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in families]

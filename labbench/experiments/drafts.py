@@ -97,7 +97,7 @@ def confirm(lab: Lab, name: str, case_id: str, typed: Mapping[str, str] | None) 
 def _proposal(
     connection: Connection, family: Family, case: Case, able: Mapping[str, Run], confirmed: str | None
 ) -> Proposal:
-    known = dict(kind_of(family.terms.kind).values(case))
+    known = dict(kind_of(family.terms.kind).fields.values(case))
     if draft.is_answered(case):
         values = exact_json.loads(confirmed) if confirmed else known
         return Proposal(case=case, values=values, by_model={}, disagreement="", confidence=2, confirmed=True)

@@ -76,7 +76,7 @@ def submit_capacity(
     chosen = {
         family.name: [case.id for case in _spread(suitable, most)]
         for family in base.families
-        if not kind_of(family.terms.kind).open_workspace and (suitable := [c for c in family.cases if suits(family, c)])
+        if not kind_of(family.terms.kind).workspaces and (suitable := [c for c in family.cases if suits(family, c)])
     }
     if (cases := sum(map(len, chosen.values()))) < max(users):
         raise BadInputError(

@@ -102,14 +102,14 @@ def _setting(key: str, value: Any) -> Candidate:
 def _examples(family: Family, times: int) -> list[dict[str, str]]:
     """Choose one for each label in turn, in `times` rounds."""
     kind, groups = kind_of(family.terms.kind), defaultdict(list)
-    labelled = kind.labelled(family.all_cases)[:1]
+    labelled = kind.fields.labelled(family.all_cases)[:1]
     examples = [(case, shown) for case in sorted(family.practice, key=identity) if (shown := kind.example(case))]
     # A practice case may be a scored one in other letters, and `run` would refuse it as a leak.
     twins = set(quoted_in(family.cases, "", (prompt for _, (prompt, _) in examples)))
     at_risk = [case for case in family.cases if case.id in twins]
     for case, example in examples:
         if not quoted_in(at_risk, "", example[:1]):
-            groups[*(str(kind.values(case).get(name)) for name in labelled)].append(example)
+            groups[*(str(kind.fields.values(case).get(name)) for name in labelled)].append(example)
     # Each example is a practice case that is asked without it, so most cases should be none.
     most = min(times * min(max(len(groups), _FEW_EXAMPLES), _MOST_FEW_EXAMPLES), max(1, len(family.practice) // 2))
     chosen: list[dict[str, str]] = []

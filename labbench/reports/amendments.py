@@ -117,7 +117,7 @@ def history_of(connection: Connection, edition: Edition) -> list[AmendmentHistor
 
 def _said(kind: Kind, case: Case) -> dict[str, str]:
     """By field: its value, and what else is accepted."""
-    values, others = kind.values(case), kind.alternatives(case)
+    values, others = kind.fields.values(case), kind.fields.alternatives(case)
     return {
         name: " or ".join([*([as_typed(values[name]) or "(none)"] if name in values else []), *others.get(name, ())])
         for name in {**values, **others}

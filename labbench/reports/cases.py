@@ -194,7 +194,7 @@ class RunCases:
 
 def _fields(assignment: Assignment, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
     if not parts:
-        values = assignment.kind.values(assignment.case).items()
+        values = assignment.kind.fields.values(assignment.case).items()
         return [FieldRecord(field=name, expected=as_typed(value), given=None, correct=None) for name, value in values]
     return [
         FieldRecord(

@@ -27,7 +27,7 @@ class Grouping:
         values = {case.id: _judged_values(family, case) for case in family.cases}
         distinct = list({self.fingerprints[case.id]: case for case in family.cases if case.weight}.values())
         # The speed family's cases differ only in their length.
-        self._labelled = set() if terms.depths else set(kind.labelled(family.cases))
+        self._labelled = set() if terms.depths else set(kind.fields.labelled(family.cases))
         self.has_lists = any(any(field_values.lists_in(fields)) for fields in values.values())
         self._labelled_in_lists = set(field_values.labelled_in_lists(family.cases)) if self.has_lists else set()
         self._fields = _Fields([values[case.id] for case in distinct])
@@ -88,7 +88,7 @@ class Grouping:
 
     def _groups_of(self, family: Family, case: Case, values: Mapping[str, Any], is_rare: bool) -> Iterator[Group]:
         kind = kind_of(family.terms.kind)
-        fields, unjudged = kind.values(case), kind.unjudged(case).fields
+        fields, unjudged = kind.fields.values(case), kind.fields.unjudged(case).fields
         if len(fields) > 1:
             yield from (Group("field", field) for field in fields if field and field not in unjudged)
         for path, value in values.items():
@@ -196,7 +196,7 @@ def items_in(listed: Part) -> Items:
 def _judged_values(family: Family, case: Case) -> Mapping[str, Any]:
     """By path, with an inner object's fields in its place."""
     kind = kind_of(family.terms.kind)
-    values, unjudged = dict(_flattened(kind.values(case))), kind.unjudged(case).fields
+    values, unjudged = dict(_flattened(kind.fields.values(case))), kind.fields.unjudged(case).fields
     for path in unjudged:
         values = {inner: value for inner, value in values.items() if not f"{inner}.".startswith(f"{path}.")}
     return values
@@ -256,8 +256,8 @@ def _baseline_score(family: Family, answers: Mapping[str, Hashable]) -> float | 
         if score == "cases":
             worth[""][answers[case.id]] += case.weight
             continue
-        unjudged = kind.unjudged(case).fields
-        for field, value in kind.values(case).items():
+        unjudged = kind.fields.unjudged(case).fields
+        for field, value in kind.fields.values(case).items():
             # Any text earns a field that is not judged.
             worth[field][None if field in unjudged else _meaning(value)] += case.weight
     possible = sum(sum(by_answer.values()) for by_answer in worth.values())

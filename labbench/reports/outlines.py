@@ -71,7 +71,7 @@ def warnings_about(family: Family, count_tokens: Callable[[str], int] = fewest_t
 
 def _outline(family: Family) -> Outline:
     terms, kind = family.terms, kind_of(family.terms.kind)
-    unjudged = [kind.unjudged(case) for case in family.cases]
+    unjudged = [kind.fields.unjudged(case) for case in family.cases]
     # A refusal would earn these.
     free = sum(
         case.weight * (each.parts if terms.score != "cases" else each.parts == kind.parts(case))

@@ -151,7 +151,7 @@ class _Reader:
         tally, measured, prices = subject.totals.tally, subject.totals.measures, self._prices[run.model_hash]
         about, scoring = self._about(run, listing), scoring_of(listing, tally, run.capabilities)
         past = self._records.past_of(run, terms, about.weights_hash)
-        has_tools = scoring.verdict != "omitted" and kind_of(terms.kind).open_workspace
+        has_tools = scoring.verdict != "omitted" and kind_of(terms.kind).workspaces
         resources = resources_of(
             run, measured, ToolUse(**runs.tool_use(connection, run, terms.name)) if has_tools else None
         )

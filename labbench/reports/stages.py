@@ -99,7 +99,7 @@ def grade_of(score: Fraction) -> str:
 def maxima_of(family: Family) -> dict[str, Decimal]:
     """For one pass, and empty for other kinds. From the cases, since one without a delivery leaves no detail."""
     maxima: dict[str, Decimal] = {}
-    categories = kind_of(family.terms.kind).categories
+    categories = kind_of(family.terms.kind).deliveries.categories
     for case in family.cases:
         maxima = {name: maxima.get(name, 0) + most for name, most in categories(case).items()}
     return maxima

@@ -71,10 +71,8 @@ def turns_of(assignment: Assignment, replies: Sequence[Any], applied: Applied) -
         was_given_up = not attempt.is_complete and attempt is not attempts[-1]
         for number, (request, row) in enumerate(zip_longest(requests_of(assignment, attempt), rows)):
             said = {} if row is None else row._asdict() | {"calls": _calls(row), "agent": row.reported.get("agent")}
-            if said or not (was_given_up or (number and assignment.kind.open_workspace)):
-                shown = (
-                    [] if number and assignment.kind.open_workspace else _as_told(assignment.as_sent(request), applied)
-                )
+            if said or not (was_given_up or (number and assignment.kind.workspaces)):
+                shown = [] if number and assignment.kind.workspaces else _as_told(assignment.as_sent(request), applied)
                 shown = shown[-1:] if said.get("agent") else shown  # it has a system message of its own
                 turns.append(Turn(**said | {"attempt": attempt.number, "messages": shown, "interrupted": was_given_up}))
     return turns

@@ -117,7 +117,7 @@ class Asker:
     def _finish(self, assignment: Assignment, attempt: Attempt) -> Attempt:
         if attempt.is_complete:
             return attempt
-        if attempt.answers and assignment.kind.open_workspace:
+        if attempt.answers and assignment.kind.workspaces:
             attempt = self._store.restart(assignment, attempt)
         on_effects = partial(self._store.add_effects, assignment, attempt)
         if agent := self._served.agent:
@@ -143,7 +143,7 @@ class Asker:
         )
         counted = yardstick_tokens(prompt) if prompt else None
         # Only the turn before it may be in the engine's cache, and only in work that starts over after an interruption.
-        goes_on = bool(assignment.kind.open_workspace) and self._last_asked == (
+        goes_on = bool(assignment.kind.workspaces) and self._last_asked == (
             assignment.slot,
             attempt.number,
             turn - 1,

@@ -112,7 +112,7 @@ def attempts_in(assignment: Assignment, replies: Sequence[Any]) -> list[Attempt]
         attempt = Attempt(number, rows[0].feedback, list(map(stored_answer, rows)))
         last = attempt.answers[-1]
         # Work in a folder is over only once the folder is on record. A reply that was cut off needs none.
-        is_recorded = not assignment.kind.open_workspace or last.effects is not None or last.unfinished() is not None
+        is_recorded = not assignment.kind.workspaces or last.effects is not None or last.unfinished() is not None
         attempts.append(
             replace(attempt, is_complete=is_recorded and len(list(requests_of(assignment, attempt))) == len(rows))
         )
@@ -141,8 +141,8 @@ def work_through(
     conversation = assignment.converse(attempt.feedback)
     request: Request | None = next(conversation)
     with (
-        assignment.kind.open_workspace(assignment.terms, assignment.case, sandboxes)
-        if assignment.kind.open_workspace
+        assignment.kind.workspaces.open(assignment.terms, assignment.case, sandboxes)
+        if assignment.kind.workspaces
         else nullcontext() as workspace
     ):
         while request is not None:
@@ -174,7 +174,7 @@ def judge_attempts(assignment: Assignment, attempts: Sequence[Attempt], sandboxe
 
 
 def verdict_row(assignment: Assignment, judged: Judged, amendment: int) -> dict[str, Any]:
-    terms, case, verdict, compared = assignment.terms, assignment.case, judged.verdict, assignment.kind.compared
+    terms, case, verdict = assignment.terms, assignment.case, judged.verdict
     earned, possible = points(terms, case, verdict)
     unrepaired = without_repair(terms, case, judged.attempt.answers, verdict)
     return {
@@ -190,7 +190,7 @@ def verdict_row(assignment: Assignment, judged: Judged, amendment: int) -> dict[
         "unrepaired_points": points(terms, case, unrepaired)[0],
         "unrepaired_correct": unrepaired.outcome is Outcome.CORRECT,
         "detail": dict(verdict.detail) or None,
-        "parts": compared(case, judged.attempt.answers[-1], verdict.outcome) if compared else None,
+        "parts": assignment.kind.fields.compared(case, judged.attempt.answers[-1], verdict.outcome) or None,
     }
 
 

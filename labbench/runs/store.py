@@ -113,7 +113,7 @@ class RunStore:
         with self._db.write() as connection:
             runs.add_reply(connection, self.run, assignment.slot, place | values | measured)
             # A case with tools starts again after a failure, so its replies are no progress until it ends.
-            if not assignment.kind.open_workspace:
+            if not assignment.kind.workspaces:
                 self._progress.on_store(connection)
         self._replied.add(assignment.slot)
 

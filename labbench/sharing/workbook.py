@@ -58,8 +58,8 @@ def key_rows(family: Family) -> Rows:
         {
             "id": case.id,
             "prompt": text_of(variants.prompt_of(case), "[image]"),
-            **_expected(kind.values(case) or {"": kind.expected(case)}),
-            **_accepted(kind.alternatives(case)),
+            **_expected(kind.fields.values(case) or {"": kind.expected(case)}),
+            **_accepted(kind.fields.alternatives(case)),
             **_weight_and_tags(case),
         }
         for case in family.all_cases

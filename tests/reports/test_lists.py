@@ -1,6 +1,7 @@
 """Lists are judged by their items."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -104,7 +105,9 @@ def test_no_report_judges_a_reply_again(bench, invoice, monkeypatch):
     def refuse(*_):
         raise AssertionError("a reply was judged")
 
-    monkeypatch.setitem(registry.KINDS, "fields", replace(fields.KIND, judge=refuse, compared=refuse))
+    monkeypatch.setitem(registry.KINDS, "fields", replace(fields.KIND, judge=refuse))
+    monkeypatch.setattr(fields.KIND.fields, "compared", refuse)
+    shutil.rmtree(bench.home / "figures")
     assert counts(bench.json("report", "lists-1")["results"][0]) == counts(invoice)
     assert len(bench.json("show", invoice["run"], "t0")["cases"][0]["lists"][0]["items"]) == 21
 

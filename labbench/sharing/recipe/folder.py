@@ -50,7 +50,7 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
             f"{run} has several families, each with its own request: {names}. Choose one.", Option("family", "NAME")
         )
     (chosen,), settings = base.families, settings_of(base.model)
-    if kind_of(chosen.terms.kind).open_workspace:
+    if kind_of(chosen.terms.kind).workspaces:
         raise BadInputError(f"{chosen.name} is work with tools in a folder, which takes an agent and not one request.")
     body, asking, said = _usual_request(lab, base)
     with lab.db.read() as connection:

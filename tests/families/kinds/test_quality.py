@@ -64,14 +64,14 @@ def edit(file, old, new):
 
 
 def test_the_bundled_weights():
-    assert {case.id: list(KIND.categories(case).values()) for case in BUNDLED.cases} == {
+    assert {case.id: list(KIND.deliveries.categories(case).values()) for case in BUNDLED.cases} == {
         "1-refactor": [5, 3, 6, 3, 4, 2, 2],
         "2-config": [4, 6, 8, 6, 1, 0, 0],
         "3-transform": [3, 3, 12, 3, 1, 1, 2],
         "4-api-client": [2, 3, 7, 3, 7, 2, 1],
     }
     order = ["syntax", "structure", "execution", "quality", "security", "performance", "maintainability"]
-    assert list(KIND.categories(BUNDLED.cases[0])) == order
+    assert list(KIND.deliveries.categories(BUNDLED.cases[0])) == order
 
 
 def test_the_prompt_states_every_rule_of_style():
