@@ -1,11 +1,13 @@
 """What a diagnostic found, against the official run that it follows up."""
 
+from typing import NamedTuple
+
 from pydantic import JsonValue
 from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run
-from labbench.reports.comparison import Comparison, Paired, Retried, compare_passes, retried_cases
+from labbench.reports.comparison import Comparison, Conclusion, Paired, Retried, compare_passes, retried_cases
 from labbench.runs.run_kinds import Diagnostic
 
 
@@ -49,8 +51,22 @@ def diagnosis(connection: Connection, run: Run) -> Diagnosis | None:
     )
 
 
-def paired_text(paired: Paired) -> str:
+class Changes(NamedTuple):
+    """A comparison's cases, counted. This much of it is also published."""
+
+    cases: int
+    corrected: int
+    broken: int
+    p_value: float
+    conclusion: Conclusion
+
+
+def changes_of(paired: Paired) -> Changes:
+    return Changes(paired.cases, len(paired.corrected), len(paired.broken), paired.p_value, paired.conclusion)
+
+
+def changes_text(changes: Changes) -> str:
     return (
-        f"{paired.conclusion}: {len(paired.corrected):,} corrected and {len(paired.broken):,} broken, "
-        f"of {paired.cases:,} (exact McNemar test, p = {paired.p_value:.3g})"
+        f"{changes.conclusion}: {changes.corrected:,} corrected and {changes.broken:,} broken, "
+        f"of {changes.cases:,} (exact McNemar test, p = {changes.p_value:.3g})"
     )

@@ -1,7 +1,6 @@
 """A record that is composed of typed parts, and is one flat object in JSON."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel, GetJsonSchemaHandler, SerializerFunctionWrapHandler, model_serializer
 from pydantic.json_schema import JsonSchemaValue
@@ -10,10 +9,6 @@ from pydantic_core import CoreSchema
 
 class Flat(BaseModel):
     """Each field must be a model, and no two of those may share a field's name."""
-
-    @classmethod
-    def from_flat(cls, flat: Mapping[str, Any]) -> Self:
-        return cls.model_validate(dict.fromkeys(cls.model_fields, flat))
 
     @model_serializer(mode="wrap")
     def _flattened(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]

@@ -18,7 +18,7 @@ from labbench.base.text import Printable
 from labbench.reports.breakdown import Breakdown, Subject, findings_of
 from labbench.reports.caveats import Caveats, caveats_of, why_no_advice
 from labbench.reports.costs import Costs, costs_of, money_for
-from labbench.reports.decision import Decision
+from labbench.reports.decision import Advice, Decision
 from labbench.reports.flat import Flat
 from labbench.reports.history import History, Records
 from labbench.reports.losses import Losses, losses_of
@@ -126,7 +126,12 @@ def by_family(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 
 def _merit(result: Result) -> tuple[int, float, float]:
-    return _RANKS[result.decision.advice], -result.decision.automatic_share, -(result.scoring.score or 0)
+    return merit(result.decision.advice, result.decision.automatic_share, result.scoring.score)
+
+
+def merit(advice: Advice | None, automatic_share: float, score: float | None) -> tuple[int, float, float]:
+    """Give a key that sorts the best result first."""
+    return _RANKS[advice], -automatic_share, -(score or 0)
 
 
 def results_of(connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff) -> list[Result]:

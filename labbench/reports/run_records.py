@@ -15,7 +15,7 @@ from editions import Edition
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable, amount_text
 from labbench.reports.capacity import CapacityReport, capacity_report
-from labbench.reports.diagnosis import Diagnosis, diagnosis, paired_text
+from labbench.reports.diagnosis import Diagnosis, changes_of, changes_text, diagnosis
 from labbench.reports.probe_findings import ProbeReport, probe_report
 from labbench.reports.results import Result, results_of
 from labbench.runs.run_kinds import variation_of
@@ -94,7 +94,7 @@ def _record(connection: Connection, run: Run, edition: Edition, results: list[Re
     }
     record = RunRecord.model_validate({name: getattr(run, name, None) for name in RunRecord.model_fields} | derived)
     if record.diagnosis:
-        record.summary = [f"{paired_text(record.diagnosis)}.", *record.diagnosis.remarks]
+        record.summary = [f"{changes_text(changes_of(record.diagnosis))}.", *record.diagnosis.remarks]
     elif record.probe:
         record.summary = [f"{family.family}: {family.finding}" for family in record.probe.families]
     elif record.capacity:

@@ -1,45 +1,77 @@
 """Two passes over the same cases in words: a diagnostic against its official run, or two official runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 from labbench.base.text import amount_text
 from labbench.reports.comparison import Comparison, Retried
-from labbench.reports.diagnosis import Diagnosis, paired_text
+from labbench.reports.diagnosis import Changes, Diagnosis, changes_of, changes_text
 from labbench.views.document import Cell, Section, Table, case_link, fact, figures, notes, run_link, table
 from labbench.views.phrases import figure, score_text, state
 
 
-def comparison_section(comparison: Comparison, *, names_cases: bool = True) -> Section:
+class Spent(Protocol):
+    context_tokens: int | None
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    wall_seconds: float | None
+    energy_wh: float | None
+    peak_memory_mib: float | None
+    reasoning_observed: int
+
+
+class Pass(NamedTuple):
+    run: str
+    model: str
+    spent: Spent
+
+
+class FamilyChanges(NamedTuple):
+    family: str
+    score_before: float
+    score_after: float
+    changes: Changes
+
+
+def changes_section(before: Pass, after: Pass, changes: Changes, families: Sequence[FamilyChanges]) -> Section:
+    """Word a comparison without naming any case, as a publication does."""
     rows = [
         [
-            *(family.family, score_text(family.score_before), score_text(family.score_after)),
-            *map(figure, (family.cases, len(family.corrected), len(family.broken))),
-            *(f"{family.p_value:.3g}", family.conclusion),
+            *(family, score_text(score_before), score_text(score_after)),
+            *map(figure, (counted.cases, counted.corrected, counted.broken)),
+            *(f"{counted.p_value:.3g}", counted.conclusion),
         ]
-        for family in comparison.families
+        for family, score_before, score_after, counted in families
     ]
-    names = [
-        f"{side.model} ({side.run})" if comparison.before.model == comparison.after.model else side.model
-        for side in (comparison.before, comparison.after)
-    ]
-    left_out = {run: cases for run, cases in comparison.cases_left_out.items() if cases}
+    names = [f"{side.model} ({side.run})" if before.model == after.model else side.model for side in (before, after)]
     columns = figures(*names, "Cases", "Corrected", "Broken", "p")
-    changed = {"Corrected": comparison.corrected, "Broken": comparison.broken} if names_cases else {}
-    remarks, retried = (comparison.remarks, comparison.retried) if isinstance(comparison, Diagnosis) else ([], None)
     return Section(
         "comparison",
         f"From {names[0]} to {names[1]}",
-        finding=f"{names[1]} against {names[0]}: {paired_text(comparison)}.",
+        finding=f"{names[1]} against {names[0]}: {changes_text(changes)}.",
         intro="The test is two-sided, and a repeated case counts once.",
+        tables=[table("By family", ["Family", *columns, "Conclusion"], rows), _spent(before, after)],
+    )
+
+
+def comparison_section(comparison: Comparison) -> Section:
+    before, after = (Pass(side.run, side.model, side) for side in (comparison.before, comparison.after))
+    families = [
+        FamilyChanges(pair.family, pair.score_before, pair.score_after, changes_of(pair))
+        for pair in comparison.families
+    ]
+    section = changes_section(before, after, changes_of(comparison), families)
+    left_out = {run: cases for run, cases in comparison.cases_left_out.items() if cases}
+    changed = {"Corrected": comparison.corrected, "Broken": comparison.broken}
+    remarks, retried = (comparison.remarks, comparison.retried) if isinstance(comparison, Diagnosis) else ([], None)
+    return replace(
+        section,
         facts=[
             *(fact(label, *(case_link(comparison.run, name) for name in cases)) for label, cases in changed.items()),
             *(fact(f"Left out of {run}", *(case_link(run, name) for name in cases)) for run, cases in left_out.items()),
         ],
-        tables=[
-            table("By family", ["Family", *columns, "Conclusion"], rows),
-            _spent(comparison),
-            *([_retries(comparison.run, retried)] if retried else []),
-        ],
+        tables=[*section.tables, _retries(comparison.run, retried)] if retried else section.tables,
         notes=notes(*_limits(comparison), *remarks),
     )
 
@@ -57,15 +89,15 @@ def _limits(comparison: Comparison) -> Iterator[str]:
         yield f"Between the two, labbench changed how it asks: {change}."
 
 
-def _spent(comparison: Comparison) -> Table:
+def _spent(before: Pass, after: Pass) -> Table:
     rows: list[list[Cell]] = [
         [
-            *(run_link(side.run), side.model),
-            *map(figure, (side.context_tokens, side.prompt_tokens, side.completion_tokens)),
-            *map(amount_text, (side.wall_seconds, side.energy_wh)),
-            *map(figure, (side.peak_memory_mib, side.reasoning_observed)),
+            *(run_link(run), model),
+            *map(figure, (spent.context_tokens, spent.prompt_tokens, spent.completion_tokens)),
+            *map(amount_text, (spent.wall_seconds, spent.energy_wh)),
+            *map(figure, (spent.peak_memory_mib, spent.reasoning_observed)),
         ]
-        for side in (comparison.before, comparison.after)
+        for run, model, spent in (before, after)
     ]
     columns = figures("Context", "Prompt tokens", "Reply tokens", "Seconds", "Wh", "Peak MiB", "Replies that reasoned")
     return table("Spent", ["Run", "Model", *columns], rows)

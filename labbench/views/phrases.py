@@ -7,11 +7,12 @@ from typing import Any
 
 from labbench.base.text import amount_text
 from labbench.reports.evidence import NULL_LABEL
+from labbench.reports.lists import ListItems
 from labbench.reports.monthly import Figures
-from labbench.reports.scores import Interval
 from labbench.reports.slices import Slice
 from labbench.reports.stages import CategoryPoints, StageResults
 from labbench.views.document import Text, Tone
+from labbench.views.sheet_inputs import Interval, ListCounts, SliceCounts, Stages
 
 TONES: dict[str, Tone] = {
     **dict.fromkeys(("meets", "delegate", "correct", "found"), "good"),
@@ -25,7 +26,7 @@ def words(name: str) -> str:
 
 
 def state(name: str, *notes: str) -> Text:
-    """An outcome, a verdict or a piece of advice."""
+    """Show an outcome, a verdict or a piece of advice in its tone."""
     return Text(words(name), notes, TONES.get(name, "plain"))
 
 
@@ -47,7 +48,7 @@ def span(values: Iterable[int | None]) -> str:
 
 
 def score_text(score: float | None) -> str:
-    """Rounded down, so that a score below the threshold never reads as the threshold."""
+    """Round down, so that a score below the threshold never reads as the threshold."""
     return figure(score and math.floor(score * 10 + 1e-9) / 10, 1)
 
 
@@ -56,25 +57,25 @@ def reason_text(stage: str | None, reason: str) -> str:
 
 
 def interval_text(interval: Interval | None) -> str:
-    """Rounded outwards, so that it never seems to clear a threshold that it does not."""
+    """Round outwards, so that it never seems to clear a threshold that it does not."""
     if interval is None:
         return "-"
     return f"{score_text(interval.low)} to {figure(math.ceil(interval.high * 10 - 1e-9) / 10, 1)}"
 
 
 def money_text(amount: float | None, currency: str | None = None) -> str:
-    shown = figure(amount, 2 * (amount < 100)) if amount and amount >= 0.01 else amount_text(amount)
+    shown = figure(amount, 2 if amount < 100 else 0) if amount and amount >= 0.01 else amount_text(amount)
     return f"{shown} {currency}" if currency and amount is not None else shown
 
 
 def percent(share: float, *, up: bool = False) -> str:
-    """Rounded down, or with `up` the other way, so that it never promises too much."""
+    """Round down, or with `up` the other way, so that it never promises too much."""
     scale = 10 if share < 0.1 else 1
     return f"{(math.ceil(100 * scale * share - 1e-9) if up else math.floor(100 * scale * share + 1e-9)) / scale:g}%"
 
 
 def error_percent(wrong: int, cases: int) -> str:
-    """To a tenth of a point. It reads 0% or 100% only if that is exact."""
+    """Round to a tenth of a point. It reads 0% or 100% only if that is exact."""
     tenths = round(1000 * wrong / cases)
     return f"{(min(max(tenths, 1), 999) if 0 < wrong < cases else tenths) / 10:g}%"
 
@@ -96,12 +97,19 @@ def some_of(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def slice_name(part: Slice) -> str:
-    return group_name(part.by, part.name, part.field)
+def slice_name(part: SliceCounts) -> str:
+    if isinstance(part, Slice):
+        return group_name(part.by, part.name, part.field)
+    return group_name(part.by, None, None)
 
 
-def group_name(by: str, name: str, field: str | None) -> str:
-    """In a publication the name is empty."""
+def list_name(items: ListCounts) -> str | None:
+    """A list has no name in a publication, or where it is the whole answer."""
+    return items.field if isinstance(items, ListItems) else None
+
+
+def group_name(by: str, name: str | None, field: str | None) -> str:
+    """A publication withholds the name."""
     if not name:
         return f"one {by}"
     if by != "label":
@@ -119,16 +127,16 @@ def finding_lines(findings: Iterable[Mapping[str, Any]]) -> list[str]:
     """Points that were lost for one cause share a line."""
     lines = []
     for (file, line, message, mend), group in groupby(
-        findings, lambda each: (each["file"], each["line"], each["message"], each["mend"])
+        findings, lambda finding: (finding["file"], finding["line"], finding["message"], finding["mend"])
     ):
-        lost = ", ".join(f"-{each['points']:g} {each['category']}" for each in group)
+        lost = ", ".join(f"-{finding['points']:g} {finding['category']}" for finding in group)
         lines += [f"{file}, line {line} ({lost}): {message}", f"    {mend}"]
     return lines
 
 
-def stage_lines(results: StageResults) -> list[str]:
+def stage_lines(results: Stages) -> list[str]:
     lines = []
-    if results.categories:
+    if isinstance(results, StageResults) and results.categories:
         earned = ", ".join(f"{name} {points_text(points)}" for name, points in results.categories.items())
         lines.append(f"grade {results.grade}: {earned}")
     if results.zero_cases:

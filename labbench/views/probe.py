@@ -1,5 +1,9 @@
 """What a probe found, in words."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
 from labbench.base.text import amount_text
 from labbench.reports.capacity import CapacityReport
 from labbench.reports.probe_findings import ProbeReport
@@ -7,7 +11,34 @@ from labbench.views.document import Cell, Section, case_link, fact, figures, not
 from labbench.views.phrases import counts, figure
 
 
-def probe_section(probe: ProbeReport) -> Section:
+class Variant(Protocol):
+    variant: str
+    outcomes: dict[str, int]
+    same_replies: int | None
+    completion_tokens: int | None
+    wall_seconds: float | None
+
+
+class ProbedFamily(Protocol):
+    family: str
+    finding: str
+
+    @property
+    def variants(self) -> Sequence[Variant]: ...
+
+
+class Probe(Protocol):
+    run: str
+    against: str
+
+    @property
+    def question(self) -> str: ...
+    @property
+    def families(self) -> Sequence[ProbedFamily]: ...
+
+
+def variants_section(probe: Probe) -> Section:
+    """Word a probe without naming any case or wording, as a publication does."""
     groups: list[list[list[Cell]]] = [
         [
             [
@@ -18,6 +49,17 @@ def probe_section(probe: ProbeReport) -> Section:
         ]
         for family in probe.families
     ]
+    columns = figures("Same reply as the first", "Tokens written", "Seconds")
+    return Section(
+        "probe",
+        f"{probe.run}: {probe.question}, on cases of {probe.against}",
+        tables=[table("Variants", ["Variant", "Family", "Outcomes", *columns], *groups)],
+        notes=notes(*(f"{family.family}: {family.finding}" for family in probe.families)),
+    )
+
+
+def probe_section(probe: ProbeReport) -> Section:
+    section = variants_section(probe)
     changed = [
         fact(
             f"{label} by {variant.variant}",
@@ -32,16 +74,10 @@ def probe_section(probe: ProbeReport) -> Section:
         }.items()
         if names
     ]
-    columns = figures("Same reply as the first", "Tokens written", "Seconds")
-    return Section(
-        "probe",
-        f"{probe.run}: {probe.question}, on cases of {probe.against}",
+    return replace(
+        section,
         facts=[*(fact(*wording) for wording in zip(("First", "Second"), probe.wordings, strict=False)), *changed],
-        tables=[table("Variants", ["Variant", "Family", "Outcomes", *columns], *groups)],
-        notes=notes(
-            probe.wordings_used_as and f"The wordings were used as {probe.wordings_used_as}.",
-            *(f"{family.family}: {family.finding}" for family in probe.families),
-        ),
+        notes=notes(probe.wordings_used_as and f"The wordings were used as {probe.wordings_used_as}.", *section.notes),
     )
 
 

@@ -6,9 +6,8 @@ In a publication the names of labels and fields are withheld, so each sentence m
 from collections.abc import Iterator
 
 from labbench.reports.evidence import NO_ANSWER, NULL_LABEL, OTHER_ANSWER
-from labbench.reports.results import Result
-from labbench.reports.shortfalls import Shortfall
-from labbench.views.phrases import count, error_percent, group_name, percent, score_text
+from labbench.views.phrases import count, error_percent, group_name, list_name, percent, score_text
+from labbench.views.sheet_inputs import SheetResult, Shortfall
 
 _CAUSES = {
     "format": "had no readable answer",
@@ -19,25 +18,26 @@ _CAUSES = {
 _NO_LABEL = {NO_ANSWER: "with no answer", OTHER_ANSWER: "with an answer that is none of the labels"}
 
 
-def evidence_text(result: Result) -> str:
+def evidence_text(result: SheetResult) -> str:
     scoring = result.scoring
     said = f"It scored {score_text(scoring.score)}"
-    if scoring.scored_by != "cases":
-        said += " by its fields" if scoring.scored_by == "fields" else " by its points"
+    if result.scored_by != "cases":
+        said += " by its fields" if result.scored_by == "fields" else " by its points"
     if scoring.score is not None and scoring.score < scoring.threshold:
         said += f" where {scoring.threshold:g} is needed"
     unit = "cases" if scoring.repetitions == 1 else "answers"
     said += f", with {_share(scoring.wrong, scoring.asked, f'{unit} wrong')}"
-    if lists := [items for items in result.breakdown.lists if items.found < items.expected]:
+    if lists := [items for items in result.lists if items.found < items.expected]:
         worst = min(lists, key=lambda items: items.found / items.expected)
-        lost = f"{_items_of(worst.field)} {'missed or misread' if worst.misread else 'missed'}"
+        lost = f"{_items_of(list_name(worst))} {'missed or misread' if worst.misread else 'missed'}"
         said += f" and {_share(worst.expected - worst.found, worst.expected, lost)}"
     return said
 
 
-def shortfall_text(result: Result) -> str:
+def shortfall_text(result: SheetResult) -> str:
     """Give the main reason why the task is not delegated, as a clause."""
-    shortfall, scoring, field = result.decision.shortfall, result.scoring, result.breakdown.worst_field
+    shortfall, scoring = result.decision.shortfall, result.scoring
+    field = result.private.breakdown.worst_field if result.private else None
     if shortfall is None:
         return ""
     if 100 * scoring.wrong <= (100 - scoring.delegate_at) * scoring.asked:
@@ -53,7 +53,7 @@ def shortfall_text(result: Result) -> str:
     return ", and ".join(filter(None, [said, in_field]))
 
 
-def history_clauses(result: Result) -> Iterator[str]:
+def history_clauses(result: SheetResult) -> Iterator[str]:
     history, decision = result.history, result.decision
     if history.removed_cases and not (decision.shortfall and decision.shortfall.reason == "removed_cases"):
         yield f"{_removed(history.removed_cases, history.removed_lost)}, and the advice allows for that"
@@ -67,29 +67,30 @@ def history_clauses(result: Result) -> Iterator[str]:
         yield f"its proof leaves out the {count(history.self_drafted_cases, 'case')} whose answer it drafted"
 
 
-def _reason(result: Result, shortfall: Shortfall) -> str:
+def _reason(result: SheetResult, shortfall: Shortfall) -> str:
     scoring, cases, wrong = result.scoring, shortfall.cases, shortfall.wrong
+    name, field = _names(result)
     bound, leeway = (percent(1 - bar / 100, up=True) for bar in (scoring.delegate_at, scoring.threshold))
     match shortfall.reason:
         case "no_better_than_commonest":
-            return "that is no better than always giving the commonest answer" + _named(shortfall)
+            return "that is no better than always giving the commonest answer" + _named(name)
         case "one_answer":
-            return f"all the cases in its proof expect one answer{_named(shortfall)}, so always giving that would do"
+            return f"all the cases in its proof expect one answer{_named(name)}, so always giving that would do"
         case "never_right":
             others = f", as it is on {count(shortfall.others, 'more label')}" if shortfall.others else ""
-            return f"it is wrong in all {cases:,} cases of {_group(shortfall)}{_mistake(result, shortfall)}{others}"
+            return f"it is wrong in all {cases:,} cases of {_group(result, shortfall)}{_mistake(result)}{others}"
         case "missed_items":
             return f"at most {bound} of the items may be missed"
         case "extra_items":
-            extra = _share(wrong, cases, f"{_items_of(shortfall.field)} that it gives are extra")
+            extra = _share(wrong, cases, f"{_items_of(field)} that it gives are extra")
             return f"{extra}, and at most {leeway} may be"
         case "rare_answers":
-            usual = f"the commonest {shortfall.field or 'answer'}{_named(shortfall)}"
+            usual = f"the commonest {field or 'answer'}{_named(name)}"
             return f"where a case does not expect {usual}, it gets {_share(wrong, cases, 'wrong')}"
         case "weak_slice":
             others = f", and on {count(shortfall.others, 'more slice')}" if shortfall.others else ""
-            errors = _share(wrong, cases, "wrong") + _mistake(result, shortfall)
-            return f"it is weak on {_group(shortfall)}, with {errors}{others}"
+            errors = _share(wrong, cases, "wrong") + _mistake(result)
+            return f"it is weak on {_group(result, shortfall)}, with {errors}{others}"
         case "too_many_errors":
             is_in_view = 100 * scoring.wrong > (100 - scoring.delegate_at) * scoring.asked
             counted = "" if is_in_view else f", and of the cases in its proof {wrong:,} of {cases:,} are"
@@ -105,7 +106,7 @@ def _reason(result: Result, shortfall: Shortfall) -> str:
             return "it does not meet the criterion"
 
 
-def _to_prove(result: Result) -> str:
+def _to_prove(result: SheetResult) -> str:
     decision = result.decision
     if decision.cases_to_prove is None:
         return ""
@@ -113,8 +114,8 @@ def _to_prove(result: Result) -> str:
     return f": about {decision.cases_to_prove:,} more cases {alike} would prove it"
 
 
-def _missed_too(result: Result) -> str:
-    return ", and as few items missed" if result.breakdown.lists else ""
+def _missed_too(result: SheetResult) -> str:
+    return ", and as few items missed" if result.lists else ""
 
 
 def _removed(cases: int, lost: int) -> str:
@@ -129,19 +130,25 @@ def _items_of(field: str | None) -> str:
     return f"items of {field}" if field else "list items"
 
 
-def _named(shortfall: Shortfall) -> str:
-    if not shortfall.name:
+def _names(result: SheetResult) -> tuple[str | None, str | None]:
+    """Give the name of the label or slice that the shortfall is about, and that of its field."""
+    shortfall = result.private.decision.shortfall if result.private else None
+    return (shortfall.name, shortfall.field) if shortfall else (None, None)
+
+
+def _named(name: str | None) -> str:
+    if not name:
         return ""
-    return f" ({'null' if shortfall.name == NULL_LABEL else shortfall.name})"
+    return f" ({'null' if name == NULL_LABEL else name})"
 
 
-def _group(shortfall: Shortfall) -> str:
-    return group_name(shortfall.by or "label", shortfall.name or "", shortfall.field)
+def _group(result: SheetResult, shortfall: Shortfall) -> str:
+    return group_name(shortfall.by or "label", *_names(result))
 
 
-def _mistake(result: Result, shortfall: Shortfall) -> str:
-    for label in result.breakdown.slices:
-        if (label.by, label.name, label.field) == ("label", shortfall.name, shortfall.field) and label.confused_with:
+def _mistake(result: SheetResult) -> str:
+    for label in result.private.breakdown.slices if result.private else ():
+        if label.by == "label" and (label.name, label.field) == _names(result) and label.confused_with:
             usual = next(iter(label.confused_with))
             return f", most often {_NO_LABEL.get(usual, f'taken for {usual}')}"
     return ""

@@ -8,12 +8,14 @@ from labbench.runs.flags import FLAGS
 from labbench.views.document import Cell, Column, Document, Section, Table, Text, fact, figures, notes, run_link, table
 from labbench.views.phrases import count, figure, interval_text, percent, score_text, state, words
 from labbench.views.sheet_advice import decisions_section, outcomes_text, scores_section
-from labbench.views.sheet_evidence import gates_section, slices_section
+from labbench.views.sheet_gates import gates_section
+from labbench.views.sheet_inputs import SheetReport
 from labbench.views.sheet_lists import lists_section
 from labbench.views.sheet_losses import losses_section
 from labbench.views.sheet_month import monthly_section
 from labbench.views.sheet_opening import answer_section
 from labbench.views.sheet_resources import costs_section, hardware_section, resources_section, speed_tables
+from labbench.views.sheet_slices import slices_section
 from labbench.views.sheet_tables import model_labels
 
 _GUIDE = {
@@ -37,26 +39,32 @@ GUIDE = Section("reading", "How to read this", terms=[fact(*term) for term in _G
 
 
 def sheet(report: Report, *, is_of_one_run: bool = False) -> Document:
-    labels = model_labels(report.results)
-    scored = [result for result in report.results if result.scoring.score is not None]
-    sections: list[Section | None] = [Section("scores", "", "No results yet.")]
-    if report.results:
-        sections = [
-            answer_section(report, labels),
-            decisions_section(report, labels),
-            scores_section(report, labels),
-            slices_section(report, labels, is_whole=is_of_one_run),
-            lists_section(report, labels, is_whole=is_of_one_run),
-            gates_section(report, labels),
-            monthly_section(report, labels),
-            losses_section(report.edition, scored, labels) if scored else None,
-            costs_section(report, scored, labels) if scored else None,
-            resources_section(report, labels),
-            hardware_section(report),
-        ]
+    sections = result_sections(SheetReport.of(report), is_of_one_run=is_of_one_run)
     if voided := [run_link(void.run, f"{void.run} ({void.model}) is void. {void.reason}") for void in report.voided]:
         sections.append(Section("void", "Void runs", notes=voided))
-    return Document(title_of(report), list(filter(None, sections)))
+    return Document(title_of(report), sections)
+
+
+def result_sections(report: SheetReport, *, is_of_one_run: bool = False) -> list[Section]:
+    """A publication has these too, apart from the three that need the lab's own report."""
+    if not report.results:
+        return [Section("scores", "", "No results yet.")]
+    labels = model_labels(result.about for result in report.results)
+    scored = [result for result in report.results if result.scoring.score is not None]
+    sections = [
+        answer_section(report, labels),
+        decisions_section(report, labels),
+        scores_section(report, labels),
+        slices_section(report.private, labels, is_whole=is_of_one_run) if report.private else None,
+        lists_section(report, labels, is_whole=is_of_one_run),
+        gates_section(report, labels),
+        monthly_section(report.private, labels) if report.private else None,
+        losses_section(report.edition, scored, labels) if scored else None,
+        costs_section(report, scored, labels) if scored else None,
+        resources_section(report, labels),
+        hardware_section(report.private) if report.private else None,
+    ]
+    return list(filter(None, sections))
 
 
 def title_of(report: Report) -> str:
@@ -65,7 +73,7 @@ def title_of(report: Report) -> str:
 
 def summary(report: Report) -> Document:
     """Lay out what `run` prints: the answer, and one table."""
-    labels = model_labels(report.results)
+    shown, labels = SheetReport.of(report), model_labels(result.about for result in report.results)
     flagged = dict.fromkeys((result.about.run, flag) for result in report.results for flag in result.resources.flags)
     said = [Text(f"{run}: {FLAGS[flag]}", tone="warn") for run, flag in flagged]
     said += [
@@ -75,12 +83,12 @@ def summary(report: Report) -> Document:
     ]
     more = f"The evidence: labbench report {report.edition}. The cases: labbench show {report.results[0].about.run}"
     # A pass of speed families alone was made for their speeds.
-    speeds = speed_tables(report.results, labels) if all(result.series.speeds for result in report.results) else []
-    scores = Section("scores", "", tables=speeds or [_summary_table(report, labels)], notes=notes(*said, more))
-    return Document(title_of(report), [replace(answer_section(report, labels), heading=""), scores])
+    speeds = speed_tables(shown.results, labels) if all(result.series.speeds for result in report.results) else []
+    scores = Section("scores", "", tables=speeds or [_summary_table(shown, labels)], notes=notes(*said, more))
+    return Document(title_of(report), [replace(answer_section(shown, labels), heading=""), scores])
 
 
-def _summary_table(report: Report, labels: Mapping[str, str]) -> Table:
+def _summary_table(report: SheetReport, labels: Mapping[str, str]) -> Table:
     rows: list[list[Cell]] = [
         [
             *(labels[result.about.run], result.about.family, result.about.run, state(result.scoring.verdict)),

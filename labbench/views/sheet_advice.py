@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from labbench.reports.results import About, Report, Result
 from labbench.views.document import Cell, Column, Link, Mark, Section, Text, fact, figures, notes, run_link, table
 from labbench.views.phrases import count, counts, error_percent, interval_text, percent, score_text, stage_lines, state
 from labbench.views.reasons import history_clauses, shortfall_text
+from labbench.views.sheet_inputs import SheetReport, SheetResult
 from labbench.views.sheet_tables import CHART, result_table
 
 _ACROSS = 5  # as many models as fit side by side on A4
@@ -20,24 +20,25 @@ _ADVICE = {
 _UNSCORED = {"omitted": ("not tested", "lacks a capability"), "incomplete": ("no advice yet", "run is incomplete")}
 
 
-def decisions_section(report: Report, labels: Mapping[str, str]) -> Section:
+def decisions_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
     by_place = {(result.about.run, result.about.family): result for result in report.results}
     families = {result.about.family: result for result in report.results}
-    runs = list({result.about.run: result.about for result in report.results}.values())
-    sharing = [weights for weights, times in Counter(about.weights_hash for about in runs).items() if times > 1]
+    # One result stands for each run.
+    runs = list({result.about.run: result for result in report.results}.values())
+    sharing = [weights for weights, times in Counter(run.weights for run in runs).items() if times > 1]
 
-    def column(about: About) -> Column:
+    def column(run: SheetResult) -> Column:
         kin = []
-        if about.weights_hash in sharing:
-            kin = [f"same weights ({sharing.index(about.weights_hash) + 1})" if len(sharing) > 1 else "same weights"]
-        return Column(run_link(about.run, labels[about.run], kin))
+        if run.weights in sharing:
+            kin = [f"same weights ({sharing.index(run.weights) + 1})" if len(sharing) > 1 else "same weights"]
+        return Column(run_link(run.about.run, labels[run.about.run], kin))
 
     tables = [
         table(
             "Advice",
             ["Family", *map(column, shown)],
             (
-                [Text(name, [_size(first)]), *(_decision(by_place[about.run, name]) for about in shown)]
+                [Text(name, [_size(first)]), *(_decision(by_place[run.about.run, name]) for run in shown)]
                 for name, first in families.items()
             ),
         )
@@ -54,9 +55,9 @@ def decisions_section(report: Report, labels: Mapping[str, str]) -> Section:
     )
 
 
-def scores_section(report: Report, labels: Mapping[str, str]) -> Section:
-    def cells(result: Result) -> list[Cell]:
-        scoring, near_misses = result.scoring, result.breakdown.near_misses
+def scores_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
+    def cells(result: SheetResult) -> list[Cell]:
+        scoring, near_misses = result.scoring, result.near_misses
         near = [count(near_misses, "near miss", "near misses")] if near_misses else []
         return [
             state(scoring.verdict),
@@ -89,14 +90,14 @@ def scores_section(report: Report, labels: Mapping[str, str]) -> Section:
     )
 
 
-def outcomes_text(result: Result) -> str:
+def outcomes_text(result: SheetResult) -> str:
     return counts(result.scoring.outcomes | {"not asked": result.scoring.not_asked})
 
 
-def _across_pages(runs: Sequence[About]) -> list[list[About]]:
+def _across_pages(runs: Sequence[SheetResult]) -> list[list[SheetResult]]:
     """Runs that share weights are parted only if they are too many for one table."""
-    tables: list[list[About]] = []
-    for _, sharing in groupby(runs, lambda about: about.weights_hash):
+    tables: list[list[SheetResult]] = []
+    for _, sharing in groupby(runs, lambda run: run.weights):
         group = list(sharing)
         for start in range(0, len(group), _ACROSS):
             piece = group[start : start + _ACROSS]
@@ -106,18 +107,18 @@ def _across_pages(runs: Sequence[About]) -> list[list[About]]:
     return tables
 
 
-def _lost_cases(result: Result) -> Link | None:
+def _lost_cases(result: SheetResult) -> Link | None:
     if result.scoring.score is None or not result.scoring.wrong:
         return None
     return Link("case", {"run": result.about.run, "family": result.about.family, "only": "wrong"})
 
 
-def _size(result: Result) -> str:
+def _size(result: SheetResult) -> str:
     cases, times = count(result.scoring.cases, "case"), result.scoring.repetitions
     return f"{cases}, repeated {times} times" if times > 1 else cases
 
 
-def _decision(result: Result) -> Text:
+def _decision(result: SheetResult) -> Text:
     decision, scoring = result.decision, result.scoring
     if decision.no_advice_because:
         return Text("no advice", [decision.no_advice_because], "plain")
@@ -129,7 +130,7 @@ def _decision(result: Result) -> Text:
         said.append(f"{percent(gate.automatic_share)} alone, with at most {percent(gate.error_bound, up=True)} wrong")
     elif scoring.worst_error_rate and decision.advice == "review":
         said.append(f"could be {percent(scoring.worst_error_rate, up=True)}")
-    if weak := sum(part.weak for part in result.breakdown.slices):
+    if weak := len(result.weak_slices):
         said.append(count(weak, "weak slice"))
     if scoring.verdict == "invalid":
         said.append("broke the task's rules")
@@ -138,14 +139,14 @@ def _decision(result: Result) -> Text:
     return state(decision.advice, *said)
 
 
-def _reasons(result: Result) -> Iterator[str]:
+def _reasons(result: SheetResult) -> Iterator[str]:
     """The opening gives these for the best model alone."""
     if result.decision.advice == "review":
         yield shortfall_text(result)
     yield from history_clauses(result)
 
 
-def _doubts(result: Result) -> Iterator[str]:
+def _doubts(result: SheetResult) -> Iterator[str]:
     """Say why the verdict is less sure than it looks."""
     scoring = result.scoring
     if scoring.no_interval_because:
@@ -157,7 +158,7 @@ def _doubts(result: Result) -> Iterator[str]:
         yield f"the interval spans the threshold, and at this score about {cases} cases would settle it"
 
 
-def _score_marks(result: Result) -> list[Mark]:
+def _score_marks(result: SheetResult) -> list[Mark]:
     scoring = result.scoring
     if scoring.score is None:
         return []

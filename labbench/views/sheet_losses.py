@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from labbench.reports.results import Result
 from labbench.views.document import Action, Cell, Column, Link, Mark, Section, Text, figures, notes
 from labbench.views.phrases import counts, score_text
+from labbench.views.sheet_inputs import SheetResult
 from labbench.views.sheet_tables import CHART, result_table
 
 _CAUSES = {
@@ -16,11 +17,12 @@ _CAUSES = {
 }
 
 
-def losses_section(edition: str, scored: Sequence[Result], labels: Mapping[str, str]) -> Section:
-    to_diagnose = [result for result in scored if result.losses.next_diagnostic]
-    to_tune = [result for result in scored if result.losses.try_tuning]
+def losses_section(edition: str, scored: Sequence[SheetResult], labels: Mapping[str, str]) -> Section:
+    own_results = [result.private for result in scored if result.private]
+    to_diagnose = [result for result in own_results if result.losses.next_diagnostic]
+    to_tune = [result for result in own_results if result.losses.try_tuning]
 
-    def cells(result: Result) -> list[Cell]:
+    def cells(result: SheetResult) -> list[Cell]:
         losses = result.losses
         repair = {"rescued": losses.rescues, "spoiled": losses.regressions}
         return [
@@ -29,7 +31,7 @@ def losses_section(edition: str, scored: Sequence[Result], labels: Mapping[str, 
             Text(
                 score_text(losses.score_without_repair), [f"{cases} {what}" for what, cases in repair.items() if cases]
             ),
-            *([_next_step(result)] if to_diagnose or to_tune else []),
+            *([_next_step(result.private)] if result.private and (to_diagnose or to_tune) else []),
         ]
 
     columns: list[Column | str] = [CHART, "Lost to", *figures("Score without repair")]
@@ -41,7 +43,7 @@ def losses_section(edition: str, scored: Sequence[Result], labels: Mapping[str, 
         change = f"{worst.about.run} --family {worst.about.family} --set {worst.losses.next_diagnostic}"
         said.append(f"To try one: labbench diagnose {change}")
     if to_tune:
-        has_practice = any(result.scoring.practice_cases for result in scored)
+        has_practice = any(result.scoring.practice_cases for result in own_results)
         cases = f"--edition {edition}" if has_practice else "--family PATH --practice 0.3"
         said.append(f"To find better settings: labbench tune MODEL {cases} --out best.toml")
     return Section(
@@ -63,7 +65,7 @@ def _next_step(result: Result) -> Text:
     return Text(change, action=Action(label, "/diagnostics", {"run": run, "set": change, "families": [family]}))
 
 
-def _marks(result: Result) -> list[Mark]:
+def _marks(result: SheetResult) -> list[Mark]:
     marks, lost, start = [Mark("band", "track", 0, 100)], dict(result.losses.lost or ()), 0.0
     for cause in filter(lost.get, _CAUSES):
         end = start + 100 * lost[cause] / result.scoring.asked

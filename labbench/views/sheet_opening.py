@@ -3,25 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from labbench.base.progress import describe_time
-from labbench.reports.results import Report, Result, by_family
+from labbench.reports.monthly import Monthly
+from labbench.reports.results import merit
 from labbench.views.document import Section, Text, fact, notes
 from labbench.views.phrases import TONES, count, money_range, money_text, percent
 from labbench.views.reasons import evidence_text, history_clauses, shortfall_text
+from labbench.views.sheet_inputs import SheetReport, SheetResult
 
 _ITEMS = 1000
 
 
-def answer_section(report: Report, labels: Mapping[str, str]) -> Section:
-    families, answers = by_family(report.results), []
+def answer_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
+    families, answers = _by_family(report.results), []
     for name, (best, *_) in families.items():
-        model, description = labels[best.about.run], best.about.description
+        model, description = labels[best.about.run], best.description
         subject = Text(name, [description] if description else [], TONES.get(best.decision.advice or "", "plain"))
         answers.append(fact(subject, _line(best, model, report.currency), " ".join(_sentences(best, model))))
     caveats: dict[str, dict[str, None]] = {}
     for result in report.results:
-        for caveat in result.caveats.caveats:
+        for caveat in result.caveats:
             caveats.setdefault(caveat, {})[result.about.family] = None
-    dates = sorted({result.about.date for result in report.results if result.about.date})
+    own_results = report.private.results if report.private else []
+    dates = sorted({result.about.date for result in own_results if result.about.date})
     return Section(
         "answer",
         "The answer",
@@ -36,15 +39,31 @@ def answer_section(report: Report, labels: Mapping[str, str]) -> Section:
     )
 
 
-def _line(result: Result, model: str, currency: str | None) -> str:
+def _by_family(results: Sequence[SheetResult]) -> dict[str, list[SheetResult]]:
+    """Give each family's results, from the best advice down."""
+    families: dict[str, list[SheetResult]] = {result.about.family: [] for result in results}
+    for result in sorted(results, key=_merit):
+        families[result.about.family].append(result)
+    return families
+
+
+def _merit(result: SheetResult) -> tuple[int, float, float]:
+    return merit(result.decision.advice, result.decision.automatic_share, result.scoring.score)
+
+
+def _month(result: SheetResult) -> Monthly | None:
+    return result.private.month.monthly if result.private else None
+
+
+def _line(result: SheetResult, model: str, currency: str | None) -> str:
     if result.decision.advice is None:
         return f"no advice for {model}"
     share, cost = f"{model} does {percent(result.decision.automatic_share)} alone", _cost(result, currency)
     return f"{share}; {cost}" if cost else share
 
 
-def _cost(result: Result, currency: str | None) -> str | None:
-    month, scoring = result.month.monthly, result.scoring
+def _cost(result: SheetResult, currency: str | None) -> str | None:
+    month, scoring = _month(result), result.scoring
     if month and month.way == "by_hand" and month.manual_cost is not None:
         return f"a month by hand costs {money_text(month.manual_cost, currency)}"
     if month and month.person_cost is not None and month.manual_cost is not None:
@@ -59,8 +78,9 @@ def _cost(result: Result, currency: str | None) -> str | None:
     return None
 
 
-def _sentences(result: Result, model: str) -> Iterator[str]:
-    decision, losses = result.decision, result.losses
+def _sentences(result: SheetResult, model: str) -> Iterator[str]:
+    decision = result.decision
+    losses = result.private.losses if result.private else None
     if decision.advice is None:
         unscored = "its run is incomplete" if result.scoring.verdict == "incomplete" else "it lacks a capability"
         yield f"There is no advice for {model}: {decision.no_advice_because or unscored}."
@@ -77,11 +97,11 @@ def _sentences(result: Result, model: str) -> Iterator[str]:
     looks = f"these cases have had {decision.looks:,} looks (official runs), and each raises the proof that is needed"
     if history := "; ".join([*([looks] if decision.looks > 1 else []), *history_clauses(result)]):
         yield f"{history[0].upper()}{history[1:]}."
-    elif decision.advice != "delegate" and (losses.try_tuning or losses.next_diagnostic):
+    elif decision.advice != "delegate" and losses and (losses.try_tuning or losses.next_diagnostic):
         yield f"Other settings may do better: try {losses.next_diagnostic or 'labbench tune'}."
 
 
-def _what_to_do(result: Result, model: str) -> str:
+def _what_to_do(result: SheetResult, model: str) -> str:
     advice, gate = result.decision.advice, result.decision.gate
     if advice == "delegate":
         return f"Let {model} do this alone."
@@ -89,21 +109,21 @@ def _what_to_do(result: Result, model: str) -> str:
         return f"Let {model} draft this, and have a person check." if advice == "review" else "Do not hand this over."
     surest = f"the items that it is surest of, with at most {percent(gate.error_bound, up=True)} of those wrong"
     if advice == "review":
-        if (month := result.month.monthly) and not month.checks_the_rest:
+        if (month := _month(result)) and not month.checks_the_rest:
             return f"Let {model} finish {surest}, and have a person do the rest, which costs less than checking it."
         return f"Let {model} finish {surest}, and have a person check the rest."
     return f"Do not hand this over as a whole: let {model} finish only {surest}."
 
 
-def _total(report: Report) -> str | None:
-    total = report.monthly_total
+def _total(report: SheetReport) -> str | None:
+    total = report.private.monthly_total if report.private else None
     if not total or len(total.runs) < 2 or total.person_cost is None or total.manual_cost is None:
         return None
     cost, manual = money_range(total, report.currency), money_text(total.manual_cost, report.currency)
     return f"A month of {len(total.runs):,} tasks together costs {cost}, against {manual} by hand."
 
 
-def _without_paying(rivals: Sequence[Result], labels: Mapping[str, str]) -> str | None:
+def _without_paying(rivals: Sequence[SheetResult], labels: Mapping[str, str]) -> str | None:
     best = rivals[0]
     unpaid = next((rival for rival in rivals if rival.decision.advice and rival.costs.cost_basis != "tokens"), None)
     if unpaid is None or unpaid is best:
@@ -115,8 +135,9 @@ def _without_paying(rivals: Sequence[Result], labels: Mapping[str, str]) -> str 
     return f"{best.about.family}: Without paying for tokens, the best is {labels[unpaid.about.run]}, which {ability}."
 
 
-def _reuse(result: Result, labels: Mapping[str, str]) -> str:
+def _reuse(result: SheetResult, labels: Mapping[str, str]) -> str:
     history = result.history
-    origins = ", ".join(f"{origin.cases:,} from {origin.run} of {origin.date}" for origin in history.reused_from)
+    reused_from = result.private.history.reused_from if result.private else []
+    origins = ", ".join(f"{origin.cases:,} from {origin.run} of {origin.date}" for origin in reused_from)
     reused = f"the replies to {history.reused:,} of {count(result.scoring.asked, 'case')} were reused"
     return f"{labels[result.about.run]}, {result.about.family}: {reused}{f' ({origins})' if origins else ''}."

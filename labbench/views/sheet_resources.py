@@ -4,22 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from labbench.base.text import amount_text
-from labbench.reports.results import Report, Result
-from labbench.reports.speeds import Speed
+from labbench.reports.results import Report
+from labbench.reports.speeds import Series
 from labbench.runs.flags import FLAGS
 from labbench.views.document import Cell, Column, Section, Table, Text, figures, notes, run_link, table
 from labbench.views.phrases import count, figure, span, words
+from labbench.views.sheet_inputs import SheetReport, SheetResult, Speed
 from labbench.views.sheet_tables import result_table
 
 _LIMITS = {"model": "the model", "memory": "memory", "cap": "a cap"}
 _MOST_KIN = 5
 
 
-def costs_section(report: Report, scored: Sequence[Result], labels: Mapping[str, str]) -> Section:
+def costs_section(report: SheetReport, scored: Sequence[SheetResult], labels: Mapping[str, str]) -> Section:
     price, currency = report.electricity_price, report.currency
     tariff = "for which no price is set" if price is None else f"at {price:g} {currency or ''}".strip() + " per kWh"
 
-    def cells(result: Result) -> list[Cell]:
+    def cells(result: SheetResult) -> list[Cell]:
         costs, money = result.costs, result.costs.cost_per_correct
         return [
             *map(amount_text, (costs.seconds_per_correct, costs.wh_per_correct)),
@@ -38,8 +39,8 @@ def costs_section(report: Report, scored: Sequence[Result], labels: Mapping[str,
     )
 
 
-def resources_section(report: Report, labels: Mapping[str, str]) -> Section:
-    def cells(result: Result) -> list[Cell]:
+def resources_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
+    def cells(result: SheetResult) -> list[Cell]:
         used = result.resources
         return [
             figure(used.context_tokens),
@@ -63,14 +64,14 @@ def resources_section(report: Report, labels: Mapping[str, str]) -> Section:
     )
 
 
-def _resource_notes(results: Sequence[Result]) -> list[Text]:
-    by_run, by_weights = defaultdict(list), defaultdict[str, dict[str, None]](dict)
+def _resource_notes(results: Sequence[SheetResult]) -> list[Text]:
+    by_run, by_weights = defaultdict(list), defaultdict[str | int, dict[str, None]](dict)
     for result in results:
         by_run[result.about.run].append(result)
-        by_weights[result.about.weights_hash][result.about.run] = None
+        by_weights[result.weights][result.about.run] = None
     lines = []
     for run, of_run in by_run.items():
-        kin = [other for other in by_weights[of_run[0].about.weights_hash] if other != run]
+        kin = [other for other in by_weights[of_run[0].weights] if other != run]
         lines.append(Text(f"{run}: {'; '.join(_how_it_ran(of_run[0], kin))}."))
         flags = sorted({flag for result in of_run for flag in result.resources.flags})
         lines += [Text(f"{run}: {FLAGS[flag]}", tone="warn") for flag in flags]
@@ -80,10 +81,10 @@ def _resource_notes(results: Sequence[Result]) -> list[Text]:
     return lines
 
 
-def speed_tables(results: Sequence[Result], labels: Mapping[str, str]) -> list[Table]:
-    def speed(found: Speed | None) -> Text:
-        spread = [f"{found.slowest:,.1f} to {found.fastest:,.1f}"] if found else []
-        return Text(figure(found.tokens_per_second if found else None, 1), spread)
+def speed_tables(results: Sequence[SheetResult], labels: Mapping[str, str]) -> list[Table]:
+    def speed(measured: Speed | None) -> Text:
+        spread = [f"{measured.slowest:,.1f} to {measured.fastest:,.1f}"] if measured else []
+        return Text(figure(measured.tokens_per_second if measured else None, 1), spread)
 
     groups: list[list[list[Cell]]] = [
         [
@@ -91,29 +92,29 @@ def speed_tables(results: Sequence[Result], labels: Mapping[str, str]) -> list[T
                 *(
                     labels[result.about.run],
                     result.about.family,
-                    *map(figure, (each.depth, each.replies, each.prompt_tokens)),
+                    *map(figure, (depth.depth, depth.replies, depth.prompt_tokens)),
                 ),
-                *map(speed, (each.reading, each.generation)),
-                "-" if each.draft_acceptance is None else f"{each.draft_acceptance:.0%}",
+                *map(speed, (depth.reading, depth.generation)),
+                "-" if depth.draft_acceptance is None else f"{depth.draft_acceptance:.0%}",
             ]
-            for each in result.series.speeds
+            for depth in result.speeds
         ]
         for result in results
-        if result.series.speeds
+        if result.speeds
     ]
     columns = figures("Depth", "Replies", "Prompt tokens", "Read tok/s", "Write tok/s", "Drafts accepted")
     return [table("Speed by depth", ["Model", "Family", *columns], *groups)] if groups else []
 
 
 def hardware_section(report: Report) -> Section | None:
-    """Only once machines can be compared."""
+    """Return None unless there are machines to compare."""
     if len({result.about.machine for result in report.results} - {None}) < 2:
         return None
     groups: dict[str, list[list[Cell]]] = {result.about.family: [] for result in report.results}
-    for each in report.smallest_machines:
-        model = run_link(each.run, each.model, [each.run])
-        groups[each.family].append([each.family, each.machine, figure(each.memory_mib), model])
-    rows = (found or [[family, "none of those measured", "-", ""]] for family, found in groups.items())
+    for smallest in report.smallest_machines:
+        model = run_link(smallest.run, smallest.model, [smallest.run])
+        groups[smallest.family].append([smallest.family, smallest.machine, figure(smallest.memory_mib), model])
+    rows = (group or [[family, "none of those measured", "-", ""]] for family, group in groups.items())
     return Section(
         "hardware",
         "The smallest measured machine that meets the criterion",
@@ -124,7 +125,7 @@ def hardware_section(report: Report) -> Section | None:
     )
 
 
-def _how_it_ran(result: Result, kin: Sequence[str]) -> Iterator[str]:
+def _how_it_ran(result: SheetResult, kin: Sequence[str]) -> Iterator[str]:
     yield f"{result.about.model} on {result.about.machine or 'a remote endpoint'}"
     yield f"{result.resources.sampling} sampling"
     if result.resources.limited_by:
@@ -140,18 +141,23 @@ def _how_it_ran(result: Result, kin: Sequence[str]) -> Iterator[str]:
         yield f"the experts of {used.cpu_expert_layers} layers in host memory"
 
 
-def _particulars(result: Result) -> Iterator[str]:
+def _particulars(result: SheetResult) -> Iterator[str]:
     if result.resources.reasoning_observed:
         yield f"reasoned in {count(result.resources.reasoning_observed, 'reply', 'replies')}"
     if result.resources.draft_acceptance is not None:
         yield f"{result.resources.draft_acceptance:.0%} of drafted tokens accepted"
-    if result.series.speeds and result.series.speculation:
-        yield "speculation: " + ", ".join(f"{key} = {value}" for key, value in result.series.speculation.items())
-    if result.series.lengths:
-        yield f"prompt tokens by the model's tokenizer: {span(each.model_tokens for each in result.series.lengths)}"
-        yield f"by {result.series.yardstick}: {span(each.yardstick_tokens for each in result.series.lengths)}"
+    if result.private:
+        yield from _of_series(result.private.series)
     if use := result.resources.tool_use:
         calls = f"{count(use.tool_calls, 'tool call')} ({use.malformed_calls:,} malformed)"
         yield f"{count(use.turns, 'turn')}, {calls}, {use.tool_seconds:,.1f} s in tools"
         if use.restarted_cases:
             yield f"{count(use.restarted_cases, 'case')} restarted from a clean folder"
+
+
+def _of_series(series: Series) -> Iterator[str]:
+    if series.speeds and series.speculation:
+        yield "speculation: " + ", ".join(f"{key} = {value}" for key, value in series.speculation.items())
+    if series.lengths:
+        yield f"prompt tokens by the model's tokenizer: {span(length.model_tokens for length in series.lengths)}"
+        yield f"by {series.yardstick}: {span(length.yardstick_tokens for length in series.lengths)}"

@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from labbench.reports.results import About, Result
-from labbench.views.document import Cell, Column, Link, Table, Text, run_link, table
+from labbench.views.document import Cell, Column, Link, Mark, Table, Text, run_link, table
+from labbench.views.sheet_inputs import About, SheetResult
 
 CHART = Column(Text(""), "chart")
 
 
-def model_labels(results: Iterable[Result]) -> dict[str, str]:
+def model_labels(abouts: Iterable[About]) -> dict[str, str]:
     """Name each run's model. A name that several runs have comes with the machine, and if need be with the run."""
-    runs, machines = {result.about.run: result.about for result in results}, defaultdict(set)
+    runs, machines = {about.run: about for about in abouts}, defaultdict(set)
     for about in runs.values():
         machines[about.model].add(about.machine)
 
@@ -26,13 +26,21 @@ def model_labels(results: Iterable[Result]) -> dict[str, str]:
     return {run: f"{name} ({run})" if times[name] > 1 else name for run, name in placed.items()}
 
 
+def subject(about: About, labels: Mapping[str, str]) -> str:
+    return f"{labels[about.run]}, {about.family}"
+
+
+def share_marks(share: float, line: float) -> Sequence[Mark]:
+    return [Mark("band", "track", 0, 100), Mark("band", "share", 0, share), Mark("line", "threshold", line)]
+
+
 def result_table(
     name: str,
     edition: str,
     labels: Mapping[str, str],
     columns: Sequence[Column | str],
-    results: Sequence[Result],
-    cells: Callable[[Result], list[Cell]],
+    results: Sequence[SheetResult],
+    cells: Callable[[SheetResult], list[Cell]],
 ) -> Table:
     """Make a row for each result, and a group for each family."""
     groups = defaultdict(list)

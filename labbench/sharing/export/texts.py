@@ -33,7 +33,7 @@ def summary(details: Details) -> str:
 def chart(details: Details) -> str:
     """Runs keep the report's order, in which those that share weights stand together."""
     report, lines = details.report, _heading(details)
-    by_run = model_labels(report.results)
+    by_run = model_labels(result.about for result in report.results)
     labels = [spelled_out(by_run[result.about.run]) for result in report.results]
     width = max(map(len, labels), default=0)
     legend = "Official scores from 0 to 100; | is the threshold. The order is no ranking."

@@ -4,24 +4,21 @@ import json
 from dataclasses import replace
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 from editions import Edition
 from labbench.base.hashes import sha256
 from labbench.lab import Lab
-from labbench.reports.diagnosis import Diagnosis
-from labbench.reports.probe_findings import ProbeReport
-from labbench.reports.results import Report, Result
+from labbench.reports.diagnosis import Changes
 from labbench.sharing.publication.document import gather
-from labbench.sharing.publication.public import Family, Publication
-from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired, Probe, Spent
-from labbench.sharing.publication.public.official import Unnamed
+from labbench.sharing.publication.public import Publication
+from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired
 from labbench.sharing.publication.seal import Seal, seal
-from labbench.views.comparison import comparison_section
-from labbench.views.document import Section
+from labbench.views.comparison import FamilyChanges, Pass, changes_section
+from labbench.views.document import Section, notes
 from labbench.views.files import templates
-from labbench.views.probe import probe_section
-from labbench.views.sheet import GUIDE, sheet
+from labbench.views.probe import variants_section
+from labbench.views.sheet import GUIDE, result_sections
+from labbench.views.sheet_inputs import SheetReport, SheetResult
 
 
 def publish(
@@ -39,55 +36,60 @@ def publish(
 
 def _index(public: Publication, *, signed: bool) -> str:
     drawn = {
-        "sheet": [each for each in sheet(_as_report(public)).sections if each.id != "hardware"],
+        "sheet": result_sections(_sheet_report(public)),
         "diagnostics": list(map(_diagnostic_section, public.diagnostics)),
-        "probes": list(map(_probe_section, public.probes)),
+        "probes": list(map(variants_section, public.probes)),
     }
     page = templates("labbench.sharing.publication").get_template("index.html")
     return page.render(dict(public) | drawn, guide=GUIDE, signed=signed)
 
 
-# The views take the lab's own records, so these put public figures back into that form, with blanks for the rest.
-def _as_report(public: Publication) -> Report:
-    weights = {run.run: str(run.weights) for run in public.official.runs}
-    families = {each.name: each for each in public.families}
+def _sheet_report(public: Publication) -> SheetReport:
+    weights = {run.run: run.weights for run in public.official.runs}
+    families = {family.name: family for family in public.families}
+    # A published result is flat, so it serves as each of the parts.
     results = [
-        Result.from_flat(
-            each.model_dump()
-            | _withheld(of, families[each.family])
-            | {"weights_hash": weights[each.run], "model_hash": "", "reasoning_asked": ""}
-            | {"lists": [items.model_dump() | {"field": ""} for items in each.lists]}
+        SheetResult(
+            about=result,
+            scoring=result,
+            decision=result,
+            history=result,
+            losses=result,
+            costs=result,
+            resources=result,
+            stages=result,
+            description=families[result.family].description,
+            scored_by=families[result.family].score,
+            weights=weights[result.run],
+            caveats=unnamed.caveats,
+            near_misses=result.near_misses,
+            lists=result.lists,
+            weak_slices=unnamed.weak_slices,
+            speeds=result.speeds,
         )
-        for each, of in zip(public.official.results, public.official.unnamed, strict=True)
+        for result, unnamed in zip(public.official.results, public.official.unnamed, strict=True)
     ]
-    said = public.model_dump(include={"edition", "edition_hash", "amendment", "electricity_price", "currency"})
-    return Report(**said, results=results, voided=[], smallest_machines=[])
+    return SheetReport(public.edition, results, public.electricity_price, public.currency)
 
 
-def _withheld(result: Unnamed, family: Family) -> dict[str, Any]:
-    slices = [each.model_dump() | {"name": "", "weak": True} for each in result.weak_slices]
-    return {"caveats": result.caveats, "slices": slices, "description": family.description, "scored_by": family.score}
-
-
-def _unnamed(paired: Paired) -> dict[str, Any]:
-    return paired.model_dump() | {"corrected": [""] * paired.corrected, "broken": [""] * paired.broken}
-
-
-def _diagnostic_section(found: Diagnostic) -> Section:
-    def side(run: str, spent: Spent) -> dict[str, Any]:
-        return spent.model_dump() | {"run": run, "model": found.model, "edition": ""}
-
-    parts = {"before": side(found.against, found.before), "after": side(found.run, found.after), "retried": None}
-    whole = Diagnosis(**_unnamed(found) | parts | {"families": list(map(_unnamed, found.families)), "left_out": []})
-    change = f"{found.variable} unset" if found.value is None else f"{found.variable} = {json.dumps(found.value)}"
-    change = f"another {found.variable}, which is withheld" if found.value_withheld else change
-    return replace(comparison_section(whole, names_cases=False), heading=f"{found.run}: {found.model} with {change}")
-
-
-def _probe_section(found: Probe) -> Section:
-    blanks = {"identical": 0, "format_losses": None}
+def _diagnostic_section(diagnostic: Diagnostic) -> Section:
+    before = Pass(diagnostic.against, diagnostic.model, diagnostic.before)
+    after = Pass(diagnostic.run, diagnostic.model, diagnostic.after)
     families = [
-        family.model_dump() | blanks | {"variants": [v.model_dump() | {"against_first": None} for v in family.variants]}
-        for family in found.families
+        FamilyChanges(pair.family, pair.score_before, pair.score_after, _changes(pair)) for pair in diagnostic.families
     ]
-    return probe_section(ProbeReport(**found.model_dump() | {"families": families}, wordings=[], wordings_used_as=None))
+    if diagnostic.value_withheld:
+        change = f"another {diagnostic.variable}, which is withheld"
+    elif diagnostic.value is None:
+        change = f"{diagnostic.variable} unset"
+    else:
+        change = f"{diagnostic.variable} = {json.dumps(diagnostic.value)}"
+    return replace(
+        changes_section(before, after, _changes(diagnostic), families),
+        heading=f"{diagnostic.run}: {diagnostic.model} with {change}",
+        notes=notes(*diagnostic.remarks),
+    )
+
+
+def _changes(paired: Paired) -> Changes:
+    return Changes(paired.cases, paired.corrected, paired.broken, paired.p_value, paired.conclusion)

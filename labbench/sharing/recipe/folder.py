@@ -26,6 +26,7 @@ from labbench.runs.launch import command_of
 from labbench.views.document import Document, Section, fact, notes
 from labbench.views.markdown import markdown
 from labbench.views.phrases import score_text
+from labbench.views.sheet_inputs import SheetReport
 from labbench.views.sheet_opening import answer_section
 from labbench.views.sheet_tables import model_labels
 
@@ -54,9 +55,9 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
         raise BadInputError(f"{chosen.name} is work with tools in a folder, which takes an agent and not one request.")
     body, asking, said = _usual_request(lab, base)
     with lab.db.read() as connection:
-        found = report(connection, base.edition, lab.tariff, only=[base.run.id])
-    found.results = [result for result in found.results if result.about.family == chosen.name]
-    (result,) = found.results
+        measured = report(connection, base.edition, lab.tariff, only=[base.run.id])
+    measured.results = [result for result in measured.results if result.about.family == chosen.name]
+    (result,) = measured.results
     recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), **asking}
     documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
     documents |= {"gate": result.decision.gate and result.decision.gate.model_dump()}
@@ -68,7 +69,8 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
         files |= _launch_files(base, command)
         if build != base.run.engine_build:
             said.append(f"The run had the engine build {base.run.engine_build}, and this is {build}.")
-    sections = [answer_section(found, model_labels(found.results)), _how_to(result, files, said)]
+    labels = model_labels([result.about])
+    sections = [answer_section(SheetReport.of(measured), labels), _how_to(result, files, said)]
     title = f"{base.run.model_name} for {chosen.name}, as measured in {base.run.name}"
     return files | {"README.md": markdown(Document(title, sections)).encode(errors="replace") + b"\n"}
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from judges import Outcome
 from labbench.reports.decision import Advice
 from labbench.reports.scores import FamilyVerdict
 from labbench.reports.shortfalls import Reason
@@ -112,6 +113,10 @@ class ListItems(BaseModel):
     misread: int
     extra: int
 
+    @property
+    def missed(self) -> int:
+        return self.expected - self.found - self.misread
+
 
 class Result(BaseModel):
     run: str
@@ -193,6 +198,14 @@ class Result(BaseModel):
     reasoning_observed: int
     flags: list[str]
     tool_use: ToolUse | None
+
+    @property
+    def asked(self) -> int:
+        return self.cases * self.repetitions
+
+    @property
+    def wrong(self) -> int:
+        return self.asked - self.outcomes[Outcome.CORRECT]
 
 
 class Slice(BaseModel):
