@@ -44,10 +44,10 @@ def log_failure(error: Exception) -> None:
         _log.error("unexpected error", exc_info=error)
 
 
-def logging_failures(task: Callable[[], None]) -> Callable[[], None]:
+def logging_failures(chore: Callable[[], None]) -> Callable[[], None]:
     def guarded() -> None:
         try:
-            task()
+            chore()
         except Exception as error:
             log_failure(error)
 

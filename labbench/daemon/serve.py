@@ -84,8 +84,8 @@ def _worker_for(lab: Lab) -> LocalWorker:
 @contextmanager
 def _in_the_background(lab: Lab, worker: LocalWorker | None, *chores: Callable[[], None]) -> Iterator[None]:
     timers = BackgroundScheduler(timezone=UTC)
-    for task in (lambda: note_due(lab, datetime.now(UTC)), *chores):
-        timers.add_job(logging_failures(task), "interval", seconds=_TICK_SECONDS, next_run_time=datetime.now(UTC))
+    for chore in (lambda: note_due(lab, datetime.now(UTC)), *chores):
+        timers.add_job(logging_failures(chore), "interval", seconds=_TICK_SECONDS, next_run_time=datetime.now(UTC))
     if worker:
         worker.start()
     timers.start()
