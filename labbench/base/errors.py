@@ -71,7 +71,7 @@ class FaultError(Exception):
         self.outage = outage
         """The server is away or overloaded, and worth waiting for. Only `possible` if the case may be the cause."""
         self.retry_after = retry_after
-        """In seconds, if the server said."""
+        """The server asked for a pause of this many seconds."""
         self.case_only = case_only
         """The next case may well work."""
         self.lasting = lasting
@@ -89,7 +89,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def explain(error: Exception) -> tuple[str, int] | None:
-    """The message and exit status of an expected error, from any of our packages; None for a bug."""
+    """Give the message and exit status of an expected error, from any of our packages. A bug gives None."""
     if isinstance(error, BadInputError | FamilyError | UnknownDeviceError):
         return str(error), 2
     if isinstance(error, FaultError | HardwareError | SandboxError | StorageError):

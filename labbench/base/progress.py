@@ -26,7 +26,7 @@ class Phase:
     done_before: int = 0
     started: float = 0.0
     forecast_seconds: float | None = None
-    """From one who knows better than to take the steps for equal."""
+    """The work sets this when it knows that its steps are unequal."""
 
     @property
     def seconds_left(self) -> float | None:
@@ -44,7 +44,7 @@ def describe_time(seconds: float) -> str:
 
 
 class Progress:
-    """Written by the working thread, read by any."""
+    """The working thread writes it, and any thread may read it."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class Progress:
         self.longest_pause_seconds: float = 600
         """How long the work may keep its turn while a server asks it to wait."""
         self.on_store: Callable[[Connection], object] = lambda _: None
-        """Called inside each transaction that stores a load, a reply or a verdict."""
+        """This is called inside each transaction that stores a load, a reply or a verdict."""
         self._on_phase = on_phase
         self._spell = spell
         self._stop = threading.Event()

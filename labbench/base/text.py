@@ -15,12 +15,12 @@ def spelled_out(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """Another program's words inside one of our messages."""
+    """Quote another program's words inside one of our messages."""
     return f"“{spelled_out(' '.join(text.split())).rstrip('.')}”"
 
 
 def before_quotations(message: str) -> str:
-    """Our own words. What follows them, a server's error or an engine's log, may repeat a prompt."""
+    """Keep only our own words. What follows them, a server's error or an engine's log, may repeat a prompt."""
     return spelled_out(re.split(r":? ?[“\n]", message)[0].rstrip(".") + ".")
 
 

@@ -91,8 +91,8 @@ def preview(family: Family, case_id: str | None) -> Preview:
         raise NotFoundError(f"{family.name} has no case {case_id!r}. {suggest(case_id, by_id)}")
     requests = {case.id: next(kind.converse(terms, case)) for case in family.cases}
     contents = [[message["content"] for message in request.messages] for request in requests.values()]
-    prompts = [_count("\n\n".join(map(text_of, each))) for each in contents]
-    answers = {case.id: sum(_count(each.text) for each in kind.reference(case)[:1]) for case in family.cases}
+    prompts = [_count("\n\n".join(map(text_of, messages))) for messages in contents]
+    answers = {case.id: sum(_count(answer.text) for answer in kind.reference(case)[:1]) for case in family.cases}
     shown = by_id[case_id] if case_id else family.cases[0]
     return Preview(
         example=example_of(family, shown),
@@ -101,7 +101,7 @@ def preview(family: Family, case_id: str | None) -> Preview:
             total=sum(prompts),
             longest_prompt=max(prompts),
             longest_answer=max(answers.values()),
-            images=sum(len(images_in(content)) for each in contents for content in each),
+            images=sum(len(images_in(content)) for messages in contents for content in messages),
         ),
         warnings=warnings_about(family, _count),
     )

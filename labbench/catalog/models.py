@@ -41,7 +41,7 @@ def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = 
 
 
 def model_of_run(lab: Lab, name: str) -> Model | None:
-    """Of an official run or a trial, unless a model is registered under that name."""
+    """Find the model of an official run or a trial, unless a model is registered under that name."""
     with lab.db.read() as connection:
         run = runs.named(connection, name)
         if run is None or run.kind not in ("official", "trial") or models.named(connection, name):
@@ -50,7 +50,8 @@ def model_of_run(lab: Lab, name: str) -> Model | None:
         job = next(job for job in made if job.machine_id == run.machine_id)
         is_tuned = variation_of(run).rival_job_id is not None
         source = Source(**job.source.model_dump(exclude=set() if is_tuned else set(models.PRICE_KEYS)))
-        return models.with_hash(connection, run.model_hash, run.model_name + "+tuned" * is_tuned, source)
+        model_name = f"{run.model_name}+tuned" if is_tuned else run.model_name
+        return models.with_hash(connection, run.model_hash, model_name, source)
 
 
 def register(lab: Lab, name: str, model: Model) -> Model:

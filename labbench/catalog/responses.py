@@ -164,7 +164,7 @@ class JudgedModel(Judged):
 class Submissions(BaseModel):
     family: str
     models: list[JudgedModel]
-    """In the order of their names."""
+    """They are in the order of their names."""
     remarks: list[str]
 
 
@@ -172,10 +172,10 @@ def judge_submissions(family: Family, folder: Path, sandboxes: Sandboxes, progre
     submissions, remarks = read_submissions(family, folder)
     sandboxes.versions(family.terms.toolchain)
     models = []
-    for each in submissions:
+    for submission in submissions:
         try:
-            judged = judge_answers(family, each.answers, sandboxes, progress)
+            judged = judge_answers(family, submission.answers, sandboxes, progress)
         except SandboxError as error:
-            raise SandboxError(f"Cannot judge {folder / each.model}. {error}") from None
-        models.append(JudgedModel(**dict(judged), model=each.model, remarks=each.remarks))
+            raise SandboxError(f"Cannot judge {folder / submission.model}. {error}") from None
+        models.append(JudgedModel(**dict(judged), model=submission.model, remarks=submission.remarks))
     return Submissions(family=family.name, models=models, remarks=remarks)

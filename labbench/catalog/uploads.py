@@ -47,7 +47,7 @@ class Upload:
         return self.folder / "files"
 
     def unpack(self) -> None:
-        """A zip, once."""
+        """Unpack a zip, unless that is done."""
         if self.files.exists():
             return
         (packed,) = (self.folder / "packed").iterdir()
@@ -69,16 +69,16 @@ class Upload:
                 made.rename(self.files)
 
     def tables(self) -> list[str]:
-        """The files that may hold the cases: a family.toml, or else the tables that lie highest."""
-        found = [path.relative_to(self.files) for path in sorted(self.files.rglob("*")) if path.is_file()]
-        if len(found) == 1 and not (self.folder / "packed").exists():
-            return [str(found[0])]
+        """List the files that may hold the cases: a family.toml, or else the tables that lie highest."""
+        paths = [path.relative_to(self.files) for path in sorted(self.files.rglob("*")) if path.is_file()]
+        if len(paths) == 1 and not (self.folder / "packed").exists():
+            return [str(paths[0])]
 
         def rank(path: Path) -> tuple[bool, bool, int]:
             return path.name != "family.toml", path.suffix.lower() in _LESS_LIKELY, len(path.parts)
 
         suffixes = {*TABLE_SUFFIXES, ".jsonl", ".ndjson", ".json"}
-        likely = [path for path in found if path.name == "family.toml" or path.suffix.lower() in suffixes]
+        likely = [path for path in paths if path.name == "family.toml" or path.suffix.lower() in suffixes]
         best = min(map(rank, likely), default=None)
         return [str(path) for path in likely if rank(path) == best]
 
@@ -96,7 +96,7 @@ class Upload:
         return path
 
     def remember(self, options: Mapping[str, Any]) -> str:
-        """The id of the family that it gives with these options."""
+        """Keep these options, and return the id of the family that they give."""
         (self.folder / f"{digest(options)[:12]}.json").write_text(json.dumps(options))
         return f"{self.id}-{digest(options)[:12]}"
 
@@ -122,7 +122,7 @@ def store(lab: Lab, name: str, content: IO[bytes]) -> Upload:
 
 
 def find(lab: Lab, written: str) -> tuple[Upload, dict[str, Any]]:
-    """By an upload's id, or by a family's, which comes with its options."""
+    """Find an upload by its id, or by a family's, which comes with its options."""
     match = re.fullmatch(r"([0-9a-f]{20})(?:-([0-9a-f]{12}))?", written)
     folder = lab.settings.home / "uploads" / (match[1] if match else "none")
     if not (match and (folder / f"{match[2]}.json" if match[2] else folder).exists()):
@@ -142,15 +142,15 @@ def keep_reading(lab: Lab, family: str, options: Mapping[str, Any]) -> None:
 
 
 def readings(lab: Lab) -> list[dict[str, Any]]:
-    """The options with which each uploaded family was last frozen."""
-    found = (json.loads(file.read_text()) for file in (lab.settings.home / "readings").glob("*.json"))
-    return sorted(found, key=lambda options: str(options["name"]))
+    """List the options with which each uploaded family was last frozen."""
+    kept = (json.loads(file.read_text()) for file in (lab.settings.home / "readings").glob("*.json"))
+    return sorted(kept, key=lambda options: str(options["name"]))
 
 
 def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
     members = archive.infolist()
     limits.require(name, len(members), MOST_FILES, "files")
-    limits.require_bytes(name, sum(each.file_size for each in members), MOST_UNPACKED_BYTES, "unpacked")
+    limits.require_bytes(name, sum(member.file_size for member in members), MOST_UNPACKED_BYTES, "unpacked")
     for member in members:
         written = _name_of(member).replace("\\", "/")
         if _leaves(written) or stat.S_ISLNK(member.external_attr >> 16):

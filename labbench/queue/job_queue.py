@@ -12,6 +12,7 @@ from db.models import Model
 from db.runs import Run
 from editions import Edition
 from families import leak_text, suggest
+from families.remedies import Option
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.lab import Lab
 from labbench.queue import placement
@@ -46,7 +47,8 @@ def require_no_leak(connection: Connection, model: Model, edition: Edition) -> N
     families = editions.content(connection, edition).families if told or shown else []
     for family in families:
         if leaked := leaked_by_settings(family, told, shown.get(family.name, [])):
-            raise BadInputError(leak_text(family.name, leaked, f"the system prompt or examples of {model.name}"))
+            leak = leak_text(family.name, leaked, f"the system prompt or examples of {model.name}")
+            raise BadInputError(leak, Option("practice", "0.3"))
 
 
 def submit_variation(

@@ -9,39 +9,43 @@ from labbench.views.phrases import score_text, words
 _MOST_CHANGES = 50
 
 
-def amendment_document(found: Amendment) -> Document:
-    counted = [run for run in found.runs if not run.run.startswith(("probe", "diagnostic", "trial"))]
+def amendment_document(amendment: Amendment) -> Document:
+    counted = [run for run in amendment.runs if not run.run.startswith(("probe", "diagnostic", "trial"))]
     rows = {
         "Case": [[run.run, run.model, case.id, *_change(case)] for run in counted for case in run.cases],
         "Family": [
-            [r.run, r.model, f.family, _standing(f.before), _standing(f.after)] for r in counted for f in r.families
+            [run.run, run.model, family.family, _standing(family.before), _standing(family.after)]
+            for run in counted
+            for family in run.families
         ],
     }
-    changed, judged = sum(len(run.cases) for run in found.runs), sum(run.judged for run in found.runs)
+    changed, judged = sum(len(run.cases) for run in amendment.runs), sum(run.judged for run in amendment.runs)
     unlisted = changed - len(rows["Case"])
-    elsewhere = f", {unlisted:,} of them in probes, diagnostics and trials" * bool(unlisted)
+    elsewhere = f", {unlisted:,} of them in probes, diagnostics and trials" if unlisted else ""
     section = Section(
         "amendment",
         "",
         facts=[
-            fact("Corrected answer keys", *found.corrected_keys),
-            *(fact("Judge", f"{old} becomes {new}") for old, new in found.judges.items()),
+            fact("Corrected answer keys", *amendment.corrected_keys),
+            *(fact("Judge", f"{old} becomes {new}") for old, new in amendment.judges.items()),
         ],
         tables=[
-            *([key_table(found.changes)] if found.changes else []),
+            *([key_table(amendment.changes)] if amendment.changes else []),
             *(table(name, ["Run", "Model", name, "Before", "After"], rows[name]) for name in rows if rows[name]),
         ],
         notes=notes(f"Verdicts that change: {changed:,} of {judged:,}{elsewhere}. No model is asked."),
     )
-    return Document(f"Amendment {found.amendment} of {found.edition}", [section])
+    return Document(f"Amendment {amendment.amendment} of {amendment.edition}", [section])
 
 
 def key_table(changes: Sequence[KeyChange]) -> Table:
     rows = [
-        [each.id, each.field or "the answer", each.before[:200], each.after[:200]] for each in changes[:_MOST_CHANGES]
+        [change.id, change.field or "the answer", change.before[:200], change.after[:200]]
+        for change in changes[:_MOST_CHANGES]
     ]
-    more = [[f"and {len(changes) - _MOST_CHANGES:,} more", "", "", ""]] * (len(changes) > _MOST_CHANGES)
-    return table("Keys", ["Case", "Field", "Expected before", "Expected after"], rows + more)
+    if len(changes) > _MOST_CHANGES:
+        rows.append([f"and {len(changes) - _MOST_CHANGES:,} more", "", "", ""])
+    return table("Keys", ["Case", "Field", "Expected before", "Expected after"], rows)
 
 
 def _change(case: CaseChange) -> tuple[str, str]:
@@ -50,5 +54,5 @@ def _change(case: CaseChange) -> tuple[str, str]:
     return words(case.before or "no verdict"), words(case.after)
 
 
-def _standing(each: Standing) -> str:
-    return f"{score_text(each.score)}, {words(each.verdict)}"
+def _standing(standing: Standing) -> str:
+    return f"{score_text(standing.score)}, {words(standing.verdict)}"

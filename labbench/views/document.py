@@ -9,7 +9,7 @@ Tone = Literal["good", "warn", "bad", "plain"]
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """To a page of the dashboard."""
+    """It leads to a page of the dashboard."""
 
     page: Literal["run", "case", "cases", "results", "tune"]
     params: dict[str, str]
@@ -100,7 +100,7 @@ def figures(*titles: str) -> list[Column]:
 def table(name: str, columns: Iterable[Column | str], *groups: Iterable[Iterable[Cell]]) -> Table:
     return Table(
         name,
-        [Column(Text(each)) if isinstance(each, str) else each for each in columns],
+        [Column(Text(column)) if isinstance(column, str) else column for column in columns],
         [[list(map(as_text, row)) for row in group] for group in groups],
     )
 

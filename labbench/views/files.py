@@ -27,7 +27,7 @@ def sheet_file(report: Report, form: Format) -> str:
 
 @cache
 def templates(*packages: str) -> Environment:
-    """Those that draw a document as HTML, and those of the packages given."""
+    """Load the templates that draw a document as HTML, and those of the packages given."""
     loaders = [*map(PackageLoader, (*packages, "labbench.views")), PackageLoader("labbench", "web")]
     made = Environment(
         loader=ChoiceLoader(loaders),

@@ -8,7 +8,7 @@ from labbench.views.terminal import one_line
 
 
 def markdown(document: Document) -> str:
-    blocks = [f"# {_escaped(document.title)}", *(block for each in document.sections for block in _blocks(each))]
+    blocks = [f"# {_escaped(document.title)}", *(block for section in document.sections for block in _blocks(section))]
     return "\n\n".join(filter(None, blocks))
 
 

@@ -18,12 +18,15 @@ def study_document(study: StudyFacts, arms: Sequence[ArmFigures]) -> Document:
     alone = zip(arms, (study.paired.broken, study.paired.corrected), strict=True) if study.paired else ()
     columns = list(map(_figures, arms))
     rows = [[label, *(column[label] for column in columns)] for label in (columns[0] if columns else ())]
+    mixed_currencies = None
+    if len({arm.currency for arm in arms}) > 1:
+        mixed_currencies = "The arms' costs are not known to be in one currency, so compare them with care."
     result = Section(
         "result",
         "Result",
         finding=STATES.get(study.state) or _finding(study, arms),
         facts=[
-            fact(f"Only {arm.arm} resolved", *(case_link(arm.run or "", each) for each in ids)) for arm, ids in alone
+            fact(f"Only {arm.arm} resolved", *(case_link(arm.run or "", task) for task in ids)) for arm, ids in alone
         ],
         tables=[table("Arms", ["", *(Column(_arm_title(arm), "figure") for arm in arms)], rows)] if arms else [],
         notes=notes(
@@ -31,8 +34,7 @@ def study_document(study: StudyFacts, arms: Sequence[ArmFigures]) -> Document:
             study.varies and f"The arms differ in: {study.varies}.",
             "Tokens and cost are as each runtime reported them. Medians are over the tasks that have the figure.",
             "A dash is a figure that is not known, or that waits until every task has a verdict.",
-            "The arms' costs are not known to be in one currency, so compare them with care."
-            * (len({arm.currency for arm in arms}) > 1),
+            mixed_currencies,
         ),
     )
     set_aside = {"Void runs": study.voided_runs, "Smoke runs, which do not count": study.smoke_runs}
@@ -40,7 +42,10 @@ def study_document(study: StudyFacts, arms: Sequence[ArmFigures]) -> Document:
         fact("Protocol", f"SHA-256 {study.protocol_sha256}"),
         fact("Task lock", f"SHA-256 {study.tasks_lock_sha256}"),
         fact("Tasks, prompt and limits", f"SHA-256 {study.edition_hash}"),
-        *(fact(f"Amendment A{each.amendment}, {each.created_at:%Y-%m-%d}", each.reason) for each in study.amendments),
+        *(
+            fact(f"Amendment A{change.amendment}, {change.created_at:%Y-%m-%d}", change.reason)
+            for change in study.amendments
+        ),
         *(fact(label, *map(run_link, names)) for label, names in set_aside.items() if names),
     ]
     return Document(f"Study {study.study}", [result, Section("record", "On record", facts=on_record)])
@@ -48,14 +53,14 @@ def study_document(study: StudyFacts, arms: Sequence[ArmFigures]) -> Document:
 
 def tasks_section(study: StudyResult) -> Section:
     ids = sorted({task.id for arm in study.arms for task in arm.tasks})
-    rows: list[list[Cell]] = [[each, *(_task(arm, each) for arm in study.arms)] for each in ids]
+    rows: list[list[Cell]] = [[task, *(_task(arm, task) for arm in study.arms)] for task in ids]
     columns: list[Column | str] = ["Task", *(Column(_arm_title(arm)) for arm in study.arms)]
     waiting = f"Neither arm has finished {study.n_tasks - len(ids):,} of the {count(study.n_tasks, 'locked task')}."
     return Section(
         "tasks",
         "Tasks by arm",
         tables=[table("Tasks by arm", columns, rows)] if rows else [],
-        notes=notes(waiting * (len(ids) < study.n_tasks)),
+        notes=notes(waiting if len(ids) < study.n_tasks else None),
     )
 
 
@@ -106,7 +111,7 @@ def _figures(arm: ArmFigures) -> dict[str, str]:
 
 
 def _task(arm: ArmResult, name: str) -> Text:
-    task = next((each for each in arm.tasks if each.id == name), None)
+    task = next((task for task in arm.tasks if task.id == name), None)
     if task is None:
         return Text("not finished")
     spent = (

@@ -7,20 +7,20 @@ from labbench.views.document import Cell, Section, Text, figures, table
 from labbench.views.phrases import figure, score_text
 
 
-def trends_section(found: Sequence[Series]) -> Section:
+def trends_section(all_series: Sequence[Series]) -> Section:
     columns = figures("Score", "Write tok/s", "Context", "Replies changed")
     return Section(
         "trends",
         "",
-        finding=f"Dated editions of {found[0].edition}. They watch for drift, and are no part of its results. "
+        finding=f"Dated editions of {all_series[0].edition}. They watch for drift, and are no part of its results. "
         "Each night is compared with the last complete one.",
-        tables=[table("Trends", ["Model", "Family", "Date", *columns, "What changed"], *map(_rows, found))],
+        tables=[table("Trends", ["Model", "Family", "Date", *columns, "What changed"], *map(_rows, all_series))],
     )
 
 
 def _rows(series: Series) -> list[list[Cell]]:
     by_date = {point.date: _cells(point) for point in series.points}
-    by_date |= {each.date: ["-", "-", "-", "-", Text(f"missed. {each.why}", tone="warn")] for each in series.missed}
+    by_date |= {night.date: ["-", "-", "-", "-", Text(f"missed. {night.why}", tone="warn")] for night in series.missed}
     return [[series.model, series.family, str(day), *by_date[day]] for day in sorted(by_date)]
 
 

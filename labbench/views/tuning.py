@@ -11,25 +11,21 @@ from labbench.views.phrases import count, figure
 _KEPT = {None: "the start", "better": "kept: better", "cheaper": "kept: cheaper, and not much worse"}
 
 
-def tuning_section(found: Tuning) -> Section:
+def tuning_section(tuning: Tuning) -> Section:
     rows: list[list[Cell]] = [
         [
-            run_link(each.run, each.change) if each.run else each.change,
-            *map(figure, (each.cases, each.correct, each.corrected, each.broken)),
-            amount_text(each.seconds),
-            _outcome(each, found.trials[0].cases),
+            run_link(trial.run, trial.change) if trial.run else trial.change,
+            *map(figure, (trial.cases, trial.correct, trial.corrected, trial.broken)),
+            amount_text(trial.seconds),
+            _outcome(trial, tuning.trials[0].cases),
         ]
-        for each in found.trials
+        for trial in tuning.trials
     ]
-    kept = [each.change for each in found.trials[1:] if each.kept]
-    best = f"The best settings{' so far' * (not found.finished)}: {'; '.join(kept).removesuffix('.')}." if kept else ""
-    failed = "; ".join(each.change for each in found.trials[1:] if each.state == "faulted")
-    best = best or ("No change did better than the settings as given." if found.finished else "")
-    unreasoned = "; ".join(each.change for each in found.trials if each.did_not_reason)
+    unreasoned = "; ".join(trial.change for trial in tuning.trials if trial.did_not_reason)
     return Section(
         "tuning",
-        f"Trials of {found.model} on {count(found.practice_cases, 'practice case')} of {found.edition}",
-        finding=f"{best} These failed, and may yet be better: {failed}.".strip() if failed else best,
+        f"Trials of {tuning.model} on {count(tuning.practice_cases, 'practice case')} of {tuning.edition}",
+        finding=_finding(tuning),
         tables=[table("Trials", ["Change", *figures("Cases", "Correct", "Corrected", "Broken", "Seconds"), ""], rows)],
         notes=notes(
             "Each change is tried on top of those that were kept. One that is dropped early was asked more than its "
@@ -42,12 +38,25 @@ def tuning_section(found: Tuning) -> Section:
     )
 
 
-def settings_file(found: Tuning) -> str:
-    return _headed(tomli_w.dumps(found.settings, multiline_strings=False))
+def _finding(tuning: Tuning) -> str:
+    sentences = []
+    kept = "; ".join(trial.change for trial in tuning.trials[1:] if trial.kept).removesuffix(".")
+    if kept:
+        sentences.append(f"The best settings: {kept}." if tuning.finished else f"The best settings so far: {kept}.")
+    elif tuning.finished:
+        sentences.append("No change did better than the settings as given.")
+    failed = "; ".join(trial.change for trial in tuning.trials[1:] if trial.state == "faulted")
+    if failed:
+        sentences.append(f"These failed, and may yet be better: {failed}.")
+    return " ".join(sentences)
+
+
+def settings_file(tuning: Tuning) -> str:
+    return _headed(tomli_w.dumps(tuning.settings, multiline_strings=False))
 
 
 def is_as_written(text: str) -> bool:
-    """Whether it is a settings file of a tuning that nobody has edited since."""
+    """Say whether it is a settings file of a tuning that nobody has edited since."""
     return text == _headed(text.partition("\n")[2])
 
 
