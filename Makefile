@@ -15,9 +15,11 @@ real-models: install
 docs: install
 	$(BIN)/python -m labbench.cli.reference > docs/commands.md
 
-# The tests start labbench hundreds of times, which is slow without bytecode.
+# MARKERS selects the tests: `make test MARKERS=long`, or `MARKERS=` for all.
+# They start labbench hundreds of times, which is slow without bytecode.
+MARKERS ?= not long
 test: install
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -m "$(MARKERS)"
 
 lint: install
 	$(BIN)/ruff check .

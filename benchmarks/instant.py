@@ -1,10 +1,11 @@
 """Sums with known answers, and an OpenAI-compatible endpoint that answers them at once. Every tenth answer is wrong."""
 
 import json
+import math
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -22,7 +23,18 @@ def right_answers(count: int) -> int:
     return count - count // 10
 
 
+Replier = Callable[[Any], tuple[str, float | None]]
+"""From a request to a reply's text and its confidence."""
+
+
+def add_seven(request: Any) -> tuple[str, None]:
+    case = re.search(r"What is (\d+)", request["messages"][-1]["content"])
+    number = int(case[1]) if case else 0
+    return f"sum {number + 7 + (number % 10 == 9)}", None
+
+
 class Endpoint(ThreadingHTTPServer):
+    reply_to: Replier
     answered = 0
     delay_seconds = 0.0
 
@@ -43,16 +55,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         # labbench's first request asks whether the model reasons, and is no case.
-        case = re.search(r"What is (\d+)", request["messages"][-1]["content"])
-        number = int(case[1]) if case else 0
-        message = {"role": "assistant", "content": f"sum {number + 7 + (number % 10 == 9)}"}
+        case = re.search(r"What is \d|Item \d", request["messages"][-1]["content"])
+        text, confidence = self.server.reply_to(request)
+        message = {"role": "assistant", "content": text}
+        rated = {"logprobs": {"content": [{"token": text, "logprob": math.log(confidence)}]}} if confidence else {}
         usage = {"prompt_tokens": 12, "completion_tokens": 3, "total_tokens": 15}
         self.server.answered += case is not None
         if self.server.delay_seconds:
             time.sleep(self.server.delay_seconds)
         if request.get("stream"):
             chunks = [
-                {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+                {"choices": [{"index": 0, "delta": message, "finish_reason": None, **rated}]},
                 {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]},
                 {"choices": [], "usage": usage},
             ]
@@ -73,8 +86,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def endpoint() -> Iterator[Endpoint]:
+def endpoint(reply_to: Replier = add_seven) -> Iterator[Endpoint]:
     with Endpoint(("127.0.0.1", 0), _Handler) as server:
+        server.reply_to = reply_to
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server

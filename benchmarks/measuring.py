@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 LABBENCH = Path(sys.executable).with_name("labbench")
 
@@ -30,10 +30,15 @@ def environment(home: Path, *, uses_device: bool = False) -> dict[str, str]:
     return inherited | {"LABBENCH_HOME": str(home)} | ({} if uses_device else {"LABBENCH_LOCK_DIR": str(home)})
 
 
-def whole_process(command: Sequence[object], variables: Mapping[str, str], statuses: Sequence[int] = (0,)) -> Process:
+def whole_process(
+    command: Sequence[object],
+    variables: Mapping[str, str],
+    statuses: Sequence[int] = (0,),
+    stdin: IO[bytes] | None = None,
+) -> Process:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), env=variables, stdout=output, stderr=errors)
+        process = subprocess.Popen(list(map(str, command)), env=variables, stdin=stdin, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
         output.seek(0)

@@ -8,7 +8,8 @@ from datetime import date
 import pytest
 from sqlalchemy import func, select
 
-from db import editions, runs, tables
+from db import editions, runs, tables, totals
+from db.tables import RUN_TABLES
 from families import FamilyError
 from families.kinds.registry import KINDS, kind_of
 from labbench.base.errors import ConflictError
@@ -288,3 +289,25 @@ def test_a_voided_run_stays_listed_and_frees_its_place(either_database, slipped,
     assert scores(bench) == [100]
     assert run(wrong_at(1, 3), "right")["run"] == "official-3"
     assert bench.json("report", "e")["voided"] == [{"run": "official-1", "model": "right", "reason": "A loose cable."}]
+
+
+def test_only_the_replies_to_a_corrected_case_are_judged_again(bench, either_database, endpoint):
+    """Case c1 is corrected, then c2, then c1 is put back."""
+    bench.json("run", "m", "--base-url", endpoint.url, "--edition", bench.edition(5))
+    file, scores = bench.folder / "sums" / "cases.jsonl", []
+    for old, new in (("101", "901"), ("102", "902"), ("901", "101")):
+        file.write_text(file.read_text().replace(old, new))
+        (run,) = bench.json("edition", "amend", "e", "--family", file.parent, "--reason", "r", "--revert")["runs"]
+        (result,) = bench.json("report", "e")["results"]
+        assert (run["judged"], run["families"][0]["after"]["score"]) == (1, result["score"])
+        scores.append(result["score"])
+    assert scores == [80, 60, 80]
+    outcomes = [case["outcome"] for case in bench.json("show", "official-1")["cases"]]
+    assert outcomes == ["correct", "incorrect", "correct", "correct", "correct"]
+    (case,) = bench.json("show", "official-1", "c1")["cases"]
+    assert [earlier["outcome"] for earlier in case["earlier_verdicts"]] == ["correct", "incorrect", "incorrect"]
+    with bench.lab().db.write() as connection:
+        assert len(connection.execute(RUN_TABLES["official"].verdicts.select()).all()) == 5 + 3
+        totals.count_again(connection, "official", 1)
+        tallies = (totals.of_runs(connection, "official", [1], number)[1, "sums"].tally for number in range(4))
+        assert [(tally.points, tally.max_points) for tally in tallies] == [(5, 5), (4, 5), (3, 5), (4, 5)]

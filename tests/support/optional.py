@@ -1,4 +1,4 @@
-"""Parts that a machine may lack. Their tests skip, unless LABBENCH_TEST_ALL says that everything is installed."""
+"""Long tests, and parts that a machine may lack. Their tests skip, unless LABBENCH_TEST_ALL says that all are there."""
 
 import os
 from pathlib import Path
@@ -8,8 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-long = pytest.mark.skipif(not os.environ.get("LABBENCH_TEST_ALL"), reason="it is long: set LABBENCH_TEST_ALL=1")
-"""For most tests of five seconds or more, and for the repeats on PostgreSQL. `.ci/run` runs them."""
+long = pytest.mark.long
 
 
 def need(present, reason):
