@@ -126,7 +126,7 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /tunings", json={"model": "m", "edition": "e"})
     call("POST /diagnostics", json={"run": "official-1", "set": "retries=1"})
     call("POST /probes", json={"run": "official-1", "question": "repeatability"})
-    draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["name"]
+    draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["draft"]
     call("POST /queue/resume")
     call.wait_for_jobs()
     for route in ("", "/cases", "/table"):
@@ -189,9 +189,8 @@ def main(rows: int, scratch: Path) -> None:
         require(is_covered, f"{name} is not timed.")
     print(f"| Work, the dearest first | {rows:,} rows | {10 * rows:,} rows | Peak memory there |")
     for work in sorted(large.keys() & usual.keys(), key=lambda name: -large[name].seconds):
-        print(
-            f"| `{work}` | {usual[work].seconds:.2f} s | {large[work].seconds:.2f} s | {large[work].peak_mib:,.0f} MiB |"
-        )
+        few, many = usual[work], large[work]
+        print(f"| `{work}` | {few.seconds:.2f} s | {many.seconds:.2f} s | {many.peak_mib:,.0f} MiB |")
 
 
 if __name__ == "__main__":
