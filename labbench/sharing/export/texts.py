@@ -16,14 +16,14 @@ _BAR_CELLS = 50
 
 
 def summary(details: Details) -> str:
-    sections = [replace(each, heading=f"OFFICIAL: {each.heading}") for each in sheet(details.report).sections]
+    sections = [replace(section, heading=f"OFFICIAL: {section.heading}") for section in sheet(details.report).sections]
     lines = [*_heading(details), "", plain_text(sections)]
     for heading, listed in (("DIAGNOSTICS", details.diagnostics), ("PROBES", details.probes)):
         if listed:
             lines += ["", f"{heading}: they count in no official result", ""]
             lines += [line for run in listed for line in _findings(run)]
     if amendments := details.edition.amendments:
-        lines += ["", "AMENDMENTS", "", *(f"{each.amendment}. {each.reason}" for each in amendments)]
+        lines += ["", "AMENDMENTS", "", *(f"{amendment.amendment}. {amendment.reason}" for amendment in amendments)]
     if details.provenance:
         made_with = details.provenance.model_dump(exclude={"engines"}, exclude_none=True)
         lines += ["", "PROVENANCE", "", *(f"{name}: {value}" for name, value in made_with.items())]
@@ -46,7 +46,7 @@ def chart(details: Details) -> str:
             for label, result in zip(labels, report.results, strict=True)
             if result.about.family == family.name
         ]
-    return _joined(lines + [f"\n{each.run} ({each.model}) is void, and is not drawn." for each in report.voided])
+    return _joined(lines + [f"\n{void.run} ({void.model}) is void, and is not drawn." for void in report.voided])
 
 
 def _bar(result: Result) -> str:

@@ -29,16 +29,16 @@ def add(lab: Lab, edition: Edition, *, no_metadata: bool) -> PublicationRecord:
 
 
 def listed(lab: Lab) -> list[Path]:
-    """Oldest first."""
-    found = _folder(lab).glob("*")
-    return sorted(path for path in found if re.fullmatch(_NAME, path.name) and path.is_dir() and not path.is_symlink())
+    """List the publications, oldest first."""
+    paths = _folder(lab).glob("*")
+    return sorted(path for path in paths if re.fullmatch(_NAME, path.name) and path.is_dir() and not path.is_symlink())
 
 
 def record(folder: Path) -> PublicationRecord:
-    found = seal.verify(folder)
-    document = json.loads((folder / seal.DOCUMENT).read_bytes()) if found.artifact_sha256 else {}
+    verification = seal.verify(folder)
+    document = json.loads((folder / seal.DOCUMENT).read_bytes()) if verification.artifact_sha256 else {}
     return PublicationRecord(
-        **dict(found), id=folder.name, edition=document.get("edition"), amendment=document.get("amendment")
+        **dict(verification), id=folder.name, edition=document.get("edition"), amendment=document.get("amendment")
     )
 
 

@@ -46,7 +46,7 @@ _FILES = {
 def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> dict[str, bytes]:
     base = base_run(lab, run, [family] if family else [])
     if len(base.families) > 1:
-        names = ", ".join(each.name for each in base.families)
+        names = ", ".join(candidate.name for candidate in base.families)
         raise BadInputError(
             f"{run} has several families, each with its own request: {names}. Choose one.", Option("family", "NAME")
         )
@@ -61,7 +61,7 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), **asking}
     documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
     documents |= {"gate": result.decision.gate and result.decision.gate.model_dump()}
-    files = {f"{name}.json": json.dumps(each, indent=2).encode() + b"\n" for name, each in documents.items()}
+    files = {f"{name}.json": json.dumps(document, indent=2).encode() + b"\n" for name, document in documents.items()}
     files["client.py"] = resources.files(__package__).joinpath("client.py").read_bytes()
     files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
     if isinstance(settings, LocalSettings):
@@ -85,12 +85,12 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, A
         return str((request.messages[:-1], request.schema, request.tools, request.max_output_tokens))
 
     ((usual, times),) = Counter(map(without_prompt, assignments)).most_common(1)
-    assignment = next(each for each in assignments if without_prompt(each) == usual)
+    assignment = next(candidate for candidate in assignments if without_prompt(candidate) == usual)
     with lab.db.read() as connection:
         replies = runs.replies(connection, base.run, assignment.slot)
         body = bodies_of(connection, base.run, assignment, replies)[0]
     # On Ollama, each part of a prompt with images is a message.
-    last = max((place for place, each in enumerate(body["messages"]) if each["role"] != "user"), default=-1)
+    last = max((place for place, message in enumerate(body["messages"]) if message["role"] != "user"), default=-1)
     body["messages"] = [*body["messages"][: last + 1], {"role": "user", "content": PLACEHOLDER}]
     said = []
     if times < len(assignments):
