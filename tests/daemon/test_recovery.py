@@ -40,7 +40,7 @@ def stored_prompts(lab, run):
 def test_kills_at_random_points_lose_nothing_and_repeat_nothing(bench):
     dice = random.Random(7)
     bench.edition(120)
-    (undisturbed,) = bench.json("run", bench.model("calm", wrong_every=3), "--edition", "e")["results"]
+    bench.run("run", bench.model("calm", wrong_every=3), "--edition", "e", status=0)
     model, lab = bench.model(wrong_every=3, seconds_per_reply=0.03), bench.lab()
     job = bench.json("enqueue", model, "--edition", "e")["id"]
     bystander = bench.spawn(600, command=["sleep"])
@@ -71,7 +71,7 @@ def test_kills_at_random_points_lose_nothing_and_repeat_nothing(bench):
     assert min(victims["daemon"], victims["engine"]) >= 5
     for stored, asked_so_far in checkpoints:
         assert not stored & set(model.prompts[asked_so_far:])
-    result = bench.json("report", "e")["results"][1]
+    undisturbed, result = bench.json("report", "e")["results"]
     assert {key: result[key] for key in result.keys() - VARYING} == {
         key: undisturbed[key] for key in result.keys() - VARYING
     }
