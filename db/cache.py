@@ -1,4 +1,4 @@
-"""Answers that took long to work out. Nothing here is ever invalidated: a key names all that its answer depends on."""
+"""Cache answers that took long to work out. Nothing is ever invalidated: a key names all that its answer depends on."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -27,7 +27,7 @@ class _Entry:
 
 
 def new_cache() -> dict[Subject, Callable[[Hashable], _Entry]]:
-    """One database's, in this process. What was used longest ago makes room."""
+    """Make one database's cache in this process. What was used longest ago makes room."""
     return {subject: lru_cache(most)(lambda _: _Entry()) for subject, most in _MOST_ENTRIES.items()}
 
 

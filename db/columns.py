@@ -1,4 +1,4 @@
-"""Column types that behave the same on SQLite and PostgreSQL."""
+"""These column types behave the same on SQLite and PostgreSQL."""
 
 import json
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from judges import ABSENT, Part, exact_json
 
 
 class Verbatim(TypeDecorator[str]):
-    """Text from outside, kept as bytes: PostgreSQL's text cannot hold a NUL, and no UTF-8 a lone surrogate."""
+    """Text from outside is kept as bytes: PostgreSQL's text cannot hold a NUL, and no UTF-8 a lone surrogate."""
 
     impl = LargeBinary
     cache_ok = True
@@ -27,7 +27,7 @@ class Verbatim(TypeDecorator[str]):
 
 
 class Exact(TypeDecorator[Decimal]):
-    """A decimal kept as text. SQLite would round it to a float, and 79.999… does not meet 80."""
+    """A decimal is kept as text. SQLite would round it to a float, and 79.999… does not meet 80."""
 
     impl = String
     cache_ok = True
@@ -51,7 +51,7 @@ class Moment(TypeDecorator[datetime]):
 
 
 class Typed(TypeDecorator[Any]):
-    """A pydantic record, kept as JSON."""
+    """A pydantic record is kept as JSON."""
 
     impl = JSON
     cache_ok = True
@@ -68,7 +68,7 @@ class Typed(TypeDecorator[Any]):
 
 
 class Parts(TypeDecorator[Sequence[Part]]):
-    """A verdict's parts, kept as JSON in which numbers keep their digits."""
+    """A verdict's parts are kept as JSON in which numbers keep their digits."""
 
     impl = LargeBinary
     cache_ok = True

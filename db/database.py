@@ -1,4 +1,4 @@
-"""The connection, its transactions, and what to tell the user when storage fails."""
+"""Connect to the database, run transactions, and tell the user what to do when storage fails."""
 
 import copy
 import os
@@ -54,19 +54,19 @@ class Database:
 
     @property
     def connection_string(self) -> str:
-        """For psycopg itself. It may hold the password."""
+        """Give the string for psycopg itself. It may hold the password."""
         url = self._engine.url.update_query_dict({name: str(value) for name, value in _CONNECTING.items()})
         return url.set(drivername="postgresql").render_as_string(hide_password=False)
 
     def guarded(self, guard: Callable[[Connection], None]) -> Self:
-        """The same database, for a writer that may lose its right to write. `guard` raises, first in each write."""
+        """Give the same database to a writer that may lose its right to write. `guard` raises, first in each write."""
         other = copy.copy(self)
         other._guard = guard
         return other
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view, whatever a worker writes meanwhile."""
+        """Open one consistent view, whatever a worker writes meanwhile."""
         with self._explained(), self._engine.connect() as connection:
             connection.exec_driver_sql("BEGIN" if self.file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
@@ -103,16 +103,16 @@ class Database:
         with self.write() as connection:
             if not self.file:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
-            found = schema.revision_of(connection)
-            if found not in (None, *known):
+            revision = schema.revision_of(connection)
+            if revision not in (None, *known):
                 raise StorageError(
-                    f"{self.name} was written by a newer labbench (schema {found}; this one reads up to {known[-1]}). "
-                    "Upgrade labbench."
+                    f"{self.name} was written by a newer labbench (schema {revision}; this one reads up to "
+                    f"{known[-1]}). Upgrade labbench."
                 )
-            if self.file and found not in (None, known[-1]):
+            if self.file and revision not in (None, known[-1]):
                 self.backup(self.file.with_name(f"{self.file.stem}-before-schema-{known[-1]}.db"))
             schema.upgrade(connection)
-            if found:
+            if revision:
                 upgrades.complete(connection)
 
     @contextmanager
@@ -144,11 +144,11 @@ def _keep_private(file: Path) -> None:
     """Its folder may be open to all. SQLite gives its other files the mode of this one."""
     with suppress(OSError):  # SQLite says what is wrong with the place
         os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))
-    for each in (file, *(file.with_name(file.name + end) for end in ("-wal", "-shm"))):
+    for owned in (file, *(file.with_name(file.name + end) for end in ("-wal", "-shm"))):
         with suppress(OSError):
-            mode = each.stat().st_mode
+            mode = owned.stat().st_mode
             # A group that may write was let in on purpose.
-            each.chmod(mode & (0o770 if mode & stat.S_IWGRP else 0o700))
+            owned.chmod(mode & (0o770 if mode & stat.S_IWGRP else 0o700))
 
 
 def _url(location: Path | str) -> URL:

@@ -1,4 +1,4 @@
-"""Frozen editions."""
+"""Store and read frozen editions."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -57,13 +57,16 @@ def add_fingerprints(connection: Connection, content_hash: str, by_family: Mappi
 
 
 def fingerprints_in(connection: Connection, content_hash: str) -> dict[str, Fingerprints]:
-    """By family."""
+    """Read the fingerprints by family."""
     rows = connection.execute(select(fingerprints).filter_by(content_hash=content_hash))
     return {row.family: Fingerprints(row.scored, row.practice) for row in rows}
 
 
 def add_dated(connection: Connection, base: Edition, day: date) -> Edition:
-    """The base's content and amendments under a dated name. As with `add`, a name that is taken stores nothing."""
+    """Store the base's content and amendments under a dated name.
+
+    As with `add`, a name that is taken stores nothing.
+    """
     name = f"{base.name}-{day.isoformat()}"
     new = insert_if_absent(connection, editions).values(name=name, content_hash=base.content_hash)
     if edition_id := connection.scalar(new.returning(editions.c.id)):
@@ -82,13 +85,13 @@ def amend(connection: Connection, amended: Sequence[Edition], frozen: Frozen, re
 
 
 def amendments(connection: Connection, edition: Edition) -> list[Row[Any]]:
-    """Oldest first, from number 0, which is the key that the edition was frozen with and has no reason."""
+    """List them from number 0, which is the key that the edition was frozen with and has no reason."""
     query = select(*answer_keys.c["amendment", "key_hash", "judge_versions", "reason", "created_at"])
     return list(connection.execute(query.filter_by(edition_id=edition.id).order_by(answer_keys.c.amendment)))
 
 
 def dated_from(connection: Connection, base: Edition) -> list[Edition]:
-    """Oldest first."""
+    """List its dated editions, oldest first."""
     query = _CURRENT.where(dated_editions.c.base_id == base.id).order_by(None).order_by(dated_editions.c.local_date)
     return [Edition(*row) for row in connection.execute(query)]
 
@@ -105,7 +108,7 @@ def get(connection: Connection, edition_id: int) -> Edition:
 def listed(
     connection: Connection, *, after: int = 0, limit: int | None = None, of_studies: bool | None = False
 ) -> list[Edition]:
-    """Plain editions, or those of studies; with None, both. Those of drafts are left out."""
+    """List plain editions, or those of studies; with None, both. Those of drafts are left out."""
     query = _CURRENT.where(editions.c.id > after, drafts.c.edition_id.is_(None)).limit(limit)
     if of_studies is not None:
         query = query.where(studies.c.edition_id.is_not(None) if of_studies else studies.c.edition_id.is_(None))

@@ -1,4 +1,4 @@
-"""Experiments of many jobs. Their jobs come in rounds, and each round is decided when the one before it has ended."""
+"""Store experiments. Their jobs come in rounds, and each round is decided when the one before it has ended."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The queue. A change names the states that it may come from, so racing processes cannot undo each other."""
+"""Store the queue. A change names the states that it may come from, so racing processes cannot undo each other."""
 
 import hashlib
 import json

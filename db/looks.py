@@ -1,4 +1,4 @@
-"""Who has seen which cases: the official runs that were judged on them, and the tunings and drafts."""
+"""Find who has seen which cases: the official runs that were judged on them, and the tunings and drafts."""
 
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -11,7 +11,7 @@ _RUNS = RUN_TABLES["official"].runs
 
 
 class Look(NamedTuple):
-    """One family in one official run, void or not, with at least one verdict."""
+    """A look is one family in one official run, void or not, with at least one verdict."""
 
     run_id: int
     family: str
@@ -57,14 +57,14 @@ def exposures(connection: Connection, kind: Literal["trial", "draft"]) -> list[E
 
 
 def first_official_runs(connection: Connection) -> dict[str, datetime]:
-    """When each model's first began, by its hash."""
+    """Find when each model's first official run began, by the model's hash."""
     return dict(
         connection.execute(select(_RUNS.c.model_hash, func.min(_RUNS.c.created_at)).group_by("model_hash")).all()
     )
 
 
 def names_of(connection: Connection, weights_hash: str) -> set[str]:
-    """Every name under which these weights have run."""
+    """List every name under which these weights have run."""
     tables = (tables.runs for tables in RUN_TABLES.values())
     queries = (select(table.c.model_name).join(models).where(models.c.weights_hash == weights_hash) for table in tables)
     return {name for query in queries for name in connection.scalars(query.distinct())}

@@ -1,4 +1,4 @@
-"""Official replies that a later pass may take over, and where a pass took its own from."""
+"""Find official replies that a later pass may take over, and where a pass took its own from."""
 
 from collections.abc import Collection
 from typing import Any
@@ -15,20 +15,20 @@ _VERDICTS = RUN_TABLES["official"].verdicts
 
 
 def standing_runs(connection: Connection, model_hash: str, machine_id: int | None) -> list[Run]:
-    """A model's official runs on a machine that are neither void nor of a dated edition."""
+    """List a model's official runs on a machine that are neither void nor of a dated edition."""
     query = select(_RUNS.c.id).filter_by(model_hash=model_hash, machine_id=machine_id, voided_at=None)
     ids = connection.scalars(query.where(_RUNS.c.edition_id.not_in(select(dated_editions.c.edition_id)))).all()
     return [runs.official(connection, run_id) for run_id in ids]
 
 
 def replies_to(connection: Connection, request_hash: str, run_ids: Collection[int]) -> list[Row[Any]]:
-    """Oldest first. A copy is left out, so that a void run's reply cannot come back through one."""
+    """List them oldest first. A copy is left out, so that a void run's reply cannot come back through one."""
     query = select(_REPLIES).filter_by(request_hash=request_hash, reused_from=None)
     return list(connection.execute(query.where(_REPLIES.c.run_id.in_(run_ids)).order_by(_REPLIES.c.id)))
 
 
 def origins(connection: Connection, run: Run, family: str) -> list[tuple[Run, str, int]]:
-    """Each run and family that this family's replies were taken from, with the number of cases."""
+    """Give each run and family that this family's replies were taken from, with the number of cases."""
     ours, theirs = _REPLIES.alias(), _REPLIES.alias()
     query = select(theirs.c.run_id, theirs.c.family, func.count()).join_from(
         ours, theirs, ours.c.reused_from == theirs.c.id

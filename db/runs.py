@@ -1,4 +1,4 @@
-"""Runs and their evidence. The kinds share this code and nothing else."""
+"""Store and read runs and their evidence. The kinds share this code and nothing else."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ _FEW = 1000  # well within the number of values that a statement may have
 
 
 class Slot(NamedTuple):
-    """One case in one run."""
+    """A slot is one case in one run."""
 
     family: str
     case_id: str
@@ -85,7 +85,7 @@ def official_of(connection: Connection, run: Run) -> Run:
 def listed(
     connection: Connection, kind: RunKind, *, edition_id: int | None = None, after: int = 0, limit: int | None = None
 ) -> list[Run]:
-    """Voided ones too."""
+    """List the runs of this kind, void ones too."""
     table = RUN_TABLES[kind].runs
     query = _select(kind).where(table.c.id > after).order_by(table.c.id).limit(limit)
     if edition_id is not None:
@@ -116,9 +116,9 @@ def add_reply(connection: Connection, run: Run, slot: Slot, values: Mapping[str,
     totals.add_replies(connection, run.kind, run.id, reply_id)
 
 
-def add_verdicts(connection: Connection, run: Run, found: Mapping[Slot, Mapping[str, Any]]) -> None:
-    if found:
-        rows = [{**values, **_keys(run, slot)} for slot, values in found.items()]
+def add_verdicts(connection: Connection, run: Run, by_slot: Mapping[Slot, Mapping[str, Any]]) -> None:
+    if by_slot:
+        rows = [{**values, **_keys(run, slot)} for slot, values in by_slot.items()]
         ids = connection.scalars(run.tables.verdicts.insert().returning(run.tables.verdicts.c.id), rows)
         totals.add_verdicts(connection, run.kind, run.id, first := min(ids))
         if any(row["amendment"] for row in rows):
@@ -155,7 +155,9 @@ def copy_for_retries(
     def is_correct(table: Table) -> ColumnElement[bool]:
         return table.c.family.in_(families) & stands_at(table, amendment) & (table.c.outcome == "correct")
 
-    copy_evidence(connection, source, target, ("replies", "effects", "notes"), lambda t: t.c.family.in_(families))
+    copy_evidence(
+        connection, source, target, ("replies", "effects", "notes"), lambda table: table.c.family.in_(families)
+    )
     copy_evidence(connection, source, target, ("verdicts",), is_correct)
 
 
@@ -168,7 +170,7 @@ def add_note(
 
 
 def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
-    """Each with the columns of its effects, which are null if it has none."""
+    """Read each reply with the columns of its effects, which are null if it has none."""
     table, effects = run.tables.replies, run.tables.effects
     same_turn = [effects.c[name] == table.c[name] for name in ("run_id", *Slot._fields, "attempt", "turn")]
     query = (
@@ -180,13 +182,13 @@ def replies(connection: Connection, run: Run, slot: Slot) -> list[Row[Any]]:
 
 
 def totals_of(connection: Connection, run: Run, amendment: int) -> defaultdict[str, totals.Totals]:
-    """By family."""
-    found = totals.of_runs(connection, run.kind, [run.id], amendment)
-    return defaultdict(totals.Totals, {family: each for (_, family), each in found.items()})
+    """Read the run's totals by family."""
+    stored = totals.of_runs(connection, run.kind, [run.id], amendment)
+    return defaultdict(totals.Totals, {family: summed for (_, family), summed in stored.items()})
 
 
 def reply_figures(connection: Connection, run: Run, family: str) -> list[Row[Any]]:
-    """A family's replies without their text, and without those of attempts that were given up."""
+    """Read a family's replies without their text, and without those of attempts that were given up."""
     table = run.tables.replies
     columns = (column for column in table.c if column.name not in ("content", "reasoning", "tool_calls", "sent"))
     query = select(*columns).filter_by(run_id=run.id, family=family).where(totals.is_counted(run.kind, table))
@@ -194,19 +196,19 @@ def reply_figures(connection: Connection, run: Run, family: str) -> list[Row[Any
 
 
 def lost_with_flag(connection: Connection, run: Run, amendment: int, family: str, flag: str) -> list[tuple[str, str]]:
-    """The outcome and reason of each case that is not correct, and of which a reply has this flag."""
+    """Give the outcome and reason of each case that is not correct, and of which a reply has this flag."""
     verdicts, replies = run.tables.verdicts, run.tables.replies
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
     flagged = exists().where(*same_attempt, replies.c.flags.contains(flag))
     query = select(*verdicts.c["outcome", "reason"]).filter_by(run_id=run.id, family=family)
-    found = connection.execute(query.where(verdicts.c.outcome != "correct", flagged, stands_at(verdicts, amendment)))
-    return [(row.outcome, row.reason) for row in found]
+    lost = connection.execute(query.where(verdicts.c.outcome != "correct", flagged, stands_at(verdicts, amendment)))
+    return [(row.outcome, row.reason) for row in lost]
 
 
 def rated_verdicts(
     connection: Connection, run: Run, amendment: int, family: str, *, with_all_parts: bool
 ) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Each verdict with its first reply's confidence. A correct one comes without its parts, unless they are wanted."""
+    """Read each verdict with its first reply's confidence. A correct one has no parts, unless they are wanted."""
     verdicts, replies = run.tables.verdicts, run.tables.replies
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *Slot._fields, "attempt"))
     parts = verdicts.c.parts if with_all_parts else case((verdicts.c.outcome != "correct", verdicts.c.parts))
@@ -245,7 +247,7 @@ def details(connection: Connection, run: Run, amendment: int, family: str) -> li
 
 
 def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> dict[str, list[str]]:
-    """The id of each one's case, by family, among the replies that both runs have."""
+    """Among the replies that both runs have, find those that differ, and give their cases' ids by family."""
 
     def find() -> dict[str, list[str]]:
         ours, theirs = run.tables.replies.alias(), earlier.tables.replies.alias()
@@ -253,30 +255,30 @@ def replies_that_differ(connection: Connection, run: Run, earlier: Run) -> dict[
         differs = ours.c.content != theirs.c.content
         query = select(*ours.c["family", "case_id", "tool_calls"], theirs.c.tool_calls, differs)
         query = query.where(ours.c.run_id == run.id, theirs.c.run_id == earlier.id, *same_place)
-        found = defaultdict(list)
+        by_family = defaultdict(list)
         for family, case_id, *calls, has_other_text in connection.execute(
             query.where(differs | ours.c.tool_calls.is_not(None) | theirs.c.tool_calls.is_not(None)).order_by(ours.c.id)
         ):
             # A call's id is drawn at random.
-            now, before = ([(call["name"], call["arguments"]) for call in each or ()] for each in calls)
+            now, before = ([(call["name"], call["arguments"]) for call in of_a_reply or ()] for of_a_reply in calls)
             if has_other_text or now != before:
-                found[family].append(case_id)
-        return dict(found)
+                by_family[family].append(case_id)
+        return dict(by_family)
 
     # Replies are only ever added, so a run's last one stands for all before it.
-    states = [(each.name, each.created_at, _last_reply_id(connection, each)) for each in (run, earlier)]
+    states = [(compared.name, compared.created_at, _last_reply_id(connection, compared)) for compared in (run, earlier)]
     return cached(connection, "figures", ("differing", *states), find)
 
 
 def answered_as(connection: Connection, run: Run) -> str | None:
-    """The name that the server gave its model in the run's replies."""
+    """Find the name that the server gave its model in the run's replies."""
     table = run.tables.replies
     latest = select(table.c.reported).filter_by(run_id=run.id).order_by(table.c.id.desc()).limit(20)
-    return next((each["model"] for each in connection.scalars(latest) if "model" in each), None)
+    return next((metadata["model"] for metadata in connection.scalars(latest) if "model" in metadata), None)
 
 
 def answered_otherwise(connection: Connection, run: Run) -> str | None:
-    """The name that an endpoint gave its model, if that is not the one that it was asked for."""
+    """Find the name that an endpoint gave its model, if that is not the one that it was asked for."""
     if run.engine != "endpoint":
         return None
     settings = connection.execute(select(models.c.settings).filter_by(hash=run.model_hash)).scalar_one()
@@ -319,18 +321,18 @@ def verdicts(
 def outcomes(
     connection: Connection, official: Collection[Run], amendment: int, family: str, case_ids: Collection[str]
 ) -> dict[Slot, dict[int, str]]:
-    """Each case's, by run id."""
+    """Read each case's outcomes by run id."""
     table = RUN_TABLES["official"].verdicts
     # Not a row for each verdict: beside other threads, fetching a row costs far more than its worth.
     alike = (table.c.case_id, table.c.repetition, table.c.outcome)
     query = select(*alike, func.aggregate_strings(table.c.run_id.cast(String), " ")).group_by(*alike)
     query = query.where(table.c.family == family, stands_at(table, amendment))
     query = query.where(table.c.run_id.in_([run.id for run in official]), table.c.case_id.in_(case_ids))
-    found: dict[Slot, dict[int, str]] = {}
+    by_slot: dict[Slot, dict[int, str]] = {}
     for case_id, repetition, outcome, run_ids in connection.execute(query):
-        of_the_case = found.setdefault(Slot(family, case_id, repetition), {})
+        of_the_case = by_slot.setdefault(Slot(family, case_id, repetition), {})
         of_the_case |= dict.fromkeys(map(int, run_ids.split()), outcome)
-    return found
+    return by_slot
 
 
 def verdicts_before(connection: Connection, run: Run, slot: Slot, amendment: int) -> dict[int, Row[Any]]:
@@ -347,19 +349,19 @@ def notes(connection: Connection, run: Run) -> list[Row[Any]]:
 
 
 def faults(connection: Connection, run: Run) -> dict[Slot, str]:
-    """Each case's last fault, whether or not it got a verdict later. The case that faulted longest ago comes first."""
-    found: dict[Slot, str] = {}
+    """Give each case's last fault, even if it got a verdict later. The case that faulted longest ago comes first."""
+    by_slot: dict[Slot, str] = {}
     for note in notes(connection, run):
         if note.kind == "fault" and note.case_id is not None:
             slot = Slot(note.family, note.case_id, note.repetition)
-            found.pop(slot, None)
-            found[slot] = note.text
-    return found
+            by_slot.pop(slot, None)
+            by_slot[slot] = note.text
+    return by_slot
 
 
 def _last_reply_id(connection: Connection, run: Run) -> int | None:
-    found: int | None = connection.scalar(select(func.max(run.tables.replies.c.id)).filter_by(run_id=run.id))
-    return found
+    last_id: int | None = connection.scalar(select(func.max(run.tables.replies.c.id)).filter_by(run_id=run.id))
+    return last_id
 
 
 def _keys(run: Run, slot: Slot | None) -> dict[str, Any]:

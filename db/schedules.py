@@ -1,4 +1,4 @@
-"""Schedules and their firings."""
+"""Store schedules and their firings."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -54,19 +54,19 @@ def add_firing(connection: Connection, schedule: Schedule, day: date) -> None:
 
 
 def last_firings(connection: Connection, schedule: Schedule, limit: int) -> list[Row[Any]]:
-    """Newest first."""
+    """List them newest first."""
     query = select(firings).filter_by(schedule_id=schedule.id).order_by(firings.c.local_date.desc()).limit(limit)
     return list(connection.execute(query))
 
 
 def dated_firings(connection: Connection, edition_id: int) -> dict[date, str]:
-    """What came of each date on which a dated schedule of the edition was due."""
+    """Say what came of each date on which a dated schedule of the edition was due."""
     query = select(firings).join(schedules).where(schedules.c.edition_id == edition_id, schedules.c.mode == "dated")
     return {row.local_date: row.summary for row in connection.execute(query) if row.summary}
 
 
 def open_firings(connection: Connection) -> dict[int, list[date]]:
-    """The dates that are not carried out yet, oldest first, by schedule."""
+    """List the dates that are not carried out yet, oldest first, by schedule."""
     query = select(firings).join(schedules).where(firings.c.summary.is_(None), _KEPT).order_by(firings.c.local_date)
     days: dict[int, list[date]] = {}
     for row in connection.execute(query):
@@ -75,7 +75,7 @@ def open_firings(connection: Connection) -> dict[int, list[date]]:
 
 
 def hold_firing(connection: Connection, schedule: Schedule, day: date) -> bool:
-    """False if another daemon has carried it out. One that is doing so is waited for."""
+    """Return false if another daemon has carried it out. One that is doing so is waited for."""
     query = select(firings).filter_by(schedule_id=schedule.id, local_date=day, summary=None).with_for_update()
     return connection.execute(query).first() is not None
 
@@ -87,7 +87,7 @@ def close_firing(connection: Connection, schedule: Schedule, day: date, summary:
 
 
 def faulted_nights(connection: Connection, base_id: int, model_hash: str, limit: int) -> int:
-    """Of the latest dated editions that a model was queued for, in how many it faulted on every machine."""
+    """Count the latest dated editions that a model was queued for and in which it faulted on every machine."""
     query = (
         select(func.min(case(((jobs.c.state == "faulted") & (jobs.c.times_faulted > 0), 1), else_=0)))
         .join_from(jobs, dated_editions, dated_editions.c.edition_id == jobs.c.edition_id)

@@ -1,4 +1,4 @@
-"""The tables as the migrations leave them, for queries. The triggers that keep evidence append-only are only there."""
+"""Declare the tables as the migrations leave them. The triggers that keep evidence append-only are only there."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

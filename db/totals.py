@@ -1,4 +1,4 @@
-"""Each run's totals by family. They change with each reply or verdict that is stored, so that reports sum nothing.
+"""Keep each run's totals by family. They change with each stored reply or verdict, so that reports sum nothing.
 
 An amendment stores verdicts only for the cases that it touches, so its rows of `verdict_totals` are differences.
 """
@@ -72,8 +72,8 @@ class Totals:
 def of_runs(
     connection: Connection, kind: RunKind, run_ids: Collection[int], amendment: int
 ) -> defaultdict[tuple[int, str], Totals]:
-    """By run id and family."""
-    found: defaultdict[tuple[int, str], Totals] = defaultdict(Totals)
+    """Read the totals by run id and family."""
+    by_key: defaultdict[tuple[int, str], Totals] = defaultdict(Totals)
 
     alike = [column for column in verdict_totals.primary_key if column.name != "amendment"]
     cases = func.sum(verdict_totals.c.cases)
@@ -81,7 +81,7 @@ def of_runs(
     for row in connection.execute(
         summed.where(verdict_totals.c.run_id.in_(run_ids), verdict_totals.c.amendment <= amendment)
     ):
-        totals, times = found[row.run_id, row.family], row.cases
+        totals, times = by_key[row.run_id, row.family], row.cases
         totals.tally.add(row.outcome, row.stage, row.points, row.max_points, repaired=row.repaired, times=times)
         totals.tally.add_unrepaired(row.outcome, row.unrepaired_points, is_correct=row.unrepaired_correct, times=times)
         if row.outcome == "no_delivery":
@@ -90,13 +90,13 @@ def of_runs(
     for row in connection.execute(select(reply_totals).filter_by(kind=kind).where(reply_totals.c.run_id.in_(run_ids))):
         groups[row.run_id, row.family].append(row._asdict())
     for key, group in groups.items():
-        found[key].measures = _added_up(group)
+        by_key[key].measures = _added_up(group)
     verdicts, notes = RUN_TABLES[kind].verdicts, RUN_TABLES[kind].notes
     is_judged = exists().where(*(verdicts.c[name] == notes.c[name] for name in ("run_id", *CASE_KEY)))
     faults = select(*notes.c["run_id", *CASE_KEY]).filter_by(kind="fault").distinct()
     for row in connection.execute(faults.where(notes.c.run_id.in_(run_ids), notes.c.case_id.is_not(None), ~is_judged)):
-        found[row.run_id, row.family].tally.outcomes["fault"] += 1
-    return found
+        by_key[row.run_id, row.family].tally.outcomes["fault"] += 1
+    return by_key
 
 
 def add_replies(connection: Connection, kind: RunKind, run_id: int, first_id: int) -> None:
@@ -113,7 +113,7 @@ def subtract_superseded(connection: Connection, kind: RunKind, run_id: int, firs
 
 
 def reply_counts(connection: Connection) -> dict[str, int]:
-    """By the run's name."""
+    """Count the replies by the run's name."""
     run = reply_totals.c["kind", "run_id"]
     rows = connection.execute(select(*run, func.sum(reply_totals.c.replies).label("replies")).group_by(*run))
     return {f"{row.kind}-{row.run_id}": int(row.replies) for row in rows}
@@ -128,14 +128,14 @@ def count_again(connection: Connection, kind: RunKind, run_id: int) -> None:
 
 
 def is_counted(kind: RunKind, table: Table) -> ColumnElement[bool]:
-    """For a table of replies or effects: whether a row's attempt was not given up."""
+    """Select the rows of replies or effects whose attempt was not given up."""
     notes = RUN_TABLES[kind].notes
     same_attempt = (notes.c[name] == table.c[name] for name in ("run_id", *CASE_KEY, "attempt"))
     return ~exists().where(notes.c.kind == RESTARTED, *same_attempt)
 
 
 def stands_at(verdicts: FromClause, amendment: Any) -> ColumnElement[bool]:
-    """Whether a verdict is its case's latest, up to this amendment."""
+    """Select the verdicts that are their case's latest, up to this amendment."""
     later = verdicts.alias()
     same_case = (later.c[name] == verdicts.c[name] for name in ("run_id", *CASE_KEY))
     superseding = exists().where(*same_case, later.c.amendment > verdicts.c.amendment, later.c.amendment <= amendment)
@@ -189,7 +189,7 @@ def _adding(dialect: str, kind: RunKind, totals: Table, evidence: Table, rows: A
     """Group the run's rows from the id `first` on by the totals' key, and add each group to its total."""
     rows = rows.add_columns(literal(kind).label("kind"), *evidence.c["run_id", "family"])
     new = rows.where(evidence.c.run_id == bindparam("run"), evidence.c.id >= bindparam("first")).subquery()
-    keys, sums = totals.primary_key.columns.keys(), [each.name for each in totals.c if not each.primary_key]
+    keys, sums = totals.primary_key.columns.keys(), [column.name for column in totals.c if not column.primary_key]
     summed = ((func.max if name == "peak_memory_mib" else func.sum)(new.c[name]) for name in sums)
     insert = upsert(dialect, totals).from_select([*keys, *sums], select(*new.c[*keys], *summed).group_by(*new.c[*keys]))
 

@@ -1,4 +1,4 @@
-"""The devices that workers serve from PostgreSQL. Each worker records its heartbeat and its job here.
+"""Track the devices that workers serve from PostgreSQL. Each worker records its heartbeat and its job here.
 
 Procrastinate has heartbeats too, but no public way to ask which workers are alive.
 """

@@ -1,4 +1,4 @@
-"""An edition with corrected answer keys. Nothing else about it may differ."""
+"""Correct an edition's answer keys. Nothing else about it may differ."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""An edition, and the blobs that it is stored as.
+"""Define an edition, and the blobs that it is stored as.
 
 The content manifest lists each family's terms and the hash of its cases; the key manifest lists the hash of each
 family's answer keys. The edition's two hashes are those of the two manifests. Cases and keys are JSON lines
@@ -19,7 +19,7 @@ from judges import exact_json
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """An edition that is not frozen yet."""
+    """A plan is an edition that is not frozen yet."""
 
     name: str
     families: Sequence[Family]
@@ -40,7 +40,7 @@ class Frozen:
 
 @dataclass(frozen=True, slots=True)
 class Edition:
-    """An edition as stored, at its latest amendment."""
+    """This is an edition as stored, at its latest amendment."""
 
     id: int
     name: str
@@ -57,7 +57,7 @@ class Edition:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """A family without its cases, which is all that a report needs."""
+    """A listing is a family without its cases, which is all that a report needs."""
 
     terms: Terms
     cases: int
@@ -92,7 +92,7 @@ def to_blobs(plan: Plan) -> Frozen:
 
 
 def outdated_judges(edition: Edition) -> dict[str, str]:
-    """Each judge's version that the edition was last judged by, with the other one that this labbench has."""
+    """For each judge that has changed, give the version that last judged the edition and the one that is here now."""
     pairs = ((frozen, kind_of(kind).judge_version) for kind, frozen in edition.judge_versions.items())
     return {frozen: current for frozen, current in pairs if frozen != current}
 
@@ -100,8 +100,8 @@ def outdated_judges(edition: Edition) -> dict[str, str]:
 def read_listings(edition: Edition, blob: Callable[[str], bytes]) -> list[Listing]:
     content, keys = _manifests(edition, blob)
     return [
-        Listing(_terms(a, b), int(a["cases"]), int(a.get("practice_cases", 0)))
-        for a, b in zip(content["families"], keys["families"], strict=True)
+        Listing(_terms(asked, keyed), int(asked["cases"]), int(asked.get("practice_cases", 0)))
+        for asked, keyed in zip(content["families"], keys["families"], strict=True)
     ]
 
 
@@ -109,7 +109,7 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
     """`image` is called later, when a request that shows one is sent."""
 
     def case(name: str, weight: Decimal, shown: Any, key: Any) -> Case:
-        images = {each: partial(image, each) for each in variants.images_named(shown)}
+        images = {name: partial(image, name) for name in variants.images_named(shown)}
         return Case(name, weight, shown, key, images=images)
 
     content, keys = _manifests(edition, blob)

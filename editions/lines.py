@@ -1,4 +1,4 @@
-"""Cases and keys as JSON lines, in which a long value that many cases share is stored once.
+"""Store cases and keys as JSON lines, in which a long value that many cases share is stored once.
 
 Instructions, schemas and lists of labels are the same in thousands of cases. A line that repeats such a value has null
 in its place, and begins with a map from its name to the line that holds it, and a tab. The hash is always that of the

@@ -1,4 +1,4 @@
-"""What is asked: families of cases, their kinds, and the readers for the files that hold them."""
+"""This package holds what is asked: families of cases, their kinds, and the readers for their files."""
 
 from families.checks import doubts_about, flaw_of, has_many_copies, judged_wrong_answers, leak_text
 from families.family import (

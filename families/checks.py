@@ -1,4 +1,4 @@
-"""Whether cases can tell right answers from wrong ones."""
+"""Check whether cases can tell right answers from wrong ones."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,7 +15,7 @@ _MANY_COPIES = 0.02
 
 
 def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
-    """Why the case must not be frozen."""
+    """Say why the case must not be frozen."""
     kind = kind_of(terms.kind)
     if not kind.can_judge(case, kind.reference(case)):
         return None

@@ -1,4 +1,4 @@
-"""A family and its cases, in the form that an edition freezes."""
+"""Define a family and its cases, in the form that an edition freezes."""
 
 import hashlib
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -19,7 +19,7 @@ _OF_THE_ASKING = ("system", "schema", "max_output_tokens")
 
 
 class FamilyError(RemediableError):
-    """A file that cannot be used. The message names the file, the place and the remedy."""
+    """A file cannot be used. The message names the file, the place and the remedy."""
 
 
 class MissingAnswersError(FamilyError):
@@ -27,7 +27,7 @@ class MissingAnswersError(FamilyError):
 
 
 class Terms(BaseModel, frozen=True, extra="forbid"):
-    """What every kind of family declares."""
+    """Every kind of family declares these."""
 
     name: Annotated[str, Field(pattern=NAME_PATTERN)]
     kind: str = "fields"
@@ -55,7 +55,7 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     second_iteration: bool = False
 
     def suits(self, capabilities: Iterable[str]) -> bool:
-        """Whether a model with these is asked the family, which is otherwise omitted."""
+        """Tell whether a model with these capabilities is asked the family, which is otherwise omitted."""
         return set(self.needs) <= set(capabilities)
 
 
@@ -77,21 +77,21 @@ class Case:
         return self.key.get("tags", ())  # type: ignore[no-any-return]
 
     def reverses(self, now: "Case", earlier: Iterable["Case"]) -> bool:
-        """Whether its key takes some part of the current one back to what it was before."""
+        """Tell whether its key takes some part of the current one back to what it was before."""
         ours, current = _flattened(self.key), _flattened(now.key)
         changed = [path for path in ours.keys() | current.keys() if ours.get(path) != current.get(path)]
         return any(
             was.get(path) != current.get(path) and (ours.get(path) == was.get(path) or path not in ours)
-            for was in (_flattened(each.key) for each in earlier)
+            for was in (_flattened(case.key) for case in earlier)
             for path in changed
         )
 
     def question(self) -> dict[str, Any]:
-        """Its material without the instructions, the answer's form and the budget."""
+        """Give its material without the instructions, the answer's form and the budget."""
         return {name: value for name, value in self.material.items() if name not in _OF_THE_ASKING}
 
     def task_hash(self) -> str:
-        """The same for two cases with one prompt and one key, whatever their ids, tags and instructions."""
+        """Hash the prompt and the key, without the case's id, tags and instructions."""
         judged = {name: value for name, value in self.key.items() if name not in ("tags", "labels")}
         return hashlib.sha256(exact_json.dumps([self.question(), judged]).encode(errors="replace")).hexdigest()
 
@@ -132,7 +132,7 @@ class Family:
 
 @dataclass(frozen=True, slots=True)
 class Rows:
-    """A family as a table, JSON lines or a generator gives it, before a kind has made cases of it."""
+    """This is a family as a table, JSON lines or a generator gives it, before a kind has made cases of it."""
 
     source: Path
     """The file that `declared` is from."""
@@ -169,7 +169,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Effects:
-    """What came of a reply's tool calls."""
+    """This is what came of a reply's tool calls."""
 
     results: Sequence[str] = ()
     """One for each call, as the model is told."""
@@ -181,7 +181,7 @@ class Effects:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The part of a reply that a verdict may depend on. Reasoning is only in `send_back`, which no judge reads."""
+    """A verdict may depend only on this part of a reply. Reasoning is only in `send_back`, which no judge reads."""
 
     content: str
     cut_off: str | None = None
@@ -196,7 +196,7 @@ class Answer:
 
     @property
     def text(self) -> str:
-        """All that the model wrote."""
+        """Give all that the model wrote."""
         return self.content + "".join(call.arguments for call in self.tool_calls)
 
     def unfinished(self) -> Verdict | None:
@@ -212,5 +212,5 @@ def _flattened(value: Any, path: tuple[str, ...] = ()) -> dict[tuple[str, ...], 
     if isinstance(value, Mapping):
         return {inner: text for name in value for inner, text in _flattened(value[name], (*path, name)).items()}
     if isinstance(value, list) and path[:1] == ("accept",):
-        return {(*path, exact_json.dumps(each)): "" for each in value}
+        return {(*path, exact_json.dumps(item)): "" for item in value}
     return {path: exact_json.dumps(value)}

@@ -1,4 +1,4 @@
-"""Judging a reply: the rules that hold for every kind of family, before and after its own judge."""
+"""Judge a reply by the rules that hold for every kind of family, before and after its own judge."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -28,13 +28,14 @@ def deciding_answer(terms: Terms, answers: Sequence[Answer]) -> Answer:
 def for_each_case(
     work: Callable[[_Item], _Result], items: Iterable[_Item], families: Iterable[Terms], sandboxes: Sandboxes
 ) -> Iterator[_Result]:
-    """In order; on all cores if any of the families executes code."""
+    """Yield the results in order. Work on all cores if any of the families executes code."""
     is_light = all(kind_of(terms.kind).judges_inline for terms in families)
     return map(work, items) if is_light else sandboxes.on_all_cores(work, items)
 
 
 def points(terms: Terms, case: Case, verdict: Verdict) -> tuple[Decimal, Decimal]:
-    """The weighted points earned, and the most that the case can give."""
+    """Give the weighted points earned, and the most that the case can give."""
     if terms.score != "cases":
         return case.weight * verdict.parts_correct, case.weight * kind_of(terms.kind).parts(case)
-    return case.weight * (verdict.outcome is Outcome.CORRECT), case.weight
+    earned = 1 if verdict.outcome is Outcome.CORRECT else 0
+    return case.weight * earned, case.weight

@@ -1,4 +1,4 @@
-"""What a kind of family provides: a small core, and a part for each thing that only some kinds have."""
+"""Define what a kind of family provides: a small core, and a part for each thing that only some kinds have."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -12,14 +12,14 @@ from judges import Outcome, Part, Sandboxes, ToolCall, Verdict
 
 
 class Unjudged(NamedTuple):
-    """The fields of a case in which any text would do, and how many of its parts they are."""
+    """These are the fields of a case in which any text would do, and how many of its parts they are."""
 
     fields: Sequence[str] = ()
     parts: int = 0
 
 
 class Fields(Protocol):
-    """An answer field by field. A plain answer is one field, with the empty name."""
+    """Handle an answer field by field. A plain answer is one field, with the empty name."""
 
     def values(self, case: Case) -> Mapping[str, Any]:
         """Give what is expected, by field."""
@@ -43,7 +43,7 @@ class Fields(Protocol):
 
 
 class NoFields:
-    """For a kind whose answer is judged as a whole."""
+    """This serves a kind whose answer is judged as a whole."""
 
     def values(self, case: Case) -> Mapping[str, Any]:
         return {}
@@ -68,7 +68,7 @@ class NoFields:
 
 
 class Workspace(Protocol):
-    """A private folder in which one attempt at a case is worked."""
+    """One attempt at a case is worked in this private folder."""
 
     def act(self, calls: Sequence[ToolCall]) -> Effects: ...
 
@@ -76,7 +76,7 @@ class Workspace(Protocol):
 
 
 class Workspaces(NamedTuple):
-    """For work with tools. Each answer then comes with its effects, and an interrupted case starts again."""
+    """These serve work with tools. Each answer then comes with its effects, and an interrupted case starts again."""
 
     open: Callable[[Terms, Case, Sandboxes], AbstractContextManager[Workspace]]
     can_judge: Callable[[Case, Sequence[Answer]], bool] = lambda _, __: True
@@ -84,14 +84,14 @@ class Workspaces(NamedTuple):
 
 
 class WrongAnswer(NamedTuple):
-    """A wrong answer that comes with a case, and the stage at which it must stop."""
+    """A case comes with this wrong answer, and with the stage at which it must stop."""
 
     stage: str
     answers: Sequence[Answer]
 
 
 class Deliveries(NamedTuple):
-    """For an answer that is some files."""
+    """These serve a kind whose answer is some files."""
 
     files: Callable[[Case], Mapping[str, str]] = lambda _: {}
     """Those that the model is to deliver, each with the text that it starts from."""
@@ -108,7 +108,7 @@ def changed_material(pairs: Sequence[tuple[Case, Case]]) -> Iterable[tuple[Case,
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Kind:
-    """How one kind of family is read, asked and judged."""
+    """A kind says how one kind of family is read, asked and judged."""
 
     # Reading and correcting
     read: Callable[[Path, dict[str, Any]], Family] | None = None

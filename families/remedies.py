@@ -1,11 +1,11 @@
-"""Errors that say what to do next, without knowing whether they will be read in a terminal, a program or a page."""
+"""These errors say what to do next, without knowing whether they will be read in a terminal, a program or a page."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
 class Remedy:
-    """A way to follow an error's advice. Each front end spells it in its own way."""
+    """A remedy is a way to follow an error's advice. Each front end spells it in its own way."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def template_files(kind: str) -> Iterator[tuple[str, str]]:
 
 
 def write_folder(target: Path, files: Iterable[tuple[str, str | bytes]]) -> list[str]:
-    """Whole or not at all, and never over the user's files. Returns the paths written."""
+    """Write all of it or nothing, and never over the user's files. Return the paths written."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise FamilyError(f"{target} exists and is not an empty folder. Name a new one.")
     target = target.resolve()
@@ -68,7 +68,7 @@ def copied_files(name: str, reading: ReadOptions) -> Iterator[tuple[str, str | b
 
 
 def bundled_summary(name: str) -> dict[str, Any]:
-    """Without generating or fetching anything."""
+    """Summarise a bundled family without generating or fetching anything."""
     folder, declared = bundled_declaration(name)
     return {
         "name": name,

@@ -1,4 +1,4 @@
-"""From a path or a bundled name to a family."""
+"""Read a family from a path or a bundled name."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -31,7 +31,7 @@ def _cannot_fetch(package: Package) -> Path:
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """What the user chose beside the files themselves, and the way to what they do not hold."""
+    """These are what the user chose beside the files themselves, and the way to what they do not hold."""
 
     seed: int | None = None
     """In the place of a generated family's own."""
@@ -61,7 +61,7 @@ def bundled_groups() -> list[str]:
 
 
 def bundled_declaration(name: str) -> tuple[Path, dict[str, Any]]:
-    """A bundled family's folder and `family.toml`, without reading or fetching its cases."""
+    """Give a bundled family's folder and `family.toml`, without reading or fetching its cases."""
     return _bundled()[name], read_toml(_bundled()[name] / "family.toml")
 
 
@@ -96,12 +96,16 @@ def read_family(source: str, relative_to: Path = Path(), reading: ReadOptions = 
 
 def _bundled() -> dict[str, Path]:
     folders = sorted(_BUNDLED.iterdir())
-    return {each.name: each for folder in folders for each in ([folder] if _is_declared(folder) else _members(folder))}
+    return {
+        member.name: member for folder in folders for member in ([folder] if _is_declared(folder) else _members(folder))
+    }
 
 
 def _members(folder: Path) -> list[Path]:
     # By length first, so that 80k comes before 120k.
-    return sorted((file.parent for file in folder.glob("*/family.toml")), key=lambda each: (len(each.name), each.name))
+    return sorted(
+        (file.parent for file in folder.glob("*/family.toml")), key=lambda member: (len(member.name), member.name)
+    )
 
 
 def _is_declared(folder: Path) -> bool:

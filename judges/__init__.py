@@ -1,4 +1,4 @@
-"""What a reply is worth. Code runs only in the sandbox; everything else here is a pure function of text."""
+"""Judges decide what a reply is worth. Code runs only in the sandbox; all else here is a pure function of text."""
 
 from judges import exact_json
 from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_fields, judge_unrepaired

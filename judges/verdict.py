@@ -1,4 +1,4 @@
-"""What a judge returns, and verdicts added up exactly."""
+"""Define what a judge returns, and add verdicts up exactly."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ ABSENT = object()
 
 
 class Part(NamedTuple):
-    """A field of an answer, or an item of a list, beside its key. A plain answer has the empty path."""
+    """A part is an answer's field, or a list's item, beside its key. A plain answer has the empty path."""
 
     path: str
     outcome: Literal["right", "wrong", "missing", "extra"]
@@ -78,7 +78,7 @@ class Tally:
         self.worths[max_points] += times
 
     def add_unrepaired(self, outcome: str, points: Decimal, *, is_correct: bool, times: int) -> None:
-        """What cases with this outcome would have been without format repair."""
+        """Add what cases with this outcome would have been without format repair."""
         self.unrepaired_points += Fraction(points) * times
         if outcome == "correct" and not is_correct:
             self.rescues += times

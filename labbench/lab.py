@@ -1,4 +1,4 @@
-"""A lab: the settings, the database and the device, wired together once."""
+"""A lab wires the settings, the database and the device together once."""
 
 import copy
 import os
@@ -40,7 +40,7 @@ class Lab:
 
     @property
     def is_shared(self) -> bool:
-        """Whether the lab is in PostgreSQL, where several machines can work on it."""
+        """Tell whether the lab is in PostgreSQL, where several machines can work on it."""
         return self.db.file is None
 
     @cached_property
@@ -53,7 +53,7 @@ class Lab:
 
     @property
     def token(self) -> str:
-        """Read each time, so that a changed one takes effect at once."""
+        """It is read each time, so that a changed one takes effect at once."""
         stated = self.settings.token
         with suppress(BadInputError, FamilyError):  # a settings file that is being edited
             stated = load_settings().token if (self.settings.home / "settings.toml").exists() else stated
@@ -63,18 +63,18 @@ class Lab:
 
     @cached_property
     def salt(self) -> str:
-        """For the hashes of answer keys in publications. With it, a short key could be found by trying."""
+        """It salts the hashes of answer keys in publications. With it, a short key could be found by trying."""
         return _kept(self.settings.home / "salt", secrets.token_hex(32))
 
     def guarded(self, guard: Callable[[Connection], None]) -> Self:
-        """The same lab, in which every write first has to pass the guard."""
+        """Give the same lab, in which every write first has to pass the guard."""
         other = copy.copy(self)
         other.db = other.loads_db = self.db.guarded(guard)
         return other
 
     @contextmanager
     def scratch(self) -> Iterator[Self]:
-        """The same machine and measured loads, with an empty database that is deleted afterwards."""
+        """Give the same machine and measured loads, with an empty database that is deleted afterwards."""
         other = copy.copy(self)
         with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "scratch.db"))) as other.db:
             yield other
@@ -91,7 +91,7 @@ def hardware_of(device: Device, **more: Any) -> Hardware:
 
 
 def _kept(file: Path, first_value: str) -> str:
-    """The file's text. If there is none, the first of any racing processes writes it, for its owner's eyes only."""
+    """Read the file. If there is none, the first of any racing processes writes it, for its owner's eyes only."""
     if file.exists() and (text := file.read_text().strip()):
         return text
     with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:

@@ -1,4 +1,4 @@
-"""The `agentic` kind: the model works in a folder through tools, and checks score the state that it leaves."""
+"""In the `agentic` kind the model works in a folder through tools, and checks score the state that it leaves."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ class _Task(BaseModel, extra="forbid"):
 
 
 def script_answers(script: str) -> list[Answer]:
-    """Those of a model that runs this script and is done."""
+    """Give the answers of a model that runs this script and is done."""
     return [Answer("", tool_calls=[ToolCall("", "run", json.dumps({"command": script}))]), Answer("Done.")]
 
 
@@ -53,13 +53,15 @@ def _read(folder: Path, declared: dict[str, Any]) -> Family:
     needs = tuple(dict.fromkeys([*terms.needs, "tools"]))
     terms = terms.model_copy(update={"needs": needs, "toolchain": tuple(options.toolchain)})
     limits = validate(Limits, options.limits, f"{source}, limits")
-    return Family(terms, [_read_case(each, options, limits) for each in exercise_folders(folder)])
+    return Family(terms, [_read_case(exercise, options, limits) for exercise in exercise_folders(folder)])
 
 
 def _read_case(folder: Path, options: _Options, limits: Limits) -> Case:
     source = folder / "exercise.toml"
     stated = validate(_Task, read_toml(source), source)
-    checks = [validate(FolderCheck, each, f"{source}, check {n}") for n, each in enumerate(stated.checks, 1)]
+    checks = [
+        validate(FolderCheck, check, f"{source}, check {number}") for number, check in enumerate(stated.checks, 1)
+    ]
     base = read_tree(folder / "base")
     hidden = read_tree(folder.parents[1] / "checks") | read_tree(folder / "checks")
     if (total := sum(check.points for check in checks)) != 100:
@@ -110,7 +112,7 @@ def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandb
     inspection = Inspection(
         checks=case.key["checks"], hidden=case.key["hidden"], toolchain=terms.toolchain, limits=case.material["limits"]
     )
-    left, wanted = (final_folder(base, each.get("changes", {})) for each in (final, reference))
+    left, wanted = (final_folder(base, state.get("changes", {})) for state in (final, reference))
     verdict = inspect_folder(inspection, base, left, wanted, terms.threshold, sandboxes)
     detail = {**verdict.detail, "out_of_turns": tool_loop.ran_out_of_turns(answers)}
     return replace(verdict, detail=detail)

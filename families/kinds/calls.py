@@ -1,4 +1,4 @@
-"""The `calls` kind: the model is offered functions, and the calls in its one reply are compared with the key."""
+"""In the `calls` kind the model is offered functions, and the calls in its one reply are compared with the key."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,8 +25,8 @@ def _parsed(written: Any) -> Any:
 
 
 def _listed(written: Any) -> Any:
-    found = _parsed(written)
-    return [found] if isinstance(found, dict) else found
+    parsed = _parsed(written)
+    return [parsed] if isinstance(parsed, dict) else parsed
 
 
 class _Function(BaseModel, extra="allow"):
@@ -139,7 +139,11 @@ def _with_key(case: Case, text: str) -> Case:
     place = f"The answer key of {case.id}"
     calls = _checked_calls(place, text, case.material["tools"])
     # Other spellings went with the old arguments.
-    return replace(case, key={k: v for k, v in case.key.items() if k != "accept"} | {"expected": calls}, origin=place)
+    return replace(
+        case,
+        key={name: value for name, value in case.key.items() if name != "accept"} | {"expected": calls},
+        origin=place,
+    )
 
 
 KIND = Kind(

@@ -1,4 +1,4 @@
-"""The `code` kind: the model delivers files, and they go through stages in a sandbox."""
+"""In the `code` kind the model delivers files, and they go through stages in a sandbox."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -59,7 +59,7 @@ def _iterate(
     answer: Answer,
     sandboxes: Sandboxes,
 ) -> dict[str, Any]:
-    """Every stage again and then the change's own, without stopping, so that each broken test is counted."""
+    """Run every stage again and then the change's own, without stopping, so that each broken test is counted."""
     change = case.key["change"]
     hidden = exercise.hidden | change["hidden"]
     delivery = delivery_in(answer, Order(case.material["change"]["files"], {**exercise.base, **first}, list(hidden)))
@@ -72,7 +72,8 @@ def _iterate(
     }
     judge = StagedJudge(exercise.model_copy(update=changed), sandboxes)
     after = judge.run({**first, **delivery.files}, stop_at_failure=False)
-    stop = next((result for result in after if result.edited_tests), next((r for r in after if r.problem), None))
+    first_problem = next((result for result in after if result.problem), None)
+    stop = next((result for result in after if result.edited_tests), first_problem)
     broken = [
         f"{was.name}: {test}"
         for was, now in zip(before, after, strict=False)
@@ -126,7 +127,7 @@ def files_to_deliver(case: Case) -> dict[str, str]:
 
 
 def stub_of(case: Case) -> str | None:
-    """The beginning of the one file, which a reply only completes."""
+    """Give the beginning of the one file, which a reply only completes."""
     return case.material.get("stub")
 
 

@@ -1,4 +1,4 @@
-"""The `draft` kind: cases that are asked as those of `fields` are, so that models can propose their answers."""
+"""The `draft` kind asks its cases as `fields` does, so that models can propose their answers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from judges.repair.wording import is_blank
 
 
 class AsWritten(NamedTuple):
-    """A case as its row had it."""
+    """This is a case as its row had it."""
 
     prompt: str
     attachments: list[str]
@@ -41,7 +41,7 @@ def from_rows(given: Rows) -> Family:
         cases.append(replace(case, material={**case.material, "source": list(source)}))
     terms = family.terms.model_copy(update={"kind": "draft", "repetitions": 1, "practice": 0})
     # Its remarks on empty columns and blank rows are no news here.
-    return Family(terms, cases, [each for each in family.remarks if not each.startswith(f"{given.source}: ")])
+    return Family(terms, cases, [remark for remark in family.remarks if not remark.startswith(f"{given.source}: ")])
 
 
 def source_of(case: Case) -> AsWritten:
@@ -49,13 +49,13 @@ def source_of(case: Case) -> AsWritten:
 
 
 def is_answered(case: Case) -> bool:
-    """By a person, in the table. An empty cell may be one that nobody has filled yet."""
+    """Tell whether a person answered it in the table. An empty cell may be one that nobody has filled yet."""
     values = field_values.values(case).values()
     return bool(values) and all(value is not None for value in values)
 
 
 def proposed(case: Case, answer: Answer) -> dict[str, Any] | None:
-    """By field. None if the reply cannot be read."""
+    """Give the proposed answer by field, or None if the reply cannot be read."""
     if answer.unfinished() or _judge(None, case, [answer], None).outcome is not Outcome.CORRECT:
         return None
     given = {part.path: part.given for part in KIND.fields.compared(case, answer, Outcome.CORRECT)}

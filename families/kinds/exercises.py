@@ -35,7 +35,7 @@ Edits = Annotated[list[Edit], BeforeValidator(lambda value: [value] if isinstanc
 
 
 class ExerciseFile(BaseModel, extra="forbid"):
-    """What every `exercise.toml` may state."""
+    """Every `exercise.toml` may state these."""
 
     id: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     weight: Annotated[Decimal, Field(ge=0, le=10**12)] = Decimal(1)
@@ -64,7 +64,10 @@ def read_contents(folder: Path, files: list[str], earlier: Mapping[str, str] = {
     hidden = {f"tests/{path}": text for path, text in (of_the_family | read_tree(folder / "tests")).items()}
     if extra := [path for path in reference if path not in files]:
         raise FamilyError(f"{folder / 'reference' / extra[0]} is not among the files asked for. Add it, or remove it.")
-    if missing := [path for path in files if path not in {**earlier, **base, **reference}] or files * (not reference):
+    missing = [path for path in files if path not in {**earlier, **base, **reference}]
+    if not missing and not reference:
+        missing = files
+    if missing:
         raise FamilyError(f"{folder / 'reference' / missing[0]} is missing. The reference solution must deliver it.")
     if both := [path for path in hidden if path in files or path in base]:
         raise FamilyError(
@@ -79,7 +82,8 @@ def prompt_for(brief: str, base: Mapping[str, str], files: list[str], existing: 
     if len(files) == 1:
         how = f"Deliver the whole file {listed} in one code block, and no other file."
     else:
-        optional = " Leave out one that exists and needs no change." * any(p in {**base, **existing} for p in files)
+        some_exist = any(path in base or path in existing for path in files)
+        optional = " Leave out one that exists and needs no change." if some_exist else ""
         how = (
             f"Deliver these files, each one whole, and no others: {listed}.{optional} Write each as a line "
             "`FILE: ` with its path, followed by its content in one fenced code block."
@@ -88,7 +92,7 @@ def prompt_for(brief: str, base: Mapping[str, str], files: list[str], existing: 
 
 
 def edited_files(source: Path, stage: str, edits: list[Edit], terms: Terms, contents: Contents) -> dict[str, str]:
-    """The files in which a wrong solution differs from the reference."""
+    """Give the files in which a wrong solution differs from the reference."""
     if stage not in terms.stages:
         raise FamilyError(f"{source}: wrong.{stage} names no stage. {suggest(stage, terms.stages)}")
     files: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""What to say about a `fields` family before a freeze or an amendment."""
+"""Find what to say about a `fields` family before a freeze or an amendment."""
 
 import re
 from collections import Counter
@@ -33,7 +33,7 @@ def doubts_about(family: Family) -> list[str]:
 
 
 def texts_that_look_typed(family: Family) -> list[str]:
-    """One remark for each field. JSON states its types, so nothing is converted."""
+    """Make one remark for each field. JSON states its types, so nothing is converted."""
     remarks: dict[str, str] = {}
     for case in family.cases:
         expected = case.key["expected"]
@@ -50,7 +50,7 @@ def texts_that_look_typed(family: Family) -> list[str]:
 def changes(pairs: Sequence[tuple[Case, Case]]) -> Iterator[tuple[Case, str]]:
     def suspicion(pair: tuple[Case, Case]) -> tuple[bool, bool]:
         """An edited answer can change the form that every case asks for, and the message should name that one."""
-        old, new = (each.key["expected"] for each in pair)
+        old, new = (version.key["expected"] for version in pair)
         is_edited = exact_json.dumps(old) != exact_json.dumps(new)
         return not is_edited, is_edited and fits_schema(new, pair[0].material.get("schema"))
 
@@ -60,18 +60,20 @@ def changes(pairs: Sequence[tuple[Case, Case]]) -> Iterator[tuple[Case, str]]:
 
 
 def dropped_fields(old: Any, new: Any, prefix: str = "") -> list[str]:
-    """The fields that the first answer has, and the second lacks in the same place."""
+    """Name the fields that the first answer has, and the second lacks in the same place."""
     if isinstance(old, list) and isinstance(new, list):
-        objects = [each for each in old if isinstance(each, dict)]
+        objects = [item for item in old if isinstance(item, dict)]
         shared = (
-            {name: value for name, value in objects[0].items() if all(name in each for each in objects)}
+            {name: value for name, value in objects[0].items() if all(name in other for other in objects)}
             if objects
             else {}
         )
         return list(dict.fromkeys(name for item in new for name in dropped_fields(shared, item, prefix)))
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return []
-    inner = (each for name in old if name in new for each in dropped_fields(old[name], new[name], f"{prefix}{name}."))
+    inner = (
+        dropped for name in old if name in new for dropped in dropped_fields(old[name], new[name], f"{prefix}{name}.")
+    )
     return [*(prefix + name for name in old if name not in new), *inner]
 
 
@@ -88,7 +90,7 @@ def _change_in(case: Case, now: Case) -> str | None:
         # A slip or a blank had widened the form. The models' replies are as good for the narrower one.
         differing = [name for name in differing if name not in ("schema", "system")]
     elif "schema" in differing:
-        before, after = (str(each.material.get("system", "")).rpartition("\n")[2] for each in (case, now))
+        before, after = (str(version.material.get("system", "")).rpartition("\n")[2] for version in (case, now))
         return (
             f"the answer of {case.id!r} has other fields and types than before, and models are told those. They were "
             f"asked for {before}, and would now be asked for {after}."

@@ -1,4 +1,4 @@
-"""The rules for comparing answers, as a `family.toml` or a case states them."""
+"""Read the rules for comparing answers, as a `family.toml` or a case states them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
@@ -33,7 +33,9 @@ class TextRules(BaseModel, extra="forbid"):
     def joined(self, own: "TextRules") -> dict[str, Any]:
         """A case's texts and patterns add to its family's, and its limits replace them."""
         ours, theirs = self.model_dump(exclude_defaults=True), own.model_dump(exclude_defaults=True)
-        return ours | {name: ours.get(name, []) + v if isinstance(v, list) else v for name, v in theirs.items()}
+        return ours | {
+            name: ours.get(name, []) + value if isinstance(value, list) else value for name, value in theirs.items()
+        }
 
 
 def _by_field(check: Any) -> Any:
@@ -58,11 +60,11 @@ _Lists = Annotated[list[str], BeforeValidator(_every_list)]
 
 
 class Rules(BaseModel, extra="forbid"):
-    """Stated in `family.toml` they hold for every case, and a case may add its own."""
+    """Rules that `family.toml` states hold for every case, and a case may add its own."""
 
     accept: Annotated[dict[str, list[Any] | dict[str, list[Any]]], BeforeValidator(_whole)] = {}
     tolerance: Annotated[
-        dict[str, Amount], BeforeValidator(lambda v: v if isinstance(v, dict) else {_EVERY_FIELD: v})
+        dict[str, Amount], BeforeValidator(lambda value: value if isinstance(value, dict) else {_EVERY_FIELD: value})
     ] = {}
     unordered: _Lists = []
     allow_extra: _Lists = []
@@ -109,16 +111,17 @@ def key_rules(family: Rules, row: Rules, expected: Any) -> dict[str, Any]:
 
 def settle_aliases(place: object, family: Rules, answers: Sequence[Any]) -> None:
     """A family's other spelling belongs to one expected value, or it would pass on every case."""
-    if family.accept and "" not in family.accept and not any(isinstance(each, dict | list) for each in answers):
+    if family.accept and "" not in family.accept and not any(isinstance(answer, dict | list) for answer in answers):
         family.accept = {"": {value: list(others) for value, others in family.accept.items()}}
     for path, others in family.accept.items():
-        values = [found[path] for found in (AnswerKey(each).values() for each in answers) if path in found]
+        values = [by_path[path] for by_path in (AnswerKey(answer).values() for answer in answers) if path in by_path]
         name = f"accept.{path}" if path else "accept"
         if isinstance(others, dict):
-            for value in (value for value in others if values and not any(_is_value(value, each) for each in values)):
-                hint = suggest(value, {each for each in values if isinstance(each, str)})
-                raise FamilyError(f"{place}: {name} has spellings for {value!r}, which no case expects. {hint}")
-        elif others and any(not exact_json.same(each, values[0]) for each in values):
+            for value in others:
+                if values and not any(_is_value(value, expected) for expected in values):
+                    hint = suggest(value, {expected for expected in values if isinstance(expected, str)})
+                    raise FamilyError(f"{place}: {name} has spellings for {value!r}, which no case expects. {hint}")
+        elif others and any(not exact_json.same(expected, values[0]) for expected in values):
             example = f"{name} = {{ {exact_json.dumps(str(values[0]))} = {exact_json.brief(others)} }}"
             raise FamilyError(
                 f"{place}: {name} would pass {exact_json.brief(others[0])} in every case, whatever it expects. Say "
@@ -134,7 +137,7 @@ def check_paths(place: object, named: Mapping[str, Any], answers: Sequence[Any])
             if path not in paths:
                 hint = suggest(path, paths - {"", _EVERY_FIELD})
                 raise FamilyError(f"{place}: {rule} names the field {path!r}, which is not expected. {hint}")
-            if not path and rule in ("check", "labels") and any(isinstance(each, dict) for each in answers):
+            if not path and rule in ("check", "labels") and any(isinstance(answer, dict) for answer in answers):
                 raise FamilyError(f"{place}: the answers have fields, so {rule} must name one, as in {rule}.FIELD.")
     if named.get("allow_extra"):
         lists = {path for answer in answers for path in AnswerKey(answer).list_paths()}

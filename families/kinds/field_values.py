@@ -1,4 +1,4 @@
-"""A `fields` case field by field: what it expects, which fields are labels, and what a reply gave for each."""
+"""Read a `fields` case field by field: what it expects, which fields are labels, and what a reply gave for each."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -23,8 +23,8 @@ def values(case: Case) -> dict[str, Any]:
 
 
 def expected_texts(case: Case) -> list[str]:
-    """Of a case of any kind."""
-    return [each for each in values(case).values() if isinstance(each, str)] if "expected" in case.key else []
+    """List the texts that a case of any kind expects."""
+    return [value for value in values(case).values() if isinstance(value, str)] if "expected" in case.key else []
 
 
 def has_closed_list(case: Case) -> bool:
@@ -32,22 +32,23 @@ def has_closed_list(case: Case) -> bool:
 
 
 def alternatives(case: Case) -> dict[str, list[str]]:
-    """Without the other spellings of the value itself, which a table brings along unasked."""
+    """Give the other right answers, without the spellings of the value itself that a table brings along unasked."""
     expected = AnswerKey(case.key["expected"]).values()
-    return {
-        path: texts
-        for path, others in case.key.get("accept", {}).items()
-        if (texts := [*dict.fromkeys(t for t in map(as_typed, others) if t and t != as_typed(expected.get(path)))])
-    }
+    by_path = {}
+    for path, others in case.key.get("accept", {}).items():
+        texts = [text for text in map(as_typed, others) if text and text != as_typed(expected.get(path))]
+        if texts:
+            by_path[path] = list(dict.fromkeys(texts))
+    return by_path
 
 
 def labelled(cases: Sequence[Case]) -> list[str]:
-    """The fields that are declared to hold labels, and those with few texts, truth values or grades that repeat."""
+    """Name the fields declared to hold labels, and those with few texts, truth values or grades that repeat."""
     return _labelled(cases, lambda case: values(case).items())
 
 
 def labelled_in_lists(cases: Sequence[Case]) -> list[str]:
-    """The same for the items of lists and the fields of their rows, by path."""
+    """Do the same for the items of lists and the fields of their rows, by path."""
 
     def listed_values(case: Case) -> Iterator[tuple[str, Any]]:
         for path, items in lists_in(values(case)):
@@ -66,7 +67,7 @@ def lists_in(fields: Mapping[str, Any], parent: str = "") -> Iterator[tuple[str,
 
 
 def cells_of(path: str, item: Any) -> list[tuple[str, Any]]:
-    """The fields of a list's row, each with its path. Any other item is one cell."""
+    """List the fields of a list's row, each with its path. Any other item is one cell."""
     return [(_within(path, name), value) for name, value in item.items()] if isinstance(item, dict) else [(path, item)]
 
 
@@ -97,7 +98,7 @@ def _labelled(cases: Sequence[Case], values_of: Callable[[Case], Iterable[tuple[
 
 
 def typed_values(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:
-    """Its values, with these fields as a person typed them."""
+    """Give the case's values, with these fields as a person typed them."""
     old, schema = values(case), case.material.get("schema") or {}
     if unknown := sorted(typed.keys() - old.keys()):
         raise FamilyError(f"{case.id} has no field {unknown[0]!r}. It has: {', '.join(old) or 'one plain answer'}.")
@@ -117,7 +118,7 @@ def typed_key(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:
     old, new, key, schema = values(case), typed_values(case, typed), dict(case.key), case.material.get("schema") or {}
     changed = {name for name in new if exact_json.dumps(new[name]) != exact_json.dumps(old[name])}
     accept = {
-        path: each for path, each in key.get("accept", {}).items() if not {path, path.partition(".")[0]} & changed
+        path: others for path, others in key.get("accept", {}).items() if not {path, path.partition(".")[0]} & changed
     }
     dates = [name for name in key.get("date_fields", ()) if name not in changed or new[name] is not None]
     dates += [name for name in changed if name not in dates and _is_date_field(schema, name) and new[name] is not None]
@@ -130,16 +131,16 @@ def _options(schema: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def _is_date_field(schema: Mapping[str, Any], name: str) -> bool:
-    return any("format" in each for each in _options(schema.get("properties", {}).get(name, {})))
+    return any("format" in option for option in _options(schema.get("properties", {}).get(name, {})))
 
 
 def _typed(case: Case, name: str, text: str, schema: Mapping[str, Any], old: Any) -> Any:
-    """As a value of the type that the model was asked for."""
-    types = {each.get("type") for each in _options(schema)} - {None, "null"}
+    """Read the text as a value of the type that the model was asked for."""
+    types = {option.get("type") for option in _options(schema)} - {None, "null"}
     place = f"{name or 'The answer'} of {case.id}"
     if not text:
         return None
-    if name in case.key.get("date_fields", ()) or any("format" in each for each in _options(schema)):
+    if name in case.key.get("date_fields", ()) or any("format" in option for option in _options(schema)):
         if len(days := set(date_readings(text).values())) != 1:
             raise FamilyError(f"{place} is a date, and {text!r} is not one, or could be two. Write it as YYYY-MM-DD.")
         return days.pop().isoformat()

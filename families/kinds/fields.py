@@ -1,4 +1,4 @@
-"""The `fields` kind: one prompt, and an answer that is compared with the expected one or held to rules."""
+"""The `fields` kind has one prompt, and an answer that is compared with the expected one or held to rules."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -77,8 +77,8 @@ def _from_rows(given: Rows) -> Family:
     if terms.depths and terms.repetitions > 1:
         raise FamilyError(f"{source}: speed is measured on tasks that the engine has not seen. Remove repetitions.")
     maker = CaseMaker(given, terms, options)
-    found = maker.rows(_Row, may_lack_answer=bool(options.check) or options.blank == "null")
-    checked = deque((place, _completed(place, row, options)) for place, row in found)
+    rows_read = maker.rows(_Row, may_lack_answer=bool(options.check) or options.blank == "null")
+    checked = deque((place, _completed(place, row, options)) for place, row in rows_read)
     answers = [row.expected for _, row in checked]
     settle_aliases(source, options, answers)
     check_paths(source, dict(options), answers)
@@ -169,7 +169,11 @@ def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> No
     """A table's cell brings its other spellings along unasked, and they would keep the wrong answer correct."""
     was, now = old.values(), new.values()
     for path, alternatives in old.accept.items():
-        kept = [each for each in new.accept.get(path, ()) if any(exact_json.same(each, one) for one in alternatives)]
+        kept = [
+            accepted
+            for accepted in new.accept.get(path, ())
+            if any(exact_json.same(accepted, one) for one in alternatives)
+        ]
         if kept and not exact_json.same(was.get(path), now[path]):
             raise FamilyError(
                 f'{place} has a new {path or "answer"}, but "accept" still holds {exact_json.brief(kept)}, which went '
@@ -178,7 +182,7 @@ def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> No
 
 
 def _reference(case: Case) -> list[Answer]:
-    """None where rules for text come without an example."""
+    """Give none where rules for text come without an example."""
     expected, values = case.key["expected"], AnswerKey(case.key["expected"]).values() if "check" in case.key else {}
     if any(values.get(path) == _ANY_TEXT for path in case.key.get("check", ())):
         return []

@@ -1,4 +1,4 @@
-"""The `quality` kind: the model delivers files, and a rubric gives them points by category."""
+"""In the `quality` kind the model delivers files, and a rubric gives them points by category."""
 
 import re
 from collections.abc import Sequence
@@ -46,14 +46,14 @@ def read_quality_family(folder: Path, declared: dict[str, Any]) -> Family:
         raise FamilyError(f"{source}: a quality family is scored in points. Remove score.")
     limits = validate(Limits, options.limits, f"{source}, limits")
     terms = terms.model_copy(update={"toolchain": ("python", "ruff")})
-    return Family(terms, [_read_case(each, terms, limits) for each in exercise_folders(folder)])
+    return Family(terms, [_read_case(exercise, terms, limits) for exercise in exercise_folders(folder)])
 
 
 def _read_case(folder: Path, terms: Terms, limits: Limits) -> Case:
     source = folder / "exercise.toml"
     stated = validate(_QualityExercise, read_toml(source), source)
     contents = read_contents(folder, stated.files)
-    checks = [validate(Check, check, f"{source}, check {n}") for n, check in enumerate(stated.checks, 1)]
+    checks = [validate(Check, check, f"{source}, check {number}") for number, check in enumerate(stated.checks, 1)]
     _check_rubric(folder, checks, stated.files, contents)
     stops = terms.model_copy(update={"stages": _STOPS})
     material = {"prompt": _prompt(contents, checks, stated.files), "files": stated.files, "base": contents.base}
@@ -92,7 +92,7 @@ def _check_rubric(folder: Path, checks: list[Check], files: list[str], contents:
 def _prompt(contents: Contents, checks: list[Check], files: list[str]) -> str:
     """The rules of style come from the checks themselves, so that none is scored without having been told."""
     rules = [
-        f"- {check.remedy}" + f" (ruff {', '.join(check.ruff)})" * bool(check.ruff)
+        f"- {check.remedy} (ruff {', '.join(check.ruff)})" if check.ruff else f"- {check.remedy}"
         for check in checks
         if check.ruff or check.static
     ]
@@ -125,7 +125,7 @@ def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandb
             name: {"earned": float(case.weight * (most - lost[name])), "max": float(case.weight * most)}
             for name, most in possible.items()
         },
-        "findings": [asdict(each) | {"points": float(case.weight * each.points)} for each in marking.findings],
+        "findings": [asdict(finding) | {"points": float(case.weight * finding.points)} for finding in marking.findings],
     }
     total = _parts(case)
     earned = total - sum(lost.values())

@@ -1,4 +1,4 @@
-"""The kinds of family by name. A new kind is one module and one entry here."""
+"""Look up the kinds of family by name. A new kind is one module and one entry here."""
 
 from families.family import FamilyError
 from families.kind import Kind

@@ -1,4 +1,4 @@
-"""The `repository` kind, which a study's tasks have: change a checkout, and have the patch judged.
+"""In the `repository` kind, which a study's tasks have, the model changes a checkout and its patch is judged.
 
 A key has hidden tests and a reference patch. Or it has `harness`: by a patch's hash, what SWE-bench's harness found.
 """
@@ -50,7 +50,7 @@ def brief_of(case: Case) -> Brief:
 
 
 def findings_of(case: Case) -> dict[str, str] | None:
-    """The harness's, by the hash of the patch. None for a task that has hidden tests."""
+    """Give the harness's findings by the hash of the patch, or None for a task that has hidden tests."""
     return case.key.get("harness")
 
 
@@ -63,7 +63,7 @@ def source_of(case: Case, sandboxes: Sandboxes) -> Path:
 
 
 def patch_in(answers: Sequence[Answer]) -> str:
-    """Empty for an attempt that a limit cut off, which earns nothing."""
+    """The patch is empty for an attempt that a limit cut off, which earns nothing."""
     last = answers[-1]
     return str(last.effects.final["patch"]) if last.effects and last.effects.final and not last.unfinished() else ""
 
@@ -105,11 +105,11 @@ def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandb
     if not patch and (final or "harness" in key):
         return Verdict(Outcome.NO_DELIVERY, "it changed nothing")
     if "harness" in key:
-        found = key["harness"][patch_hash(patch)]
+        finding = key["harness"][patch_hash(patch)]
         return (
             Verdict(Outcome.CORRECT, "", 1)
-            if found == "resolved"
-            else Verdict(Outcome.INCORRECT, harness_reason(found))
+            if finding == "resolved"
+            else Verdict(Outcome.INCORRECT, harness_reason(finding))
         )
     exercise = Exercise(
         stages=key["stages"],

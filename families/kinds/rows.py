@@ -1,4 +1,4 @@
-"""What the kinds that take rows have in common: a row's prompt, files, id, weight and tags, and blank rows."""
+"""Read what the kinds that take rows share: a row's prompt, files, id, weight and tags, and blank rows."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -29,7 +29,8 @@ from judges import exact_json
 
 Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
 Texts = Annotated[
-    list[Annotated[str, Field(min_length=1)]], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)
+    list[Annotated[str, Field(min_length=1)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 
 # Other tools' keys for what decides a case. Ignoring one would judge less than its author meant.
@@ -58,9 +59,13 @@ def _tags(written: Any) -> Any:
 
 
 class Row(BaseModel, extra="forbid"):
-    id: Annotated[str, BeforeValidator(lambda v: str(v) if exact_json.is_number(v) else v), Field(max_length=200)] = ""
+    id: Annotated[
+        str, BeforeValidator(lambda value: str(value) if exact_json.is_number(value) else value), Field(max_length=200)
+    ] = ""
     prompt: Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)] = []
-    attachments: Annotated[list[str], BeforeValidator(lambda v: [v] if v and isinstance(v, str) else v or [])] = []
+    attachments: Annotated[
+        list[str], BeforeValidator(lambda value: [value] if value and isinstance(value, str) else value or [])
+    ] = []
     expected: Any = None
     weight: Amount = Decimal(1)
     max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] | None = None
@@ -84,7 +89,9 @@ def checked_row(model: type[_Row], place: str, data: dict[str, Any]) -> _Row:
             raise FamilyError(f"{place}: {name!r} would be ignored here. {_REFUSED[name]}.")
     # Other keys are the user's notes, unless they look like a misspelling of ours.
     known = tuple(model.model_fields)
-    row = validate(model, {k: v for k, v in data.items() if k in known or _resembles(k, known)}, place)
+    row = validate(
+        model, {name: value for name, value in data.items() if name in known or _resembles(name, known)}, place
+    )
     if not (row.attachments or any(not isinstance(part, str) or part.strip() for part in row.prompt)):
         raise FamilyError(
             f"{place}: the prompt is {'empty' if 'prompt' in data else 'missing'}. Write one, or remove the case."
@@ -93,7 +100,7 @@ def checked_row(model: type[_Row], place: str, data: dict[str, Any]) -> _Row:
 
 
 class CaseMaker:
-    """For one family."""
+    """It makes the cases of one family."""
 
     def __init__(self, given: Rows, terms: Terms, options: RowOptions) -> None:
         self._given, self._terms, self._options = given, terms, options
@@ -103,7 +110,7 @@ class CaseMaker:
         self._unknown = 0
 
     def rows(self, model: type[_Row], *, may_lack_answer: bool = False) -> Iterator[tuple[str, _Row]]:
-        """Each with its place, and with an id. Those whose answer is unknown are left out."""
+        """Give each row with its place, and with an id. Those whose answer is unknown are left out."""
         for number, (place, data) in enumerate(self._given.rows, 1):
             row = checked_row(model, place, data)
             row.id = row.id.strip() or str(number)
@@ -120,7 +127,7 @@ class CaseMaker:
     def add(self, place: str, row: Row, told: str, material: dict[str, Any], key: dict[str, Any], **files: Any) -> None:
         """`told` follows the instructions in the system message. What is empty in `material` and `key` is left out."""
         instructions, pieces = self._options.instructions, [*map(Path, row.attachments), *row.prompt]
-        if not (instructions.strip() or any(not isinstance(each, Path) for each in pieces)):
+        if not (instructions.strip() or any(not isinstance(piece, Path) for piece in pieces)):
             raise FamilyError(f"{place}: nothing says what to do with the file. Write a prompt, or give instructions.")
         prompt, images = frozen_prompt(self._attacher.prompt(place, pieces, instructions))
         if told not in self._systems:

@@ -16,7 +16,7 @@ _AS_JSON = "Reply with JSON alone, in this form:\n"
 
 @dataclass
 class Shape:
-    """Every type seen at one place in a family's expected answers."""
+    """A shape holds every type seen at one place in a family's expected answers."""
 
     types: set[str] = field(default_factory=set)
     members: dict[str, "Shape"] = field(default_factory=dict)
@@ -36,7 +36,7 @@ class Shape:
 
 
 def with_dates(value: Any, paths: Collection[str], indexed: str = "", general: str = "") -> Any:
-    """A copy that has dates in the place of the texts at those paths. ValueError if one is in another form."""
+    """Copy it with dates in the place of the texts at those paths. Raise ValueError if one is in another form."""
     if isinstance(value, dict):
         return {key: with_dates(item, paths, f"{indexed}.{key}", f"{general}.{key}") for key, item in value.items()}
     if isinstance(value, list):
@@ -56,7 +56,7 @@ def merge_shapes(answers: Iterable[Any]) -> Shape:
 
 
 class Forms:
-    """The forms that a family's answers are asked in. Cases with the same fields share one."""
+    """These are the forms that a family's answers are asked in. Cases with the same fields share one."""
 
     def __init__(self, shape: Shape, labels: Mapping[str, Sequence[str]]) -> None:
         self._shape, self._labels = shape, labels
@@ -79,7 +79,7 @@ class Forms:
 def with_labels(
     schema: dict[str, Any] | None, labels: Mapping[str, Sequence[str]], path: str = "", *, may_be_null: bool = False
 ) -> dict[str, Any] | None:
-    """With a closed list for the texts at those paths. A plain answer has a schema only then."""
+    """Give the schema a closed list for the texts at those paths. A plain answer has a schema only then."""
     if not labels:
         return schema
     if schema is None:
@@ -89,7 +89,7 @@ def with_labels(
     if "properties" in schema:
         members = schema["properties"].items()
         return schema | {
-            "properties": {name: with_labels(each, labels, f"{path}.{name}".lstrip(".")) for name, each in members}
+            "properties": {name: with_labels(member, labels, f"{path}.{name}".lstrip(".")) for name, member in members}
         }
     if "items" in schema:
         return schema | {"items": with_labels(schema["items"], labels, path)}
@@ -109,13 +109,13 @@ def describe_answer(schema: dict[str, Any] | None, types: Collection[str]) -> st
 
 
 def description_in(system: str) -> str:
-    """The end of a system message that `describe_answer` wrote, or nothing."""
+    """Give the end of a system message that `describe_answer` wrote, or nothing."""
     start = max(system.rfind(_ALONE), system.rfind(_AS_JSON))
     return system[start:] if start >= 0 else ""
 
 
 def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:
-    """Whether a model that was given this schema could have answered thus."""
+    """Tell whether a model that was given this schema could have answered thus."""
     if schema is None:
         return not isinstance(expected, dict | list)
     if "enum" in schema:
@@ -133,7 +133,7 @@ def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:
 
 
 def is_within(new: dict[str, Any], old: dict[str, Any]) -> bool:
-    """Whether a schema has the same fields as another, and for each some of its types."""
+    """Tell whether a schema has the same fields as another, and for each some of its types."""
     if old in (new, {}):
         return True
     if "anyOf" in new:

@@ -1,4 +1,4 @@
-"""The `sql` kind: the model sees a database's schema and writes a query, and the rows that it gives decide."""
+"""In the `sql` kind the model sees a database's schema and writes a query, and the rows that it gives decide."""
 
 import hashlib
 import re
@@ -44,7 +44,7 @@ def _from_rows(given: Rows) -> Family:
 
 
 def _read_database(file: Path) -> tuple[bytes, str]:
-    """A copy that holds also what is still in its write-ahead log, and its schema."""
+    """Give a copy that holds also what is still in its write-ahead log, and its schema."""
     if file.stat().st_size > _MOST_BYTES:
         raise FamilyError(f"{file} is larger than 256 MiB. Make a smaller copy, with a part of its rows.")
     try:
@@ -75,8 +75,8 @@ def _read_database(file: Path) -> tuple[bytes, str]:
 def _check_reference(place: str, query: object) -> None:
     if not isinstance(query, str):
         raise FamilyError(f"{place}: expected must be a query, as text.")
-    if found := _CHANGES_BY_ITSELF.search(query):
-        raise FamilyError(f"{place}: with {found[0]}, the query would give other rows each time. Write a fixed value.")
+    if match := _CHANGES_BY_ITSELF.search(query):
+        raise FamilyError(f"{place}: with {match[0]}, the query would give other rows each time. Write a fixed value.")
 
 
 def _database(case: Case) -> bytes:

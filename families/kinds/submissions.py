@@ -1,4 +1,4 @@
-"""Work that was done elsewhere and comes as files: one folder for each model."""
+"""Read work that was done elsewhere and comes as files: one folder for each model."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def submission_template(family: Family) -> Iterator[tuple[str, str]]:
 
 
 def read_submissions(family: Family, folder: Path) -> tuple[list[Submission], list[str]]:
-    """In the order of their names, and remarks on what else the folder holds."""
+    """Give the submissions in the order of their names, and remarks on what else the folder holds."""
     places = _places(family)
     if not folder.is_dir():
         raise FamilyError(f"{folder} is not a folder. Give one that holds a folder of files for each model.")
@@ -43,12 +43,14 @@ def read_submissions(family: Family, folder: Path) -> tuple[list[Submission], li
             f"{folder} holds no model's folder. Put each model's files in one, as in {example}. "
             "Links, and names that start with _ or a dot, are passed over."
         )
-    others = [entry.name + " (a link)" * entry.is_symlink() for entry in entries if entry not in models]
+    others = [
+        f"{entry.name} (a link)" if entry.is_symlink() else entry.name for entry in entries if entry not in models
+    ]
     return [_read_model(model, places) for model in models], _ignored(others)
 
 
 def _places(family: Family) -> dict[str, dict[str, str]]:
-    """For each case and file, its path in a model's folder. Where names collide, each case has a folder."""
+    """Give the path of each case's files in a model's folder. Where names collide, each case has a folder."""
     if not all("files" in case.material for case in family.cases):
         raise FamilyError(
             f"{family.name} asks for no files, so it takes no submissions. Judge its replies instead.",
@@ -72,8 +74,10 @@ def _read_model(folder: Path, places: dict[str, dict[str, str]]) -> Submission:
     answers = {}
     for case, wanted in places.items():
         try:
-            found = {path: text for path, place in wanted.items() if (text := _read(folder, place)) is not None}
-            answer = Answer("", files=found) if found else Answer("", f"there is no {' or '.join(wanted.values())}")
+            delivered = {path: text for path, place in wanted.items() if (text := _read(folder, place)) is not None}
+            answer = (
+                Answer("", files=delivered) if delivered else Answer("", f"there is no {' or '.join(wanted.values())}")
+            )
         except FamilyError as error:
             answer = Answer("", cut_off=str(error).rstrip("."))
         answers[case] = [answer]
@@ -105,6 +109,6 @@ def _unasked(folder: Path, inner: Path, asked: set[Path]) -> Iterator[str]:
 
 
 def _ignored(names: list[str]) -> list[str]:
-    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     listed = ", ".join(names[:_MOST_NAMED]).encode(errors="backslashreplace").decode()
     return [f"ignored {listed}{more}"] if names else []

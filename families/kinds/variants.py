@@ -1,4 +1,4 @@
-"""What all kinds' prompts have in common, and a case as a probe or a retry asks it. What is expected stays the same."""
+"""Read any kind's prompt, and vary a case for a probe or a retry. What is expected stays the same."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,13 +14,13 @@ _NOTHING_ELSE = "Write nothing before or after it, and no code fence."
 
 
 def with_note(case: Case, note: str) -> Case:
-    """With a text after its prompt."""
+    """Add a text after the case's prompt."""
     prompt = case.material["prompt"]
     return _with(case, prompt=f"{prompt}\n\n{note}" if isinstance(prompt, str) else [*prompt, note])
 
 
 def reminded(case: Case) -> Case:
-    """For the `fields` kind: the form of the answer is said again, last of all."""
+    """Say the form of a `fields` answer again, last of all."""
     form = description_in(case.material.get("system", "")) or describe_answer(case.material.get("schema"), ())
     return with_note(case, f"{form}\n{_NOTHING_ELSE}")
 
@@ -48,7 +48,7 @@ def reworded(case: Case, old: str, new: str) -> Case:
 
 
 def prompt_of(case: Case) -> Any:
-    """As `families.prompts` describes it."""
+    """Give the prompt as `families.prompts` describes it."""
     return case.material.get("prompt", "")
 
 
@@ -62,12 +62,12 @@ def _without_form(system: str) -> str:
 
 
 def form_of(case: Case) -> str:
-    """What the model is told of the answer's form."""
+    """Give what the model is told of the answer's form."""
     return " ".join(description_in(str(case.material.get("system", ""))).split())
 
 
 def instructed(case: Case, instructions: str) -> Case:
-    """For a case that has none of its own."""
+    """Put the instructions before the system message of a case that has none of its own."""
     return _with(case, system="\n\n".join(filter(None, (instructions, case.material.get("system")))))
 
 
@@ -89,7 +89,7 @@ def with_budget(family: Family, tokens: int) -> Family:
 
 
 def feedback_on(answer: Answer, verdict: Verdict) -> str:
-    """For a retry: what someone could say who has run the answer but does not know the right one."""
+    """Tell a retry what someone could say who has run the answer but does not know the right one."""
     if answer.cut_off:
         return "An earlier reply to this was too long, and was cut off. Answer again, more briefly."
     if verdict.outcome is not Outcome.INCORRECT:
@@ -112,5 +112,5 @@ def _with(case: Case, **material: object) -> Case:
 
 
 def variant_name(family: str, variant: str) -> str:
-    """Name the family under which a probe asks a variant. It is for showing, and nothing takes it apart."""
+    """Name the family under which a probe asks a variant. It is for display, and nothing takes it apart."""
     return f"{family}:{variant}"

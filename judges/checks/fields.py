@@ -1,4 +1,4 @@
-"""The `fields` judge: compare an answer with the expected one, field by field."""
+"""The `fields` judge compares an answer with the expected one, field by field."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -51,22 +51,22 @@ class AnswerKey:
         return len(self.expected) if isinstance(self.expected, dict) else 1
 
     def paths(self, *, indexed_only: bool = False) -> set[str]:
-        """Every path that a rule can name."""
+        """List every path that a rule can name."""
         places = [place for place, _ in _walk(self.expected, FieldPath())]
         indexed = {place.indexed for place in places}
         return indexed if indexed_only else indexed | {place.general for place in places} | {_EVERYWHERE}
 
     def list_paths(self) -> set[str]:
-        """The paths of the lists whose items are counted, which are those inside no other list."""
+        """Give the paths of the lists whose items are counted, which are those inside no other list."""
         walked = _walk(self.expected, FieldPath())
         return {place.general for place, value in walked if isinstance(value, list) and not place.is_in_a_list}
 
     def is_free_text(self, path: "FieldPath") -> bool:
-        """Whether the value at this path is compared with nothing."""
+        """Tell whether the value at this path is compared with nothing."""
         return any(name in self.semantic_fields or name in self.check for name in path.names)
 
     def unjudged(self) -> list[str]:
-        """The paths at which any text would do."""
+        """List the paths at which any text would do."""
         free = {*self.semantic_fields, *(path for path, rules in self.check.items() if not says_something(rules))}
         free -= {path for path, rules in self.check.items() if says_something(rules)}
         places = (
@@ -77,19 +77,21 @@ class AnswerKey:
         return list(dict.fromkeys(place.general for place in places if free & set(place.names)))
 
     def unjudged_parts(self) -> int:
-        """How many of its parts are earned whatever they say."""
+        """Count the parts that are earned whatever they say."""
         free = set(self.unjudged())
 
         def is_free(value: Any, path: FieldPath) -> bool:
             members = value.items() if isinstance(value, dict) else ()
-            return path.general in free or (bool(members) and all(is_free(v, path.member(k)) for k, v in members))
+            return path.general in free or (
+                bool(members) and all(is_free(value, path.member(name)) for name, value in members)
+            )
 
         if not isinstance(self.expected, dict):
             return int(is_free(self.expected, FieldPath()))
         return sum(is_free(value, FieldPath().member(name)) for name, value in self.expected.items())
 
     def leaves(self) -> list[tuple[str, Any]]:
-        """Each value that is no object and no list, with its path for every line."""
+        """Give each value that is no object and no list, with its path for every line."""
         return [
             (place.general, value)
             for place, value in _walk(self.expected, FieldPath())
@@ -97,7 +99,7 @@ class AnswerKey:
         ]
 
     def values(self) -> dict[str, Any]:
-        """What is expected at each path that `accept` can name."""
+        """Give what is expected at each path that `accept` can name."""
         return {place.indexed: value for place, value in _walk(self.expected, FieldPath())}
 
 
@@ -118,7 +120,7 @@ class FieldPath:
 
     @property
     def names(self) -> tuple[str, str, str]:
-        """Most specific first."""
+        """The most specific name comes first."""
         return self.indexed, self.general, _EVERYWHERE
 
 
@@ -138,7 +140,7 @@ def judge_fields(key: AnswerKey, content: str) -> Verdict:
 
 
 def judge_unrepaired(key: AnswerKey, content: str) -> Verdict:
-    """As a program would that takes the reply as it comes."""
+    """Judge as a program would that takes the reply as it comes."""
     try:
         value = exact_json.loads(content) if isinstance(key.expected, dict | list) else content
     except ValueError:
@@ -168,7 +170,7 @@ def is_match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> bool:
 
 
 def member_of(key: AnswerKey, got: Any, name: str) -> Any:
-    """The value that an answer has under this name, or `ABSENT`."""
+    """Give the value that an answer has under this name, or `ABSENT`."""
     if not isinstance(got, dict):
         return ABSENT
     if key.names_in_any_case and name not in got:
@@ -190,23 +192,23 @@ def read_text(content: str) -> Repaired | Refused:
 
 
 def _matches(key: AnswerKey, value: Any) -> list[_Match]:
-    """One for each part."""
+    """Give one match for each part."""
     if isinstance(key.expected, dict):
         return list(_member_matches(key, key.expected, value, FieldPath()))
     return [_match(key, key.expected, value, FieldPath())]
 
 
 def _near_values(key: AnswerKey, value: Any, matches: list[_Match]) -> dict[str, str]:
-    """By path and as JSON: the values that, once accepted, would make the whole answer correct."""
+    """Give the values that, once accepted, would make the whole answer correct, by path and as JSON."""
     near: dict[str, Any] = {}
     while wrong := [match for match in matches if match.difference]:
-        found = dict(match.near for match in wrong if match.near)
-        if len(found) < len(wrong) or found.keys() & near.keys() or len(near) >= _MOST_NEAR_VALUES:
+        of_the_part = dict(match.near for match in wrong if match.near)
+        if len(of_the_part) < len(wrong) or of_the_part.keys() & near.keys() or len(near) >= _MOST_NEAR_VALUES:
             return {}
-        near |= found
-        accept = {**key.accept, **{path: [*key.accept.get(path, ()), each] for path, each in near.items()}}
+        near |= of_the_part
+        accept = {**key.accept, **{path: [*key.accept.get(path, ()), value] for path, value in near.items()}}
         matches = _matches(replace(key, accept=accept), value)
-    return {path: exact_json.dumps(each) for path, each in near.items()}
+    return {path: exact_json.dumps(value) for path, value in near.items()}
 
 
 def _match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> _Match:
@@ -217,7 +219,7 @@ def _match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> _Match:
     if any(name in key.semantic_fields for name in path.names):
         return _Match(f"{label}is empty" if _is_empty(got) else "")
     others = key.accept.get(path.indexed, ())
-    matches = [_compare(key, each, got, path, label) for each in (expected, *others)]
+    matches = [_compare(key, right, got, path, label) for right in (expected, *others)]
     return min(
         (match for match in matches if not match.difference), key=lambda match: len(match.fixes), default=matches[0]
     )
@@ -247,14 +249,14 @@ def _compare(key: AnswerKey, expected: Any, got: Any, path: FieldPath, label: st
 
 
 def _wanted(key: AnswerKey, expected: Any, path: FieldPath) -> Wanted:
-    spellings = (written_number(each) for each in key.accept.get(path.indexed, ()) if isinstance(each, str))
+    spellings = (written_number(other) for other in key.accept.get(path.indexed, ()) if isinstance(other, str))
     return Wanted(
         expected,
         tolerance=next((key.tolerance[name] for name in path.names if name in key.tolerance), None),
         is_date=any(name in key.date_fields for name in path.names),
         labels=labels_of(key.labels.get(path.general, ())),
         decimal=key.decimal,
-        currency=next((each.unit for each in spellings if each and each.unit), ""),
+        currency=next((spelling.unit for spelling in spellings if spelling and spelling.unit), ""),
         is_whole_reply=not path.indexed and not isinstance(key.expected, dict | list),
     )
 
@@ -289,7 +291,7 @@ def _pair_in_order(suits: Sequence[Sequence[int]]) -> dict[int, int]:
 
 
 def pair_off(suits: Sequence[Sequence[int]]) -> dict[int, int]:
-    """For as many items as possible, a place of its own among those that suit it. The first that suits may not do."""
+    """Give as many items as possible a place of their own that suits them. The first that suits may not do."""
     taken_by: dict[int, int] = {}
 
     def assign(index: int, tried: set[int]) -> bool:

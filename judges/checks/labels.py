@@ -1,4 +1,4 @@
-"""A closed list of labels, prepared once for all the answers that are compared with it."""
+"""Prepare a closed list of labels once, for all the answers that are compared with it."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ class Labels:
         return fold(text) in self._folded
 
     def has_other_in(self, words: str, own: str) -> bool:
-        """Whether a text, as `bare_words` gives it, holds a label other than this one."""
+        """Tell whether a text, as `bare_words` gives it, holds a label other than this one."""
         candidates = (label for word in set(words.split(" ")) for label in self._by_first_word.get(word, ()))
         return any(its_words in words and label != fold(own) for its_words, label in candidates)
 

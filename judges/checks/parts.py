@@ -59,7 +59,7 @@ def _part(key: AnswerKey, expected: Any, given: Any, path: FieldPath) -> Part:
 
 
 def _accepted(key: AnswerKey, expected: Any, given: Any, path: FieldPath) -> Any:
-    """Which of the right answers at this path was given."""
+    """Find which of the right answers at this path was given."""
     strict = replace(key, accept={name: others for name, others in key.accept.items() if name != path.indexed})
     return next(right for right in (expected, *key.accept[path.indexed]) if is_match(strict, right, given, path))
 
@@ -117,7 +117,7 @@ def _identical(expected: list[Any], given: list[Any]) -> dict[int, int]:
 
 
 def _likeness(key: AnswerKey, expected: Any, given: Any, path: FieldPath) -> float:
-    """1 if the item is right, and the share of its right fields if it is a misread row. Otherwise 0."""
+    """Give 1 if the item is right, the share of its right fields if it is a misread row, and otherwise 0."""
     if not (expected and isinstance(expected, dict) and isinstance(given, dict)):
         return float(is_match(key, expected, given, path))
     if path.indexed in key.accept and is_match(key, expected, given, path):

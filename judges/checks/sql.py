@@ -1,4 +1,4 @@
-"""The `sql` judge: a query is right if it gives the rows that the reference query gives."""
+"""To the `sql` judge, a query is right if it gives the rows that the reference query gives."""
 
 import json
 import re
@@ -108,10 +108,12 @@ def _difference(database: bytes, reference: str, wanted: Result, got: Result) ->
     if rows == wanted.rows or (end := _end_of_order(reference)) is None:
         return ""
     # Rows that the reference leaves tied may come in any order. Those move when ties are broken both ways.
-    breakers = ("".join(f", {n} {way}" for n in range(1, len(ours) + 1)) for way in ("ASC", "DESC"))
+    breakers = ("".join(f", {column} {way}" for column in range(1, len(ours) + 1)) for way in ("ASC", "DESC"))
     up, down = run_queries(database, [f"{reference[:end]}\n{breaker} {reference[end:]}" for breaker in breakers])
     groups = (
-        _tied_groups(up.rows, down.rows) if not (up.error or down.error) else [(n, n + 1) for n in range(len(rows))]
+        _tied_groups(up.rows, down.rows)
+        if not (up.error or down.error)
+        else [(place, place + 1) for place in range(len(rows))]
     )
     is_in_order = all(Counter(rows[start:stop]) == Counter(wanted.rows[start:stop]) for start, stop in groups)
     return "" if is_in_order else "the rows are right, but in another order"
@@ -130,7 +132,7 @@ def _tied_groups(up: Sequence[tuple[Any, ...]], down: Sequence[tuple[Any, ...]])
 
 
 def _end_of_order(query: str) -> int | None:
-    """Where the outermost ORDER BY ends. One inside brackets orders a subquery or a window, and not the result."""
+    """Find where the outermost ORDER BY ends. One inside brackets orders a subquery or a window, not the result."""
     outer, depth = "", 0
     for char in _code_of(query):
         depth += (char == "(") - (char == ")")
@@ -140,7 +142,7 @@ def _end_of_order(query: str) -> int | None:
 
 
 def _code_of(query: str) -> str:
-    """With spaces in the place of texts, quoted names and comments."""
+    """Put spaces in the place of texts, quoted names and comments."""
     return _NOT_CODE.sub(lambda match: " " * len(match[0]), query)
 
 

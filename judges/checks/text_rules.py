@@ -1,4 +1,4 @@
-"""Free text, judged by rules: what it must and must not hold, and how long it may be."""
+"""Judge free text by rules: what it must and must not hold, and how long it may be."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ _REGEX_SECONDS = 2
 
 
 def says_something(rules: Mapping[str, Any]) -> bool:
-    """Whether the rules ask for any content. Limits on length and banned words let a refusal pass."""
+    """Tell whether the rules ask for any content. Limits on length and banned words let a refusal pass."""
     return bool(rules.get("contains") or rules.get("regex"))
 
 

@@ -1,4 +1,4 @@
-"""Whether one value of an answer is the expected one, however it is written, and whether it comes close."""
+"""Tell whether one value of an answer is the expected one, however it is written, and whether it comes close."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _NO_LABELS = Labels(())
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """One expected value, which is no object and no list, with the rules for its field."""
+    """This is one expected value, which is no object and no list, with the rules for its field."""
 
     value: Any
     tolerance: Decimal | None = None
@@ -46,7 +46,7 @@ class Wanted:
         return exact_json.same(self.value, got)
 
     def fixes_to_match(self, got: Any) -> Fixes | None:
-        """None if no fix makes it the expected value."""
+        """Give none if no fix makes it the expected value."""
         if isinstance(got, list) and len(got) == 1 and not isinstance(got[0], list):
             inner = () if self.matches_strictly(got[0]) else self.fixes_to_match(got[0])
             return None if inner is None else ("json_type", *inner)
@@ -64,7 +64,7 @@ class Wanted:
         return None
 
     def is_near(self, got: Any) -> bool:
-        """Whether a person might accept it."""
+        """Tell whether a person might accept it."""
         if not isinstance(got, str) or self.value is None:
             return False
         first_line, _, remarks = got.strip().partition("\n")
@@ -78,9 +78,11 @@ class Wanted:
         if self.is_date and self.value in [day.isoformat() for day in date_readings(bare).values()]:
             return True
         if is_number(self.value) or _WHOLE_NUMBER.fullmatch(str(self.value)):
-            found = {each.value(self.decimal) for each in map(written_number, _NUMBER_IN_TEXT.findall(got)) if each}
+            numbers = {
+                written.value(self.decimal) for written in map(written_number, _NUMBER_IN_TEXT.findall(got)) if written
+            }
             is_qualified = DOUBT.search(got) or _MAGNITUDE.search(got) or re.search(r"[-−]\W\d", got)
-            return len(found) == 1 and not is_qualified and self._is_amount(found.pop(), "")
+            return len(numbers) == 1 and not is_qualified and self._is_amount(numbers.pop(), "")
         ours, theirs = bare_words(str(self.value)), bare_words(bare)
         if not (ours.strip() and theirs.strip()) or self.names_another_label(bare):
             return False

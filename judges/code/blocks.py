@@ -1,4 +1,4 @@
-"""A reply as code blocks, each with the prose that leads up to it."""
+"""Read a reply as code blocks, each with the prose that leads up to it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ class Block:
 
 
 def answer_in(reply: str, fixes: list[str]) -> str:
-    """The reply without its reasoning and end tokens."""
+    """Give the reply without its reasoning and end tokens."""
     if len(reply) > MAX_REPLY_CHARS:
         raise UnreadableError(f"the reply is longer than {MAX_REPLY_CHARS:,} characters")
     text = reply.lstrip(INVISIBLE).replace("\r\n", "\n")
@@ -97,7 +97,7 @@ def _unopened_end_of_reasoning(text: str) -> re.Match[str] | None:
 
 
 def _fences(lines: Sequence[str]) -> Iterator[tuple[int, int | None, re.Match[str]]]:
-    """Each block's first and last line, and its opening fence. A block that is never closed has no last line."""
+    """Find each block's first and last line, and its opening fence. A block that is never closed has no last line."""
     numbers = iter(range(len(lines)))
     for first in numbers:
         if opening := _OPENING.fullmatch(lines[first]):

@@ -20,7 +20,7 @@ _SPARE_BYTES = 1_000_000
 
 
 class Checker:
-    """A sandbox listener that stops at the first wrong value."""
+    """This sandbox listener stops at the first wrong value."""
 
     def __init__(self, table: str, tolerance: float, comparison: Comparison, slow: Mapping[str, float] | None) -> None:
         """`slow` is the reference's `slow`, or None if this is the reference."""
@@ -72,7 +72,8 @@ class Checker:
             value, due = wire.loads(written), wire.loads(self._due[self.step])
             if self._comparison == "polynomial_root" and type(value) in (int, float):
                 (coefficients,) = wire.loads(self.inputs[self.step])
-                return bool(abs(sum(c * value**power for power, c in enumerate(coefficients))) <= self._tolerance)
+                residual = sum(coefficient * value**power for power, coefficient in enumerate(coefficients))
+                return bool(abs(residual) <= self._tolerance)
             floats = due if isinstance(due, list | tuple) else [due]
             tolerance = self._tolerance
             if not tolerance and all(type(number) is float for number in floats):
@@ -83,7 +84,7 @@ class Checker:
 
 
 def record_calls(sandbox: Sandbox, source: str, function: str, inputs: Sequence[Any]) -> tuple[str, str | None]:
-    """The calls file that a trusted solution passes, and what went wrong, if anything."""
+    """Give the calls file that a trusted solution passes, and what went wrong, if anything."""
     lines = list(map(wire.dumps, inputs))
     arguments = {"path": "solution.py", "function": function, "inputs": lines, "digested": None}
     ran = sandbox.run(Invocation("calls", arguments, {"solution.py": source}), _RECORDING_SECONDS)

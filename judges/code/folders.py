@@ -1,4 +1,4 @@
-"""The judge of an agent's final folder: declared checks, each worth some of 100 points."""
+"""Judge an agent's final folder by declared checks, each worth some of 100 points."""
 
 import hashlib
 import io
@@ -52,7 +52,7 @@ class Inspection(BaseModel):
 
 
 def record_changes(sandbox: Sandbox, base: Mapping[str, str]) -> dict[str, Any]:
-    """`changes` to the base, with None for a file that is gone; or the `problem` that kept them from being recorded."""
+    """Give the `changes` to the base, with None for a file that is gone, or the `problem` that prevented that."""
     before = {path: hashlib.sha256(as_bytes(text)).hexdigest() for path, text in base.items()}
     ran = sandbox.run(Invocation("folder", {"tool": "changes", "before": before}), _RECORDING_SECONDS)
     if ran.exceeded or ran.status:
@@ -108,12 +108,12 @@ def inspect_folder(
         "confined": sandboxes.is_confined,
         "checks": [
             {
-                "name": c.name,
-                "points": float(earned[c.name]),
-                "max_points": float(c.points),
-                "problem": problems[c.name],
+                "name": check.name,
+                "points": float(earned[check.name]),
+                "max_points": float(check.points),
+                "problem": problems[check.name],
             }
-            for c in checks
+            for check in checks
         ],
     }
     for check in checks:

@@ -1,4 +1,4 @@
-"""Work in a repository: a clean checkout, the patch that an agent leaves, and the staged judge on that patch."""
+"""Make a clean checkout, record the patch that an agent leaves, and run the staged judge on that patch."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -25,7 +25,7 @@ def check_out(sandbox: Sandbox, source: Path) -> None:
 
 
 def record_patch(sandbox: Sandbox, source: Path) -> dict[str, Any]:
-    """The `patch`, new files included; or the `problem` that kept it from being recorded."""
+    """Give the `patch`, new files included; or the `problem` that kept it from being recorded."""
     ran = sandbox.run(Invocation("repository", {"source": str(source), "step": "diff"}), _GIT_SECONDS)
     if ran.exceeded or ran.status:
         cause = f"exceeds {ran.exceeded}" if ran.exceeded else f"cannot be read: {ran.log[-200:]}"

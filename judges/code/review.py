@@ -1,4 +1,4 @@
-"""What can be said of a delivery without running it: whether it parses, its smells, and ruff's findings."""
+"""Find what can be said of a delivery without running it: whether it parses, its smells, and ruff's findings."""
 
 import json
 import re
@@ -35,7 +35,7 @@ class Review:
 
 
 def review(files: Mapping[str, str], smells: Sequence[str], codes: Sequence[str], sandboxes: Sandboxes) -> Review:
-    """In a sandbox of its own, where no delivered code ever runs."""
+    """Review the files in a sandbox of their own, where no delivered code ever runs."""
     with sandboxes.open(["ruff"], Limits(output_mib=256)) as sandbox:
         arguments = {"paths": list(files), "smells": list(smells), "libraries": sandbox.confinement.libraries}
         ran = sandbox.run(Invocation("review", arguments, files), _SECONDS)

@@ -1,4 +1,4 @@
-"""The rubric judge: each check is worth points in a category, and each lost point is a finding."""
+"""Judge by a rubric: each check is worth points in a category, and each lost point is a finding."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -122,7 +122,7 @@ def _mark(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> Mar
 
 
 def _read(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> tuple[list[Spot], list[list[Spot]]]:
-    """What does not parse, and for each check what it finds without running anything."""
+    """Find what does not parse, and for each check what it finds without running anything."""
     smells = sorted({check.static for check in rubric.checks if check.static})
     reviewed = review(files, smells, sorted({code for check in rubric.checks for code in check.ruff}), sandboxes)
     names = ([check.static] if check.static else check.ruff for check in rubric.checks)
@@ -132,7 +132,7 @@ def _read(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> tup
 
 
 def _run_tests(rubric: Rubric, files: Mapping[str, str], sandboxes: Sandboxes) -> dict[str, StageResult]:
-    """Each as a stage, so that a hang or a crash costs one check."""
+    """Run each test as a stage, so that a hang or a crash costs one check."""
     stages = [Stage(name=check.test, tests=rubric.tests, only=check.test) for check in rubric.checks if check.test]
     shared = rubric.model_dump(include={"limits", "base", "hidden", "reference"})
     judge = StagedJudge(Exercise(stages=stages, toolchain=["python"], **shared), sandboxes)

@@ -1,4 +1,4 @@
-"""The staged judge: run an exercise's stages on a delivery, and hold each to what the reference solution proved."""
+"""Run an exercise's stages on a delivery, and hold each to what the reference solution proved."""
 
 import signal
 from collections.abc import Iterator, Mapping, Sequence
@@ -81,7 +81,7 @@ class StagedJudge:
 
     @cached_property
     def proved(self) -> dict[str, Any]:
-        """By stage: the tests that the reference passes, and its time on this machine."""
+        """Give by stage the tests that the reference passes, and its time on this machine."""
         subject = [STAGES_VERSION, self._exercise.model_dump(), self._sandboxes.versions(self._exercise.toolchain)]
         return dict(self._sandboxes.remembered(subject, self._run_reference))
 

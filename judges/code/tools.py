@@ -1,4 +1,4 @@
-"""The tools that an agent is offered, and carrying out its calls in a sandbox."""
+"""Offer an agent its tools, and carry out its calls in a sandbox."""
 
 import json
 from collections.abc import Mapping
@@ -56,7 +56,7 @@ def parse_arguments(call: ToolCall) -> dict[str, Any]:
 
 
 def carry_out(call: ToolCall, sandbox: Sandbox, command_seconds: float) -> str:
-    """What the model is told. Raises MalformedCallError, having done nothing."""
+    """Return what the model is told, or raise MalformedCallError, having done nothing."""
     arguments = _checked(call)
     if call.name == "run":
         ran = sandbox.run(Invocation("folder", {"tool": "run", "line": arguments["command"]}), command_seconds)

@@ -42,7 +42,9 @@ def _run(
     def filled(text: str) -> str:
         return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), text)
 
-    environment = {name: os.environ[name] for name in _KEPT} | passed | {k: filled(v) for k, v in variables.items()}
+    environment = (
+        {name: os.environ[name] for name in _KEPT} | passed | {name: filled(value) for name, value in variables.items()}
+    )
     with open(_place("transcript"), "wb") as transcript:
         try:
             status = subprocess.call(list(map(filled, command)), env=environment, stdout=transcript, stderr=transcript)
@@ -67,7 +69,7 @@ def _read(most_bytes: int) -> None:
 
 
 def _bridge(relay: str) -> str:
-    """A port on the sandbox's own loopback that leads to the model, and nowhere else."""
+    """Open a port on the sandbox's own loopback that leads to the model, and nowhere else."""
     listener = socket.create_server(("127.0.0.1", 0))
 
     def accept() -> None:

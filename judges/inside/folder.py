@@ -75,7 +75,7 @@ def _write(path: str, content: str) -> str:
 
 
 def _changes(before: dict[str, str]) -> bytes:
-    """A line with the size of each file whose hash differs, or null if it is gone; and then their bytes."""
+    """Give a line with the size of each file whose hash differs, or null if it is gone, and then their bytes."""
     changes: dict[str, bytes | None] = dict.fromkeys(before)
     for name, status in _walk(".", unlock=True):
         if stat.S_ISREG(status.st_mode):

@@ -1,4 +1,4 @@
-"""A program that parses files and looks for smells in them, without running them."""
+"""This program parses files and looks for smells in them, without running them."""
 
 import ast
 import io

@@ -1,4 +1,4 @@
-"""The sandbox's first process. It runs one program at a time, and leaves no process of it behind.
+"""This is the sandbox's first process. It runs one program at a time, and leaves no process of it behind.
 
 As process 1 it cannot be signalled from inside, and when it ends the kernel ends all the others. It ends when its
 input closes, so nothing outlives labbench, however that dies.

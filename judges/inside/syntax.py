@@ -1,4 +1,4 @@
-"""A program that parses files without running them."""
+"""This program parses files without running them."""
 
 import os
 import sys

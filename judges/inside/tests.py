@@ -1,4 +1,4 @@
-"""A program that runs a hidden unittest file.
+"""This program runs a hidden unittest file.
 
 No delivered code runs in this process, which it can neither read nor write to, and the tests never touch the disk. So
 the code cannot see what is expected, and cannot end the tests early and have that pass for success.
@@ -27,7 +27,7 @@ _shared_host = cache(labkit.python_host)
 
 
 class _Importer(MetaPathFinder, Loader):
-    """Finds the hidden files beside the test, and makes stand-ins for the modules in the working folder."""
+    """It finds the hidden files beside the test, and makes stand-ins for the modules in the working folder."""
 
     def __init__(self, tests_folder: PurePosixPath) -> None:
         self._tests_folder = tests_folder
@@ -52,7 +52,7 @@ class _Importer(MetaPathFinder, Loader):
 
 
 class _Reporter(unittest.TestResult):
-    """Writes a line for each test as it ends. A test without one did not pass."""
+    """It writes a line for each test as it ends. A test without one did not pass."""
 
     def addSuccess(self, test: Any) -> None:  # noqa: N802
         _report(_name(test), None)

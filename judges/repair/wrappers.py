@@ -1,4 +1,4 @@
-"""What models put around an answer: reasoning, end tokens, code fences and invisible characters."""
+"""Take off what models put around an answer: reasoning, end tokens, code fences and invisible characters."""
 
 import re
 
@@ -26,7 +26,7 @@ _LONGEST_END_TOKEN = 34
 
 
 def has_reasoning(text: str) -> bool:
-    """Whether a reply carries reasoning inline. The empty block of a model told not to think is none."""
+    """Tell whether a reply carries reasoning inline. The empty block of a model told not to think is none."""
     close = CLOSES_REASONING.search(text)
     if close is None:
         return OPENS_REASONING.match(text.lstrip(_BLANK)) is not None
@@ -34,7 +34,7 @@ def has_reasoning(text: str) -> bool:
 
 
 def drop_reasoning(text: str) -> str | None:
-    """What follows the reasoning in a plain-text reply, or None if the reasoning never ends."""
+    """Give what follows the reasoning in a plain-text reply, or None if the reasoning never ends."""
     end = max((tag.end() for tag in CLOSES_REASONING.finditer(text)), default=0)
     return None if OPENS_REASONING.search(text, end) else text[end:]
 
@@ -52,7 +52,7 @@ def unwrap(text: str) -> tuple[str, list[str]]:
 
 
 def without_end_tokens(text: str) -> tuple[str, bool]:
-    """The text without end tokens and blanks at its end, and whether it had a token."""
+    """Give the text without end tokens and blanks at its end, and whether it had a token."""
     end, had_token = len(text.rstrip(_BLANK)), False
     while token := _end_token_before(text, end):
         end, had_token = token.start(), True

@@ -1,4 +1,4 @@
-"""What judges that execute code need from the machine: a sandbox, toolchains, cores, and a memory of references."""
+"""Give the judges that execute code a sandbox, toolchains, cores, and a memory of references."""
 
 import hashlib
 import json
@@ -63,7 +63,7 @@ class Sandboxes:
         return self._confine().bwrap is not None
 
     def versions(self, toolchain: Sequence[str]) -> dict[str, str]:
-        """Raises SandboxError unless each program starts inside the sandbox."""
+        """Raise SandboxError unless each program starts inside the sandbox."""
         with self._guard:
             for name in set(toolchain) - self._versions.keys():
                 with self.open([name], Limits()) as sandbox:
@@ -96,11 +96,11 @@ class Sandboxes:
         return Sandbox(confinement, {**programs, **tools}, limits, self._check)
 
     def checkout(self, location: str, commit: str) -> Path:
-        """A repository that holds this commit and nothing after it. It is fetched once."""
+        """Give a repository that holds this commit and nothing after it. It is fetched once."""
         return fetch_commit(self._cache / "commits", location, commit, self._check)
 
     def remembered(self, subject: Any, measure: Callable[[], Any]) -> Any:
-        """What `measure` gave for this subject on this machine. It must be JSON."""
+        """Recall what `measure` gave for this subject on this machine. It must be JSON."""
         machine = [platform.node(), platform.machine(), os.cpu_count(), self.is_confined, platform.python_version()]
         file = self._cache / hashlib.sha256(exact_json.dumps([subject, machine]).encode()).hexdigest()
         with suppress(OSError, ValueError):
@@ -114,7 +114,7 @@ class Sandboxes:
         return value
 
     def on_all_cores(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-        """The results, in order. Leaving early ends the sandboxes that are still running."""
+        """Yield the results in order. Leaving early ends the sandboxes that are still running."""
         by_memory = psutil.virtual_memory().available // (Limits().memory_mib * MIB)
         pool = ThreadPoolExecutor(max(1, min(len(os.sched_getaffinity(0)), by_memory)), "judge")
         try:

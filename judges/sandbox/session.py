@@ -1,4 +1,4 @@
-"""One sandbox, from outside: start it, run programs in it, hold them to their limits, and end it."""
+"""Control one sandbox from outside: start it, run programs in it, hold them to their limits, and end it."""
 
 import marshal
 import os
@@ -30,7 +30,7 @@ _LOG_ENDS_BYTES = 3000
 
 @dataclass(frozen=True, slots=True)
 class Invocation:
-    """One program to run in a sandbox, with what it is given."""
+    """This is one program to run in a sandbox, with what it is given."""
 
     program: str
     """A module of `judges.inside`."""
@@ -61,7 +61,7 @@ def as_bytes(text: str) -> bytes:
 
 
 class Listener(Protocol):
-    """Takes a program's report as it arrives, and may give each step of it a time limit."""
+    """A listener takes a program's report as it arrives, and may give each step of it a time limit."""
 
     step: int
 
@@ -69,7 +69,7 @@ class Listener(Protocol):
     def step_seconds(self) -> float: ...
 
     def hear(self, data: bytes) -> bool:
-        """Whether the program should go on."""
+        """Tell whether the program should go on."""
 
 
 class Sandbox:
@@ -118,7 +118,7 @@ class Sandbox:
         return Ran(int(status), exceeded or None, edited == "1", self._excerpt(log), report, used + meter.idle_seconds)
 
     def _watch(self, meter: Meter, seconds: float, listener: Listener | None) -> str | None:
-        """Returns None if the program has ended, or else the limit to stop it for, or "" at the listener's wish."""
+        """Return None if the program has ended, or else the limit to stop it for, or "" at the listener's wish."""
         step, step_began = -1, 0.0
         while not self._has_reply():
             if self._pump() < 4096 and not self._has_reply():

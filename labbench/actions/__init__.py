@@ -1,1 +1,1 @@
-"""One typed function for each thing that a user can do. The command line and the API parse, call one, and draw."""
+"""Each thing that a user can do is one typed function. The command line and the API parse, call one, and draw."""

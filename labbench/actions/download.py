@@ -1,4 +1,4 @@
-"""A file that an action gives instead of writing it."""
+"""An action can give a file instead of writing it."""
 
 from typing import NamedTuple
 

@@ -29,12 +29,12 @@ class Ending:
 
     @property
     def is_elsewhere(self) -> bool:
-        """Whether the job is still waiting, for another machine to work it."""
+        """Tell whether the job is still waiting, for another machine to work it."""
         return self.job.state in ACTIVE
 
 
 class Watcher(Protocol):
-    """The person who waits for the work, as their front end shows it to them."""
+    """A watcher shows the work to the person who waits for it, in their front end's way."""
 
     def progress(self, subject: str) -> AbstractContextManager[Progress]: ...
 

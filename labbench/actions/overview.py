@@ -1,4 +1,4 @@
-"""The state of the whole lab, for the dashboard and for monitoring."""
+"""Gather the state of the whole lab, for the dashboard and for monitoring."""
 
 from typing import NamedTuple, get_args
 

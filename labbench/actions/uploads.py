@@ -43,7 +43,7 @@ class Shown(Example):
 
 
 class Choices(BaseModel):
-    """What a person may pick from to read the upload otherwise."""
+    """A person may pick from these to read the upload otherwise."""
 
     upload: str
     tables: list[Printable]

@@ -1,4 +1,4 @@
-"""The part of a long list that a caller asks for."""
+"""Cut out the part of a long list that a caller asks for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """At most `limit` items whose key is above `after`. An action that takes a window gives its items by that key."""
+    """A window has at most `limit` items whose key is above `after`. An action that takes one gives items by key."""
 
     after: int = 0
     limit: int | None = None

@@ -1,4 +1,4 @@
-"""The REST API, and the static pages that use it."""
+"""Serve the REST API, and the static pages that use it."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What every request passes first: the token, and the limit on its size. A route is closed unless it is listed here."""
+"""Check every request's token and size first. A route is closed unless it is listed here."""
 
 import secrets
 from collections.abc import Callable

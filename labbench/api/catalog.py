@@ -1,4 +1,4 @@
-"""Routes for models, editions and their results."""
+"""These routes serve models, editions and their results."""
 
 from typing import Annotated
 

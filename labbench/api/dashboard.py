@@ -1,4 +1,4 @@
-"""Routes that gather what the dashboard shows."""
+"""These routes gather what the dashboard shows."""
 
 import asyncio
 import time

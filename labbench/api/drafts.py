@@ -1,4 +1,4 @@
-"""Routes for drafts."""
+"""These routes serve drafts."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Routes for diagnostics, probes and studies. A study is declared only on the machine, since it names programs."""
+"""These routes serve diagnostics, probes and studies. A study names programs, so it is declared on the machine."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Routes that bring work in: upload a family, try it, and freeze it."""
+"""These routes bring work in: upload a family, try it, and freeze it."""
 
 from typing import Annotated, Any
 
@@ -25,7 +25,7 @@ def _text(meaning: str) -> Any:
 
 
 class Reading(BaseModel, extra="forbid"):
-    """How to read an upload. These are as the command line's options of the same names."""
+    """These fields say how to read an upload, as the command line's options of the same names do."""
 
     column: list[str] = Field([], description="Columns' roles, each as ROLE=TITLE, such as prompt=Question.")
     labels: list[str] = Field([], description="Fields whose answers are a closed list. For the only one, `true`.")

@@ -1,4 +1,4 @@
-"""Routes of the queue."""
+"""These routes serve the queue."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""Routes for machines that watch the daemon: its health, and Prometheus metrics."""
+"""These routes give the daemon's health and Prometheus metrics to the machines that watch it."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""An error's remedies, as routes and the fields of a request."""
+"""Spell an error's remedies, as routes and the fields of a request."""
 
 from families.remedies import Option, Remedy, remedies_of, with_remedies
 from labbench.base.errors import Step, StepName

@@ -1,4 +1,4 @@
-"""What routes take from a request, and how they give a file."""
+"""Take from a request what routes need, and give a file in reply."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Routes for runs and their evidence."""
+"""These routes serve runs and their evidence."""
 
 from typing import Annotated
 

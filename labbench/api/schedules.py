@@ -1,4 +1,4 @@
-"""Routes for schedules."""
+"""These routes serve schedules."""
 
 from fastapi import APIRouter
 

@@ -1,4 +1,4 @@
-"""Routes for exports and publications. Both are kept in the home folder, and a caller never names a path."""
+"""These routes serve exports and publications. Both are kept in the home folder, and a caller never names a path."""
 
 import tempfile
 import zipfile

@@ -1,4 +1,4 @@
-"""Routes for tunings."""
+"""These routes serve tunings."""
 
 from collections.abc import Sequence
 from typing import Annotated

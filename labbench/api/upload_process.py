@@ -1,4 +1,4 @@
-"""The process that works on an upload. It reads one line of JSON, and writes its progress and its result as more."""
+"""This process works on an upload. It reads one line of JSON, and writes its progress and its result as more."""
 
 import json
 import os

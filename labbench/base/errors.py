@@ -1,4 +1,4 @@
-"""The ways in which work ends early. What a model gets wrong is a verdict, never one of these."""
+"""These are the ways in which work ends early. What a model gets wrong is a verdict, never one of these."""
 
 import errno
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a piece of work is doing, for those who watch it, and the way to ask it to stop."""
+"""Show what a piece of work is doing to those who watch it, and let them ask it to stop."""
 
 import threading
 import time

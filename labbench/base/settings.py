@@ -1,4 +1,4 @@
-"""The lab's settings: LABBENCH_* variables, then `settings.toml` in the home folder, then the defaults."""
+"""Read the lab's settings from LABBENCH_* variables, then `settings.toml` in the home folder, then the defaults."""
 
 import os
 import re
@@ -44,7 +44,7 @@ _Amount = Annotated[float, Field(ge=0, le=1e12, allow_inf_nan=False)]
 
 
 class Workload(BaseModel):
-    """What a family's work takes by hand, for the monthly figures."""
+    """This is what a family's work takes by hand, for the monthly figures."""
 
     volume: Annotated[int, Field(gt=0, le=10**12)] | None = None
     """Items a month."""
@@ -59,7 +59,7 @@ class Workload(BaseModel):
 
 
 class FamilyWorkload(Workload, extra="forbid"):
-    """The figures in which one family differs from the rest."""
+    """One family differs from the rest in these figures."""
 
     hardware_price: None = None
 

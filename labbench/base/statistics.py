@@ -1,4 +1,4 @@
-"""How far a share of cases can be trusted, and whether two passes differ. The level is 95%, unless a z is given."""
+"""Tell how far a share of cases can be trusted, and whether two passes differ. The level is 95%, unless z is given."""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def wilson_bound(share: float, cases: int, z: float) -> float:
 
 
 def cases_to_settle(share: Fraction, threshold: Fraction) -> int | None:
-    """The fewest cases at which this share's interval leaves the threshold out. None if it never does."""
+    """Find the fewest cases at which this share's interval leaves the threshold out, or None if it never does."""
     if share == threshold:
         return None
     # The interval holds just those values from which the share is at most z standard errors away.
@@ -34,7 +34,7 @@ def cases_to_settle(share: Fraction, threshold: Fraction) -> int | None:
 
 
 def at_most(count: int, tries: int, chance: float) -> float:
-    """The exact probability of so few events, or fewer."""
+    """Give the exact probability of so few events, or fewer."""
     if count >= tries or chance <= 0:
         return 1.0
     if chance >= 1:
@@ -53,7 +53,7 @@ def at_most(count: int, tries: int, chance: float) -> float:
 
 
 def at_least_among(count: int, drawn: int, marked: int, cases: int) -> float:
-    """The exact probability of so many marked cases or more in a random draw: Fisher's test, one-sided."""
+    """Give the exact probability of so many marked cases or more in a random draw: Fisher's test, one-sided."""
     possible = range(max(count, drawn + marked - cases), min(drawn, marked) + 1)
     logs = (_log_ways(marked, hits) + _log_ways(cases - marked, drawn - hits) for hits in possible)
     return min(1.0, math.fsum(math.exp(ways - _log_ways(cases, drawn)) for ways in logs))
@@ -64,17 +64,17 @@ def _log_ways(things: int, chosen: int) -> float:
 
 
 def holm(p_values: Sequence[float]) -> list[bool]:
-    """Which are significant, so that the chance of any false one among them stays at the level."""
-    found = [False] * len(p_values)
+    """Tell which are significant, so that the chance of any false one among them stays at the level."""
+    significant = [False] * len(p_values)
     for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         if p_values[place] > SIGNIFICANCE / (len(p_values) - rank):
             break
-        found[place] = True
-    return found
+        significant[place] = True
+    return significant
 
 
 def mcnemar(corrected: int, broken: int) -> float:
-    """The exact two-sided p-value: how often a fair coin would split the changed cases at least this unevenly."""
+    """Give the exact two-sided p-value: how often a fair coin would split the changed cases this unevenly or more."""
     changed, ways, tail = corrected + broken, 1, 0
     for heads in range(min(corrected, broken) + 1):
         tail += ways

@@ -1,4 +1,4 @@
-"""The prices and workloads that turn a result into money."""
+"""Prices and workloads turn a result into money."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""Text from models and files, made fit for a terminal, a plain file or JSON. What is stored stays as it came."""
+"""Make text from models and files fit for a terminal, a plain file or JSON. What is stored stays as it came."""
 
 import math
 import re

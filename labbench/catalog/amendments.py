@@ -37,7 +37,7 @@ _Rows = dict[Slot, dict[str, Any]]
 
 @dataclass(frozen=True, slots=True)
 class PendingAmendment:
-    """Judged, and not stored yet."""
+    """The amendment is judged, and not stored yet."""
 
     preview: Amendment
     editions: list[Edition]
@@ -48,10 +48,10 @@ class PendingAmendment:
 
 
 def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mapping[str, str]]) -> list[Family]:
-    """The edition's families, with these cases' keys replaced: each by one text, or by a text for some fields."""
+    """Give the edition's families with these cases' keys replaced, each by one text or by a text for some fields."""
     with lab.db.read() as connection:
         plan = editions.content(connection, edition)
-    names = {case_name(f.name, c.id, families=len(plan.families)): (f, c) for f in plan.families for c in f.cases}
+    names = _by_name(plan.families)
     changed = {}
     for name, text in keys.items():
         if name not in names:
@@ -67,14 +67,14 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mappi
             changed[family.name, case.id] = kind.with_key(case, text)
         else:
             changed[family.name, case.id] = kind.fields.with_values(case, text)
-    return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in plan.families]
+    return _with_cases(plan.families, changed)
 
 
 def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]) -> list[Family]:
-    """With near misses among their right answers. Each is CASE, for those of every official run, or RUN:CASE."""
-    names = {case_name(f.name, c.id, families=len(families)): (f, c) for f in families for c in f.cases}
+    """Add near misses to the right answers. Each is named as CASE, for every official run's, or as RUN:CASE."""
+    names = _by_name(families)
     with lab.db.read() as connection:
-        found = [
+        near_misses = [
             (run.name, slot, near)
             for run in runs.listed(connection, "official", edition_id=edition.id)
             if run.void_reason is None
@@ -88,29 +88,30 @@ def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], cho
             raise NotFoundError(f"{edition.name} has no case {written!r}. {suggest(written, names)}")
         family, case = names[name]
         place, accepting = (family.name, case.id), kind_of(family.terms.kind).fields.accepting
-        misses = [near for of_run, slot, near in found if slot[:2] == place and run in ("", of_run)]
+        misses = [near for of_run, slot, near in near_misses if slot[:2] == place and run in ("", of_run)]
         if not misses:
             raise BadInputError(f"{written} has no near miss. See those of a run.", Step("show_run", "RUN"))
         changed[place] = reduce(accepting, misses, changed.get(place, case))
-    return [replace(each, cases=[changed.get((each.name, c.id), c) for c in each.cases]) for each in families]
+    return _with_cases(families, changed)
 
 
 def require_no_reversal(lab: Lab, edition: Edition, corrected: Sequence[Family]) -> None:
     """A file knows nothing of the amendments that were made without it."""
     with lab.db.read() as connection:
         now = editions.content(connection, edition)
-        hashes = {each.key_hash for each in editions.amendments(connection, edition)} - {edition.key_hash}
-        earlier = [editions.content(connection, replace(edition, key_hash=each)) for each in hashes]
+        hashes = {amendment.key_hash for amendment in editions.amendments(connection, edition)} - {edition.key_hash}
+        earlier = [editions.content(connection, replace(edition, key_hash=key_hash)) for key_hash in hashes]
     undone = [
         case_name(families[0].name, new.id, families=len(now.families))
-        for families in zip(*(p.families for p in (with_keys_from(now, corrected), now, *earlier)), strict=True)
+        for families in zip(*(plan.families for plan in (with_keys_from(now, corrected), now, *earlier)), strict=True)
         for new, current, *were in zip(*(family.cases for family in families), strict=True)
         if not new.has_key_of(current) and new.reverses(current, were)
     ]
     if undone:
+        more = " and more" if len(undone) > 10 else ""
         raise ConflictError(
             f"That would undo what an earlier amendment corrected in: {', '.join(undone[:10])}"
-            f"{' and more' * (len(undone) > 10)}. Make those corrections in your files too, look at "
+            f"{more}. Make those corrections in your files too, look at "
             "the amendments, or let the files undo them.",
             Step("show_edition", edition.name),
             Option("revert"),
@@ -164,9 +165,9 @@ def draft_amendment(
         reason=reason.strip(),
         applied=False,
         key_hash=frozen.key_hash,
-        token=f"{edition.amendment}-{digest([[each.id for each in amended], evidence, frozen.key_hash])[:32]}",
+        token=f"{edition.amendment}-{digest([[later.id for later in amended], evidence, frozen.key_hash])[:32]}",
         changes=key_changes(old, plan),
-        corrected_keys=[case_name(*each, families=len(plan.families)) for each in sorted(rekeyed)],
+        corrected_keys=[case_name(*place, families=len(plan.families)) for place in sorted(rekeyed)],
         judges=judges,
         runs=changes,
     )
@@ -176,7 +177,7 @@ def draft_amendment(
 def apply_amendment(lab: Lab, draft: PendingAmendment) -> Amendment:
     require_reason(draft.preview.reason)
     with lab.db.write() as connection:
-        _require_idle(jobs.hold_editions(connection, [each.id for each in draft.editions]), draft.editions)
+        _require_idle(jobs.hold_editions(connection, [edition.id for edition in draft.editions]), draft.editions)
         base = editions.get(connection, draft.editions[0].id)
         now = [base, *editions.dated_from(connection, base)]
         if now != draft.editions or _evidence(connection, _runs_of(connection, now)) != draft.evidence:
@@ -190,6 +191,21 @@ def apply_amendment(lab: Lab, draft: PendingAmendment) -> Amendment:
 def require_reason(reason: str) -> None:
     if not reason.strip():
         raise BadInputError("An amendment needs a reason, which stays on record. Say what was wrong.")
+
+
+def _by_name(families: Sequence[Family]) -> dict[str, tuple[Family, Case]]:
+    return {
+        case_name(family.name, case.id, families=len(families)): (family, case)
+        for family in families
+        for case in family.cases
+    }
+
+
+def _with_cases(families: Sequence[Family], changed: Mapping[tuple[str, str], Case]) -> list[Family]:
+    return [
+        replace(family, cases=[changed.get((family.name, case.id), case) for case in family.cases])
+        for family in families
+    ]
 
 
 def _touched(edition: Edition, plan: Plan, rekeyed: set[tuple[str, str]]) -> Plan:
@@ -255,9 +271,9 @@ def _evidence(connection: Connection, stored: Sequence[Run]) -> dict[str, int]:
     return {run.name: replies.get(run.name, 0) for run in stored}
 
 
-def _require_idle(found: Sequence[Job], amended: Sequence[Edition]) -> None:
-    for job in found:
-        if job.state == "running" and job.edition_id in [each.id for each in amended]:
+def _require_idle(active: Sequence[Job], amended: Sequence[Edition]) -> None:
+    for job in active:
+        if job.state == "running" and job.edition_id in [edition.id for edition in amended]:
             raise ConflictError(
                 f"Job {job.id} is running on {job.edition_name}. Wait for it, or hold it, which loses nothing.",
                 Step("pause"),

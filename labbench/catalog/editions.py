@@ -1,4 +1,4 @@
-"""The lab's editions: find one by name, or freeze a new one."""
+"""Find one of the lab's editions by name, or freeze a new one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -54,13 +54,13 @@ def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
 
 
 def plan_of(families: Sequence[Family]) -> Plan:
-    """Named after its families, and the same in whatever order they were given."""
+    """The plan is named after its families, and is the same in whatever order they were given."""
     families = sorted(families, key=lambda family: (family.terms.length_tokens or 0, family.name))
     return Plan("+".join(family.name for family in families)[:90], families)
 
 
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
-    """The edition with the plan's name and a number that has its content: `invoices-1`, or the next number."""
+    """Find or freeze the edition with this content, under the plan's name and a number such as `invoices-1`."""
     stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, _with_practice(lab, plan, progress)), progress)
     while True:
         with lab.db.write() as connection:
@@ -76,9 +76,9 @@ def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
 
 
 def _new_forms(before: Plan, plan: Plan) -> Iterator[str]:
-    """Where the cases that were there before would all be asked again, and nobody changed the instructions."""
+    """Warn where the earlier cases would all be asked again, although nobody changed the instructions."""
     for old, new in ((old, new) for old in before.families for new in plan.families if old.name == new.name):
-        was, now = old.cases[0], next((each for each in new.cases if identity(each) == identity(old.cases[0])), None)
+        was, now = old.cases[0], next((case for case in new.cases if identity(case) == identity(old.cases[0])), None)
         if (
             now
             and variants.instructions_of(was) == variants.instructions_of(now)
@@ -98,29 +98,31 @@ def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
         return set(map(identity, family.all_cases))
 
     def split(family: Family) -> Family:
-        earlier = [each for each in practised if each.name == family.name]
+        earlier = [before for before in practised if before.name == family.name]
         same = (
-            each for each in earlier if (each.terms.practice, prompts(each)) == (family.terms.practice, prompts(family))
+            before
+            for before in earlier
+            if (before.terms.practice, prompts(before)) == (family.terms.practice, prompts(family))
         )
-        found = set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
-        seen = {identity(case) for each in earlier for case in each.practice}
-        if seen and (counted := sum(identity(case) in seen for case in found.cases)):
+        divided = set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
+        seen = {identity(case) for before in earlier for case in before.practice}
+        if seen and (counted := sum(identity(case) in seen for case in divided.cases)):
             progress.warn(
                 f"{family.name} now scores cases that were for practice in another edition ({counted:,} of "
-                f"{len(found.cases):,}). They flatter any settings that were tuned on them."
+                f"{len(divided.cases):,}). They flatter any settings that were tuned on them."
             )
-        return found
+        return divided
 
     def with_all_before(earlier: Sequence[Family]) -> Family:
         """A practice case that was taken out for a while must not come back as a scored one."""
-        alike = (each for each in earlier if each.terms.practice == earlier[-1].terms.practice)
-        return replace(earlier[-1], practice=[case for each in alike for case in each.practice])
+        alike = (family for family in earlier if family.terms.practice == earlier[-1].terms.practice)
+        return replace(earlier[-1], practice=[case for family in alike for case in family.practice])
 
     names = {family.name for family in plan.families}
     with lab.db.read() as connection:
         practised = [
             editions.content(connection, edition).families[place]
-            for edition in sorted(editions.listed(connection), key=lambda each: each.name != plan.name)
+            for edition in sorted(editions.listed(connection), key=lambda other: other.name != plan.name)
             if not edition.base
             for place, listing in enumerate(editions.listings(connection, edition))
             if listing.terms.name in names and listing.practice_cases
@@ -129,11 +131,11 @@ def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
 
 
 def _numbered(connection: Connection, stem: str) -> dict[int, Edition]:
-    found = (
-        (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", each.name), each)
-        for each in editions.listed(connection, of_studies=None)
+    matches = (
+        (re.fullmatch(rf"{re.escape(stem)}-([0-9]+)", edition.name), edition)
+        for edition in editions.listed(connection, of_studies=None)
     )
-    return {int(match[1]): edition for match, edition in found if match}
+    return {int(match[1]): edition for match, edition in matches if match}
 
 
 def _in_frozen_order(lab: Lab, plan: Plan) -> Plan:
@@ -144,7 +146,7 @@ def _in_frozen_order(lab: Lab, plan: Plan) -> Plan:
         if not numbered or to_blobs(plan).content_hash in [edition.content_hash for edition in numbered]:
             return plan
         for edition in reversed(numbered):
-            if [(each.terms.name, each.cases) for each in editions.listings(connection, edition)] == sizes:
+            if [(listing.terms.name, listing.cases) for listing in editions.listings(connection, edition)] == sizes:
                 with suppress(FamilyError):
                     return replace(
                         plan, families=with_keys_from(editions.content(connection, edition), plan.families).families
@@ -153,7 +155,7 @@ def _in_frozen_order(lab: Lab, plan: Plan) -> Plan:
 
 
 def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen, progress: Progress) -> Edition:
-    """For an edition that has this content."""
+    """Check the answers of an edition that has the same content."""
     if edition.key_hash == frozen.key_hash:
         return edition
     if frozen.key_hash in [earlier.key_hash for earlier in editions.amendments(connection, edition)]:
@@ -193,7 +195,9 @@ def check_and_hash(lab: Lab, plan: Plan, progress: Progress) -> Frozen:
         sandboxes = lab.sandboxes(progress)
         if toolchain := [name for family in plan.families for name in family.terms.toolchain]:
             sandboxes.versions(toolchain)
-            progress.begin("checking", "the reference solutions", total=sum(len(each.cases) for each in plan.families))
+            progress.begin(
+                "checking", "the reference solutions", total=sum(len(family.cases) for family in plan.families)
+            )
         with heavy_work(lab.settings.lock_dir):
             check_plan(plan, sandboxes, progress.advance)
             # Drawn now, since the database takes no other writer while they are stored.

@@ -1,4 +1,4 @@
-"""The lab's models: find the one that a user names, or register one under a name."""
+"""Find the model that a user names, or register one under a name."""
 
 import re
 from dataclasses import replace

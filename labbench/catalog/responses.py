@@ -54,14 +54,16 @@ class Judged(StageResults):
 
 class _Call(BaseModel):
     name: str
-    arguments: Annotated[str, BeforeValidator(lambda v: v if isinstance(v, str) else exact_json.dumps(v))] = "{}"
+    arguments: Annotated[
+        str, BeforeValidator(lambda value: value if isinstance(value, str) else exact_json.dumps(value))
+    ] = "{}"
 
 
 class _Response(BaseModel):
     id: str
     content: object
     tool_calls: list[
-        Annotated[_Call, BeforeValidator(lambda v: v.get("function", v) if isinstance(v, dict) else v)]
+        Annotated[_Call, BeforeValidator(lambda call: call.get("function", call) if isinstance(call, dict) else call)]
     ] = []
     finish_reason: str | None = None
     turn: Annotated[int, Field(ge=0, le=1)] = 0
@@ -73,7 +75,7 @@ class _Response(BaseModel):
 
 
 class _Sample(BaseModel):
-    """A line of an EvalPlus sample file."""
+    """This is a line of an EvalPlus sample file."""
 
     task_id: str
     completion: str | None = None

@@ -1,4 +1,4 @@
-"""The list of commands, as `labbench --help` groups them. To add a command, give it a line here."""
+"""This is the list of commands, as `labbench --help` groups them. To add a command, give it a line here."""
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module

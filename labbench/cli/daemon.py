@@ -1,4 +1,4 @@
-"""Commands that keep running: serve and worker."""
+"""These commands keep running: serve and worker."""
 
 import sys
 from typing import Annotated

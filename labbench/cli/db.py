@@ -1,4 +1,4 @@
-"""Commands for a lab's database: backup and db copy."""
+"""These commands back a lab's database up, or copy it."""
 
 from pathlib import Path
 from typing import Annotated

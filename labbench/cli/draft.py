@@ -1,4 +1,4 @@
-"""The command that has models draft missing answers."""
+"""This command has models draft missing answers."""
 
 from pathlib import Path
 from typing import Annotated

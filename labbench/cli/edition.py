@@ -1,4 +1,4 @@
-"""Commands about editions: freeze, amend, show and list."""
+"""These commands freeze, amend, show and list editions."""
 
 from typing import Annotated
 

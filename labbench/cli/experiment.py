@@ -1,4 +1,4 @@
-"""Commands that follow an official run up: diagnose and probe."""
+"""These commands follow an official run up: diagnose and probe."""
 
 import re
 from collections.abc import Sequence

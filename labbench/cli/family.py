@@ -1,4 +1,4 @@
-"""Commands that make and list families. None stores anything in the lab."""
+"""These commands make and list families. None stores anything in the lab."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The command that makes long-context families from a folder of documents."""
+"""This command makes long-context families from a folder of documents."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`family check`: see a family as a model will, and try it, before anything is frozen."""
+"""`family check` shows a family as a model will see it, and tries it, before anything is frozen."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The command that finds a model's largest context."""
+"""This command finds a model's largest context."""
 
 import shlex
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Commands for the queue: enqueue, jobs, cancel, pause and resume."""
+"""These commands steer the queue: enqueue, jobs, cancel, pause and resume."""
 
 from typing import Annotated
 

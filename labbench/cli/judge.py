@@ -1,4 +1,4 @@
-"""The command that judges replies from elsewhere. It needs no model and no lab."""
+"""This command judges replies from elsewhere. It needs no model and no lab."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Commands about machines: doctor, machine list and machine forget."""
+"""These commands examine this machine, and list or forget the lab's machines."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The `labbench` program. It imports a command's module only when that command is called."""
+"""This is the `labbench` program. It imports a command's module only when that command is called."""
 
 import io
 import signal

@@ -1,4 +1,4 @@
-"""Commands about models: model add and model list."""
+"""These commands register and list models."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""An error's remedies, as commands and options."""
+"""Spell an error's remedies, as commands and options."""
 
 import shlex
 

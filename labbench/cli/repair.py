@@ -1,4 +1,4 @@
-"""The command that shows what format repair does."""
+"""This command shows what format repair does."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""Commands that read results: report, compare and trends."""
+"""These commands read results: report, compare and trends."""
 
 from typing import Annotated, Any, Literal
 

@@ -1,4 +1,4 @@
-"""The exit status that `--require` and `--require-advice` ask for."""
+"""Work out the exit status that `--require` and `--require-advice` ask for."""
 
 from labbench.reports.decision import Advice
 from labbench.reports.results import Report, by_family

@@ -1,4 +1,4 @@
-"""Commands that make official passes: demo and run."""
+"""These commands make official passes: demo and run."""
 
 from collections.abc import Sequence
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Commands for nightly work: schedule add, list and remove."""
+"""These commands add, list and remove the schedules of nightly work."""
 
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo

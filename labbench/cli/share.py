@@ -1,4 +1,4 @@
-"""Commands that write results out: export, publish and verify."""
+"""These commands write results out: export, publish and verify."""
 
 import sys
 from pathlib import Path

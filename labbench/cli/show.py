@@ -1,4 +1,4 @@
-"""The command that shows a run case by case, or one case in full."""
+"""This command shows a run case by case, or one case in full."""
 
 import shlex
 from typing import Annotated

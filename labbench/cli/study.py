@@ -1,4 +1,4 @@
-"""Commands for pre-registered studies of two arms."""
+"""These commands serve pre-registered studies of two arms."""
 
 import sys
 from collections.abc import Sequence

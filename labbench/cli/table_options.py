@@ -1,4 +1,4 @@
-"""The options for reading a table, which several commands share."""
+"""Several commands share these options for reading a table."""
 
 import os
 from collections.abc import Callable

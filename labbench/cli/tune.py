@@ -1,4 +1,4 @@
-"""The command that finds a model's best settings."""
+"""This command finds a model's best settings."""
 
 from pathlib import Path
 from typing import Annotated

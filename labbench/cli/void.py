@@ -1,4 +1,4 @@
-"""The command that voids a run."""
+"""This command voids a run."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The official run that a diagnostic or a probe starts from."""
+"""Read the official run that a diagnostic or a probe starts from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class BaseRun:
 
     @property
     def lost(self) -> dict[Slot, str]:
-        """The outcome of each case that was lost."""
+        """Give the outcome of each case that was lost."""
         names = {family.name for family in self.families}
         return {
             slot: row.outcome

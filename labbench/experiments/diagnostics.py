@@ -123,7 +123,9 @@ def _why_model_is_unchanged(base: BaseRun, variable: str, model: Model) -> str |
         return f"with that {variable}, the model would be loaded and asked just as in {run.name}"
     if variable in _ONLY_WHEN_SAMPLING and run.applied.request.get("temperature") == 0:
         return f"{run.name} has temperature 0, at which {variable} has no effect"
-    if variable == "constrain_output" and not any(variants.has_schema(c) for f in base.families for c in f.cases):
+    if variable == "constrain_output" and not any(
+        variants.has_schema(case) for family in base.families for case in family.cases
+    ):
         return "no case has a JSON answer to constrain"
     if variable in ("gpu_layers", "cpu_expert_layers") and run.machine and run.machine.device == "cpu":
         return f"{run.name} ran on the processor"

@@ -39,7 +39,9 @@ def submit_probe(
     if question == "wording" and (len(wordings) != 2 or len(set(filter(None, wordings))) != 2):
         raise BadInputError("A probe of wording takes exactly two wordings, which must differ.")
     base = base_run(lab, run, families)
-    replaces = bool(wordings) and any(variants.mentions(c, wordings[0]) for f in base.families for c in f.cases)
+    replaces = bool(wordings) and any(
+        variants.mentions(case, wordings[0]) for family in base.families for case in family.cases
+    )
     for family in base.families if wordings and not replaces else ():
         if own := variants.instructions_of(family.cases[0]):
             raise BadInputError(
@@ -76,7 +78,8 @@ def submit_capacity(
     chosen = {
         family.name: [case.id for case in _spread(suitable, most)]
         for family in base.families
-        if not kind_of(family.terms.kind).workspaces and (suitable := [c for c in family.cases if suits(family, c)])
+        if not kind_of(family.terms.kind).workspaces
+        and (suitable := [case for case in family.cases if suits(family, case)])
     }
     if (cases := sum(map(len, chosen.values()))) < max(users):
         raise BadInputError(

@@ -1,4 +1,4 @@
-"""When a schedule is due and when its window is open.
+"""Tell when a schedule is due and when its window is open.
 
 Cron is evaluated on the wall clock, which has every time on every date once. Only then is the time zone applied, so a
 time that a clock change skips or repeats still gives one moment.

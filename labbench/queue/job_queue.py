@@ -1,4 +1,4 @@
-"""Putting jobs in the queue and taking them out, for the command line and the API alike."""
+"""Put jobs in the queue and take them out, for the command line and the API alike."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -106,11 +106,21 @@ def retry(lab: Lab, job_id: int) -> Job:
 
 
 def dismiss(lab: Lab, job_id: int) -> Job:
-    return _changed(lab, job_id, lambda c, job: jobs.change(c, job.id, ("faulted",), state="cancelled"), "dismissed")
+    return _changed(
+        lab,
+        job_id,
+        lambda connection, job: jobs.change(connection, job.id, ("faulted",), state="cancelled"),
+        "dismissed",
+    )
 
 
 def set_priority(lab: Lab, job_id: int, priority: int) -> Job:
-    return _changed(lab, job_id, lambda c, job: jobs.change(c, job.id, jobs.ACTIVE, priority=priority), "reordered")
+    return _changed(
+        lab,
+        job_id,
+        lambda connection, job: jobs.change(connection, job.id, jobs.ACTIVE, priority=priority),
+        "reordered",
+    )
 
 
 def _changed(lab: Lab, job_id: int, change: Callable[[Connection, Job], bool], what: str) -> Job:

@@ -1,4 +1,4 @@
-"""Placing a job on one of the lab's machines, and saying why it waits for one."""
+"""Place a job on one of the lab's machines, and say why it waits for one."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -43,7 +43,7 @@ def workers_of(lab: Lab, connection: Connection) -> list[Worker]:
 
 
 def usual_place(lab: Lab, connection: Connection) -> str:
-    """This machine, unless the lab is in PostgreSQL and no worker has run here."""
+    """Choose this machine, unless the lab is in PostgreSQL and no worker has run here."""
     works_here = lab.db.file or any(worker.machine.name == lab.machine_name for worker in workers_of(lab, connection))
     return lab.machine_name if works_here else ANY
 
@@ -101,19 +101,19 @@ def enqueue(
 
 
 def take(lab: Lab, connection: Connection, job_id: int) -> bool:
-    """Whether the job is this machine's to work. One for any machine becomes so."""
+    """Tell whether the job is this machine's to work. One for any machine becomes so."""
     job = jobs.one(connection, job_id)
     here = machine_for(lab, jobs.model_of(connection, job)) if job.anywhere else None
     return jobs.take(connection, job_id, lab.machine_name, here)
 
 
 def machine_for(lab: Lab, model: Model) -> Machine | None:
-    """This one, unless the model is a remote endpoint."""
+    """Give this machine, unless the model is a remote endpoint."""
     return _as_measured(model, lab.machine(lab.settings.memory_limit), None) if _needs_machine(model) else None
 
 
 def is_local(lab: Lab, job: Job) -> bool:
-    """Whether this machine is the one to work the job."""
+    """Tell whether this machine is the one to work the job."""
     return job.pinned_to in (None, lab.machine_name)
 
 
@@ -160,7 +160,7 @@ def forget(lab: Lab, place: str) -> None:
 
 
 def job_records(lab: Lab, connection: Connection, listed: Sequence[Job]) -> list[JobRecord]:
-    """Worked out on reading: a machine that is gone cannot write that it is, nor a busy one that a pause is over."""
+    """Waits are worked out on reading: no machine can write that it is gone, nor a busy one that a pause is over."""
     known = workers_of(lab, connection) if any(job.state in ACTIVE for job in listed) else []
     taken = {worker.job_id for worker in known}
     records = []
@@ -178,7 +178,7 @@ def job_records(lab: Lab, connection: Connection, listed: Sequence[Job]) -> list
 
 
 def why_held(connection: Connection, job: Job, machine_name: str) -> str | None:
-    """By a pause, or by the window of a schedule that still stands."""
+    """Say whether a pause holds the job, or the window of a schedule that still stands."""
     if jobs.is_paused(connection, machine_name):
         return PAUSED
     schedule = schedules.get(connection, job.schedule_id) if job.schedule_id else None
@@ -194,7 +194,7 @@ def is_lab_paused(lab: Lab, connection: Connection) -> bool:
 
 
 def is_abandoned(lab: Lab, connection: Connection, job: Job) -> bool:
-    """Whether a worker took it, and has fallen silent."""
+    """Tell whether a worker took it, and has fallen silent."""
     known = workers_of(lab, connection)
     return any(worker.job_id == job.id for worker in known) and not alive_for(job, known)
 

@@ -1,4 +1,4 @@
-"""One attempt at one job, for the daemon and for `labbench run` alike: its turn at the device, and how it ended."""
+"""Make one attempt at one job, for the daemon and `labbench run` alike: wait for the device, and record the ending."""
 
 import logging
 import threading
@@ -42,7 +42,7 @@ class _SupersededError(Exception):
 def attempt(
     lab: Lab, job_id: int, progress: Progress, *, unattended: bool, hold: Callable[[Job], str | None] = lambda _: None
 ) -> Exception | None:
-    """For a caller that has claimed the job. Returns the error, if any; the job's state says what follows from it.
+    """Work a job that the caller has claimed. Return the error, if any; the job's state says what follows from it.
 
     While `hold` gives a reason, the job stops between two cases and goes back in the queue.
     """

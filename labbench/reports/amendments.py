@@ -1,4 +1,4 @@
-"""What an amendment changes, run by run."""
+"""Report what an amendment changes, run by run."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -88,7 +88,7 @@ class Amendment(BaseModel):
 
 
 def key_changes(old: Plan, new: Plan) -> list[KeyChange]:
-    found = []
+    changes = []
     for before, after in zip(old.families, new.families, strict=True):
         kind = kind_of(after.terms.kind)
         for was, now in zip(before.all_cases, after.all_cases, strict=True):
@@ -100,13 +100,16 @@ def key_changes(old: Plan, new: Plan) -> list[KeyChange]:
                     (field, ours.get(field, ""), text) for field, text in theirs.items() if text != ours.get(field)
                 ]
                 pairs = pairs or [("", kind.expected(was)[:_LONGEST_KEY], kind.expected(now)[:_LONGEST_KEY])]
-                found += [KeyChange(id=name, field=field, before=a, after=b) for field, a, b in pairs]
-    return found
+                changes += [
+                    KeyChange(id=name, field=field, before=old_value, after=new_value)
+                    for field, old_value, new_value in pairs
+                ]
+    return changes
 
 
 def history_of(connection: Connection, edition: Edition) -> list[AmendmentHistory]:
     def between(old: str, new: str) -> list[KeyChange]:
-        plans = (editions.content(connection, replace(edition, key_hash=each)) for each in (old, new))
+        plans = (editions.content(connection, replace(edition, key_hash=key_hash)) for key_hash in (old, new))
         return cached(connection, "figures", ("keys", edition.content_hash, old, new), lambda: key_changes(*plans))
 
     return [
@@ -116,7 +119,7 @@ def history_of(connection: Connection, edition: Edition) -> list[AmendmentHistor
 
 
 def _said(kind: Kind, case: Case) -> dict[str, str]:
-    """By field: its value, and what else is accepted."""
+    """Give by field its value, and what else is accepted."""
     values, others = kind.fields.values(case), kind.fields.alternatives(case)
     return {
         name: " or ".join([*([as_typed(values[name]) or "(none)"] if name in values else []), *others.get(name, ())])

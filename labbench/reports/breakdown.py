@@ -1,4 +1,4 @@
-"""A complete family's result case by case: the evidence, the decision that follows from it, its slices and lists."""
+"""Break a complete family's result down: the evidence, the decision that follows from it, its slices and lists."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -51,7 +51,7 @@ class Findings(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """One family in one run, in which every case is judged."""
+    """A subject is one family in one run, in which every case is judged."""
 
     run: Run
     edition: Edition
@@ -105,8 +105,8 @@ def _work_out(
     details = runs.details(connection, run, edition.amendment, terms.name)
     breakdown = Breakdown(
         near_misses=sum("near_miss" in detail for detail in details),
-        slices=slices_of(observed.showings, weak, decision.gate.cutoff if decision.gate else None),
-        without_weak=without_weak(observed.showings, weak, threshold, has_remedy=decision.remedy is not None),
+        slices=slices_of(observed.answers, weak, decision.gate.cutoff if decision.gate else None),
+        without_weak=without_weak(observed.answers, weak, threshold, has_remedy=decision.remedy is not None),
         worst_field=_worst_field(observed),
         lists=list_items((verdict.parts or () for verdict in observed.verdicts), grouping),
     )

@@ -1,4 +1,4 @@
-"""How many people a model serves: the same cases sent by 1, 2, 5... users at once."""
+"""Report how many people a model serves, from the same cases sent by 1, 2, 5... users at once."""
 
 import math
 import statistics

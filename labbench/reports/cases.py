@@ -1,4 +1,4 @@
-"""A run's cases, and one case with its verdict and everything that was said."""
+"""Report a run's cases, and one case with its verdict and everything that was said."""
 
 import json
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ class FieldRecord(BaseModel):
 
 
 class ItemRecord(BaseModel):
-    """An expected item of a list beside the one that was paired with it."""
+    """This is an expected item of a list beside the one that was paired with it."""
 
     outcome: Literal["found", "misread", "missed", "invented"]
     expected: Printable | None
@@ -127,15 +127,17 @@ class RunCases:
         return [self._record(assignment, verdicts.get(assignment.slot)) for assignment in assignments]
 
     def details(self, written: str) -> list[WholeCase]:
-        """One for each repetition. The family may be left out of the id where only one has such a case."""
+        """Give one for each repetition. The family may be left out of the id where only one has such a case."""
         family, _, case_id = written.partition("/")
         bare = self._by_case_id.get(written, [])
-        found = [assignment for assignment in self._by_case_id.get(case_id, ()) if assignment.terms.name == family]
-        found = bare + found if self._families == 1 else found or bare
-        if len({assignment.terms.name for assignment in found}) != 1:
-            hint = suggest(written, {self.name_of(assignment) for assignment in found or self.assignments})
-            raise NotFoundError(f"{self._run.name} has {'several cases' if found else 'no case'} {written!r}. {hint}")
-        return list(map(self._whole, found))
+        matching = [assignment for assignment in self._by_case_id.get(case_id, ()) if assignment.terms.name == family]
+        matching = bare + matching if self._families == 1 else matching or bare
+        if len({assignment.terms.name for assignment in matching}) != 1:
+            hint = suggest(written, {self.name_of(assignment) for assignment in matching or self.assignments})
+            raise NotFoundError(
+                f"{self._run.name} has {'several cases' if matching else 'no case'} {written!r}. {hint}"
+            )
+        return list(map(self._whole, matching))
 
     def _whole(self, assignment: Assignment) -> WholeCase:
         detail, replies = self.detail(assignment), runs.replies(self._connection, self._run, assignment.slot)
@@ -216,15 +218,15 @@ def _typed(value: Any) -> str | None:
 
 def _asked(plan: Plan, run: Run) -> _Asked:
     asked = variation_of(run).vary(plan)
-    found = _Asked(
+    indexed = _Asked(
         list(assignments_of(asked, run.capabilities)),
         {},
         max(len(plan.families), len(asked.families)),
         len(plan.families),
     )
-    for assignment in found.assignments:
-        found.by_case_id.setdefault(assignment.case.id, []).append(assignment)
-    return found
+    for assignment in indexed.assignments:
+        indexed.by_case_id.setdefault(assignment.case.id, []).append(assignment)
+    return indexed
 
 
 def case_name(family: str, case_id: str, *, families: int) -> str:

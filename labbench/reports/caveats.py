@@ -1,4 +1,4 @@
-"""What a reader of a family's score must know beside it."""
+"""Find what a reader of a family's score must know beside it."""
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -90,7 +90,7 @@ def _unquoted_doubts(terms: Terms, findings: Findings) -> list[str]:
 def _unshown_examples(connection: Connection, run: Run, edition: Edition) -> list[str]:
     """Examples go by the family's name, which a renamed table loses."""
     shown = run.applied.examples
-    if not shown or any(each.terms.name in shown for each in editions.listings(connection, edition)):
+    if not shown or any(listing.terms.name in shown for listing in editions.listings(connection, edition)):
         return []
     return [
         f"The examples of {run.model_name} are for {', '.join(shown)}, so it was shown none. To use them, give the "
@@ -99,7 +99,7 @@ def _unshown_examples(connection: Connection, run: Run, edition: Edition) -> lis
 
 
 def leaked_by_settings(family: Family, system_prompt: str, examples: list[dict[str, str]]) -> list[str]:
-    return quoted_in(family.cases, system_prompt, (each["prompt"] for each in examples))
+    return quoted_in(family.cases, system_prompt, (example["prompt"] for example in examples))
 
 
 def _leaked(connection: Connection, run: Run, edition: Edition, name: str) -> list[str]:

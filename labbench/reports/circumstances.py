@@ -1,4 +1,4 @@
-"""What differs in how two runs of one model were made."""
+"""Find what differs in how two runs of one model were made."""
 
 from sqlalchemy import Connection
 
@@ -8,7 +8,7 @@ from labbench.engines.templates import TODAY
 
 
 def changes_between(connection: Connection, earlier: Run, run: Run) -> tuple[list[str], list[str]]:
-    """Those of the engine and the machine; and those in how labbench asks, whose effect is no drift."""
+    """Give the changes of the engine and the machine, and those in how labbench asks, whose effect is no drift."""
 
     def around(of: Run) -> dict[str, object]:
         return {

@@ -1,4 +1,4 @@
-"""Two passes over the same cases: a diagnostic against its official run, or two official runs."""
+"""Compare two passes over the same cases: a diagnostic against its official run, or two official runs."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -37,7 +37,7 @@ class Paired(BaseModel):
 
 
 class Side(BaseModel):
-    """What one of the two runs spent on the compared families."""
+    """This is what one of the two runs spent on the compared families."""
 
     run: str
     model: str
@@ -90,7 +90,7 @@ def require_official(run: Run) -> Run:
 
 
 def pair(before: Mapping[str, float], after: Mapping[str, float]) -> Paired:
-    """From how often each case was correct."""
+    """Pair the two passes by how often each case was correct."""
     corrected = [name for name, right in before.items() if after[name] > right]
     broken = [name for name, right in before.items() if after[name] < right]
     p_value = mcnemar(len(corrected), len(broken))
@@ -101,11 +101,11 @@ def pair(before: Mapping[str, float], after: Mapping[str, float]) -> Paired:
 
 
 def compare(connection: Connection, first: Run, second: Run) -> Comparison:
-    """What changes in going from the first to the second."""
+    """Report what changes in going from the first to the second."""
     if require_official(first).id == require_official(second).id:
         raise BadInputError(f"That is {first.name} twice. Name two runs.")
     both = [editions.get(connection, run.edition_id) for run in (first, second)]
-    is_alike = len({(each.content_hash, each.key_hash) for each in both}) == 1
+    is_alike = len({(edition.content_hash, edition.key_hash) for edition in both}) == 1
     for kind in both[0].judge_versions.keys() & both[1].judge_versions.keys():
         if both[0].judge_versions[kind] != both[1].judge_versions[kind]:
             raise BadInputError(
@@ -113,14 +113,16 @@ def compare(connection: Connection, first: Run, second: Run) -> Comparison:
                 f"{both[1].judge_versions[kind]}. Bring the older up to date first.",
                 Step("amend_edition", "EDITION"),
             )
-    found = compare_passes(connection, first, second, None) if is_alike else _on_shared_cases(connection, first, second)
-    if isinstance(found, str):
-        raise BadInputError(f"{found} Finish it first: asking for the same pass resumes it.")
-    if not found.families:
+    comparison = (
+        compare_passes(connection, first, second, None) if is_alike else _on_shared_cases(connection, first, second)
+    )
+    if isinstance(comparison, str):
+        raise BadInputError(f"{comparison} Finish it first: asking for the same pass resumes it.")
+    if not comparison.families:
         shared = "family in which both were asked" if is_alike else "case in common, with the same prompt and answer"
         raise BadInputError(f"{first.name} and {second.name} have no {shared}.")
-    found.asked_otherwise = asked_otherwise(first, second) if first.model_hash == second.model_hash else []
-    return found
+    comparison.asked_otherwise = asked_otherwise(first, second) if first.model_hash == second.model_hash else []
+    return comparison
 
 
 def _on_shared_cases(connection: Connection, first: Run, second: Run) -> Comparison | str:
@@ -134,13 +136,17 @@ def _on_shared_cases(connection: Connection, first: Run, second: Run) -> Compari
         shared[theirs[key].slot.family].append((ours[key], theirs[key]))
 
     def paired(pairs: Sequence[tuple[_JudgedCase, _JudgedCase]]) -> Paired:
-        return pair(*({new.name: each[side].share_correct for each in pairs for new in each[1:]} for side in (0, 1)))
+        return pair(
+            *({new.name: matched[side].share_correct for matched in pairs for new in matched[1:]} for side in (0, 1))
+        )
 
     def score(cases: Sequence[_JudgedCase]) -> float:
-        return float(100 * sum(each.points for each in cases) / (sum(each.max_points for each in cases) or 1))
+        return float(100 * sum(case.points for case in cases) / (sum(case.max_points for case in cases) or 1))
 
-    every = [each for pairs in shared.values() for each in pairs]
-    before, after = (_side_on(connection, *side, [each[n].slot for each in every]) for n, side in enumerate(sides))
+    every = [matched for pairs in shared.values() for matched in pairs]
+    before, after = (
+        _side_on(connection, *side, [matched[index].slot for matched in every]) for index, side in enumerate(sides)
+    )
     return Comparison(
         **dict(paired(every)),
         run=second.name,
@@ -173,25 +179,27 @@ class _JudgedCase(NamedTuple):
 
 
 def _judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tuple[str, int], _JudgedCase] | str:
-    """By what is asked and expected, and by which copy of that it is."""
+    """Key the cases by what is asked and expected, and by which copy of that each is."""
     families = editions.content(connection, edition).families
     verdicts = runs.verdicts(connection, run, edition.amendment)
-    found, copies = {}, Counter[str]()
-    for family in (each for each in families if each.terms.suits(run.capabilities)):
+    judged, copies = {}, Counter[str]()
+    for family in families:
+        if not family.terms.suits(run.capabilities):
+            continue
         for case in family.cases:
             slots = [Slot(family.name, case.id, number) for number in range(family.terms.repetitions)]
             if not verdicts.keys() >= set(slots):
                 return f"{run.name} is incomplete in {family.name}."
             rows, task = [verdicts[slot] for slot in slots], case.task_hash()
             copies[task] += 1
-            found[task, copies[task]] = _JudgedCase(
+            judged[task, copies[task]] = _JudgedCase(
                 slots[0],
                 case_name(family.name, case.id, families=len(families)),
                 sum(row.outcome == Outcome.CORRECT for row in rows) / len(rows),
                 sum((row.points for row in rows), Decimal()),
                 sum((row.max_points for row in rows), Decimal()),
             )
-    return found
+    return judged
 
 
 def _side_on(connection: Connection, run: Run, edition: Edition, slots: Sequence[Slot]) -> Side:
@@ -202,35 +210,37 @@ def _side_on(connection: Connection, run: Run, edition: Edition, slots: Sequence
         for reply in runs.reply_figures(connection, run, family)
         if (reply.family, reply.case_id) in cases
     ]
-    found = _spent(run, edition, replies)
+    spent = _spent(run, edition, replies)
     is_timed = not any(UNLIKE in reply.flags.split() for reply in replies)
     return (
-        found if is_timed else found.model_copy(update=dict.fromkeys(("wall_seconds", "energy_wh", "peak_memory_mib")))
+        spent if is_timed else spent.model_copy(update=dict.fromkeys(("wall_seconds", "energy_wh", "peak_memory_mib")))
     )
 
 
 def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -> dict[str, int]:
-    """By the case's name, in the order of asking."""
-    found: Counter[str] = Counter()
+    """Count by the case's name, in the order of asking."""
+    correct: Counter[str] = Counter()
     for slot, row in verdicts.items():
         if slot.family == family:
-            found[name(slot.case_id)] += row.outcome == Outcome.CORRECT
-    return found
+            correct[name(slot.case_id)] += row.outcome == Outcome.CORRECT
+    return correct
 
 
 def compare_passes(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:
-    """Or the reason why it is too early."""
+    """Give the comparison, or the reason why it is too early for one."""
     sides = [(run, editions.get(connection, run.edition_id)) for run in (first, second)]
     listings = editions.listings(connection, sides[0][1])
     summed = [runs.totals_of(connection, run, edition.amendment) for run, edition in sides]
     verdicts = [runs.verdicts(connection, run, edition.amendment) for run, edition in sides]
     families, left_out = [], []
     whole: tuple[dict[str, int], dict[str, int]] = ({}, {})
-    for listing in (each for each in listings if only is None or each.terms.name in only):
+    for listing in listings:
         name = listing.terms.name
+        if only is not None and name not in only:
+            continue
         decided = {
-            run.name: standing_of(listing, each[name].tally, run.capabilities)
-            for (run, _), each in zip(sides, summed, strict=True)
+            run.name: standing_of(listing, by_family[name].tally, run.capabilities)
+            for (run, _), by_family in zip(sides, summed, strict=True)
         }
         if any(verdict == "omitted" for verdict, _ in decided.values()):
             left_out.append(name)
@@ -239,7 +249,7 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
             if verdict == "incomplete":
                 return f"{run_name} is incomplete in {name}."
         before, after = (
-            times_correct(each, name, partial(case_name, name, families=len(listings))) for each in verdicts
+            times_correct(of_a_run, name, partial(case_name, name, families=len(listings))) for of_a_run in verdicts
         )
         whole[0].update(before)
         whole[1].update(after)
@@ -247,7 +257,7 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
         families.append(
             FamilyPair(**dict(pair(before, after)), family=name, score_before=score_before, score_after=score_after)
         )
-    spent = [_side(connection, run, edition, [each.family for each in families]) for run, edition in sides]
+    spent = [_side(connection, run, edition, [compared.family for compared in families]) for run, edition in sides]
     return Comparison(
         **dict(pair(*whole)),
         run=second.name,
@@ -261,11 +271,11 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
 
 def _side(connection: Connection, run: Run, edition: Edition, families: Sequence[str]) -> Side:
     by_family = runs.totals_of(connection, run, edition.amendment)
-    return _spent(run, edition, [by_family[each].measures for each in families])
+    return _spent(run, edition, [by_family[family].measures for family in families])
 
 
 def _spent(run: Run, edition: Edition, measured: Sequence[Any]) -> Side:
-    """On these families, or these replies."""
+    """Add up what was spent on these families, or on these replies."""
     spent = spent_on(measured)
     return Side(
         run=run.name,
@@ -276,8 +286,8 @@ def _spent(run: Run, edition: Edition, measured: Sequence[Any]) -> Side:
         completion_tokens=spent.completion_tokens,
         wall_seconds=ratio(spent.wall_seconds, 1),
         energy_wh=energy_wh(spent),
-        peak_memory_mib=max(filter(None, (each.peak_memory_mib for each in measured)), default=None),
-        reasoning_observed=sum(each.reasoned for each in measured),
+        peak_memory_mib=max(filter(None, (measures.peak_memory_mib for measures in measured)), default=None),
+        reasoning_observed=sum(measures.reasoned for measures in measured),
     )
 
 

@@ -1,4 +1,4 @@
-"""What a family's cases cost in time, energy and money. What is not known is None, never zero."""
+"""Report what a family's cases cost in time, energy and money. What is not known is None, never zero."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -13,7 +13,7 @@ _ENERGY_SECONDS = 2  # a card's counter moves ten times a second, so a shorter t
 
 
 class Costs(BaseModel):
-    """The whole family's, lost cases included, for each correct one."""
+    """These are the whole family's costs, lost cases included, for each correct case."""
 
     seconds_per_correct: float | None = None
     wh_per_correct: float | None = None
@@ -32,15 +32,15 @@ def costs_of(measured: Measures, correct: int, prices: Mapping[str, float], tari
 
 
 def spent_on(parts: Sequence[Any]) -> Measures:
-    """The tokens, time and energy of these replies or families together."""
+    """Add up the tokens, time and energy of these replies or families."""
     names = ("prompt_tokens", "completion_tokens", "wall_seconds", "energy_joules")
     return Measures(**{name: summed(getattr(part, name) for part in parts) for name in names})
 
 
 def summed(figures: Iterable[Any]) -> Any:
-    """None if any is."""
-    found = list(figures)
-    return None if None in found else sum(found)
+    """The sum is None if any figure is."""
+    listed = list(figures)
+    return None if None in listed else sum(listed)
 
 
 def money_for(measured: Measures, prices: Mapping[str, float], tariff: Tariff) -> float | None:

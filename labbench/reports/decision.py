@@ -1,4 +1,4 @@
-"""The one decision: which items a model may do alone. It is a pure function of the evidence.
+"""Decide which items a model may do alone. This one decision is a pure function of the evidence.
 
 The promise is that, of the items that no person looks at, at most the bound are wrong, with 95% confidence. Delegating
 is that promise for all items, and a gate is the same promise for some.
@@ -87,7 +87,7 @@ def _level(evidence: Evidence) -> float:
 
 
 class _Proof:
-    """What one set of cases shows."""
+    """This is what one set of cases shows."""
 
     def __init__(self, cases: Sequence[Observation], evidence: Evidence) -> None:
         self._evidence, self.size, self.ranked = evidence, len(cases), Ranked(cases)
@@ -213,7 +213,7 @@ def _cases_to_prove(
 
     def is_proven(more: int, *, with_more_errors: bool) -> bool:
         def grown(counted: int, removed: Sequence[Observation] = ()) -> list[Sample]:
-            """So many cases like its own, and the further ones."""
+            """Project the samples onto so many cases like its own, and the further ones."""
             sizes = ((counted + more) * (sample.size / own.size if own.size else 1) for sample in samples)
             cases, *lists = (
                 Sample(size, size * sample.rate if with_more_errors else sample.errors)
@@ -231,9 +231,12 @@ def _cases_to_prove(
             all(sample.proves(evidence.bound, level / len(routes)) for sample in route) for route in routes
         )
 
-    if not is_flawless and (more := next((n for n in _ROUND_NUMBERS if is_proven(n, with_more_errors=True)), None)):
+    def fewest_more(*, with_more_errors: bool) -> int | None:
+        return next((more for more in _ROUND_NUMBERS if is_proven(more, with_more_errors=with_more_errors)), None)
+
+    if not is_flawless and (more := fewest_more(with_more_errors=True)):
         return more, "same_error_rate"
-    if more := next((n for n in _ROUND_NUMBERS if is_proven(n, with_more_errors=False)), None):
+    if more := fewest_more(with_more_errors=False):
         return more, "no_more_errors"
     return None, None
 

@@ -1,4 +1,4 @@
-"""What a diagnostic found, against the official run that it follows up."""
+"""Report what a diagnostic found, against the official run that it follows up."""
 
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ def diagnosis(connection: Connection, run: Run) -> Diagnosis | None:
 
 
 class Changes(NamedTuple):
-    """A comparison's cases, counted. This much of it is also published."""
+    """These are a comparison's cases, counted. This much of it is also published."""
 
     cases: int
     corrected: int

@@ -1,4 +1,4 @@
-"""What the advice is decided from. Nothing here knows of the database, or of any kind of family."""
+"""The advice is decided from this evidence. Nothing here knows of the database, or of any kind of family."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ NULL_LABEL, NO_ANSWER, OTHER_ANSWER = "(none)", "(no answer)", "(another answer)
 
 
 class Group(NamedTuple):
-    """Some of a family's cases. A case is right in a field's or a label's group if that field or label is.
+    """A group is some of a family's cases. A case is right in a field's or a label's group if that field or label is.
 
     The first three kinds are the slices. A `value` is expected in several cases of a field that holds no labels.
     The `rare` cases are all that do not expect the commonest answer, which is then the group's name.
@@ -21,7 +21,7 @@ class Group(NamedTuple):
 
 
 class Items(NamedTuple):
-    """One list in one answer."""
+    """These are the counts of one list in one answer."""
 
     field: str
     expected: int
@@ -30,7 +30,7 @@ class Items(NamedTuple):
 
 
 class Observation(NamedTuple):
-    """How a model did on one case."""
+    """An observation says how a model did on one case."""
 
     is_correct: bool
     confidence: float | None = None
@@ -72,17 +72,17 @@ class Evidence:
     """What rules out any automatic item, whatever the cases show."""
 
 
-def as_one_case(showings: Sequence[Observation]) -> Observation:
+def as_one_case(answers: Sequence[Observation]) -> Observation:
     """Copies and repetitions are one case, and the worst of their answers stands for it."""
-    if len(showings) == 1:
-        return showings[0]
-    lost = [showing for showing in showings if not showing.is_correct]
+    if len(answers) == 1:
+        return answers[0]
+    lost = [answer for answer in answers if not answer.is_correct]
     if not lost:
-        return min(showings, key=lambda showing: showing.confidence or 0)._replace(copies=len(showings))
-    worst = max(lost, key=lambda showing: showing.confidence or 0)
-    also_right_in = [group for group in worst.lost_in if any(_is_right_in(showing, group) for showing in showings)]
-    return worst._replace(copies=len(showings), right_copies=len(showings) - len(lost), also_right_in=also_right_in)
+        return min(answers, key=lambda answer: answer.confidence or 0)._replace(copies=len(answers))
+    worst = max(lost, key=lambda answer: answer.confidence or 0)
+    also_right_in = [group for group in worst.lost_in if any(_is_right_in(answer, group) for answer in answers)]
+    return worst._replace(copies=len(answers), right_copies=len(answers) - len(lost), also_right_in=also_right_in)
 
 
-def _is_right_in(showing: Observation, group: Group) -> bool:
-    return group in showing.groups and (group not in showing.lost_in or group in showing.also_right_in)
+def _is_right_in(answer: Observation, group: Group) -> bool:
+    return group in answer.groups and (group not in answer.lost_in or group in answer.also_right_in)

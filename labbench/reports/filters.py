@@ -52,9 +52,10 @@ def chosen_assignments(connection: Connection, run: Run, cases: RunCases, wanted
             if row.outcome != "correct"
         }
         return [
-            t
-            for t in assignments
-            if t.slot in lost and (wanted.only == "wrong" or "near_miss" in (lost[t.slot].detail or {}))
+            assignment
+            for assignment in assignments
+            if assignment.slot in lost
+            and (wanted.only == "wrong" or "near_miss" in (lost[assignment.slot].detail or {}))
         ]
     if wanted.only in ("not_correct", "disagree", "all_fail"):
         rows = {
@@ -66,8 +67,8 @@ def chosen_assignments(connection: Connection, run: Run, cases: RunCases, wanted
 
 
 def _in_slice(observed: Observed, family: str, wanted: CaseFilter) -> Iterator[Slot]:
-    for verdict, showing in zip(observed.verdicts, observed.showings, strict=True):
-        for group in showing.lost_in if wanted.only == "wrong" else showing.groups:
+    for verdict, answer in zip(observed.verdicts, observed.answers, strict=True):
+        for group in answer.lost_in if wanted.only == "wrong" else answer.groups:
             if (group.by, group.name) == (wanted.by, wanted.name) and (
                 wanted.by != "label" or (group.field or "") == wanted.field
             ):

@@ -1,4 +1,4 @@
-"""A record that is composed of typed parts, and is one flat object in JSON."""
+"""A record can be composed of typed parts, and still be one flat object in JSON."""
 
 from typing import Any
 

@@ -43,7 +43,7 @@ class CurvePoint(BaseModel):
 
 
 class Sample(NamedTuple):
-    """Errors among independent tries."""
+    """A sample counts errors among independent tries."""
 
     size: float
     errors: float
@@ -60,7 +60,7 @@ class Sample(NamedTuple):
 
 
 class Ranked:
-    """Cases from the most confident down."""
+    """The cases are ranked from the most confident down."""
 
     def __init__(self, cases: Sequence[Observation]) -> None:
         self.cases = sorted(cases, key=lambda case: -(case.confidence or 0))
@@ -77,7 +77,7 @@ class Ranked:
         return CurvePoint(share=self._rows[size] / self._rows[-1], cases=size, wrong=self._wrong[size], cutoff=cutoff)
 
     def samples(self, size: int) -> list[Sample]:
-        """What the promise is tested on among so many of the most confident: the cases, and each list's items."""
+        """Give what the promise is tested on among so many of the most confident: the cases, and each list's items."""
         # Copies prove nothing more, but a case that comes often must not be wrong at the price of one.
         errors = max(self._wrong[size], size * self._wrong_rows[size] // (self._rows[size] or 1))
         return [Sample(size, errors), *(sums.sample(size) for sums in self._lists)]
@@ -115,7 +115,7 @@ def attained_level(cases: int, bound: float, level: float) -> float:
 
 @lru_cache(1024)
 def sequence(cases: int, bound: float, level: float = SIGNIFICANCE, start: float = START) -> tuple[int, ...]:
-    """How many of the most confident cases each test takes: the fewest that allow some number of errors."""
+    """Give how many of the most confident cases each test takes: the fewest that allow some number of errors."""
 
     def fewest(errors: int, above: int) -> int:
         return bisect_left(range(cases + 1), True, above, key=lambda size: at_most(errors, size, bound) <= level)

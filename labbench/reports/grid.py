@@ -1,4 +1,4 @@
-"""An edition's cases against its models."""
+"""Set an edition's cases against its models."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -29,7 +29,7 @@ class GridRow(BaseModel):
 def case_grid(
     connection: Connection, edition: Edition, *, family: str | None, only: Only, after: int = 0
 ) -> Iterator[tuple[int, GridRow]]:
-    """Each row with its place, from 1, among all the edition's. Only as many are read as are taken."""
+    """Yield each row with its place, from 1, among all the edition's. Only as many are read as are taken."""
     families = editions.content(connection, edition).families
     standing = [run for run in runs.listed(connection, "official", edition_id=edition.id) if run.void_reason is None]
     faults: dict[Slot, dict[int, str]] = {}
@@ -37,34 +37,36 @@ def case_grid(
         for slot in runs.faults(connection, run):
             faults.setdefault(slot, {})[run.id] = Outcome.FAULT
     before = 0
-    for each in families:
-        asked = [run for run in standing if each.terms.suits(run.capabilities)]
-        count = len(each.cases) * each.terms.repetitions
+    for declared in families:
+        asked = [run for run in standing if declared.terms.suits(run.capabilities)]
+        count = len(declared.cases) * declared.terms.repetitions
         near = {
             slot
-            for run in (asked if only == "near_miss" and family in (None, each.name) else ())
+            for run in (asked if only == "near_miss" and family in (None, declared.name) else ())
             for slot, row in runs.verdicts(connection, run, edition.amendment).items()
             if "near_miss" in (row.detail or {})
         }
-        wanted = range(max(0, after - before), count if asked and family in (None, each.name) else 0)
+        wanted = range(max(0, after - before), count if asked and family in (None, declared.name) else 0)
         for start in range(0, len(wanted), _ROWS_AT_ONCE):
             places = wanted[start : start + _ROWS_AT_ONCE]
-            slots = _slots(each, places)
-            judged = runs.outcomes(connection, asked, edition.amendment, each.name, {slot.case_id for slot in slots})
+            slots = _slots(declared, places)
+            judged = runs.outcomes(
+                connection, asked, edition.amendment, declared.name, {slot.case_id for slot in slots}
+            )
             for place, slot in zip(places, slots, strict=True):
-                found = faults.get(slot, {}) | judged.get(slot, {})
-                if slot in near or _passes(set(found.values()), only):
-                    outcomes = {run.name: found.get(run.id) for run in asked}
-                    name = case_name(each.name, slot.case_id, families=len(families))
+                by_run = faults.get(slot, {}) | judged.get(slot, {})
+                if slot in near or _passes(set(by_run.values()), only):
+                    outcomes = {run.name: by_run.get(run.id) for run in asked}
+                    name = case_name(declared.name, slot.case_id, families=len(families))
                     yield (
                         before + place + 1,
-                        GridRow(id=name, family=each.name, repetition=slot.repetition, outcomes=outcomes),
+                        GridRow(id=name, family=declared.name, repetition=slot.repetition, outcomes=outcomes),
                     )
         before += count
 
 
 def _slots(family: Family, places: Sequence[int]) -> list[Slot]:
-    """In the order of asking."""
+    """The slots come in the order of asking."""
     cases = family.cases
     return [Slot(family.name, cases[place % len(cases)].id, place // len(cases)) for place in places]
 

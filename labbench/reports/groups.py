@@ -74,7 +74,7 @@ class Grouping:
         return missed, given
 
     def spelled(self, label: Group) -> Group | None:
-        """None for a label that no case expects."""
+        """Give none for a label that no case expects."""
         return self._labels.get((label.field or "", fold(label.name)))
 
     def _label(self, field: str, value: Any) -> Group:
@@ -133,7 +133,7 @@ class Grouping:
 
 
 class _Fields:
-    """How each field's values are spread over the distinct cases."""
+    """This says how each field's values are spread over the distinct cases."""
 
     def __init__(
         self,
@@ -194,7 +194,7 @@ def items_in(listed: Part) -> Items:
 
 
 def _judged_values(family: Family, case: Case) -> Mapping[str, Any]:
-    """By path, with an inner object's fields in its place."""
+    """Give the values by path, with an inner object's fields in its place."""
     kind = kind_of(family.terms.kind)
     values, unjudged = dict(_flattened(kind.fields.values(case))), kind.fields.unjudged(case).fields
     for path in unjudged:
@@ -211,7 +211,7 @@ def _flattened(fields: Mapping[str, Any], parent: str = "") -> Iterator[tuple[st
 
 
 def _meaning(value: Any) -> tuple[Hashable]:
-    """Equal for two values that one reply would match. It is a tuple, so that no meaning is false."""
+    """Give a key that is equal for two values that one reply would match. It is a tuple, so that none is false."""
     if isinstance(value, str):
         return (fold(value),)
     return (value,) if exact_json.is_number(value) else (exact_json.dumps(value),)
@@ -221,14 +221,14 @@ _NULL = _meaning(None)
 
 
 def _whole_answer(family: Family, case: Case, values: Mapping[str, Any]) -> Hashable:
-    """None where the key has rules and no answer."""
+    """Give none where the key has rules and no answer."""
     if not (reference := kind_of(family.terms.kind).reference(case)):
         return None
     return frozenset((field, _meaning(value)) for field, value in values.items()) or repr(reference)
 
 
 def _most_of(counts: Counter[Hashable], cases: int) -> Hashable:
-    """The one that most of the cases have, or None."""
+    """Find the one that most of the cases have, or None."""
     for value, times in counts.most_common(1):
         if 2 * times > cases and times >= FEWEST_OF_A_LABEL:
             return value
@@ -247,7 +247,7 @@ def _answer_text(family: Family, case: Case) -> str:
 
 
 def _baseline_score(family: Family, answers: Mapping[str, Hashable]) -> float | None:
-    """The score of always giving the commonest answer, or with partial credit each field's commonest value."""
+    """Score always giving the commonest answer, or with partial credit each field's commonest value."""
     kind, score = kind_of(family.terms.kind), family.terms.score
     if score not in ("cases", "fields") or None in answers.values():
         return None

@@ -1,4 +1,4 @@
-"""What happened to a family's cases before a result: other looks, removals, tunings, drafts and amendments."""
+"""Find what happened to a family's cases before a result: other looks, removals, tunings, drafts and amendments."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -51,7 +51,7 @@ class History(BaseModel):
 
 
 class Past(NamedTuple):
-    """All that the rest of the lab has to do with one result. It is cheap to find, and keys the result's cache."""
+    """This is all that the rest of the lab has to do with one result. It is cheap to find, and keys the cache."""
 
     looks: int
     earlier: tuple[Look, ...]
@@ -71,7 +71,7 @@ class Removal(NamedTuple):
 
 
 class Records:
-    """The lab's records that bear on one edition's results, each read once."""
+    """The lab's records that bear on one edition's results are each read once."""
 
     def __init__(self, connection: Connection, edition: Edition) -> None:
         self._connection, self._edition = connection, edition

@@ -1,4 +1,4 @@
-"""A family's lists by their items: what was found, missed and invented, by field and by label."""
+"""Report a family's lists by their items: what was found, missed and invented, by field and by label."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Where a family's cases were lost, and what to try next."""
+"""Report where a family's cases were lost, and what to try next."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -65,7 +65,7 @@ def losses_of(connection: Connection, subject: Subject, slices: Sequence[Slice])
 
 
 def _strays_from_labels(lost: Lost, slices: Sequence[Slice]) -> bool:
-    """Whether most lost cases have an answer that is none of the labels, which constrained output rules out."""
+    """Tell whether most lost cases have an answer that is none of the labels, which constrained output rules out."""
     strays = sum((label.confused_with or {}).get(OTHER_ANSWER, 0) for label in slices)
     return bool(2 * strays > sum(dict(lost).values()))
 
@@ -92,7 +92,7 @@ def _lost_cases(tally: Tally, undelivered: Mapping[str, int], cut_short: Iterabl
 
 
 def _next_diagnostic(lost: Lost, run: Run, outline: Outline, *, has_reasoned: bool) -> str | None:
-    """The change that addresses the largest loss that any change can."""
+    """Choose the change that addresses the largest loss that any change can."""
     applied, causes = run.applied, dict(lost)
     for cause in sorted(filter(causes.__getitem__, causes), key=lambda cause: -causes[cause]):
         if cause == "reasoning_budget" and applied.reasoning != "off":

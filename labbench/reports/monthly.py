@@ -1,4 +1,4 @@
-"""What a month of a family's work costs with a model, beside doing it by hand. What is not known is None."""
+"""Report what a month of a family's work costs with a model, beside doing it by hand. What is not known is None."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -42,14 +42,14 @@ class Monthly(Figures):
 
 
 class MonthlyTotal(Figures):
-    """Of the families that have monthly figures, each with the model that the sheet opens with."""
+    """This adds up the families that have monthly figures, each with the model that the sheet opens with."""
 
     runs: dict[str, str]
     """By family."""
 
 
 class Item(NamedTuple):
-    """What one case took on average."""
+    """This is what one case took on average."""
 
     cases: int
     wrong: float
@@ -58,7 +58,7 @@ class Item(NamedTuple):
 
 
 class _Rest(NamedTuple):
-    """The work that is left to a person, for each item of the month."""
+    """This is the work that is left to a person, for each item of the month."""
 
     minutes: float | None
     errors: float = 0

@@ -1,4 +1,4 @@
-"""What has ended in the last 24 hours, and what needs a person."""
+"""Report what has ended in the last 24 hours, and what needs a person."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

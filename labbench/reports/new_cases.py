@@ -1,4 +1,4 @@
-"""How many of an edition's cases each model that has run before would be asked, and how many it would take over."""
+"""Count the cases of an edition that each earlier model would be asked, and those that it would take over."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from labbench.runs.reuse import EarlierReplies, first_request_hash
 
 
 class ToAsk(BaseModel):
-    """If its engine and machine are still those of that run."""
+    """The counts hold if its engine and machine are still those of that run."""
 
     model: str
     run: str
@@ -24,11 +24,11 @@ class ToAsk(BaseModel):
 
 
 def to_ask(connection: Connection, edition: Edition) -> list[ToAsk]:
-    names = {each.terms.name for each in editions.listings(connection, edition)}
+    names = {listing.terms.name for listing in editions.listings(connection, edition)}
     related = {
-        each.id
-        for each in editions.listed(connection)
-        if not each.base and names & {listing.terms.name for listing in editions.listings(connection, each)}
+        other.id
+        for other in editions.listed(connection)
+        if not other.base and names & {listing.terms.name for listing in editions.listings(connection, other)}
     }
     standing = [run for run in runs.listed(connection, "official") if run.edition_id in related and not run.void_reason]
     done = {(run.model_hash, run.machine_id) for run in standing if run.edition_id == edition.id}

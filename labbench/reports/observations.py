@@ -18,16 +18,16 @@ from labbench.reports.groups import Grouping
 class Observed(NamedTuple):
     grouping: Grouping
     verdicts: Sequence[Row[*tuple[Any, ...]]]
-    showings: Sequence[Observation]
+    answers: Sequence[Observation]
     """One for each verdict."""
 
     def by_case(self) -> dict[bytes, Observation]:
         """Give each distinct case that has a weight once, by its fingerprint."""
-        showings = defaultdict(list)
-        for verdict, showing in zip(self.verdicts, self.showings, strict=True):
+        answers = defaultdict(list)
+        for verdict, answer in zip(self.verdicts, self.answers, strict=True):
             if verdict.case_id not in self.grouping.weightless:
-                showings[self.grouping.fingerprints[verdict.case_id]].append(showing)
-        return {case: as_one_case(copies) for case, copies in showings.items()}
+                answers[self.grouping.fingerprints[verdict.case_id]].append(answer)
+        return {case: as_one_case(copies) for case, copies in answers.items()}
 
 
 def observed_in(connection: Connection, run: Run, edition: Edition, family: str) -> Observed:

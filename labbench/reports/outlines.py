@@ -1,4 +1,4 @@
-"""What reports need to know of a family's cases. Kept by the edition's hashes, since finding it loads them all."""
+"""Outline a family's cases for reports. That loads them all, so the outline is kept by the edition's hashes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,17 +42,16 @@ class Outline:
 
 def outline_of(connection: Connection, edition: Edition, family: str) -> Outline:
     def outlines() -> dict[str, Outline]:
-        return {each.name: _outline(each) for each in editions.content(connection, edition).families}
+        return {family.name: _outline(family) for family in editions.content(connection, edition).families}
 
-    return kept(connection, ("outlines", edition.content_hash, edition.key_hash), None, dict[str, Outline], outlines)[
-        family
-    ]
+    subject = ("outlines", edition.content_hash, edition.key_hash)
+    return kept(connection, subject, None, dict[str, Outline], outlines)[family]
 
 
 def warnings_about(family: Family, count_tokens: Callable[[str], int] = fewest_tokens) -> list[str]:
     terms, kind, warnings = family.terms, kind_of(family.terms.kind), doubts_about(family)
     for case in family.cases:
-        text, budget = "".join(each.text for each in kind.reference(case)[:1]), variants.budget_of(terms, case)
+        text, budget = "".join(answer.text for answer in kind.reference(case)[:1]), variants.budget_of(terms, case)
         if len(text) > budget and (tokens := count_tokens(text)) > budget:
             warnings.append(
                 f"The expected answer of {case.id} takes about {tokens:,} tokens, which is more than a reply may "
@@ -74,9 +73,9 @@ def _outline(family: Family) -> Outline:
     unjudged = [kind.fields.unjudged(case) for case in family.cases]
     # A refusal would earn these.
     free = sum(
-        case.weight * (each.parts if terms.score != "cases" else each.parts == kind.parts(case))
-        for case, each in zip(family.cases, unjudged, strict=True)
-        if each.parts
+        case.weight * (unchecked.parts if terms.score != "cases" else 1)
+        for case, unchecked in zip(family.cases, unjudged, strict=True)
+        if unchecked.parts and (terms.score != "cases" or unchecked.parts == kind.parts(case))
     )
     worth = sum(case.weight * (kind.parts(case) if terms.score != "cases" else 1) for case in family.cases)
     bundled = bundled_declaration(terms.name)[1] if terms.name in bundled_families() else {}
@@ -86,7 +85,7 @@ def _outline(family: Family) -> Outline:
         any(map(variants.has_schema, family.cases)),
         any(map(field_values.has_closed_list, family.cases)),
         max(variants.budget_of(terms, case) for case in family.cases),
-        list(dict.fromkeys(name for each in unjudged for name in each.fields)),
+        list(dict.fromkeys(name for unchecked in unjudged for name in unchecked.fields)),
         100 * free >= terms.threshold * worth,
         warnings_about(family),
         bool(terms.stages),

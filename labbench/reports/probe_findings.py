@@ -1,4 +1,4 @@
-"""What a probe found: its figures, and a sentence for each family."""
+"""Report what a probe found: its figures, and a sentence for each family."""
 
 from pydantic import BaseModel
 from sqlalchemy import Connection

@@ -1,4 +1,4 @@
-"""What a probe found, by variant. It is about the bench, so it gives no model a score or a verdict."""
+"""Report what a probe found, by variant. It is about the bench, so it gives no model a score or a verdict."""
 
 import operator
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class VariantResult(BaseModel):
 
 
 class FormatLosses(BaseModel):
-    """Of the cases that are lost as things stand: an amendment may have shown that some never were."""
+    """These count the cases that are lost as things stand: an amendment may have shown that some never were."""
 
     cases: int
     right_when_asked_again: int

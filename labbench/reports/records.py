@@ -1,4 +1,4 @@
-"""Jobs, models and editions as they are shown."""
+"""Describe jobs, models and editions as they are shown."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -119,8 +119,8 @@ def job_record(job: Job) -> JobRecord:
     )
 
 
-def submitted_record(found: Sequence[Job]) -> Submitted:
-    first, *others = map(job_record, found)
+def submitted_record(submitted: Sequence[Job]) -> Submitted:
+    first, *others = map(job_record, submitted)
     return Submitted(**dict(first), others=others)
 
 

@@ -1,4 +1,4 @@
-"""The bodies of a stored run's requests."""
+"""Give the bodies of a stored run's requests."""
 
 from dataclasses import replace
 from typing import Any
@@ -31,7 +31,7 @@ def dialect_of(connection: Connection, run: Run) -> Dialect:
 def bodies_of(
     connection: Connection, run: Run, assignment: Assignment, replies: list[Row[Any]]
 ) -> list[dict[str, Any]]:
-    """One for each stored reply. An outside agent's are its own, and are not kept."""
+    """Give one for each stored reply. An outside agent's are its own, and are not kept."""
     bodies = []
     for attempt in attempts_in(assignment, replies):
         rows = [reply for reply in replies if reply.attempt == attempt.number and "agent" not in reply.reported]
@@ -51,7 +51,7 @@ def _filled(sent: dict[str, Any], request: Request, run: Run) -> dict[str, Any]:
 
 
 def _rebuilt(connection: Connection, run: Run, request: Request, draw: int, row: Row[Any]) -> dict[str, Any]:
-    """For a reply that was stored without its request, and so before labbench asked for confidence."""
+    """Rebuild a request that was not stored with its reply, and so was sent before labbench asked for confidence."""
     return dialect_of(connection, run).body(
         replace(request, wants_confidence=False), repetition=draw, cached=row.turn > 0
     )

@@ -1,4 +1,4 @@
-"""What a family's pass took: context, memory, time and tokens."""
+"""Report what a family's pass took: context, memory, time and tokens."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""An edition's official results: one for each run and family."""
+"""Report an edition's official results: one for each run and family."""
 
 import datetime
 from collections import defaultdict
@@ -118,7 +118,7 @@ def report(connection: Connection, edition: Edition, tariff: Tariff, *, only: Se
 
 
 def by_family(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """Each family's results, from the best advice down. The first is the one that the family's advice is about."""
+    """Give each family's results from the best advice down. The family's advice is about the first."""
     families = defaultdict(list)
     for result in results:
         families[result.about.family].append(result)

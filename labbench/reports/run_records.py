@@ -1,4 +1,4 @@
-"""One run as `show` and the API give it: how it was made, and what it found."""
+"""Describe one run as `show` and the API give it: how it was made, and what it found."""
 
 from collections import defaultdict
 from collections.abc import Sequence

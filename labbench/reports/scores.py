@@ -1,4 +1,4 @@
-"""From a family's case outcomes to its score, its interval and its verdict."""
+"""Turn a family's case outcomes into its score, its interval and its verdict."""
 
 from fractions import Fraction
 from typing import Literal
@@ -14,7 +14,7 @@ FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omit
 
 
 class Interval(BaseModel):
-    """95% Wilson, in points of the score."""
+    """This is Wilson's 95% interval, in points of the score."""
 
     low: float
     high: float
@@ -113,7 +113,7 @@ def standing_of(listing: Listing, tally: Tally, capabilities: list[str]) -> tupl
 
 
 def verdict_of(terms: Terms, tally: Tally) -> FamilyVerdict:
-    """Of a family in which every case is judged."""
+    """Every case of the family must be judged."""
     if tally.outcomes[Outcome.INVALID]:
         return "invalid"
     # Points for style cannot make up for code that does not run, or that gives wrong results.

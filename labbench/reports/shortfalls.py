@@ -1,4 +1,4 @@
-"""What an error rate can hide: a label that is never right, rare answers that are lost, items that are invented."""
+"""Find what an error rate can hide: a label that is never right, rare answers that are lost, invented items."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ Reason = Literal[
 
 
 class Shortfall(BaseModel):
-    """The main reason why a task is not delegated."""
+    """This is the main reason why a task is not delegated."""
 
     reason: Reason
     cases: int
@@ -66,7 +66,7 @@ class GroupCounts:
 
 
 class Objections:
-    """What speaks against leaving some of these cases to the model, even where their error rate is proven."""
+    """These speak against leaving some of the cases to the model, even where their error rate is proven."""
 
     def __init__(self, cases: Sequence[Observation], evidence: Evidence) -> None:
         self._cases, self._evidence = cases, evidence
@@ -114,8 +114,8 @@ class Objections:
 def _summed_items(cases: Sequence[Observation]) -> list[Items]:
     sums: dict[str, Items] = {}
     for items in chain.from_iterable(case.items for case in cases):
-        _, expected, found, extra = sums.get(items.field, ("", 0, 0, 0))
-        sums[items.field] = Items(items.field, expected + items.expected, found + items.found, extra + items.extra)
+        _, expected, matched, extra = sums.get(items.field, ("", 0, 0, 0))
+        sums[items.field] = Items(items.field, expected + items.expected, matched + items.found, extra + items.extra)
     return list(sums.values())
 
 

@@ -1,4 +1,4 @@
-"""A family's cases by field, by label and by tag, and the slices in which a model is weak."""
+"""Slice a family's cases by field, by label and by tag, and find the slices in which a model is weak."""
 
 import math
 from collections import Counter, defaultdict
@@ -33,7 +33,7 @@ class Slice(BaseModel):
 
 
 class Rest(BaseModel):
-    """The cases that are in no weak label or tag, without any weak field."""
+    """These are the cases that are in no weak label or tag, without any weak field."""
 
     cases: int
     correct: int
@@ -57,13 +57,14 @@ def weak_groups(cases: Sequence[Observation], counts: GroupCounts, threshold: fl
     return sorted(weak, key=lambda group: -counts.wrong[group] / counts.cases[group])
 
 
-def slices_of(showings: Sequence[Observation], weak: Collection[Group], cutoff: float | None) -> list[Slice]:
+def slices_of(answers: Sequence[Observation], weak: Collection[Group], cutoff: float | None) -> list[Slice]:
     """List the fields, labels and tags, each from the worst. `cutoff` is the gate's."""
-    counts, through_gate = GroupCounts(showings), Counter[Group]()
+    counts, through_gate = GroupCounts(answers), Counter[Group]()
     given: defaultdict[Group, Counter[str]] = defaultdict(Counter)
-    for showing in showings:
-        for group, instead in showing.lost_in.items():
-            through_gate[group] += cutoff is not None and (showing.confidence or 0) >= cutoff
+    for answer in answers:
+        for group, instead in answer.lost_in.items():
+            if cutoff is not None and (answer.confidence or 0) >= cutoff:
+                through_gate[group] += 1
             if instead is not None:
                 given[group][instead] += 1
     return [
@@ -84,22 +85,22 @@ def slices_of(showings: Sequence[Observation], weak: Collection[Group], cutoff: 
 
 
 def without_weak(
-    showings: Sequence[Observation], weak: Collection[Group], threshold: float, *, has_remedy: bool
+    answers: Sequence[Observation], weak: Collection[Group], threshold: float, *, has_remedy: bool
 ) -> Rest | None:
     if not weak:
         return None
     fields, labels, tags = ({group for group in weak if group.by == by} for by in _KINDS)
-    left = [showing for showing in showings if labels.isdisjoint(showing.groups)]
+    left = [answer for answer in answers if labels.isdisjoint(answer.groups)]
     counts = GroupCounts(left)
     keeps_tags = bool(labels and tags) and all(counts.reaches(tag, threshold) for tag in tags)
     if not keeps_tags:
-        left = [showing for showing in left if tags.isdisjoint(showing.groups)]
+        left = [answer for answer in left if tags.isdisjoint(answer.groups)]
     if not left or (fields and all(group in fields for group in counts.cases if group.by == "field")):
         return None
 
-    def is_right(showing: Observation) -> bool:
-        wrong_fields = {group for group in showing.lost_in if group.by == "field"}
-        return showing.is_correct or (bool(wrong_fields) and wrong_fields <= fields)
+    def is_right(answer: Observation) -> bool:
+        wrong_fields = {group for group in answer.lost_in if group.by == "field"}
+        return answer.is_correct or (bool(wrong_fields) and wrong_fields <= fields)
 
     return Rest(cases=len(left), correct=sum(map(is_right, left)), may_delegate=has_remedy, keeps_tags=keeps_tags)
 

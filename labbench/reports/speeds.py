@@ -1,4 +1,4 @@
-"""Figures that a family has for each depth or each case, not only as a whole: speeds, and the lengths of prompts."""
+"""Report the figures that a family has for each depth or each case: speeds, and the lengths of prompts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -64,7 +64,7 @@ def series_of(terms: Terms, run: Run, replies: Sequence[Row[Any]]) -> Series:
 
 def _depth(depth: int, replies: Sequence[Row[Any]]) -> Depth:
     # A reply that filled the context was timed like any other. A refused prompt was not read.
-    asked = [each for each in replies if each.case_id.startswith(f"{depth}-") and each.finish_reason != "refused"]
+    asked = [reply for reply in replies if reply.case_id.startswith(f"{depth}-") and reply.finish_reason != "refused"]
     counts = [reply.prompt_tokens for reply in asked]
     drafted = sum(reply.draft_tokens or 0 for reply in asked)
     return Depth(

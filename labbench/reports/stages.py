@@ -1,4 +1,4 @@
-"""What a code or quality family's result has besides its score: stages, categories and a grade."""
+"""Report what a code or quality family's result has besides its score: stages, categories and a grade."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -69,11 +69,13 @@ def stage_results(
     return StageResults(
         stages=stages or None,
         extended=None if base is None or plus is None else Extended(base=base, plus=plus, drop=base - plus),
-        second_iteration=_iteration(each["iteration"] for each in details if "iteration" in each)
+        second_iteration=_iteration(detail["iteration"] for detail in details if "iteration" in detail)
         if terms.second_iteration
         else None,
         # A toolchain can be updated between two attempts at one job.
-        toolchain={name: " and ".join(sorted({each["toolchain"][name] for each in ran})) for name in terms.toolchain}
+        toolchain={
+            name: " and ".join(sorted({detail["toolchain"][name] for detail in ran})) for name in terms.toolchain
+        }
         if ran
         else None,
         confined=all(detail["confined"] for detail in ran) if ran else None,
@@ -84,11 +86,11 @@ def stage_results(
 
 
 def _iteration(iterations: Iterable[Mapping[str, Any]]) -> Iteration:
-    found = list(iterations)
+    judged = list(iterations)
     return Iteration(
-        judged=len(found),
-        continued=sum(each["outcome"] == Outcome.CORRECT for each in found),
-        regressions=sum(len(each["regressions"] or ()) for each in found),
+        judged=len(judged),
+        continued=sum(iteration["outcome"] == Outcome.CORRECT for iteration in judged),
+        regressions=sum(len(iteration["regressions"] or ()) for iteration in judged),
     )
 
 
@@ -97,7 +99,7 @@ def grade_of(score: Fraction) -> str:
 
 
 def maxima_of(family: Family) -> dict[str, Decimal]:
-    """For one pass, and empty for other kinds. From the cases, since one without a delivery leaves no detail."""
+    """Give one pass's maxima, or none for other kinds. They come from the cases: an undelivered one has no detail."""
     maxima: dict[str, Decimal] = {}
     categories = kind_of(family.terms.kind).deliveries.categories
     for case in family.cases:
@@ -108,6 +110,8 @@ def maxima_of(family: Family) -> dict[str, Decimal]:
 def categories_of(maxima: Mapping[str, Decimal], details: Sequence[Mapping[str, Any]]) -> dict[str, CategoryPoints]:
     marked = [detail["categories"] for detail in details if "categories" in detail]
     return {
-        name: CategoryPoints(earned=float(sum(Decimal(str(each[name]["earned"])) for each in marked)), max=float(most))
+        name: CategoryPoints(
+            earned=float(sum(Decimal(str(marks[name]["earned"])) for marks in marked)), max=float(most)
+        )
         for name, most in maxima.items()
     }

@@ -1,4 +1,4 @@
-"""A study's result, and what each arm did on each task. It is worked out in one way, whichever arm does better."""
+"""Report a study's result and each arm's tasks. It is worked out in one way, whichever arm does better."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -109,10 +109,12 @@ def study_result(connection: Connection, edition: Edition, tariff: Tariff) -> St
     counted = arm_jobs(connection, edition)
     done = [task_results(connection, edition, job, tasks, tariff) for _, job in counted]
     # Figures over the tasks so far would invite stopping when they look good.
-    is_complete = bool(done) and all(sum(each.outcome is not None for each in found) == len(tasks) for found in done)
+    is_complete = bool(done) and all(
+        sum(result.outcome is not None for result in results) == len(tasks) for results in done
+    )
     arms = [
-        _arm_result(arm, job, jobs.standing_run(connection, job), found, tariff, is_complete=is_complete)
-        for (arm, job), found in zip(counted, done, strict=True)
+        _arm_result(arm, job, jobs.standing_run(connection, job), results, tariff, is_complete=is_complete)
+        for (arm, job), results in zip(counted, done, strict=True)
     ]
     state: Literal["frozen", "unfinished", "awaiting_harness", "complete"] = "frozen"
     if is_complete:
@@ -144,31 +146,35 @@ def locked_tasks(connection: Connection, edition: Edition) -> list[Assignment]:
 
 
 def finished_attempt(connection: Connection, run: Run, task: Assignment) -> tuple[Attempt, list[Any]] | None:
-    """With its replies."""
+    """Give the finished attempt with its replies."""
     replies = runs.replies(connection, run, task.slot)
-    attempt = next((each for each in attempts_in(task, replies) if each.is_complete), None)
+    attempt = next((attempt for attempt in attempts_in(task, replies) if attempt.is_complete), None)
     return (attempt, [reply for reply in replies if reply.attempt == attempt.number]) if attempt else None
 
 
 def task_results(
     connection: Connection, edition: Edition, job: Job, tasks: Sequence[Assignment], tariff: Tariff
 ) -> list[TaskResult]:
-    """Of those that the job has finished."""
+    """Give the results of the tasks that the job has finished."""
     if (run := jobs.standing_run(connection, job)) is None:
         return []
     verdicts = runs.verdicts(connection, run, edition.amendment)
     prices = models.prices_of(connection, [run.model_hash])[run.model_hash]
-    found = ((task, finished_attempt(connection, run, task)) for task in tasks)
-    return [_task_result(task, *each, verdicts.get(task.slot), prices, tariff) for task, each in found if each]
+    attempts = ((task, finished_attempt(connection, run, task)) for task in tasks)
+    return [
+        _task_result(task, *finished, verdicts.get(task.slot), prices, tariff)
+        for task, finished in attempts
+        if finished
+    ]
 
 
 def _arm_result(
     arm: Arm, job: Job, run: Run | None, done: list[TaskResult], tariff: Tariff, *, is_complete: bool
 ) -> ArmResult:
-    resolved = [each.id for each in done if each.outcome is Outcome.CORRECT]
-    judged, whole = sum(each.outcome is not None for each in done), done if is_complete else []
-    total = summed(each.cost for each in whole) if whole else None
-    known = [each.cost for each in whole if each.cost is not None]
+    resolved = [task.id for task in done if task.outcome is Outcome.CORRECT]
+    judged, whole = sum(task.outcome is not None for task in done), done if is_complete else []
+    total = summed(task.cost for task in whole) if whole else None
+    known = [task.cost for task in whole if task.cost is not None]
     low, high = wilson_interval(len(resolved) / len(whole), len(whole)) if whole else (0, 0)
     return ArmResult(
         arm=arm.name,
@@ -183,16 +189,16 @@ def _arm_result(
         resolved_ids=resolved,
         resolved_rate=len(resolved) / len(whole) if whole else None,
         interval=Interval(low=100 * low, high=100 * high) if whole else None,
-        stopped_at_a_limit=sum(each.stopped_at is not None for each in done),
-        harness_errors=sum(each.reason == repository.harness_reason("error") for each in done),
-        usage_missing=sum(each.usage_missing for each in done),
-        cost_missing=sum(each.cost is None for each in done),
+        stopped_at_a_limit=sum(task.stopped_at is not None for task in done),
+        harness_errors=sum(task.reason == repository.harness_reason("error") for task in done),
+        usage_missing=sum(task.usage_missing for task in done),
+        cost_missing=sum(task.cost is None for task in done),
         currency="USD" if arm.agent else tariff.currency,
         total_cost=ratio(total, 1),
         cost_per_resolved=ratio(total, len(resolved)),
         cost_per_resolved_at_least=ratio(sum(known), len(resolved)) if known and total is None else None,
         **{
-            f"median_{name}": _median(getattr(each, name) for each in whole)
+            f"median_{name}": _median(getattr(task, name) for task in whole)
             for name in ("input_tokens", "output_tokens", "turns", "wall_seconds")
         },
         tasks=done,
@@ -236,11 +242,11 @@ def _task_result(
 
 
 def _median(figures: Iterable[float | None]) -> float | None:
-    """Of the tasks that have the figure."""
-    known = [each for each in figures if each is not None]
+    """Take the median of the tasks that have the figure."""
+    known = [figure for figure in figures if figure is not None]
     return ratio(median(known), 1) if known else None
 
 
 def arm_jobs(connection: Connection, edition: Edition, *, smoke: bool = False) -> list[tuple[Arm, Job]]:
-    found = [(Arm.model_validate(job.variation), job) for job in jobs.of_edition(connection, edition.id)]
-    return sorted((each for each in found if bool(each[0].smoke) == smoke), key=lambda each: each[0].position)
+    arms = [(Arm.model_validate(job.variation), job) for job in jobs.of_edition(connection, edition.id)]
+    return sorted((pair for pair in arms if bool(pair[0].smoke) == smoke), key=lambda pair: pair[0].position)

@@ -1,4 +1,4 @@
-"""One case turn by turn: what was asked, what was said, and what the tools answered."""
+"""Give one case turn by turn: what was asked, what was said, and what the tools answered."""
 
 import base64
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Message(BaseModel):
 
 
 class Part(BaseModel):
-    """Of a prompt: a text, or an image as a data URL."""
+    """A part of a prompt is a text, or an image as a data URL."""
 
     text: Printable | None = None
     image: str | None = None

@@ -1,4 +1,4 @@
-"""Drift: the same content on different dates, with what changed in between."""
+"""Report drift: the same content's results on different dates, with what changed in between."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -71,9 +71,9 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
                 points=[],
             )
             series.setdefault(subject, empty).points.append(_point(connection, edition, result, run, earlier))
-    nights = schedules.dated_firings(connection, base.id) | {each.date: "" for each in dated if each.date}
-    for (model_hash, machine, _), each in series.items():
-        each.missed = _missed(connection, each, model_hash, machine, nights, dated)
+    nights = schedules.dated_firings(connection, base.id) | {edition.date: "" for edition in dated if edition.date}
+    for (model_hash, machine, _), line in series.items():
+        line.missed = _missed(connection, line, model_hash, machine, nights, dated)
     return list(series.values())
 
 
@@ -101,16 +101,18 @@ def _missed(
     dated: Sequence[Edition],
 ) -> list[Missed]:
     scored = {point.date for point in series.points if point.result.scoring.verdict != "incomplete"}
-    by_date, found = {each.date: each for each in dated}, []
+    by_date, missed = {edition.date: edition for edition in dated}, []
     for day in sorted(day for day in nights if day >= series.points[0].date and day not in scored):
         of_the_night = jobs.of_edition(connection, by_date[day].id) if day in by_date else []
-        own = [each for each in of_the_night if (each.kind, each.model_hash) == ("official", model_hash)]
+        own = [job for job in of_the_night if (job.kind, job.model_hash) == ("official", model_hash)]
         # A job for any machine has none until it is taken.
-        job = next((each for each in own if each.machine in (machine, None)), None)
+        job = next((job for job in own if job.machine in (machine, None)), None)
         if job is None:
             why = "The model was queued only for another machine." if own else nights[day]
-            found.append(Missed(date=day, why=why or "The model was not queued."))
+            missed.append(Missed(date=day, why=why or "The model was not queued."))
         elif job.state not in jobs.ACTIVE:
             why = "Its run is void." if job.state == "done" else f"Its job is {job.state}."
-            found.append(Missed(date=day, why=f"{why} {before_quotations(job.message) if job.message else ''}".strip()))
-    return found
+            missed.append(
+                Missed(date=day, why=f"{why} {before_quotations(job.message) if job.message else ''}".strip())
+            )
+    return missed

@@ -1,4 +1,4 @@
-"""A tuning's trials, and the best settings so far."""
+"""Report a tuning's trials, and the best settings so far."""
 
 from collections.abc import Sequence
 from dataclasses import replace

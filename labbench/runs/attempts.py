@@ -1,4 +1,4 @@
-"""A case's stored replies as attempts, and the verdict on them. Retries and restarts make further attempts."""
+"""Group a case's stored replies into attempts, and judge them. Retries and restarts make further attempts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -29,7 +29,7 @@ from labbench.engines.reply import answer_text, to_send_back
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """One repetition of one case, as a run puts it to its model."""
+    """An assignment is one repetition of one case, as a run puts it to its model."""
 
     terms: Terms
     case: Case
@@ -38,7 +38,7 @@ class Assignment:
 
     @property
     def base_family(self) -> str:
-        """The name of its family in the edition."""
+        """Give the name of its family in the edition."""
         return self.variant_of or self.terms.name
 
     @property

@@ -1,4 +1,4 @@
-"""A run's stored verdicts and costs, as a race needs them."""
+"""Read a run's stored verdicts and costs, as a race needs them."""
 
 from sqlalchemy import Connection
 

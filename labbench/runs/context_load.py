@@ -1,4 +1,4 @@
-"""One load of the context search: fill an engine until it is known whether it fits, and check the reading."""
+"""Make one load of the context search: fill an engine until it is known whether it fits, and check the reading."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace

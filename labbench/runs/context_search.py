@@ -1,4 +1,4 @@
-"""The context search against a real engine. Every undisturbed load is stored, and later searches start from them."""
+"""Search for the context on a real engine. Every undisturbed load is stored, and later searches start from them."""
 
 from contextlib import ExitStack
 from dataclasses import asdict, replace

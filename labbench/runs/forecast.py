@@ -1,4 +1,4 @@
-"""How much work lies ahead, and how long it should take at the speed seen so far. Never part of a result."""
+"""Forecast the work ahead, and how long it should take at the speed so far. This is never part of a result."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The run loop: serve the model, ask and store each case, stop the engine, judge what is left."""
+"""This is the run loop: serve the model, ask and store each case, stop the engine, judge what is left."""
 
 import logging
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How a probe, a diagnostic, a trial, a draft or a study's arm departs from an official pass."""
+"""Define how a probe, a diagnostic, a trial, a draft or a study's arm departs from an official pass."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -119,7 +119,7 @@ class Probe(_FollowUp):
 
 
 class Capacity(_FollowUp):
-    """One number of users. Each number has a context of its own, and so is a run of its own."""
+    """This is one number of users. Each number has a context of its own, and so is a run of its own."""
 
     kind = "probe"
 
@@ -146,7 +146,7 @@ class Capacity(_FollowUp):
 
 
 class Trial(Variation):
-    """One set of settings, asked the practice cases."""
+    """A trial asks the practice cases with one set of settings."""
 
     kind = "trial"
 
@@ -184,7 +184,7 @@ class Draft(Variation):
 
 
 class Arm(Variation, AgentOptions):
-    """One side of a study: our own tool loop with the job's model, or an outside agent."""
+    """An arm is one side of a study: our own tool loop with the job's model, or an outside agent."""
 
     kind = "study"
 

@@ -37,7 +37,7 @@ _OPEN_ENDED_TOKENS = 32_000  # for work with tools
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    """All that one attempt at a job works with."""
+    """This is all that one attempt at a job works with."""
 
     lab: Lab
     job: Job
@@ -160,7 +160,7 @@ def _agree(setup: Setup, run: Run, keys: tuple[str, ...]) -> bool:
     with setup.lab.db.read() as connection:
         theirs = models.with_hash(connection, run.model_hash, run.model_name, ours.source)
     return theirs.weights_hash == ours.weights_hash and all(
-        theirs.settings.get(k) == ours.settings.get(k) for k in keys
+        theirs.settings.get(key) == ours.settings.get(key) for key in keys
     )
 
 

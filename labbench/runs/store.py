@@ -1,4 +1,4 @@
-"""One run's evidence while it is being made: what is still to do, and each write as it happens."""
+"""Hold one run's evidence while it is being made: what is still to do, and each write as it happens."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, fields
@@ -52,7 +52,7 @@ class RunStore:
 
     @property
     def needs_verdicts_at_once(self) -> bool:
-        """Whether what is asked next depends on them. Then even code is judged between two generations."""
+        """Tell whether what is asked next depends on them. Then even code is judged between two generations."""
         return self.retries > 0 or self._race is not None
 
     def has_lost_its_race(self) -> bool:

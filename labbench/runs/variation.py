@@ -1,4 +1,4 @@
-"""How a job departs from an official pass. The run loop reads this, and never asks which kind of run it has."""
+"""A variation says how a job departs from an official pass. The run loop never asks which kind of run it has."""
 
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
@@ -30,12 +30,12 @@ class Variation(BaseModel):
 
     @property
     def followed_run_id(self) -> int | None:
-        """The official run whose context and engine this one imitates, and from whose replies its retries start."""
+        """Give the official run whose context and engine this one imitates, and whose replies it retries."""
         return None
 
     @property
     def rival_job_id(self) -> int | None:
-        """The job whose run this one races. It is asked no further once it cannot win."""
+        """Give the job whose run this one races. It is asked no further once it cannot win."""
         return None
 
     def vary(self, plan: Plan) -> Plan:

@@ -1,4 +1,4 @@
-"""What a strategy is given, and what it gives back."""
+"""Define what a strategy is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -25,7 +25,7 @@ ChangeSettings = Callable[[Model, Mapping[str, Any]], Model | None]
 
 @dataclass(frozen=True, slots=True)
 class JobResult:
-    """A job of an experiment, with what its run has shown so far."""
+    """This is a job of an experiment, with what its run has shown so far."""
 
     job: Job
     model: Model

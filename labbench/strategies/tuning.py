@@ -1,4 +1,4 @@
-"""A tuning: one trial at a time on the practice cases, each with one change to the best settings so far."""
+"""A tuning runs one trial at a time on the practice cases, each with one change to the best settings so far."""
 
 from collections.abc import Sequence
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""What an amendment changes, in words."""
+"""Put what an amendment changes into words."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Two passes over the same cases in words: a diagnostic against its official run, or two official runs."""
+"""Word two passes over the same cases: a diagnostic against its official run, or two official runs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a view says, apart from how it is drawn. The terminal, Markdown, HTML and the dashboard all draw these."""
+"""A document is what a view says. The terminal, Markdown, HTML and the dashboard each draw it in their own way."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """A request that a button of the dashboard sends."""
+    """A button of the dashboard sends this request."""
 
     label: str
     path: str
@@ -26,7 +26,7 @@ class Action:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """One shape of a chart that runs from 0 to 100. `style` is its class in `web/charts.css`."""
+    """A mark is one shape of a chart that runs from 0 to 100. `style` is its class in `web/charts.css`."""
 
     shape: Literal["band", "line", "dot"]
     style: str

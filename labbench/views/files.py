@@ -1,4 +1,4 @@
-"""The delegation sheet as a file. The HTML one needs nothing beside it, and a publication uses its templates."""
+"""Write the delegation sheet as a file. The HTML one needs nothing beside it, and a publication uses its templates."""
 
 from dataclasses import replace
 from functools import cache

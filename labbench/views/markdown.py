@@ -20,7 +20,8 @@ def _blocks(section: Section) -> Iterator[str]:
         yield f"**{_escaped(answer.label.text)}: {_escaped(line.text)}**"
         yield from map(_escaped, (*answer.label.notes, paragraph.text))
     facts = (
-        f"{e.label.text}: {', '.join(map(one_line, e.values)) or 'none'}" for e in (*section.terms, *section.facts)
+        f"{entry.label.text}: {', '.join(map(one_line, entry.values)) or 'none'}"
+        for entry in (*section.terms, *section.facts)
     )
     yield "\n".join(f"- {_escaped(line)}" for line in facts)
     yield from map(_table, section.tables)

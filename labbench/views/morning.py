@@ -1,4 +1,4 @@
-"""The morning's two questions: what needs a person, and what happened overnight."""
+"""Answer the morning's two questions: what needs a person, and what happened overnight."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What a probe found, in words."""
+"""Put what a probe found into words."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -63,7 +63,7 @@ def probe_section(probe: ProbeReport) -> Section:
     changed = [
         fact(
             f"{label} by {variant.variant}",
-            *(case_link(probe.run, f"{family.family}:{variant.variant}/{n}", n) for n in names),
+            *(case_link(probe.run, f"{family.family}:{variant.variant}/{name}", name) for name in names),
         )
         for family in probe.families
         for variant in family.variants

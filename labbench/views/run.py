@@ -1,4 +1,4 @@
-"""One run, drawn."""
+"""Draw one run."""
 
 from labbench.reports.results import Report
 from labbench.reports.run_records import RunRecord

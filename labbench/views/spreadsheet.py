@@ -1,4 +1,4 @@
-"""A report as CSV: one row for each result, with every figure."""
+"""Write a report as CSV: one row for each result, with every figure."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""A study's result in words. Its arms keep their declared order and look alike, whichever does better."""
+"""Word a study's result. Its arms keep their declared order and look alike, whichever does better."""
 
 from collections.abc import Sequence
 

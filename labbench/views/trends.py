@@ -1,4 +1,4 @@
-"""An edition's dated repeats as a table, with the nights that were missed."""
+"""Draw an edition's dated repeats as a table, with the nights that were missed."""
 
 from collections.abc import Sequence
 

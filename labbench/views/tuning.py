@@ -1,4 +1,4 @@
-"""A tuning in words, and its best settings as a file."""
+"""Put a tuning into words, and its best settings into a file."""
 
 import tomli_w
 

@@ -1,4 +1,4 @@
-"""Each verdict's parts, and the fingerprints of each family's cases. `db/upgrades.py` fills both in."""
+"""Add each verdict's parts, and the fingerprints of each family's cases. `db/upgrades.py` fills both in."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""Experiments of many jobs, which the stored tunings become. A probe of capacity states its question, as others do."""
+"""Add experiments, which the stored tunings become. A probe of capacity states its question, as others do."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A study's file: its papers and tasks as an edition, and its two arms."""
+"""Read a study's file: its papers and tasks as an edition, and its two arms."""
 
 import os
 import re
@@ -248,5 +248,5 @@ def _agent(path: Path, file: _StudyFile, name: str) -> Agent:
     # One that is missing is for the preflight to report, beside all else.
     executable = locate(program) if os.sep in program else Path(shutil.which(program) or program)
     return agent.model_copy(
-        update={"command": [str(executable), *rest], "folders": [str(locate(f)) for f in agent.folders]}
+        update={"command": [str(executable), *rest], "folders": [str(locate(folder)) for folder in agent.folders]}
     )

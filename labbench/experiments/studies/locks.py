@@ -1,4 +1,4 @@
-"""A study's task lock: which tasks, at which commits. It is chosen by a rule, once."""
+"""A study's task lock says which tasks it has, at which commits. It is chosen by a rule, once."""
 
 from collections import Counter
 from collections.abc import Iterable

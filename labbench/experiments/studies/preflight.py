@@ -1,4 +1,4 @@
-"""What a study needs, checked before anything is spent."""
+"""Check what a study needs before anything is spent."""
 
 import shutil
 from collections.abc import Callable, Sequence

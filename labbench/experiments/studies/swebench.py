@@ -1,4 +1,4 @@
-"""SWE-bench's own harness as the judge: predictions out, and its report back in as an amendment."""
+"""Let SWE-bench's own harness judge: predictions go out, and its report comes back in as an amendment."""
 
 from dataclasses import replace
 from pathlib import Path

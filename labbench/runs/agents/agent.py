@@ -1,4 +1,4 @@
-"""An outside agent at work: its command line in a sandbox, on a clean checkout."""
+"""Run an outside agent's command line in a sandbox, on a clean checkout."""
 
 import json
 import os
@@ -34,7 +34,7 @@ SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECAS
 
 
 class Agent(BaseModel, extra="forbid"):
-    """An outside agent's command line."""
+    """This is an outside agent's command line."""
 
     name: str
     command: Annotated[list[str], Field(min_length=1)]
@@ -45,7 +45,7 @@ class Agent(BaseModel, extra="forbid"):
 
 
 class AgentOptions(BaseModel):
-    """What a study's arm says about its outside agent, if it has one."""
+    """This is what a study's arm says about its outside agent, if it has one."""
 
     name: str
     """The arm's."""

@@ -1,4 +1,4 @@
-"""An outside agent's one way to its model: a socket file that passes chat requests on, and keeps the real key back."""
+"""Give an outside agent its one way to its model: a socket file that relays chat requests and keeps the real key."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""Tokens and cost as an outside agent's runtime reported them. What it did not report is None."""
+"""Read tokens and cost as an outside agent's runtime reported them. What it did not report is None."""
 
 import json
 import math
