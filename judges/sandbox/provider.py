@@ -27,7 +27,7 @@ _REMEDIES = (
     "On Ubuntu 24.04 and later, AppArmor must let bwrap create user namespaces: install bubblewrap and "
     "apparmor-profiles with apt, and load the profile bwrap-userns-restrict. In Docker, run as an ordinary user with "
     "the security_opt lines of labbench's docker-compose.yml. To run model-written code without a sandbox, on a "
-    "machine that you can afford to lose, pass --unconfined."
+    "machine that you can afford to lose, start the command, daemon or worker with --unconfined."
 )
 
 

@@ -116,7 +116,7 @@ class NewAmendment(Body):
 
 @router.post("/editions/{name}/amendments", tags=["editions"])
 def amend(lab: TheLab, name: str, new: NewAmendment, progress: UntilShutdown) -> Amendment:
-    """Correct the answer key, and judge the stored replies again. No model is asked.
+    """Correct the answer key, and judge the stored replies to the corrected cases again. No model is asked.
 
     Without `keys`, `values` and `accept`, it only brings in this labbench's judges.
     """

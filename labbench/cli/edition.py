@@ -121,7 +121,7 @@ def amend(
     *,
     table: TableOptions,
 ) -> None:
-    """Judge every stored reply again, by corrected answers or by this labbench's judges. No model is asked."""
+    """Judge the stored replies to corrected cases again, and all replies whose judge has changed. No model is asked."""
     if family and file:
         raise BadInputError("Give the corrected families with either --family or --file.")
     if not dry_run:
