@@ -126,7 +126,7 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /tunings", json={"model": "m", "edition": "e"})
     call("POST /diagnostics", json={"run": "official-1", "set": "retries=1"})
     call("POST /probes", json={"run": "official-1", "question": "repeatability"})
-    draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["draft"]
+    draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["edition"]
     call("POST /queue/resume")
     call.wait_for_jobs()
     for route in ("", "/cases", "/table"):
