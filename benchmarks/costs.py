@@ -7,7 +7,7 @@ import argparse
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ NOT_TIMED = {
     "It starts a real engine; see engines.py": ("demo", "fit", "doctor"),
     "It judges code, whose own time decides; see judging.py": ("judge", "family import", "family build", "study"),
     "It needs PostgreSQL": ("db copy", "worker", "machine forget"),
+    "It needs a job with faults": ("POST /jobs/{job_id}/dismiss",),
     "It needs a study": ("GET /studies/{name}", "GET /dashboard/study"),
     "It never ends": ("serve", "GET /events"),
 }
@@ -175,18 +176,25 @@ def command_names(command: Any, name: str = "") -> Iterator[str]:
         yield name
 
 
+def require_all_timed(timed: Iterable[str], routes: Iterable[str]) -> None:
+    covered = [*timed, *(name for names in NOT_TIMED.values() for name in names)]
+    missing = [
+        name
+        for name in (*command_names(typer.main.get_command(app)), *routes)
+        if not any(f"{one} ".startswith(f"{name} ") or name.startswith(f"{one} ") for one in covered)
+    ]
+    require(not missing, f"These are not timed: {', '.join(missing)}.")
+
+
 def main(rows: int, scratch: Path) -> None:
     with endpoint(TABLE.reply_to) as server:
         sizes = []
         for size in (rows, 10 * rows):
             (scratch / str(size)).mkdir()
             costs, routes = measure(scratch / str(size), size, server.url)
+            require_all_timed(costs, routes)
             sizes.append(costs)
     usual, large = sizes
-    covered = [*usual, *(name for names in NOT_TIMED.values() for name in names)]
-    for name in (*command_names(typer.main.get_command(app)), *routes):
-        is_covered = any(f"{one} ".startswith(f"{name} ") or name.startswith(f"{one} ") for one in covered)
-        require(is_covered, f"{name} is not timed.")
     print(f"| Work, the dearest first | {rows:,} rows | {10 * rows:,} rows | Peak memory there |")
     for work in sorted(large.keys() & usual.keys(), key=lambda name: -large[name].seconds):
         few, many = usual[work], large[work]

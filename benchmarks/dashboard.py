@@ -98,6 +98,14 @@ def measure(lab: Path, shape: Shape, server: Endpoint) -> tuple[Times, float]:
     return times, first
 
 
+def first_visit_without_figures(lab: Path, shape: Shape, server: Endpoint) -> float:
+    """As after an upgrade, when the figures that the workers prepared are out of date."""
+    shutil.rmtree(lab / "figures")
+    before = server.answered
+    with daemon(lab) as address:
+        return sum(seconds for _, seconds in Visit(address, shape, server, before).browse(-1, 0))
+
+
 def p95(times: Times, *routes: str) -> float:
     return 1000 * statistics.quantiles((each for route in routes for each in times[route]), n=20)[-1]
 
@@ -109,15 +117,18 @@ def main(rounds: int, large_runs: int, scratch: Path) -> None:
         for name, shape in shapes.items():
             fill(scratch / name, server, **shape._asdict())
         found = [[measure(scratch / name, shape, server) for name, shape in shapes.items()] for _ in range(rounds)]
+        cold = first_visit_without_figures(scratch / "large", shapes["large"], server)
     small, large = ([each[side][0] for each in found] for side in (0, 1))
     for side, shape in enumerate(shapes.values()):
         requests = spread((sum(map(len, each[side][0].values())) for each in found), 0)
         print(f"{shape.runs} runs of {shape.cases:,} cases: {requests} requests a round, without an error.")
         print(f"  The first visit to every route took {spread(each[side][1] for each in found)} s.")
+    print(f"  Without prepared figures it took {cold:.1f} s.")
+    target = "at most 3" if large_runs == shapes["small"].runs else "none"
     print(f"{'p95, ms':36}{'10,000':>8}{'1,000,000':>10}  Ratio")
     for label, routes in {**{route: (route,) for route in ROUTES}, "All routes": ROUTES}.items():
         few, many = ([p95(times, *routes) for times in side] for side in (small, large))
-        show_ratio(f"{label:36}{statistics.median(few):8,.0f}{statistics.median(many):10,.0f} ", many, few, "at most 3")
+        show_ratio(f"{label:36}{statistics.median(few):8,.0f}{statistics.median(many):10,.0f} ", many, few, target)
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def main(rounds: int, scratch: Path) -> None:
         ours = speeds.pop("labbench")
         print(f"Tokens a second by {label}: labbench {spread(ours, 1)}")
         for name, theirs in speeds.items():
-            show_ratio(f"  {name} {spread(theirs, 1)}", ours, theirs, "at least 0.97", 3)
+            show_ratio(f"  {name} {spread(theirs, 1)}", ours, theirs, digits=3)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,9 @@ def spread(figures: Iterable[float], digits: int = 2) -> str:
     return f"{statistics.median(found):,.{digits}f} ({found[0]:,.{digits}f} to {found[-1]:,.{digits}f})"
 
 
-def show_ratio(label: str, ours: Iterable[float], theirs: Iterable[float], target: str, digits: int = 2) -> None:
+def show_ratio(
+    label: str, ours: Iterable[float], theirs: Iterable[float], target: str = "none", digits: int = 2
+) -> None:
     """Round by round, so that a slow minute bears on both sides."""
     print(f"{label:52} {spread((a / b for a, b in zip(ours, theirs, strict=True)), digits):26} target: {target}")
 

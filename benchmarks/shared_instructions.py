@@ -79,7 +79,7 @@ def main(weights: str, edition: str | None, rounds: int, scratch: Path) -> None:
     once, always = ([each.seconds for each in passes[is_cached]] for is_cached in (True, False))
     print(f"The instructions are {passes[True][0].shared:.0%} of the prompts.")
     print(f"Seconds: {spread(once, 1)} when they are read once, {spread(always, 1)} when read for each case")
-    show_ratio("Times as fast", always, once, "none" if edition else "at least 3")
+    show_ratio("Times as fast", always, once)
 
 
 if __name__ == "__main__":

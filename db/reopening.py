@@ -16,7 +16,7 @@ REOPENED = "reopened"
 _RUNS, _REPLIES = RUN_TABLES["official"].runs, RUN_TABLES["official"].replies
 
 
-def reopen_cases(connection: Connection) -> list[str]:
+def reopen_cases(connection: Connection, *, workers_have_stopped: bool = False) -> list[str]:
     """Return a sentence for each run that was replaced. One that is being made is left for the next call."""
     reused, source = _REPLIES.alias(), _REPLIES.alias()
     standing = select(_RUNS.c.id).where(_RUNS.c.voided_at.is_(None))
@@ -26,7 +26,7 @@ def reopen_cases(connection: Connection) -> list[str]:
     said = []
     for run_id, source_id, cases in connection.execute(query.order_by(reused.c.run_id)).all():
         run, void = (runs.official(connection, number) for number in (run_id, source_id))
-        if run.name not in running:
+        if workers_have_stopped or run.name not in running:
             said.append(_replace(connection, run, void, cases))
     return said
 

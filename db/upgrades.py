@@ -7,6 +7,7 @@ from db.runs import Run
 from db.tables import CASE_KEY, RUN_TABLES
 from db.tables import editions as editions_table
 from families import Answer, Family, fingerprints_of, kind_of, variants
+from families.kind import NoFields
 from judges import Outcome
 from judges.repair.envelope import without_envelope
 
@@ -23,13 +24,13 @@ def complete(connection: Connection) -> None:
                 totals.count_again(connection, kind, run.id)
                 for family in families:
                     _add_parts(connection, run, edition.amendment, family)
-    reopening.reopen_cases(connection)
+    reopening.reopen_cases(connection, workers_have_stopped=True)
 
 
 def _add_parts(connection: Connection, run: Run, amendment: int, family: Family) -> None:
     """No outcome changes. Verdicts that an amendment has superseded stay without parts."""
     fields = kind_of(family.terms.kind).fields
-    if not fields.values(family.cases[0]):
+    if isinstance(fields, NoFields):
         return
     verdicts, replies, cases = run.tables.verdicts, run.tables.replies, {case.id: case for case in family.all_cases}
     same_attempt = (replies.c[name] == verdicts.c[name] for name in ("run_id", *CASE_KEY, "attempt"))

@@ -6,7 +6,7 @@ import uuid
 import psycopg
 import pytest
 
-from db import Database
+from db import Database, database
 from hardware import Host
 from judges import SandboxError
 from labbench.base.progress import Progress
@@ -32,6 +32,18 @@ def empty_database(tmp_path_factory):
     """Copying it is quicker than running the migrations for each test."""
     Database(file := tmp_path_factory.mktemp("empty") / "labbench.db").close()
     return file
+
+
+@pytest.fixture(autouse=True)
+def _commits_do_not_wait_for_the_disk(monkeypatch):
+    """That wait is a quarter of the suite's time, and no test cuts the power. Child processes still wait."""
+    configure = database._configure_sqlite
+
+    def without_waiting(connection, record):
+        configure(connection, record)
+        connection.execute("PRAGMA synchronous = OFF")
+
+    monkeypatch.setattr(database, "_configure_sqlite", without_waiting)
 
 
 @pytest.fixture

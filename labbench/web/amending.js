@@ -119,7 +119,7 @@ function amendmentForm(edition, fields, keysOf) {
         h(
           "p",
           { class: "note wide" },
-          "Every model's stored replies are judged again, with no inference. Earlier verdicts are kept.",
+          "Every model's replies to the corrected cases are judged again, with no inference. Earlier verdicts are kept.",
           base,
         ),
         fields,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from db import editions
+from db import editions, runs, upgrades
+from db.tables import jobs
 from tests.support.tickets import label_of, opening, result_on, routes, run_on, ticket, ticket_in, tickets
 
 
@@ -189,6 +190,19 @@ def test_cases_whose_replies_came_from_a_run_that_is_voided_are_open_again(bench
     report = run_on(bench, endpoint, tickets(bench, 61))
     assert sorted(map(ticket_in, endpoint.requests)) == list(range(60))
     assert [(result["score"], result["reused"], result["looks"]) for result in report["results"]] == [(100, 0, 3)]
+
+
+@pytest.mark.parametrize("state", ["done", "running"], ids=["finished", "left by a killed worker"])
+def test_an_upgrade_opens_the_cases_that_an_older_release_left_closed(bench, endpoint, state):
+    endpoint.script = routes()
+    for cases in (3, 4):
+        result_on(bench, endpoint, tickets(bench, cases))
+    with bench.lab().db.write() as connection:
+        runs.void(connection, runs.official(connection, 1), "the wrong card")
+        connection.execute(jobs.update().filter_by(run_id=2).values(state=state))
+        upgrades.complete(connection)
+    (result,) = bench.json("report", "tickets-2", status=1)["results"]
+    assert (result["run"], result["not_asked"]) == ("official-3", 3)
 
 
 def test_a_reply_that_lives_on_in_a_replacement_is_trusted_until_that_is_voided(bench, endpoint):
