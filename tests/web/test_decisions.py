@@ -98,6 +98,36 @@ def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
 
 
 @long
+def test_a_month_takes_each_familys_own_figures(decided, tab):
+    page = tab.open(decided, "results?edition=e")
+    for label, value in {"Items a month": 600, "Minutes to do one": 5, "An hour's cost": 30}.items():
+        page.get_by_label(label, exact=True).fill(str(value))
+    page.get_by_text("Figures that differ by family").click()
+    page.get_by_label("twice: items a month").fill("44")
+    tab.press("Work it out")
+    for by_hand in ("1,500", "110", "1,610"):
+        expect(tab.card("What a month costs")).to_contain_text(by_hand)
+    expect(page.get_by_label("twice: items a month")).to_have_value("44")
+    assert "1,610" in saved(tab, "Download the sheet as Markdown").path().read_text()
+
+
+@long
+def test_a_list_is_shown_item_by_item(bench, endpoint, tab):
+    bench.run(
+        "edition",
+        "freeze",
+        "e",
+        "--family",
+        bench.family("tags", [{"id": "t", "prompt": "Tag.", "expected": ["a", "b"]}]),
+    )
+    run(bench, endpoint, lambda _: json.dumps(["b", HOSTILE]), "m")
+    tab.open(bench.serve(), "case?run=official-1&id=t")
+    rows = tab.rows("The list, item by item")
+    expect(rows).to_contain_text(["missed", "found", "invented"])
+    assert rows.last.locator(".value").text_content() == HOSTILE
+
+
+@long
 def test_figures_are_rounded_as_in_the_daemons_views(decided, tab):
     amounts = [0, 0.00001234, 0.5, 12.345, 1234.6, 1.005, 1.125, 0.2935, 1234.5]
     script = 'async (amounts) => amounts.map((await import("/static/format.js")).significant)'

@@ -139,7 +139,7 @@ function listTable({ field, items }) {
 
 function repetitionCards(detail, _, all) {
   const { outcome, reason, stage, fixes, turns } = detail;
-  // Every amendment judges every case again, and mostly with the same result.
+  // An amendment often leaves the verdict as it was.
   const earlier = detail.earlier_verdicts.filter((each) => each.outcome !== outcome || each.reason !== reason);
   const judged = outcome != null && outcome !== "fault";
   const verdict = [
