@@ -23,6 +23,9 @@ Advice = Literal["delegate", "review", "keep_with_a_person"]
 _FOR_ALL = 1 / 3
 """The most of a look's level that the test of all cases takes. The gate's sequence has the rest."""
 
+_FOR_THE_SEQUENCE = 3 / 4
+"""But no more than this, or a user who adds models that are 6% wrong until one passes is misled over 5% of the time."""
+
 _MOST_CASES_TO_SUGGEST = 20_000
 # With two significant digits.
 _ROUND_NUMBERS = (*range(10, 1000, 10), *range(1000, 10_000, 100), *range(10_000, _MOST_CASES_TO_SUGGEST + 1, 1000))
@@ -100,7 +103,7 @@ class _Proof:
         if self._evidence.no_confidence_because:
             return 0, level
         for_all = gates.attained_level(self.size, self._evidence.bound, _FOR_ALL * level)
-        return level - for_all, for_all
+        return min(level - for_all, _FOR_THE_SEQUENCE * level), for_all
 
     def certified(self, level: float) -> list[CurvePoint]:
         for_the_sequence, for_all = self.levels(level)

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+from bisect import bisect_left
 from functools import partial
 
 import pytest
@@ -98,6 +99,18 @@ def test_adding_models_until_one_passes_keeps_the_promise(error, confidence, cas
         return any(model.breaks(decided(model.draw(dice, cases), looks=looks)) for looks in range(1, 11))
 
     assert share_of(600, trial) <= 0.05
+
+
+@pytest.mark.parametrize("cases", [100, 110])
+def test_so_it_does_exactly_at_the_sizes_where_the_risk_is_greatest(cases):
+    """Confidence says nothing, and 6% are wrong. So few cases give a gate only if the surest have no error at all."""
+
+    def has_a_gate(right, looks):
+        return bool(decided([Observation(case < right, 1 - case / 200) for case in range(cases)], looks=looks).gate)
+
+    needed = [bisect_left(range(cases + 1), True, key=partial(has_a_gate, looks=looks)) for looks in range(1, 11)]
+    none_passes = math.prod(1 - 0.94**right for right in needed if right <= cases)
+    assert 0.04 < 1 - none_passes <= 0.05
 
 
 @pytest.fixture(scope="module")
