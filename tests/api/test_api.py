@@ -134,6 +134,7 @@ def huge(bench):
         yield path
 
 
+@long
 def test_the_api_answers_while_weights_are_hashed_and_streams_progress_while_they_load(bench, huge):
     bench.edition()
     model = bench.model(seconds_to_load=600)

@@ -46,6 +46,7 @@ def ask(bench, real_engine, real_server):
     return in_new_lab
 
 
+@long
 def test_a_saved_state_gives_the_same_replies_as_going_back_in_the_cache_and_leaves_no_file(bench, ask):
     left_by_a_killed_worker = bench.write("saved/engine-state/old/instructions", "x")
     replies, readings = ask("saved", TICKETS)

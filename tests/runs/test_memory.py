@@ -33,6 +33,7 @@ def test_a_model_that_fits_at_no_context_is_told_what_it_needs(bench):
     assert bench.json("report", "e")["results"] == []
 
 
+@long
 def test_the_budget_is_calibrated_and_the_search_is_remembered(bench, gpu):
     model = bench.model(**CARD)
     found = bench.finish("fit", model, "--json").json

@@ -47,7 +47,9 @@ def decided(browser, tmp_path_factory):
         bench, endpoint = Bench(tmp_path_factory.mktemp("decided"), monkeypatch), Endpoint()
         try:
             bench.set(currency="USD")
-            families = [bench.sums(20, delegate_at=80), bench.sums(1, "twice", repetitions=2)]
+            # A case that both families had would double the looks.
+            own = {"id": "c1", "prompt": "Add 50 and 100.", "expected": {"sum": 150}}
+            families = [bench.sums(20, delegate_at=80), bench.family("twice", [own], repetitions=2)]
             bench.run("edition", "freeze", "e", "--family", *families, status=0)
             prices = {"input_price_per_million": 2, "output_price_per_million": 10}
             run(bench, endpoint, careless, "small")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.experiments.studies.test_studies import figures
-from tests.support.optional import need, outside_data
+from tests.support.optional import long, need, outside_data
 
 
 def test_a_published_lock_loads_as_it_is_and_the_rule_selects_it_again(study, bench):
@@ -73,6 +73,7 @@ def test_verdicts_come_from_the_harnesss_report(either_database, awaiting, study
     assert hashlib.sha256(last.read_bytes()).hexdigest() in result["amendments"][-1]["reason"]
 
 
+@long
 def test_swebenchs_own_loader_takes_the_predictions_and_git_their_patches(awaiting, bench):
     python = (
         Path(need(os.environ.get("LABBENCH_TEST_PEERS"), "set LABBENCH_TEST_PEERS, as .ci/run does")) / "bin/python"

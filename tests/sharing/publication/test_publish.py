@@ -48,6 +48,8 @@ def test_every_official_result_is_published_as_reported_and_void_runs_stay_liste
     official = json.loads(Path("site/result.json").read_text())["official"]
     reported = bench.json("report", "e", status=1)["results"]
     for public, own in zip(official["results"], reported, strict=True):
+        if own["shortfall"]:  # names from the cases stay private
+            del own["shortfall"]["field"], own["shortfall"]["name"]
         assert public == {key: own[key] for key in public} | {"machine": "machine 1"}
     assert [(each["model"], each["verdict"], each["score"]) for each in official["results"]] == [
         ("poor", "does_not_meet", 50),
