@@ -29,6 +29,7 @@ NOT_TIMED = {
     "It needs PostgreSQL": ("db copy", "worker", "machine forget"),
     "It needs a job with faults": ("POST /jobs/{job_id}/dismiss",),
     "It needs a study": ("GET /studies/{name}", "GET /dashboard/study"),
+    "It is polled only while work is slow, and is counted with that work": ("GET /tasks/{task}",),
     "It never ends": ("serve", "GET /events"),
 }
 

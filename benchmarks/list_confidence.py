@@ -1,6 +1,6 @@
 """Whether a real model's confidence in a list sorts right answers from wrong ones, however long the list is.
 
-The cases are generated: the people in a meeting's minutes, and the lines of an order that is written as prose.
+The cases are generated minutes of a meeting, in which it must find the people.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bare_engine import Engine, call, engine_of, started
 from measuring import LABBENCH
@@ -31,9 +31,7 @@ ABOUT_A_PERSON = (
     "The notes go to {}.",
 )
 ABOUT_NOBODY = ("The {} Street office is closed.", "{} Logistics sent a quote.", "The room was cold.")
-GOODS = "pens folders staplers lamps chairs cables mugs labels toners binders monitors envelopes".split()  # noqa: SIM905
-ORDERS = ("Please send {n} {goods} at {price} each.", "We need {goods}, {n} of them, for {price} apiece.")
-CHANGED = "Add {was} {goods} at {price} each; no, make that {n}."
+INSTRUCTIONS = 'List the full name of every person. Reply with JSON alone: {"list": [string, ...]}'
 
 FIGURES: dict[str, Callable[[Sequence[float]], float]] = {
     "Product (ours)": sum,
@@ -42,52 +40,23 @@ FIGURES: dict[str, Callable[[Sequence[float]], float]] = {
 }
 
 
-class Task(NamedTuple):
-    instructions: str
-    make: Callable[[random.Random], tuple[str, list[Any]]]
-
-
 class Rated(NamedTuple):
     items: int
     is_correct: bool
     logprobs: list[float]
 
 
-def minutes(dice: random.Random) -> tuple[str, list[Any]]:
+def minutes(dice: random.Random) -> tuple[str, list[str]]:
     names = [f"{first} {dice.choice(LAST)}" for first in dice.sample(FIRST, dice.randint(1, 20))]
     sentences = [dice.choice(ABOUT_A_PERSON).format(name) for name in names]
     sentences += [dice.choice(ABOUT_NOBODY).format(dice.choice(LAST)) for _ in range(dice.randint(0, 2))]
     return " ".join(dice.sample(sentences, len(sentences))), names
 
 
-def order(dice: random.Random) -> tuple[str, list[Any]]:
-    lines = [
-        {"item": goods, "quantity": dice.randint(2, 40), "price": dice.randint(2, 90)}
-        for goods in dice.sample(GOODS, dice.randint(1, 10))
-    ]
-    sentences = [
-        dice.choice([*ORDERS * 4, CHANGED]).format(
-            n=line["quantity"], goods=line["item"], price=line["price"], was=line["quantity"] + dice.randint(1, 9)
-        )
-        for line in lines
-    ]
-    return " ".join(sentences), lines
-
-
-TASKS = {
-    "Names": Task('List the full name of every person. Reply with JSON alone: {"list": [string, ...]}', minutes),
-    "Order lines": Task(
-        "List the order's lines. Reply with JSON alone, on one line: "
-        '{"list": [{"item": string, "quantity": number, "price": number}, ...]}',
-        order,
-    ),
-}
-
-
-def ask(engine: Engine, port: int, task: Task, dice: random.Random) -> Rated | None:
+def ask(engine: Engine, port: int, dice: random.Random) -> Rated | None:
     """None for a reply without a readable answer, which no gate passes anyway."""
-    prompt, expected = task.make(dice)
-    messages = [{"role": "system", "content": task.instructions}, {"role": "user", "content": prompt}]
+    prompt, expected = minutes(dice)
+    messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": prompt}]
     body = engine.request | {"messages": messages, "max_tokens": 512, "logprobs": True, "top_logprobs": 1}
     body |= {"chat_template_kwargs": {"enable_thinking": False}}
     (choice,) = call(engine, port, "/v1/chat/completions", body)[0]["choices"]
@@ -111,26 +80,25 @@ def main(weights: str, cases: int, scratch: Path) -> None:
     (one := scratch / "one.jsonl").write_text(json.dumps({"prompt": "Say yes.", "expected": "yes"}) + "\n")
     (model := scratch / "model.toml").write_text(f'weights = "{weights}"\nmax_context = 2048\nreasoning = "off"\n')
     engine = engine_of([LABBENCH, "run", model, "--family", one], scratch / "home")
-    print("| Task | Lists | Wrong |", *(f"{name} |" for name in FIGURES))
+    dice = random.Random("Names")
     with started(engine) as port:
-        for name, task in TASKS.items():
-            dice = random.Random(name)
-            replies = [reply for _ in range(cases) if (reply := ask(engine, port, task, dice))]
-            middle = statistics.median_low(reply.items for reply in replies)
-            halves = {
-                "All": replies,
-                f"Up to {middle} items": [reply for reply in replies if reply.items <= middle],
-                "Longer": [reply for reply in replies if reply.items > middle],
-            }
-            for size, some in halves.items():
-                wrong = f"{sum(not reply.is_correct for reply in some)} of {len(some)}"
-                print(f"| {name} | {size} | {wrong} |", *(f"{sorting(some, how):.2f} |" for how in FIGURES.values()))
+        replies = [reply for _ in range(cases) if (reply := ask(engine, port, dice))]
+    middle = statistics.median_low(reply.items for reply in replies)
+    halves = {
+        "All": replies,
+        f"Up to {middle} names": [reply for reply in replies if reply.items <= middle],
+        "Longer": [reply for reply in replies if reply.items > middle],
+    }
+    print("| Lists | Wrong |", *(f"{name} |" for name in FIGURES))
+    for size, some in halves.items():
+        wrong = f"{sum(not reply.is_correct for reply in some)} of {len(some)}"
+        print(f"| {size} | {wrong} |", *(f"{sorting(some, figure):.2f} |" for figure in FIGURES.values()))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weights", help="An absolute path.")
-    parser.add_argument("--cases", type=int, default=120, help="Of each task.")
+    parser.add_argument("--cases", type=int, default=120)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         main(given.weights, given.cases, Path(folder))

@@ -10,13 +10,14 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps"]
+Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps", "proposals"]
 _MOST_ENTRIES: dict[Subject, int] = {
     "editions": 4,
     "assignments": 8,
     "groupings": 64,
     "figures": 8192,
     "overlaps": 65_536,
+    "proposals": 4,
 }
 
 

@@ -160,17 +160,17 @@ def _record(connection: Connection, edition: Edition) -> DraftRecord:
     )
 
 
-def _proposals(lab: Lab, name: str, only_case: str | None = None) -> list[Proposal]:
+def _proposals(lab: Lab, name: str) -> list[Proposal]:
     with lab.db.read() as connection:
         edition = find_draft(connection, name)
-        return proposals(connection, edition, jobs.of_edition(connection, edition.id), only_case)
+        return proposals(connection, edition, jobs.of_edition(connection, edition.id))
 
 
 def _proposal(lab: Lab, name: str, case: str) -> Proposal:
-    proposed = _proposals(lab, name, case)
-    if not proposed:
-        raise NotFoundError(f"{name} has no case {case[:200]!r}.")
-    return proposed[0]
+    for proposal in _proposals(lab, name):
+        if proposal.case.id == case:
+            return proposal
+    raise NotFoundError(f"{name} has no case {case[:200]!r}.")
 
 
 def _drafted(proposal: Proposal) -> DraftedCase:

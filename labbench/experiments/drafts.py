@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection
 
 from db import drafts, editions, jobs, runs
+from db.cache import cached
 from db.jobs import Job
 from db.models import Model
 from db.runs import Run, Slot
@@ -62,7 +63,7 @@ def find_draft(connection: Connection, name: str) -> Edition:
     return edition
 
 
-def proposals(connection: Connection, edition: Edition, by: Sequence[Job], only: str | None = None) -> list[Proposal]:
+def proposals(connection: Connection, edition: Edition, by: Sequence[Job]) -> list[Proposal]:
     """List disagreements first, and then the answers of which the models were least sure."""
     (family,) = editions.content(connection, edition).families
     done = [run for job in by if job.state == "done" and (run := jobs.standing_run(connection, job))]
@@ -74,12 +75,20 @@ def proposals(connection: Connection, edition: Edition, by: Sequence[Job], only:
             able[label] = run
     if done and not able:
         raise BadInputError(f"{family.name} has images, and none of these models can see. Draft with a vision model.")
+    # The review asks again for every page and every case, and a finished run's replies never change.
+    key = (edition.name, tuple((label, run.name, run.created_at) for label, run in able.items()))
+    proposed = cached(connection, "proposals", key, lambda: _in_order(connection, family, able))
     confirmed = drafts.confirmed(connection, edition.id)
-    proposed = [
-        _proposal(connection, family, case, able, confirmed.get(case.id))
-        for case in family.cases
-        if only in (None, case.id)
+    return [
+        replace(proposal, values=exact_json.loads(confirmed[proposal.case.id]), confirmed=True)
+        if proposal.case.id in confirmed
+        else proposal
+        for proposal in proposed
     ]
+
+
+def _in_order(connection: Connection, family: Family, able: Mapping[str, Run]) -> list[Proposal]:
+    proposed = [_proposal(connection, family, case, able) for case in family.cases]
     return sorted(proposed, key=lambda proposal: (not proposal.disagreement, proposal.confidence))
 
 
@@ -94,13 +103,10 @@ def confirm(lab: Lab, name: str, case_id: str, typed: Mapping[str, str] | None) 
         drafts.confirm(connection, edition.id, case_id, answer)
 
 
-def _proposal(
-    connection: Connection, family: Family, case: Case, able: Mapping[str, Run], confirmed: str | None
-) -> Proposal:
+def _proposal(connection: Connection, family: Family, case: Case, able: Mapping[str, Run]) -> Proposal:
     known = dict(kind_of(family.terms.kind).fields.values(case))
     if draft.is_answered(case):
-        values = exact_json.loads(confirmed) if confirmed else known
-        return Proposal(case=case, values=values, by_model={}, disagreement="", confidence=2, confirmed=True)
+        return Proposal(case=case, values=known, by_model={}, disagreement="", confidence=2, confirmed=True)
     replies = {name: runs.replies(connection, run, Slot(family.name, case.id, 0))[0] for name, run in able.items()}
     by_model = {name: draft.proposed(case, answer_in(reply)) for name, reply in replies.items()}
     read = {name: answer for name, answer in by_model.items() if answer is not None}
@@ -115,11 +121,11 @@ def _proposal(
             said.append(f"{field or 'answer'}: {given}")
     return Proposal(
         case=case,
-        values=exact_json.loads(confirmed) if confirmed else known,
+        values=known,
         by_model=by_model,
         disagreement="; ".join(sorted(said)),
         confidence=min((reply.confidence for reply in replies.values() if reply.confidence is not None), default=1),
-        confirmed=confirmed is not None,
+        confirmed=False,
     )
 
 

@@ -9,6 +9,7 @@ from db import tables
 from labbench.base.errors import FaultError
 from labbench.engines.engine_log import read_log
 from labbench.engines.shared_prefix import MOST_SAVED_TOKENS, SharedPrefix
+from tests.support.optional import long
 
 RULES = "".join(f"If the customer's card has fault number {number}, answer with queue {number}.\n" for number in "1234")
 # They begin alike, so that an ordinary cache would keep a part of the case before.
