@@ -4,8 +4,6 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from instant import endpoint
@@ -19,14 +17,8 @@ def labbench(home: Path, *arguments: object) -> Process:
     return whole_process([LABBENCH, *arguments], environment(home))
 
 
-def apart(work: Callable[..., None], *arguments: object, **options: object) -> None:
-    """Do it in another process, since a command's peak memory starts at that of the process which starts it."""
-    with ProcessPoolExecutor(1) as other:
-        other.submit(work, *arguments, **options).result()
-
-
 def show(work: str, process: Process, more: str = "") -> None:
-    print(f"| {work} | {process.cpu_seconds:.1f} s | {process.peak_mib:,.0f} MiB | {more} |", flush=True)
+    print(f"| {work} | {process.cpu_seconds:.2f} s | {process.peak_mib:,.0f} MiB | {more} |", flush=True)
 
 
 def freeze_and_report(home: Path, work: str, table: Table, *options: str) -> None:
@@ -34,7 +26,7 @@ def freeze_and_report(home: Path, work: str, table: Table, *options: str) -> Non
         f"{work}: freeze",
         labbench(home, "edition", "freeze", "e", "--family", table.write(home / "t.csv", ROWS), *options),
     )
-    apart(store_passes, home, "e", table)
+    store_passes(home, "e", table)
     show(f"{work}: figures worked out, once for each run", labbench(home, "report", "e"))
     show(f"{work}: report", labbench(home, "report", "e"))
     (result,) = json.loads(labbench(home, "report", "e", "--json").output)["results"]
@@ -45,7 +37,7 @@ def freeze_and_report(home: Path, work: str, table: Table, *options: str) -> Non
 def amend(home: Path) -> None:
     table, file = Table(), home / "t.csv"
     labbench(home, "edition", "freeze", "e", "--family", table.write(file, ROWS_A_NIGHT))
-    apart(store_passes, home, "e", table, nights=NIGHTS)
+    store_passes(home, "e", table, nights=NIGHTS)
     before = (home / "labbench.db").stat().st_size
     table.write(file, ROWS_A_NIGHT, corrected=7)
     process = labbench(home, "edition", "amend", "e", "--family", file, "--reason", "A slip.", "--json")

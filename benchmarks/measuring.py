@@ -6,12 +6,21 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
 LABBENCH = Path(sys.executable).with_name("labbench")
+
+_TIMER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+figures = os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage[0] + usage[1], usage.ru_maxrss
+with open(sys.argv[1], "w") as file:
+    print(*figures, file=file)
+"""
+"""A small process starts the command, whose peak memory would otherwise begin at the benchmark's own."""
 
 
 class Process(NamedTuple):
@@ -36,15 +45,18 @@ def whole_process(
     statuses: Sequence[int] = (0,),
     stdin: IO[bytes] | None = None,
 ) -> Process:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), env=variables, stdin=stdin, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - started, os.waitstatus_to_exitcode(status)
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+        tempfile.NamedTemporaryFile("w+") as figures,
+    ):
+        timed = [sys.executable, "-S", "-c", _TIMER, figures.name, *map(str, command)]
+        subprocess.run(timed, env=variables, stdin=stdin, stdout=output, stderr=errors, check=True)
+        status, seconds, cpu_seconds, peak_kib = map(float, figures.read().split())
         output.seek(0)
         errors.seek(0)
-        require(process.returncode in statuses, f"{command} ended with {process.returncode}: {errors.read()[-2000:]}")
-        return Process(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+        require(status in statuses, f"{command} ended with {status:.0f}: {errors.read()[-2000:]}")
+        return Process(seconds, cpu_seconds, peak_kib / 1024, output.read())
 
 
 def require(condition: object, problem: str) -> None:

@@ -84,8 +84,8 @@ def main(peers: Path, rounds: int, scratch: Path) -> None:
     seconds = {name: [each.seconds for each in processes] for name, processes in taken.items()}
     for name, processes in taken.items():
         print(f"{name:20}{spread(seconds[name])} s, at most {max(each.peak_mib for each in processes):.0f} MiB")
-    for name in list(harnesses)[1:]:
-        show_ratio(f"Time against {name}", seconds["labbench"], seconds[name], "at most 1, in under 150 MiB")
+    for name, target in {"lm-eval's command": "at most 1, in under 150 MiB", "lm-eval's API": "none"}.items():
+        show_ratio(f"Time against {name}", seconds["labbench"], seconds[name], target)
 
 
 if __name__ == "__main__":
