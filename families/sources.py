@@ -22,7 +22,7 @@ from judges import AnswerKey
 _BUNDLED = Path(__file__).parent / "bundled"
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OF_THE_TERMS = {"name", "description", "threshold", "delegate_at", "max_output_tokens", "practice"}
-_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "labels_from", "decimal"}
+_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "pdf_pages", "labels_from", "decimal"}
 
 
 def _cannot_fetch(package: Package) -> Path:

@@ -34,6 +34,7 @@ def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) ->
     limits.require(path, len(names), limits.ROWS, "documents")
     rows = [(str(path), {"id": str(name)[-200:], "attachments": [str(name)]}) for name in names]
     declared = {"name": name_from(path.resolve().name), "instructions": instructions or _INSTRUCTIONS}
+    declared["pdf_pages"] = reading.table.get("pdf_pages", "text")
     return _built(Rows(path, declared, rows, (), path, reading.encoding, within=reading.within), fields)
 
 

@@ -78,6 +78,7 @@ class Row(BaseModel, extra="forbid"):
 class RowOptions(BaseModel, extra="forbid"):
     instructions: str = ""
     blank: Literal["null", "unknown"] | None = None
+    pdf_pages: Literal["text", "images"] = "text"
 
 
 _Row = TypeVar("_Row", bound=Row)
@@ -104,7 +105,9 @@ class CaseMaker:
 
     def __init__(self, given: Rows, terms: Terms, options: RowOptions) -> None:
         self._given, self._terms, self._options = given, terms, options
-        self._attacher = Attacher(given.folder or given.source.parent, given.encoding, given.within)
+        self._attacher = Attacher(
+            given.folder or given.source.parent, given.encoding, given.within, as_images=options.pdf_pages == "images"
+        )
         self._systems: dict[str, str] = {}
         self._cases: list[Case] = []
         self._unknown = 0

@@ -37,6 +37,7 @@ class Reading(BaseModel, extra="forbid"):
     dates: str = _text("The order of a date: `dmy`, `mdy` or `ymd`.")
     blank: str = _text("For a row with no answer: `null` is the right one, or it is `unknown` and left out.")
     instructions: str = _text("What the model is told for every case.")
+    pdf_pages: str = _text("How attached PDFs are shown: as `text`, the default, or as `images` for a vision model.")
     practice: str = _text("The share of the cases to set apart for tuning, such as 0.3.")
     name: str = _text("The family's name. By default, the file's.")
     description: str = _text("A sentence on the family, for its reports.")

@@ -64,6 +64,9 @@ def _table_options(
         str | None, _option("null|unknown", "A row with no answer: null is the right one, or the row is left out.")
     ] = None,
     attachments: Annotated[str | None, _option("DIR", "The folder of the attached files, if not the table's.")] = None,
+    pdf_pages: Annotated[
+        str | None, _option("text|images", "How attached PDFs are shown. Images need a vision model. Default: text.")
+    ] = None,
     practice: Annotated[
         str | None, _option("SHARE", "Set this share of the cases apart for `tune`, such as 0.3. They never count.")
     ] = None,
@@ -84,6 +87,7 @@ def _table_options(
     }
     given |= {"encoding": encoding, "instructions": instructions, "blank": blank, "attachments": attachments}
     given |= {"labels_from": labels, "practice": practice, "threshold": threshold, "delegate_at": delegate_at}
+    given |= {"pdf_pages": pdf_pages}
     return {key: value for key, value in given.items() if value}
 
 

@@ -13,7 +13,11 @@ from families.readers.files import find_file
 class Attacher:
     """For one family, whose cases may share files."""
 
-    def __init__(self, folder: Path, encoding: str | None, within: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, encoding: str | None, within: Path | None = None, *, as_images: bool = False
+    ) -> None:
+        """`as_images` is for the pages of PDFs."""
+        self._as_images = as_images
         self._within = within
         self._encoding = encoding or ""
         self._folder = folder
@@ -43,7 +47,7 @@ class Attacher:
             path = self._find(place, str(piece))
             if path not in self._read:
                 try:
-                    self._read[path] = read_attachment(path, self._remarks, self._encoding)
+                    self._read[path] = read_attachment(path, self._remarks, self._encoding, as_images=self._as_images)
                 except FamilyError as error:
                     raise FamilyError(f"{place}: {error}", *error.remedies) from None
             content = self._read[path]

@@ -1,6 +1,7 @@
 """Choose the reader for a file. Each is imported only when needed, since their libraries are slow to load."""
 
 import re
+from functools import partial
 from pathlib import Path, PurePath
 
 from families.family import FamilyError
@@ -23,14 +24,16 @@ _REFUSED = {
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
-def read_attachment(path: Path, remarks: list[str], encoding: str | None = None) -> list[Part]:
+def read_attachment(
+    path: Path, remarks: list[str], encoding: str | None = None, *, as_images: bool = False
+) -> list[Part]:
     """Its texts and images in order, never none. What is changed or left out is added to `remarks`."""
-    return read_document(read_bytes(path), str(path), remarks, encoding)
+    return read_document(read_bytes(path), str(path), remarks, encoding, as_images=as_images)
 
 
-def read_document(data: bytes, name: str, remarks: list[str], encoding: str | None) -> list[Part]:
+def read_document(data: bytes, name: str, remarks: list[str], encoding: str | None, *, as_images: bool) -> list[Part]:
     try:
-        found = _parts(data, name, remarks, encoding) if data else []
+        found = _parts(data, name, remarks, encoding, as_images=as_images) if data else []
     except RecursionError:
         raise limits.too_deep(name) from None
     parts = [part for part in found if not isinstance(part, str) or part.strip()]
@@ -39,7 +42,7 @@ def read_document(data: bytes, name: str, remarks: list[str], encoding: str | No
     return parts
 
 
-def _parts(data: bytes, name: str, remarks: list[str], encoding: str | None) -> list[Part]:
+def _parts(data: bytes, name: str, remarks: list[str], encoding: str | None, *, as_images: bool) -> list[Part]:
     suffix = PurePath(name).suffix.lower()
     for suffixes, remedy in _REFUSED.items():
         if suffix in suffixes:
@@ -47,7 +50,7 @@ def _parts(data: bytes, name: str, remarks: list[str], encoding: str | None) -> 
     if suffix == ".pdf" or data.startswith(b"%PDF-"):
         from families.readers.attachments.pdf import read_pdf
 
-        return read_pdf(data, name, remarks)
+        return read_pdf(data, name, remarks, as_images=as_images)
     if suffix in _PICTURES or data.startswith((b"\x89PNG", b"\xff\xd8\xff")):
         from families.readers.attachments.pictures import read_picture
 
@@ -63,7 +66,7 @@ def _parts(data: bytes, name: str, remarks: list[str], encoding: str | None) -> 
     if suffix == ".eml":
         from families.readers.attachments.mail import read_mail
 
-        return read_mail(data, name, remarks, encoding, read_document)
+        return read_mail(data, name, remarks, encoding, partial(read_document, as_images=as_images))
     if suffix in (".html", ".htm"):
         page = Page(decode_page(data, name, encoding))
         remarks += [f"{name}: its pictures are not shown."] if page.pictures else []

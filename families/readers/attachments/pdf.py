@@ -22,7 +22,7 @@ _PIECE_BYTES = 16_384
 _UNREADABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
-def read_pdf(data: bytes, name: str, remarks: list[str]) -> list[Part]:
+def read_pdf(data: bytes, name: str, remarks: list[str], *, as_images: bool) -> list[Part]:
     _require_small_streams(data, name)
     try:
         with closing(pdfium.PdfDocument(data)) as document:
@@ -30,14 +30,17 @@ def read_pdf(data: bytes, name: str, remarks: list[str]) -> list[Part]:
                 raise FamilyError(f"{name} is an XFA form, whose pages are not in the file. Print it to a new PDF.")
             limits.require(name, len(document), limits.PAGES, "pages")
             document.init_forms()
-            pages = [_page(document, index, name, remarks, len(data) / len(document)) for index in range(len(document))]
+            pages = [
+                _page(document, index, name, remarks, len(data) / len(document), as_images)
+                for index in range(len(document))
+            ]
             if document.count_attachments():
                 remarks.append(f"{name}: the files embedded in it are not shown.")
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():
             raise FamilyError(f"{name} needs a password. Save a copy without one.") from None
         raise FamilyError(f"{name} is damaged or is not a PDF. Save it again.") from None
-    if any(isinstance(page, Image) for page in pages):
+    if not as_images and any(isinstance(page, Image) for page in pages):
         remarks.append(f"{name}: pages without a text layer are shown as images, so the model needs vision.")
     return [
         f"[Page {number}]\n{page}" if isinstance(page, str) and len(pages) > 1 else page
@@ -57,7 +60,9 @@ def _require_small_streams(data: bytes, name: str) -> None:
                     break
 
 
-def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str], source_bytes: float) -> Part:
+def _page(
+    document: pdfium.PdfDocument, index: int, name: str, remarks: list[str], source_bytes: float, as_image: bool
+) -> Part:
     with closing(document[index]) as page:
         strikes = strikes_on(page)
         # What was typed into a form is not part of the page's text until it is flattened and loaded again.
@@ -70,7 +75,12 @@ def _page(document: pdfium.PdfDocument, index: int, name: str, remarks: list[str
         is_drawn = kinds.count(raw.FPDF_PAGEOBJ_PATH) > _OUTLINED_LETTERS or (has_pictures and _is_covered(page))
         if not kinds:
             return "[Blank page]" if len(document) > 1 else ""
-        if not text or len(_UNREADABLE.findall(text)) * 5 > len(text) or (is_drawn and len(text) < _STAMP_CHARS):
+        if (
+            as_image
+            or not text
+            or len(_UNREADABLE.findall(text)) * 5 > len(text)
+            or (is_drawn and len(text) < _STAMP_CHARS)
+        ):
             scale = min(_DOTS_PER_POINT, (MAX_IMAGE_SIDE - 1) / max(page.get_size()))
             for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
                 require_pixels(name, picture.get_px_size())

@@ -53,6 +53,14 @@ const CONTROLS = {
       ["ymd", "year first"],
     ],
   ],
+  pdf_pages: [
+    "Pages of PDFs",
+    "How should the model see attached PDFs?",
+    [
+      ["text", "as text"],
+      ["images", "as images, for a vision model"],
+    ],
+  ],
   blank: [
     "Rows without an answer",
     "What does a row without an answer mean?",

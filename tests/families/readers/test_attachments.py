@@ -200,3 +200,15 @@ def test_a_table_of_documents_runs_on_instructions_alone(bench, endpoint):
     Path("in/Docs/a.pdf").unlink()
     assert bench.json("run", "m", "--base-url", endpoint.url, "--edition", "e")["results"][0]["score"] == 100
     assert endpoint.prompts[-1].split("\n\n")[1::3] == ["Total 1190", "Urgent"]
+
+
+@pytest.mark.parametrize("source", ["t.csv", "t.jsonl", "declared"])
+def test_the_pages_of_a_pdf_are_shown_as_images_on_request(source):
+    Path("a.pdf").write_bytes(pdf(TEXT_PAGE, TEXT_PAGE))
+    Path("t.csv").write_text("prompt,attachment,expected\nTotal?,a.pdf,1190\n")
+    Path("t.jsonl").write_text(json.dumps({"prompt": "Total?", "attachments": "a.pdf", "expected": 1190}))
+    Path("declared").mkdir()
+    Path("declared/family.toml").write_text('table = "../t.csv"\npdf_pages = "images"')
+    family = read_family(source, reading=ReadOptions(table={} if source == "declared" else {"pdf_pages": "images"}))
+    assert text_of(family.cases[0].material["prompt"], "IMAGE").split() == ["IMAGE", "IMAGE", "Total?"]
+    assert family.terms.needs == ("vision",)
