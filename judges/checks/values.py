@@ -6,9 +6,10 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any
 
 from judges import exact_json
+from judges.checks.currencies import is_same_currency
 from judges.checks.dates import date_readings, means_date
 from judges.checks.labels import Labels, bare_words
-from judges.checks.numbers import Written, is_same_currency, written_number
+from judges.checks.numbers import Written, written_number
 from judges.exact_json import is_number
 from judges.repair.wording import DOUBT, fold, is_blank, plain_type, readings, without_stops
 
