@@ -32,6 +32,8 @@ def _rekeyed(frozen: Family, corrected: Family) -> Family:
     for case in old_cases:
         if case.id not in new_cases:
             raise FamilyError(f"{frozen.name}: the case {case.id!r} is gone. {_NEW_EDITION}")
+    if corrected.practice and {case.id for case in corrected.practice} != {case.id for case in frozen.practice}:
+        raise FamilyError(f"{frozen.name}: other cases are now for practice. {_NEW_EDITION}")
     pairs = [(case, new_cases.pop(case.id)) for case in old_cases]
     reweighted = ((new, f"the weight of {old.id!r} has changed.") for old, new in pairs if old.weight != new.weight)
     added = ((case, f"the case {case.id!r} is new.") for case in new_cases.values())

@@ -113,7 +113,7 @@ class Family:
     """What reading it detected or decided, for the user to check."""
     is_generated: bool = False
     practice: Sequence[Case] = ()
-    """Set apart at the freeze. They count in no score."""
+    """Marked by their author, or set apart at the freeze. They count in no score."""
     variant_of: str | None = None
     """In a probe, the family of the edition that this one asks in another way."""
 

@@ -1,21 +1,60 @@
-"""Set practice cases apart, evenly over labels and tags."""
+"""Set practice cases apart: as their author marked them, or as a share that is even over labels and tags."""
 
 import hashlib
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from families.family import Case, Family, FamilyError
+from families.fingerprints import fingerprint
 from families.kinds.registry import kind_of
 from families.kinds.variants import prompt_of
+from families.readers.practice_marks import is_marked, meaning_of
 from judges import exact_json
 
 _MOST_WEIGHED = 50  # or a tag for each case would take a time that grows with their square
 
 _Traits = tuple[str, ...]
 """A case's labels, and then its tags."""
+
+
+class PracticeMarks:
+    """It takes the key `practice` off rows as they are read, and then divides the family that was made of them."""
+
+    def __init__(self) -> None:
+        self._by_place: dict[str, Any] = {}
+
+    def taken_from(self, rows: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[tuple[str, dict[str, Any]]]:
+        for place, row in rows:
+            if "practice" in row:
+                self._by_place[place] = row["practice"]
+            yield place, {key: value for key, value in row.items() if key != "practice"}
+
+    def divide(self, family: Family) -> Family:
+        # Without one yes, the key may be the user's own note, such as the name of a dental practice.
+        if not any(map(meaning_of, self._by_place.values())):
+            return family
+        marked = {place for place, value in self._by_place.items() if is_marked(place, "practice", value)}
+        scored = [case for case in family.cases if case.origin not in marked]
+        if not scored:
+            raise FamilyError(f"Every case of {family.name} is marked for practice. Leave some unmarked, to be scored.")
+        asked = {fingerprint(family.terms, case) for case in scored}
+        practice, copies = [], []
+        for case in family.cases:
+            if case.origin in marked and fingerprint(family.terms, case) in asked:
+                copies.append(case)
+            elif case.origin in marked:
+                practice.append(case)
+        remarks = [*family.remarks, f"{family.name}: {len(practice):,} for practice, and {len(scored):,} scored."]
+        if copies:
+            remarks.append(
+                f"Practice rows that are left out, since a scored row has the same prompt: {len(copies):,}. The first "
+                f"is {copies[0].origin}."
+            )
+        return replace(family, cases=scored, practice=practice, remarks=tuple(remarks))
 
 
 def set_apart(family: Family, earlier: Family | None = None) -> Family:

@@ -12,9 +12,12 @@ from families.generators.registry import generate
 from families.kind import Kind
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
+from families.practice import PracticeMarks
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
+from families.readers.json_columns import with_roles
 from families.readers.labels import with_labels_from
 from families.readers.sidecar import read_sidecar
+from families.readers.tables.options import TableOptions
 from families.readers.tables.table import read_table
 from families.readers.validation import validate
 from judges import AnswerKey
@@ -22,7 +25,7 @@ from judges import AnswerKey
 _BUNDLED = Path(__file__).parent / "bundled"
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OF_THE_TERMS = {"name", "description", "threshold", "delegate_at", "max_output_tokens", "practice"}
-_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "pdf_pages", "labels_from", "decimal"}
+_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "pdf_pages", "labels_from", "decimal", "column"}
 
 
 def _cannot_fetch(package: Package) -> Path:
@@ -164,6 +167,8 @@ def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: Re
     declared = declared | {name: value for name, value in reading.table.items() if name in _FOR_JSON}
     encoding, within = str(declared.pop("encoding", "")), declared.pop("attachments", None)
     rows: Iterable[tuple[str, dict[str, Any]]] = read_json_lines(lines, encoding)
+    if mapped := declared.pop("column", None):
+        rows = with_roles(list(rows), validate(TableOptions, {"column": mapped}, source).column)
     if names := declared.pop("labels_from", None):
         rows = list(rows)
         leaves = [leaf for _, row in rows for leaf in AnswerKey(row.get("expected")).leaves()]
@@ -183,10 +188,13 @@ def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
 
 
 def _built(rows: Rows, reading: ReadOptions) -> Family:
-    rows = replace(rows, within=reading.within)
+    marks = PracticeMarks()
+    rows = replace(rows, rows=marks.taken_from(rows.rows), within=reading.within)
     if (from_rows := reading.build or _kind(rows.source, rows.declared).from_rows) is None:
         raise FamilyError(f"{rows.source}: a family of this kind has a folder for each case, and takes no rows.")
-    return from_rows(rows)
+    family = from_rows(rows)
+    # A draft asks every row.
+    return family if reading.build else marks.divide(family)
 
 
 def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
@@ -206,8 +214,13 @@ def _check_cases(path: Path, family: Family) -> None:
     for name, bar in (("threshold", family.terms.threshold), ("delegate_at", family.terms.delegate_at)):
         if bar < 1:
             raise FamilyError(f"{path}: {name} is {bar}, and it is a score out of 100. Write {float(100 * bar):g}.")
+    if family.practice and family.terms.practice:
+        raise FamilyError(
+            f"{path} marks its own practice cases, and the share practice = {family.terms.practice} would choose "
+            "others. Leave out either the share or the marks."
+        )
     first_seen: dict[str, str] = {}
-    for case in family.cases:
+    for case in family.all_cases:
         if not case.id.isprintable():
             raise FamilyError(f"{case.origin}: the id {case.id!r} has a character that cannot be printed. Remove it.")
         if case.id in first_seen:

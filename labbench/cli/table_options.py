@@ -40,8 +40,9 @@ def _table_options(
         list[str] | None,
         _option(
             "ROLE=TITLE",
-            "Give a column a role: prompt, expected[.FIELD], accept[.FIELD], attachment, id, weight or tags. "
-            "May be repeated, as in --column prompt=Question --column expected.total=Sum.",
+            "Give a column a role: prompt, expected[.FIELD], accept[.FIELD], attachment, id, weight, tags or "
+            "practice. May be repeated, as in --column prompt=Question --column expected.total=Sum. In JSON lines, "
+            "TITLE is a key.",
         ),
     ] = None,
     decimal: Annotated[

@@ -45,7 +45,7 @@ def tune(
     lab, changes = Lab(unconfined=unconfined), read_changes(tries or ())
     cases = inputs.read_cases(lab, edition, family, None, table)
     chosen = inputs.read_model(lab, model, base_url, api_key_env)
-    if isinstance(cases, list) and not any(read.terms.practice for read in cases):
+    if isinstance(cases, list) and not any(read.terms.practice or read.practice for read in cases):
         raise BadInputError("Tuning needs practice cases, which count in no score. Add --practice 0.3.")
     frozen = inputs.freeze_cases(lab, cases)
     with watched() as watcher:

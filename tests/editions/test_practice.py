@@ -6,7 +6,9 @@ from collections import Counter
 import pytest
 
 from db import editions
-from families import Case, quoted_in
+from families import Case, FamilyError, ReadOptions, quoted_in, read_family
+from labbench.base.progress import Progress
+from labbench.catalog.editions import freeze_numbered, plan_of
 from tests.support.optional import outside_data
 from tests.support.tickets import LABELS, printed, result_on, routes, ticket, ticket_in, tickets
 
@@ -147,3 +149,54 @@ def test_of_real_tickets_those_that_were_pasted_are_found():
     assert quoted_in(cases, "Route each customer's message to one of these queues: " + ", ".join(labels)) == []
     for number in range(0, 400, 20):
         assert f"c{number}" in quoted_in(cases, f"Route it. {rows[number]['text']} -> {rows[number]['label']}")
+
+
+def marked_table(bench, marks, prompts=None):
+    rows = zip(prompts or (f"Ticket number {n}" for n in range(len(marks))), marks, strict=True)
+    path = bench.folder / "marked.csv"
+    path.write_text("prompt,expected,practice\n" + "".join(f"{prompt},billing,{mark}\n" for prompt, mark in rows))
+    return path
+
+
+def read_marked(path, **table):
+    return read_family(str(path), reading=ReadOptions(table={"column": {"practice": ["practice"]}} | table))
+
+
+def test_a_column_marks_practice_cases_only_when_asked(bench):
+    path = marked_table(bench, ["yes", "TRUE", "Sí", "no", "", "false"])
+    assert not read_family(str(path)).practice
+    family = frozen(bench, "e", path, "--column", "practice=Practice")
+    assert (ids(family.practice), ids(family.cases)) == ({"1", "2", "3"}, {"4", "5", "6"})
+
+
+@pytest.mark.parametrize(
+    ("marks", "table", "said"),
+    [
+        (["yes", "perhaps"], {}, 'line 3: practice is "perhaps"'),
+        (["yes", "yes"], {}, "Every case of marked is marked for practice"),
+        (["yes", "no"], {"practice": "0.3"}, "Leave out either the share or the marks"),
+    ],
+)
+def test_unclear_practice_marks_are_refused(bench, marks, table, said):
+    with pytest.raises(FamilyError, match=said):
+        read_marked(marked_table(bench, marks), **table)
+
+
+def test_a_marked_copy_of_a_scored_prompt_is_left_out(bench):
+    family = read_marked(marked_table(bench, ["yes", "yes", "no"], ["Where is  my card", "Hello", "where is my card"]))
+    assert (ids(family.practice), ids(family.cases)) == ({"2"}, {"3"})
+    assert "the same prompt: 1. The first is" in family.remarks[-1]
+
+
+@pytest.mark.parametrize(
+    ("marks", "practice"), [([True, "yes", False, None], {"t0", "t1"}), (["Smith Dental", "Family law"], set())]
+)
+def test_the_key_practice_marks_a_case_unless_it_is_a_note(bench, marks, practice):
+    cases = [ticket(n) | {"id": f"t{n}", "practice": mark, "price": 3} for n, mark in enumerate(marks)]
+    assert ids(read_family(str(bench.family("tickets", cases))).practice) == practice
+
+
+def test_moving_the_marks_makes_another_edition(bench):
+    for marks in (["yes", "no", "no"], ["no", "yes", "no"]):
+        edition = freeze_numbered(bench.lab(), plan_of([read_marked(marked_table(bench, marks))]), Progress())
+    assert edition.name == "marked-2"

@@ -18,6 +18,8 @@ _EXPECTED = re.compile(r"expected(?:(\s*\.\s*|[\s_:-]+)(\S.*))?", re.IGNORECASE 
 _WHOLE_ANSWER = ("answer", "output", "result", "reply", "response")
 _ATTACHMENT = re.compile(r"attachments?(?:[ _-]?\d+|\..+)?")
 _SINGLE = ("id", "weight", "tags", "tools")
+_ONLY_WHEN_ASKED = "practice"
+"""A column with this title may as well hold the name of a dental practice."""
 _TEXT_RULES = "contains|not[ _]contains|regex|min[ _]words|max[ _]words"
 _RULE = re.compile(
     rf"accept(?:\s*\.\s*(?P<field>\S.*))?|(?:check\.(?:(?P<checked>.+)\.)?)?(?P<rule>{_TEXT_RULES})", re.IGNORECASE
@@ -81,12 +83,7 @@ def read_columns(
     listing = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
     assigned = []
     for written, names in mapped.items():
-        if not (role := _role(written)):
-            known = ("prompt", "expected", "expected.FIELD", "accept", "accept.FIELD", "attachment", *_SINGLE)
-            raise FamilyError(
-                f"The column {names[0]!r} cannot be {written!r}. {suggest(written, known)} Give it another role.",
-                Option("column", f"ROLE={names[0]}"),
-            )
+        role = known_role(written, names[0])
         for name in names:
             matches = [index for index, title in titles.items() if folded(title) == folded(name)]
             if len(matches) != 1:
@@ -98,13 +95,13 @@ def read_columns(
             assigned.append((role, matches[0]))
     taken, roles = {index for _, index in assigned}, {role for role, _ in assigned}
     for index, title in titles.items():
-        if index not in taken and (role := _role(title)) and role not in roles:
-            assigned.append((role, index))
+        if index not in taken and (own := _role(title)) and own not in roles:
+            assigned.append((own, index))
     for role, index in assigned:
         name = role.removeprefix("expected").removeprefix(".")
-        holder = (
-            columns.single if role in _SINGLE else columns.answers if role.startswith("expected") else columns.rules
-        )
+        holder = columns.answers if role.startswith("expected") else columns.rules
+        if role in (*_SINGLE, _ONLY_WHEN_ASKED):
+            holder = columns.single
         if role == "attachment":
             columns.attachments.append(index)
         elif role == "prompt" and (role in roles or not columns.prompts):
@@ -138,6 +135,18 @@ def read_columns(
         if index not in columns.used and not _role(title):
             _check_unused(place, title)
     return columns
+
+
+def known_role(written: str, title: str) -> str:
+    """Read the role that the user gave to the column with this title."""
+    role = _ONLY_WHEN_ASKED if folded(written) == _ONLY_WHEN_ASKED else _role(written)
+    if role is None:
+        known = ("prompt", "expected", "expected.FIELD", "accept", "accept.FIELD", "attachment", "practice", *_SINGLE)
+        raise FamilyError(
+            f"The column {title!r} cannot be {written!r}. {suggest(written, known)} Give it another role.",
+            Option("column", f"ROLE={title}"),
+        )
+    return role
 
 
 def _role(title: str) -> str | None:

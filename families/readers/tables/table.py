@@ -9,6 +9,7 @@ from typing import Any
 from families.family import FamilyError, MissingAnswersError, Rows
 from families.readers.files import attachments_folder, find_file, read_bytes
 from families.readers.labels import with_labels_from
+from families.readers.practice_marks import is_marked
 from families.readers.tables import drafted
 from families.readers.tables.answers import AnswerReader, Column, Expected
 from families.readers.tables.cells import Cell, Row, Sheet, column_letters, text_cell
@@ -62,6 +63,10 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     for case, number, row in zip(cases, numbers, rows, strict=True):
         case["id"] = case["id"] or str(number)
         _add_rules(case, sheet, columns, row, reader, answers)
+        if (marks := columns.single.get("practice")) is not None:
+            case["practice"] = is_marked(sheet.place(row, marks), columns.title(marks), row.at(marks).text)
+    if "practice" in columns.single and not any(case["practice"] for case in cases):
+        notes.append(f"no row is marked for practice under {columns.title(columns.single['practice'])!r}")
     if drafted.is_drafted(header):
         by_id = {case["id"]: row for case, row in zip(cases, rows, strict=True)}
         declared |= {"not_drafted": drafted.not_drafted(header, by_id, of_the_draft["drafted_by"])}

@@ -11,6 +11,7 @@ const ROLES = [
   ["attachment", "a file to attach"],
   ["id", "the case's id"],
   ["tags", "tags"],
+  ["practice", "yes for a practice case"],
 ];
 const ENCODINGS = {
   "windows-1252": "Western European",
