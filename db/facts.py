@@ -33,6 +33,8 @@ class Applied(Record):
     reasoning_budget_message: str | None = None
     system_prompt: str = ""
     constrain_output: bool = False
+    bare_labels: bool = False
+    """Whether a constrained label came without the quotes that a JSON schema forces."""
     template_date: str | None = None
     examples: dict[str, list[dict[str, str]]] = {}
     """By family. Each has a `prompt` and its `answer`."""

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,9 @@ from labbench.base.text import quoted
 from labbench.engines import ollama
 from labbench.engines.client import Client
 from labbench.engines.dialects import CHANGE_NO_ANSWER, MAY_BE_DROPPED, Dialect
+from labbench.engines.grammars import preamble_of
 from labbench.engines.limits import BY_PARSER, BY_POLICY, mark_limits
+from labbench.engines.model_hosts import ask_about
 from labbench.engines.refusals import ServerRefusalError
 from labbench.engines.reply import REFUSED, UNPARSED, Reply
 from labbench.engines.text_calls import malformed_call, with_text_calls
@@ -77,6 +79,17 @@ class Chat:
         if self.dialect.server == "llama.cpp":
             own["cache_prompt"] = turn > 0
         return self._client.forward(f"{self._api}/chat/completions", {**body, **own})
+
+    def learn_preamble(self, props: Mapping[str, Any]) -> None:
+        """Ask llama.cpp, whose /props these are, how the model's answers begin."""
+        route = self._api.removesuffix("/v1") + "/apply-template"
+        arguments = {"chat_template_kwargs": self.dialect.applied().request.get("chat_template_kwargs", {})}
+
+        def render(messages: Sequence[Mapping[str, str]]) -> str:
+            answer = ask_about(self._client, route, {"messages": messages, **arguments}, is_needed=False)
+            return str(answer.get("prompt", ""))
+
+        self.dialect = replace(self.dialect, preamble=preamble_of(props.get("chat_template") or "", render))
 
     def without_key(self, text: str) -> str:
         return self._client.without_key(text)

@@ -10,6 +10,7 @@ from families import Request
 from judges.repair.envelope import ENVELOPE
 from labbench.base.errors import BadInputError
 from labbench.engines import ollama
+from labbench.engines.grammars import Preamble, label_grammar
 from labbench.models.settings import Asking, Sampling, Server
 
 BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final answer now.\n"
@@ -42,6 +43,8 @@ class Dialect:
     """Set where Ollama's own API is spoken, which takes the context with each request."""
     dropped: tuple[str, ...] = ()
     """The fields that the server has refused by name."""
+    preamble: Preamble | None = None
+    """Set where the server takes a grammar, and we know what the model writes before an answer."""
 
     def __post_init__(self) -> None:
         stated = self.settings.model_fields_set
@@ -61,6 +64,7 @@ class Dialect:
             "reasoning_budget_message": self.budget_message if self.reasoning_budget else None,
             "template_date": self.template_date,
             "examples": settings.model_dump(include={"examples"})["examples"],
+            "bare_labels": settings.constrain_output and self._takes_grammar,
             "own_api": self.ollama_context is not None,
             "dropped": [name for name in self.dropped if name not in CHANGE_NO_ANSWER],
         }
@@ -93,7 +97,9 @@ class Dialect:
         if self.server == "llama.cpp":
             # A prefix cached from another case changes speeds, and even greedy answers.
             body |= {"cache_prompt": cached, "return_progress": True}
-        if schema:
+        if grammar := self._grammar(request):
+            body["grammar"] = grammar
+        elif schema:
             named = {"name": "answer", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         return self._kept(body)
@@ -114,7 +120,20 @@ class Dialect:
     def has_envelope(self, request: Request) -> bool:
         """Whether the answer comes inside JSON that the case did not ask for: a label in quotes, or an object."""
         schema = self.schema(request)
-        return schema is not None and (schema is not request.schema or "enum" in schema)
+        if schema is None or self._grammar(request):
+            return False
+        return schema is not request.schema or "enum" in schema
+
+    @property
+    def _takes_grammar(self) -> bool:
+        """Reasoning between marks that we do not know is left to the server's own grammar for a schema."""
+        return self.preamble is not None and bool(self.preamble.closes or not self.reasoning_budget)
+
+    def _grammar(self, request: Request) -> str | None:
+        schema = self.schema(request)
+        if schema and "enum" in schema and self.preamble and self._takes_grammar:
+            return label_grammar(schema["enum"], self.preamble)
+        return None
 
     @property
     def _sampling_names(self) -> dict[str, str]:

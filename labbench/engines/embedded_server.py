@@ -7,6 +7,7 @@ import argparse
 import codecs
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -35,12 +36,14 @@ class _Model:
             self._piece(token).decode() if token >= 0 else "" for token in (llama.token_eos(), llama.token_bos())
         )
         own = llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE)
-        self._template = Jinja2ChatFormatter(template_file.read_text("utf-8") if template_file else own, eos, bos)
+        self._source = template_file.read_text("utf-8") if template_file else own
+        self._template = Jinja2ChatFormatter(self._source, eos, bos)
 
     def props(self) -> Json:
         return {
             "default_generation_settings": {"n_ctx": self._llama.n_ctx()},
             "total_slots": self._library.llama_n_seq_max(self._llama.ctx),
+            "chat_template": self._source,
             "model_path": self._llama.model_path,
         }
 
@@ -69,9 +72,8 @@ class _Model:
 
     def _chunks(self, body: Json, prompt: list[int], limit: int) -> Iterator[Json]:
         options = {name: body[name] for name in _SAMPLING}
-        if wanted := body.get("response_format"):
-            schema = json.dumps(wanted["json_schema"]["schema"])
-            options["grammar"] = self._library.LlamaGrammar.from_json_schema(schema, verbose=False)
+        if grammar := body.get("grammar") or self._grammar_for(body.get("response_format")):
+            options["grammar"] = self._library.LlamaGrammar.from_string(grammar, verbose=False)
         self._llama.reset()  # or the library reuses the last request's prefix
         self._llama.set_seed(body["seed"])
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -91,6 +93,14 @@ class _Model:
             "choices": [{"delta": {"content": decoder.decode(b"", final=True)}, "finish_reason": reason}],
             "timings": timings | {"predicted_n": generated, "predicted_ms": (time.perf_counter() - first) * 1000},
         }
+
+    def _grammar_for(self, response_format: Json | None) -> str | None:
+        """The library's own allows no line break, before the JSON or within it. llama-server's does."""
+        if response_format is None:
+            return None
+        rules = self._library.llama_grammar.json_schema_to_gbnf(json.dumps(response_format["json_schema"]["schema"]))
+        rules = re.sub(r"(?m)^root ::= (.*)", r"root ::= space (\1)", rules)
+        return re.sub(r"(?m)^space ::= .*", lambda _: r'space ::= | " " | "\n"{1,2} [ \t]{0,20}', rules)
 
     def _piece(self, token: int) -> bytes:
         # With special tokens, because some models mark their reasoning with them.

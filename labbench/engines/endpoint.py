@@ -89,6 +89,8 @@ def connect(
         dropped = tuple(precedent.applied.dropped) if precedent else ()
         dialect = replace(dialect, server=server or "generic", dropped=dropped)
         chat = Chat(client, url.path, dialect, None, calls_in_text=leaves_calls_in_text(props))
+        if server == "llama.cpp":
+            chat.learn_preamble(props)
         greeting = _greet(chat, _not_listed(model, served) if served and not entry else "", progress)
         context = as_count(host.context() if host else context) or (precedent and precedent.context_tokens)
         if context and model.context_tokens and context < model.context_tokens:

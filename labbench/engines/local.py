@@ -141,6 +141,8 @@ class LocalEngine:
             self._count_text,
             calls_in_text=leaves_calls_in_text(props),
         )
+        with self._explaining_death():
+            self.chat.learn_preamble(props)
         self.loaded = self._read_log()
         self._check_what_loaded(props, context_tokens)
         self._uses_processor = launcher.model.settings.uses_processor(has_gpu=launcher.calibration.device.is_gpu)

@@ -37,6 +37,9 @@ def asked_otherwise(earlier: Run, run: Run) -> list[str]:
             was.cache_instructions != now.cache_instructions
         ),
         f"Ollama's own API is {'now' if now.own_api else 'no longer'} used": was.own_api != now.own_api,
+        f"constrained labels are {'now' if now.bare_labels else 'no longer'} written without quotes": (
+            was.bare_labels != now.bare_labels
+        ),
         "the message that ends reasoning": bool(was.reasoning_budget and now.reasoning_budget)
         and was.reasoning_budget_message != now.reasoning_budget_message,
     }

@@ -93,6 +93,8 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
         dialect = replace(served.chat.dialect, reasoning_budget=budget)
         if precedent and isinstance(settings, EndpointSettings):
             dialect = replace(dialect, template_date=precedent.applied.template_date)
+        if precedent and precedent.applied.constrain_output and not precedent.applied.bare_labels:
+            dialect = replace(dialect, preamble=None)
         served.chat.dialect = replace(dialect, budget_message=None) if _lacks_budget_message(precedent) else dialect
         if (engine := served.engine) and isinstance(settings, LocalSettings):
             is_wanted = settings.cache_instructions and (precedent is None or precedent.applied.cache_instructions)

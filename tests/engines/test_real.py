@@ -103,3 +103,13 @@ def test_two_real_models_go_through_the_api_and_their_engines_never_overlap(benc
         ("starter:Q4_K_M", 0),
     ]
     assert results[0]["peak_memory_mib"] > results[1]["peak_memory_mib"]
+
+
+@long
+def test_a_constrained_label_is_written_bare_whatever_its_letters(bench, starter):
+    label = 'a "b" \\ ü 返金'
+    case = {"id": "c", "prompt": "What is the capital of France?", "expected": label}
+    family = bench.family("odd", [case], labels=[label, f"{label} {label}"], max_output_tokens=60)
+    bench.run("run", starter(constrain_output=True), "--family", family, status=0)
+    (turn,) = bench.json("show", "official-1", "c")["cases"][0]["turns"]
+    assert turn["content"].strip() in (label, f"{label} {label}")
