@@ -15,7 +15,7 @@ from judges import Outcome, ToolCall, Verdict, exact_json
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
-_OF_THE_ASKING = ("system", "schema", "max_output_tokens")
+_OF_THE_ASKING = ("system", "schema", "enforced_schema", "max_output_tokens")
 
 
 class FamilyError(RemediableError):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from families.family import Case, Family, Terms
 from families.kinds.registry import kind_of
-from families.kinds.variants import prompt_of
+from families.kinds.variants import question_of
 from judges import exact_json
 
 FINGERPRINT_BYTES = 8
@@ -23,8 +23,8 @@ def fingerprint(terms: Terms, case: Case) -> bytes:
 
     Labs store these, so the rule must not change.
     """
-    # A row is its prompt. A case in a folder is also the files that come with it.
-    asked = case.question() if kind_of(terms.kind).read else prompt_of(case)
+    # A row is its conversation. A case in a folder is also the files that come with it.
+    asked = case.question() if kind_of(terms.kind).read else question_of(case)
     text = asked if isinstance(asked, str) else exact_json.dumps(asked)
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return hashlib.sha256(" ".join(words).encode(errors="replace")).digest()[:FINGERPRINT_BYTES]

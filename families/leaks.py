@@ -3,11 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from families.family import Case
 from families.kinds.field_values import expected_texts
-from families.kinds.variants import instructions_of, prompt_of
+from families.kinds.variants import earlier_turns_of, instructions_of, prompt_of
 from families.prompts import images_in, text_of
 
 _RUN_WORDS = 4
@@ -19,6 +19,8 @@ _SAMPLE = 200
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[-+*/×÷<>^](?= ?\d)")
 
 _Run = tuple[str, ...]
+_Opening = tuple[tuple[str, str], ...]
+"""The role and text of each turn before the prompt."""
 
 
 def quoted_in(cases: Sequence[Case], text: str, examples: Iterable[str] = ()) -> list[str]:
@@ -26,7 +28,8 @@ def quoted_in(cases: Sequence[Case], text: str, examples: Iterable[str] = ()) ->
     told, shown = _words(text), {words: _joined(words) for words in map(_words, examples) if words}
     if len(told) < _FEWEST_WORDS and not shown:
         return []
-    prompts = [_words(text_of(prompt_of(case))) for case in cases]
+    openings = Counter(map(_opening, cases))
+    prompts = [_words(_own_text(case, is_opening_shared=openings[_opening(case)] > _MOST_SHARING)) for case in cases]
     in_text, copies, all_shown = _found_in(told, prompts), Counter(prompts), "\n".join(shown.values())
 
     def is_example(words: _Run) -> bool:
@@ -65,7 +68,30 @@ def leaked_by_instructions(cases: Sequence[Case]) -> list[str]:
     groups: dict[str, list[Case]] = {}
     for case in cases:
         groups.setdefault(instructions_of(case), []).append(case)
-    return [name for text, group in groups.items() for name in quoted_in(group, text)]
+    leaked = [name for text, group in groups.items() for name in quoted_in(group, text)]
+    return list(dict.fromkeys([*leaked, *_leaked_by_openings(cases)]))
+
+
+def _leaked_by_openings(cases: Sequence[Case]) -> Iterator[str]:
+    """Turns that many cases begin with are instructions and examples."""
+    groups: dict[_Opening, list[Case]] = {}
+    for case in cases:
+        groups.setdefault(_opening(case), []).append(case)
+    for opening, group in groups.items():
+        if opening and len(group) > _MOST_SHARING:
+            system = "\n".join(text for role, text in opening if role == "system")
+            examples = [text for role, text in opening if role == "user" and len(_words(text)) >= _FEWEST_WORDS]
+            yield from quoted_in(group, system, examples)
+
+
+def _opening(case: Case) -> _Opening:
+    return tuple((turn["role"], text_of(turn["content"])) for turn in earlier_turns_of(case))
+
+
+def _own_text(case: Case, *, is_opening_shared: bool) -> str:
+    """A conversation's last words, such as "Yes, go ahead", may well stand in instructions that show nothing of it."""
+    earlier = [] if is_opening_shared else [text for role, text in _opening(case) if role == "user"]
+    return "\n".join([*earlier, text_of(prompt_of(case))])
 
 
 def _words(text: str) -> _Run:

@@ -11,7 +11,7 @@ from typing import Any
 from families.family import Case, Family, FamilyError
 from families.fingerprints import fingerprint
 from families.kinds.registry import kind_of
-from families.kinds.variants import prompt_of
+from families.kinds.variants import question_of
 from families.readers.practice_marks import is_marked, meaning_of
 from judges import exact_json
 
@@ -114,4 +114,4 @@ def _evenly(cases: Mapping[str, _Traits], share: Fraction) -> set[str]:
 
 def identity(case: Case) -> str:
     """Ids are often row numbers, which change when a table is sorted."""
-    return hashlib.sha256(exact_json.dumps(prompt_of(case)).encode(errors="replace")).hexdigest()
+    return hashlib.sha256(exact_json.dumps(question_of(case)).encode(errors="replace")).hexdigest()

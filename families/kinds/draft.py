@@ -31,6 +31,8 @@ def from_rows(given: Rows) -> Family:
     family = fields.KIND.from_rows(replace(given, rows=rows, declared=given.declared | {"blank": "null"}))
     cases = []
     for (place, data), case in zip(rows, family.cases, strict=True):
+        if "earlier_turns" in case.material:
+            raise FamilyError(f"{place}: a draft is reviewed as a table, which cannot hold a case's earlier turns.")
         row = checked_row(Row, place, {name: data[name] for name in ("prompt", "attachments") if name in data})
         files = [*row.attachments, *(str(piece) for piece in row.prompt if isinstance(piece, Path))]
         source = AsWritten(

@@ -190,6 +190,8 @@ def _reference(case: Case) -> list[Answer]:
 
 
 def _example(case: Case) -> tuple[str, str] | None:
+    if "earlier_turns" in case.material:
+        return None  # its answer may rest on them
     prompt, answers = case.material["prompt"], _reference(case)
     return (prompt, answers[0].content) if answers and isinstance(prompt, str) and not _unjudged(case).fields else None
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, InstanceOf
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, StrictBool, field_validator, model_validator
 
 from families.family import (
     MOST_OUTPUT_TOKENS,
@@ -20,7 +20,7 @@ from families.family import (
     Rows,
     Terms,
 )
-from families.kinds.variants import budget_of
+from families.kinds.variants import budget_of, earlier_turns_of
 from families.prompts import Image, frozen_prompt
 from families.readers.attachments import Attacher
 from families.readers.validation import validate
@@ -58,11 +58,50 @@ def _tags(written: Any) -> Any:
     return [tag.strip() for tag in written.split("|") if tag.strip()] if isinstance(written, str) else written or []
 
 
+_Pieces = Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)]
+
+
+class _CalledFunction(BaseModel):
+    name: str
+    arguments: str
+
+    @field_validator("arguments")
+    @classmethod
+    def _is_json(cls, arguments: str) -> str:
+        if not isinstance(exact_json.loads(arguments), dict):
+            raise ValueError("A call's arguments are a JSON object, written as a text")
+        return arguments
+
+
+class _EarlierCall(BaseModel):
+    id: str
+    type: Literal["function"]
+    function: _CalledFunction
+
+
+class _Turn(BaseModel, extra="forbid"):
+    """This is a message in OpenAI's form, with its content written as a prompt is."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    content: _Pieces = []
+    name: str | None = None
+    tool_calls: list[_EarlierCall] | None = None
+    tool_call_id: str | None = None
+
+    @model_validator(mode="after")
+    def _system_is_text(self) -> Self:
+        if self.role == "system" and not all(isinstance(piece, str) for piece in self.content):
+            raise ValueError("A system message holds only text")
+        return self
+
+
 class Row(BaseModel, extra="forbid"):
     id: Annotated[
         str, BeforeValidator(lambda value: str(value) if exact_json.is_number(value) else value), Field(max_length=200)
     ] = ""
-    prompt: Annotated[list[str | InstanceOf[Image] | InstanceOf[Path]], BeforeValidator(_pieces)] = []
+    prompt: _Pieces = []
+    earlier_turns: list[_Turn] = []
+    enforced_schema: dict[str, Any] | None = None
     attachments: Annotated[
         list[str], BeforeValidator(lambda value: [value] if value and isinstance(value, str) else value or [])
     ] = []
@@ -71,12 +110,23 @@ class Row(BaseModel, extra="forbid"):
     max_output_tokens: Annotated[int, Field(gt=0, le=MOST_OUTPUT_TOKENS)] | None = None
     tags: Annotated[list[str], BeforeValidator(_tags)] = []
 
+    @field_validator("earlier_turns")
+    @classmethod
+    def _results_follow_calls(cls, turns: list[_Turn]) -> list[_Turn]:
+        called: set[str] = set()
+        for turn in turns:
+            called |= {call.id for call in turn.tool_calls or ()}
+            if turn.role == "tool" and turn.tool_call_id not in called:
+                raise ValueError("A tool's result needs the tool_call_id of an earlier call")
+        return turns
+
     def has_answer(self) -> bool:
         return not (self.expected is None or self.expected in ("", {}))
 
 
 class RowOptions(BaseModel, extra="forbid"):
     instructions: str = ""
+    trim_instructions: StrictBool = True
     blank: Literal["null", "unknown"] | None = None
     pdf_pages: Literal["text", "images"] = "text"
 
@@ -134,8 +184,17 @@ class CaseMaker:
             raise FamilyError(f"{place}: nothing says what to do with the file. Write a prompt, or give instructions.")
         prompt, images = frozen_prompt(self._attacher.prompt(place, pieces, instructions))
         if told not in self._systems:
-            self._systems[told] = "\n\n".join(filter(None, (instructions.strip(), told)))
-        shown = {"system": self._systems[told], "prompt": prompt, **material}
+            own = instructions.strip() if self._options.trim_instructions else instructions
+            self._systems[told] = "\n\n".join(filter(None, (own, told)))
+        turns = []
+        for turn in row.earlier_turns:
+            content, its_images = frozen_prompt(self._attacher.prompt(place, turn.content, instructions))
+            turns.append(
+                {"role": turn.role, "content": content} | turn.model_dump(exclude={"content"}, exclude_none=True)
+            )
+            images |= its_images
+        shown = {"system": self._systems[told], "earlier_turns": turns, "prompt": prompt, **material}
+        shown["enforced_schema"] = row.enforced_schema
         shown = {name: value for name, value in (shown | {"max_output_tokens": row.max_output_tokens}).items() if value}
         key = {"expected": row.expected} | {name: value for name, value in (key | {"tags": row.tags}).items() if value}
         if images and "vision" not in self._terms.needs:
@@ -151,13 +210,17 @@ class CaseMaker:
 
 def converse(terms: Terms, case: Case) -> Conversation:
     material = case.material
-    system = [{"role": "system", "content": material["system"]}] if "system" in material else []
+    system, turns = material.get("system"), earlier_turns_of(case)
+    if turns and turns[0]["role"] == "system":  # many templates take only one
+        system, turns = "\n\n".join(filter(None, (turns[0]["content"], system))), turns[1:]
+    opening = [{"role": "system", "content": system}] if system else []
+    enforced = material.get("enforced_schema")
     yield Request(
-        [*system, {"role": "user", "content": material["prompt"]}],
+        [*opening, *turns, {"role": "user", "content": material["prompt"]}],
         budget_of(terms, case),
-        material.get("schema"),
+        exact_json.plain(enforced) if enforced else material.get("schema"),
         case.images,
-        material.get("constrained", False),
+        bool(enforced) or material.get("constrained", False),
         exact_json.plain(material.get("tools", [])),
     )
 
@@ -166,4 +229,5 @@ def converse(terms: Terms, case: Case) -> Conversation:
 def _resembles(name: str, known: tuple[str, ...]) -> bool:
     # The short keys are left out, since many ordinary words are one letter away from them.
     long_keys = [key for key in known if key not in ("tags", "check", "labels", "exact", "regex", "contains", "tools")]
+    long_keys = [key for key in long_keys if key != "enforced_schema"]  # notes such as `source_schema` are near it
     return name not in _REFUSED and bool(get_close_matches(name.lower(), long_keys, cutoff=0.72))

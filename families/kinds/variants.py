@@ -1,6 +1,6 @@
 """Read any kind's prompt, and vary a case for a probe or a retry. What is expected stays the same."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -35,7 +35,8 @@ def images_first(case: Case) -> Case:
 
 
 def mentions(case: Case, text: str) -> bool:
-    return any(text in text_of(case.material.get(name, "")) for name in ("system", "prompt"))
+    contents = [case.material.get("system", ""), *(turn["content"] for turn in earlier_turns_of(case)), prompt_of(case)]
+    return any(text in text_of(content) for content in contents)
 
 
 def reworded(case: Case, old: str, new: str) -> Case:
@@ -44,12 +45,37 @@ def reworded(case: Case, old: str, new: str) -> Case:
             return list(map(changed, part))
         return part.replace(old, new) if isinstance(part, str) else part
 
+    if turns := earlier_turns_of(case):
+        case = _with(case, earlier_turns=[{**turn, "content": changed(turn["content"])} for turn in turns])
     return _with(case, **{name: changed(case.material[name]) for name in ("system", "prompt") if name in case.material})
 
 
 def prompt_of(case: Case) -> Any:
     """Give the prompt as `families.prompts` describes it."""
     return case.material.get("prompt", "")
+
+
+def earlier_turns_of(case: Case) -> Sequence[Mapping[str, Any]]:
+    """Give the messages before the prompt. The first may be the conversation's own system prompt."""
+    return case.material.get("earlier_turns", ())  # type: ignore[no-any-return]
+
+
+def conversation_text(case: Case) -> str:
+    """Give the prompt for a person to read, after any earlier turns."""
+    turns, prompt = earlier_turns_of(case), text_of(prompt_of(case), "[image]")
+    earlier = [f"[{turn['role']}] {text_of(turn['content'], '[image]')}" for turn in turns]
+    return "\n\n".join([*earlier, f"[user] {prompt}"]) if turns else prompt
+
+
+def emptied(case: Case) -> Case:
+    """Keep only what stands around a conversation."""
+    return _with(case, earlier_turns=(), prompt="")
+
+
+def question_of(case: Case) -> Any:
+    """Give what tells it from other cases. "Yes, please" asks something else in each conversation."""
+    turns = earlier_turns_of(case)
+    return [*turns, prompt_of(case)] if turns else prompt_of(case)
 
 
 def instructions_of(case: Case) -> str:
@@ -80,7 +106,9 @@ def has_schema(case: Case) -> bool:
 
 
 def images_named(material: Mapping[str, Any]) -> list[str]:
-    return images_in(material.get("prompt", "")) + [material[name] for name in ("database",) if name in material]
+    contents = [*(turn["content"] for turn in material.get("earlier_turns", ())), material.get("prompt", "")]
+    images = [name for content in contents for name in images_in(content)]
+    return images + [material[name] for name in ("database",) if name in material]
 
 
 def with_budget(family: Family, tokens: int) -> Family:

@@ -1,14 +1,23 @@
 """Judge free text by rules: what it must and must not hold, and how long it may be."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+import regex
 
 from judges.checks.patterns import PatternError, compile_pattern
 from judges.repair.wording import plain_type
 from judges.sandbox import SandboxError
 
 _REGEX_SECONDS = 2
+# Finding the words of these scripts takes a dictionary, so each has the usual length of a word in its letters.
+_UNSPACED = {
+    regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ]"): 2,
+    regex.compile(r"(?=[\p{L}\p{M}])[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"): 4,
+}
+_SPACED_WORD = regex.compile(r"[\p{L}\p{N}][^\s，、。]*")
 
 
 def says_something(rules: Mapping[str, Any]) -> bool:
@@ -17,7 +26,7 @@ def says_something(rules: Mapping[str, Any]) -> bool:
 
 
 def broken_rules(rules: Mapping[str, Any], text: str) -> Iterator[str]:
-    plain, words = plain_type(text), len(text.split())
+    plain, words = plain_type(text), count_words(text)
     if not words:
         yield "is empty"
     yield from (f"lacks {phrase!r}" for phrase in rules.get("contains", ()) if not _holds(plain, phrase))
@@ -27,6 +36,20 @@ def broken_rules(rules: Mapping[str, Any], text: str) -> Iterator[str]:
         yield f"has {words:,} words, and needs {rules['min_words']:,}"
     if words > rules.get("max_words", words):
         yield f"has {words:,} words, and may have {rules['max_words']:,}"
+
+
+def count_words(text: str) -> int:
+    """Count what stands between spaces, and estimate the words of scripts that are written without them."""
+    if text.isascii():
+        return len(text.split())
+    words = 0.0
+    for piece in text.split():
+        rest = piece
+        for script, letters_per_word in _UNSPACED.items():
+            rest, letters = script.subn(" ", rest)
+            words += letters / letters_per_word
+        words += 1 if rest == piece else len(_SPACED_WORD.findall(rest))
+    return math.ceil(words)
 
 
 def _holds(plain: str, wanted: str) -> bool:

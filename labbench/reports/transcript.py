@@ -35,12 +35,17 @@ class Part(BaseModel):
 
 
 def parts_of(case: Case) -> list[Part]:
-    prompt = variants.prompt_of(case)
+    """Give the prompt, after any earlier turns, each under its role."""
+    turns, pieces = variants.earlier_turns_of(case), []
+    for turn in [*turns, {"role": "user", "content": variants.prompt_of(case)}]:
+        if turns:
+            pieces.append(f"[{turn['role']}]")
+        pieces += [turn["content"]] if isinstance(turn["content"], str) else turn["content"]
     return [
         Part(text=part)
         if isinstance(part, str)
         else Part(image=f"data:{part['media_type']};base64,{base64.b64encode(case.images[part['image']]()).decode()}")
-        for part in ([prompt] if isinstance(prompt, str) else prompt)
+        for part in pieces
     ]
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import xlsxwriter
 
-from families import Case, Family, kind_of, text_of, variants
+from families import Case, Family, kind_of, variants
 from families.kinds import draft, field_values
 from families.kinds.field_values import as_typed
 from families.readers.tables import drafted
@@ -50,14 +50,14 @@ def draft_rows(proposals: Sequence[Proposal], folder: Path) -> Rows:
 
 
 def key_rows(family: Family) -> Rows:
-    """Attachments stand in the prompt as the model read them, and images as [image]."""
+    """Attachments stand in the prompt as the model read them, as do a conversation's earlier turns."""
     kind = kind_of(family.terms.kind)
     if kind.with_key is None:
         raise BadInputError(f"The key of {family.name} is a set of files, which no table holds.")
     return [
         {
             "id": case.id,
-            "prompt": text_of(variants.prompt_of(case), "[image]"),
+            "prompt": variants.conversation_text(case),
             **_expected(kind.fields.values(case) or {"": kind.expected(case)}),
             **_accepted(kind.fields.alternatives(case)),
             **_weight_and_tags(case),

@@ -16,6 +16,7 @@ from families.remedies import Option
 from judges.repair.wrappers import CLOSES_REASONING
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
+from labbench.engines.dialects import messages_for
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.models.settings import EndpointSettings, LocalSettings, settings_of
@@ -91,8 +92,14 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, A
         body = bodies_of(connection, base.run, assignment, replies)[0]
     # On Ollama, each part of a prompt with images is a message.
     last = max((place for place, message in enumerate(body["messages"]) if message["role"] != "user"), default=-1)
-    body["messages"] = [*body["messages"][: last + 1], {"role": "user", "content": PLACEHOLDER}]
-    said = []
+    before, said = body["messages"][: last + 1], []
+    if variants.earlier_turns_of(assignment.case) and 2 * times <= len(assignments):
+        # These turns are one conversation's, and must not stand before every item.
+        bare = Assignment(family.terms, variants.emptied(assignment.case), 0)
+        before = messages_for(bare.as_sent(next(bare.converse())), base.run.applied)[:-1]
+    if any(map(variants.earlier_turns_of, family.cases)) and times < len(assignments):
+        said.append("The cases were conversations. Send an item with its own earlier turns and system prompt.")
+    body["messages"] = [*before, {"role": "user", "content": PLACEHOLDER}]
     if times < len(assignments):
         said.append(f"Only {times:,} of the {len(assignments):,} cases had exactly this request around their prompt.")
     prompt = variants.prompt_of(assignment.case)

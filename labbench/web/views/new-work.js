@@ -146,7 +146,8 @@ function previewCard({ cases, remarks, warnings, preview }) {
       pairs.length > 0 ? facts(pairs) : quoted("Expected", expected),
     );
   };
-  const told = preview[0].messages.slice(0, -1).map(({ content }) => quoted("Before every case", content));
+  const system = preview[0].messages.filter(({ role }) => role === "system");
+  const told = system.map(({ content }) => quoted("Before every case", content));
   return card(
     "3. What a model will see",
     [
