@@ -14,8 +14,10 @@ from measuring import LABBENCH, environment, require, show_ratio, spread, whole_
 USERS, CASES = 4, 16
 
 
-def with_bare_client(engine: Engine, bodies: list[object]) -> float:
+def with_bare_client(engine: Engine, bodies: list[dict[str, object]]) -> float:
     with started(engine) as port, ThreadPoolExecutor(USERS) as users:
+        greeting = bodies[0] | {"messages": [{"role": "user", "content": "Hello."}]}  # as the probe warms up
+        list(users.map(lambda body: call(engine, port, "/v1/chat/completions", body), [greeting] * USERS))
         began = time.perf_counter()
         replies = list(users.map(lambda body: call(engine, port, "/v1/chat/completions", body), bodies))
         seconds = time.perf_counter() - began

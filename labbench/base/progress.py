@@ -25,12 +25,13 @@ class Phase:
     done: int = 0
     done_before: int = 0
     started: float = 0.0
+    has_equal_steps: bool = True
     forecast_seconds: float | None = None
-    """The work sets this when it knows that its steps are unequal."""
+    """Work with unequal steps sets this, once it can tell."""
 
     @property
     def seconds_left(self) -> float | None:
-        if self.forecast_seconds is not None:
+        if not self.has_equal_steps:
             return self.forecast_seconds
         if self.total is None or self.done <= self.done_before:
             return None

@@ -69,11 +69,19 @@ class _Deadline:
 
 class Client:
     def __init__(
-        self, root: str, key: str | None, settings: Settings, progress: Progress, *, own_engine: bool, loopback: bool
+        self,
+        root: str,
+        key: str | None,
+        settings: Settings,
+        progress: Progress,
+        *,
+        own_engine: bool,
+        loopback: bool,
+        key_variable: str | None = None,
     ) -> None:
         """Our own engine is never retried, since its faults are not passing ones. Loopback never goes by a proxy."""
         self.root = root
-        self._key = key
+        self._key, self._key_variable = key, key_variable
         self._settings = settings
         self._progress = progress
         self._own_engine = own_engine
@@ -153,7 +161,7 @@ class Client:
                 answer: _T = request.result()
                 return answer
             except ServerRefusalError as refusal:
-                refusal.args = (self.without_key(str(refusal)),)
+                refusal.args, refusal.key_variable = (self.without_key(str(refusal)),), self._key_variable
                 pause = self._pause_after(refusal, retries)
                 if pause is None or not is_patient:
                     raise

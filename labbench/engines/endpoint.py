@@ -54,7 +54,13 @@ def connect(
     beside_api = url.path.removesuffix("/v1")
     progress.begin("connecting", model.base_url)
     new_client = partial(
-        Client, f"{url.scheme}://{url.netloc}", _key(model), settings, own_engine=False, loopback=model.on_loopback
+        Client,
+        f"{url.scheme}://{url.netloc}",
+        _key(model),
+        settings,
+        own_engine=False,
+        loopback=model.on_loopback,
+        key_variable=model.api_key_env,
     )
     with ExitStack() as stack:
         client = stack.enter_context(new_client(progress))

@@ -29,10 +29,9 @@ _UNWANTED = re.compile(
     re.IGNORECASE,
 )
 _BUSY = (408, 429, 502, 503, 504, 529)
+_NO_KEY = "No key was sent. Put one in an environment variable, and name that with api_key_env."
 _REMEDIES = {
-    401: "Check the key that api_key_env names.",
     402: "Check the account's credit.",
-    403: "Check the key that api_key_env names.",
     404: "Check the base URL and the served name.",
     405: "Check the base URL.",
 }
@@ -50,6 +49,7 @@ class ServerRefusalError(Exception):
         self.is_in_stream = status == 200
         self.status = own if self.is_in_stream and type(own) is int and 400 <= own < 600 else status
         self.retry_after = retry_after
+        self.key_variable: str | None = None
         self._all = f"{details.get('type')} {own} {details.get('param')} {self}"
         counted = details.get("n_prompt_tokens")
         self.prompt_tokens = counted if type(counted) is int else None
@@ -88,6 +88,8 @@ class ServerRefusalError(Exception):
 
     def as_fault(self, root: str) -> FaultError:
         remedy = _REMEDIES.get(402 if "insufficient_quota" in self._all else self.status, "")
+        if self.status in (401, 403) and not remedy:
+            remedy = f"Check the key in the variable {self.key_variable}." if self.key_variable else _NO_KEY
         if 300 <= self.status < 400:
             remedy = "That is a redirect, which labbench does not follow with a prompt. Correct the base URL."
         said = f": {quoted(str(self))}" if str(self) else ""

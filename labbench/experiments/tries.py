@@ -14,6 +14,7 @@ from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.queue.placement import machine_for
 from labbench.reports.cases import CaseDetail, RunCases
+from labbench.reports.scores import why_omitted
 from labbench.reports.transcript import Turn
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
@@ -42,10 +43,8 @@ def try_model(lab: Lab, model: Model, family: Family, progress: Progress) -> lis
         with scratch.db.read() as connection:
             run = jobs.standing_run(connection, jobs.one(connection, job.id))
             assert run
-            if lacking := set(family.terms.needs) - set(run.capabilities):
-                raise BadInputError(
-                    f"{family.name} needs {', '.join(lacking)}, so {model.name} would be omitted from it."
-                )
+            if lacks := [name for name in family.terms.needs if name not in run.capabilities]:
+                raise BadInputError(f"{model.name} would be omitted from {family.name}: {why_omitted(lacks, run)}.")
             cases = RunCases(connection, run)
             return [_tried(cases.detail(assignment)) for assignment in cases.assignments]
 

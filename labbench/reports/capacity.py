@@ -24,6 +24,8 @@ class Level(BaseModel):
     p95_seconds: float | None
     items_per_hour: float | None
     """Null if any prompt did not fit, since a refusal takes no time."""
+    warm_up_seconds: float | None
+    """For all users to read the instructions once, which is in no other figure. Null if there was no warm-up."""
     out_of_context: int
     answers_changed: int
     """Replies that differ from the official run's, and below, those that went between right and wrong."""
@@ -69,6 +71,7 @@ def _level(connection: Connection, run: Run, probe: Capacity) -> Level | None:
     busy = seconds_covered(
         (reply.reported["ended_at"] - reply.wall_seconds, reply.reported["ended_at"]) for reply in replies
     )
+    warm_ups = {reply.family: reply.reported.get("warm_up_seconds") for reply in replies}.values()
     return Level(
         users=probe.users,
         run=run.name,
@@ -76,6 +79,7 @@ def _level(connection: Connection, run: Run, probe: Capacity) -> Level | None:
         median_seconds=ratio(statistics.median(ranked), 1) if ranked else None,
         p95_seconds=ratio(ranked[math.ceil(0.95 * len(ranked)) - 1], 1) if ranked else None,
         items_per_hour=None if refused else ratio(3600 * len(ours), busy),
+        warm_up_seconds=None if None in warm_ups else ratio(sum(warm_ups), 1),
         out_of_context=refused,
         answers_changed=sum(len(set(ids)) for ids in runs.replies_that_differ(connection, run, official).values()),
         verdicts_changed=sum(

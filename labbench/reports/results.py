@@ -154,7 +154,7 @@ class _Reader:
         connection, terms = self._connection, listing.terms
         subject = Subject(run, self._edition, listing, self._totals[run.id, terms.name])
         tally, measured, prices = subject.totals.tally, subject.totals.measures, self._prices[run.model_hash]
-        about, scoring = self._about(run, listing), scoring_of(listing, tally, run.capabilities)
+        about, scoring = self._about(run, listing), scoring_of(listing, tally, run)
         past = self._records.past_of(run, terms, about.weights_hash)
         has_tools = scoring.verdict != "omitted" and kind_of(terms.kind).workspaces
         resources = resources_of(

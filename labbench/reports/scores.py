@@ -1,16 +1,24 @@
 """Turn a family's case outcomes into its score, its interval and its verdict."""
 
+import json
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Literal
 
 from pydantic import BaseModel
 
+from db.facts import Facts
 from editions import Listing
 from families import Terms
 from judges import Outcome, Tally
 from labbench.base.statistics import cases_to_settle, wilson_interval
 
 FamilyVerdict = Literal["meets", "does_not_meet", "invalid", "incomplete", "omitted"]
+
+_SOURCES = {
+    "vision": "vision comes with the setting projector",
+    "tools": "tools take llama-server and a chat template that supports them",
+}
 
 
 class Interval(BaseModel):
@@ -31,6 +39,9 @@ class Scoring(BaseModel):
     repetitions: int
     outcomes: dict[str, int]
     not_asked: int
+    lacks: list[str] = []
+    """The capabilities that the family needs and the model lacks."""
+    omitted_because: str | None = None
     # The rest is null for a family that has no score.
     baseline_score: float | None = None
     """What always giving the commonest answer would score."""
@@ -52,8 +63,9 @@ class Scoring(BaseModel):
         return self.asked - self.outcomes[Outcome.CORRECT]
 
 
-def scoring_of(listing: Listing, tally: Tally, capabilities: list[str]) -> Scoring:
-    terms = listing.terms
+def scoring_of(listing: Listing, tally: Tally, run: Facts) -> Scoring:
+    terms, capabilities = listing.terms, run.capabilities
+    lacks = [name for name in terms.needs if name not in capabilities]
     verdict, score = standing_of(listing, tally, capabilities)
     return Scoring(
         verdict=verdict,
@@ -66,7 +78,18 @@ def scoring_of(listing: Listing, tally: Tally, capabilities: list[str]) -> Scori
         repetitions=terms.repetitions,
         outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
         not_asked=0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
+        lacks=list(lacks),
+        omitted_because=why_omitted(lacks, run) if lacks else None,
     )
+
+
+def why_omitted(lacks: Sequence[str], run: Facts) -> str:
+    if run.engine == "endpoint":
+        declared = json.dumps(sorted({*run.capabilities, *lacks}))
+        remedy = f"If the model has that, set capabilities = {declared} in its settings file"
+    else:
+        remedy = "For local weights, " + ", and ".join(_SOURCES[name] for name in lacks)
+    return f"it lacks {' and '.join(lacks)}, which the task needs. {remedy}"
 
 
 def with_interval(scoring: Scoring, terms: Terms, tally: Tally, distinct_cases: int, baseline: float | None) -> Scoring:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from db.runs import Slot
@@ -24,6 +25,7 @@ from labbench.runs.forecast import Forecast
 from labbench.runs.reuse import first_request_hash, request_hash
 from labbench.runs.served_model import ServedModel
 from labbench.runs.store import RunStore
+from labbench.runs.warm_up import warm_up
 
 _FAULTS_IN_A_ROW = 3
 
@@ -39,7 +41,10 @@ class Asker:
         self._assignments = store.to_ask()
         self._known = {assignment.slot for assignment in self._assignments if self._has_earlier_reply(assignment)}
         new = (assignment for assignment in self._assignments if assignment.slot not in self._known)
-        self._forecast = Forecast(new, served.facts.context_tokens)
+        self._forecast = Forecast(
+            new, served.facts.context_tokens, served.facts.applied, store.variation.requests_at_once
+        )
+        self._warm_up: dict[str, float | None] = {}
         self._recording = threading.Lock()
         self._last_asked: tuple[Slot, int, int] | None = None
 
@@ -52,10 +57,11 @@ class Asker:
             )
         done = len(store.assignments) - len(assignments) + len(known)
         progress.begin("asking", store.run.name, total=len(store.assignments), done=done)
+        progress.phase.has_equal_steps = False
         faults: list[Exception] = []
         in_a_row = 0
         with self._mapping() as map_over:
-            for assignment, fault in zip(assignments, map_over(self._fault_in, assignments), strict=True):
+            for assignment, fault in zip(assignments, self._faults(map_over), strict=True):
                 if fault is None:
                     in_a_row = 0
                 else:
@@ -68,6 +74,13 @@ class Asker:
                 if store.has_lost_its_race():
                     return []
         return faults
+
+    def _faults(self, map_over: Callable[..., Iterator[Exception | None]]) -> Iterator[Exception | None]:
+        variation = self._store.variation
+        for _, (first, *others) in groupby(self._assignments, lambda assignment: assignment.terms.name):
+            if variation.warms_up:
+                self._warm_up = {"warm_up_seconds": warm_up(self._served, first, variation.requests_at_once)}
+            yield from map_over(self._fault_in, [first, *others])
 
     def _has_earlier_reply(self, assignment: Assignment) -> bool:
         if not (self._store.may_reuse and self._served.chat):
@@ -151,7 +164,7 @@ class Asker:
         self._last_asked = (assignment.slot, attempt.number, turn)
         self._begin_measuring()
         reply = model.ask(request, repetition=draw, cached=goes_on)
-        reply = replace(reply, reported={**reply.reported, "ended_at": time.time()})
+        reply = replace(reply, reported={**reply.reported, **self._warm_up, "ended_at": time.time()})
         self._require_same_model(None if self._served.engine else reply.reported.get("model"))
         measured = self._measured(reply) | {"yardstick_tokens": counted, "request_hash": known_as}
         return self._record(assignment, attempt, turn, reply, measured)
@@ -198,11 +211,10 @@ class Asker:
             self._store.add_reply(assignment, attempt, turn, reply, measured)
             if "reused_from" not in measured:
                 self._forecast.add(assignment, reply)
-                is_first, left = self._progress.phase.forecast_seconds is None, self._forecast.seconds_left
-                self._progress.phase.forecast_seconds = left
-                if is_first and left and left >= 1:
+                self._progress.phase.forecast_seconds = self._forecast.seconds_left
+                if left := self._forecast.news(time.monotonic()):
                     name = self._store.run.model_name
-                    self._progress.tell(f"{name}: about {describe_time(left)} to go, at the speed of its first reply.")
+                    self._progress.tell(f"{name}: about {describe_time(left)} to go, at its speed so far.")
             for flag in set(measured["flags"].split()) - self._flags_noted:
                 self._flags_noted.add(flag)
                 text = FLAGS[flag]

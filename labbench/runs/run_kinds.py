@@ -122,6 +122,7 @@ class Capacity(_FollowUp):
     """This is one number of users. Each number has a context of its own, and so is a run of its own."""
 
     kind = "probe"
+    warms_up = True
 
     question: Literal["capacity"]
     users: int

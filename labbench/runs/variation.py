@@ -15,6 +15,8 @@ class Variation(BaseModel):
 
     kind: ClassVar[RunKind]
     reuses_replies: ClassVar[bool] = False
+    warms_up: ClassVar[bool] = False
+    """Whether each user first sends a family's instructions, untimed."""
 
     @property
     def purpose(self) -> str | None:

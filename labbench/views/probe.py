@@ -85,12 +85,12 @@ def capacity_section(capacity: CapacityReport) -> Section:
     rows: list[list[Cell]] = [
         [
             run_link(level.run, figure(level.users)),
-            *map(amount_text, (level.median_seconds, level.p95_seconds, level.items_per_hour)),
+            *map(amount_text, (level.median_seconds, level.p95_seconds, level.items_per_hour, level.warm_up_seconds)),
             *map(figure, (level.context_tokens, level.answers_changed, level.verdicts_changed, level.out_of_context)),
         ]
         for level in capacity.levels
     ]
-    columns = figures("Median, s", "95th percentile, s", "Items an hour", "Context each")
+    columns = figures("Median, s", "95th percentile, s", "Items an hour", "Warm-up, s", "Context each")
     columns += figures("Answers changed", "Between right and wrong", "Did not fit")
     return Section(
         "capacity",
@@ -98,6 +98,7 @@ def capacity_section(capacity: CapacityReport) -> Section:
         tables=[table("Capacity", ["Users at once", *columns], rows)],
         notes=notes(
             f"Each row sends the same {capacity.cases:,} cases. A user sends the next as soon as the last is answered. "
-            f"Changes are from {capacity.against}, which asked one at a time."
+            f"Changes are from {capacity.against}, which asked one at a time.",
+            "In the warm-up, the server reads the instructions for each user. A row that has none includes that time.",
         ),
     )

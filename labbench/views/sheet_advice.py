@@ -17,7 +17,6 @@ _ADVICE = {
     "some kind of item, or is not proven enough to work alone.",
     "keep_with_a_person": "Do not hand this over. The model does not meet the criterion.",
 }
-_UNSCORED = {"omitted": ("not tested", "lacks a capability"), "incomplete": ("no advice yet", "run is incomplete")}
 
 
 def decisions_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
@@ -63,7 +62,7 @@ def scores_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
             state(scoring.verdict),
             Text(score_text(scoring.score), link=_lost_cases(result)),
             f"{scoring.threshold:g}",
-            "lacks a needed capability" if scoring.verdict == "omitted" else Text(outcomes_text(result), near),
+            f"lacks {result.lacking}" if scoring.verdict == "omitted" else Text(outcomes_text(result), near),
             Text("", tone=state(result.decision.advice or "").tone, marks=_score_marks(result)),
             interval_text(scoring.interval),
         ]
@@ -122,9 +121,10 @@ def _decision(result: SheetResult) -> Text:
     decision, scoring = result.decision, result.scoring
     if decision.no_advice_because:
         return Text("no advice", [decision.no_advice_because], "plain")
+    if scoring.verdict == "omitted":
+        return Text("not tested", [f"lacks {result.lacking}"], "plain")
     if decision.advice is None:
-        text, why = _UNSCORED[scoring.verdict]
-        return Text(text, [why], "plain")
+        return Text("no advice yet", ["run is incomplete"], "plain")
     said = [f"{error_percent(scoring.wrong, scoring.asked)} wrong{' †' if scoring.spans_threshold else ''}"]
     if gate := decision.gate:
         said.append(f"{percent(gate.automatic_share)} alone, with at most {percent(gate.error_bound, up=True)} wrong")

@@ -241,6 +241,11 @@ class SheetResult:
     private: Result | None = None
     """The lab's own record. A publication has none."""
 
+    @property
+    def lacking(self) -> str:
+        """Name what an omitted model lacks."""
+        return " and ".join(self.private.scoring.lacks) if self.private else "a capability"
+
     @classmethod
     def of(cls, result: Result) -> Self:
         return cls(

@@ -82,7 +82,8 @@ def _sentences(result: SheetResult, model: str) -> Iterator[str]:
     decision = result.decision
     losses = result.private.losses if result.private else None
     if decision.advice is None:
-        unscored = "its run is incomplete" if result.scoring.verdict == "incomplete" else "it lacks a capability"
+        omitted = result.private.scoring.omitted_because if result.private else "it lacks a capability"
+        unscored = "its run is incomplete" if result.scoring.verdict == "incomplete" else omitted
         yield f"There is no advice for {model}: {decision.no_advice_because or unscored}."
         return
     yield _what_to_do(result, model)

@@ -50,6 +50,7 @@ def _cells(result: Result) -> dict[str, object]:
         **{name: value for name, value in result.model_dump().items() if name not in _NESTED},
         **result.scoring.outcomes,
         "flags": " ".join(result.resources.flags),
+        "lacks": " ".join(result.scoring.lacks),
         "stages": "; ".join(stage_lines(stages)),
         "grade": stages.grade,
         **{f"{name}_score": stages.extended and getattr(stages.extended, name) for name in ("base", "plus")},

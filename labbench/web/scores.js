@@ -17,7 +17,7 @@ export function scoreText(result) {
 }
 
 export function outcomeCounts(result) {
-  if (result.verdict === "omitted") return "lacks a needed capability";
+  if (result.verdict === "omitted") return `lacks ${result.lacks.join(" and ")}`;
   const { correct, no_delivery, ...others } = result.outcomes;
   const rest = Object.entries({ ...others, not_asked: result.not_asked }).filter(([, number]) => number > 0);
   const shown = [["correct", correct], ["no_delivery", no_delivery], ...rest];

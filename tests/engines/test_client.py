@@ -254,3 +254,12 @@ def test_each_server_is_sent_only_what_it_documents(ask, endpoint, server, setti
 def test_a_gateway_that_wants_the_newer_limit_gets_it(ask, endpoint):
     assert ask(refuses(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."), "ok").content == "ok"
     assert "max_tokens" not in endpoint.requests[-1]
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_key_is_named_by_its_variable(ask, monkeypatch, status):
+    monkeypatch.setenv("THE_KEY", "sk-0123456789")
+    with pytest.raises(FaultError, match="Check the key in the variable THE_KEY"):
+        ask(refuses(status), api_key_env="THE_KEY")
+    with pytest.raises(FaultError, match="No key was sent"):
+        ask(refuses(status))

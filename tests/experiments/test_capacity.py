@@ -33,6 +33,27 @@ def test_so_many_users_ask_at_once_and_changed_answers_are_counted(bench, either
     assert "Items an hour" in printed(bench, "show", "probe-2")
 
 
+def test_each_user_reads_each_familys_instructions_before_the_timing_begins(bench, endpoint):
+    families = [bench.sums(3, name, instructions=f"Rules of {name}.") for name in "ab"]
+    bench.run("run", "m", "--base-url", endpoint.url, "--family", *families, status=0)
+    seen, together = [], threading.Barrier(2, timeout=60)
+
+    def warming(request):
+        if request["messages"][0]["role"] == "system":
+            together.wait()
+            seen.append(f"warm {request['messages'][0]['content'][9]}")
+        return "13"
+
+    def asking(request):
+        seen.append(request["messages"][0]["content"][9])
+        return answer(request)
+
+    endpoint.probe_script, endpoint.script = warming, asking
+    (level,) = bench.json("probe", "capacity", "official-1", "--users", "2")["levels"]
+    assert seen == ["warm a", "warm a", *"aaa", "warm b", "warm b", *"bbb"]
+    assert level["warm_up_seconds"] > 0
+
+
 @long
 def test_a_local_engine_gets_a_slot_for_each_user(bench):
     model = bench.model()

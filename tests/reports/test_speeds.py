@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from db.facts import Applied
 from families import Case, Terms, read_family
 from labbench.engines.reply import Reply
 from labbench.models.tokenizer import yardstick_tokens
@@ -92,7 +93,39 @@ def test_the_forecast_weighs_prompts_and_answers_and_leaves_out_what_cannot_fit(
         assignment("b", 5000, 100),
         assignment("b", 9000, 100),
     ]
-    forecast = Forecast(assignments, context_tokens=8192)
+    forecast = Forecast(assignments, 8192, Applied())
     assert forecast.seconds_left is None
     forecast.add(assignments[0], Reply(read_seconds=1, wall_seconds=43, reported={"shared_seconds": 40}))
     assert forecast.seconds_left == pytest.approx(6000 / 100 + 110 * 2 / 10)
+
+
+def with_long_instructions(cases):
+    material = {"system": "word" * 1700, "prompt": "word" * 19}
+    return [Assignment(Terms(name="a"), Case(str(n), 1, material, {"expected": "x"}), 0) for n in range(cases)]
+
+
+@pytest.mark.parametrize(("at_once", "is_cached"), [(1, False), (1, True), (4, True)])
+def test_the_forecast_takes_no_pace_from_reading_the_instructions(at_once, is_cached):
+    assignments = with_long_instructions(102)
+    forecast = Forecast(assignments, None, Applied(cache_instructions=is_cached), at_once)
+    forecast.add(assignments[0], Reply(read_seconds=200, wall_seconds=201))
+    assert forecast.news(201) is None
+    forecast.add(assignments[1], Reply(read_seconds=1, wall_seconds=2))
+    assert forecast.news(203) == pytest.approx(200 / at_once)
+
+
+def test_the_forecast_is_told_again_only_when_it_has_changed():
+    assignments, now, told = with_long_instructions(103), 0, []
+    forecast = Forecast(assignments, None, Applied())
+    for assignment, seconds in zip(assignments, [2, 2, 2, 14], strict=False):
+        now += seconds
+        forecast.add(assignment, Reply(wall_seconds=seconds))
+        told.append(forecast.news(now))
+    assert told == [None, 202, None, 594]
+
+
+def test_the_work_ahead_counts_shared_instructions_once(bench, endpoint):
+    family = bench.sums(20, instructions="word" * 2000)
+    said = bench.run("run", "m", "--base-url", endpoint.url, "--family", family).err
+    assert "about 2,100 tokens to read" in said
+    assert "for each case reads 40,000." in said

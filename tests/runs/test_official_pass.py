@@ -69,6 +69,9 @@ def test_asking_again_returns_the_stored_run(bench, endpoint, run):
 def test_a_model_without_a_needed_capability_is_omitted(bench, endpoint, run):
     result = run(bench.sums(needs=["tools"]))
     assert (result["verdict"], result["score"], result["not_asked"], endpoint.requests) == ("omitted", None, 0, [])
+    assert result["lacks"] == ["tools"]
+    said = " ".join(bench.run("report", "sums-1").out.split())
+    assert 'it lacks tools, which the task needs. If the model has that, set capabilities = ["tools"] in its' in said
     able = bench.toml("able.toml", base_url=endpoint.url, served_name="m", capabilities=["tools"])
     assert bench.json("run", able, "--family", "sums")["results"][0]["verdict"] == "meets"
 

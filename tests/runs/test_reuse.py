@@ -46,7 +46,7 @@ def test_progress_and_the_forecast_count_only_what_will_be_asked(bench, endpoint
     said = bench.run("run", "m", "--base-url", endpoint.url, "--family", grown).err
     assert "reusing earlier replies for 39 of 40 cases" in said
     assert "(cases to go: 1)" in said
-    assert "at the speed of its first reply" not in said
+    assert "at its speed so far" not in said
 
 
 @on_both

@@ -57,7 +57,7 @@ def test_it_leads_with_a_decision_for_each_family_and_model_and_keeps_shared_wei
     assert names[1:] == ["poor same weights", "warm same weights", "good"]
     assert many[2:] == ["keep with a person 50% wrong", "delegate 0% wrong 100% alone, with at most 20% wrong"]
     assert few[3] == "review 0% wrong † could be 49%"
-    assert scans[1] == "not tested lacks a capability"
+    assert scans[1] == "not tested lacks vision"
 
 
 def test_the_charts_are_drawn_to_scale_and_what_is_unknown_is_a_dash(bench, endpoint):

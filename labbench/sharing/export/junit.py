@@ -65,7 +65,7 @@ def _add_cases(
             if (case.id, repetition) in seconds:
                 element.set("time", f"{seconds[case.id, repetition]:.3f}")
             if result.scoring.verdict == "omitted":
-                _add(element, "skipped", message="omitted: the model lacks a needed capability")
+                _add(element, "skipped", message=f"omitted: {result.scoring.omitted_because}")
                 continue
             record = records[case_name(family.name, case.id, families=len(plan.families)), repetition]
             if record.outcome is None:
