@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-# What would drive a terminal, and what XML or UTF-8 cannot hold.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+from judges.directions import REORDERING
+
+# What would drive a terminal or reorder the text around it, and what XML or UTF-8 cannot hold.
+_UNWRITABLE = re.compile(rf"[\x00-\x08\x0b-\x1f\x7f-\x9f{REORDERING}\ud800-\udfff\ufffe\uffff]")
 
 
 def spelled_out(text: str) -> str:
@@ -21,7 +23,8 @@ def quoted(text: str) -> str:
 
 def before_quotations(message: str) -> str:
     """Keep only our own words. What follows them, a server's error or an engine's log, may repeat a prompt."""
-    return spelled_out(re.split(r":? ?[“\n]", message)[0].rstrip(".") + ".")
+    ours, *theirs = re.split(r":? ?[“\n]", message, maxsplit=1)
+    return spelled_out(ours.rstrip(".") + "." if theirs else message)
 
 
 def amount_text(amount: float | None) -> str:

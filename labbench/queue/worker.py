@@ -15,6 +15,7 @@ from db.columns import now
 from db.jobs import ACTIVE, Job, State
 from labbench.base.errors import FaultError, StoppedError, explain, is_disk_full
 from labbench.base.progress import Progress
+from labbench.base.text import quoted
 from labbench.engines.process import EngineDiedError
 from labbench.lab import Lab
 from labbench.queue import experiments, placement
@@ -112,7 +113,7 @@ def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:
     explained = explain(error)
     if explained is None:
         _log.error("job failed unexpectedly", exc_info=error, extra={"job": job.id})
-    message = explained[0] if explained else f"A bug in labbench: {error!r}. Please report it."
+    message = explained[0] if explained else f"A bug in labbench: {quoted(repr(error))}. Please report it."
     if is_disk_full(error) or isinstance(error, StorageError):
         # No other job would fare better, so the daemon waits for storage to come back. This write may fail as well.
         with suppress(StorageError):

@@ -15,6 +15,7 @@ from judges import SandboxError, Sandboxes
 from labbench import __version__
 from labbench.base.errors import BadInputError, FaultError, Step, StoppedError
 from labbench.base.progress import Progress
+from labbench.base.text import quoted
 from labbench.lab import Lab
 from labbench.runs.asker import Asker
 from labbench.runs.attempts import Assignment, Attempt, Judged, is_ready, judge_attempts
@@ -138,7 +139,7 @@ def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -
             raise
         except Exception as error:  # one strange reply must not keep the others from their verdicts
             _log.exception("a judge failed")
-            return SandboxError(f"The judge failed on this reply: {error!r}. Please report it.")
+            return SandboxError(f"The judge failed on this reply: {quoted(repr(error))}. Please report it.")
 
     faults: list[Exception] = []
     judgments = for_each_case(judge, ready, {assignment.terms for assignment, _ in ready}, sandboxes)

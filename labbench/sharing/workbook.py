@@ -14,6 +14,7 @@ from families.kinds import draft, field_values
 from families.kinds.field_values import as_typed
 from families.readers.tables import drafted
 from judges import exact_json
+from judges.directions import shown_in_a_cell
 from labbench.base.errors import BadInputError
 from labbench.base.text import spelled_out
 from labbench.experiments.drafts import Proposal
@@ -100,12 +101,12 @@ def _weight_and_tags(case: Case) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str:
-    return spelled_out(as_typed(value).replace("\r\n", "\n"))
+    return spelled_out(shown_in_a_cell(as_typed(value)).replace("\r\n", "\n"))
 
 
 def _csv(titles: Sequence[str], rows: Rows) -> bytes:
     writer = csv.writer(out := io.StringIO())
-    writer.writerow(map(drafted.guarded, titles))
+    writer.writerow(drafted.guarded(_text(title)) for title in titles)
     for row in rows:
         cells = (row.get(title) for title in titles)
         writer.writerow(
@@ -120,7 +121,7 @@ def _workbook(titles: Sequence[str], rows: Rows) -> bytes:
         plain, marked = (book.add_format({"valign": "top", **more}) for more in ({}, {"bg_color": "#FDF2D7"}))
         sheet.freeze_panes(1, 1)
         for column, title in enumerate(titles):
-            sheet.write_string(0, column, title, bold)
+            sheet.write_string(0, column, _text(title), bold)
             sheet.set_column(column, column, _WIDTHS.get(title, max(14, len(title) + 2)))
             for number, row in enumerate(rows, 1):
                 value, style = row.get(title), marked if row.get(drafted.DISAGREEMENT) else plain

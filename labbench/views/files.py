@@ -6,6 +6,7 @@ from typing import Literal
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from labbench.base.text import spelled_out
 from labbench.reports.results import Report
 from labbench.views.markdown import markdown
 from labbench.views.phrases import figure
@@ -32,6 +33,7 @@ def templates(*packages: str) -> Environment:
     made = Environment(
         loader=ChoiceLoader(loaders),
         autoescape=True,
+        finalize=_shown,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -39,3 +41,8 @@ def templates(*packages: str) -> Environment:
     )
     made.filters["figure"] = figure
     return made
+
+
+def _shown(value: object) -> object:
+    # What a macro gives is markup, whose texts have been through here.
+    return spelled_out(value.replace("\r\n", "\n")) if type(value) is str else value

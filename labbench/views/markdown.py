@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from labbench.base.text import spelled_out
 from labbench.views.document import Document, Section, Table
 from labbench.views.terminal import one_line
 
@@ -37,4 +38,4 @@ def _table(table: Table) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([|<\[*`\\])", r"\\\1", " ".join(text.splitlines()))
+    return re.sub(r"([|<\[*`\\])", r"\\\1", spelled_out(" ".join(text.splitlines())))

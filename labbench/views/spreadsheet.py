@@ -6,6 +6,7 @@ import re
 
 from pydantic import BaseModel
 
+from labbench.base.text import spelled_out
 from labbench.reports.gates import Gate
 from labbench.reports.losses import Lost
 from labbench.reports.monthly import Monthly
@@ -72,4 +73,6 @@ def _spread(prefix: str, kind: type[BaseModel], record: BaseModel | None) -> dic
 
 
 def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    return spelled_out(f"'{cell}" if _NOT_TEXT.match(cell) else cell)

@@ -6,12 +6,23 @@ const HANDLERS = ["onclick", "onsubmit", "onchange", "oninput", "ondragover", "o
 export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
 
+// Overrides, embeddings and isolates can make a text, and what follows it, read as another. Arabic and Hebrew need none.
+const REORDERING = /[\u202a-\u202e\u2066-\u206f]/g;
+const spelledOut = (text) => text.replace(REORDERING, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+
+// What a form will send stays as it is.
+const shown = (element, child) =>
+  typeof child === "string" && element.tagName !== "TEXTAREA" ? spelledOut(child) : child;
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (HANDLERS.includes(name)) element[name] = value;
+    else if (name === "title" && value) element.setAttribute(name, shown(element, value));
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
-  for (const child of children.flat(Infinity)) if (child != null && child !== false) element.append(child);
+  for (const child of children.flat(Infinity)) {
+    if (child != null && child !== false) element.append(shown(element, child));
+  }
   return element;
 }
 

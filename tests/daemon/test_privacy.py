@@ -1,10 +1,13 @@
 """Under default settings, nothing private reaches another user, a chat service or a publication."""
 
 import json
+import logging
 import stat
 import sys
 
+from labbench.daemon.logs import JsonFormatter
 from labbench.daemon.webhook import Webhook
+from labbench.engines.refusals import ServerRefusalError
 from tests.support.endpoint import as_json, refuses
 
 KEY = "sk-0123456789abcdef"
@@ -67,3 +70,20 @@ def test_what_a_killed_publication_left_goes_with_the_next(bench, endpoint):
     assert left.name != "site"
     bench.run("publish", "e", "--out", "www/site", status=0)
     assert [each.name for each in (bench.folder / "www").iterdir()] == ["site"]
+
+
+def logged(message, **more):
+    record = logging.makeLogRecord({"msg": message, "levelname": "WARNING", **more})
+    return json.loads(JsonFormatter().format(record))
+
+
+def test_the_log_carries_no_servers_words():
+    refusal = ServerRefusalError(400, {"error": {"message": "could not read 'Add 1 and 100.'"}})
+    fault = refusal.as_fault("http://127.0.0.1:1")
+    fault.__cause__ = refusal
+    line = logged(str(fault), reason=f"1 case faulted. The last: {fault}", job=3, exc_info=(None, fault, None))
+    assert (line["event"], line["job"]) == ("http://127.0.0.1:1 answered HTTP 400.", 3)
+    assert line["reason"].endswith("HTTP 400.")
+    assert "ServerRefusalError" in line["traceback"]
+    assert "Add 1" not in json.dumps(line)
+    assert logged("job done", reason="The engine ended.\nits log: Add 1")["reason"] == "The engine ended."

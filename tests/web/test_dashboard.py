@@ -14,6 +14,7 @@ from tests.support.endpoint import Endpoint, adds, prompt_of, says
 from tests.support.optional import long
 
 HOSTILE = '<script>window.hacked = 1</script><img src="/hacked" onerror="window.hacked = 1">\n  <b>bold</b>'
+HOSTILE += " שלום\u200f \u202eeurt"
 
 
 def unruly(request):
@@ -137,7 +138,9 @@ def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_ba
 def test_hostile_model_output_stays_text(morning, tab):
     page = tab.open(morning, "case?run=official-3&id=sums/c2")
     for label in ("Raw reply", "Reasoning"):
-        assert page.get_by_role("group", name=label).locator("pre").text_content() == HOSTILE
+        shown = page.get_by_role("group", name=label).locator("pre").text_content()
+        assert shown == HOSTILE.replace("\u202e", "\\u202e")
+    assert "\u202e" not in page.inner_text("body")
     assert page.locator("main :is(script, img, b)").count() == 0
     assert page.evaluate("window.hacked") is None
 

@@ -9,6 +9,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from families.readers import limits
 from families.readers.text import unix_lines
+from judges.directions import read_from_a_cell
 
 NO_VALUE = "its formula has no stored value. Open the file in a spreadsheet program and save it again."
 SOME_ERROR = "#ERROR!"
@@ -111,7 +112,7 @@ def column_letters(column: int) -> str:
 
 
 def text_cell(written: str) -> Cell:
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", unix_lines(written))).strip()
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", unix_lines(read_from_a_cell(written)))).strip()
     if text.startswith(("#", "Err:")) and _ERROR.fullmatch(text):
         return error_cell(text)
     if len(text) > 4 and not text.strip("#"):
