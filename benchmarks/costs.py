@@ -44,6 +44,7 @@ def commands(url: str) -> Iterator[str]:
     yield from ("family list", "family new own", "family check t.csv", "edition freeze e --family t.csv --practice 0.1")
     yield from (f"model add {name} {name} --base-url {url}" for name in "mno")
     yield from ("run m --edition e", "run n --edition e", "model list", "edition list", "edition show e")
+    yield "model suggest"
     yield from ("report e", "report e --format html", "show official-1", "show official-1 {case}")
     yield from ("compare official-1 official-2", "diagnose official-1 --set retries=1", "probe format official-1")
     yield from ("tune m --edition e --out best.toml", "draft m --family blank.csv --out key.xlsx")
@@ -91,7 +92,7 @@ class Routes:
 def call_routes(call: Routes, folder: Path, case: str) -> None:
     for route in ("jobs", "machines", "families", "editions", "models", "runs", "probes", "diagnostics", "studies"):
         call(f"GET /{route}")
-    for route in ("drafts", "publications", "schedules"):
+    for route in ("drafts", "publications", "schedules", "models/suggested"):
         call(f"GET /{route}")
     for route in ("summary", "queue", "hardware", "trends", "morning"):
         call(f"GET /dashboard/{route}")

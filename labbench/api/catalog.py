@@ -5,14 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field, StrictBool
 
-from labbench.actions import amendments, editions, models, results, sharing
+from families import Capability
+from labbench.actions import amendments, editions, models, results, sharing, suggestions
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TableForm, TheLab, TheTariff, UntilShutdown, as_download
+from labbench.base.errors import BadInputError
+from labbench.base.settings import parse_size_mib
 from labbench.reports.amendments import Amendment, AmendmentHistory
 from labbench.reports.grid import GridRow, Only
 from labbench.reports.new_cases import ToAsk
 from labbench.reports.records import EditionRecord, ModelRecord
 from labbench.reports.results import Report
+from labbench.reports.suggestions import Suggestions
 from labbench.views.files import Format, sheet_file
 
 router = APIRouter()
@@ -35,6 +39,20 @@ def add_model(lab: TheLab, new: NewModel, progress: UntilShutdown) -> ModelRecor
 def list_models(lab: TheLab, paging: Paging) -> Page[ModelRecord]:
     """List the registered models."""
     return paging.page(models.list_models(lab, paging.window))
+
+
+@router.get("/models/suggested", tags=["models"])
+def suggest_models(
+    lab: TheLab,
+    memory_limit: Annotated[str | None, Query(description="Use less memory than is free, such as 15.4GiB.")] = None,
+    needs: Annotated[list[Capability] | None, Query(description="List only models with this capability.")] = None,
+) -> Suggestions:
+    """List the models on this machine that the API may name, and good open ones, with the memory that each needs."""
+    try:
+        limit_mib = None if memory_limit is None else parse_size_mib(memory_limit)
+    except ValueError as error:
+        raise BadInputError(f"memory_limit is not a size. {error}.") from None
+    return suggestions.suggest_models(lab, memory_limit_mib=limit_mib, needs=needs or (), confined=True)
 
 
 @router.get("/editions", tags=["editions"])

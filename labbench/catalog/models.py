@@ -12,6 +12,7 @@ from families.remedies import Option
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
+from labbench.models import ollama_store
 from labbench.models.identity import Locate, identify, is_fetched, relative_to
 from labbench.runs.run_kinds import variation_of
 
@@ -20,6 +21,8 @@ NAME_PATTERN = r"^\w[\w.:+-]{0,99}$"
 
 def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = None) -> Model:
     """`written` is a MODEL: a registered name, a settings file, or weights."""
+    # A caller who is confined by `locate` cannot reach Ollama's store.
+    is_in_ollama = locate is None and written.startswith(ollama_store.PREFIX)
     locate = locate or relative_to(Path())
     if not _names_a_file(written):
         with lab.db.read() as connection:
@@ -27,15 +30,19 @@ def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = 
             names = [] if model else [known.name for known in models.registered(connection).values()]
         if model:
             return model
-        if "/" not in written:
+        if "/" not in written and not is_in_ollama:
             raise NotFoundError(
                 f"No model is named {written!r}. {suggest(written, [*names, 'starter'])} A model is a .gguf or .toml "
                 "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a name that an endpoint serves.",
                 Option("base_url", "URL"),
             )
+    if is_in_ollama:
+        model = identify(lab, ollama_store.with_paths({"weights": written}), written, progress, locate)
+        return replace(model, name=written.removeprefix(ollama_store.PREFIX))
     if written.lower().endswith(".toml"):
         file = locate(written)
-        model = identify(lab, read_toml(file, exact_numbers=False), file, progress, relative_to(file.parent))
+        stated = ollama_store.with_paths(read_toml(file, exact_numbers=False))
+        model = identify(lab, stated, file, progress, relative_to(file.parent))
         return replace(model, name=file.stem)
     return identify(lab, {"weights": written}, written, progress, locate)
 

@@ -27,7 +27,7 @@ GROUPS = {
     "Prepare cases and models": [
         Listed("draft", "draft", "Have models propose the answers that your table lacks."),
         Listed("edition", "edition", "Freeze a set of families, or correct its answers."),
-        Listed("model", "model", "Register models under names."),
+        Listed("model", "model", "Register models under names, and find some to try."),
         Listed("fit", "fit", "Find the largest context that fits this device."),
         Listed("tune", "tune", "Find a model's best settings on practice cases."),
     ],

@@ -49,10 +49,14 @@ def freeze_cases(lab: Lab, cases: str | list[Family]) -> Edition:
 
 
 def read_memory_limit(written: str | None, chosen: list[Model]) -> int | None:
+    if written is not None and not any(model.source.is_local for model in chosen):
+        raise BadInputError("--memory-limit is for local weights. labbench cannot limit an endpoint's memory.")
+    return read_memory_size(written)
+
+
+def read_memory_size(written: str | None) -> int | None:
     if written is None:
         return None
-    if not any(model.source.is_local for model in chosen):
-        raise BadInputError("--memory-limit is for local weights. labbench cannot limit an endpoint's memory.")
     try:
         return parse_size_mib(written)
     except ValueError as error:

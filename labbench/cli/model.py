@@ -1,16 +1,19 @@
-"""These commands register and list models."""
+"""These commands register, list and suggest models."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from labbench.actions import models
+from families import Capability
+from labbench.actions import models, suggestions
 from labbench.cli import inputs, options
-from labbench.cli.output import show, show_json, show_list, show_table
+from labbench.cli.output import show, show_json, show_list, show_sections, show_table
 from labbench.lab import Lab
+from labbench.views.suggestions import suggestion_sections
 
 app = typer.Typer()
-model_app = typer.Typer(help="Register models under names.", no_args_is_help=True)
+model_app = typer.Typer(help="Register models under names, and find some to try.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
 
 
@@ -45,3 +48,24 @@ def list_models(as_json: options.Json = False) -> None:
         show_table(("Name", "Hash", "Settings"), rows)
     else:
         show("No models are registered. Add one with: labbench model add NAME MODEL")
+
+
+class Need(StrEnum):
+    TOOLS = "tools"
+    VISION = "vision"
+
+
+@model_app.command("suggest")
+def suggest_models(
+    memory_limit: options.MemoryLimit = None,
+    needs: Annotated[list[Need] | None, typer.Option(help="List only models with this capability.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the models on this machine, and good open ones that would fit the device. Nothing is downloaded."""
+    capabilities: list[Capability] = [need.value for need in needs or ()]
+    limit_mib = inputs.read_memory_size(memory_limit)
+    suggested = suggestions.suggest_models(Lab(), memory_limit_mib=limit_mib, needs=capabilities)
+    if as_json:
+        show_json(suggested)
+    else:
+        show_sections(suggestion_sections(suggested))

@@ -16,6 +16,7 @@ from labbench.base.errors import BadInputError
 
 _SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 _STRING, _ARRAY = 8, 9
+_MOST_LAYERS = 1024  # a longer array is part of the vocabulary
 _SAMPLING = "general.sampling."
 _HUB_REPO = re.compile(r"https://huggingface\.co/(\w[\w.-]*/\w[\w.-]*)/?")
 
@@ -32,6 +33,9 @@ class Header:
     """What its publisher recommends, by the names that GGUF gives."""
     base_repo: str | None
     """On the hub, of the model that it was converted from."""
+    metadata: dict[str, Any]
+    """Of the arrays, only short ones of numbers have their values."""
+    tensor_bytes: dict[str, int]
 
 
 def read_header(path: Path) -> Header:
@@ -41,7 +45,7 @@ def read_header(path: Path) -> Header:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             size = len(data)
             try:
-                metadata, needed = _Cursor(data).header()
+                metadata, tensor_bytes, needed = _Cursor(data).header()
             except (struct.error, KeyError, OverflowError, TypeError, ZeroDivisionError):
                 raise BadInputError(
                     f"{path} is cut off or damaged inside its header, at {size:,} bytes. Download it again."
@@ -62,6 +66,8 @@ def read_header(path: Path) -> Header:
             if name.startswith(_SAMPLING) and type(value) in (int, float)
         },
         repo[1] if (repo := _HUB_REPO.fullmatch(str(metadata.get("general.base_model.0.repo_url")))) else None,
+        metadata,
+        tensor_bytes,
     )
 
 
@@ -76,21 +82,22 @@ class _Cursor:
         self._data = data
         self._offset = 8  # after the magic and the version
 
-    def header(self) -> tuple[dict[str, Any], int]:
-        """The metadata, without its arrays, and the size that the tensors need."""
+    def header(self) -> tuple[dict[str, Any], dict[str, int], int]:
+        """The metadata, the size of each tensor, and the size that the file must have."""
         from gguf import GGML_QUANT_SIZES
 
         sizes = {int(kind): size for kind, size in GGML_QUANT_SIZES.items()}
         tensors, pairs = self._read("Q"), self._read("Q")
         metadata = {self._value(_STRING): self._value(self._read("I")) for _ in range(pairs)}
-        data_bytes = 0
+        data_bytes, tensor_bytes = 0, {}
         for _ in range(tensors):
-            self._value(_STRING)
+            name = self._value(_STRING)
             elements = math.prod(self._read("Q") for _ in range(self._read("I")))
             block, block_bytes = sizes.get(self._read("I"), (1, 0))
-            data_bytes = max(data_bytes, self._read("Q") + elements // block * block_bytes)
+            tensor_bytes[name] = elements // block * block_bytes
+            data_bytes = max(data_bytes, self._read("Q") + tensor_bytes[name])
         padding = -self._offset % metadata.get("general.alignment", 32) if tensors else 0
-        return metadata, self._offset + padding + data_bytes
+        return metadata, tensor_bytes, self._offset + padding + data_bytes
 
     def _value(self, kind: int) -> Any:
         if kind == _STRING:
@@ -100,12 +107,23 @@ class _Cursor:
         if kind != _ARRAY:
             return self._read(_SCALARS[kind])
         item_kind, count = self._read("I"), self._read("Q")
+        if item_kind in _SCALARS and count <= _MOST_LAYERS:
+            return [self._value(item_kind) for _ in range(count)]
         if item_kind in _SCALARS:
             self._offset += count * struct.calcsize(_SCALARS[item_kind])
+        elif item_kind == _STRING:
+            self._skip_strings(count)
         else:
             for _ in range(count):
                 self._value(item_kind)
         return None
+
+    def _skip_strings(self, count: int) -> None:
+        # A vocabulary and its merges are half a million strings, so this loop is most of the time that a header takes.
+        length_at, data, offset = struct.Struct("<Q").unpack_from, self._data, self._offset
+        for _ in range(count):
+            offset += 8 + length_at(data, offset)[0]
+        self._offset = offset
 
     def _read(self, code: str) -> Any:
         (value,) = struct.unpack_from("<" + code, self._data, self._offset)

@@ -98,6 +98,12 @@ def files_of(repo: str) -> tuple[str, list[str]]:
         return commit, [file.name for file in _listing(repo, commit)]
 
 
+def cached_path(pinned: str) -> Path:
+    """Give the place of the file, whether or not it has been downloaded."""
+    repo, name, commit = _parse_pinned(pinned)
+    return _repo_folder(repo) / "snapshots" / commit / name
+
+
 def fetch(pinned: str, progress: Progress) -> Path:
     repo, name, commit = _parse_pinned(pinned)
     return download(repo, commit, part_names(name), progress)[0]

@@ -29,9 +29,13 @@ def full_name(reference: str) -> str:
     return f"starter:{quant}"
 
 
+def cached_path(reference: str, cache: Path) -> Path:
+    return cache / "starter" / f"SmolLM2-135M-Instruct-{full_name(reference).partition(':')[2]}.gguf"
+
+
 def fetch(reference: str, settings: Settings, progress: Progress) -> Path:
     quant = full_name(reference).partition(":")[2]
-    target = settings.cache / "starter" / f"SmolLM2-135M-Instruct-{quant}.gguf"
+    target = cached_path(reference, settings.cache)
     if target.exists():
         return target
     with sole_writer(target.with_suffix(".lock"), reference, progress):

@@ -52,17 +52,25 @@ def read_weights(path: Path, cache: Path, progress: Progress) -> Weights:
     return Weights(parts[0], joint_hash([_remembered_hash(part, cache, progress) for part in parts]), headers[0])
 
 
-def _remembered_hash(path: Path, cache: Path, progress: Progress) -> str:
+def fingerprint(path: Path) -> str:
     # No program can set a file's change time, so any rewrite shows, even one that keeps size and modification time.
-    def fingerprint() -> str:
-        status = path.stat()
-        return f"{status.st_dev}-{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+    status = path.stat()
+    return f"{status.st_dev}-{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
-    note = cache / "hashes" / fingerprint()
-    if note.exists() and len(digest := note.read_text()) == 64:
+
+def known_hash(path: Path, cache: Path) -> str | None:
+    """Give the hash of one file, if it has been hashed as it is now."""
+    note = cache / "hashes" / fingerprint(path)
+    digest = note.read_text() if note.exists() else ""
+    return digest if len(digest) == 64 else None
+
+
+def _remembered_hash(path: Path, cache: Path, progress: Progress) -> str:
+    if digest := known_hash(path, cache):
         return digest
+    note = cache / "hashes" / fingerprint(path)
     digest = sha256_of(path, progress)
-    if fingerprint() != note.name:
+    if fingerprint(path) != note.name:
         raise BadInputError(f"{path} is still being written. Try again when it is complete.")
     with suppress(OSError):  # without the note it is only slower
         note.parent.mkdir(parents=True, exist_ok=True)

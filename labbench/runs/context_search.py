@@ -6,7 +6,7 @@ from functools import partial
 
 from db import machines
 from db.facts import Fit, TriedLoad
-from hardware import STEADY_MIB, STEP_TOKENS, Load, find_context
+from hardware import STEADY_MIB, STEP_TOKENS, Device, Load, find_context
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import digest
 from labbench.engines.local import Launcher, LocalEngine
@@ -124,8 +124,14 @@ class ContextSearch:
 
     def _setup(self) -> str:
         model, device = self.launcher.model, self.launcher.calibration.device
-        launch = model.settings.model_dump(include=set(Launch.model_fields))
-        launch |= {"slots": model.slots} if model.slots > 1 else {}
-        files = {key: file.sha256 for key, file in model.files.items()}
-        machine = [self._lab.machine_name, device.id, device.driver()]
-        return digest([launch | files, self.launcher.program.build, *machine, _METHOD])
+        hashes = {key: file.sha256 for key, file in model.files.items()}
+        return setup_hash(self._lab, device, self.launcher.program.build, model.settings, hashes, model.slots)
+
+
+def setup_hash(
+    lab: Lab, device: Device, build: str, settings: Launch, file_hashes: dict[str, str], slots: int = 1
+) -> str:
+    """Name all that a load's memory depends on. Loads are stored under this."""
+    launch = settings.model_dump(include=set(Launch.model_fields))
+    launch |= {"slots": slots} if slots > 1 else {}
+    return digest([launch | file_hashes, build, lab.machine_name, device.id, device.driver(), _METHOD])
