@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from editions.edition import Plan
-from families import FamilyError, flaw_of, for_each_case
+from families import FamilyError, flaw_of, for_each_case, kind_of
 from judges import Sandboxes
 
 
@@ -20,3 +20,5 @@ def check_plan(plan: Plan, sandboxes: Sandboxes, on_checked: Callable[[], None] 
             if flaw:
                 raise FamilyError(f"{case.origin or family.name}: the case {case.id!r} cannot be frozen. {flaw}")
             on_checked()
+        if flaw := kind_of(family.terms.kind).flaw(family, sandboxes):
+            raise FamilyError(f"{family.name} cannot be frozen. {flaw}")

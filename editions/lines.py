@@ -12,7 +12,7 @@ from typing import Any
 
 from judges import exact_json
 
-_SHARED = ("system", "schema", "enforced_schema", "tools", "labels", "date_fields", "semantic_fields")
+_SHARED = ("system", "schema", "enforced_schema", "tools", "labels", "date_fields", "semantic_fields", "judge")
 _SHORTEST_SHARED = 40
 
 Line = tuple[Sequence[Any], Mapping[str, Any]]

@@ -10,6 +10,7 @@ from families.kinds.registry import kind_of
 from families.leaks import leaked_by_instructions
 from families.prompts import text_of
 from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict
+from judges.checks.own_check import CheckError
 
 _MANY_COPIES = 0.02
 
@@ -42,7 +43,7 @@ def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
 def _flaw_of_reference(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
     try:
         verdict = judge_case(terms, case, kind_of(terms.kind).reference(case), sandboxes)
-    except BrokenReferenceError as error:
+    except (BrokenReferenceError, CheckError) as error:
         return str(error)
     earned, possible = points(terms, case, verdict)
     iteration = verdict.detail.get("iteration", {"outcome": Outcome.CORRECT})

@@ -116,6 +116,8 @@ class Kind:
     from_rows: Callable[[Rows], Family] | None = None
     doubts: Callable[[Family], list[str]] = lambda _: []
     """What would make a score say less than it seems to. Real work can look like this too, so none is refused."""
+    flaw: Callable[[Family, Sandboxes], str | None] = lambda _, __: None
+    """Why the family as a whole must not be frozen, though each of its cases could be."""
     expected: Callable[[Case], str]
     """The answer key, for a person to read."""
     with_key: Callable[[Case, str], Case] | None = None

@@ -10,6 +10,7 @@ from families.family import Family, FamilyError, Rows, Terms
 from families.generators.options import Package
 from families.generators.registry import generate
 from families.kind import Kind
+from families.kinds import own_check
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
 from families.practice import PracticeMarks
@@ -182,7 +183,7 @@ def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: Re
 
 def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
     try:
-        return kind_of(str(declared.get("kind", "fields")))
+        return kind_of(own_check.NAME if "judge" in declared else str(declared.get("kind", "fields")))
     except FamilyError as error:
         raise FamilyError(f"{source}: {error}") from None
 

@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -57,6 +57,7 @@ class Sandboxes:
         self._confinement: Confinement | None = None
         self._programs = {"python": PYTHON, "python3": PYTHON}
         self._versions: dict[str, str] = {}
+        self._thread = threading.local()
 
     @property
     def is_confined(self) -> bool:
@@ -95,6 +96,18 @@ class Sandboxes:
         confinement = replace(usual, shared=[*usual.shared, *shared], has_network=has_network)
         return Sandbox(confinement, {**programs, **tools}, limits, self._check)
 
+    @contextmanager
+    def reused(self, limits: Limits) -> Iterator[Sandbox]:
+        """Give a sandbox with only Python. A thread of `on_all_cores` keeps it for its next piece of work."""
+        kept: dict[Limits, Sandbox] | None = getattr(self._thread, "kept", None)
+        if kept is None:
+            with self.open((), limits) as sandbox:
+                yield sandbox
+            return
+        sandbox = kept.pop(limits) if limits in kept else self._thread.closing.enter_context(self.open((), limits))
+        yield sandbox
+        kept[limits] = sandbox  # not after an error, which may have broken it
+
     def checkout(self, location: str, commit: str) -> Path:
         """Give a repository that holds this commit and nothing after it. It is fetched once."""
         return fetch_commit(self._cache / "commits", location, commit, self._check)
@@ -116,13 +129,19 @@ class Sandboxes:
     def on_all_cores(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
         """Yield the results in order. Leaving early ends the sandboxes that are still running."""
         by_memory = psutil.virtual_memory().available // (Limits().memory_mib * MIB)
-        pool = ThreadPoolExecutor(max(1, min(len(os.sched_getaffinity(0)), by_memory)), "judge")
+        closing = ExitStack()
+
+        def begin() -> None:
+            self._thread.kept, self._thread.closing = {}, closing
+
+        pool = ThreadPoolExecutor(max(1, min(len(os.sched_getaffinity(0)), by_memory)), "judge", begin)
         try:
             yield from pool.map(work, items)
         finally:
             self._abandoned.set()
             pool.shutdown(cancel_futures=True)
             self._abandoned.clear()
+            closing.close()
 
     def _check(self) -> None:
         self._outer_check()

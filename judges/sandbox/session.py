@@ -73,7 +73,7 @@ class Listener(Protocol):
 
 
 class Sandbox:
-    """Enter and leave it on one thread."""
+    """It ends with the thread that entered it."""
 
     def __init__(
         self, confinement: Confinement, programs: Mapping[str, Path], limits: Limits, check: Callable[[], None]

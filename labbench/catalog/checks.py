@@ -25,7 +25,7 @@ from labbench.reports.transcript import Message
 class Trial(BaseModel):
     case: str
     answer: str
-    """`reference`, or the stage at which a wrong answer must stop."""
+    """`reference`, `nonsense`, or the stage at which a wrong answer must stop."""
     ok: bool
     text: Printable
 
@@ -58,6 +58,8 @@ def check_family(family: Family, sandboxes: Sandboxes, progress: Progress) -> Fa
     for tried in for_each_case(try_case, family.cases, [terms], sandboxes):
         trials += tried
         progress.advance()
+    if flaw := kind_of(terms.kind).flaw(family, sandboxes):
+        trials.append(Trial(case=family.cases[0].id, answer="nonsense", ok=False, text=flaw))
     ok = all(trial.ok for trial in trials)
     return FamilyCheck(
         family=family.name, kind=terms.kind, cases=len(family.cases), ok=ok, toolchain=toolchain, trials=trials

@@ -20,7 +20,7 @@ from families import (
     suggest,
     validate,
 )
-from families.kinds import code
+from families.kinds import code, own_check
 from judges import Outcome, SandboxError, Sandboxes, Tally, ToolCall, Verdict, exact_json
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
@@ -87,9 +87,9 @@ def judge_answers(
 ) -> Judged:
     terms = family.terms
     # A family that cannot be frozen cannot be trusted here either. The judges of code try the reference themselves.
-    if kind_of(terms.kind).judges_inline:
+    if kind_of(terms.kind).judges_inline or terms.kind == own_check.NAME:
         check_plan(Plan(family.name, [family]), sandboxes)
-    else:
+    if not kind_of(terms.kind).judges_inline:
         sandboxes.versions(terms.toolchain)
         progress.begin("judging", total=len(family.cases))
 

@@ -181,7 +181,7 @@ def _leaves(written: str) -> bool:
 
 def _require_data_only(file: Path) -> None:
     declared = read_toml(file)
-    if "generator" in declared or declared.get("kind", "fields") not in _KINDS_OF_DATA:
+    if declared.keys() & {"generator", "judge"} or declared.get("kind", "fields") not in _KINDS_OF_DATA:
         raise BadInputError(
             "An upload brings data only, and this family executes code or generates its cases. Freeze it on the "
             "machine.",

@@ -48,6 +48,7 @@ def test_nothing_in_an_upload_reaches_outside_it_or_runs(bench):
         ("t.zip", zipped({"t.csv": sums(1), str(bench.folder / "planted.txt"): "x"}), "leads outside"),
         ("t.zip", zipped({"family.toml": 'kind = "code"', "cases.jsonl": CASE}), "data only"),
         ("t.zip", zipped({"family.toml": 'generator = "speed"'}), "data only"),
+        ("t.zip", zipped({"family.toml": 'judge = "c.py"', "c.py": "", "cases.jsonl": CASE}), "data only"),
         ("family.toml", b'generator = "speed"', "data only"),
         ("other.toml", b'generator = "speed"', "."),
         ("t.zip", zipped({"family.toml": f'table = "{table}"'}), "leads outside"),

@@ -33,7 +33,8 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     options = _options(source, declared, chosen)
     declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
     sheet, header, notes = _choose_sheet(path, options)
-    columns = read_columns(sheet, header, options.column, options.fields, may_lack_answers="check" in declared)
+    has_checks = "check" in declared or "judge" in declared
+    columns = read_columns(sheet, header, options.column, options.fields, may_lack_answers=has_checks)
     rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]
     # A header whose cells are merged downwards fills two rows.
     rows = rows[1:] if rows and rows[0].cells == header.cells else rows
@@ -49,7 +50,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
             Option("instructions", "TEXT"),
             Option("column", "prompt=TITLE"),
         )
-    numbers, rows = _rows_with_answers(sheet, columns, rows, options, has_checks="check" in declared, notes=notes)
+    numbers, rows = _rows_with_answers(sheet, columns, rows, options, has_checks=has_checks, notes=notes)
     answers = _answer_columns(sheet, columns, rows, options, declared)
     weights = [_column(sheet, columns, rows, index) for role, index in columns.single.items() if role == "weight"]
     weights = [column for column in weights if any(cell.text for _, cell in column.cells)]
