@@ -24,7 +24,9 @@ class AppliedLaunch(Record):
 class Applied(Record):
     """The settings in effect, defaults included. An outside agent with a model of its own has none."""
 
-    server: Literal["openai", "llama.cpp", "ollama", "vllm", "lmstudio", "generic"] = "generic"
+    server: Literal[
+        "openai", "anthropic", "openrouter", "llama.cpp", "ollama", "vllm", "sglang", "lmstudio", "generic"
+    ] = "generic"
     sampling: Literal["default", "own"] = "default"
     request: dict[str, JsonValue] = {}
     """The fields that go with every request."""
@@ -41,7 +43,9 @@ class Applied(Record):
     own_api: bool = False
     """Whether Ollama's own API was spoken."""
     dropped: list[str] = []
-    """The fields that the server refused by name before the first case."""
+    """The fields that the server ignores, or refused by name before the first case."""
+    provider: str | None = None
+    """The one that OpenRouter was held to."""
     cache_instructions: bool = False
     """Whether the engine read a family's instructions once for all its cases."""
     launch: AppliedLaunch | None = None

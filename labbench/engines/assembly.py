@@ -10,27 +10,35 @@ from judges import MAX_REPLY_CHARS, has_reasoning
 from judges.repair.wrappers import CLOSES_REASONING
 from labbench.base.errors import FaultError
 from labbench.base.text import quoted
-from labbench.engines.confidence import confidence_in
+from labbench.engines.confidence import Ratings
 from labbench.engines.refusals import ServerRefusalError
-from labbench.engines.reply import TOO_LONG, Reply, as_count
+from labbench.engines.reply import LOOPED, TOO_LONG, Reply, as_count
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 # Signed or encrypted reasoning, which its server wants back with the results of the calls.
 _OPAQUE_FIELDS = ("reasoning_details", "thinking_blocks", "extra_content")
 _CACHED_APART = ("cache_read_input_tokens", "cache_creation_input_tokens")
+_UNCOUNTED_TOKENS = 4  # such as the end token, which a server may have in its total alone
+_PIECES_IN_A_LOOP = 25  # Ollama gives up after 31 equal tokens
 _MAX_EVENT_BYTES = 8 * MAX_REPLY_CHARS
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # `json.loads` would make one for each token
 
 
 class Assembly:
-    def __init__(self, most_pieces: float = math.inf) -> None:
-        """A stream with more pieces of text than that has long passed its budget."""
+    def __init__(
+        self, most_pieces: float = math.inf, *, has_envelope: bool = False, may_ask_twice: bool = False
+    ) -> None:
+        """A stream with more pieces of text than that has long passed its budget.
+
+        With a schema, Ollama may let a model reason, ask it again with that as its prompt, and count only the second.
+        """
         self._most_pieces = most_pieces
+        self._has_envelope, self._may_ask_twice = has_envelope, may_ask_twice
         self._pieces = 0
         self._text: dict[str, list[str]] = {"content": [], "reasoning": [], "refusal": []}
         self._calls: list[dict[str, Any]] = []
         self._open_calls: dict[object, dict[str, Any]] = {}
-        self._tokens: list[tuple[str, float]] = []
+        self._ratings = Ratings()
         self._reasoning_field: str | None = None
         self._opaque: dict[str, Any] = {}
         self._reported: dict[str, Any] = {}
@@ -45,7 +53,7 @@ class Assembly:
             if chunk.get("error") or "error" in (chunk.get("object"), chunk.get("type")):
                 raise ServerRefusalError(200, chunk)
             self._reported |= {key: dict(chunk[key]) for key in ("usage", "timings") if chunk.get(key)}
-            self._reported |= {"model": str(chunk["model"])[:200]} if chunk.get("model") else {}
+            self._reported |= {key: str(chunk[key])[:200] for key in ("model", "provider") if chunk.get(key)}
             self._prompt_progress = chunk.get("prompt_progress", self._prompt_progress)
             for choice in chunk.get("choices") or ():
                 if choice.get("error"):
@@ -60,6 +68,12 @@ class Assembly:
             self.finish_reason = TOO_LONG
         return before != (self.characters, self._prompt_progress)
 
+    def end_if_looping(self) -> None:
+        """For a stream that closed without an ending. After a row of equal tokens, that is the model's doing."""
+        last = (self._text["content"] or self._text["reasoning"])[-_PIECES_IN_A_LOOP:]
+        if len(last) == _PIECES_IN_A_LOOP and len({piece.strip() for piece in last}) == 1:
+            self.finish_reason = LOOPED
+
     def reply(self, wall_seconds: float) -> Reply:
         content, reasoning, refusal = map(_join, self._text.values())
         if self._calls:
@@ -67,6 +81,10 @@ class Assembly:
             self._reported |= {key: value for key, value in sent_with_calls.items() if value}
         usage, timings = self._reported.get("usage", {}), self._reported.get("timings", {})
         read, cached, generated = (as_count(timings.get(key)) for key in ("prompt_n", "cache_n", "predicted_n"))
+        completion, hidden = as_count(usage.get("completion_tokens", generated)), _hidden_tokens(usage)
+        self._reported |= {"hidden_tokens": hidden} if hidden else {}
+        if self._reported.keys() >= {"model", "provider"}:  # another provider has other weights under the same name
+            self._reported["model"] += f" at {self._reported['provider']}"
         reply = Reply(
             content=content or refusal,
             reasoning=reasoning,
@@ -74,7 +92,7 @@ class Assembly:
             finish_reason="refusal" if refusal and not content else self.finish_reason,
             reported=self._reported,
             prompt_tokens=_prompt_tokens(usage) or (None if read is None or cached is None else read + cached),
-            completion_tokens=as_count(usage.get("completion_tokens", generated)),
+            completion_tokens=None if completion is None else completion + hidden,
             read_tokens=read,
             read_seconds=_seconds(timings.get("prompt_ms")),
             timed_tokens=generated and generated - 1,
@@ -82,19 +100,22 @@ class Assembly:
             draft_tokens=as_count(timings.get("draft_n")),
             draft_accepted_tokens=as_count(timings.get("draft_n_accepted")),
             wall_seconds=wall_seconds,
-            confidence=confidence_in(_ending_with(self._tokens, content, reasoning), CLOSES_REASONING.pattern),
+            confidence=self._ratings.confidence(content, CLOSES_REASONING.pattern, has_envelope=self._has_envelope),
         )
+        if self._may_ask_twice and reasoning and (completion or 0) < self._pieces:
+            reply = replace(reply, prompt_tokens=None, completion_tokens=None, read_tokens=None, read_seconds=None)
         return replace(reply, reasoned=bool(reasoning.strip() or reply.reasoning_tokens) or has_reasoning(content))
 
     def _add_choice(self, choice: Mapping[str, Any]) -> None:
         message = choice.get("delta") or choice.get("message") or {}
+        before = len(self._text["content"])
         self._add_message(message)
         self.finish_reason = str(choice.get("finish_reason") or self.finish_reason).lower()
-        if message.get("content") or (self._tokens and not any(map(message.get, _REASONING_FIELDS))):
-            listed = (choice.get("logprobs") or {}).get("content") or ()
-            self._tokens += [
-                (str(e["token"]), -math.inf if e["logprob"] is None else e["logprob"] + 0.0) for e in listed
-            ]
+        self._ratings.add(
+            "".join(self._text["content"][before:]),
+            (choice.get("logprobs") or {}).get("content") or (),
+            is_reasoning=any(map(message.get, _REASONING_FIELDS)),
+        )
 
     def _add_message(self, message: Mapping[str, Any]) -> None:
         content = message.get("content") or ""
@@ -187,12 +208,14 @@ def _begins_another(call: Mapping[str, Any], new_id: str | None, arguments: str 
     return is_whole and not (new_id and not arguments)
 
 
-def _ending_with(tokens: list[tuple[str, float]], content: str, reasoning: str) -> list[tuple[str, float]]:
-    """A reply that comes whole lists the tokens of its reasoning too, before those of its content."""
-    start = "".join(token for token, _ in tokens).rfind(content.strip()) if reasoning else 0
-    while tokens and len(tokens[0][0]) <= start > 0:
-        start, tokens = start - len(tokens[0][0]), tokens[1:]
-    return tokens
+def _hidden_tokens(usage: Mapping[str, Any]) -> int:
+    """Reasoning that is billed and only in the total, as Gemini counts it."""
+    total, prompt, written = (as_count(usage.get(f"{name}_tokens")) for name in ("total", "prompt", "completion"))
+    if total is None or prompt is None or written is None:
+        return 0
+    surplus, cached = total - prompt - written, sum(as_count(usage.get(name)) or 0 for name in _CACHED_APART)
+    is_cache = surplus in (cached, (_prompt_tokens(usage) or 0) - prompt)
+    return surplus if surplus > _UNCOUNTED_TOKENS and not is_cache else 0
 
 
 def _prompt_tokens(usage: Mapping[str, Any]) -> int | None:

@@ -1,6 +1,7 @@
 """Ask a model one request, and turn whatever comes back into a reply or a fault."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -14,13 +15,14 @@ from families import Request
 from labbench.base.errors import FaultError
 from labbench.base.text import quoted
 from labbench.engines import ollama
+from labbench.engines.assembly import Assembly
 from labbench.engines.client import Client
-from labbench.engines.dialects import CHANGE_NO_ANSWER, MAY_BE_DROPPED, Dialect
+from labbench.engines.dialects import BARE_ROOT, MAY_BE_DROPPED, WITH_TOOLS, Dialect
 from labbench.engines.grammars import preamble_of
-from labbench.engines.limits import BY_PARSER, BY_POLICY, mark_limits
+from labbench.engines.limits import BY_LOOP, BY_PARSER, BY_POLICY, mark_limits
 from labbench.engines.model_hosts import ask_about
 from labbench.engines.refusals import ServerRefusalError
-from labbench.engines.reply import REFUSED, UNPARSED, Reply
+from labbench.engines.reply import LOOPED, REFUSED, UNPARSED, Reply
 from labbench.engines.text_calls import malformed_call, with_text_calls
 from labbench.engines.token_counts import fewest_tokens
 from labbench.engines.truncation import was_cut
@@ -56,8 +58,7 @@ class Chat:
             body = self.dialect.body(request, repetition=repetition, cached=cached)
             reply = self._lost_by_the_model(refusal, request)
             return replace(reply, wall_seconds=time.monotonic() - started, sent=_without_messages(body))
-        dropped = [name for name in self.dialect.dropped if name not in CHANGE_NO_ANSWER]
-        notes = {"envelope": self.dialect.has_envelope(request), "dropped": dropped}
+        notes = {"envelope": self.dialect.has_envelope(request), "dropped": self.dialect.not_applied(request)}
         reply = replace(reply, reported={**reply.reported, **{name: each for name, each in notes.items() if each}})
         reply = mark_limits(
             with_text_calls(reply, request, is_asked_for=self._calls_in_text),
@@ -105,22 +106,32 @@ class Chat:
             counted = send(request, tokens=1).prompt_tokens
             if counted is None or counted >= context:
                 raise
+        try:
             return send(request, tokens=context - counted), context
+        except ServerRefusalError as refusal:
+            if not refusal.stated_context:
+                raise
+            # Some servers refuse a total that only reaches the context.
+            return send(request, tokens=max(1, context - counted - 1)), context
 
     def _send(self, request: Request, *, tokens: int | None = None, **how: Any) -> Reply:
         """A field that the server refuses by name is left out from then on."""
         dialect = self.dialect
         body, allowed = dialect.body(request, tokens=tokens, **how), tokens or dialect.allowed_tokens(request)
+        may_ask_twice = dialect.server == "ollama" and dialect.schema(request) is not None
+        assembly = partial(Assembly, has_envelope=dialect.has_envelope(request), may_ask_twice=may_ask_twice)
         try:
             if dialect.ollama_context is None:
-                reply = self._client.chat(f"{self._api}/chat/completions", body, allowed)
+                reply = self._client.chat(f"{self._api}/chat/completions", body, allowed, assembly)
             else:
                 translate = partial(ollama.as_chunk, is_read_whole=self._begins_anew(body))
-                reply = self._client.chat(self._api.removesuffix("/v1") + "/api/chat", body, allowed, translate)
+                reply = self._client.chat(
+                    self._api.removesuffix("/v1") + "/api/chat", body, allowed, assembly, translate
+                )
         except ServerRefusalError as refusal:
-            if refusal.is_about_context or refusal.is_by_policy or refusal.is_unparsed_output:
+            if refusal.is_the_cases_doing:
                 raise
-            if name := refusal.unwanted(name for name in MAY_BE_DROPPED if name in body):
+            if (name := _to_drop(refusal, body)) and name not in dialect.dropped:
                 self.dialect = replace(dialect, dropped=(*dialect.dropped, name))
                 return self._send(request, tokens=tokens, **how)
             if not ("logprobs" in body and refusal.status in (400, 422)):
@@ -153,6 +164,8 @@ class Chat:
             return Reply(tool_calls=[malformed_call(str(refusal))], finish_reason=UNPARSED)
         if refusal.is_unparsed_output:
             return Reply(finish_reason=UNPARSED, cut_off=BY_PARSER, reported={"error": str(refusal)})
+        if refusal.is_about_a_loop:
+            return Reply(finish_reason=LOOPED, cut_off=BY_LOOP, reported={"error": str(refusal)})
         if refusal.is_by_policy:
             return Reply(finish_reason=REFUSED, cut_off=BY_POLICY, reported={"error": str(refusal)})
         if not refusal.is_about_context:
@@ -162,6 +175,14 @@ class Chat:
             raise FaultError(message, case_only=True, outage="possible") from None
         counted = {"refused_tokens": refusal.prompt_tokens} if refusal.prompt_tokens else {}
         return Reply(finish_reason=REFUSED, out_of_context=f"the prompt does not fit: {refusal}", reported=counted)
+
+
+def _to_drop(refusal: ServerRefusalError, body: Mapping[str, Any]) -> str | None:
+    if refusal.wants_an_object:
+        return BARE_ROOT
+    name = refusal.unwanted([name for name in MAY_BE_DROPPED if name in body])
+    is_about_tools = "tools" in body and re.search(r"\btools\b", str(refusal))
+    return name + WITH_TOOLS if name and is_about_tools and name != "max_tokens" else name
 
 
 def _without_messages(body: Mapping[str, Any]) -> dict[str, Any]:

@@ -114,14 +114,19 @@ class Client:
         return self._with_retries(path, body, seconds, lambda response, *_: self._whole_body(response), is_patient)
 
     def chat(
-        self, path: str, body: Mapping[str, Any], tokens: int, translate: Callable[[Any], Any] = lambda chunk: chunk
+        self,
+        path: str,
+        body: Mapping[str, Any],
+        tokens: int,
+        new_assembly: Callable[[float], Assembly],
+        translate: Callable[[Any], Any] = lambda chunk: chunk,
     ) -> Reply:
         """For a reply of at most `tokens`. `translate` puts a chunk in OpenAI's form.
 
         Only the wait for the first token grows with the prompt. After it, a silent stream has stalled.
         """
         reading = sum(len(str(message["content"])) for message in body["messages"]) / _SLOWEST_READING_BYTES_PER_SECOND
-        read = partial(self._read_reply, tokens=tokens, translate=translate)
+        read = partial(self._read_reply, tokens=tokens, new_assembly=new_assembly, translate=translate)
         reply = self._with_retries(path, body, self._settings.prefill_seconds + reading, read)
         # A key that is quoted token by token is whole only now.
         return Reply(**self._cleaned(asdict(reply))) if self._key else reply
@@ -220,9 +225,10 @@ class Client:
         started: float,
         *,
         tokens: int,
+        new_assembly: Callable[[float], Assembly],
         translate: Callable[[Any], Any],
     ) -> Reply:
-        assembly, stream, is_done = Assembly(_MOST_PIECES_PER_TOKEN * (tokens + 8)), EventStream(), False
+        assembly, stream, is_done = new_assembly(_MOST_PIECES_PER_TOKEN * (tokens + 8)), EventStream(), False
         if not self._own_engine:  # a stream that only drips never stalls
             deadline.latest = deadline.scope.deadline + self._settings.stall_seconds * tokens / _TOKENS_IN_A_STALL
         try:
@@ -236,6 +242,8 @@ class Client:
             # A reply that has its end lacks at most its counts.
             if not assembly.finish_reason:
                 raise
+        if not assembly.finish_reason:
+            assembly.end_if_looping()
         if assembly.finish_reason or (is_done and assembly.characters):
             return assembly.reply(time.monotonic() - started)
         if other := self.without_key(stream.other_text.decode(errors="replace")):

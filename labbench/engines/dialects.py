@@ -18,16 +18,25 @@ BUDGET_MESSAGE = "\n\nI have run out of time to think, so I must give my final a
 
 _STANDARD = {name: name for name in ("temperature", "top_p", "presence_penalty", "frequency_penalty", "seed")}
 _ALL = {name: name for name in Sampling.model_fields}
+_AS_VLLM = _STANDARD | {"top_k": "top_k", "min_p": "min_p", "repeat_penalty": "repetition_penalty"}
 _SAMPLING: dict[Server, dict[str, str]] = {
     "llama.cpp": _ALL,
-    "vllm": _STANDARD | {"top_k": "top_k", "min_p": "min_p", "repeat_penalty": "repetition_penalty"},
+    "vllm": _AS_VLLM,
+    "sglang": _AS_VLLM,
+    "openrouter": _AS_VLLM,
     "lmstudio": _STANDARD | {"top_k": "top_k", "repeat_penalty": "repeat_penalty"},
 }
-_WITH_TEMPLATE_ARGUMENTS = ("llama.cpp", "vllm")
+_WITH_TEMPLATE_ARGUMENTS = ("llama.cpp", "vllm", "sglang")
+# These fill whatever is left out from their own defaults or the weights' files, penalties included.
+_SENT_ALL_SAMPLING = ("llama.cpp", "vllm", "sglang", "lmstudio", "ollama")
 
-CHANGE_NO_ANSWER = ("max_tokens", "stream_options", "logprobs")
+BARE_ROOT = "a schema that is no object"
+"""It stands among the dropped fields once a server has refused one."""
+WITH_TOOLS = " with tools"
+"""It follows the name of a field that is refused only in a request with tools."""
+_CHANGE_NO_ANSWER = ("max_tokens", "stream_options", "logprobs")
 """A server that refuses `max_tokens` is sent `max_completion_tokens`."""
-MAY_BE_DROPPED = (*CHANGE_NO_ANSWER, *_ALL, "repetition_penalty", "reasoning_effort", "chat_template_kwargs")
+MAY_BE_DROPPED = (*_CHANGE_NO_ANSWER, *_ALL, "repetition_penalty", "reasoning_effort", "chat_template_kwargs")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +51,11 @@ class Dialect:
     ollama_context: int | None = None
     """Set where Ollama's own API is spoken, which takes the context with each request."""
     dropped: tuple[str, ...] = ()
-    """The fields that the server has refused by name."""
+    """The fields that the server has refused by name, or is known to ignore."""
     preamble: Preamble | None = None
     """Set where the server takes a grammar, and we know what the model writes before an answer."""
+    provider: str | None = None
+    """The one that OpenRouter is held to."""
 
     def __post_init__(self) -> None:
         stated = self.settings.model_fields_set
@@ -65,20 +76,30 @@ class Dialect:
             "template_date": self.template_date,
             "examples": settings.model_dump(include={"examples"})["examples"],
             "bare_labels": settings.constrain_output and self._takes_grammar,
+            "provider": self.provider,
             "own_api": self.ollama_context is not None,
-            "dropped": [name for name in self.dropped if name not in CHANGE_NO_ANSWER],
+            "dropped": self.not_applied(),
         }
         return Applied(
             server=self.server,
             sampling="own" if settings.has_own_sampling else "default",
-            request=self._kept(self._sampling() | self._reasoning()),
-            reasoning=settings.reasoning,
+            request=self._kept(self._sampling() | self._reasoning() | self._routing()),
+            reasoning="auto" if "reasoning_effort" in self.dropped else settings.reasoning,
             reasoning_budget=self.reasoning_budget,
             system_prompt=settings.system_prompt,
-            constrain_output=settings.constrain_output,
+            constrain_output=settings.constrain_output and "response_format" not in self.dropped,
             **{key: value for key, value in where_they_apply.items() if value},
             **of_the_launch,
         )
+
+    def not_applied(self, request: Request | None = None) -> list[str]:
+        """Name the dropped fields that could have changed an answer: to this request, or to any."""
+        wanted = {*self._sampling(), *self._reasoning()}
+        if request and request.tools:
+            wanted |= {name + WITH_TOOLS for name in wanted}
+        if self._wants_schema(request) if request else self.settings.constrain_output:
+            wanted.add("response_format")
+        return [name for name in self.dropped if name in wanted]
 
     def body(
         self, request: Request, *, repetition: int = 0, cached: bool = False, tokens: int | None = None
@@ -87,9 +108,10 @@ class Dialect:
         tokens, schema = tokens or self.allowed_tokens(request), self.schema(request)
         sampling = self._sampling() | {"seed": self.settings.seed + repetition}
         body: dict[str, Any] = {"model": self.served_name, "messages": messages_for(request, self.applied())}
-        body |= {"stream": True} | self._reasoning() | ({"tools": list(request.tools)} if request.tools else {})
+        body |= {"stream": True} | self._reasoning() | self._routing()
+        body |= {"tools": list(request.tools)} if request.tools else {}
         if request.wants_confidence:
-            body |= {"logprobs": True} | ({"top_logprobs": 1} if self.server == "llama.cpp" else {})
+            body |= {"logprobs": True} | ({"top_logprobs": 1} if self.server in ("llama.cpp", "ollama") else {})
         if self.ollama_context is not None:
             return self._kept(body | ollama.limits_and_form(sampling, tokens, self.ollama_context, schema))
         limit = "max_completion_tokens" if self.server == "openai" or "max_tokens" in self.dropped else "max_tokens"
@@ -109,11 +131,11 @@ class Dialect:
 
     def schema(self, request: Request) -> Mapping[str, Any] | None:
         """The one that the server is to enforce."""
-        if not (request.schema and (self.settings.constrain_output or request.is_constrained)):
+        if not (request.schema and self._wants_schema(request)) or "response_format" in self.dropped:
             return None
-        if self.server != "openai" or request.schema.get("type") == "object":
+        takes_only_objects = self.server in ("openai", "openrouter") or BARE_ROOT in self.dropped
+        if not takes_only_objects or request.schema.get("type") == "object":
             return request.schema
-        # OpenAI takes only an object.
         properties = {ENVELOPE: request.schema}
         return {"type": "object", "properties": properties, "required": [ENVELOPE], "additionalProperties": False}
 
@@ -123,6 +145,16 @@ class Dialect:
         if schema is None or self._grammar(request):
             return False
         return schema is not request.schema or "enum" in schema
+
+    def _wants_schema(self, request: Request) -> bool:
+        return bool(request.schema) and (self.settings.constrain_output or request.is_constrained)
+
+    def _routing(self) -> dict[str, Any]:
+        """Left to itself, OpenRouter spreads requests over providers, and each ignores the fields that it lacks."""
+        if self.server != "openrouter":
+            return {}
+        held = {"only": [self.provider], "allow_fallbacks": False} if self.provider else {}
+        return {"provider": {"require_parameters": True, **held}}
 
     @property
     def _takes_grammar(self) -> bool:
@@ -140,20 +172,20 @@ class Dialect:
         return _ALL if self.ollama_context is not None else _SAMPLING.get(self.server, _STANDARD)
 
     def _kept(self, fields: dict[str, Any]) -> dict[str, Any]:
+        dropped = {name.removesuffix(WITH_TOOLS) if "tools" in fields else name for name in self.dropped}
         return {
-            name: value
-            for name, value in fields.items()
-            if name.replace("top_logprobs", "logprobs") not in self.dropped
+            name: value for name, value in fields.items() if name.replace("top_logprobs", "logprobs") not in dropped
         }
 
     def _sampling(self) -> dict[str, Any]:
-        names = self._sampling_names
-        if names is not _ALL:
-            wanted = self.settings.model_fields_set | {"temperature", "seed"}
-            return {theirs: getattr(self.settings, ours) for ours, theirs in names.items() if ours in wanted}
-        # These servers fill whatever is left out from their own defaults or the weights' metadata.
-        values = {name: getattr(self.settings, name) for name in names}
-        return values | {"top_k": 1} if not self.settings.temperature and not self.settings.top_k else values
+        settings, names = self.settings, self._sampling_names
+        wanted = names if self.server in _SENT_ALL_SAMPLING else settings.model_fields_set | {"temperature", "seed"}
+        values = {theirs: getattr(settings, ours) for ours, theirs in names.items() if ours in wanted}
+        if values.get("top_k") == 0 and not settings.temperature:
+            values["top_k"] = 1
+        elif values.get("top_k") == 0 and self.server in ("vllm", "sglang"):
+            values["top_k"] = -1  # their word for no limit
+        return values
 
     def _reasoning(self) -> dict[str, Any]:
         settings = self.settings

@@ -1,7 +1,7 @@
 """A server that labbench does not start: find out what kind it is, and what it says of the model."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,13 +21,33 @@ from labbench.engines.reasoning import PROBE
 from labbench.engines.reply import Reply, as_count
 from labbench.engines.templates import TODAY, prints_date
 from labbench.engines.text_calls import leaves_calls_in_text
-from labbench.models.settings import DEFAULT_REASONING_BUDGET, EndpointSettings, Server
+from labbench.models.settings import DEFAULT_REASONING_BUDGET, EndpointSettings, Sampling, Server
 
 _OWNERS: dict[str, Server] = {
     "llamacpp": "llama.cpp",
     "vllm": "vllm",
+    "sglang": "sglang",
     "library": "ollama",
     "organization_owner": "lmstudio",
+}
+_HOSTS: dict[str | None, Server] = {
+    "api.openai.com": "openai",
+    "api.anthropic.com": "anthropic",
+    "openrouter.ai": "openrouter",
+}
+_IGNORED_BY_ANTHROPIC = (
+    "seed",
+    "presence_penalty",
+    "frequency_penalty",
+    "reasoning_effort",
+    "response_format",
+    "logprobs",
+)
+# Our fields, and the names under which OpenRouter's list says that some provider of a model takes them.
+_LISTED_BY_OPENROUTER = {
+    **{name: {name} for name in (*Sampling.model_fields, "repetition_penalty", "logprobs")},
+    "reasoning_effort": {"reasoning", "reasoning_effort"},
+    "response_format": {"structured_outputs"},
 }
 
 
@@ -67,7 +87,7 @@ def connect(
         data = ask_about(client, f"{url.path}/models", is_needed=not model.server or bool(precedent)).get("data")
         served = [entry for entry in data if isinstance(entry, dict)] if isinstance(data, list) else []
         owners = (_OWNERS[owner] for entry in served if (owner := str(entry.get("owned_by"))) in _OWNERS)
-        server = model.server or ("openai" if url.hostname == "api.openai.com" else next(owners, None))
+        server = model.server or _HOSTS.get(url.hostname) or next(owners, None)
         server = server or (precedent.applied.server if precedent and not served else None)
         entry = _entry_for(model, served, server)
         dialect = Dialect("llama.cpp", model.served_name, model, 0)  # which takes every setting
@@ -92,12 +112,15 @@ def connect(
             context = (precedent and precedent.context_tokens) or found.context_for(needed_tokens())
             capabilities = capabilities if "capabilities" in model.model_fields_set else found.capabilities
             dialect = replace(dialect, ollama_context=context)
-        dropped = tuple(precedent.applied.dropped) if precedent else ()
-        dialect = replace(dialect, server=server or "generic", dropped=dropped)
+        dropped = dict.fromkeys([*_ignored(server, entry), *(precedent.applied.dropped if precedent else ())])
+        provider = _provider(model, server, precedent)
+        dialect = replace(dialect, server=server or "generic", dropped=tuple(dropped), provider=provider)
         chat = Chat(client, url.path, dialect, None, calls_in_text=leaves_calls_in_text(props))
         if server == "llama.cpp":
             chat.learn_preamble(props)
         greeting = _greet(chat, _not_listed(model, served) if served and not entry else "", progress)
+        if server == "openrouter":
+            chat.dialect = replace(chat.dialect, provider=provider or greeting.reported.get("provider"))
         context = as_count(host.context() if host else context) or (precedent and precedent.context_tokens)
         if context and model.context_tokens and context < model.context_tokens:
             raise BadInputError(
@@ -106,6 +129,21 @@ def connect(
             )
         chat.context_tokens = model.context_tokens or context or None
         yield Connected(chat, build or (precedent.engine_build if precedent else None), capabilities, greeting)
+
+
+def _ignored(server: Server | None, entry: dict[str, Any]) -> Sequence[str]:
+    """Name the fields that would have no effect. They are not sent, and the run says so."""
+    if server == "anthropic":
+        return _IGNORED_BY_ANTHROPIC
+    if server == "openrouter" and isinstance(taken := entry.get("supported_parameters"), list):
+        return [field for field, names in _LISTED_BY_OPENROUTER.items() if names.isdisjoint(map(str, taken))]
+    return ()
+
+
+def _provider(model: EndpointSettings, server: Server | None, precedent: Facts | None) -> str | None:
+    if model.provider and server != "openrouter":
+        raise BadInputError(f"{model.served_name} states provider, which only OpenRouter takes. Remove it.")
+    return model.provider or (precedent.applied.provider if precedent else None)
 
 
 def _key(model: EndpointSettings) -> str | None:

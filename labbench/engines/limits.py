@@ -8,10 +8,11 @@ from judges import MAX_REPLY_CHARS, drop_reasoning
 from labbench.base.errors import FaultError
 from labbench.base.text import quoted
 from labbench.engines.dialects import Dialect
-from labbench.engines.reply import TOO_LONG, UNPARSED, Reply
+from labbench.engines.reply import LOOPED, TOO_LONG, UNPARSED, Reply
 
 BY_POLICY = "refused by the server's content policy"
 BY_PARSER = "the server could not parse what the model wrote"
+BY_LOOP = "the model repeated one token until the server gave up"
 
 _BY_BUDGET = "cut off by the output budget"
 _ENDINGS: dict[str, str | None] = {
@@ -20,6 +21,7 @@ _ENDINGS: dict[str, str | None] = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length"), _BY_BUDGET),
     **dict.fromkeys(("content_filter", "refusal", "safety", "recitation", "prohibited_content"), BY_POLICY),
     **dict.fromkeys((UNPARSED, "malformed_function_call"), BY_PARSER),
+    LOOPED: BY_LOOP,
 }
 _UNCOUNTED_TOKENS = 4  # a server may count the end token, and the marks around reasoning, beyond the limit
 

@@ -13,6 +13,8 @@ REFUSED = "refused"
 """The server did not read the prompt."""
 UNPARSED = "unparsed"
 """The server could not parse what the model wrote, and kept it."""
+LOOPED = "looped"
+"""The server gave up on a model that repeated one token."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,8 @@ class Reply:
     @property
     def reasoning_tokens(self) -> int | None:
         details = self.reported.get("usage", {}).get("completion_tokens_details")
-        return as_count(details.get("reasoning_tokens")) if isinstance(details, dict) else None
+        stated = as_count(details.get("reasoning_tokens")) if isinstance(details, dict) else None
+        return as_count(self.reported.get("hidden_tokens")) or stated
 
 
 def answer_text(reply: Any) -> str:

@@ -15,7 +15,7 @@ DEFAULT_REASONING_BUDGET = 4096
 FILE_KEYS = ("weights", "projector", "draft")
 NO_PROJECTOR = "none"
 
-Server = Literal["openai", "llama.cpp", "ollama", "vllm", "lmstudio", "generic"]
+Server = Literal["openai", "anthropic", "openrouter", "llama.cpp", "ollama", "vllm", "sglang", "lmstudio", "generic"]
 _Count = Annotated[int, Field(ge=0, le=10_000_000)]
 _Positive = Annotated[int, Field(gt=0, le=10_000_000)]
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -131,6 +131,7 @@ class EndpointSettings(Asking):
     base_url: str
     served_name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
     server: Server | None = None
+    provider: Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")] | None = None
     capabilities: list[Capability] = []
     context_tokens: _Positive | None = None
     api_key_env: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None

@@ -40,6 +40,7 @@ def asked_otherwise(earlier: Run, run: Run) -> list[str]:
         f"constrained labels are {'now' if now.bare_labels else 'no longer'} written without quotes": (
             was.bare_labels != now.bare_labels
         ),
+        "the fields that go with every request": was.request.keys() != now.request.keys(),
         "the message that ends reasoning": bool(was.reasoning_budget and now.reasoning_budget)
         and was.reasoning_budget_message != now.reasoning_budget_message,
     }

@@ -219,7 +219,7 @@ class Asker:
                 self._flags_noted.add(flag)
                 text = FLAGS[flag]
                 if flag == DROPPED:
-                    text += f" It refused: {', '.join(reply.reported.get('dropped', ()))}."
+                    text += f" They are: {', '.join(reply.reported.get('dropped', ()))}."
                 self._store.note(flag, text)
                 self._progress.warn(text)
         return answer_in(reply)

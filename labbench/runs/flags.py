@@ -13,7 +13,7 @@ FLAGS = {
     "unbudgeted_reasoning": "The model reasons at the cost of its answer's budget. Give it a reasoning_budget.",
     REASONING_CUT: "Reasoning was cut short by its budget in some replies. A larger reasoning_budget may score higher.",
     "shared_processor": "Other work ran on the processor meanwhile, so speeds and times are not the best it can do.",
-    DROPPED: "The server refused some fields of the request, such as its seed, so its own defaults applied.",
+    DROPPED: "The server refuses or ignores some fields of the request, such as its seed, so its own defaults applied.",
     UNLIKE: (
         "Some replies were reused from a run with another context or driver. Speeds and memory leave them out, and "
         "the total time and energy are unknown."

@@ -231,6 +231,7 @@ def test_the_reasoning_budget_comes_on_top_and_cannot_lengthen_the_answer(ask, e
 
 
 COMMON = {"model", "messages", "stream", "stream_options", "temperature", "seed"}
+NEUTRAL = {"max_tokens": 64, "top_p": 1, "presence_penalty": 0, "frequency_penalty": 0}
 
 
 @pytest.mark.parametrize(
@@ -238,11 +239,12 @@ COMMON = {"model", "messages", "stream", "stream_options", "temperature", "seed"
     [
         ("openai", {"reasoning_effort": "low"}, {"max_completion_tokens": 4160, "reasoning_effort": "low"}),
         ("generic", {}, {"max_tokens": 64}),
-        ("ollama", {"reasoning": "off", "top_p": 0.9}, {"max_tokens": 64, "reasoning_effort": "none", "top_p": 0.9}),
+        ("ollama", {"reasoning": "off", "top_p": 0.9}, NEUTRAL | {"reasoning_effort": "none", "top_p": 0.9}),
         (
             "vllm",
             {"repeat_penalty": 1.1, "reasoning": "off"},
-            {"max_tokens": 64, "repetition_penalty": 1.1, "chat_template_kwargs": {"enable_thinking": False}},
+            NEUTRAL
+            | {"top_k": 1, "min_p": 0, "repetition_penalty": 1.1, "chat_template_kwargs": {"enable_thinking": False}},
         ),
     ],
 )

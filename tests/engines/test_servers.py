@@ -16,6 +16,13 @@ ROWS = "".join(f"{n},{n * 7919 % 1000}.{n % 100:02},2026-03-{n % 28 + 1:02}\n" f
 PROSE = "The parcel was left at the depot, and nobody came for it. " * 700
 WRITE = {"name": "write", "parameters": {"type": "object", "properties": {"path": {"type": "string"}}}}
 SUM = {"expected": {"sum": 101}}
+LABEL = {"expected": "yes"}
+LOOP = "prediction aborted, token repeat limit reached"
+OF_SGLANG = (
+    "Requested token count exceeds the model's maximum context length of 90 tokens. You requested a total of 104 "
+    "tokens: 40 tokens from the input messages and {} tokens for the completion."
+)
+OF_ANTHROPIC = "input length and `max_tokens` exceed context limit: 40 + {} > 90, decrease input length"
 CALLS = {"expected": [{"name": "write", "arguments": {"path": path}} for path in "ab"]}
 
 
@@ -52,6 +59,30 @@ def counting_the_budget(server, request):
     return server.says(RIGHT)
 
 
+def stating_its_context(wording):
+    def behave(server, request):
+        limit = server.limit_in(request)
+        return server.refuses(400, wording.format(limit)) if 40 + limit >= 90 else server.says(RIGHT)
+
+    return behave
+
+
+def refusing_field(name, message):
+    return lambda server, request: server.refuses(400, message) if name in request else server.says(RIGHT)
+
+
+def wanting_an_object(server, request):
+    schema = request.get("response_format", {}).get("json_schema", {}).get("schema", {})
+    if schema.get("type") == "string":
+        root = """schema must be a JSON Schema of 'type: "object"', got 'type: "string"'."""
+        return server.refuses(400, f"Invalid schema for response_format 'answer': {root}")
+    return server.says('{"answer": "yes"}' if schema else "yes")
+
+
+def repeating(*pieces, then=b""):
+    return lambda server, _: Raw(b"".join(map(server.piece, pieces)) + then)
+
+
 def counting_the_cache_apart(_, __):
     usage = {"prompt_tokens": 128, "cache_read_input_tokens": 9000, "completion_tokens": 5}
     return as_json({"choices": [{"message": {"content": RIGHT}, "finish_reason": "stop"}], "usage": usage})
@@ -75,6 +106,14 @@ BEHAVIOURS = {
     "a gateway's timeout": (refusing(504, "context deadline exceeded"), Fault("HTTP 504")),
     "a server's timeout": (refusing(500, "Post: context deadline exceeded"), Fault("HTTP 500")),
     "the budget counted against the context": (counting_the_budget, "correct"),
+    "SGLang's words for that": (stating_its_context(OF_SGLANG), "correct"),
+    "Anthropic's words for that": (stating_its_context(OF_ANTHROPIC), "correct"),
+    "a loop that ends the stream": (repeating("{", *[" \n", "\n"] * 16), "no_delivery"),
+    "a loop that ends in an error": (repeating("a", then=b'{"error": "%s"}\n' % LOOP.encode()), "no_delivery"),
+    "a loop that is an error": (refusing(500, LOOP), "no_delivery"),
+    "a stream that just ends": (repeating(*"abcd" * 8), Fault("before the reply was finished")),
+    "a deprecated field": (refusing_field("temperature", "`temperature` is deprecated for this model."), "correct"),
+    "a schema must be an object": (wanting_an_object, "correct", LABEL),
     "a prompt that does not fit": (refusing(400, "the input length exceeds the context length"), "out_of_context"),
     "an error field in a stream": (breaking_off(b'error: {"message": "worker died"}\n\n'), Fault("worker died")),
     "an error event": (breaking_off(b"event: error\ndata: worker died\n\n"), Fault("worker died")),
@@ -113,9 +152,12 @@ def run_one(bench, server, case=None, *, status=0):
     if case is CALLS:
         terms |= {"kind": "calls", "tools": "tools.json"}
         bench.write("f/tools.json", json.dumps([{"type": "function", "function": WRITE}]))
+    if case is LABEL:
+        terms |= {"labels": ["yes", "no"]}
     family = bench.family("f", [{"id": "c", "prompt": "Add 1 and 100.", **SUM, **(case or {})}], **terms)
     bench.run("edition", "freeze", "e", "--family", family, status=0)
-    finished = bench.run("run", server.settings(bench, capabilities=["tools"]), "--edition", "e", status=status)
+    model = server.settings(bench, capabilities=["tools"], constrain_output=case is LABEL)
+    finished = bench.run("run", model, "--edition", "e", status=status)
     (result,) = bench.json("report", "e", status=status)["results"]
     return result, finished.err
 

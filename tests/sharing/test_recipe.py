@@ -54,6 +54,14 @@ def test_the_client_sends_the_runs_request_and_applies_its_gate(bench, endpoint,
     assert not Path("recipe/serve.sh").exists()
 
 
+def test_the_client_takes_a_label_out_of_the_envelope_that_openai_needs(bench, endpoint):
+    endpoint.script = lambda request: says_with(0.9, json.dumps({"answer": label_of(ticket_in(request))}))
+    model = bench.toml("m.toml", base_url=endpoint.url, served_name="m", server="openai", constrain_output=True)
+    result_on(bench, endpoint, tickets(bench, 30, labels=LABELS, delegate_at=80), model=model)
+    bench.run("recipe", "official-1", "--out", "recipe", status=0)
+    assert client(ticket(1)["prompt"]) == {"answer": label_of(1), "confidence": pytest.approx(0.9), "automatic": True}
+
+
 @pytest.mark.parametrize(
     ("answer", "passes"), [('```json\n{"total": 4}\n```', True), ('{"total": four}', False), ("Sorry.", False)]
 )

@@ -5,8 +5,14 @@ import json
 from labbench.engines.reasoning import PROBE
 from tests.support.endpoint import Raw, as_json, event, prompt_of
 
-KINDS = ("generic", "openai", "vllm", "lmstudio", "llama.cpp", "ollama")
-_OWNERS = {"vllm": "vllm", "lmstudio": "organization_owner", "llama.cpp": "llamacpp", "ollama": "library"}
+KINDS = ("generic", "openai", "anthropic", "openrouter", "vllm", "sglang", "lmstudio", "llama.cpp", "ollama")
+_OWNERS = {
+    "vllm": "vllm",
+    "sglang": "sglang",
+    "lmstudio": "organization_owner",
+    "llama.cpp": "llamacpp",
+    "ollama": "library",
+}
 
 
 class Server:
@@ -36,16 +42,21 @@ class Server:
             }
 
     def settings(self, bench, **more):
-        named = {"server": "openai"} if self.kind == "openai" else {}
+        named = {"server": self.kind} if self.kind in ("openai", "anthropic", "openrouter") else {}
         return bench.toml("m.toml", base_url=self.endpoint.url, served_name="m", **named | more)
 
-    def piece(self, content="", *, reasoning=None, calls=None, model="m"):
+    def piece(self, content="", *, reasoning=None, calls=None, model="m", logprobs=None):
         self.is_loaded = True
         if self.kind == "ollama":
             message = {"content": content, "thinking": reasoning, "tool_calls": calls}
-            return json.dumps({"model": model, "message": message, "done": False}).encode() + b"\n"
+            return (
+                json.dumps({"model": model, "message": message, "done": False, "logprobs": logprobs}).encode() + b"\n"
+            )
         message = {"content": content, "reasoning_content": reasoning, "tool_calls": calls}
-        return event({"model": model, "choices": [{"delta": message}]})
+        return event({"model": model, "choices": [{"delta": message, "logprobs": logprobs and {"content": logprobs}}]})
+
+    def with_body(self, body):
+        return Raw(body, headers=self.says().headers)
 
     def says(self, content="", ending="stop", *, read=40, written=5, model="m", **more):
         first = self.piece(content, model=model, **more)

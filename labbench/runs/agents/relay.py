@@ -62,7 +62,7 @@ def relay_to(chat: Chat) -> Iterator[Relay]:
 
 
 def _blamed(refusal: ServerRefusalError) -> Failure | None:
-    if refusal.is_about_context or refusal.is_unparsed_output or refusal.is_by_policy:
+    if refusal.is_the_cases_doing:
         return None
     is_certain = not 400 <= refusal.status < 500 or not refusal.as_fault("").case_only
     return Failure(f"HTTP {refusal.status}: {quoted(str(refusal))}", is_certain)

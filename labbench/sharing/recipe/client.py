@@ -39,6 +39,16 @@ def go_back_to_instructions(url: str, body: dict[str, Any], recipe: dict[str, An
         list(post(f"{url}/completion", reading | {"cache_prompt": False}, recipe))
 
 
+def without_envelope(answer: str) -> str:
+    """The server's constraint has put a label in quotes, or the answer in an object."""
+    try:
+        value = json.loads(answer)
+    except ValueError:
+        return answer
+    value = value.get("answer", value) if isinstance(value, dict) else value
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def is_readable(answer: str, schema: dict[str, Any] | None) -> bool:
     """Whether it is one of the labels, or has a JSON object where one is due. No other answer passes the gate."""
     if schema and "enum" in schema:
@@ -58,7 +68,7 @@ def ask(item: str, url: str | None = None) -> dict[str, Any]:
     if recipe["shared_tokens"]:
         go_back_to_instructions(url, body, recipe)
     content, ending = "", None
-    tokens: list[tuple[str, float]] = []
+    ratings = runpy.run_path(str(HERE / "confidence.py"))["Ratings"]()
     calls: list[Any] = []
     for chunk in post(url + recipe["path"], body, recipe):
         if "error" in chunk:
@@ -67,13 +77,15 @@ def ask(item: str, url: str | None = None) -> dict[str, Any]:
             said, rated = choice.get("delta") or choice.get("message") or {}, choice.get("logprobs") or []
             content, calls = content + (said.get("content") or ""), calls + (said.get("tool_calls") or [])
             ending = choice.get("finish_reason") or choice.get("done_reason") or ending
-            if said.get("content") or (tokens and not (said.get("reasoning_content") or said.get("thinking"))):
-                listed = rated.get("content") or [] if isinstance(rated, dict) else rated
-                tokens += [(each["token"], each["logprob"]) for each in listed]
-    confidence = runpy.run_path(str(HERE / "confidence.py"))["confidence_in"](tokens, recipe["closes_reasoning"])
+            listed = rated.get("content") or [] if isinstance(rated, dict) else rated
+            is_reasoning = any(map(said.get, ("reasoning_content", "reasoning", "thinking")))
+            ratings.add(said.get("content") or "", listed, is_reasoning=is_reasoning)
+    confidence = ratings.confidence(content, recipe["closes_reasoning"], has_envelope=recipe["envelope"])
     # A delegated task has the cut-off 0, which needs no confidence.
     is_sure = bool(gate) and ending in ("stop", "tool_calls") and (confidence or 0) >= gate["cutoff"]
     answer = re.split(recipe["closes_reasoning"], content, flags=re.IGNORECASE)[-1].strip()
+    if recipe["envelope"]:
+        answer = without_envelope(answer)
     is_sure = is_sure and (bool(calls) or is_readable(answer, recipe["schema"]))
     return {"answer": answer, "confidence": confidence, "automatic": is_sure} | ({"tool_calls": calls} if calls else {})
 

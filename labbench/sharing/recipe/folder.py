@@ -110,6 +110,7 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, A
         )
     asking = {
         "shared_tokens": replies[0].reported.get("shared_tokens", 0),
+        "envelope": any(reply.reported.get("envelope") for reply in replies),
         "schema": next(assignment.converse()).schema,
     }
     return body, asking, said
