@@ -15,18 +15,18 @@ from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
 from families.practice import PracticeMarks
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
-from families.readers.json_columns import with_roles
-from families.readers.labels import with_labels_from
+from families.readers.json_columns import is_for_another_file, with_options
 from families.readers.sidecar import read_sidecar
 from families.readers.tables.options import TableOptions
 from families.readers.tables.table import read_table
 from families.readers.validation import validate
-from judges import AnswerKey
 
 _BUNDLED = Path(__file__).parent / "bundled"
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OF_THE_TERMS = {"name", "description", "threshold", "delegate_at", "max_output_tokens", "practice"}
-_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "pdf_pages", "labels_from", "decimal", "column"}
+_OPTION_NAMES = {"labels_from": "labels", "lists": "list"}
+_OF_JSON_COLUMNS = ("column", "lists", "as_text", "labels_from")
+_FOR_JSON = {"instructions", "encoding", "blank", "attachments", "pdf_pages", "decimal", *_OF_JSON_COLUMNS}
 
 
 def _cannot_fetch(package: Package) -> Path:
@@ -74,8 +74,16 @@ def read_families(source: str, relative_to: Path = Path(), reading: ReadOptions 
     is_bundled = source in bundled_groups()
     path = _BUNDLED / source if is_bundled else relative_to / Path(source).expanduser()
     if (path / "cases.jsonl").exists() or _is_declared(path) or not (members := _members(path)):
-        return [read_family(source, relative_to, reading)]
-    return [read_family(str(member.absolute()), reading=reading) for member in members]
+        first, others = read_family(source, relative_to, reading), []
+    else:
+        first, *others = (read_family(str(member.absolute()), reading=reading) for member in members)
+    if (is_bundled or source in _bundled()) and (own := relative_to / source).exists():
+        notice = (
+            f"{source} means the family that comes with labbench, and NOT your {own.absolute()}. For your own cases, "
+            f"write ./{source}."
+        )
+        first = replace(first, remarks=(notice, *first.remarks))
+    return [first, *others]
 
 
 def read_family(source: str, relative_to: Path = Path(), reading: ReadOptions = _PLAINLY) -> Family:
@@ -158,7 +166,7 @@ def _read_file(path: Path, reading: ReadOptions) -> Family:
             f"{path}: a family's declaration must be named family.toml, in small letters. Rename it, or if it is an "
             "edition file, freeze it as an edition."
         )
-    if path.suffix.lower() not in _JSON_SUFFIXES:
+    if path.suffix.lower() not in JSON_SUFFIXES:
         return _built(read_table(path, path, {"name": name}, reading.table), reading)
     family = _read_lines(path, path, {"name": name}, reading)
     return replace(family, remarks=(*family.remarks, *texts_that_look_typed(family)))
@@ -168,17 +176,15 @@ def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: Re
     declared = declared | {name: value for name, value in reading.table.items() if name in _FOR_JSON}
     encoding, within = str(declared.pop("encoding", "")), declared.pop("attachments", None)
     rows: Iterable[tuple[str, dict[str, Any]]] = read_json_lines(lines, encoding)
-    if mapped := declared.pop("column", None):
-        rows = with_roles(list(rows), validate(TableOptions, {"column": mapped}, source).column)
-    if names := declared.pop("labels_from", None):
+    options = validate(TableOptions, {key: declared.pop(key) for key in _OF_JSON_COLUMNS if key in declared}, source)
+    unused = reading.table.keys() - _FOR_JSON
+    if options.column or options.lists or options.labels_from:
         rows = list(rows)
-        leaves = [leaf for _, row in rows for leaf in AnswerKey(row.get("expected")).leaves()]
-        texts = {name: [value for path, value in leaves if path == name and isinstance(value, str)] for name in names}
-        declared["labels"] = with_labels_from(texts, declared)
+        if is_for_another_file(rows, options.column):
+            options, unused = options.model_copy(update={"column": {}}), unused | {"column"}
+        rows, declared = with_options(rows, options, declared)
     folder = attachments_folder(source, lines, reading.table, within and str(within))
-    return _noting_unused(
-        _built(Rows(source, declared, rows, (), folder, encoding), reading), reading.table.keys() - _FOR_JSON
-    )
+    return _noting_unused(_built(Rows(source, declared, rows, (), folder, encoding), reading), unused)
 
 
 def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
@@ -200,7 +206,7 @@ def _built(rows: Rows, reading: ReadOptions) -> Family:
 
 def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
     """One command may name tables and other families together, so this is no error."""
-    options = ", ".join(f"--{key.removesuffix('_from').replace('_', '-')}" for key in sorted(keys))
+    options = ", ".join(f"--{_OPTION_NAMES.get(key, key).replace('_', '-')}" for key in sorted(keys))
     remark = f"{family.name} is not a table, so it was read without {options}."
     return replace(family, remarks=(*family.remarks, remark)) if options else family
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from families.family import Answer, Case, Family, FamilyError, Rows, Terms
 from families.kinds import field_values, fields
 from families.kinds.rows import Row, checked_row
-from families.readers.files import find_file
+from families.readers.files import FileFinder
 from judges import AnswerKey, Outcome, Sandboxes, Verdict, exact_json
 from judges.checks.fields import read_answer
 from judges.repair.json_repair import Refused
@@ -29,7 +29,7 @@ def from_rows(given: Rows) -> Family:
     assert fields.KIND.from_rows
     rows, folder = list(given.rows), given.folder or given.source.parent
     family = fields.KIND.from_rows(replace(given, rows=rows, declared=given.declared | {"blank": "null"}))
-    cases = []
+    cases, finder = [], FileFinder(folder)
     for (place, data), case in zip(rows, family.cases, strict=True):
         if "earlier_turns" in case.material:
             raise FamilyError(f"{place}: a draft is reviewed as a table, which cannot hold a case's earlier turns.")
@@ -37,7 +37,7 @@ def from_rows(given: Rows) -> Family:
         files = [*row.attachments, *(str(piece) for piece in row.prompt if isinstance(piece, Path))]
         source = AsWritten(
             "\n\n".join(piece for piece in row.prompt if isinstance(piece, str)),
-            [str((find_file(folder, name) or folder / name).absolute()) for name in files],
+            [str(finder.fitting(name)[0].absolute()) for name in files],
         )
         # In the material, so that other files make another draft.
         cases.append(replace(case, material={**case.material, "source": list(source)}))

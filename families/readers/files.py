@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from families.family import FamilyError
 from families.readers import limits
@@ -102,21 +102,58 @@ def _as_object(value: Any, place: str) -> dict[str, Any]:
     return value
 
 
-def find_file(folder: Path, written: str) -> Path | None:
-    """As Windows or macOS would: with either slash, in any letter case, and with accents composed or not."""
-    path = folder
-    try:
+class FileFinder:
+    """It finds files as Windows or macOS would: with either slash, in any letter case, with accents composed or not."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._listings: dict[Path, _Listing] = {}
+
+    def find(self, written: str) -> Path | None:
+        try:
+            path = self._path(written)
+            return path if path.is_file() else None
+        except (OSError, ValueError):
+            return None
+
+    def fitting(self, written: str) -> list[Path]:
+        """Give the file of that name, or else those that add an extension to it, since Windows hides extensions."""
+        if exact := self.find(written):
+            return [exact]
+        try:
+            path = self._path(written)
+            return [file for file in self._listing(path.parent).by_stem.get(_plain(path.name), ()) if file.is_file()]
+        except (OSError, ValueError):
+            return []
+
+    def _path(self, written: str) -> Path:
+        path = self._folder
         for step in Path(written.strip().strip('"').replace("\\", "/")).parts:
-            alike = [] if (path / step).exists() else [each for each in path.iterdir() if _same(each.name, step)]
+            alike = [] if (path / step).exists() else self._listing(path).by_name.get(_plain(step), [])
             path = alike[0] if len(alike) == 1 else path / step
-        return path if path.is_file() else None
-    except (OSError, ValueError):
-        return None
+        return path
+
+    def _listing(self, folder: Path) -> "_Listing":
+        if folder not in self._listings:
+            listing = _Listing({}, {})
+            for path in sorted(folder.iterdir()):
+                listing.by_name.setdefault(_plain(path.name), []).append(path)
+                listing.by_stem.setdefault(_plain(path.stem), []).append(path)
+            self._listings[folder] = listing
+        return self._listings[folder]
 
 
-def _same(found: str, written: str) -> bool:
-    found = os.fsencode(found).decode(errors="replace")
-    return unicodedata.normalize("NFC", found).casefold() == unicodedata.normalize("NFC", written).casefold()
+class _Listing(NamedTuple):
+    by_name: dict[str, list[Path]]
+    by_stem: dict[str, list[Path]]
+
+
+def find_file(folder: Path, written: str) -> Path | None:
+    return FileFinder(folder).find(written)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace")).casefold()
 
 
 def attachments_folder(source: Path, cases: Path, chosen: Mapping[str, Any], declared: str | None) -> Path:

@@ -1,20 +1,85 @@
-"""Give the keys of JSON lines their roles, as `--column` does for the columns of a table."""
+"""Apply a table's options to JSON lines, whose keys stand for its columns: roles, lists and labels."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from families.family import FamilyError
+from families.readers import several
+from families.readers.files import read_json_lines
+from families.readers.labels import with_labels_from
 from families.readers.practice_marks import is_marked
 from families.readers.tables.header import known_role
+from families.readers.tables.options import TableOptions
 from families.readers.validation import suggest
 from families.remedies import Option
-from judges import exact_json
+from judges import AnswerKey, exact_json
 
 _Placed = tuple[str, dict[str, Any]]
 _ABSENT = object()
+_FIRST_ROWS, _MOST_KEYS = 100, 200
 
 
-def with_roles(rows: Sequence[_Placed], mapped: Mapping[str, list[str]]) -> Iterator[_Placed]:
+def json_keys(path: Path, encoding: str) -> list[str]:
+    """List the keys of its first cases, for a person to choose among."""
+    rows = islice(read_json_lines(path, encoding), _FIRST_ROWS)
+    return list(dict.fromkeys(key for _, row in rows for key in row))[:_MOST_KEYS]
+
+
+def is_for_another_file(rows: Sequence[_Placed], mapped: Mapping[str, list[str]]) -> bool:
+    """One command may name a table together with JSON lines that need none of its options."""
+    titles = [title for titles in mapped.values() for title in titles]
+    is_complete = all("prompt" in row or "attachments" in row for _, row in rows)
+    is_unknown = all(_at(row, title) is _ABSENT for _, row in rows for title in titles)
+    return is_complete and is_unknown and mapped.keys() - {"practice"} != set()
+
+
+def with_options(
+    given: Sequence[_Placed], options: TableOptions, declared: dict[str, Any]
+) -> tuple[list[_Placed], dict[str, Any]]:
+    """Give the rows as cases, and the declaration with the labels that they hold."""
+    rows = list(_with_roles(given, options.column))
+    lists, labelled, as_text = (
+        [_field_named(written, options.column) for written in names]
+        for names in (options.lists, options.labels_from, options.as_text)
+    )
+    for name in lists:
+        _split(rows, name, is_empty_none=declared.get("blank") == "null")
+    leaves = [(place, *leaf) for place, row in rows for leaf in AnswerKey(row.get("expected")).leaves()]
+    texts = {}
+    for name in labelled:
+        placed = [(place, value) for place, path, value in leaves if path == name and isinstance(value, str)]
+        if name not in (*lists, *as_text):
+            several.refuse_undeclared(f"expected.{name}".rstrip("."), placed, is_closed=True)
+        texts[name] = [text for _, text in placed]
+    return rows, declared | ({"labels": with_labels_from(texts, declared)} if texts else {})
+
+
+def _field_named(written: str, mapped: Mapping[str, list[str]]) -> str:
+    """Find the field that the user means, by its name or by the key that holds it."""
+    role = next((role for role, titles in mapped.items() if written in titles and role.startswith("expected")), written)
+    return "" if role == "expected" else role.removeprefix("expected.")
+
+
+def _split(rows: Sequence[_Placed], name: str, *, is_empty_none: bool) -> None:
+    """Make the field a list in any order, where it is a text with bars."""
+    for place, row in rows:
+        holder, key = (row.get("expected"), name) if name else (row, "expected")
+        value = holder.get(key, _ABSENT) if isinstance(holder, dict) else _ABSENT
+        if holder is None or (not name and value in (_ABSENT, None, "") and not is_empty_none):
+            continue  # it has no answer, and the kind asks what that means
+        if isinstance(value, dict) or (name and value is _ABSENT):
+            raise FamilyError(
+                f"{place}: its answer has no {name or 'single value'!r} to be a list. Name a field that it has.",
+                Option("list", "FIELD"),
+            )
+        holder[key] = several.items_of(value) if isinstance(value, str) else _listed(value)
+        unordered = row.get("unordered") or []
+        row["unordered"] = [*unordered, name] if isinstance(unordered, list) else unordered
+
+
+def _with_roles(rows: Sequence[_Placed], mapped: Mapping[str, list[str]]) -> Iterator[_Placed]:
     """A title is a key, or a path with dots into a nested object. A role replaces the key of its own name."""
     roles = {known_role(written, titles[0]): titles for written, titles in mapped.items()}
     for role, titles in roles.items():
@@ -85,7 +150,7 @@ def _prompt(values: Mapping[str, Any]) -> list[str]:
 
 
 def _listed(value: Any) -> list[Any]:
-    if value in (None, ""):
+    if value in (None, "", _ABSENT):
         return []
     return value if isinstance(value, list) else [value]
 

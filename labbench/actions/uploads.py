@@ -11,9 +11,10 @@ from pydantic import BaseModel
 from db.models import Model
 from editions import Plan
 from families import Case, Family, FamilyError, bundled_families, kind_of
-from families.kinds.field_values import as_typed
+from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
+from families.readers.json_columns import json_keys
 from families.readers.tables.table import table_titles
-from families.sources import bundled_groups, name_from
+from families.sources import JSON_SUFFIXES, bundled_groups, name_from
 from labbench.actions import drafts
 from labbench.actions.editions import describe_edition, freeze_families
 from labbench.actions.jobs import as_one_record
@@ -32,7 +33,6 @@ from labbench.reports.transcript import Part, parts_of
 
 _PREVIEWED = 3
 _MOST_LISTED_LABELS = 100
-_WITHOUT_TITLES = (".toml", ".json", ".jsonl", ".ndjson")
 _PLAIN_TEXTS = (".txt", ".html", ".md")
 
 
@@ -93,7 +93,7 @@ def check(lab: Lab, progress: Progress, upload: str, options: dict[str, Any]) ->
     stored, _ = uploads.find(lab, upload)
     family = _read(lab, progress, stored, options)
     progress.begin("checking", "the cases")
-    seen, kind = preview(family, None), kind_of(family.terms.kind)
+    seen = preview(family, None)
     check_and_hash(lab, Plan(family.name, [family]), Progress())
     return UploadedFamily(
         **dict(choices(lab, upload, options)),
@@ -105,12 +105,7 @@ def check(lab: Lab, progress: Progress, upload: str, options: dict[str, Any]) ->
         remarks=list(family.remarks),
         warnings=seen.warnings,
         preview=[_shown(family, case) for case in family.cases[:_PREVIEWED]],
-        labels={
-            name: sorted({as_typed(kind.fields.values(case).get(name)) for case in family.cases} - {""})[
-                :_MOST_LISTED_LABELS
-            ]
-            for name in kind.fields.labelled(family.cases)
-        },
+        labels=_likely_labels(family),
         tokens=seen.tokens,
     )
 
@@ -121,7 +116,9 @@ def choices(lab: Lab, upload: str, options: dict[str, Any]) -> Choices:
     sheets: list[str] = []
     with suppress(FamilyError, BadInputError):
         source = stored.source(options.get("table"))
-        if source.suffix.lower() not in _WITHOUT_TITLES:
+        if source.suffix.lower() in JSON_SUFFIXES:
+            titles = json_keys(source, options.get("encoding", ""))
+        elif source.suffix.lower() != ".toml":
             titles, sheets = table_titles(source, options)
     tables = stored.tables() if stored.files.exists() else []
     return Choices(upload=stored.id, tables=tables, sheets=sheets, titles=titles)
@@ -166,6 +163,20 @@ def draft(
     return as_one_record(drafts.queue_draft(lab, models, family, priority=priority))
 
 
+def _likely_labels(family: Family) -> dict[str, list[str]]:
+    fields, cases = kind_of(family.terms.kind).fields, family.all_cases
+    found: dict[str, set[str]] = {name: set() for name in fields.labelled(cases)}
+    if family.terms.kind == "fields":
+        found |= {name: set() for name in labelled_in_lists(cases)}
+    for case in cases:
+        values = fields.values(case)
+        listed = [cell for path, items in lists_in(values) for item in items for cell in cells_of(path, item)]
+        for name, value in (*values.items(), *listed):
+            if name in found and not isinstance(value, list):
+                found[name].add(as_typed(value))
+    return {name: sorted(labels - {""})[:_MOST_LISTED_LABELS] for name, labels in found.items()}
+
+
 def _shown(family: Family, case: Case) -> Shown:
     values = {name: as_typed(value) for name, value in kind_of(family.terms.kind).fields.values(case).items()}
     return Shown(**dict(example_of(family, case)), prompt=parts_of(case), values=values)
@@ -173,7 +184,8 @@ def _shown(family: Family, case: Case) -> Shown:
 
 def _named(lab: Lab, progress: Progress, written: str) -> list[Family]:
     if is_bundled(written):
-        return families_from([written], lab.settings, progress)
+        # The folder that the daemon was started in is nothing to its caller.
+        return families_from([written], lab.settings, progress, relative_to=lab.settings.home / "uploads")
     return [_read(lab, progress, *uploads.find(lab, written))]
 
 

@@ -29,9 +29,12 @@ class Reading(BaseModel, extra="forbid"):
 
     column: list[str] = Field([], description="Columns' roles, each as ROLE=TITLE, such as prompt=Question.")
     labels: list[str] = Field([], description="Fields whose answers are a closed list. For the only one, `true`.")
+    lists: list[str] = Field([], description="Fields whose cells hold several values. For the only one, `true`.")
     as_text: list[str] = Field([], description="Fields that only look like numbers or dates.")
     table: str = _text("The file that holds the cases, in a zip with several.")
     sheet: str = _text("The sheet that holds the cases.")
+    separator: str = _text("What separates a text file's columns: `comma`, `semicolon`, `tab`, `bar` or another mark.")
+    header_row: int | str = _text("The row that has the titles. With 0 there is none, and the columns are A, B, C.")
     encoding: str = _text("The encoding of text files that are not UTF-8, such as windows-1252.")
     decimal: str = _text("The decimal mark: `point` or `comma`.")
     dates: str = _text("The order of a date: `dmy`, `mdy` or `ymd`.")
@@ -49,6 +52,8 @@ class Reading(BaseModel, extra="forbid"):
         given = {name: getattr(self, name) for name in Reading.model_fields.keys() - {"labels"}}
         given |= {"column": columns_from(self.column), "instructions": self.instructions.replace("\r\n", "\n")}
         given |= {"labels_from": ["" if field == "true" else field for field in self.labels]}
+        given |= {"lists": ["" if field == "true" else field for field in self.lists]}
+        given |= {"header_row": str(self.header_row)}
         return {name: value for name, value in given.items() if value}
 
 
@@ -94,6 +99,7 @@ def list_families(lab: TheLab, paging: Paging) -> Page[KnownFamily]:
     def known(options: dict[str, Any]) -> KnownFamily:
         columns = [f"{role}={title}" for role, titles in options.pop("column", {}).items() for title in titles]
         lists = {"column": columns, "labels": [field or "true" for field in options.pop("labels_from", ())]}
+        lists |= {"lists": [field or "true" for field in options.pop("lists", ())]}
         return KnownFamily(
             name=options["name"], reading=options | {name: given for name, given in lists.items() if given}
         )

@@ -27,8 +27,9 @@ ROUTES: dict[StepName, str] = {
 # The other options, such as an endpoint's URL, can only be given on the machine.
 _FIELDS = {
     *("as_text", "blank", "column", "dates", "decimal", "encoding", "family", "fields", "instructions", "labels"),
-    *("practice", "sheet", "table", "users"),
+    *("header_row", "list", "practice", "separator", "sheet", "table", "users"),
 }
+_OTHER_NAMES = {"list": "lists"}
 
 
 def worded(message: str, error: Exception) -> str:
@@ -45,7 +46,7 @@ def option_of(error: Exception) -> str | None:
 
 def _spelled(remedy: Remedy) -> str | None:
     if isinstance(remedy, Option) and remedy.name in _FIELDS:
-        return f"`{remedy.name}` = {remedy.value}"
+        return f"`{_OTHER_NAMES.get(remedy.name, remedy.name)}` = {remedy.value}"
     if isinstance(remedy, Step) and remedy.name in ROUTES:
         return ROUTES[remedy.name].format(remedy.subject)
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from editions import Plan, read_edition
@@ -33,10 +34,12 @@ def columns_from(written: Iterable[str]) -> dict[str, list[str]]:
     return titles
 
 
-def families_from(sources: Sequence[str], settings: Settings, progress: Progress, **chosen: Any) -> list[Family]:
+def families_from(
+    sources: Sequence[str], settings: Settings, progress: Progress, relative_to: Path = Path(), **chosen: Any
+) -> list[Family]:
     reading = reading_for(settings, progress, **chosen)
     with heavy_work(settings.lock_dir) if sources else nullcontext():
-        families = [family for source in sources for family in read_families(source, reading=reading)]
+        families = [family for source in sources for family in read_families(source, relative_to, reading)]
     _announce(families, reading, progress)
     return families
 

@@ -56,10 +56,24 @@ def _table_options(
         _option("FIELD", "Keep as text an answer that only looks like a number or a date. May be repeated."),
     ] = None,
     sheet: Annotated[str | None, _option("NAME", "The sheet that holds the cases.")] = None,
+    separator: Annotated[
+        str | None, _option("MARK", "What separates a text file's columns: comma, semicolon, tab, bar or another mark.")
+    ] = None,
+    header_row: Annotated[
+        str | None, _option("N", "The row that has the titles. With 0 there is none, and the columns are A, B, C.")
+    ] = None,
     encoding: Encoding = None,
     instructions: Annotated[str | None, _option("TEXT", "What the model is told for every case.")] = None,
     labels: Annotated[
         list[str] | None, _option("[FIELD]", "The answers in this column are a closed list, which the model is told.")
+    ] = None,
+    lists: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--list",
+            metavar="[FIELD]",
+            help="This column's cells hold several values, separated by |, in any order. May be repeated.",
+        ),
     ] = None,
     blank: Annotated[
         str | None, _option("null|unknown", "A row with no answer: null is the right one, or the row is left out.")
@@ -88,16 +102,16 @@ def _table_options(
     }
     given |= {"encoding": encoding, "instructions": instructions, "blank": blank, "attachments": attachments}
     given |= {"labels_from": labels, "practice": practice, "threshold": threshold, "delegate_at": delegate_at}
-    given |= {"pdf_pages": pdf_pages}
+    given |= {"pdf_pages": pdf_pages, "separator": separator, "header_row": header_row, "lists": lists}
     return {key: value for key, value in given.items() if value}
 
 
 class TableCommand(TyperCommand):
-    """This lets `--labels` go without a value. A word after it that names a file or a folder is no field."""
+    """This lets `--labels` and `--list` go without a value. A word that names a file or a folder is no field."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelled = [
-            "--labels=" if word == "--labels" and (after.startswith("-") or os.path.lexists(after)) else word
+            f"{word}=" if word in ("--labels", "--list") and (after.startswith("-") or os.path.lexists(after)) else word
             for word, after in pairwise([*args, "-"])
         ]
         return super().parse_args(ctx, spelled)

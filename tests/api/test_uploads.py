@@ -10,6 +10,7 @@ import pytest
 
 from families import FamilyError
 from labbench.actions import uploads as upload_actions
+from labbench.api.families import Reading
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.catalog import uploads
@@ -78,6 +79,19 @@ def test_json_lines_and_zips_are_read_with_their_attachments(bench, monkeypatch)
     monkeypatch.setattr(uploads, "MOST_UNPACKED_BYTES", 10)
     with pytest.raises(FamilyError, match="unpacked"):
         check(bench, "large.zip", zipped({"t.csv": sums(3)}))
+
+
+def test_an_upload_takes_the_options_for_its_layout_lists_and_practice_cases(bench):
+    table = b"q1~card|pin~yes\nq2~pin~\nq3~pin|card~\n" + b"".join(b"r%d~card~\n" % n for n in range(3))
+    reading = Reading(separator="~", header_row=0, column=["prompt=A", "expected=B", "practice=C"], lists=["true"])
+    found = check(bench, "t.csv", table, **reading.options())
+    assert (found.titles, found.cases, found.labels) == (["A", "B", "C"], 5, {"": ["card", "pin"]})
+
+
+def test_the_keys_of_json_lines_are_offered_as_columns(bench):
+    lab = bench.lab()
+    upload = uploads.store(lab, "t.jsonl", io.BytesIO(b'{"text": "Lost card", "label": "card"}'))
+    assert upload_actions.choices(lab, upload.id, {}).titles == ["text", "label"]
 
 
 @long

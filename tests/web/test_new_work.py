@@ -66,6 +66,20 @@ def test_an_empty_lab_leads_from_a_table_to_results_and_asks_only_the_added_case
     assert [prompt[:7] for prompt in model.prompts[asked_before:]] == ["Añade 4"]
 
 
+def test_the_header_a_list_and_a_ledgers_lines_are_chosen(bench, tab):
+    page = tab.open(bench.serve(), "new")
+    drop(tab, "bills.csv", b"Bills;Stand: 2026\nNr;Text;Flags;Item\n1;Bill A;late|big;ink\n1;Bill A;late|big;pen\n")
+    for title, role in {"Nr": "id", "Text": "prompt", "Flags": "expected", "Item": "line"}.items():
+        page.get_by_label(title, exact=True).select_option(role)
+    tab.press("Read it again")
+    page.get_by_role("checkbox", name="Flags").check()
+    expect(tab.fact("Expected Flags")).to_have_text(['["late", "big"]'])
+    expect(tab.fact("Expected lines")).to_have_text(['[{"Item": "ink"}, {"Item": "pen"}]'])
+    page.get_by_label("Header row").fill("1")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("alert")).to_contain_text("The header has: 'Bills', 'Stand: 2026'")
+
+
 def test_columns_and_labels_are_chosen_and_a_case_shows_its_image(bench, endpoint, tab):
     endpoint.script = lambda _: "red"
     seeing = bench.toml("seeing.toml", base_url=endpoint.url, served_name="seeing", capabilities=["vision"])

@@ -7,7 +7,7 @@ from pathlib import Path
 from families.family import FamilyError
 from families.prompts import Part
 from families.readers.attachments.documents import read_attachment
-from families.readers.files import find_file
+from families.readers.files import FileFinder
 
 
 class Attacher:
@@ -20,7 +20,7 @@ class Attacher:
         self._as_images = as_images
         self._within = within
         self._encoding = encoding or ""
-        self._folder = folder
+        self._folder, self._finder = folder, FileFinder(folder)
         self._read: dict[Path, list[Part]] = {}
         self._remarks: list[str] = []
 
@@ -62,10 +62,14 @@ class Attacher:
         return parts
 
     def _find(self, place: str, written: str) -> Path:
-        path = find_file(self._folder, written)
+        fitting = self._finder.fitting(written)
+        path = fitting[0] if fitting else None
         # One message whether or not it exists, or an upload could ask which files the machine has.
         if self._within and not (path and path.resolve().is_relative_to(self._within.resolve())):
             raise FamilyError(f"{place}: there is no file '{written}' in the upload. Put it in a zip with the table.")
+        if len(fitting) > 1:
+            names = " or ".join(repr(file.name) for file in fitting)
+            raise FamilyError(f"{place}: '{written}' can be {names}. Write the name with its extension.")
         if path:
             return path
         hint = "It is a path on another computer. " if re.match(r"[A-Za-z]:[\\/]|\\\\", written) else ""

@@ -5,7 +5,7 @@ from io import BytesIO
 
 from families.family import FamilyError
 from families.readers.tables.cells import Cell
-from families.readers.tables.formats import read_sheets
+from families.readers.tables.layout import read_sheets
 
 
 def read_workbook(data: bytes, name: str, remarks: list[str]) -> str:

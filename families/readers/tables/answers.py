@@ -6,14 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from itertools import combinations
 from typing import Any
 
 from families.family import FamilyError
-from families.readers.tables.cells import Cell
+from families.readers.tables.cells import Cell, listing, others_too
 from families.readers.tables.conventions import Convention, Spelling
 from families.readers.tables.options import TableOptions
 from families.remedies import Option
 from judges import exact_json
+from judges.checks.currencies import currency_codes, is_same_currency
 from judges.checks.dates import date_readings
 from judges.checks.numbers import written_number
 
@@ -25,6 +27,8 @@ _ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year fi
 _ANY_CONVENTION = ""
 _NOT_A_NUMBER = re.compile(r"[-+]?(?:nan|inf|infinity|∞)", re.IGNORECASE)
 _SHORTENED = re.compile(r"\d[.,]\d{3,5}E\+(?:1[1-9]|[2-9]\d)")
+_LETTERED = re.compile(r"(?P<unit>[^\W\d_]{1,3}) ?(?P<digits>[0-9][0-9., ]*)")
+_CENTS = re.compile(r"[.,][0-9]{2}$")
 _CODE = re.compile(r"0[0-9]+")
 _DATE_TITLE = re.compile(
     r"(?<![a-z])(?:dat[ea]|dob|fecha|deadline|vencimiento|échéance|scadenza|birthday|expir[ey]s?)(?![a-z])|datum|(?-i:[a-z]Date)|_(?:on|at)$",
@@ -89,9 +93,9 @@ class AnswerReader:
         if is_typed and numbers:
             self._check_numbers(column, numbers)
         typed = dates if column.is_mostly(dates) else numbers | others if is_typed else filled
-        if odd := next((cell.text for index, cell in filled.items() if index not in typed), None):
-            self._notes.append(f"{column.title} also holds text, such as {odd[:30]!r}, which is expected as written")
-        if not filled:
+        if odd := [(column.cells[index][0], cell.text) for index, cell in filled.items() if index not in typed]:
+            self._notes.append(f"{column.title} also holds text, which is expected as written: {listing(odd)}")
+        if column.cells and not filled:
             self._notes.append(f"{column.title} is empty, so every case expects null there")
         read = []
         for index, (_, cell) in enumerate(column.cells):
@@ -130,6 +134,7 @@ class AnswerReader:
         return others
 
     def _survey(self, column: Column) -> None:
+        _check_shortened(column)
         for index, (place, cell) in enumerate(column.cells):
             if isinstance(cell.value, Decimal):
                 column.numbers[index] = Spelling(place, column.title, cell.text, {_ANY_CONVENTION: cell.value})
@@ -138,18 +143,14 @@ class AnswerReader:
                 column.dates[index] = Spelling(place, column.title, cell.text, {_ANY_CONVENTION: cell.value})
             elif cell.is_code:
                 continue
-            elif _SHORTENED.fullmatch(cell.text):
-                raise FamilyError(
-                    f"{place}: {column.title} is {cell.text!r}, a long number that lost digits when it was saved. "
-                    "Format the column as text, type it again and save."
-                )
             elif written := written_number(cell.text):
                 column.numbers[index] = Spelling(place, column.title, cell.text, written.readings)
                 column.units[index] = written.unit
             elif readings := self._date_readings(cell.text):
                 column.dates[index] = Spelling(place, column.title, cell.text, readings)
+        _add_lettered_amounts(column)
         written_units = {unit for index, unit in column.units.items() if column.cells[index][1].value is None}
-        if len(written_units - {"", "%"}) > 1:
+        if not all(is_same_currency(*pair) for pair in combinations(written_units - {"", "%"}, 2)):
             # Among several currencies, the currency is part of the answer.
             column.numbers = {index: each for index, each in column.numbers.items() if not column.units[index]}
         if column.is_mostly(column.numbers):
@@ -190,25 +191,61 @@ class AnswerReader:
             self._notes.append(f"{column.title} shows {rounded.text} as {rounded.shown}, and either matches")
 
 
+def _add_lettered_amounts(column: Column) -> None:
+    """Alone, R12.50 or RM3 may be a code. In a column, the other cells can show that it is an amount."""
+    lettered = {
+        index: (parts["unit"], parts["digits"])
+        for index, (_, cell) in enumerate(column.cells)
+        if index not in column.numbers and (parts := _LETTERED.fullmatch(cell.text)) and currency_codes(parts["unit"])
+    }
+    units = set(column.units.values())
+    sums = [digits for _, digits in lettered.values()]
+    # Codes such as R10.13 are all of one length.
+    if (
+        len({unit for unit, _ in lettered.values()}) == 1
+        and all(map(_CENTS.search, sums))
+        and len(set(map(len, sums))) > 1
+    ):
+        units |= {unit for unit, _ in lettered.values()}
+    for index, (unit, digits) in lettered.items():
+        if unit in units and (written := written_number(digits)):
+            place, cell = column.cells[index]
+            column.numbers[index] = Spelling(place, column.title, cell.text, written.readings)
+            column.units[index] = unit
+
+
+def _check_shortened(column: Column) -> None:
+    shortened = [
+        (place, cell.text) for place, cell in column.cells if _SHORTENED.fullmatch(cell.text) and not cell.is_code
+    ]
+    if shortened:
+        place, text = shortened[0]
+        raise FamilyError(
+            f"{place}: {column.title} is {text!r}, a long number that lost digits when it was saved."
+            f"{others_too(shortened[1:])} Format the column as text, type it again and save."
+        )
+
+
 def _check_serials(column: Column, numbers: dict[int, Decimal]) -> None:
     serials = [index for index, number in numbers.items() if int(number) in _DAY_COUNTS and not column.units[index]]
     are_dates = column.dates or (_DATE_TITLE.search(column.title) and len(serials) == len(numbers))
     if serials and are_dates:
-        first = column.numbers[serials[0]]
+        first, *others = (column.numbers[index] for index in serials)
         raise FamilyError(
-            f"{first.place}: {column.title} is {first.text}, which looks like a date stored as a serial number. Format "
-            "the column as dates and save again. If it is no date, rename the column, or keep it as text.",
+            f"{first.place}: {column.title} is {first.text}, which looks like a date stored as a serial number."
+            f"{others_too([(other.place, other.text) for other in others] if column.dates else [])} Format the column "
+            "as dates and save again. If it is no date, rename the column, or keep it as text.",
             Option("as_text", column.title),
         )
 
 
 def _check_finite(column: Column) -> None:
-    for place, cell in column.cells:
-        if _NOT_A_NUMBER.fullmatch(cell.text):
-            raise FamilyError(
-                f"{place}: {column.title} is {cell.text!r}, which JSON has no number for. "
-                "Type the value, or empty the cell to expect null."
-            )
+    if lacking := [(place, cell.text) for place, cell in column.cells if _NOT_A_NUMBER.fullmatch(cell.text)]:
+        place, text = lacking[0]
+        raise FamilyError(
+            f"{place}: {column.title} is {text!r}, which JSON has no number for.{others_too(lacking[1:])} "
+            "Type the value, or empty the cell to expect null."
+        )
 
 
 def _number(column: Column, index: int, number: Decimal, decimal: str, *, is_typed: bool) -> Expected:

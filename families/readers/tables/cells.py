@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -22,6 +22,8 @@ _LITERAL = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]')
 # Left by exports and copies. Unseen in an expected answer, one would fail every reply.
 _INVISIBLE = re.compile(r"[\0\u200b\ufeff]|\x1b\[[0-9;]*m")
 _EXACT_DIGITS = 15
+_SPOT = re.compile(r", (line \d+|cell [A-Z]+\d+)")
+_MOST_NAMED = 100
 
 Value = Decimal | date | bool
 Span = tuple[int, int, int]
@@ -71,10 +73,23 @@ class Sheet:
     """Why the rows of a text file end early."""
 
     def place(self, row: Row, column: int | None = None) -> str:
+        return f"{self.file}, {self.spot(row, column)}" + (f" of {self.name!r}" if self.name else "")
+
+    def spot(self, row: Row, column: int | None = None) -> str:
         if self.separator:
-            return f"{self.file}, line {row.number}"
-        where = f"row {row.number}" if column is None else f"cell {column_letters(column)}{row.number}"
-        return f"{self.file}, {where}" + (f" of {self.name!r}" if self.name else "")
+            return f"line {row.number}"
+        return f"row {row.number}" if column is None else f"cell {column_letters(column)}{row.number}"
+
+
+def listing(cells: Sequence[tuple[str, str]]) -> str:
+    """Name cells of one column, each given with its place and its text, so that one round mends them all."""
+    named = [f"{_SPOT.findall(place)[-1]} ({text[:30]!r})" for place, text in cells[:_MOST_NAMED]]
+    rest = f", and {len(cells) - _MOST_NAMED:,} more" if len(cells) > _MOST_NAMED else ""
+    return ", ".join(named) + rest
+
+
+def others_too(cells: Sequence[tuple[str, str]]) -> str:
+    return f" Also in that column: {listing(cells)}." if cells else ""
 
 
 def sheet_of(

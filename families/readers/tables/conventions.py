@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from families.family import FamilyError
+from families.readers.tables.cells import others_too
 from families.remedies import Option
 
 _Value = TypeVar("_Value")
@@ -41,18 +42,22 @@ class Convention(Generic[_Value]):
     def settle(self, column: Sequence[Spelling[_Value]]) -> list[_Value]:
         own = _witnesses(column)
         if self.declared:
-            for cell in (cell for name, cell in own.items() if name != self.declared):
+            if unfit := _only_otherwise(column, self.declared):
+                cell = unfit[0]
                 raise FamilyError(
                     f"{cell.place}: {cell.title} is {cell.text!r}, which does not fit what was declared: "
-                    f"{self.names[self.declared]}. Correct the cell, declare the other way, or keep it as text.",
+                    f"{self.names[self.declared]}.{_others_too(unfit)} Correct the cell, declare the other way, or "
+                    "keep it as text.",
                     *(Option(self.option, name) for name in cell.readings),
                     Option("as_text", cell.title),
                 )
         elif len(own) > 1:
-            (one, first), (other, second) = list(own.items())[:2]
+            one = min(own, key=lambda name: len(_only_otherwise(column, name)))
+            first, unfit = own[one], _only_otherwise(column, one)
+            second, (other,) = unfit[0], unfit[0].readings
             raise FamilyError(
                 f"{second.place}: {second.title} is {second.text!r}, with {self.names[other]}, but {first.place} has "
-                f"{first.text!r}, with {self.names[one]}. Write them alike, or keep the text.",
+                f"{first.text!r}, with {self.names[one]}.{_others_too(unfit)} Write them alike, or keep the text.",
                 Option("as_text", first.title),
             )
         evidence = own or ({} if self.unlikely in self.witnesses else self.witnesses)
@@ -74,6 +79,14 @@ class Convention(Generic[_Value]):
             *(Option(self.option, name) for name in cell.readings),
             Option("as_text", cell.title),
         )
+
+
+def _only_otherwise(column: Sequence[Spelling[_Value]], convention: str) -> list[Spelling[_Value]]:
+    return [cell for cell in column if len(cell.readings) == 1 and not {"", convention} & cell.readings.keys()]
+
+
+def _others_too(unfit: Sequence[Spelling[_Value]]) -> str:
+    return others_too([(cell.place, cell.text) for cell in unfit[1:]])
 
 
 def _witnesses(column: Sequence[Spelling[_Value]]) -> dict[str, Spelling[_Value]]:

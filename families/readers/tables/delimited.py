@@ -11,8 +11,11 @@ from families.readers.tables.cells import Row, Sheet, text_cell
 from families.readers.text import lines_of, unfenced, unix_lines
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*(?=\n|$)', re.IGNORECASE)
 _FIRST_ROWS = 200
+_FIRST_CHARACTERS = 20_000
+_MARKDOWN_RULE = re.compile(r":?-{2,}:?|:-:?|-:")
 
 
 class Delimited:
@@ -23,8 +26,12 @@ class Delimited:
         self._separators = [stated[1]] if stated else list(SEPARATORS)
         self._file = file
 
+    @property
+    def start(self) -> str:
+        return self._text[:_FIRST_CHARACTERS].rpartition("\n")[0]
+
     def beginnings(self) -> list[Sheet]:
-        """By each separator that it may have. The one that yields a header is right, however many commas prose has."""
+        """Read its first rows by each separator that it may have."""
         return [self.sheet(separator, _FIRST_ROWS) for separator in self._separators]
 
     def sheet(self, separator: str, most_rows: int | None = None) -> Sheet:
@@ -39,7 +46,8 @@ class Delimited:
         line, fault = 1, ""
         try:
             for cells in reader:
-                rows += [Row(line, [text_cell(cell) for cell in cells])] if cells else []
+                if cells and not (separator == "|" and _is_markdown_rule(cells)):
+                    rows.append(Row(line, [text_cell(cell) for cell in cells]))
                 line = reader.line_num + 1
                 if len(rows) == most_rows:
                     break
@@ -50,3 +58,8 @@ class Delimited:
 
     def _reader(self, separator: str) -> Any:
         return csv.reader(lines_of(self._text), delimiter=separator, strict=True, skipinitialspace=True)
+
+
+def _is_markdown_rule(cells: list[str]) -> bool:
+    """Tell whether it is the line of dashes under a header, in a table that was copied from a chat."""
+    return any(cells) and all(_MARKDOWN_RULE.fullmatch(cell.strip()) for cell in cells if cell)

@@ -53,22 +53,6 @@ def open_table(data: bytes, file: str, encoding: str | None = None) -> list[Shee
     return Delimited(decode(data, file, encoding or ""), file)
 
 
-def read_sheets(data: bytes, file: str) -> list[Sheet]:
-    """For a table whose header is not known."""
-    opened = open_table(data, file)
-    if isinstance(opened, list):
-        return opened
-    sheet = opened.sheet(max(opened.beginnings(), key=typical_width).separator)
-    if sheet.fault:
-        raise FamilyError(sheet.fault)
-    return [sheet]
-
-
-def typical_width(sheet: Sheet) -> int:
-    widths = sorted(len(row.cells) for row in sheet.rows if not row.is_empty)
-    return widths[len(widths) // 2] if widths else 0
-
-
 def _tables_in(pages: list[str], file: str) -> list[Sheet]:
     tables = [table for html in pages if "<frameset" not in html.lower() for table in Page(html).tables]
     if not tables:

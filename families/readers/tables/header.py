@@ -3,7 +3,6 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -25,7 +24,6 @@ _RULE = re.compile(
     rf"accept(?:\s*\.\s*(?P<field>\S.*))?|(?:check\.(?:(?P<checked>.+)\.)?)?(?P<rule>{_TEXT_RULES})", re.IGNORECASE
 )
 _NOT_COLUMNS = ("tolerance", "unordered", "allow_extra", "threshold")
-_MOST_TITLE_ROWS = 100
 _BEYOND_THE_TABLE = 1_000_000
 
 
@@ -46,6 +44,10 @@ class Columns:
     def used(self) -> set[int]:
         return {*self.single.values(), *self.prompts, *self.attachments, *self.answers.values(), *self.rules.values()}
 
+    @property
+    def asking(self) -> list[int]:
+        return [*self.prompts, *self.attachments]
+
     def title(self, column: int) -> str:
         return " ".join(self.header.at(column).text.split())
 
@@ -54,31 +56,26 @@ def folded(title: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
-def find_header(sheet: Sheet, mapped: Mapped) -> tuple[int, Row | None]:
-    """How surely the likeliest row is a header: 2 if it names what is asked and what is expected, 1 if either."""
-    rows = [row for row in sheet.rows if not row.is_empty][:_MOST_TITLE_ROWS]
+def sureness(row: Row, mapped: Mapped) -> int:
+    """Tell how surely a row is the header: 2 if it names what is asked and what is expected, 1 if either."""
     roles = {folded(title): _role(role) or "" for role, titles in mapped.items() for title in titles}
+    named = {roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200}
+    # A line that was split by the wrong separator is one cell, which may well begin with "expected".
+    has_answer = len(row.cells) > 1 and any(role.startswith(("expected", "check")) for role in named)
+    return bool(named & {"prompt", "attachment"}) + has_answer
 
-    def sureness(row: Row) -> int:
-        named_roles = {
-            roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200
-        }
-        # A line that was split by the wrong separator is one cell, which may well begin with "expected".
-        has_answer = len(row.cells) > 1 and any(role.startswith(("expected", "check")) for role in named_roles)
-        return bool(named_roles & {"prompt", "attachment"}) + has_answer
 
-    best = max(rows, key=sureness, default=None)
-    if best is None or sureness(best):
-        return (sureness(best) if best else 0), best
-    filled = [sum(bool(cell.text) for cell in row.cells) for row in rows]
-    usual = Counter(filled).most_common(1)[0][0]
-    return 0, next(row for row, count in zip(rows, filled, strict=True) if count >= usual)
+def names_a_role(row: Row, mapped: Mapped) -> bool:
+    """Tell whether it has a title that the user gave, or one of ours. "Expected by Friday" alone is just a text."""
+    given = {folded(title) for titles in mapped.values() for title in titles}
+    titles = [folded(cell.text) for cell in row.cells if len(cell.text) < 200]
+    return any(title in given or title == "expected" or _role(title) in ("prompt", "attachment") for title in titles)
 
 
 def read_columns(
     sheet: Sheet, header: Row, mapped: Mapped, fields: list[str] | None, *, may_lack_answers: bool
 ) -> Columns:
-    columns, place = Columns(header), sheet.place(header)
+    columns, place = Columns(header), sheet.place(header) if header.number else sheet.file
     titles = {index: columns.title(index) for index, cell in enumerate(header.cells) if cell.text}
     listing = f"The header has: {', '.join(repr(title[:60]) for title in titles.values())}."
     assigned = []

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from families.family import FamilyError, MissingAnswersError, Rows
-from families.readers.files import attachments_folder, find_file, read_bytes
-from families.readers.labels import with_labels_from
+from families.readers.files import FileFinder, attachments_folder
 from families.readers.practice_marks import is_marked
 from families.readers.tables import drafted
-from families.readers.tables.answers import AnswerReader, Column, Expected
-from families.readers.tables.cells import Cell, Row, Sheet, column_letters, text_cell
-from families.readers.tables.delimited import SEPARATORS
-from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES, open_table, typical_width
-from families.readers.tables.header import Columns, find_header, folded, read_columns
+from families.readers.tables.answer_columns import AnswerColumns
+from families.readers.tables.answers import AnswerReader, Column
+from families.readers.tables.cells import Cell, Row, Sheet, column_letters
+from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES
+from families.readers.tables.header import Columns, folded, read_columns
+from families.readers.tables.layout import find_layout, sheet_names
+from families.readers.tables.ledger import Entry, entries_of
 from families.readers.tables.options import TableOptions
+from families.readers.tables.row_checks import check_rows, require_prompts
 from families.readers.validation import suggest, validate
 from families.remedies import Option
 from judges import PatternError, compile_pattern
-
-_TOTAL = re.compile(r"(?:(?:grand |sub-?)?total(?:s|es| general)?|sum[am]?e?|gesamt):?")
 
 
 def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> Rows:
@@ -32,7 +32,10 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
         raise FamilyError(f"{path} is not a kind of file that holds a family. Use .csv, .xlsx or .jsonl.")
     options = _options(source, declared, chosen)
     declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
-    sheet, header, notes = _choose_sheet(path, options)
+    layout = find_layout(path, options)
+    if layout.question:
+        raise layout.question
+    sheet, header, notes = layout.sheet, layout.header, list(layout.notes)
     has_checks = "check" in declared or "judge" in declared
     columns = read_columns(sheet, header, options.column, options.fields, may_lack_answers=has_checks)
     rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]
@@ -42,7 +45,11 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
         rows, of_the_draft, note = drafted.confirmed_rows(sheet, header, rows)
         declared, options = of_the_draft | declared, options.model_copy(update={"blank": options.blank or "null"})
         notes.append(note)
-    _check_rows(sheet, columns, rows)
+    check_rows(sheet, columns, rows)
+    entries, ledgers = entries_of(sheet, columns, rows, options.lists)
+    require_prompts(sheet, columns, [entry.row for entry in entries])
+    if ledgers:
+        notes.append(f"rows that share an id are one case, whose {' and '.join(sorted(ledgers))} match in any order")
     if not columns.prompts and not str(declared.get("instructions", "")).strip():
         raise FamilyError(
             f"{sheet.place(header)}: there is no column 'prompt', so nothing tells the model what to do with each "
@@ -50,20 +57,18 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
             Option("instructions", "TEXT"),
             Option("column", "prompt=TITLE"),
         )
-    numbers, rows = _rows_with_answers(sheet, columns, rows, options, has_checks=has_checks, notes=notes)
-    answers = _answer_columns(sheet, columns, rows, options, declared)
+    numbered = _with_answers(sheet, columns, entries, options, has_checks=has_checks, notes=notes)
+    rows = [entry.row for entry in numbered.values()]
+    answers = AnswerColumns(sheet, columns, list(numbered.values()), ledgers, options, declared)
     weights = [_column(sheet, columns, rows, index) for role, index in columns.single.items() if role == "weight"]
     weights = [column for column in weights if any(cell.text for _, cell in column.cells)]
-    reader = AnswerReader([*answers.values(), *weights], options, sheet.separator)
-    read = {name: reader.read(column) for name, column in answers.items()}
+    reader = AnswerReader([*answers.by_name.values(), *weights], options, sheet.separator)
     folder = attachments_folder(source, path, chosen, options.attachments)
-    cases = [
-        _case(folder, columns, row, {name: values[index] for name, values in read.items()})
-        for index, row in enumerate(rows)
-    ]
-    for case, number, row in zip(cases, numbers, rows, strict=True):
+    finder = FileFinder(folder)
+    cases = [_asked(finder, columns, row) | key for row, key in zip(rows, answers.keys(reader), strict=True)]
+    for case, number, row in zip(cases, numbered, rows, strict=True):
         case["id"] = case["id"] or str(number)
-        _add_rules(case, sheet, columns, row, reader, answers)
+        _add_rules(case, sheet, columns, row)
         if (marks := columns.single.get("practice")) is not None:
             case["practice"] = is_marked(sheet.place(row, marks), columns.title(marks), row.at(marks).text)
     if "practice" in columns.single and not any(case["practice"] for case in cases):
@@ -79,28 +84,22 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     remark = "; ".join([f"{path}: {cases_read}", *notes]) + "."
     if declared.get("kind", "fields") == "fields":
         declared |= {"decimal": "comma"} if reader.decimal == "comma" else {}
-        declared |= {"labels": _labels(sheet, options, answers, declared)} if options.labels_from else {}
+        declared |= {"labels": answers.labels()} if options.labels_from else {}
     declared |= {"blank": options.blank} if options.blank else {}
     placed = zip(map(sheet.place, rows), cases, strict=True)
     # The letter case of a header is seldom meant as that of a key.
-    any_case = any(name != name.lower() for name in answers)
+    any_case = any(name != name.lower() for name in answers.by_name)
     return Rows(source, declared, placed, [remark], folder, options.encoding, names_in_any_case=any_case)
 
 
 def table_titles(path: Path, chosen: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     """The titles in its header and the names of its sheets, for a person to choose among."""
     options = _options(path, {}, chosen)
-    opened = open_table(read_bytes(path), str(path), options.encoding)
-    sheets = (
-        [candidate.name for candidate in opened if candidate.rows and candidate.name]
-        if isinstance(opened, list)
-        else []
-    )
     try:
-        header = _choose_sheet(path, options)[1]
+        layout = find_layout(path, options)
     except FamilyError:
-        return [], sheets
-    return [" ".join(cell.text.split()) for cell in header.cells if cell.text], sheets
+        return [], sheet_names(path, options)
+    return [" ".join(cell.text.split()) for cell in layout.header.cells if cell.text], layout.sheet_names
 
 
 def _options(source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) -> TableOptions:
@@ -114,113 +113,15 @@ def _options(source: Path, declared: dict[str, Any], chosen: Mapping[str, Any]) 
     return stated.model_copy(update=given.model_dump(exclude_unset=True) | {"column": stated.column | given.column})
 
 
-def _choose_sheet(path: Path, options: TableOptions) -> tuple[Sheet, Row, list[str]]:
-    opened, notes = open_table(read_bytes(path), str(path), options.encoding), []
-    if isinstance(opened, list):
-        sheet = _among(opened, path, options)
-        others = [repr(candidate.name) for candidate in opened if candidate.rows and candidate is not sheet]
-        notes = [f"sheet {sheet.name!r}" + (f", not {', '.join(others)}" if others else "")] if sheet.name else []
-    else:
-        best = max(
-            opened.beginnings(),
-            key=lambda candidate: (find_header(candidate, options.column)[0], typical_width(candidate)),
-        )
-        sheet = opened.sheet(best.separator)
-    if sheet.fault:
-        raise FamilyError(sheet.fault)
-    if (header := find_header(sheet, options.column)[1]) is None:
-        raise FamilyError(f"{path} is empty. Write a header, and a row for each case.")
-    if any(row.number < header.number and not row.is_empty for row in sheet.rows):
-        notes.append(f"header in {'line' if sheet.separator else 'row'} {header.number}")
-    return sheet, header, sheet.notes + notes
-
-
-def _among(sheets: list[Sheet], path: Path, options: TableOptions) -> Sheet:
-    if options.sheet is not None:
-        numbered = [sheet for number, sheet in enumerate(sheets, 1) if str(number) == options.sheet]
-        for sheet in [sheet for sheet in sheets if folded(sheet.name) == folded(options.sheet)] + numbered:
-            return sheet
-        raise FamilyError(f"{path} has no sheet {options.sheet!r}. It has: {', '.join(repr(s.name) for s in sheets)}.")
-    shown = [(find_header(sheet, options.column)[0], sheet) for sheet in sheets if sheet.rows and not sheet.is_hidden]
-    if not shown:
-        raise FamilyError(f"{path} is empty, or its sheets are hidden. Name a hidden one.", Option("sheet", "NAME"))
-    surest = max(sureness for sureness, _ in shown)
-    likely = [sheet for sureness, sheet in shown if sureness == surest]
-    if surest and len(likely) > 1:
-        names = ", ".join(repr(sheet.name) for sheet in likely)
-        raise FamilyError(f"{path} has cases on several sheets: {names}. Choose one.", Option("sheet", "NAME"))
-    return max(likely, key=lambda sheet: len(sheet.rows))
-
-
-def _check_rows(sheet: Sheet, columns: Columns, rows: list[Row]) -> None:
-    header, used, asking = columns.header, sorted(columns.used), [*columns.prompts, *columns.attachments]
-    named = max(index for index, cell in enumerate(header.cells) if cell.text) + 1
-    widths = {len(row.cells) for row in rows}
-    for row in rows:
-        first = next((cell.text for cell in row.cells if cell.text), "")
-        asked = [row.at(index).text for index in asking]
-        # A separator inside a cell shifts the cells after it, which shows only in the count.
-        is_padded = len(widths) == 1 and not any(cell.text for cell in row.cells[len(header.cells) :])
-        if sheet.separator and (len(row.cells) < named or (len(row.cells) > len(header.cells) and not is_padded)):
-            raise FamilyError(
-                f"{sheet.place(row)}: {len(row.cells)} cells under {len(header.cells)} columns. Give each row as "
-                f"many, and put quotes around a cell that has {SEPARATORS.get(sheet.separator, 'separators')}."
-            )
-        if asked == [header.at(index).text for index in asking]:
-            raise FamilyError(f"{sheet.place(row)}: the header is repeated here. Keep it to one row, at the top.")
-        if _TOTAL.fullmatch(folded(first)) and set(asked) <= {"", first} and (row is rows[-1] or not any(asked)):
-            raise FamilyError(f"{sheet.place(row)}: {first!r} looks like a row of totals, not a case. Remove that row.")
-        for index in used:
-            if fault := row.at(index).fault:
-                raise FamilyError(f"{sheet.place(row, index)}, under {columns.title(index)!r}: {fault}")
-        if not any(asked):
-            raise FamilyError(
-                f"{sheet.place(row)}: the prompt is empty, in the row that has {first[:40]!r}. Write one, or remove "
-                "the row if it holds units, totals or a note."
-            )
-
-
 def _column(sheet: Sheet, columns: Columns, rows: list[Row], index: int) -> Column:
     return Column(columns.title(index), [(sheet.place(row, index), row.at(index)) for row in rows])
 
 
-def _answer_columns(
-    sheet: Sheet, columns: Columns, rows: list[Row], options: TableOptions, declared: Mapping[str, Any]
-) -> dict[str, Column]:
-    answers = {name: _column(sheet, columns, rows, index) for name, index in columns.answers.items()}
-    tolerance, labels = declared.get("tolerance"), declared.get("labels", {})
-    closed = {
-        *([""] if isinstance(labels, list) else labels),
-        *(_named(sheet, answers, title, "labels") for title in options.labels_from),
-    }
-    for name, column in answers.items():
-        column.is_text = name in closed or declared.get("kind", "fields") != "fields"
-        column.has_tolerance = bool({name, "*"} & tolerance.keys() if isinstance(tolerance, dict) else tolerance)
-    for written in options.as_text:
-        answers[_named(sheet, answers, written, "as_text")].is_text = True
-    return answers
-
-
-def _named(sheet: Sheet, answers: Mapping[str, Column], written: str, option: str) -> str:
-    for name, column in answers.items():
-        if folded(written) in (folded(name), folded(column.title)) or (not written and len(answers) == 1):
-            return name
-    hint = suggest(written, (column.title for column in answers.values()))
-    problem = f"{written!r} is not a column of answers" if written else "there are several columns of answers"
-    raise FamilyError(f"{sheet.file}: {problem}. {hint} Name one.", Option(option, "FIELD"))
-
-
-def _labels(
-    sheet: Sheet, options: TableOptions, answers: Mapping[str, Column], declared: Mapping[str, Any]
-) -> dict[str, list[str]]:
-    names = (_named(sheet, answers, written, "labels") for written in options.labels_from)
-    return with_labels_from({name: [cell.text for _, cell in answers[name].cells] for name in names}, declared)
-
-
-def _rows_with_answers(
-    sheet: Sheet, columns: Columns, rows: list[Row], options: TableOptions, *, has_checks: bool, notes: list[str]
-) -> tuple[list[int], list[Row]]:
-    """With their numbers among all the rows, so that answering one more moves no other's id."""
+def _with_answers(
+    sheet: Sheet, columns: Columns, entries: list[Entry], options: TableOptions, *, has_checks: bool, notes: list[str]
+) -> dict[int, Entry]:
+    """Give them by their numbers among all the entries, so that answering one more moves no other's id."""
+    rows = [entry.row for entry in entries]
     deciding = [
         *columns.answers.values(),
         *(index for role, index in columns.rules.items() if role.startswith("check")),
@@ -235,15 +136,18 @@ def _rows_with_answers(
             Option("blank", "null"),
         )
     if blank:
-        meaning = "expect null" if options.blank == "null" else "are left out"
+        meaning = "expect none" if options.lists else "expect null"
+        if options.blank == "unknown":
+            meaning = "are left out"
         notes.append(f"rows without an answer, which {meaning}: {len(blank):,}")
-    kept = {n: row for n, row in enumerate(rows, 1) if options.blank == "null" or row.number not in blank}
-    return list(kept), list(kept.values())
+    return {
+        number: entry
+        for number, entry in enumerate(entries, 1)
+        if options.blank == "null" or entry.row.number not in blank
+    }
 
 
-def _add_rules(
-    case: dict[str, Any], sheet: Sheet, columns: Columns, row: Row, reader: AnswerReader, answers: Mapping[str, Column]
-) -> None:
+def _add_rules(case: dict[str, Any], sheet: Sheet, columns: Columns, row: Row) -> None:
     case |= {
         role: row.at(index).text
         for role, index in columns.single.items()
@@ -253,15 +157,7 @@ def _add_rules(
         kind, _, name = role.partition(".")
         cell = row.at(index)
         listed = [item.strip() for item in cell.text.split("|") if item.strip()]
-        if kind == "accept":
-            # In a family of calls, the names are those of arguments.
-            field = (
-                name if "" in answers and name else _named(sheet, answers, name, f"the column {columns.title(index)!r}")
-            )
-            cells = [cell] if len(listed) == 1 else list(map(text_cell, listed))
-            others = reader.read_others(answers.get(field), sheet.place(row, index), cells)
-            case["accept"] |= {field: [*case["accept"].get(field, ()), *others]} if others else {}
-        elif listed:
+        if kind == "check" and listed:
             field, _, rule = name.rpartition(".")
             if rule == "regex":
                 _check_pattern(cell.text, f"{sheet.place(row, index)}, column {columns.title(index)!r}")
@@ -276,16 +172,12 @@ def _check_pattern(pattern: str, place: str) -> None:
         raise FamilyError(f"{place}: {error}.") from None
 
 
-def _case(folder: Path, columns: Columns, row: Row, answers: dict[str, Expected]) -> dict[str, Any]:
-    expected = {name: answer.value for name, answer in answers.items()}
+def _asked(finder: FileFinder, columns: Columns, row: Row) -> dict[str, Any]:
     texts = {columns.title(index): _shown(row.at(index)) for index in columns.prompts}
     return {
         "id": row.at(columns.single["id"]).text if "id" in columns.single else "",
         "prompt": [f"{title}: {text}" if len(texts) > 1 else text for title, text in texts.items() if text],
-        "attachments": [name for index in columns.attachments for name in _file_names(folder, row.at(index).text)],
-        "expected": expected.get("", expected),
-        "accept": {name: answer.accept for name, answer in answers.items() if answer.accept},
-        "date_fields": [name for name, answer in answers.items() if answer.is_date],
+        "attachments": [name for index in columns.attachments for name in _file_names(finder, row.at(index).text)],
     }
 
 
@@ -293,8 +185,8 @@ def _shown(cell: Cell) -> str:
     return f"{cell.text} {cell.unit}".strip()
 
 
-def _file_names(folder: Path, text: str) -> list[str]:
-    if text and find_file(folder, text):
+def _file_names(finder: FileFinder, text: str) -> list[str]:
+    if text and finder.fitting(text):
         return [text]
     return [name.strip() for name in re.split(r"[\n;|]", text) if name.strip()]
 

@@ -8,6 +8,7 @@ const ROLES = [
   AUTOMATIC,
   ["prompt", "what is asked"],
   ["expected", "a right answer"],
+  ["line", "a right answer for each line of a case"],
   ["attachment", "a file to attach"],
   ["id", "the case's id"],
   ["tags", "tags"],
@@ -36,6 +37,16 @@ const CONTROLS = {
     "Encoding",
     "In which language was the file saved?",
     Object.entries(ENCODINGS).map(([name, text]) => [name, `${text} (${name})`]),
+  ],
+  separator: [
+    "Separator",
+    "Which mark separates the columns?",
+    [
+      ["comma", "a comma"],
+      ["semicolon", "a semicolon"],
+      ["tab", "a tab"],
+      ["bar", "a bar: |"],
+    ],
   ],
   decimal: [
     "Decimal mark",
@@ -76,13 +87,32 @@ const QUESTIONS = {
   table: "Which file holds the cases?",
   column: "Which column is what?",
   instructions: "What should the model do with each file?",
+  "header-row": "Which row has the titles?",
+  list: "Does that column hold several values in a cell?",
   "as-text": "Is that column text?",
 };
 
 export const questionFor = (option) => CONTROLS[option]?.[1] ?? QUESTIONS[option];
 
-const roleOf = (options, title) =>
-  (options.column ?? []).find((each) => each.slice(each.indexOf("=") + 1) === title)?.split(/[.=]/)[0] ?? "";
+function roleOf(options, title) {
+  const given = (options.column ?? []).find((each) => each.slice(each.indexOf("=") + 1) === title) ?? "";
+  return given.startsWith("expected.lines.") ? "line" : given.split(/[.=]/)[0];
+}
+
+function listControls(titles, options, needed) {
+  const chosen = options.lists ?? [];
+  const names = [...new Set([...titles, ...chosen])];
+  const box = (name) => choice("checkbox", "lists", name, name === "true" ? "The answer" : name, chosen.includes(name));
+  return (
+    (needed === "list" || chosen.length > 0) &&
+    h(
+      "fieldset",
+      { class: "wide" },
+      h("legend", null, "Columns with several values, separated by |"),
+      (names.length > 0 ? names : ["true"]).map(box),
+    )
+  );
+}
 
 function columnControls(titles, options, needed) {
   const select = (title, place) =>
@@ -128,8 +158,17 @@ export function readingControls({ titles = [], sheets = [], tables = [], labels 
     among("table", "Table", tables),
     among("sheet", "Sheet", sheets),
     Object.entries(CONTROLS).map(([name, [label, , choices]]) => pick(name, label, choices)),
+    field("Header row", "header_row", {
+      type: "number",
+      min: 0,
+      value: options.header_row,
+      placeholder: "as detected",
+      heed: needed === "header-row",
+      hint: "0 if there is none.",
+    }),
     columnControls(titles, options, needed),
-    (needed === "as-text" || options.as_text) &&
+    listControls(titles, options, needed),
+    (needed === "as-text" || needed === "list" || options.as_text) &&
       field("A column to read as text", "as_text", {
         options: [["", "none"], ...titles.map((each) => [each, each])],
         value: options.as_text?.[0],
@@ -161,18 +200,20 @@ export function readingControls({ titles = [], sheets = [], tables = [], labels 
 
 export function optionsFrom(values, titles = []) {
   const roles = titles.map((title, place) => [values.get(`role-${place}`), title]).filter(([role]) => role);
-  const isPlain = roles.filter(([role]) => role === "expected").length === 1;
-  const column = roles.map(([role, title]) =>
-    role === "expected" && !isPlain
-      ? `expected.${title.replace(/^expected\W*/i, "").replaceAll("=", " ")}=${title}`
-      : `${role}=${title}`,
-  );
+  const hasLines = roles.some(([role]) => role === "line");
+  const isPlain = !hasLines && roles.filter(([role]) => role === "expected").length === 1;
+  const column = roles.map(([role, title]) => {
+    const name = title.replace(/^expected\W*/i, "").replaceAll("=", " ");
+    if (role === "line") return `expected.lines.${name}=${title}`;
+    return role === "expected" && !isPlain ? `expected.${name}=${title}` : `${role}=${title}`;
+  });
   const single = [...values].filter(
-    ([name, value]) => value && !name.startsWith("role-") && !["labels", "as_text"].includes(name),
+    ([name, value]) => value && !name.startsWith("role-") && !["labels", "lists", "as_text"].includes(name),
   );
   const lists = Object.entries({
     column,
     labels: values.getAll("labels"),
+    lists: values.getAll("lists"),
     as_text: values.getAll("as_text").filter(Boolean),
   });
   return Object.fromEntries([...single, ...lists.filter(([, list]) => list.length > 0)]);

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from families import read_families
 from judges.checks.dates import means_date
 from tests.support.tables import column, passes, read, refusal, values
 
@@ -219,3 +220,61 @@ def test_a_run_reads_the_table_by_its_options_and_says_what_it_detected(bench, e
     assert system.endswith('{"total": number, "due": "YYYY-MM-DD"}')
     assert bench.json("show", "official-1")["cases"][0]["id"] == "007"
     assert "frozen already" in bench.error("run", "m", "--edition", "t-1", "--sheet", "1")
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [
+        (["RM 3.90", "RM12.00", "4.50", "MYR 7.25"], ["3.9", "12", "4.5", "7.25"]),
+        (["12,50 €", "EUR 3,00"], ["12.5", "3"]),
+        (["Rp 1.500.000", "Rp 15.000"], ["1500000", "15000"]),
+        (["R12.50", "R145.00"], ["12.5", "145"]),
+        (["R 12.50", "R 7"], ["12.5", "7"]),
+        (["1 250 Ft", "300 Ft"], ["1250", "300"]),
+    ],
+)
+def test_a_column_in_one_currency_holds_amounts(cells, meant):
+    family = read(column(*cells))
+    assert values(family) == list(map(Decimal, meant))
+    assert passes(family, {"x": cells[0]})
+
+
+def test_codes_that_begin_like_a_currency_stay_text():
+    assert values(read(column("R10.13", "R11.10"))) == ["R10.13", "R11.10"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "table"),
+    [
+        (["1", "#N/A", "2", "#REF!", "#N/A"], {}),
+        (["1", "1.23457E+11", "2", "2.23457E+11", "3.23457E+11"], {}),
+        (["1", "NaN", "2", "inf", "NaN"], {}),
+        (["1,5", "1.5", "2,5", "2.5", "3.5"], {"decimal": "comma"}),
+        (["1,5", "1.5", "2,5", "2.5", "3.5", "4,5", "5,5"], {}),
+        (["2026-01-05", "46085", "2026-01-06", "46086", "46087"], {}),
+    ],
+)
+def test_all_unreadable_cells_of_a_column_are_named_at_once(cells, table):
+    said = refusal(column(*cells), **table)
+    assert said.startswith("t.csv, line 3")
+    assert f"Also in that column: line 5 ({cells[3]!r}), line 6 ({cells[4]!r})." in said
+
+
+def test_all_texts_among_amounts_are_named():
+    (remark,) = read(column("1", "ask", "2", "3", "4,5O")).remarks
+    assert "expected as written: line 3 ('ask'), line 6 ('4,5O')" in remark
+
+
+def test_a_file_is_found_without_its_extension_if_only_one_fits():
+    Path("Scan_000.txt").write_text("Total 5")
+    Path("Scan_0001.txt").write_text("Total 6")
+    table = "prompt,attachment,expected\nTotal?,scan_000,5\n"
+    assert "Total 5" in read(table).cases[0].material["prompt"]
+    Path("Scan_000.md").write_text("Total 7")
+    assert "'scan_000' can be 'Scan_000.md' or 'Scan_000.txt'" in refusal(table)
+
+
+def test_a_bundled_family_says_when_it_is_taken_for_a_folder_of_its_name():
+    assert not read_families("smoke-orders")[0].remarks
+    Path("smoke-orders").mkdir()
+    assert "write ./smoke-orders" in read_families("smoke-orders")[0].remarks[0]
