@@ -84,18 +84,24 @@ def _examine(lab: Lab, found: Sequence[StoredModel]) -> tuple[list[_Usable], lis
     usable, unusable = [], []
     for stored in found:
         try:
+            if _printable(stored.reference) != stored.reference:
+                raise UnusableError("its path is not valid UTF-8. Rename it")
             networks = dict(_networks_of(lab, stored))
             if "weights" in networks and not networks["weights"].answers_prompts:
                 continue
             if stored.in_ollama:
                 stored.in_ollama.check(networks)
         except UnusableError as reason:
-            passed_over = PassedOver(name=stored.name, reason=str(reason))
+            passed_over = PassedOver(name=_printable(stored.name), reason=str(reason))
             if passed_over not in unusable:
                 unusable.append(passed_over)
         else:
             usable.append(_Usable(stored, networks))
     return usable, unusable
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _networks_of(lab: Lab, stored: StoredModel) -> Iterator[tuple[str, Network]]:
@@ -105,7 +111,7 @@ def _networks_of(lab: Lab, stored: StoredModel) -> Iterator[tuple[str, Network]]
         except UnusableError as reason:
             if key == "weights":
                 raise
-            raise UnusableError(f"of its {key}, {reason}") from None
+            raise UnusableError(f"its {key} cannot be used: {reason}") from None
 
 
 def _without_copies(usable: Sequence[_Usable]) -> list[_Usable]:

@@ -66,7 +66,7 @@ def _measured(
             return None
         hashes[key] = file_hash
     launch, has_own_memory = stored.settings, not lab.device.uses_host_memory
-    if not (has_own_memory and weights.expert_bytes and may_move_experts(launch)):
+    if not (has_own_memory and weights.has_experts and may_move_experts(launch)):
         measurement = loads.measurement(launch, hashes, working_tokens)
         return (measurement, has_own_memory and launch.uses_processor(has_gpu=True)) if measurement else None
     for on_host in range(weights.layers + 1):

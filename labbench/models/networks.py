@@ -14,7 +14,7 @@ from labbench.base.hashes import digest
 from labbench.models.gguf_header import Header, read_header
 from labbench.models.weights import fingerprint, part_names
 
-_NOTE_VERSION = 1  # raise it with any change to what is worked out here
+_NOTE_VERSION = 2  # raise it with any change to what is worked out here
 _SAMPLES, _SAMPLE_BYTES = 32, 4096
 _MICRO_BATCH_TOKENS = 512
 _MOST_LAYERS = 1024
@@ -43,6 +43,7 @@ class Network(BaseModel, frozen=True):
     is_in_ollama_format: bool
     has_chat_template: bool
     has_tools: bool
+    has_experts: bool
     licence: str | None
     trained_tokens: int
     layers: int
@@ -70,7 +71,7 @@ def read_network(path: Path, cache: Path | None = None) -> Network:
     parts = [path.with_name(name) for name in part_names(path.name)]
     try:
         if not all(part.is_file() for part in parts):
-            raise UnusableError("a file of it is missing")
+            raise UnusableError("it is missing, or not wholly downloaded")
         if any(part.with_name(f"{part.name}.aria2").exists() for part in parts):
             raise UnusableError("it is still being downloaded")
         if cache is None:
@@ -98,6 +99,7 @@ def _read(parts: Sequence[Path]) -> Network:
             is_in_ollama_format=_is_in_ollama_format(header),
             has_chat_template=bool(header.chat_template),
             has_tools="tools" in header.chat_template,
+            has_experts=header.experts > 1,
             licence=_licence(header),
             trained_tokens=header.context_tokens or 0,
             layers=min(header.layers, _MOST_LAYERS),

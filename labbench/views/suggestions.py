@@ -36,10 +36,7 @@ def _entries(models: Sequence[Suggestion]) -> list[Text]:
     for model in models:
         if model.fits:
             lines += [Text(shlex.quote(model.model), tone="good"), Text(f"  {'; '.join(_details(model))}")]
-    too_large = [f"{model.name} ({_memory(model)})" for model in models if not model.fits]
-    if too_large:
-        lines.append(Text(f"Too large: {', '.join(too_large)}."))
-    return lines
+    return lines + [Text(f"Too large: {model.name}, {_memory(model)}") for model in models if not model.fits]
 
 
 def _details(model: Suggestion) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 
 import gguf
@@ -344,6 +345,33 @@ def test_a_size_is_an_estimate_until_it_is_measured(bench):
     assert here(bench, "--memory-limit", "1MiB")["m"]["fits"] is False
     bench.run("model", "add", "other", bench.toml("other.toml", weights=model, kv_cache_type="q8_0"), status=0)
     assert here(bench)["other"]["is_measured"] is False
+
+
+@long
+def test_a_mixture_of_experts_is_measured_with_its_experts_in_host_memory(bench, gpu):
+    script = {"base_mib": 12_000, "mib_per_step": 36, "mib_per_expert_layer": 200}
+    fitted = bench.finish("fit", bench.model(context_tokens=8192, experts=128, **script), "--json").json
+    suggested = bench.finish("model", "suggest", "--json").json
+    measured = suggested["models"][0]
+    assert suggested["budget_mib"] == fitted["budget_mib"]
+    assert [measured[key] for key in ("is_measured", "fits", "uses_host_memory")] == [True, True, True]
+    assert (measured["memory_mib"], measured["context_tokens"]) == (fitted["peak_memory_mib"], 8192)
+
+
+@long
+def test_an_ollama_model_runs_under_its_name(bench):
+    weights = bench.model().path
+    pull(bench, "ollama.com/library/tiny/1b", model=weights.read_bytes())
+    (blob,) = (bench.folder / "ollama/blobs").iterdir()
+    shutil.copy(weights.with_suffix(".json"), blob.with_suffix(".json"))
+    weights.unlink()
+    (result,) = bench.json("run", here(bench)["tiny:1b"]["model"], "--family", bench.sums())["results"]
+    assert (result["model"], result["score"], here(bench)["tiny:1b"]["is_measured"]) == ("tiny:1b", 100, True)
+
+
+def test_a_file_whose_name_is_not_utf_8_is_passed_over(bench):
+    write(bench.models / "m.gguf").rename(bench.models / os.fsdecode(b"caf\xe9.gguf"))
+    assert (here(bench), list(passed_over(bench))) == ({}, ["caf?"])
 
 
 class Card:
