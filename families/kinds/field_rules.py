@@ -1,6 +1,7 @@
 """Read the rules for comparing answers, as a `family.toml` or a case states them."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
@@ -12,6 +13,7 @@ from judges import AnswerKey, compile_pattern, exact_json
 from judges.repair.wording import fold
 
 _EVERY_FIELD = "*"
+_Similarity = Annotated[Decimal, Field(gt=0, le=1)]
 _Words = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
@@ -50,6 +52,10 @@ def _whole(written: Any) -> Any:
     return {"": written} if isinstance(written, list) else written
 
 
+def _every_field(written: Any) -> Any:
+    return written if isinstance(written, dict) else {_EVERY_FIELD: written}
+
+
 def _every_list(written: Any) -> Any:
     if isinstance(written, bool):
         return [_EVERY_FIELD] if written else []
@@ -63,9 +69,8 @@ class Rules(BaseModel, extra="forbid"):
     """Rules that `family.toml` states hold for every case, and a case may add its own."""
 
     accept: Annotated[dict[str, list[Any] | dict[str, list[Any]]], BeforeValidator(_whole)] = {}
-    tolerance: Annotated[
-        dict[str, Amount], BeforeValidator(lambda value: value if isinstance(value, dict) else {_EVERY_FIELD: value})
-    ] = {}
+    tolerance: Annotated[dict[str, Amount], BeforeValidator(_every_field)] = {}
+    similar: Annotated[dict[str, _Similarity], BeforeValidator(_every_field)] = {}
     unordered: _Lists = []
     allow_extra: _Lists = []
     semantic_fields: list[str] = []
@@ -101,6 +106,7 @@ def key_rules(family: Rules, row: Rules, expected: Any) -> dict[str, Any]:
     return {
         "accept": accept,
         "tolerance": family.tolerance | row.tolerance,
+        "similar": family.similar | row.similar,
         "unordered": family.unordered + row.unordered,
         "allow_extra": family.allow_extra + row.allow_extra,
         "semantic_fields": family.semantic_fields + row.semantic_fields,
@@ -139,6 +145,13 @@ def check_paths(place: object, named: Mapping[str, Any], answers: Sequence[Any])
                 raise FamilyError(f"{place}: {rule} names the field {path!r}, which is not expected. {hint}")
             if not path and rule in ("check", "labels") and any(isinstance(answer, dict) for answer in answers):
                 raise FamilyError(f"{place}: the answers have fields, so {rule} must name one, as in {rule}.FIELD.")
+    for path in named.get("similar") or ():
+        values = [value for answer in answers for value in AnswerKey(answer).values_at(path)]
+        if not any(isinstance(value, str) or value is None for value in values):
+            raise FamilyError(
+                f"{place}: similar compares texts, and no text is expected at {path!r}. Name a field that holds one, "
+                'such as "lines.name" for the names in a list of rows. For numbers, use tolerance.'
+            )
     if named.get("allow_extra"):
         lists = {path for answer in answers for path in AnswerKey(answer).list_paths()}
         for path in set(named["allow_extra"]) - lists - {_EVERY_FIELD}:

@@ -229,5 +229,6 @@ def converse(terms: Terms, case: Case) -> Conversation:
 def _resembles(name: str, known: tuple[str, ...]) -> bool:
     # The short keys are left out, since many ordinary words are one letter away from them.
     long_keys = [key for key in known if key not in ("tags", "check", "labels", "exact", "regex", "contains", "tools")]
-    long_keys = [key for key in long_keys if key != "enforced_schema"]  # notes such as `source_schema` are near it
+    # Notes such as `source_schema` and `similarity` are near these.
+    long_keys = [key for key in long_keys if key not in ("enforced_schema", "similar")]
     return name not in _REFUSED and bool(get_close_matches(name.lower(), long_keys, cutoff=0.72))

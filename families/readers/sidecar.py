@@ -10,7 +10,7 @@ SIDECAR_INSTRUCTIONS = "Answer with a single JSON object and nothing around it."
 # A suite may hold any other key, even one that resembles ours. Every rule is listed, so that none is dropped unseen.
 _SAME_KEYS = (
     *("id", "prompt", "attachments", "expected", "weight", "tags", "max_output_tokens", "practice"),
-    *("semantic_fields", "date_fields", "accept", "tolerance", "unordered", "allow_extra"),
+    *("semantic_fields", "date_fields", "accept", "tolerance", "similar", "unordered", "allow_extra"),
     *("check", "contains", "not_contains", "regex", "min_words", "max_words"),
     *("assert", "asserts", "assertions", "tools", "functions"),
 )

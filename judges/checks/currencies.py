@@ -20,6 +20,8 @@ _EVERYDAY = {
     "đ": "VND",
     "圓": "TWD JPY",
     "元": "CNY TWD HKD",
+    "元整": "CNY TWD HKD",
+    "रुपये": "INR",
     "₨": "INR PKR LKR NPR MUR",
     "Rs": "INR PKR LKR NPR MUR SCR",
     "kr": "DKK NOK SEK ISK",

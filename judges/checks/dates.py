@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Literal
 
+from judges.checks.local_dates import bare_digits, local_date
+
 Order = Literal["dmy", "mdy", "ymd"]
 
 # English, Spanish, Portuguese, French, German and Italian, without accents. Three letters or more name a month.
@@ -31,13 +33,44 @@ _MIDNIGHT = re.compile(r"[t ](?:0?0:00(?::00(?:\.0+)?)?(?:z|\+00:?00)?|12:00(?::
 _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er|o|°)\b|\b(?:del?|of|the)\b")
 _DIGITS = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,4})")
 _WORDS = re.compile(r" *([0-9]{1,4}|[a-z]{3,})[-/., ]+([0-9]{1,2}|[a-z]{3,})[-/., ]+([0-9]{1,4})")
+# Some language has a month for nearly any three letters: 2024-PRO-15, Pro 15 2019.
+_LIKE_A_CODE = re.compile(r"(?<![A-Za-z ])[A-Z]{3,4}(?=[-/.]?[0-9])|\A[A-Za-z]{3,4}(?=[-/. ]*[0-9]+[-/., ]+[0-9]+\Z)")
 _LAST_SHORT_YEAR = 2049
+_LENGTHS = range(6, 61)
 
 
 def date_readings(text: str) -> dict[Order, date]:
     """By the order of day, month and year that gives each. `03/04/2026` has two, and what is no date has none."""
-    if not 6 <= len(text) <= 60:
+    if len(text) not in _LENGTHS:
         return {}
+    if readings := _common_readings(text):
+        return readings
+    if digits := bare_digits(text):
+        return _common_readings(digits)
+    code = _LIKE_A_CODE.search(text)
+    if code and not _month(code[0].lower()):
+        return {}
+    if written := local_date(text):
+        order: Order = "ymd" if written.is_year_first else "mdy" if written.is_month_first else "dmy"
+        return _valid({order: (written.year, written.month, written.day)})
+    return {}
+
+
+def means_date(text: str, iso_date: str) -> bool:
+    """Only if it can mean no other."""
+    return _is_only(date_readings(text), iso_date) or text == iso_date.replace("-", "")
+
+
+def is_common_form_of(text: str, iso_date: str) -> bool:
+    """Tell whether it means that date in one of the forms that even an exact family takes."""
+    return len(text) in _LENGTHS and _is_only(_common_readings(text), iso_date)
+
+
+def _is_only(readings: dict[Order, date], iso_date: str) -> bool:
+    return {day.isoformat() for day in readings.values()} == {iso_date}
+
+
+def _common_readings(text: str) -> dict[Order, date]:
     plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
     plain = _MIDNIGHT.sub("", _WEEKDAY.sub("", plain.strip().lower()))
     if digits := _DIGITS.fullmatch(plain):
@@ -53,11 +86,6 @@ def date_readings(text: str) -> dict[Order, date]:
     if month := _month(second):
         return _valid({"ymd": (first, month, third)} if len(first) == 4 else {"dmy": (third, month, first)})
     return {}
-
-
-def means_date(text: str, iso_date: str) -> bool:
-    """Only if it can mean no other."""
-    return {each.isoformat() for each in date_readings(text).values()} == {iso_date}
 
 
 def _month(word: str) -> str | None:

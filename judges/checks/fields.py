@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from judges import exact_json
 from judges.checks.labels import labels_of
 from judges.checks.numbers import written_number
+from judges.checks.spelling import spelling_fix
 from judges.checks.text_rules import broken_rules, says_something
 from judges.checks.values import Fixes, Wanted
 from judges.exact_json import brief
@@ -16,7 +17,7 @@ from judges.repair.wording import fold, is_blank
 from judges.repair.wrappers import drop_reasoning, unwrap
 from judges.verdict import ABSENT, Outcome, Verdict
 
-FIELDS_VERSION = "fields-2"
+FIELDS_VERSION = "fields-3"
 """Raise it with any change, here or in repair, that can alter a verdict."""
 
 _EVERYWHERE = "*"
@@ -33,6 +34,8 @@ class AnswerKey:
     expected: Any
     accept: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     tolerance: Mapping[str, Decimal] = field(default_factory=dict)
+    similar: Mapping[str, Decimal] = field(default_factory=dict)
+    """The least edit similarity, from 0 to 1, at which a text matches."""
     unordered: Sequence[str] = ()
     allow_extra: Sequence[str] = ()
     """The lists in which an item too many does not lose the case."""
@@ -98,6 +101,10 @@ class AnswerKey:
             if not isinstance(value, dict | list)
         ]
 
+    def values_at(self, name: str) -> list[Any]:
+        """List the values that a rule with this path is about."""
+        return [value for place, value in _walk(self.expected, FieldPath()) if name in place.names]
+
     def values(self) -> dict[str, Any]:
         """Give what is expected at each path that `accept` can name."""
         return {place.indexed: value for place, value in _walk(self.expected, FieldPath())}
@@ -149,6 +156,8 @@ def judge_unrepaired(key: AnswerKey, content: str) -> Verdict:
 
 
 def judge_value(key: AnswerKey, value: Any, fixes: Fixes = ()) -> Verdict:
+    if _is_listed_object(key, key.expected, value):
+        value, fixes = value[0], (*fixes, "json_type")
     if isinstance(key.expected, dict) and not isinstance(value, dict):
         return Verdict(Outcome.INCORRECT, f"expected an object, got {brief(value)}", fixes=fixes)
     matches = _matches(key, value)
@@ -169,14 +178,19 @@ def is_match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> bool:
     return not _match(key, expected, got, path).difference
 
 
-def member_of(key: AnswerKey, got: Any, name: str) -> Any:
-    """Give the value that an answer has under this name, or `ABSENT`."""
-    if not isinstance(got, dict):
-        return ABSENT
-    if key.names_in_any_case and name not in got:
-        alike = [given for given in got if fold(given) == fold(name)]
-        name = alike[0] if len(alike) == 1 else name
-    return got.get(name, ABSENT)
+def member_of(key: AnswerKey, expected: dict[str, Any], got: Any, name: str) -> Any:
+    """Give the value that an answer has for this field of `expected`, or `ABSENT`."""
+    if _is_listed_object(key, expected, got):
+        got = got[0]
+    given_name = _name_in(key, expected, got, name) if isinstance(got, dict) else None
+    return ABSENT if given_name is None else got[given_name]
+
+
+def _is_listed_object(key: AnswerKey, expected: Any, got: Any) -> bool:
+    """Tell whether an object was asked for, and came as the only item of a list."""
+    if key.exact or not (isinstance(expected, dict) and isinstance(got, list)):
+        return False
+    return len(got) == 1 and isinstance(got[0], dict)
 
 
 def read_text(content: str) -> Repaired | Refused:
@@ -220,12 +234,23 @@ def _match(key: AnswerKey, expected: Any, got: Any, path: FieldPath) -> _Match:
         return _Match(f"{label}is empty" if _is_empty(got) else "")
     others = key.accept.get(path.indexed, ())
     matches = [_compare(key, right, got, path, label) for right in (expected, *others)]
-    return min(
-        (match for match in matches if not match.difference), key=lambda match: len(match.fixes), default=matches[0]
+    if right := [match for match in matches if not match.difference]:
+        return min(right, key=lambda match: len(match.fixes))
+    if matches[0].near:
+        return matches[0]
+    # An amount's text is no alternative but a spelling, and "$4.50" is not near "$4.50 million".
+    near = (
+        match.near
+        for other, match in zip(others, matches[1:], strict=True)
+        if match.near and match.near[0] == path.indexed and not (isinstance(other, str) and written_number(other))
     )
+    return matches[0]._replace(near=next(near, None))
 
 
 def _compare(key: AnswerKey, expected: Any, got: Any, path: FieldPath, label: str) -> _Match:
+    if _is_listed_object(key, expected, got):
+        inner = _compare(key, expected, got[0], path, label)
+        return inner if inner.difference else _Match(fixes=("json_type", *inner.fixes))
     if isinstance(expected, dict) and isinstance(got, dict) and expected:
         return _joined(list(_member_matches(key, expected, got, path)))
     if isinstance(expected, list) and isinstance(got, list):
@@ -253,18 +278,39 @@ def _wanted(key: AnswerKey, expected: Any, path: FieldPath) -> Wanted:
     return Wanted(
         expected,
         tolerance=next((key.tolerance[name] for name in path.names if name in key.tolerance), None),
+        similar=next((key.similar[name] for name in path.names if name in key.similar), None),
         is_date=any(name in key.date_fields for name in path.names),
         labels=labels_of(key.labels.get(path.general, ())),
         decimal=key.decimal,
         currency=next((spelling.unit for spelling in spellings if spelling and spelling.unit), ""),
         is_whole_reply=not path.indexed and not isinstance(key.expected, dict | list),
+        field=path.general,
     )
 
 
 def _member_matches(key: AnswerKey, expected: dict[str, Any], got: dict[str, Any], path: FieldPath) -> Iterator[_Match]:
     for name, value in expected.items():
-        member, given = path.member(name), member_of(key, got, name)
-        yield _Match(f"{member.indexed}: is missing") if given is ABSENT else _match(key, value, given, member)
+        member, given_name = path.member(name), _name_in(key, expected, got, name)
+        if given_name is None:
+            yield _Match(f"{member.indexed}: is missing")
+            continue
+        match = _match(key, value, got[given_name], member)
+        is_as_asked = given_name == name or (key.names_in_any_case and fold(given_name) == fold(name))
+        yield match if is_as_asked else match._replace(fixes=("key_spelling", *match.fixes))
+
+
+def _name_in(key: AnswerKey, expected: dict[str, Any], got: dict[str, Any], name: str) -> str | None:
+    """Find the one name that an answer has for this field, and for no other."""
+    if name in got:
+        return name
+    if key.exact:
+        alike = [given for given in got if key.names_in_any_case and fold(given) == fold(name)]
+    else:
+        alike = [given for given in got if spelling_fix(name, given, may_be_label=True)]
+    if len(alike) != 1 or alike[0] in expected:
+        return None
+    rivals = (other for other in expected if other != name and other not in got)
+    return None if any(spelling_fix(other, alike[0], may_be_label=True) for other in rivals) else alike[0]
 
 
 def _compare_lists(key: AnswerKey, expected: list[Any], got: list[Any], path: FieldPath, label: str) -> _Match:

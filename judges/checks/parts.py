@@ -40,7 +40,9 @@ def _fields(key: AnswerKey, given: Any) -> list[Part]:
 
 
 def _members(key: AnswerKey, expected: dict[str, Any], given: Any, path: FieldPath) -> list[Part]:
-    return [_part(key, value, member_of(key, given, name), path.member(name)) for name, value in expected.items()]
+    return [
+        _part(key, value, member_of(key, expected, given, name), path.member(name)) for name, value in expected.items()
+    ]
 
 
 def _part(key: AnswerKey, expected: Any, given: Any, path: FieldPath) -> Part:
@@ -90,7 +92,7 @@ def _items(key: AnswerKey, expected: list[Any], given: list[Any], path: FieldPat
 def _pairs(key: AnswerKey, expected: list[Any], given: list[Any], path: FieldPath) -> dict[int, int]:
     """Find each expected item's place among the given ones: as many right as can be, and then the most alike."""
     # An identical item is the best partner, unless a rule lets it suit another item too.
-    pairs = {} if key.tolerance or key.accept else _identical(expected, given)
+    pairs = {} if key.tolerance or key.similar or key.accept else _identical(expected, given)
     indexes = [index for index in range(len(expected)) if index not in pairs]
     places = sorted(set(range(len(given))) - set(pairs.values()))
     likeness = [

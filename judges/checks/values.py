@@ -7,21 +7,32 @@ from typing import Any
 
 from judges import exact_json
 from judges.checks.currencies import is_same_currency
-from judges.checks.dates import date_readings, means_date
-from judges.checks.labels import Labels, bare_words
+from judges.checks.dates import date_readings, is_common_form_of, means_date
+from judges.checks.labels import NO_LABELS, Labels, bare_words
 from judges.checks.numbers import Written, written_number
+from judges.checks.spelling import is_similar, spelling_fix
 from judges.exact_json import is_number
-from judges.repair.wording import DOUBT, fold, is_blank, plain_type, readings, without_stops
+from judges.repair.doubts import DOUBT
+from judges.repair.wording import fold, is_blank, plain_type, readings
 
 Fixes = tuple[str, ...]
 
 _EXACT = Context(prec=1000, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*|-?[1-9][0-9]{0,2}(?:,[0-9]{3})+")
 _NUMBER_IN_TEXT = re.compile(r"[-−]?\d(?:[\d.,]*\d)?")
-_MAGNITUDE = re.compile(r"\d ?(?:k|m|bn|hundred|thousand|[mb]illi\w+|mil|mill\w+)\b", re.IGNORECASE)
+_MAGNITUDE = re.compile(
+    r"\d ?(?:(?:k|m|bn|hundred|thousand|[mb]illi\w+|mil|mill\w+|mio|mrd|lakhs?|crores?|тыс\w*|млн)\b"
+    r"|[百千万萬亿億천만억])",
+    re.IGNORECASE,
+)
 _YES_AND_NO = {"yes": True, "y": True, "sí": True, "ja": True, "oui": True, "no": False, "n": False, "nein": False}
 _LONGEST_NEAR_MISS = 300
-_NO_LABELS = Labels(())
+_JOINED_WORDS = re.compile(r"[^\W_]+(?:_[^\W_]+)+\??|[a-z]+(?:-[a-z]+)+")
+_NAME_IN_A_PROGRAM = re.compile(
+    r"(?<![a-z])(?:user|login|handle|password|id|key|sku|slug|file|folder|path|table|column|variable|function)"
+    r"_?(?:name)?s?\Z",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,18 +41,24 @@ class Wanted:
 
     value: Any
     tolerance: Decimal | None = None
+    similar: Decimal | None = None
     is_date: bool = False
-    labels: Labels = _NO_LABELS
+    labels: Labels = NO_LABELS
     decimal: str = "point"
     currency: str = ""
     """If the key's own spelling has one."""
     is_whole_reply: bool = False
+    field: str = ""
 
     def matches_strictly(self, got: Any) -> bool:
         if self.is_whole_reply and isinstance(got, str) and self.matches_strictly(self._spelled(got)):
             return True
         if isinstance(self.value, str) and isinstance(got, str):
-            return fold(self.value) == fold(got) or (self.is_date and means_date(got, self.value))
+            if fold(self.value) == fold(got):
+                return True
+            if self.is_date:
+                return is_common_form_of(got, self.value)
+            return self.similar is not None and got not in self.labels and is_similar(self.value, got, self.similar)
         if is_number(self.value) and is_number(got):
             return self._is_within(Decimal(self.value), got)
         return exact_json.same(self.value, got)
@@ -116,10 +133,19 @@ class Wanted:
         if isinstance(self.value, str):
             if fold(text) == f"{fold(self.value)}.":
                 return ("punctuation",)
-            for name, simplify in (("typography", plain_type), ("name_punctuation", without_stops)):
-                if simplify(text) == simplify(self.value):
-                    return (name,)
+            if self.is_date and means_date(text, self.value):
+                return ("date",)
+            if fix := spelling_fix(self.value, text, may_be_label=self._may_be_label(text)):
+                return (fix,)
         return None
+
+    def _may_be_label(self, got: str) -> bool:
+        """Without a list of labels, `late_delivery` is taken for one, unless its field holds a program's names."""
+        if self.labels is not NO_LABELS:
+            return self.labels.is_only_one_like(self.value)
+        if self.is_whole_reply and _JOINED_WORDS.fullmatch(got):
+            return True
+        return bool(_JOINED_WORDS.fullmatch(self.value)) and not _NAME_IN_A_PROGRAM.search(self.field)
 
     def _is_amount(self, number: Decimal, unit: str) -> bool:
         """A text such as 1.10 may be a clause, so only a whole number or a sum of money counts as an amount."""

@@ -4,19 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 
+from judges.repair.doubts import DOUBT
+
 _LONGEST = 20_000  # nothing longer is one short answer
 _MOST_LAYERS = 8
-
-DOUBT = re.compile(
-    r"n['’]t\b|\b(?:no|not|non|never|nor|neither|none|nothing|without|except\w*|exclud\w+|cannot|unless|if|whether|or|but"
-    r"|versus|vs|than|instead|opposite|other|another|alternat\w+|else|also|second|next|least|previous\w*|former\w*|old"
-    r"|earlier|original\w*|initial\w*|draft|example|eg|wrong|incorrect|invalid|false|bad|worst|mistake\w*|error|reject\w*"
-    r"|avoid\w*|discard\w*|ruled|eliminat\w+|ignor\w+|unlikely|maybe|perhaps|possibl\w+|might|could|guess\w*|unsure"
-    r"|uncertain|unclear|doubt\w*|minus|negative|over|under|above|below|about|around|approx\w*|nearly|almost|half|twice"
-    r"|ni|sin|nunca|salvo|incorrect[oa]|quizás?|nicht|kein\w*|oder|falsch\w*|vielleicht|pas|ne|ou|sauf|não|talvez)\b",
-    re.IGNORECASE,
-)
-"""Words that deny, hedge or change what follows them."""
 
 _BOX = re.compile(
     r"<\|begin_of_box\|>(.*?)<\|end_of_box\|>|<\|START_RESPONSE\|>(.*?)(?:<\|END_RESPONSE\|>|\Z)|<answer>(.*?)</answer>"
@@ -26,15 +17,30 @@ _BOX = re.compile(
 )
 _EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|_{1,2}|`{1,2})(?=[^\s*`])([^\n*`]{1,500}?)(?<=\S)\1(?![\w*`])")
 _LATEX = re.compile(r"\$([^$]+)\$|\\\((.+)\\\)|\\text\{([^{}]+)\}")
-_QUOTED = re.compile(r"\"([^\"]+)\"|'(.+)'|“([^“”]+)”|‘(.+)’|«([^«»]+)»|„([^„“]+)“|「([^「」]+)」", re.DOTALL)
-_WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)?"
+_QUOTE_PAIRS = '"" “” ”” „“ „” ＂＂ «» »« »» ‹› ›‹ 「」 ｢｣ 『』 《》 〈〉 【】 〔〕'
+_QUOTED = re.compile(
+    "|".join(["'(.+)'|‘(.+)’|‚(.+)‘", *(f"{pair[0]}([^{pair}]+){pair[1]}" for pair in _QUOTE_PAIRS.split())]),
+    re.DOTALL,
+)
+# A question mark, which in Greek is `;`, or an ellipsis says that the model is not sure. And 5! is not 5.
+_LAST_MARK = re.compile(r"(?:([.。．｡।॥۔։።។။,，、،；؛])(?<!\1\1)|(?<![\u0370-\u03ff]);|(?<=\.\w\.)\.|(?<=\D)[!！])\Z")
+# `\w` lacks the vowel signs and points of the scripts from Hebrew to Khmer.
+_LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff\u1000-\u109f\u1780-\u17d3](?<!\d))++"
+_WORD = rf"{_LETTERS}(?:['’-]{_LETTERS})?"
+_WITHOUT_SPACES = r"\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _LEAD_IN = re.compile(
-    rf"(?:{_WORD},? ){{0,7}}{_WORD} ?[:：]\s+"
+    rf"(?:{_WORD}(?:,? |[，、])){{0,7}}{_WORD}[ \xa0\u202f]?(?::\s+|：\s*|(?<=[{_WITHOUT_SPACES}]):)"
     r"|(?:(?:so|thus|therefore),? )?"
-    rf"(?:(?:the|my|el|la|le|der|die|das|a|o) (?:{_WORD} ){{1,8}}?|it |answer )(?:is|are|es|ist|est|é) +"
-    r"|it['’]s +",
+    rf"(?:(?:the|my|el|la|le|der|die|das|a|o|het|il) (?:{_WORD} ){{1,8}}?|it |answer )(?:is|are|es|ist|est|é|è) +"
+    r"|it['’]s +"
+    r"|(?:所以|因此)?，?[\u3400-\u9fff]{0,8}?(?:答案|结果|結果|类别|類別|分类|分類|标签|標籤)(?:应该?|應該?)?[是为為] *"
+    r"|(?:答え|回答|正解|結果|分類|カテゴリー?)は、? *|(?:정답은|답은|결과는|분류는) +|คำตอบคือ *"
+    r"|(?:(?:правильный )?ответ|відповідь) [—–] +|svaret (?:är|er) +|odpowiedź to +|vastaus on +|jawabannya adalah +"
+    r"|η απάντηση είναι +|(?:الإجابة هي|الجواب هو|התשובה היא) +|(?:उत्तर|जवाब) (?:है +|(?=.* है\Z))",
     re.IGNORECASE,
 )
+_COPULA = re.compile(r"(?:です|입니다| है)\Z")
+"""These languages end the sentence on its "is"."""
 _TYPOGRAPHY = str.maketrans("‘’‚ʼ′“”„″‐‑‒–—−", "'''''" + '""""' + "------")
 _INITIALS = re.compile(r"(?<![\w.@/])(?:[^\W\d_]\.)+[^\W\d_](?![\w@/])")
 _BLANKS = {
@@ -128,13 +134,14 @@ def _quotes(text: str) -> str:
 
 
 def _punctuation(text: str) -> str:
-    # A question mark or an ellipsis says that the model is not sure, and 5! is not 5.
-    return re.sub(r"(?:(?<!\.)[.。,;]|(?<=\.\w\.)\.|(?<=\D)!)\Z", "", text)
+    return _LAST_MARK.sub("", text[1:] if re.fullmatch("¡[^¡!]+!", text) else text)
 
 
 def _lead_in(text: str) -> str:
     lead = _LEAD_IN.match(text)
-    return text if lead is None or DOUBT.search(lead[0]) else text[lead.end() :]
+    if lead is None:
+        return _COPULA.sub("", text)
+    return text if DOUBT.search(lead[0]) else text[lead.end() :]
 
 
 def _inside(match: re.Match[str]) -> str:

@@ -28,6 +28,8 @@ class Corrections:
     """In place of families: by case, its whole key as a text, or a text for some of its fields."""
     accept: Sequence[str] = ()
     """These near misses become right answers. Each is CASE or RUN:CASE."""
+    accept_fields: Sequence[str] = ()
+    """So do all near misses of these fields. Each is FIELD or RUN:FIELD."""
 
 
 def read_edition_file(
@@ -65,9 +67,11 @@ def _corrected(lab: Lab, edition: Edition, corrections: Corrections) -> Sequence
         amendments.require_no_reversal(lab, edition, families)
     if corrections.typed:
         families = amendments.corrected_by_hand(lab, edition, corrections.typed)
-    elif corrections.accept:
+    elif corrections.accept or corrections.accept_fields:
         with lab.db.read() as connection:
             families = with_keys_from(editions.content(connection, edition), families).families
     if corrections.accept:
         families = amendments.with_near_misses(lab, edition, families, corrections.accept)
+    if corrections.accept_fields:
+        families = amendments.with_near_misses_of_fields(lab, edition, families, corrections.accept_fields)
     return families

@@ -125,6 +125,9 @@ class NewAmendment(Body):
     )
     keys: Annotated[dict[str, str], Field(description="By case: its `expected`, as the case's route gives it.")] = {}
     accept: Annotated[list[str], Field(description="Near misses to accept, each as CASE or RUN:CASE.")] = []
+    accept_fields: Annotated[
+        list[str], Field(description="Accept all near misses of these, each as FIELD or RUN:FIELD.")
+    ] = []
     values: Annotated[dict[str, dict[str, str]], Field(description="By case and field: the value as it is typed.")] = {}
     dry_run: Annotated[StrictBool, Field(description="Only preview what would change.")] = False
     previewed: Annotated[str | None, Field(description="The preview's `token`. 409 if the edition has moved on.")] = (
@@ -136,11 +139,13 @@ class NewAmendment(Body):
 def amend(lab: TheLab, name: str, new: NewAmendment, progress: UntilShutdown) -> Amendment:
     """Correct the answer key, and judge the stored replies to the corrected cases again. No model is asked.
 
-    Without `keys`, `values` and `accept`, it only brings in this labbench's judges.
+    Without `keys`, `values`, `accept` and `accept_fields`, it only brings in this labbench's judges.
     """
     if not new.dry_run:
         amendments.require_reason(new.reason)
     edition = editions.find_edition(lab, name)
-    corrections = amendments.Corrections(typed={**new.keys, **new.values}, accept=new.accept)
+    corrections = amendments.Corrections(
+        typed={**new.keys, **new.values}, accept=new.accept, accept_fields=new.accept_fields
+    )
     pending = amendments.preview_amendment(lab, edition, corrections, new.reason, progress, previewed=new.previewed)
     return pending.preview if new.dry_run else amendments.apply_amendment(lab, pending)

@@ -1,5 +1,6 @@
 """Amend an edition: judge the stored replies by a corrected key or a newer judge, and store all of that or nothing."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -20,7 +21,7 @@ from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.reports.amendments import Amendment, changes_in, key_changes
-from labbench.reports.cases import case_name
+from labbench.reports.cases import case_name, field_name
 from labbench.runs.attempts import (
     Assignment,
     Attempt,
@@ -72,15 +73,7 @@ def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mappi
 
 def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]) -> list[Family]:
     """Add near misses to the right answers. Each is named as CASE, for every official run's, or as RUN:CASE."""
-    names = _by_name(families)
-    with lab.db.read() as connection:
-        near_misses = [
-            (run.name, slot, near)
-            for run in runs.listed(connection, "official", edition_id=edition.id)
-            if run.void_reason is None
-            for slot, row in runs.verdicts(connection, run, edition.amendment).items()
-            if (near := (row.detail or {}).get("near_miss"))
-        ]
+    names, near_misses = _by_name(families), _near_misses(lab, edition)
     changed: dict[tuple[str, str], Case] = {}
     for written in chosen:
         run, _, name = ("", "", written) if written in names else written.partition(":")
@@ -93,6 +86,42 @@ def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], cho
             raise BadInputError(f"{written} has no near miss. See those of a run.", Step("show_run", "RUN"))
         changed[place] = reduce(accepting, misses, changed.get(place, case))
     return _with_cases(families, changed)
+
+
+def with_near_misses_of_fields(
+    lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]
+) -> list[Family]:
+    """Add all of a field's near misses. Each is named as FIELD, for every official run's, or as RUN:FIELD."""
+    cases = {(family.name, case.id): (family, case) for family in families for case in family.cases}
+    by_field = defaultdict(list)
+    for run, slot, near in _near_misses(lab, edition):
+        for path, value in near.items():
+            name = case_name(slot.family, field_name(path), families=len(families))
+            by_field[name].append((run, slot, {path: value}))
+    changed: dict[tuple[str, str], Case] = {}
+    for written in chosen:
+        run, _, name = ("", "", written) if written in by_field else written.partition(":")
+        misses = [(slot, near) for of_run, slot, near in by_field.get(name, ()) if run in ("", of_run)]
+        if not misses:
+            others = f"These fields have some: {', '.join(sorted(by_field))}." if by_field else "No field has any."
+            raise BadInputError(f"{edition.name} has no near miss for {written!r}. {others}")
+        for slot, near in misses:
+            place = slot.family, slot.case_id
+            family, case = cases[place]
+            changed[place] = kind_of(family.terms.kind).fields.accepting(changed.get(place, case), near)
+    return _with_cases(families, changed)
+
+
+def _near_misses(lab: Lab, edition: Edition) -> list[tuple[str, Slot, dict[str, str]]]:
+    """List those of the official runs that stand, each with its run's name."""
+    with lab.db.read() as connection:
+        return [
+            (run.name, slot, near)
+            for run in runs.listed(connection, "official", edition_id=edition.id)
+            if run.void_reason is None
+            for slot, row in runs.verdicts(connection, run, edition.amendment).items()
+            if (near := (row.detail or {}).get("near_miss"))
+        ]
 
 
 def require_no_reversal(lab: Lab, edition: Edition, corrected: Sequence[Family]) -> None:

@@ -111,6 +111,10 @@ def amend(
         list[str] | None,
         typer.Option(metavar="[RUN:]CASE", help="Accept this case's near misses, for all models. May be repeated."),
     ] = None,
+    accept_field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[RUN:]FIELD", help="Accept all of this field's near misses. A plain answer is `answer`."),
+    ] = None,
     revert: Annotated[bool, typer.Option("--revert", help="Let the files undo earlier amendments.")] = False,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="What was wrong. It stays on record.")] = "",
     dry_run: DryRun = False,
@@ -133,6 +137,8 @@ def amend(
             corrected = amendments.read_edition_file(lab, file, progress, seed=seed, table=table)
         else:
             corrected = editions.read_families(lab, family or (), progress, seed=seed, table=table)
-        corrections = amendments.Corrections(families=corrected, may_revert=revert, accept=accept or ())
+        corrections = amendments.Corrections(
+            families=corrected, may_revert=revert, accept=accept or (), accept_fields=accept_field or ()
+        )
         pending = amendments.preview_amendment(lab, edition, corrections, reason, progress)
     settle(lab, pending, dry_run=dry_run, yes=yes, as_json=as_json)

@@ -9,7 +9,7 @@ from labbench.actions import runs
 from labbench.cli import options, output
 from labbench.cli.output import show_json, show_table
 from labbench.lab import Lab
-from labbench.reports.cases import CaseDetail, CaseRecord, ListRecord
+from labbench.reports.cases import CaseDetail, CaseRecord, ListRecord, field_name
 from labbench.reports.run_records import RunRecord
 from labbench.views.phrases import finding_lines, reason_text, state
 from labbench.views.run import findings
@@ -45,6 +45,16 @@ def _show_list(paired: ListRecord) -> None:
     show_table(("Item", "Expected", "Given", "Wrong fields"), rows)
 
 
+def _how_to_accept(run: RunRecord, case: CaseRecord) -> str:
+    amend = f"labbench edition amend {run.edition}"
+    family = f"{case.family}/" if case.id.startswith(f"{case.family}/") else ""
+    field = shlex.quote(family + field_name(next(iter(case.near_miss or {}))))
+    return (
+        f"To accept one for all models: {amend} --accept {shlex.quote(f'{run.run}:{case.id}')} --reason TEXT\n"
+        f"To preview accepting all of a field's: {amend} --accept-field {field} --dry-run\n"
+    )
+
+
 def _show_run(run: RunRecord, cases: list[CaseRecord]) -> None:
     engine = f"{run.engine} {run.engine_build or ''}".strip()
     output.show(f"{run.run}: {run.model} on {run.machine or 'a remote endpoint'}, edition {run.edition}, {engine}\n")
@@ -64,9 +74,7 @@ def _show_run(run: RunRecord, cases: list[CaseRecord]) -> None:
     output.show("")
     if near := [case for case in cases if case.near_miss]:
         show_table(("Near miss", "Reason"), [(case.id, case.reason) for case in near])
-        accept = shlex.join(["--accept", f"{run.run}:{near[0].id}"])
-        advice = f"To accept one for all models: labbench edition amend {run.edition} {accept} --reason TEXT\n"
-        output.show(advice if run.kind == "official" else "")
+        output.show(_how_to_accept(run, near[0]) if run.kind == "official" else "")
     output.show_sections(findings(run))
     for note in run.notes:
         output.show(f"{note.at:%Y-%m-%d %H:%M} UTC, {note.kind}: {note.text}")

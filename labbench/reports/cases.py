@@ -232,3 +232,8 @@ def _asked(plan: Plan, run: Run) -> _Asked:
 def case_name(family: str, case_id: str, *, families: int) -> str:
     """`families` is how many its edition has."""
     return f"{family}/{case_id}" if families > 1 else case_id
+
+
+def field_name(path: str) -> str:
+    """Name a near miss's field in every row of its list: `lines.0.name` is `lines.name`. A plain answer is `answer`."""
+    return ".".join(part for part in path.split(".") if not part.isdigit()) or "answer"

@@ -33,6 +33,8 @@ STREAMS = {
     "plain, with a spelled end token": ([rated("end", 0.8), rated("<|im_end|>", 0.5, content="")], 0.4),
     "after reasoning": (each_rated(("Hm", 0.1), ("</think>", 0.1), (' "', 0.001), ("top_up", 0.4), ('"', 0.3)), 0.4),
     "in an object": (each_rated(('{"', 0.001), ("a", 0.1), ('":', 0.1), (' "', 0.8), ('up"', 0.5), ("}", 0.1)), 0.4),
+    "in a listed object": (each_rated(("[", 0.1), ('{"Total": ', 0.1), ('"45', 0.8), (',- €"', 0.5), ("}]", 0.1)), 0.4),
+    "after a lead-in": (each_rated(("答案", 0.8), ("：《", 1), ("退款", 0.5), ("》", 1)), 0.4),
     "speculated tokens are left out": ([rated("top", 0.999), ("_up", None)], None),
     "speculated tokens are certain": ([rated("top", 0.999), rated("_up", 1, is_speculated=True)], None),
     "only the layout is not rated": ([('{"a": ', None), rated('"up"', 0.4), ("}", None)], 0.4),

@@ -63,7 +63,8 @@ def test_the_reason_names_each_wrong_field_and_the_right_ones_count():
         ("true", "True", "correct"),
         ("true", "1", "incorrect"),
         ("[1, 2]", "The list: [1, 2]", "correct"),
-        ('{"a": 1}', '[{"a": 1}]', "incorrect"),
+        ('{"a": 1}', '[{"a": 1}]', "correct"),
+        ('{"a": 1}', '[{"a": 1}, {"a": 1}]', "incorrect"),
         ('{"a": 1}', '{"a": 1} {"a": 2}', "no_delivery"),
     ],
 )

@@ -31,6 +31,11 @@ def test_the_dress_is_forgiven_and_the_content_is_not(row):
         ({"due": None}, '{"due": "N/A"}', ("blank",)),
         ({"paid": True}, '{"paid": "true"}', ("json_type",)),
         ({"name": "O'Neill Ltd"}, '{"name": "O’Neill Ltd"}', ("typography",)),
+        ("退款", "答案：《退款》。", ("punctuation", "lead_in", "quotes")),
+        ("ışık", "IŞIK", ("letter_case",)),
+        ("late_delivery", "Late delivery", ("label_spelling",)),
+        ("NL20INGB0001234567", "NL20 INGB 0001 2345 67", ("spacing",)),
+        ({"total": Decimal(12)}, '[{"Total": 12}]', ("json_type", "key_spelling")),
     ],
 )
 def test_each_fix_is_named_and_is_lost_to_a_strict_program(expected, reply, fixes):
@@ -48,6 +53,8 @@ def test_a_number_with_two_readings_is_read_by_the_convention_and_not_by_the_key
 
 DRESSES = ["{}", "{}.", '"{}"', "**{}**", "`{}`", "Answer: {}", "The answer is {}.", "\\boxed{{{}}}", "“{}”."]
 DRESSES += ["<think>It is {draft}.</think>{}", "<|begin_of_box|>{}<|end_of_box|>"]
+DRESSES += ["答案：{}。", "答案是《{}》", "答えは「{}」です。", "정답은 {}입니다.", "Ответ: «{}».", "उत्तर: {}।"]
+DENIALS = ["Not {}.", "{} or other", "It isn't {}", "Maybe: {}", "答案：不是{}", "不是：{}", "Не: {}", "{}ではない"]
 
 
 def dressed(dice, text, draft):
@@ -56,7 +63,7 @@ def dressed(dice, text, draft):
 
 def test_a_changed_number_never_passes_however_it_is_dressed():
     dice = random.Random(1)
-    spellings = ["{:f}", "{:,f}", "${:,.2f}", "{:.2f} EUR", "{:.3f}"]
+    spellings = ["{:f}", "{:,f}", "${:,.2f}", "{:.2f} EUR", "{:.3f}", "RM {:,.2f}", "{:,f}円", "{:.2f} рублей", "₹{:f}"]
     for _ in range(3000):
         right = Decimal(dice.randrange(1, 10 ** dice.randint(1, 9))).scaleb(-dice.choice([0, 2]))
         wrong = dice.choice([-right, right * 10, right * 100, right * 1000, right + 1, right + Decimal("0.01")])
@@ -74,7 +81,33 @@ def test_a_changed_text_never_passes_however_it_is_dressed():
         wrong = right[:place] + dice.choice(["", "q", "7", right[place] * 2]) + right[place + 1 :]
         assert passes(right, reply := dressed(dice, right, wrong)), reply
         assert not passes(right, reply := dressed(dice, wrong, right)), reply
-        assert not passes(right, dice.choice(["Not {}.", "{} or other", "It isn't {}", "Maybe: {}"]).format(right))
+        assert not passes(right, dice.choice(DENIALS).format(right))
+
+
+@pytest.mark.parametrize(
+    ("right", "respell"),
+    [
+        ("NL20INGB0001234567", lambda text: " ".join(re.findall(".{1,4}", text))),
+        ("27,JALAN DEDAP 13,81100 JOHOR", lambda text: text.replace(",", ", ").title()),
+        ("late_delivery_2", lambda text: text.replace("_", " ").capitalize()),
+        ("çiğli ışık 4", lambda text: text.replace("i", "İ").upper()),
+        ("東京都港区 3丁目", lambda text: text.replace(" ", "").replace("3", "３")),
+    ],
+)
+def test_a_changed_text_never_passes_however_it_is_spelled(right, respell):
+    dice = random.Random(3)
+    for place in (index for index, letter in enumerate(right) if letter.isalnum()):
+        for change in ("", "q", "9", right[place] * 2):
+            wrong = right[:place] + change + right[place + 1 :]
+            assert passes(right, reply := dressed(dice, respell(right), wrong)), reply
+            assert not passes(right, reply := dressed(dice, respell(wrong), right)), reply
+
+
+def test_a_spelling_that_suits_two_labels_is_neither():
+    labels = {"": ["top_up", "top-up", "late-fee"]}
+    assert passes("late-fee", "Late fee", labels=labels)
+    assert not passes("top_up", "Top up", labels=labels)
+    assert not passes("top-up", "Top up", labels=labels)
 
 
 def test_on_real_short_answers_every_bare_right_one_passes_and_no_wrong_one():

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from db.tables import RUN_TABLES
+from judges import FIELDS_VERSION
 from labbench import __version__
 from tests.releases.surface import breaks, command_facts, losses, openapi, route_facts
 from tests.support.endpoint import adds
@@ -16,7 +17,10 @@ from tests.support.optional import long
 
 HERE = Path(__file__).parent
 # Each has its upgrade step in the changelog.
-CHANGED_ON_PURPOSE = (".next_diagnostic: 'retries=2' is now None",)
+CHANGED_ON_PURPOSE = (
+    ".next_diagnostic: 'retries=2' is now None",
+    "Amend e, which judges its replies again with no inference.'",
+)
 every_release = pytest.mark.parametrize("release", sorted(HERE.glob("[0-9]*")), ids=lambda folder: folder.name)
 
 
@@ -77,6 +81,20 @@ def test_a_removal_or_a_new_demand_would_be_noticed(bench):
     assert breaks(route_facts(cut), route_facts(now)) == []
     assert breaks(command_facts() | {"labbench run --gone"}, command_facts()) == ["labbench run --gone"]
     assert losses({"a": [1, {"b": 2}]}, {"a": [1, {"c": 2}], "d": 0}) == [".a[1].b: 2 is now 'missing'"]
+
+
+@every_release
+def test_its_edition_takes_a_run_after_the_changelogs_amendment(bench, release, endpoint):
+    restore(bench, release)
+    endpoint.script = adds
+    run = ["run", bench.register("new", endpoint), "--edition", "e"]
+    assert "edition amend" in bench.error(*run)
+    amendment = bench.json("edition", "amend", "e", "--reason", "upgrade")
+    assert FIELDS_VERSION in amendment["judges"].values()
+    assert sum(judged["judged"] for judged in amendment["runs"]) > 0
+    assert [case for judged in amendment["runs"] for case in judged["cases"] if case["before"] == "correct"] == []
+    assert bench.json(*run)["results"]
+    assert not any(schedule["problem"] for schedule in bench.json("schedule", "list")["items"])
 
 
 @every_release
