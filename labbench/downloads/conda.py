@@ -81,10 +81,11 @@ async def _solve_and_install(packages: Sequence[str], prefix: Path, cache: Path)
     import rattler
 
     # The virtual packages tell the solver which C library and CUDA driver this machine has.
+    # As in conda, CONDA_OVERRIDE_CUDA stands in for a driver.
     records = await rattler.solve(
         ["conda-forge"],
         packages,
         gateway=rattler.Gateway(cache_dir=cache / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
+        virtual_packages=rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env()),
     )
     await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)

@@ -18,7 +18,8 @@ from labbench.downloads.llama_source import fetch_source
 _PROGRAMS = ("llama-server", "llama-quantize")
 # The machine's own compiler may be missing, or too old to know its processor.
 _COMPILER = ("gcc 14.*", "gxx 14.*", "cmake", "ninja")
-_CUDA_COMPILER = ("cuda-nvcc", "cuda-cudart-dev", "cuda-driver-dev", "libcublas-dev")
+# nvcc 13.2 miscompiles the kernels of the IQ quantisations, and a good model then writes gibberish.
+_CUDA_COMPILER = ("cuda-nvcc !=13.2.*", "cuda-cudart-dev", "cuda-driver-dev", "cuda-nvml-dev", "libcublas-dev")
 _OLDEST_CARD_OF_CUDA_13 = 75
 _BYTES_PER_JOB = 2 * 1024**3
 _OPTIONS = {

@@ -27,11 +27,12 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "SmolVLM-256M-Q8_0.gguf": Recipe("SmolVLM-256M-Instruct", ("--outtype", "q8_0")),
-    "mmproj-SmolVLM-256M-f16.gguf": Recipe("SmolVLM-256M-Instruct", ("--outtype", "f16", "--mmproj")),
-    "SmolLM3-3B-Q4_K_M.gguf": Recipe("SmolLM3-3B", ("--outtype", "f16"), "Q4_K_M"),
-    "SmolLM2-360M-Q8_0.gguf": Recipe("SmolLM2-360M-Instruct", ("--outtype", "q8_0")),
-    "SmolLM2-1.7B-Q8_0.gguf": Recipe("SmolLM2-1.7B-Instruct", ("--outtype", "q8_0")),
+    "SmolVLM-256M-Q8_0.gguf": Recipe("HuggingFaceTB/SmolVLM-256M-Instruct", ("--outtype", "q8_0")),
+    "mmproj-SmolVLM-256M-f16.gguf": Recipe("HuggingFaceTB/SmolVLM-256M-Instruct", ("--outtype", "f16", "--mmproj")),
+    "SmolLM3-3B-Q4_K_M.gguf": Recipe("HuggingFaceTB/SmolLM3-3B", ("--outtype", "f16"), "Q4_K_M"),
+    "SmolLM2-360M-Q8_0.gguf": Recipe("HuggingFaceTB/SmolLM2-360M-Instruct", ("--outtype", "q8_0")),
+    "SmolLM2-1.7B-Q8_0.gguf": Recipe("HuggingFaceTB/SmolLM2-1.7B-Instruct", ("--outtype", "q8_0")),
+    "granite-3.1-1b-a400m-Q8_0.gguf": Recipe("ibm-granite/granite-3.1-1b-a400m-instruct", ("--outtype", "q8_0")),
 }
 
 
@@ -43,8 +44,7 @@ def folder_in(cache):
     return cache / "real-models"
 
 
-def download(name, progress):
-    repo = f"HuggingFaceTB/{name}"
+def download(repo, progress):
     try:
         commit, files = hub.files_of(repo)
         wanted = [
@@ -70,7 +70,7 @@ def convert(recipe, target, cache, progress):
             "--outfile",
             made,
             "--model-name",
-            recipe.repo,
+            recipe.repo.partition("/")[2],
             *recipe.options,
         ],
         f"convert {recipe.repo}",
