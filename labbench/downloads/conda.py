@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from labbench.base.errors import FaultError
 from labbench.base.progress import Progress
@@ -13,6 +14,24 @@ from labbench.downloads.cache import require_space, sole_writer
 _INSTALL_BYTES = 1_500_000_000
 _CUDA_INSTALL_BYTES = 6_000_000_000
 _INSTALL_SECONDS = 3600
+
+
+class NoPackageError(FaultError):
+    """conda-forge was reached, and has nothing that suits this machine."""
+
+
+class Package(NamedTuple):
+    version: str
+    build: str
+
+
+def installed_package(name: str, program: Path) -> Package | None:
+    """Look the package up in the environment that holds this program, which may be the user's own."""
+    for record in program.resolve().parent.parent.glob(f"conda-meta/{name}-*-*.json"):
+        found, version, build = record.stem.rsplit("-", 2)
+        if found == name:
+            return Package(version, build)
+    return None
 
 
 def programs_folder(name: str, cache: Path) -> Path:
@@ -57,6 +76,8 @@ def install(
 
 
 def _add(packages: Sequence[str], prefix: Path, cache: Path, progress: Progress) -> None:
+    from rattler.exceptions import SolverError
+
     named = ", ".join(package.split()[0] for package in packages)
     progress.begin("installing", f"{named} from conda-forge")
 
@@ -70,7 +91,7 @@ def _add(packages: Sequence[str], prefix: Path, cache: Path, progress: Progress)
     try:
         asyncio.run(until_stopped())
     except Exception as error:  # rattler's errors share no base class
-        raise FaultError(
+        raise (NoPackageError if isinstance(error, SolverError) else FaultError)(
             f"Cannot install {named} from conda-forge: {str(error).strip().rstrip('.') or 'it took too long'}. "
             "Check the network, or put your own build on PATH."
         ) from error

@@ -1,4 +1,4 @@
-"""Choose llama.cpp's programs: the user's own, else conda-forge's package, or a build for this processor."""
+"""Find and install llama.cpp's programs: the user's own, conda-forge's package, or a build for this machine."""
 
 import os
 import re
@@ -10,9 +10,13 @@ from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.downloads import conda
-from labbench.downloads.llama_build import build_name, compile_llama
+from labbench.downloads.llama_build import SOUND_CUDA, UNSOUND_CUDA, build_name, compile_llama
 
 SERVER = "llama-server"
+OLDEST_PACKAGE = 9222
+"""The oldest build that is known to take all our flags."""
+OLDEST_PACKAGE_TO_SPECULATE = 10574
+"""Earlier builds give no probability for a speculated token, so there would be no gate."""
 
 _PACKAGE = "llama.cpp"
 _WITHHELD = re.compile(r"^(LLAMA|GGML|LABBENCH)_|KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
@@ -31,33 +35,71 @@ def own_program(name: str, settings: Settings) -> Path | None:
 
 
 def installed_server(settings: Settings, device: Device) -> Path | None:
-    """The one that a model wholly on this device would get, if it is here already."""
-    ours = conda.programs_folder(_PACKAGE if device.is_gpu else build_name(None), settings.cache) / SERVER
-    is_usable = ours.exists() and (not device.is_gpu or _package_has_cuda(settings.cache))
-    return own_program(SERVER, settings) or (ours.resolve() if is_usable else None)
+    """The first that a model wholly on this device would be tried on, if it is here already."""
+    packaged = packaged_server(settings, OLDEST_PACKAGE) if device.is_gpu else None
+    return own_program(SERVER, settings) or packaged or compiled_server(settings, device)
+
+
+def packaged_server(settings: Settings, oldest: int) -> Path | None:
+    """The installed package's, if that is for CUDA and new enough."""
+    server = (conda.programs_folder(_PACKAGE, settings.cache) / SERVER).resolve()
+    package = package_of(server)
+    if package is None or not package.build.startswith("cuda") or is_miscompiled(server):
+        return None
+    return None if package.version.isdigit() and int(package.version) < oldest else server
+
+
+def compiled_server(settings: Settings, device: Device) -> Path | None:
+    server = (conda.programs_folder(build_name(device.cuda_architecture()), settings.cache) / SERVER).resolve()
+    return server if server.exists() and not is_miscompiled(server) else None
 
 
 def every_installed_server(settings: Settings) -> list[Path]:
     """Also those that an update has replaced. A build for another processor is left out."""
     names = (_PACKAGE, f"{build_name(None)}*")
-    return [path for name in names for path in sorted(settings.cache.glob(f"{name}/build-*/bin/{SERVER}"))]
+    servers = (path for name in names for path in sorted(settings.cache.glob(f"{name}/build-*/bin/{SERVER}")))
+    return [server for server in servers if not is_miscompiled(server)]
 
 
-def install_server(
-    settings: Settings, device: Device, progress: Progress, *, uses_processor: bool, update: bool = False
-) -> Path:
-    cache = settings.cache
-    if uses_processor:
-        return compile_llama(cache, device.cuda_architecture(), progress, update=update) / SERVER
+def package_of(server: Path) -> conda.Package | None:
+    return conda.installed_package(_PACKAGE, server)
+
+
+def compiler_of(server: Path) -> str | None:
+    """Give the version of CUDA that built it, if it is in a conda environment."""
+    if package := package_of(server):
+        cuda = re.match(r"cuda(\d+)(\d)_", package.build)
+        return f"{cuda[1]}.{cuda[2]}" if cuda else None
+    nvcc = conda.installed_package("cuda-nvcc", server)
+    return ".".join(nvcc.version.split(".")[:2]) if nvcc else None
+
+
+def is_miscompiled(server: Path) -> bool:
+    return compiler_of(server) == UNSOUND_CUDA
+
+
+def install_package(settings: Settings, oldest: int, progress: Progress) -> Path | None:
+    """Install the newest CUDA package, unless conda-forge has none from that build on for this driver."""
     # Left to itself, the solver may choose a processor build.
-    update = update or not _package_has_cuda(cache)
-    return conda.install(_PACKAGE, cache, progress, packages=[f"{_PACKAGE} * cuda*"], update=update) / SERVER
+    packages = [f"{_PACKAGE} >={oldest} cuda*", SOUND_CUDA]
+    try:
+        return conda.install(_PACKAGE, settings.cache, progress, packages=packages, update=True) / SERVER
+    except conda.NoPackageError:
+        return None
+
+
+def compile_server(settings: Settings, device: Device, progress: Progress, *, update: bool = False) -> Path:
+    architecture = device.cuda_architecture()
+    current = conda.programs_folder(build_name(architecture), settings.cache)
+    if is_miscompiled(current / SERVER):
+        current.parent.unlink(missing_ok=True)
+    return compile_llama(settings.cache, architecture, progress, update=update) / SERVER
 
 
 def update_servers(settings: Settings, device: Device, progress: Progress) -> None:
-    install_server(settings, device, progress, uses_processor=not device.is_gpu, update=True)
-    if device.is_gpu and any(settings.cache.glob(f"{build_name(None)}-sm*/current")):
-        install_server(settings, device, progress, uses_processor=True, update=True)
+    has_package = device.is_gpu and install_package(settings, OLDEST_PACKAGE, progress)
+    if not has_package or compiled_server(settings, device):
+        compile_server(settings, device, progress, update=True)
 
 
 def packaged_program(name: str, settings: Settings, progress: Progress) -> Path:
@@ -69,7 +111,3 @@ def engine_environment() -> dict[str, str]:
     """Our environment, without what would silently change an engine's settings and without our secrets."""
     kept = {name: value for name, value in os.environ.items() if not _WITHHELD.search(name)}
     return kept | {"XDG_CONFIG_HOME": os.devnull}
-
-
-def _package_has_cuda(cache: Path) -> bool:
-    return any(conda.programs_folder(_PACKAGE, cache).parent.glob(f"conda-meta/{_PACKAGE}-*-cuda*.json"))

@@ -15,11 +15,14 @@ from labbench.downloads import conda
 from labbench.downloads.commands import run_command
 from labbench.downloads.llama_source import fetch_source
 
+# nvcc 13.2 miscompiles the kernels of the IQ quantisations, and a good model then writes gibberish.
+UNSOUND_CUDA = "13.2"
+SOUND_CUDA = f"cuda-version !={UNSOUND_CUDA}.*"
+
 _PROGRAMS = ("llama-server", "llama-quantize")
 # The machine's own compiler may be missing, or too old to know its processor.
 _COMPILER = ("gcc 14.*", "gxx 14.*", "cmake", "ninja")
-# nvcc 13.2 miscompiles the kernels of the IQ quantisations, and a good model then writes gibberish.
-_CUDA_COMPILER = ("cuda-nvcc !=13.2.*", "cuda-cudart-dev", "cuda-driver-dev", "cuda-nvml-dev", "libcublas-dev")
+_CUDA_COMPILER = (SOUND_CUDA, "cuda-nvcc", "cuda-cudart-dev", "cuda-driver-dev", "cuda-nvml-dev", "libcublas-dev")
 _OLDEST_CARD_OF_CUDA_13 = 75
 _BYTES_PER_JOB = 2 * 1024**3
 _OPTIONS = {

@@ -14,7 +14,7 @@ from typing import Any
 
 from families import Capability, Request, frozen_prompt, largest_image, text_of
 from hardware import Calibration, Contention, Device, DeviceLock, Sampler, Usage, leaves_vectors_unused, why_busy
-from labbench.base.errors import FaultError
+from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.base.text import quoted
@@ -80,11 +80,9 @@ class Launcher:
         # The key keeps other users of the machine from sending requests into a timed run.
         environment = environment_for(self.calibration.device) | {"LLAMA_API_KEY": key}
         root = f"http://127.0.0.1:{port}"
-        # A GPU reads a token quickly, and would have to fetch a whole saved state over the bus.
-        may_save = self.program.can_save_state and not self.calibration.device.is_gpu
         try:
             with (
-                folder_for_state(self.settings.home) if may_save else nullcontext() as folder,
+                folder_for_state(self.settings.home) if self.program.can_save_state else nullcontext() as folder,
                 EngineProcess(
                     self._command(context_tokens, port, folder), environment, self.lock.descriptors
                 ) as process,
@@ -153,14 +151,18 @@ class LocalEngine:
         }
         self.shares_prefix = False
         call = partial(self._call, seconds=launcher.settings.prefill_seconds)
-        self._prefix = SharedPrefix(call, context_tokens, state_folder)
+        self._can_go_back = self.loaded.can_go_back and not launcher.model.settings.draft
+        is_gpu = launcher.calibration.device.is_gpu
+        self._prefix = SharedPrefix(call, context_tokens, state_folder, can_go_back=self._can_go_back, is_gpu=is_gpu)
         self.capabilities = [name for name, is_offered in offered.items() if is_offered]
 
-    @property
     def can_share_prefix(self) -> bool:
-        """A sliding window or a recurrent state cannot go back to an earlier token exactly, and nor can a draft."""
-        settings = self._launcher.model.settings
-        return self.loaded.can_go_back and settings.engine == "llama-server" and not settings.speculation
+        model = self._launcher.model
+        if model.settings.engine != "llama-server" or model.settings.ngram:
+            return False
+        if self._can_go_back or model.slots > 1:
+            return True
+        return self._launcher.program.can_save_state and self._prefix.can_restore(with_draft=bool(model.drafting))
 
     def ask(self, request: Request, *, repetition: int = 0, cached: bool = False) -> Reply:
         started, shared = time.monotonic(), 0
@@ -173,12 +175,16 @@ class LocalEngine:
         preparing = time.monotonic() - started
         with self._explaining_death():
             reply = self.chat.ask(request, repetition=repetition, cached=cached or shared > 0)
-            if shared and reply.reported.get("timings", {}).get("cache_n", shared) != shared:
+            kept = reply.reported.get("timings", {}).get("cache_n", shared)
+            # A restored state holds nothing of another case, even where the engine resumes a few tokens earlier.
+            if shared and kept != shared and self._can_go_back:
                 self._prefix.forget()
                 return self.chat.ask(request, repetition=repetition)
         if not shared:
             return reply
         reported = {**reply.reported, "shared_tokens": shared, "shared_seconds": preparing}
+        if not self._can_go_back:
+            reported["restored"] = True
         return replace(reply, reported=reported, wall_seconds=reply.wall_seconds + preparing)
 
     @property
@@ -186,6 +192,16 @@ class LocalEngine:
         """Whether it computes on the processor without the vector instructions that the processor has."""
         instructions = self.loaded.instructions
         return self._uses_processor and instructions is not None and leaves_vectors_unused(instructions)
+
+    @property
+    def shrinks_images(self) -> bool:
+        return self._launcher.model.shrinks_images or self.loaded.shrinks_images
+
+    @property
+    def has_slow_cache(self) -> bool:
+        """Whether the card has no attention kernel for the type of its cache."""
+        cache_type = self._launcher.model.settings.kv_cache_type
+        return self._launcher.calibration.device.is_gpu and cache_type not in self.loaded.fast_cache_types
 
     def begin_measuring(self) -> None:
         self._sampler.begin()
@@ -280,6 +296,11 @@ class LocalEngine:
             "a slot count of": (model.slots, props.get("total_slots")),
             "the weights": (model.weights.path.name, Path(props.get("model_path", "")).name),
         }
+        if model.speculation and self.loaded.speculation_failure:
+            raise BadInputError(
+                f"The engine cannot speculate for {model.name}, and would go on without. Its log says: "
+                f'{quoted(self.loaded.speculation_failure)}. State draft = "none", or remove ngram.'
+            )
         is_on_gpu = self._launcher.calibration.device.is_gpu
         if strangers := self.loaded.gpus - ({GPU_NAME} if is_on_gpu else set()):
             readings["the device"] = (GPU_NAME if is_on_gpu else "CPU", ", ".join(sorted(strangers)))
@@ -298,16 +319,19 @@ class LocalEngine:
 
     @contextmanager
     def _explaining_death(self) -> Iterator[None]:
-        """A broken connection is only the symptom. If the engine has ended, its log has the cause."""
+        """A broken connection is only the symptom. The log has the cause, if the engine ended or overflowed."""
         try:
             yield
         except FaultError as fault:
-            if type(fault) is not FaultError or not self._process.has_ended(within=1):
+            if type(fault) is not FaultError:
                 raise
             subject = f"{self._launcher.model.name} at {self._context_tokens:,} tokens"
-            if self._sampler.exhausted:
+            has_ended = self._process.has_ended(within=1)
+            if has_ended and self._sampler.exhausted:
                 raise OutOfMemoryError(f"The engine took all free memory with {subject}, and was stopped.") from None
-            death = self._process.why_it_ended(subject)
+            death = self._process.why_it_ended(subject) if has_ended else self._process.overflow(subject)
+            if death is None:
+                raise
             if isinstance(death, OutOfMemoryError) and self._sampler.usage().intruded:
                 raise DisturbedError(f"Another program came onto the device. {death}") from None
             raise death from None

@@ -24,10 +24,14 @@ ctypes.CDLL(None).prctl(1, 9, 0, 0, 0)
 if os.getppid() == int(sys.argv[1]):
     os.execv(sys.argv[2], sys.argv[2:])
 """
+# From CUDA 12 on, cuBLAS spells its statuses out. It gives the second kind when it has no room for its handle.
 _OUT_OF_MEMORY = re.compile(
-    r"out of memory|insufficient memory|failed to allocate|unable to allocate|bad_alloc|CUBLAS_STATUS_ALLOC_FAILED",
+    r"out of memory|insufficient memory|(failed to|unable to|cannot) allocate|bad_alloc"
+    r"|CUBLAS_STATUS_ALLOC_FAILED|resource allocation failed|CUBLAS_STATUS_NOT_INITIALIZED|library was not initialized",
     re.I,
 )
+# A backtrace has a line for each thread, and can push the cause far up. Pinned memory is only a convenience.
+_NOT_THE_CAUSE = re.compile(r"^\s*$|^#\d+ |^\[(New LWP|New Thread|Thread) |\[0x[0-9a-f]+\]$|of pinned memory")
 _BAD_FILE = re.compile(r"error loading model|failed to load (draft |multimodal )?model|failed to open GGUF", re.I)
 _BAD_FLAG = re.compile(r"error while handling argument|invalid argument:", re.I)
 _KEPT_LINES = 2000
@@ -105,26 +109,32 @@ class EngineProcess:
         self._reader.join(2)
         was_signalled = ending.si_code != os.CLD_EXITED
         how = signal.Signals(ending.si_status).name if was_signalled else f"exit status {ending.si_status}"
-        lines = [line for line in self.log.splitlines() if line.strip()][-60:]
-
-        def quote(pattern: re.Pattern[str] | None) -> str:
-            chosen = [line for line in lines if pattern.search(line)][:3] if pattern else lines[-6:]
-            return "".join(f"\n  | {line[:240]}" for line in chosen)
-
         if how != "SIGKILL":
-            if evidence := quote(_OUT_OF_MEMORY):
-                return OutOfMemoryError(f"The engine ran out of memory with {subject}. Its log says:{evidence}")
-            if evidence := quote(_BAD_FILE):
+            if overflow := self.overflow(subject):
+                return overflow
+            if evidence := self._quote(_BAD_FILE):
                 return BadInputError(
                     f"The engine cannot load {subject}. Download it again; if the model is very new, "
                     f"run `labbench doctor --update-engine`. The engine's log says:{evidence}"
                 )
-            if evidence := quote(_BAD_FLAG):
+            if evidence := self._quote(_BAD_FLAG):
                 return BadInputError(f"The engine refuses a launch setting of {subject}. Its log says:{evidence}")
         return EngineDiedError(
-            f"The engine crashed ({how}) with {subject}. Its log ends:{quote(None) or ' (empty)'}",
+            f"The engine crashed ({how}) with {subject}. Its log ends:{self._quote(None) or ' (empty)'}",
             killed=how == "SIGKILL",
         )
+
+    def overflow(self, subject: str) -> OutOfMemoryError | None:
+        """If its last lines tell of one. It survives some, and only fails the request."""
+        evidence = self._quote(_OUT_OF_MEMORY)
+        if not evidence:
+            return None
+        return OutOfMemoryError(f"The engine ran out of memory with {subject}. Its log says:{evidence}")
+
+    def _quote(self, pattern: re.Pattern[str] | None) -> str:
+        lines = [line for line in self.log.splitlines() if not _NOT_THE_CAUSE.search(line)][-60:]
+        chosen = [line for line in lines if pattern.search(line)][:3] if pattern else lines[-6:]
+        return "".join(f"\n  | {line[:240]}" for line in chosen)
 
     def _ending(self, within: float) -> os.waitid_result | None:
         # Not reaped until the end, so that its id cannot pass to a stranger whom we would then signal.

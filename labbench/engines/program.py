@@ -2,19 +2,24 @@
 
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, Self
 
 from hardware import Device
 from labbench.base.errors import FaultError
 from labbench.downloads.engine_builds import engine_environment
 from labbench.engines.dialects import BUDGET_MESSAGE, Dialect
+from labbench.models.gguf_header import MTP
 from labbench.models.settings import LocalSettings
 from labbench.models.weights import Weights
 
 GPU_NAME = "CUDA0"
 """An engine is shown one card, so this is always its name for it."""
+SIMPLE_DRAFT = "draft-simple"
+
+# llama.cpp's own for a head, which guesses well only a few tokens ahead. A hybrid model keeps a state for each.
+_HEAD_DEFAULTS = {"draft_tokens": 3, "draft_min_probability": 0.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +38,49 @@ class LocalModel:
     @property
     def weights(self) -> Weights:
         return self.files["weights"]
+
+    @property
+    def drafts_for_itself(self) -> bool:
+        """Whether the draft is the head inside its own weights."""
+        draft = self.files.get("draft")
+        return draft is not None and draft.sha256 == self.weights.sha256 and draft.header.has_own_head
+
+    @property
+    def drafting(self) -> str | None:
+        """llama.cpp's name for the way in which its draft works."""
+        if "draft" not in self.files:
+            return None
+        return MTP if self.drafts_for_itself else self.files["draft"].header.draft_head or SIMPLE_DRAFT
+
+    @property
+    def speculation(self) -> dict[str, Any] | None:
+        """As a run records it."""
+        if self.drafting is None:
+            return {"kind": f"ngram-{self.settings.ngram}"} if self.settings.ngram else None
+        kind = "draft model" if self.drafting == SIMPLE_DRAFT else f"{self.drafting.removeprefix('draft-')} head"
+        return {"kind": kind, **self.settings.model_dump(include=set(_HEAD_DEFAULTS))}
+
+    @property
+    def image_tokens(self) -> int:
+        return self.files["projector"].header.image_tokens if "projector" in self.files else 0
+
+    @property
+    def shrinks_images(self) -> bool:
+        return self.image_tokens > self.settings.tokens_at_once
+
+    def with_defaults_for_its_files(self) -> Self:
+        defaults: dict[str, float] = {
+            name: max(self.image_tokens, getattr(self.settings, name))
+            for name in ("batch_tokens", "micro_batch_tokens")
+        }
+        if self.drafting not in (None, SIMPLE_DRAFT):
+            defaults |= _HEAD_DEFAULTS
+        changes = {
+            name: value
+            for name, value in defaults.items()
+            if name not in self.settings.model_fields_set and value != getattr(self.settings, name)
+        }
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
     @property
     def dialect(self) -> Dialect:
@@ -57,13 +105,17 @@ def environment_for(device: Device) -> dict[str, str]:
     return engine_environment() | visible
 
 
-def output_of(command: Sequence[str], device: Device) -> str:
+def run_briefly(command: Sequence[str], device: Device) -> subprocess.CompletedProcess[str]:
     try:
-        done = subprocess.run(
+        return subprocess.run(
             command, capture_output=True, text=True, errors="replace", timeout=120, env=environment_for(device)
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise FaultError(f"Cannot run {command[0]}: {error}") from None
+
+
+def output_of(command: Sequence[str], device: Device) -> str:
+    done = run_briefly(command, device)
     if done.returncode:
         raise FaultError(f"{command[0]} {command[-1]} failed with status {done.returncode}:\n{done.stderr[-600:]}")
     return done.stdout + done.stderr

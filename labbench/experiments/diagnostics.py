@@ -147,4 +147,7 @@ def _in_effect(base: BaseRun, model: Model) -> dict[str, Any]:
     files = {key: model.settings.get(key) for key in FILE_KEYS}
     if "cpu_expert_layers" not in settings.model_fields_set:
         settings = settings.model_copy(update={"cpu_expert_layers": (run.fit and run.fit.cpu_expert_layers) or 0})
-    return asked | settings.model_dump(include=set(Launch.model_fields)) | files | {"cap": cap}
+    # Some defaults follow from the model's files, and the run has recorded them.
+    stated = settings.model_fields_set | settings_of(base.model).model_fields_set
+    defaults = run.applied.launch.model_dump(exclude=stated) if run.applied.launch else {}
+    return asked | settings.model_dump(include=set(Launch.model_fields)) | defaults | files | {"cap": cap}

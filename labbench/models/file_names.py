@@ -1,4 +1,4 @@
-"""What the names of GGUF files tell: which are models, and which projector belongs to which model."""
+"""What the names of GGUF files tell: which are models, and which projector or draft head belongs to which."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,7 @@ _QUANT = re.compile(r"(?<![a-z0-9])(?:ud-)?(?:[it]?q\d(?:_[a-z0-9]{1,3})*|b?fp?(
 _HELPER = re.compile(
     r"(?:^|/)(?:mtp|dflash|dspark|draft|lora|imatrix)[-_./]|(?:^|[-_./])eagle\d[-_./]|[-_.]imatrix\.gguf$"
 )
+_DRAFT_HEADS = ("mtp", "dspark", "dflash", "eagle3")  # in the order in which llama.cpp prefers them
 _FILLER_WORDS = {"mmproj", "model", "ggml", "gguf", "i1"}
 _PRECISIONS = ("f16", "bf16", "f32")
 
@@ -34,16 +35,38 @@ def words_of(name: str) -> set[str]:
     return set(re.findall(r"[a-z0-9]+", _QUANT.sub(" ", name.lower()))) - _FILLER_WORDS
 
 
+def names_a_model(name: str) -> bool:
+    return bool(_file_words(name))
+
+
 def projectors_for(weights: str, names: Sequence[str]) -> list[str]:
-    """The best first. One that does not name the model counts only where there is no other model."""
+    """The best first."""
+    found = _belonging_to(weights, filter(is_projector, names), names)
+    return sorted(found, key=lambda name: (_file_words(name) != _file_words(weights), _precision_rank(name), name))
+
+
+def draft_heads_for(weights: str, names: Sequence[str]) -> list[str]:
+    """The best first. Q8_0 drafts as well as full precision, in half the memory."""
+    heads = {name: rank for name in names if (rank := _head_rank(name)) is not None}
+    if weights in heads:
+        return []
+    found, own = _belonging_to(weights, heads, names), _file_words(weights)
+    return sorted(
+        found, key=lambda name: (_file_words(name) != own, heads[name], quantisation_of(name) != "Q8_0", name)
+    )
+
+
+def _belonging_to(weights: str, candidates: Iterable[str], names: Sequence[str]) -> list[str]:
+    """One that does not name the model in full counts only where there is no other model."""
     own = _file_words(weights)
     is_alone = all(_file_words(name) == own for name in models_among(names))
-    found = [
-        name
-        for name in names
-        if is_projector(name) and (_file_words(name) == own or (is_alone and _file_words(name) <= own))
-    ]
-    return sorted(found, key=lambda name: (_file_words(name) != own, _precision_rank(name), name))
+    return [name for name in candidates if _file_words(name) == own or (is_alone and _file_words(name) <= own)]
+
+
+def _head_rank(name: str) -> int | None:
+    helper = _HELPER.search(name.lower())
+    kind = helper[0].strip("-_./") if helper else None
+    return _DRAFT_HEADS.index(kind) if kind in _DRAFT_HEADS else None
 
 
 def _is_helper(name: str) -> bool:
@@ -53,7 +76,7 @@ def _is_helper(name: str) -> bool:
 
 
 def _file_words(name: str) -> set[str]:
-    return words_of(short_name(name))
+    return words_of(short_name(name)) - set(_DRAFT_HEADS)
 
 
 def _precision_rank(name: str) -> int:

@@ -56,8 +56,9 @@ def new_weights(lab: Lab, registered: Iterable[Model], progress: Progress) -> tu
     for path in gguf_files(folders):
         try:
             _require_quiet(path, progress)
-            if not read_header(path).context_tokens:
-                continue  # a projector or an adapter
+            header = read_header(path)
+            if header.draft_head or not header.context_tokens:
+                continue  # a draft head, a projector or an adapter
             model = identify(lab, {"weights": str(path)}, path, progress, relative_to(Path()))
         except (BadInputError, OSError) as error:
             remarks.append(f"Passed over: {error}")

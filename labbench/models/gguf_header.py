@@ -14,10 +14,19 @@ from typing import Any
 
 from labbench.base.errors import BadInputError
 
+MTP = "draft-mtp"
+BEGINNING_BYTES = 64 * 1024
+"""The network is described before the vocabulary, which is what makes a header long."""
+
 _SCALARS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 _STRING, _ARRAY = 8, 9
 _MOST_LAYERS = 1024  # a longer array is part of the vocabulary
 _SAMPLING = "general.sampling."
+# Architectures that only draft for another model, with llama.cpp's name for their way of drafting.
+_HEAD_ARCHITECTURES = {"eagle3": "draft-eagle3", "dflash": "draft-dflash", "gemma4-assistant": MTP}
+# With these projectors, the tokens of an image attend to each other. Gemma 4 E2B and E4B are the exceptions.
+_IMAGE_TOKENS = {"gemma3": 256, "deepseek4v": 384, "gemma4v": 1120, "gemma4uv": 1120, "sensenova_u1": 4096}
+_SMALL_GEMMA4_WIDTHS = (1536, 2560)
 _HUB_REPO = re.compile(r"https://huggingface\.co/(\w[\w.-]*/\w[\w.-]*)/?")
 
 
@@ -36,6 +45,35 @@ class Header:
     metadata: dict[str, Any]
     """Of the arrays, only short ones of numbers have their values."""
     tensor_bytes: dict[str, int]
+
+    @property
+    def draft_head(self) -> str | None:
+        """How the file drafts, if it is only a head for another model."""
+        has_trunk = self._is_split or any(name.startswith("blk.0.") for name in self.tensor_bytes)
+        return _HEAD_ARCHITECTURES.get(self.architecture, MTP if self._predicts_further and not has_trunk else None)
+
+    @property
+    def has_own_head(self) -> bool:
+        """Whether it is a whole model with layers that predict further tokens."""
+        return self._predicts_further and not self.draft_head
+
+    @property
+    def image_tokens(self) -> int:
+        """For a projector, the most tokens of an image that must be read in one micro-batch."""
+        kind = self.metadata.get("clip.vision.projector_type") or self.metadata.get("clip.projector_type", "")
+        if kind == "gemma4v" and self.metadata.get("clip.vision.projection_dim") in _SMALL_GEMMA4_WIDTHS:
+            return 0
+        return _IMAGE_TOKENS.get(kind, 0)
+
+    @property
+    def _predicts_further(self) -> bool:
+        # A file may declare such layers and leave them out. The tensors of a split file are spread over its parts.
+        has_layers = self._is_split or any(".nextn." in name for name in self.tensor_bytes)
+        return has_layers and bool(self.metadata.get(f"{self.architecture}.nextn_predict_layers"))
+
+    @property
+    def _is_split(self) -> bool:
+        return bool(self.metadata.get("split.count", 1) > 1)
 
 
 def read_header(path: Path) -> Header:
@@ -72,9 +110,33 @@ def read_header(path: Path) -> Header:
 
 
 def has_experts(beginning: bytes) -> bool:
-    """From a file's first bytes. The network is described before the vocabulary, which is what makes a header long."""
-    count = re.search(rb"\.expert_count\x04\0\0\0(.{4})", beginning, re.DOTALL)
-    return count is not None and int.from_bytes(count[1], "little") > 1
+    return _count_in(beginning, b"expert_count") > 1
+
+
+def architecture_in(beginning: bytes) -> str | None:
+    found = re.search(rb"general\.architecture\x08\0\0\0(.)\0{7}", beginning, re.DOTALL)
+    return beginning[found.end() :][: found[1][0]].decode(errors="replace") if found else None
+
+
+def drafting_in(beginning: bytes) -> str | None:
+    """Tell from a file's first bytes how it can draft as a head."""
+    predicts_further = _count_in(beginning, b"nextn_predict_layers") > 0
+    return _HEAD_ARCHITECTURES.get(architecture_in(beginning) or "", MTP if predicts_further else None)
+
+
+def header_naming(architecture: str) -> bytes:
+    """Make a file's content that names an architecture, and has nothing else."""
+
+    def string(text: str) -> bytes:
+        return struct.pack("<Q", len(text.encode())) + text.encode()
+
+    pair = string("general.architecture") + struct.pack("<I", _STRING) + string(architecture)
+    return b"GGUF" + struct.pack("<IQQ", 3, 0, 1) + pair + bytes(32)
+
+
+def _count_in(beginning: bytes, key: bytes) -> int:
+    count = re.search(rb"\." + key + rb"\x04\0\0\0(.{4})", beginning, re.DOTALL)
+    return int.from_bytes(count[1], "little") if count else 0
 
 
 class _Cursor:

@@ -15,10 +15,12 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 from labbench.base.errors import BadInputError, FaultError
 from labbench.base.progress import Progress
 from labbench.downloads.cache import require_space, sha256_of, sole_writer
-from labbench.models.file_names import models_among, projectors_for
+from labbench.models.file_names import draft_heads_for, models_among, projectors_for
+from labbench.models.gguf_header import BEGINNING_BYTES
 from labbench.models.weights import joint_hash, part_names
 
 _REFERENCE = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?::([\w./+ -]+))?(?:@([0-9a-f]{40}))?", re.ASCII)
+_SHA256 = re.compile(r"[0-9a-f]{64}")
 _USUAL_QUANT = "Q4_K_M"
 _TIMEOUT_SECONDS = 30
 _UNREACHABLE = (httpx2.TransportError, errors.OfflineModeIsEnabled)
@@ -31,14 +33,19 @@ class _RemoteFile:
     blob: str
     """Its name in the cache: the SHA-256 of a large file, the git hash of a small one."""
 
+    @property
+    def sha256(self) -> str | None:
+        """Without access to a gated repository, the hub gives asterisks in its place."""
+        return self.blob if _SHA256.fullmatch(self.blob) else None
+
 
 class Pinned(NamedTuple):
     reference: str
     """Names one file at one commit."""
     sha256: str | None
     """If the hub knows it, so that nothing is downloaded to learn it."""
-    projector: str | None
-    """The reference of the vision projector that the repository has for it."""
+    companions: dict[str, str]
+    """The references of the `projector` and the `draft` head, where the repository has them for it."""
 
 
 class Offer(NamedTuple):
@@ -53,18 +60,22 @@ def pin(reference: str) -> Pinned:
     with _explained(repo):
         try:
             commit = commit or str(hf.HfApi().model_info(repo, timeout=_TIMEOUT_SECONDS).sha)
-            blobs = {file.name: file.blob for file in _listing(repo, commit)}
+            files = {file.name: file for file in _listing(repo, commit)}
         except _UNREACHABLE:
-            commit, blobs = _cached_listing(repo, commit)
-            if not blobs:
+            commit, files = _cached_listing(repo, commit)
+            if not files:
                 raise
-    name = _choose(repo, choice, list(blobs))
-    hashes = [blobs.get(part, "") for part in part_names(name)]
-    projectors = projectors_for(name, [each for each in blobs if each.lower().endswith(".gguf")])
+    name = _choose(repo, choice, list(files))
+    parts = [files[part] for part in part_names(name) if part in files]
+    hashes = [part.sha256 for part in parts if part.sha256]
+    names = [other for other in files if other.lower().endswith(".gguf")]
+    # A folder named MTP may also hold whole models.
+    heads = [head for head in draft_heads_for(name, names) if files[head].size < sum(part.size for part in parts) / 2]
+    companions = {"projector": projectors_for(name, names), "draft": heads}
     return Pinned(
         f"hf:{repo}:{name}@{commit}",
-        joint_hash(hashes) if all(len(each) == 64 for each in hashes) else None,
-        f"hf:{repo}:{projectors[0]}@{commit}" if projectors else None,
+        joint_hash(hashes) if len(hashes) == len(part_names(name)) else None,
+        {key: f"hf:{repo}:{found[0]}@{commit}" for key, found in companions.items() if found},
     )
 
 
@@ -80,11 +91,14 @@ def offer(pinned: str) -> Offer | None:
     return Offer(repo, name, {each: sum(listed[p].size for p in part_names(each) if p in listed) for each in names})
 
 
-def beginning_of(pinned: str, size: int) -> bytes:
-    """At least that many of a file's first bytes, without downloading the rest."""
+def beginning_of(pinned: str) -> bytes:
+    """Read a file's first bytes, without downloading the rest."""
     repo, name, commit = _parse_pinned(pinned)
-    with _explained(repo), _stream(hf.hf_hub_url(repo, name, revision=commit), 0) as response:
-        return next(response.iter_bytes(size), b"")
+    if (cached := _repo_folder(repo) / "snapshots" / commit / name).exists():
+        with cached.open("rb") as file:
+            return file.read(BEGINNING_BYTES)
+    with _explained(repo), _stream(hf.hf_hub_url(repo, name, revision=commit), f"0-{BEGINNING_BYTES - 1}") as response:
+        return next(response.iter_bytes(BEGINNING_BYTES), b"")
 
 
 def repo_of(reference: str) -> str:
@@ -123,7 +137,7 @@ def download(repo: str, commit: str, names: Sequence[str], progress: Progress) -
         _require_disk(repo, files)
         for file in files:
             with sole_writer(root.parent / ".locks" / root.name / f"{file.blob}.lock", file.name, progress):
-                if len(file.blob) == 64 and not (blobs / file.blob).exists():
+                if file.sha256 and not (blobs / file.blob).exists():
                     _download_blob(hf.hf_hub_url(repo, file.name, revision=commit), file, blobs, progress)
             # The library finds the blob in place and only links it, so the cache keeps the library's own layout.
             disable_progress_bars()  # we draw our own
@@ -138,7 +152,10 @@ def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress)
     while (held := partial.stat().st_size) < file.size:
         progress.begin("downloading", file.name, total=file.size, unit="bytes", done=held)
         try:
-            with _stream(url, held) as response, partial.open("ab" if response.status_code == 206 else "wb") as out:
+            with (
+                _stream(url, f"{held}-") as response,
+                partial.open("ab" if response.status_code == 206 else "wb") as out,
+            ):
                 for chunk in response.iter_bytes():
                     out.write(chunk)
                     progress.phase.done = out.tell()
@@ -155,8 +172,8 @@ def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress)
 
 
 @contextmanager
-def _stream(url: str, first_byte: int) -> Iterator[httpx2.Response]:
-    headers = {"Range": f"bytes={first_byte}-", "Accept-Encoding": "identity"}
+def _stream(url: str, span: str) -> Iterator[httpx2.Response]:
+    headers = {"Range": f"bytes={span}", "Accept-Encoding": "identity"}
     if token := hf.get_token():
         headers["Authorization"] = f"Bearer {token}"  # httpx2 drops it when redirected to another host
     with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
@@ -206,12 +223,14 @@ def _listing(repo: str, commit: str) -> list[_RemoteFile]:
     ]
 
 
-def _cached_listing(repo: str, commit: str | None) -> tuple[str | None, dict[str, str]]:
+def _cached_listing(repo: str, commit: str | None) -> tuple[str | None, dict[str, _RemoteFile]]:
+    """It gives no hashes: a file in the cache may be named by its Xet hash, which looks just like a SHA-256."""
     snapshots = (_repo_folder(repo) / "snapshots").glob(commit or "*")
     newest = max(snapshots, key=lambda folder: folder.stat().st_mtime, default=None)
     if newest is None:
         return None, {}
-    return newest.name, {str(path.relative_to(newest)): path.resolve().name for path in newest.rglob("*.gguf")}
+    sizes = {str(path.relative_to(newest)): path.stat().st_size for path in newest.rglob("*.gguf") if path.exists()}
+    return newest.name, {name: _RemoteFile(name, size, blob="") for name, size in sizes.items()}
 
 
 def _require_disk(repo: str, files: Sequence[_RemoteFile]) -> None:

@@ -13,12 +13,17 @@ from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models import hub, starter
-from labbench.models.projectors import projector_beside
-from labbench.models.settings import FILE_KEYS, NO_PROJECTOR, EndpointSettings, parse_settings
+from labbench.models.companions import companion_beside
+from labbench.models.gguf_header import BEGINNING_BYTES
+from labbench.models.settings import FILE_KEYS, NO_FILE, EndpointSettings, LocalSettings, parse_settings
 from labbench.models.weights import Weights, read_weights, short_name
 
 # None of these can change an answer, so changing them must not buy a second official pass.
 _NOT_IDENTITY = ("api_key_env", *models.PRICE_KEYS)
+_COMPANIONS = {
+    "projector": "{model} reads images with the projector {file}.",
+    "draft": '{model} drafts with its head {file}. To measure it without, state draft = "none".',
+}
 
 Locate = Callable[[str], Path]
 """Turns a path as it was written into an absolute one, or refuses it."""
@@ -32,8 +37,9 @@ def relative_to(folder: Path) -> Locate:
 def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progress, locate: Locate) -> Model:
     settings = parse_settings(stated, place)
     source = settings.model_dump(exclude_unset=True, exclude_none=True)
-    if source.get("projector") == NO_PROJECTOR:
-        del source["projector"]
+    for key in _COMPANIONS:
+        if source.get(key) == NO_FILE:
+            del source[key]
     identity = {key: value for key, value in source.items() if key not in _NOT_IDENTITY}
     if isinstance(settings, EndpointSettings):
         name, weights_hash = settings.served_name, digest([settings.base_url, settings.served_name])
@@ -43,10 +49,9 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
         for key in FILE_KEYS:
             if key in source:
                 source[key], identity[key] = _pin(lab, str(places.get(key, source[key])), progress)
-        may_see = settings.projector is None and settings.engine == "llama-server"
-        if may_see and (found := _projector_of(source["weights"], locate)):
-            source["projector"], identity["projector"] = _pin(lab, found, progress)
-            progress.tell(f"{_name_of(source['weights'])} reads images with the projector {_name_of(found)}.")
+        for key, found in _companions_of(source["weights"], settings, locate).items():
+            source[key], identity[key] = _pin(lab, found, progress)
+            progress.tell(_COMPANIONS[key].format(model=_name_of(source["weights"]), file=_name_of(found)))
         name, weights_hash = _name_of(source["weights"]), identity["weights"]
     return Model(name, digest(identity), weights_hash, identity, Source(**source))
 
@@ -61,6 +66,7 @@ def with_settings(
 ) -> Model:
     """The model with these settings changed, once they are checked. None takes a setting away."""
     changes, progress, locate = dict(changes), progress or Progress(), locate or relative_to(Path())
+    changes |= {key: None for key in _COMPANIONS if changes.get(key) == NO_FILE}
     # These only qualify another setting, and make no sense without it.
     if changes.get("reasoning") == "off":
         changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
@@ -90,6 +96,16 @@ def fetch(lab: Lab, reference: str, progress: Progress) -> Weights:
     return read_weights(path, lab.settings.cache, progress)
 
 
+def beginning_of(reference: str) -> bytes:
+    """Read a file's first bytes, and download no more. The starter has none until it is built."""
+    if reference.startswith("hf:"):
+        return hub.beginning_of(reference)
+    if is_fetched(reference) or not Path(reference).is_file():
+        return b""
+    with Path(reference).open("rb") as file:
+        return file.read(BEGINNING_BYTES)
+
+
 def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
     """A reference that will keep meaning the same bytes, and their hash."""
     known = None
@@ -100,11 +116,15 @@ def _pin(lab: Lab, reference: str, progress: Progress) -> tuple[str, str]:
     return reference, known or fetch(lab, reference, progress).sha256
 
 
-def _projector_of(weights: str, locate: Locate) -> str | None:
-    if weights.startswith("hf:"):
-        return hub.pin(weights).projector
-    found = None if is_fetched(weights) else projector_beside(Path(weights), locate)
-    return str(found) if found else None
+def _companions_of(weights: str, settings: LocalSettings, locate: Locate) -> dict[str, str]:
+    """Find the files that the settings leave open."""
+    is_open = {"projector": settings.projector is None, "draft": settings.draft is None and not settings.ngram}
+    keys = [key for key in _COMPANIONS if is_open[key] and settings.engine == "llama-server"]
+    if keys and weights.startswith("hf:"):
+        return {key: found for key, found in hub.pin(weights).companions.items() if key in keys}
+    if is_fetched(weights):
+        return {}
+    return {key: str(found) for key in keys if (found := companion_beside(Path(weights), key, locate))}
 
 
 def is_fetched(reference: str) -> bool:

@@ -13,7 +13,8 @@ from labbench.base.errors import BadInputError
 
 DEFAULT_REASONING_BUDGET = 4096
 FILE_KEYS = ("weights", "projector", "draft")
-NO_PROJECTOR = "none"
+NO_FILE = "none"
+"""As `projector` or `draft`, it keeps the file beside the weights from being used."""
 
 Server = Literal["openai", "anthropic", "openrouter", "llama.cpp", "ollama", "vllm", "sglang", "lmstudio", "generic"]
 _Count = Annotated[int, Field(ge=0, le=10_000_000)]
@@ -105,10 +106,8 @@ class Launch(_Strict):
         return not has_gpu or self.gpu_layers is not None or self.cpu_expert_layers > 0
 
     @property
-    def speculation(self) -> dict[str, Any] | None:
-        if self.draft:
-            return {"kind": "draft model", **self.model_dump(include={"draft_tokens", "draft_min_probability"})}
-        return {"kind": f"ngram-{self.ngram}"} if self.ngram else None
+    def tokens_at_once(self) -> int:
+        return min(self.batch_tokens, self.micro_batch_tokens)
 
 
 class LocalSettings(Asking, Launch):
@@ -118,9 +117,10 @@ class LocalSettings(Asking, Launch):
 
     @model_validator(mode="after")
     def _launch_agrees(self) -> Self:
-        if self.draft is None and self.model_fields_set & {"draft_tokens", "draft_min_probability"}:
+        has_draft = self.draft not in (None, NO_FILE)
+        if not has_draft and self.model_fields_set & {"draft_tokens", "draft_min_probability"}:
             raise ValueError("draft_tokens and draft_min_probability need a draft model. Set draft, or remove them")
-        if self.draft and self.ngram:
+        if has_draft and self.ngram:
             raise ValueError("draft and ngram are two ways to speculate. Remove one")
         if not self.flash_attention and "q" in self.kv_cache_type:
             raise ValueError("a quantised kv_cache_type needs flash attention. Remove flash_attention = false")

@@ -8,8 +8,6 @@ from labbench.models.file_names import quantisation_of
 from labbench.models.gguf_header import has_experts
 from labbench.models.settings import LocalSettings
 
-_BEGINNING_BYTES = 64 * 1024
-
 
 def check_before_download(settings: LocalSettings, device: Device, limit_mib: int | None, progress: Progress) -> None:
     offer = hub.offer(settings.weights)
@@ -45,4 +43,4 @@ def _may_use_the_host(settings: LocalSettings) -> bool:
     if settings.uses_processor(has_gpu=True):
         return True
     is_ours_to_choose = "cpu_expert_layers" not in settings.model_fields_set
-    return is_ours_to_choose and has_experts(hub.beginning_of(settings.weights, _BEGINNING_BYTES))
+    return is_ours_to_choose and has_experts(hub.beginning_of(settings.weights))

@@ -195,6 +195,8 @@ class Asker:
             REASONING_CUT: served.chat and ran_out_of_reasoning(reply, served.chat.dialect),
             "shared_processor": engine and engine.has_shared_the_processor(),
             SCALAR_ENGINE: engine and engine.is_scalar,
+            "images_shrunk": engine and engine.shrinks_images,
+            "slow_cache": engine and engine.has_slow_cache,
             DROPPED: reply.reported.get("dropped"),
         }
         is_alone = self._store.variation.requests_at_once == 1

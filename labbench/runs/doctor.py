@@ -8,13 +8,15 @@ from pydantic import BaseModel
 
 from db.facts import Hardware
 from hardware import DeviceLock, calibrate, open_device, why_busy
-from labbench.base.errors import FaultError, explain
+from labbench.base.errors import BadInputError, FaultError, explain
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.downloads.engine_builds import installed_server
 from labbench.downloads.toolchains import open_sandboxes
 from labbench.engines.llama_server import LlamaServer
+from labbench.engines.needs import Needs
 from labbench.lab import Lab, hardware_of
+from labbench.models.settings import LocalSettings
 
 _LOW_DISK_BYTES = 1_000_000_000
 
@@ -86,9 +88,16 @@ def _engine(settings: Settings) -> str:
     device = open_device(settings.device)
     executable = installed_server(settings, device)
     if executable is None:
-        how = "installs it from conda-forge" if device.is_gpu else "compiles it for this processor, in some minutes"
+        how = "compiles it for this processor, in some minutes"
+        if device.is_gpu:
+            how = "installs it from conda-forge, or compiles it if the package is too old"
         return f"llama-server is not here yet; the first run {how}"
-    return f"{executable}, build {LlamaServer(executable, device).build}"
+    server = LlamaServer(executable, device)
+    if lack := server.shortcoming(Needs.of("any model", LocalSettings(weights="starter"))):
+        if executable == settings.llama_server:
+            raise BadInputError(lack)
+        return f"{lack} The first run installs another."
+    return f"{executable}, build {server.build}"
 
 
 def _sandbox(settings: Settings) -> str:

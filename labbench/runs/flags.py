@@ -18,6 +18,8 @@ FLAGS = {
         "Some replies were reused from a run with another context or driver. Speeds and memory leave them out, and "
         "the total time and energy are unknown."
     ),
+    "images_shrunk": "The engine shrinks large images to fit a micro-batch. Raise micro_batch_tokens to avoid that.",
+    "slow_cache": "The GPU has no fast attention for this kv_cache_type, so speeds are low. Use q8_0 or q4_0.",
     SCALAR_ENGINE: (
         "The engine was built without this processor's vector instructions. Speeds and times can be several times "
         "worse than the machine's own, and can rank quantisations wrongly."

@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from db.runs import Run
 from hardware import Device, DeviceLock, calibrate, open_device
-from labbench.base.errors import BadInputError, FaultError
+from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress, in_background
 from labbench.base.settings import Settings
-from labbench.downloads.engine_builds import SERVER, every_installed_server, install_server, own_program
-from labbench.engines.embedded import Embedded
-from labbench.engines.llama_server import LlamaServer, build_of
+from labbench.engines.choice import Programs
 from labbench.engines.local import Launcher, wait_until_idle
-from labbench.engines.program import LocalModel, Program
+from labbench.engines.program import LocalModel
 from labbench.engines.templates import PINNED_DATE, prints_date, write_pinned
 from labbench.lab import Lab
 from labbench.models.identity import fetch
@@ -34,7 +31,10 @@ def hold_device(lab: Lab, device_id: str, progress: Progress) -> Iterator[Device
 
 def fetch_model(lab: Lab, name: str, settings: LocalSettings, progress: Progress) -> LocalModel:
     references = {key: reference for key in FILE_KEYS if (reference := getattr(settings, key))}
-    return LocalModel(name, settings, {key: fetch(lab, reference, progress) for key, reference in references.items()})
+    files = {key: fetch(lab, reference, progress) for key, reference in references.items()}
+    if files["weights"].header.draft_head:
+        raise BadInputError(f"{name} is only a draft head. Name the model that it drafts for, with this as its draft.")
+    return LocalModel(name, settings, files).with_defaults_for_its_files()
 
 
 def prepare_launch(
@@ -50,7 +50,8 @@ def prepare_launch(
     """The engine's build and the template's date are, if they can be, those of the precedent."""
     if settings.weights.startswith("hf:"):
         check_before_download(settings, device, limit_mib, progress)
-    programs = _Programs(lab.settings, device, precedent)
+    programs = Programs(name, settings, lab.settings, device, precedent.engine_build if precedent else None)
+    programs.find_installed(settings, progress)  # one that will not do is refused before the download
     with in_background(lambda aside: programs.get(settings, aside), progress):
         model = fetch_model(lab, name, settings, progress)
     wait_until_idle(device, lab.settings, progress)
@@ -74,40 +75,9 @@ def command_of(lab: Lab, run: Run, settings: LocalSettings, progress: Progress) 
     model = _with_pinned_date(fetch_model(lab, run.model_name, settings, progress), run, lab.settings)
     if run.applied.reasoning_budget and not run.applied.reasoning_budget_message:
         model = replace(model, budget_message=None)
-    program = _Programs(lab.settings, open_device(run.machine.device), run).get(settings, progress)
+    programs = Programs(run.model_name, settings, lab.settings, open_device(run.machine.device), run.engine_build)
+    program = programs.get(settings, progress)
     return program.command(model, run.context_tokens), program.build
-
-
-class _Programs:
-    def __init__(self, settings: Settings, device: Device, precedent: Run | None) -> None:
-        self._settings = settings
-        self._device = device
-        self._precedent = precedent
-        self._by_processor_use: dict[bool, Program] = {}
-
-    def get(self, model: LocalSettings, progress: Progress) -> Program:
-        uses_processor = model.uses_processor(has_gpu=self._device.is_gpu)
-        if uses_processor not in self._by_processor_use:
-            self._by_processor_use[uses_processor] = self._find(model.engine, uses_processor, progress)
-        return self._by_processor_use[uses_processor]
-
-    def _find(self, engine: str, uses_processor: bool, progress: Progress) -> Program:
-        if engine == "llama-cpp-python":
-            return Embedded(self._device)
-        executable = (
-            own_program(SERVER, self._settings)
-            or next(filter(self._made_the_precedent, every_installed_server(self._settings)), None)
-            or install_server(self._settings, self._device, progress, uses_processor=uses_processor)
-        )
-        return LlamaServer(executable, self._device)
-
-    def _made_the_precedent(self, executable: Path) -> bool:
-        # An outside agent's version stands before the engine's.
-        build = self._precedent and self._precedent.engine_build
-        try:
-            return bool(build and build.endswith(build_of(executable, self._device)))
-        except FaultError:
-            return False  # a build for a driver that is gone
 
 
 def _with_pinned_date(model: LocalModel, precedent: Run | None, settings: Settings) -> LocalModel:

@@ -20,6 +20,7 @@ from labbench.engines.chat import Chat
 from labbench.engines.endpoint import connect
 from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
+from labbench.engines.program import LocalModel
 from labbench.engines.reasoning import PROBE, shows_reasoning
 from labbench.engines.reply import Reply
 from labbench.engines.token_counts import most_tokens, most_tokens_for
@@ -85,9 +86,9 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
             served, greeting = _serve_endpoint(stack, setup, settings)
             served = replace(served, facts=replace(served.facts, hardware=hardware))
         else:
-            (served, launch), greeting = _serve_weights(stack, setup, settings), None
-            launched = launch.model_dump(include=Launch.model_fields.keys() - FILE_KEYS)
-            of_the_launch = {"launch": launched, "speculation": launch.speculation}
+            (served, local), greeting = _serve_weights(stack, setup, settings), None
+            launched = local.settings.model_dump(include=Launch.model_fields.keys() - FILE_KEYS)
+            of_the_launch = {"launch": launched, "speculation": local.speculation}
         assert served.chat
         budget = _reasoning_budget(setup, served, settings, greeting)
         dialect = replace(served.chat.dialect, reasoning_budget=budget)
@@ -98,7 +99,7 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
         served.chat.dialect = replace(dialect, budget_message=None) if _lacks_budget_message(precedent) else dialect
         if (engine := served.engine) and isinstance(settings, LocalSettings):
             is_wanted = settings.cache_instructions and (precedent is None or precedent.applied.cache_instructions)
-            engine.shares_prefix = is_wanted and engine.can_share_prefix
+            engine.shares_prefix = is_wanted and engine.can_share_prefix()
             of_the_launch |= {"cache_instructions": True} if engine.shares_prefix else {}
         yield replace(served, facts=replace(served.facts, applied=served.chat.dialect.applied(**of_the_launch)))
 
@@ -166,7 +167,7 @@ def _agree(setup: Setup, run: Run, keys: tuple[str, ...]) -> bool:
     )
 
 
-def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> tuple[ServedModel, Launch]:
+def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> tuple[ServedModel, LocalModel]:
     machine, precedent = setup.job.machine, setup.earlier or setup.imitated
     assert machine
     assert setup.lock
@@ -195,7 +196,7 @@ def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> t
         fit=fit,
         hardware=hardware_of(device, engine_instructions=engine.loaded.instructions),
     )
-    return ServedModel(engine, facts), launcher.model.settings
+    return ServedModel(engine, facts), launcher.model
 
 
 def _require_same_files(launcher: Launcher, model: Model) -> None:

@@ -1,28 +1,38 @@
 """Which build of llama.cpp a run gets, and what it records of it."""
 
+import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
-from hardware import Host, processor_features
+from hardware import processor_features
 from labbench.base.progress import Progress
 from labbench.base.settings import load_settings
-from labbench.downloads import conda, engine_builds
+from labbench.downloads import conda
 from labbench.downloads.llama_build import build_name
+from labbench.engines.choice import Programs
 from labbench.engines.engine_log import read_log
+from labbench.engines.llama_server import build_of
+from labbench.models.settings import LocalSettings
 from tests.support.bench import wait_for
 from tests.support.optional import long, outside_data
 
 SCALAR = "system_info: n_threads = 1 / 2 | CPU : SSE3 = 1 | LLAMAFILE = 1 | "
 TUNED = "system_info: n_threads = 1 / 2 | CPU : SSE3 = 1 | AVX = 1 | AVX2 = 1 | NEON = 1 | DOTPROD = 1 | "
+GOOD = "llama.cpp-9222-cuda129_h1_0"
+CARD = SimpleNamespace(is_gpu=True, id="GPU-1", name="card", cuda_architecture=lambda: 86)
 
 
-def put_in_cache(bench, name, version, package_build="cpu_mkl_h1_0"):
+def put_in_cache(bench, name, version, *packages, **script):
     """The scripted engine, where an installation would leave the real one."""
-    prefix = bench.folder / "cache" / name / "build-1"
-    wrapper = (bench.folder / "llama-server").read_text().replace("exec", f"SCRIPTED_BUILD='{version}' exec")
+    prefix = bench.folder / "cache" / name / f"build-{version}"
+    variables = " ".join(f"SCRIPTED_{key.upper()}='{value}'" for key, value in {"build": version, **script}.items())
+    wrapper = (bench.folder / "llama-server").read_text().replace("exec", f"{variables} exec")
     bench.write(prefix / "bin" / "llama-server", wrapper).chmod(0o755)
-    bench.write(prefix / "conda-meta" / f"llama.cpp-9222-{package_build}.json", "{}")
+    for package in packages:
+        bench.write(prefix / "conda-meta" / f"{package}.json", "{}")
+    prefix.with_name("current").unlink(missing_ok=True)
     prefix.with_name("current").symlink_to(prefix.name)
     return prefix / "bin" / "llama-server"
 
@@ -38,7 +48,7 @@ def no_own_engine(bench):
 def test_a_cache_moves_to_the_compiled_build_and_a_pass_under_way_keeps_its_own(bench, no_own_engine):
     model = bench.model(hang_on="Add 2 ")
     model.hang()
-    bench.set(llama_server=put_in_cache(bench, "llama.cpp", "packaged"))
+    bench.set(llama_server=put_in_cache(bench, "llama.cpp", "packaged", "llama.cpp-9222-cpu_mkl_h1_0"))
     process = bench.spawn("run", model, "--family", bench.sums(2))
     wait_for(lambda: len(model.prompts) == 2)
     process.terminate()
@@ -50,12 +60,12 @@ def test_a_cache_moves_to_the_compiled_build_and_a_pass_under_way_keeps_its_own(
     bench.json("run", model, "--family", bench.sums(1, "next"))
     bench.json("diagnose", "official-1", "--set", "temperature=0.5")
     builds = [bench.json("show", run)["engine_build"] for run in ("official-1", "diagnostic-1", "official-2")]
-    assert builds == ["packaged", "packaged", "compiled"]
+    assert builds == ["9222 (conda cpu_mkl_h1_0)", "9222 (conda cpu_mkl_h1_0)", "compiled"]
 
 
 @long
 def test_a_gpu_keeps_the_packaged_build_until_something_is_computed_on_the_processor(bench, gpu, no_own_engine):
-    packaged = put_in_cache(bench, "llama.cpp", "packaged", "cuda129_h1_0")
+    packaged = put_in_cache(bench, "llama.cpp", "packaged", GOOD)
     compiled = put_in_cache(bench, build_name(86), "compiled")
     model = bench.model(offloaded="31/31")
     for stated, program in [({}, packaged), ({"cpu_expert_layers": 2}, compiled), ({"gpu_layers": 31}, compiled)]:
@@ -63,12 +73,86 @@ def test_a_gpu_keeps_the_packaged_build_until_something_is_computed_on_the_proce
         assert found["command"].startswith(str(program))
 
 
-def test_a_gpu_replaces_a_packaged_build_without_cuda_and_asks_for_one_with_it(bench, monkeypatch):
-    put_in_cache(bench, "llama.cpp", "packaged")
-    asked = []
-    monkeypatch.setattr(conda, "install", lambda *_, **options: asked.append(options) or bench.folder)
-    engine_builds.install_server(load_settings(), Host(), Progress(), uses_processor=False)
-    assert asked == [{"packages": ["llama.cpp * cuda*"], "update": True}]
+@pytest.fixture
+def choose(bench, no_own_engine, monkeypatch):
+    """Gives the build that a card gets for a model, and the packages that were asked of conda-forge."""
+
+    def for_model(offered, **stated):
+        asked = []
+
+        def install(name, cache, progress, *, packages, **_):
+            asked.append(packages)
+            if name != "llama.cpp":
+                return put_in_cache(bench, name, "compiled", more_flags="--spec-type").parent
+            if offered is None:
+                raise conda.NoPackageError("no candidates")
+            return put_in_cache(bench, name, "new", "llama.cpp-11000-cuda131_h1_0", **offered).parent
+
+        monkeypatch.setattr(conda, "install", install)
+        model = LocalSettings(weights=str(bench.model(architecture="qwen35")), **stated)
+        return Programs("m", model, load_settings(), CARD).get(model, Progress()).build.split()[0], asked
+
+    return for_model
+
+
+@pytest.mark.parametrize(
+    ("installed", "script", "offered", "chosen"),
+    [
+        (None, {}, {}, "11000"),
+        (None, {}, None, "compiled"),
+        (None, {}, {"lacks": "qwen35"}, "compiled"),
+        (GOOD, {}, {}, "9222"),
+        (GOOD, {"lacks": "qwen35"}, {}, "compiled"),
+        (GOOD, {"refuses": "--reasoning-budget"}, {}, "compiled"),
+        (GOOD, {"devices": "none"}, {}, "compiled"),
+        ("llama.cpp-7880-cuda129_h1_0", {}, None, "compiled"),
+        ("llama.cpp-9222-cpu_mkl_h1_0", {}, {}, "11000"),
+        ("llama.cpp-9222-cuda132_h1_0", {}, {}, "11000"),
+    ],
+)
+def test_a_card_gets_a_package_only_if_that_can_run_the_model(bench, choose, installed, script, offered, chosen):
+    if installed:
+        put_in_cache(bench, "llama.cpp", "old", installed, **script)
+    assert choose(offered)[0] == chosen
+
+
+def test_no_old_package_and_no_unsound_compiler_is_asked_for_and_a_compiled_build_ends_the_asking(choose):
+    _, (package, compiler) = choose(None, ngram="simple")
+    assert package == ["llama.cpp >=10574 cuda*", "cuda-version !=13.2.*"]
+    assert {"cuda-version !=13.2.*", "cuda-nvml-dev"} <= set(compiler)
+    assert choose(None) == ("compiled", [])
+
+
+@pytest.mark.parametrize(("nvcc", "chosen"), [("13.1.115", "old,"), ("13.2.51", "compiled")])
+def test_a_build_by_an_unsound_compiler_is_replaced(bench, choose, nvcc, chosen):
+    put_in_cache(bench, build_name(86), "old", f"cuda-nvcc-{nvcc}-h1_0", "cuda-nvcc-tools-12.0.1-h1_0")
+    assert choose(None)[0] == chosen
+
+
+@pytest.mark.parametrize(
+    ("script", "chosen"),
+    [
+        ({}, "mine"),
+        ({"lacks": "qwen35"}, "11000"),
+        ({"refuses": "--reasoning-budget"}, "11000"),
+        ({"refuses": "--help"}, "11000"),
+    ],
+)
+def test_a_server_on_the_path_gets_the_same_check(bench, choose, monkeypatch, script, chosen):
+    monkeypatch.setenv("PATH", f"{put_in_cache(bench, 'own', 'mine', **script).parent}:{os.environ['PATH']}")
+    assert choose({})[0] == chosen
+
+
+def test_a_server_that_was_named_is_refused_and_not_replaced(bench, monkeypatch):
+    monkeypatch.setenv("SCRIPTED_REFUSES", "--reasoning-budget")
+    model = bench.model()
+    assert '"--reasoning-budget": invalid value. Name another' in bench.error("fit", model)
+    assert model.log("started") == []
+
+
+def test_a_package_is_recorded_by_its_metadata_except_in_a_run_that_began_under_its_other_name(bench):
+    server = put_in_cache(bench, "llama.cpp", "1", GOOD)
+    assert [build_of(server, CARD, earlier) for earlier in ("", "2", "1")] == [*["9222 (conda cuda129_h1_0)"] * 2, "1"]
 
 
 @pytest.mark.skipif(not processor_features() & {"avx2", "asimddp"}, reason="no build could do better here")

@@ -6,7 +6,9 @@ from itertools import pairwise
 import pytest
 
 from hardware import DeviceLock
-from tests.support.bench import wait_for
+from labbench.engines.engine_log import read_log
+from labbench.engines.process import EngineProcess, OutOfMemoryError
+from tests.support.bench import wait_for, write_gguf
 from tests.support.optional import long, outside_data
 
 
@@ -95,6 +97,86 @@ def test_loading_has_a_deadline_and_a_stubborn_engine_is_killed(bench):
     model = bench.model(seconds_to_load=600, ignores_sigterm=True)
     assert "LABBENCH_LOAD_SECONDS" in bench.error("fit", model, status=1)
     assert model.live_engines == []
+
+
+THREADS = "".join(f"[New LWP {number}]\n" for number in range(70)) + "#0  0x00007f in wait4 () from libc.so.6\n"
+
+
+@pytest.mark.parametrize(
+    ("log", "is_overflow"),
+    [
+        ("CUDA error: the resource allocation failed\n  cublasCreate_v2(&cublas_handles[device])", True),
+        ("CUDA error: CUBLAS_STATUS_ALLOC_FAILED", True),
+        ("CUDA error: the library was not initialized\n  cublasCreate_v2(&cublas_handles[device])", True),
+        (f"CUDA error: out of memory\n{THREADS}", True),
+        ("llama_model_load: error loading model: mmap failed: Cannot allocate memory", True),
+        ("ggml_cuda_host_malloc: failed to allocate 512.00 MiB of pinned memory: out of memory\nGGML_ASSERT", False),
+        ("CUDA error: an illegal memory access was encountered", False),
+    ],
+)
+def test_an_overflow_is_known_by_each_of_its_wordings(log, is_overflow):
+    with EngineProcess(["/bin/sh", "-c", 'echo "$0"; exit 1', log], {}, []) as process:
+        assert process.has_ended(within=60)
+        assert isinstance(process.why_it_ended("m"), OutOfMemoryError) == is_overflow
+
+
+@long
+def test_an_overflow_that_the_engine_survives_lowers_the_context(bench):
+    assert bench.json("fit", bench.model(context_tokens=512, fill_fails_above=256))["context_tokens"] == 256
+
+
+@pytest.mark.parametrize(
+    ("kind", "width", "stated", "micro_batch", "cap"),
+    [
+        ("gemma4v", 2816, {}, "1120", None),
+        ("gemma4v", 2560, {}, "512", None),
+        ("qwen3vl_merger", 4096, {}, "512", None),
+        ("gemma4uv", 3840, {"micro_batch_tokens": 256}, "256", "256"),
+    ],
+)
+def test_a_micro_batch_holds_the_largest_image_or_the_run_is_flagged(bench, kind, width, stated, micro_batch, cap):
+    model = bench.model("eyes")
+    keys = {"clip.vision.projector_type": kind, "clip.vision.projection_dim": width}
+    write_gguf(bench.models / "mmproj-eyes.gguf", context_tokens=None, architecture="clip", keys=keys)
+    (result,) = bench.json("run", bench.toml("s.toml", weights=model, **stated), "--family", bench.sums(1))["results"]
+    assert (flags_of(model)["--ubatch-size"], flags_of(model).get("--image-max-tokens")) == (micro_batch, cap)
+    assert bench.json("show", "official-1")["applied"]["launch"]["micro_batch_tokens"] == int(micro_batch)
+    assert ("images_shrunk" in result["flags"]) == bool(cap)
+
+
+@pytest.mark.parametrize(
+    ("features", "slow"),
+    [
+        ("", {"q4_1", "q5_0", "q5_1", "iq4_nl"}),
+        ("FA_QUANTS = q4_0-q4_0,q5_1-q5_1,q8_0-q5_0 | ", {"q4_1", "q5_0", "iq4_nl"}),
+        ("FA_QUANTS = all | ", {"iq4_nl"}),
+        ("FA_ALL_QUANTS = 1 | ", {"iq4_nl"}),
+    ],
+)
+def test_the_build_says_which_caches_have_fast_attention(features, slow):
+    fast = read_log(f"system_info: CUDA : ARCHS = 890 | {features}CPU : AVX2 = 1 | ").fast_cache_types
+    assert {"f16", "q8_0", "q4_0", "q4_1", "q5_0", "q5_1", "iq4_nl"} - fast == slow
+
+
+@long
+@pytest.mark.parametrize(
+    ("stated", "flags", "load_mode"),
+    [
+        ({"kv_cache_type": "iq4_nl"}, ["slow_cache"], None),
+        ({"kv_cache_type": "q8_0", "cpu_expert_layers": 2}, [], "none"),
+    ],
+)
+def test_on_a_card_a_slow_cache_is_flagged_and_experts_on_the_host_are_not_mapped(bench, gpu, stated, flags, load_mode):
+    model = bench.model()
+    finished = bench.finish("run", bench.toml("s.toml", weights=model, **stated), "--family", bench.sums(1), "--json")
+    assert [flag for flag in finished.json["results"][0]["flags"] if flag != "shared_processor"] == flags
+    assert flags_of(model).get("--load-mode") == load_mode
+
+
+def test_speculation_that_the_engine_gives_up_is_not_recorded(bench, monkeypatch):
+    monkeypatch.setenv("SCRIPTED_MORE_FLAGS", "--spec-type")
+    model = bench.model(log="srv load_model: speculative decoding not supported by this context")
+    assert "would go on without" in bench.error("fit", bench.toml("s.toml", weights=model, ngram="simple"))
 
 
 def test_a_setting_that_the_build_lacks_is_refused_by_name(bench):

@@ -59,7 +59,7 @@ def test_a_saved_state_gives_the_same_replies_as_going_back_in_the_cache_and_lea
     assert ask("lost", TICKETS[::-1], WITH_THE_FILE_LOST) == (replies, "whole back whole back")
 
 
-def steps_for(folder, instructions, *, after_saving=lambda: None):
+def steps_for(folder, instructions, *, after_saving=lambda: None, can_go_back=True, is_gpu=False):
     """What a server is asked to do for cases with these instructions. Each word of a prompt is a token."""
     steps = []
 
@@ -77,7 +77,7 @@ def steps_for(folder, instructions, *, after_saving=lambda: None):
             after_saving()
         return {}
 
-    prefix = SharedPrefix(call, 4096, folder)
+    prefix = SharedPrefix(call, 4096, folder, can_go_back=can_go_back, is_gpu=is_gpu)
     for each in instructions:
         prefix.go_back_for({"messages": [{"role": "system", "content": each}, {"role": "user", "content": "?"}]})
     return " ".join(steps)
@@ -105,12 +105,43 @@ def test_a_saved_state_takes_no_space_that_the_database_needs(tmp_path, monkeypa
     assert steps_for(tmp_path, ["x " * 60] * 3) == "whole back back"
 
 
-@pytest.mark.parametrize(("device", "is_saved"), [("cpu", True), ("auto", False)])
-def test_no_state_is_saved_from_a_gpu(bench, gpu, device, is_saved):
-    bench.set(device=device)
-    model = bench.model()
-    assert bench.finish("run", model, "--family", bench.sums(1)).status == 0
-    assert ("--slot-save-path" in model.log("started")[-1]["started"]) == is_saved
+def test_a_gpu_that_can_go_back_saves_no_state(tmp_path):
+    assert steps_for(tmp_path, ["x " * 60] * 3, is_gpu=True) == "whole back back"
+
+
+@pytest.mark.parametrize(
+    ("words", "is_gpu", "steps"),
+    [
+        (60, False, "whole save restore restore"),
+        (2 * MOST_SAVED_TOKENS, False, "whole save restore restore"),
+        (600, True, "whole save restore restore"),
+        (60, True, ""),
+    ],
+)
+def test_a_model_that_cannot_go_back_starts_even_its_first_case_from_the_file(tmp_path, words, is_gpu, steps):
+    assert steps_for(tmp_path, ["x " * words] * 2, can_go_back=False, is_gpu=is_gpu) == steps
+
+
+@pytest.mark.parametrize(
+    ("content", "kept", "with_draft", "can_restore"),
+    [
+        ("state", 16, False, True),
+        ("state", 0, False, False),
+        (None, 16, False, False),
+        ("state", 16, True, False),
+        ("state SDFT", 16, True, True),
+    ],
+)
+def test_an_engine_is_tried_before_a_run_says_that_it_restores(tmp_path, content, kept, with_draft, can_restore):
+    def call(path, body):
+        if path.endswith("save"):
+            if content is None:
+                raise FaultError("This feature is not supported by multimodal")
+            (tmp_path / body["filename"]).write_text(content)
+        return {"timings": {"cache_n": kept}}
+
+    prefix = SharedPrefix(call, 4096, tmp_path, can_go_back=False, is_gpu=False)
+    assert prefix.can_restore(with_draft=with_draft) == can_restore
 
 
 @pytest.mark.parametrize(

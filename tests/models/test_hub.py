@@ -5,6 +5,9 @@ import json
 
 import pytest
 
+from labbench.base.progress import Progress
+from labbench.models import hub as hub_client
+from labbench.models.identity import identify, relative_to
 from tests.support.bench import wait_for, write_gguf
 from tests.support.endpoint import Raw, as_json
 from tests.support.optional import long
@@ -16,8 +19,9 @@ class Hub:
     def __init__(self, endpoint, data):
         self.data, self.sha256 = data, hashlib.sha256(data).hexdigest()
         self.claimed_size = len(data)
-        self.others = {"tiny-Q8_0": len(data), "mtp-tiny-Q4_K_M": 1, "imatrix": 1}
+        self.others = {"tiny-Q8_0": len(data), "lora-tiny-Q4_K_M": 1, "imatrix": 1}
         self.stall = False
+        self.is_gated = False
         self.ranges = []
         self._closing = endpoint.closing
         endpoint.routes = {
@@ -30,13 +34,18 @@ class Hub:
         return as_json(
             [
                 {"type": "file", "path": f"{name}.gguf", "oid": "0" * 40, "size": size}
-                | {"lfs": {"oid": self.sha256, "size": size, "pointerSize": 1}}
+                | {"lfs": {"oid": "*" * 64 if self.is_gated else self.sha256, "size": size, "pointerSize": 1}}
                 for name, size in ({"tiny-Q4_K_M": self.claimed_size} | self.others).items()
             ]
         )
 
     def file(self, handler, _):
-        start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        if self.is_gated:
+            return Raw([b""], 401, {"X-Error-Code": "GatedRepo", "Content-Length": "0"})
+        first, last = handler.headers.get("Range", "bytes=0-")[6:].split("-")
+        if last:  # only its beginning, which is no download
+            return Raw([self.data[: int(last) + 1]], 206, {})
+        start = int(first)
         headers = {"X-Repo-Commit": COMMIT, "ETag": f'"{self.sha256}"', "Content-Length": str(len(self.data) - start)}
         if handler.command == "GET":
             self.ranges.append(start)
@@ -124,3 +133,38 @@ def test_the_repositorys_projector_comes_with_the_model(bench, hub, endpoint):
     hub.others["mmproj-F16"] = hub.claimed_size
     endpoint.routes[f"/org/tiny/resolve/{COMMIT}/mmproj-F16.gguf"] = hub.file
     assert f"{COMMIT}/mmproj-F16.gguf" in bench.finish("fit", "hf:org/tiny", "--json").json["command"]
+
+
+@long
+def test_a_hash_that_the_hub_hides_names_no_model(bench, hub):
+    hub.is_gated = True
+    finished = bench.finish("model", "add", "tiny", "hf:org/tiny")
+    assert (finished.status, "set HF_TOKEN" in finished.err) == (2, True)
+
+
+def test_offline_a_files_name_in_the_cache_is_not_taken_for_its_hash(bench, monkeypatch):
+    blob = write_gguf(bench.write(f"hub/blobs/ab/{'ab' * 32}", ""))
+    snapshot = bench.folder / f"hub/models--org--tiny/snapshots/{COMMIT}"
+    snapshot.mkdir(parents=True)
+    (snapshot / "tiny-Q4_K_M.gguf").symlink_to(blob)
+    monkeypatch.setattr(hub_client.constants, "HF_HUB_CACHE", str(bench.folder / "hub"))
+    monkeypatch.setattr(hub_client.constants, "HF_HUB_OFFLINE", True)
+    model = identify(bench.lab(), {"weights": "hf:org/tiny"}, "test", Progress(), relative_to(bench.folder))
+    assert model.weights_hash == hashlib.sha256(blob.read_bytes()).hexdigest()
+
+
+@long
+@pytest.mark.parametrize(("size", "is_used"), [(1000, True), (10**6, False)])
+def test_the_repositorys_draft_head_comes_with_the_model_unless_it_is_a_whole_model(bench, hub, size, is_used):
+    hub.others["MTP/tiny-Q8_0"] = size
+    finished = bench.finish("model", "add", "tiny", "hf:org/tiny")
+    assert (finished.status, "drafts with its head" in finished.err) == (0, is_used)
+
+
+@long
+def test_an_engine_that_does_not_know_the_architecture_is_refused_before_the_download(bench, hub, monkeypatch):
+    hub.data = write_gguf(bench.folder / "source.gguf", architecture="qwen35").read_bytes()
+    monkeypatch.setenv("SCRIPTED_LACKS", "qwen35")
+    finished = bench.finish("fit", "hf:org/tiny")
+    assert (finished.status, hub.ranges) == (2, [])
+    assert "does not know the architecture 'qwen35'" in finished.err

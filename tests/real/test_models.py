@@ -97,6 +97,16 @@ def test_a_small_model_drafts_for_a_larger_one(bench, real):
     assert result["draft_acceptance"] > 0.5
 
 
+def test_a_mixture_of_experts_answers_alike_with_its_experts_set_apart(bench, real):
+    weights, family = real("granite-3.1-1b-a400m-Q8_0.gguf"), bench.family("bills", [BILL], max_output_tokens=48)
+    for layers in (0, 12):
+        model = bench.toml("moe.toml", weights=weights, max_context=256, threads=1, cpu_expert_layers=layers)
+        bench.json("run", model, "--family", family)
+    whole, apart = (bench.json("show", run, "a1")["cases"][0]["turns"][0] for run in ("official-1", "official-2"))
+    assert "EUR" in whole["content"]
+    assert apart["content"] == whole["content"]
+
+
 QUEUES = {"lost_card": "is lost or stolen", "card_arrival": "has not come yet", "change_pin": "needs another PIN"}
 RULES = "".join(
     f"If the customer says that the card {rule}, answer {name} and no more.\n" for name, rule in QUEUES.items()

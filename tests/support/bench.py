@@ -49,7 +49,7 @@ def is_alive(pid):
     return False
 
 
-def write_gguf(path, *, context_tokens=1024, template="", architecture="llama", name=None, experts=0):
+def write_gguf(path, *, context_tokens=1024, template="", architecture="llama", name=None, experts=0, keys=None):
     import gguf
     import numpy as np
 
@@ -62,6 +62,8 @@ def write_gguf(path, *, context_tokens=1024, template="", architecture="llama", 
         writer.add_context_length(context_tokens)
     if template:
         writer.add_chat_template(template)
+    for key, value in (keys or {}).items():
+        (writer.add_string if isinstance(value, str) else writer.add_uint32)(key, value)
     writer.add_token_list(["a", "b"])
     writer.add_tensor("token_embd.weight", np.zeros((32, 32), np.float32))
     for step in (writer.write_header_to_file, writer.write_kv_data_to_file, writer.write_tensors_to_file, writer.close):
@@ -239,10 +241,10 @@ class Bench:
         self.run("edition", "freeze", name, "--family", self.sums(count, **terms), status=0)
         return name
 
-    def model(self, name="m", *, context_tokens=1024, template="", experts=0, **script):
+    def model(self, name="m", *, context_tokens=1024, template="", experts=0, architecture="llama", **script):
         return ScriptedModel(
             self.models / f"{name}.gguf",
-            {"context_tokens": context_tokens, "template": template, "experts": experts},
+            {"context_tokens": context_tokens, "template": template, "experts": experts, "architecture": architecture},
             script,
         )
 

@@ -3,28 +3,34 @@
 The script is the JSON file beside the weights. Each start and each request is appended to the .log beside them.
 """
 
-import json
 import os
-import re
-import signal
 import sys
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 FLAGS = """--model --ctx-size --parallel --gpu-layers --device --flash-attn --cache-type-k --cache-type-v --batch-size
 --ubatch-size --threads --n-cpu-moe --mmproj --reasoning --reasoning-budget --fit --cache-ram --no-context-shift
---reasoning-budget-message --chat-template-file --ctx-checkpoints --slot-save-path"""
+--reasoning-budget-message --chat-template-file --ctx-checkpoints --load-mode --image-max-tokens"""
 ANSWERS = {
-    "--help": FLAGS,
+    "--help": f"{FLAGS} {os.environ.get('SCRIPTED_MORE_FLAGS', '')}",
     "--version": f"version: {os.environ.get('SCRIPTED_BUILD', '1 (aaaaaaa)')}",
     "--list-devices": os.environ.get("SCRIPTED_DEVICES", "CUDA0: Stub"),
 }
-if sys.argv[1] in ANSWERS:
-    print(ANSWERS[sys.argv[1]])
+if (refused := os.environ.get("SCRIPTED_REFUSES")) in sys.argv:
+    sys.exit(f'error while handling argument "{refused}": invalid value')
+if sys.argv[-1] in ANSWERS:
+    print(ANSWERS[sys.argv[-1]])
     sys.exit()
 
+# Only now, since most starts end above and these take most of their time.
+import json  # noqa: E402
+import re  # noqa: E402
+import signal  # noqa: E402
+import time  # noqa: E402
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer  # noqa: E402
+from pathlib import Path  # noqa: E402
+
 OPTIONS = dict(zip(sys.argv, sys.argv[1:], strict=False))
+if (unknown := os.environ.get("SCRIPTED_LACKS")) and unknown.encode() in Path(OPTIONS["--model"]).read_bytes():
+    sys.exit(f"llama_model_load: error loading model: unknown model architecture: '{unknown}'")
 WEIGHTS, CONTEXT = Path(OPTIONS["--model"]), int(OPTIONS["--ctx-size"])
 SCRIPT = json.loads(WEIGHTS.with_suffix(".json").read_text())
 GPU = os.environ["CUDA_VISIBLE_DEVICES"] and Path(os.environ["STUB_GPU"])
@@ -107,6 +113,10 @@ ROUTES = {
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path == "/completion" and SCRIPT.get("fill_fails_above", CONTEXT) < CONTEXT:
+            print("ggml_gallocr_reserve_n_impl: failed to allocate CUDA0 buffer of size 530579456", flush=True)
+            self.wfile.write(b'HTTP/1.0 500 Error\r\n\r\n{"error": {"message": "Compute error."}}')
+            return
         answer = json.dumps(ROUTES[self.path](json.loads(body or "{}")))
         self.wfile.write(f"HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n{answer}".encode())
 

@@ -12,7 +12,7 @@ from judges import Sandboxes
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import sha256
 from labbench.base.progress import Progress
-from labbench.downloads.engine_builds import SERVER, install_server, own_program
+from labbench.engines.choice import Programs
 from labbench.engines.endpoint import connect
 from labbench.experiments.studies.declaration import Study
 from labbench.lab import Lab
@@ -71,12 +71,10 @@ def _model(lab: Lab, arm: Arm, model: Model, progress: Progress) -> str:
             raise BadInputError(f'Our tool loop needs tools. If {model.name} has them, state capabilities = ["tools"].')
         with connect(settings, lab.settings, progress):
             return f"{settings.base_url} answers"
+    Programs(model.name, settings, lab.settings, lab.device).get(settings, progress)
     local = fetch_model(lab, model.name, settings, progress)
     if arm.agent is None and "tools" not in local.weights.header.chat_template:
         raise BadInputError(f"Our tool loop needs tools, and the chat template of {model.name} has none.")
-    if settings.engine == SERVER and not own_program(SERVER, lab.settings):
-        uses_processor = settings.uses_processor(has_gpu=lab.device.is_gpu)
-        install_server(lab.settings, lab.device, progress, uses_processor=uses_processor)
     return f"{local.weights.path}"
 
 

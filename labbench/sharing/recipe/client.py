@@ -10,6 +10,7 @@ import os
 import re
 import runpy
 import sys
+import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,10 +34,29 @@ def go_back_to_instructions(url: str, body: dict[str, Any], recipe: dict[str, An
     """Without this, an answer can depend on the item before it."""
     (text,) = post(f"{url}/apply-template", body | {"stream": False}, recipe)
     (found,) = post(f"{url}/tokenize", {"content": text["prompt"], "add_special": True}, recipe)
-    reading = {"prompt": [*found["tokens"][: recipe["shared_tokens"]], 0], "n_predict": 0, "temperature": 0}
+    tokens = found["tokens"][: recipe["shared_tokens"]]
+    if recipe["restores_state"]:
+        restore_state(url, tokens, recipe)
+        return
+    reading = {"prompt": [*tokens, 0], "n_predict": 0, "temperature": 0}
     (read,) = post(f"{url}/completion", reading | {"cache_prompt": True}, recipe)
     if read["timings"]["cache_n"] != recipe["shared_tokens"]:
         list(post(f"{url}/completion", reading | {"cache_prompt": False}, recipe))
+
+
+def restore_state(url: str, tokens: list[int], recipe: dict[str, Any]) -> None:
+    """This model cannot go back to an earlier token. Where the server keeps no file, it reads them for each item."""
+
+    def transfer(action: str) -> bool:
+        try:
+            return bool(list(post(f"{url}/slots/0?action={action}", {"filename": "instructions.state"}, recipe)))
+        except urllib.error.HTTPError:
+            return False
+
+    if not transfer("restore"):
+        list(post(f"{url}/completion", {"prompt": tokens, "n_predict": 0, "cache_prompt": False}, recipe))
+        if transfer("save"):
+            transfer("restore")
 
 
 def without_envelope(answer: str) -> str:

@@ -67,7 +67,7 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
     if isinstance(settings, LocalSettings):
         command, build = command_of(lab, base.run, settings, progress)
-        files |= _launch_files(base, command)
+        files |= _launch_files(base, command, keeps_state=asking["restores_state"])
         if build != base.run.engine_build:
             said.append(f"The run had the engine build {base.run.engine_build}, and this is {build}.")
     labels = model_labels([result.about])
@@ -111,6 +111,7 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, A
     asking = {
         "shared_tokens": replies[0].reported.get("shared_tokens", 0),
         "envelope": any(reply.reported.get("envelope") for reply in replies),
+        "restores_state": replies[0].reported.get("restored", False),
         "schema": next(assignment.converse()).schema,
     }
     return body, asking, said
@@ -124,7 +125,7 @@ def _address(base: BaseRun, settings: EndpointSettings | LocalSettings) -> dict[
     return {"url": f"{url.scheme}://{url.netloc}", "path": path, "api_key_env": settings.api_key_env}
 
 
-def _launch_files(base: BaseRun, command: list[str]) -> dict[str, bytes]:
+def _launch_files(base: BaseRun, command: list[str], *, keeps_state: bool) -> dict[str, bytes]:
     files = {}
     if "--log-verbosity" in command:
         del command[command.index("--log-verbosity") : command.index("--log-verbosity") + 2]
@@ -139,8 +140,12 @@ def _launch_files(base: BaseRun, command: list[str]) -> dict[str, bytes]:
     assert base.run.machine
     device = base.run.machine.device
     visible = f"CUDA_VISIBLE_DEVICES={'' if device == 'cpu' else device}"
+    lines = ["#!/bin/sh", f"export {shlex.quote(visible)}"]
+    if keeps_state:
+        lines.append('rm -f "$(dirname "$0")/instructions.state"')
+        words.append('--slot-save-path "$(dirname "$0")"')
     words += ["--host 127.0.0.1", f'--port "${{PORT:-{_PORT}}}"', '"$@"']
-    script = f"#!/bin/sh\nexport {shlex.quote(visible)}\nexec {' '.join(words)}\n"
+    script = "\n".join([*lines, f"exec {' '.join(words)}\n"])
     entry = {"cmd": f"{shlex.join(swap)} --host 127.0.0.1 --port ${{PORT}}", "env": [visible]}
     swapping = yaml.safe_dump({"models": {base.run.model_name: entry}}, width=10_000)
     return files | {"serve.sh": script.encode(), "llama-swap.yaml": swapping.encode()}
