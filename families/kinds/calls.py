@@ -9,11 +9,12 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
 from families.family import Answer, Case, Family, FamilyError, Rows, Terms
 from families.kind import Kind
-from families.kinds.field_rules import Rules, key_rules
+from families.kinds.field_rules import Rules, key_rules, spellings_of
 from families.kinds.rows import CaseMaker, Row, RowOptions, converse
 from families.readers.files import find_file, read_json_lines
 from families.readers.validation import split_terms, suggest, validate
 from judges import AnswerKey, Outcome, Sandboxes, ToolCall, Verdict, drop_reasoning, exact_json
+from judges.checks.arguments import Arguments
 from judges.checks.function_calls import CALLS_VERSION, judge_calls, unknown_arguments
 
 
@@ -82,16 +83,60 @@ def _from_rows(given: Rows) -> Family:
         rules = key_rules(options, row, arguments)
         if rules["allow_extra"]:
             raise FamilyError(f"{place}: a function would act on an item too many, so allow_extra has no place here.")
-        if rules["accept"] and len(arguments) < sum(len(call["arguments"]) for call in row.expected):
-            raise FamilyError(f"{place}: its calls share an argument's name, so accept cannot tell which is meant.")
         known = {name for tool in tools for name in tool["function"].get("parameters", {}).get("properties", {})}
-        for path in (path for rule in Rules.model_fields for path in getattr(row, rule)):
+        named = [path for rule in Rules.model_fields.keys() - {"accept"} for path in getattr(row, rule)]
+        for path in [*named, *(_split(path)[1] for path in row.accept)]:
             if path.partition(".")[0] not in (*known, "*"):
                 raise FamilyError(
                     f"{place}: a rule names the argument {path!r}, which no tool has. {suggest(path, known)}"
                 )
+        rules["accept"] = _accepted(place, [*options.accept.items(), *row.accept.items()], row.expected, tools)
         maker.add(place, row, "", {"tools": tools}, rules | {"exact": options.exact})
     return maker.family()
+
+
+def _accepted(
+    place: str, stated: Sequence[tuple[str, Any]], calls: Sequence[dict[str, Any]], tools: Sequence[dict[str, Any]]
+) -> dict[str, list[Any]]:
+    """Give each other right value to the argument that it is for. Where there are several calls, the path names one."""
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters", {}) for tool in tools}
+    accept: dict[str, list[Any]] = {}
+    for written, others in stated:
+        chosen, path = _split(written)
+        # A list without a call's number is for the calls that state the argument, if any does.
+        stating = [index for index, call in enumerate(calls) if path.partition(".")[0] in call["arguments"]]
+        meant = stating if isinstance(others, list) and stating else range(len(calls))
+        targets = [
+            (f"{index}.{indexed}" if len(calls) > 1 else indexed, value)
+            for index, call in enumerate(calls)
+            if index == chosen or (chosen is None and index in meant)
+            for indexed, value in Arguments(schemas[call["name"]]).values_at(call["arguments"], path).items()
+        ]
+        if isinstance(others, list) and calls:
+            _require_one_value(place, written, others, targets)
+        for target, value in targets:
+            own = others if isinstance(others, list) else spellings_of(value, others)
+            if own:
+                accept.setdefault(target, []).extend(own)
+    return accept
+
+
+def _split(path: str) -> tuple[int | None, str]:
+    """Give the number of the call, if the path starts with one, and the rest."""
+    first, _, rest = path.partition(".")
+    return (int(first), rest) if first.isdecimal() and rest else (None, path)
+
+
+def _require_one_value(place: str, path: str, others: list[Any], targets: Sequence[tuple[str, Any]]) -> None:
+    if others and not targets:
+        raise FamilyError(
+            f"{place}: accept names {path!r}, which no expected call has. The first call has the number 0."
+        )
+    if others and any(not exact_json.same(value, targets[0][1]) for _, value in targets):
+        raise FamilyError(
+            f"{place}: accept names {path!r}, which has several values here. "
+            f"Say which is meant, as in {targets[0][0]!r}."
+        )
 
 
 def _checked_calls(place: str, written: Any, tools: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

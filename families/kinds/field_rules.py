@@ -96,9 +96,7 @@ def key_rules(family: Rules, row: Rules, expected: Any) -> dict[str, Any]:
     accept: dict[str, list[Any]] = {}
     for path, others in (*family.accept.items(), *row.accept.items()):
         if isinstance(others, dict):
-            others = [
-                alias for value, aliases in others.items() if _is_value(value, values.get(path)) for alias in aliases
-            ]
+            others = spellings_of(values.get(path), others)
         if others:
             accept[path] = accept.get(path, []) + others
     none = TextRules()
@@ -113,6 +111,10 @@ def key_rules(family: Rules, row: Rules, expected: Any) -> dict[str, Any]:
         "date_fields": family.date_fields + row.date_fields,
         "check": {path: rules for path, rules in checks.items() if rules},
     }
+
+
+def spellings_of(expected: Any, spellings: Mapping[str, Sequence[Any]]) -> list[Any]:
+    return [alias for value, aliases in spellings.items() if _is_value(value, expected) for alias in aliases]
 
 
 def settle_aliases(place: object, family: Rules, answers: Sequence[Any]) -> None:

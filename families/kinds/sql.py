@@ -15,7 +15,7 @@ from families.kinds.rows import CaseMaker, Row, RowOptions, converse
 from families.readers.files import find_file, read_text
 from families.readers.validation import split_terms
 from judges import Outcome, Sandboxes, Verdict
-from judges.checks.sql import SQL_VERSION, judge_query, run_queries
+from judges.checks.sql import SQL_VERSION, has_tie_at_limit, judge_query, run_queries
 
 _SCRIPT_SECONDS = 60
 _MOST_BYTES = 256 * 1024 * 1024
@@ -93,7 +93,13 @@ def _doubts(family: Family) -> list[str]:
     said = (
         f"In {family.name}, the reference gives no rows for {', '.join(empty[:10])}, so any query without rows passes."
     )
-    return [f"{said} Add rows to the database."] if empty else []
+    doubts = [f"{said} Add rows to the database."] if empty else []
+    if tied := [case.id for case in family.cases if has_tie_at_limit(_database(case), case.key["expected"])]:
+        doubts.append(
+            f"In {family.name}, the reference has a tie at its LIMIT for {', '.join(tied[:10])}. Any of the tied rows "
+            "passes, but a query that gives them all does not. Say in the prompt how ties are broken."
+        )
+    return doubts
 
 
 def _with_key(case: Case, text: str) -> Case:

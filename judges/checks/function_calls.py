@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from judges import exact_json
+from judges.checks.arguments import Arguments
 from judges.checks.fields import FIELDS_VERSION, AnswerKey, judge_value, pair_off
 from judges.repair.json_repair import Refused, repair
 from judges.verdict import Outcome, Verdict
 
-CALLS_VERSION = f"calls-1+{FIELDS_VERSION}"
+CALLS_VERSION = f"calls-2+{FIELDS_VERSION}"
 
 
 def judge_calls(
@@ -35,11 +35,11 @@ def judge_calls(
         return Verdict(Outcome.INCORRECT, f"expected {wanted}, got {got}")
     verdicts = [
         {
-            place: _judge_arguments(rules, each["arguments"], given, schemas[name])
+            place: _judge_arguments(_rules_of_call(rules, index), each["arguments"], given, schemas[name])
             for place, (name, given) in enumerate(made)
             if name == each["name"]
         }
-        for each in rules.expected
+        for index, each in enumerate(rules.expected)
     ]
     pairs = pair_off([[place for place in row if row[place].outcome is Outcome.CORRECT] for row in verdicts])
     for index, row in enumerate(verdicts):
@@ -60,7 +60,7 @@ def unknown_arguments(value: Any, schema: Mapping[str, Any], prefix: str = "") -
     inner = (
         each
         for name in value
-        if name in known
+        if isinstance(known.get(name), dict)
         for each in unknown_arguments(value[name], known[name], f"{prefix}{name}.")
     )
     return [*(prefix + name for name in value if name not in known), *inner]
@@ -69,23 +69,28 @@ def unknown_arguments(value: Any, schema: Mapping[str, Any], prefix: str = "") -
 def _judge_arguments(
     rules: AnswerKey, expected: dict[str, Any], given: dict[str, Any], schema: Mapping[str, Any]
 ) -> Verdict:
-    """An argument that is left out has its default, on either side."""
-    defaults = {name: each.get("default") for name, each in schema.get("properties", {}).items()}
-    names = {**expected, **given}
-    ours, theirs = ({name: side.get(name, defaults.get(name)) for name in names} for side in (expected, given))
+    """In an answer a member too many would be ignored, but a function would act on it. So all get the same members."""
     if missing := [name for name in schema.get("required", ()) if name not in given]:
         return Verdict(Outcome.INCORRECT, f"{missing[0]}: is missing")
-    if extra := _extra_members(ours, theirs):
-        return Verdict(Outcome.INCORRECT, f"{extra[0]}: was not expected")
-    return judge_value(replace(rules, expected=ours), theirs)
+    arguments = Arguments(schema)
+    arguments.notice(expected)
+    arguments.notice(given)
+    for path, others in rules.accept.items():
+        arguments.notice(others, path)
+    accept = {path: [arguments.completed(other, path) for other in others] for path, others in rules.accept.items()}
+    return judge_value(
+        replace(rules, expected=arguments.completed(expected), accept=accept), arguments.completed(given)
+    )
 
 
-def _extra_members(expected: Any, got: Any) -> list[str]:
-    """In an answer they would be ignored, but a function would act on them."""
-    if isinstance(expected, list) and isinstance(got, list):
-        known = {key: value for item in expected if isinstance(item, dict) for key, value in item.items()}
-        return [path for item in got for path in _extra_members(known, item)]
-    if not (isinstance(expected, dict) and isinstance(got, dict)):
-        return []
-    inner = (f"{name}.{path}" for name in got if name in expected for path in _extra_members(expected[name], got[name]))
-    return [*(name for name in got if name not in expected and not exact_json.same(got[name], None)), *inner]
+def _rules_of_call(rules: AnswerKey, index: int) -> AnswerKey:
+    """`accept` names an argument of the second call as `1.city`. A bare `city` is that of the calls that have one."""
+    accept: dict[str, list[Any]] = {}
+    for path, others in rules.accept.items():
+        first, _, rest = path.partition(".")
+        owners = [place for place, call in enumerate(rules.expected) if first in call["arguments"]]
+        if first == str(index) and rest:
+            accept.setdefault(rest, []).extend(others)
+        elif index in owners or not (owners or first.isdecimal()):
+            accept.setdefault(path, []).extend(others)
+    return replace(rules, accept=accept)
