@@ -27,7 +27,7 @@ class JsonFormatter(logging.Formatter):
             **{name: _our_words(value) for name, value in vars(record).items() if name not in _BUILT_IN},
         }
         if record.exc_info:
-            line["traceback"] = _traceback_of(record.exc_info[1])
+            line["traceback"] = "Traceback (most recent call last):\n" + _traceback_of(record.exc_info[1])
         return json.dumps(line, default=str)
 
 

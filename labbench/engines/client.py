@@ -118,7 +118,7 @@ class Client:
         path: str,
         body: Mapping[str, Any],
         tokens: int,
-        new_assembly: Callable[[float], Assembly],
+        new_assembly: Callable[[float], Assembly] = Assembly,
         translate: Callable[[Any], Any] = lambda chunk: chunk,
     ) -> Reply:
         """For a reply of at most `tokens`. `translate` puts a chunk in OpenAI's form.

@@ -84,6 +84,6 @@ def test_the_log_carries_no_servers_words():
     line = logged(str(fault), reason=f"1 case faulted. The last: {fault}", job=3, exc_info=(None, fault, None))
     assert (line["event"], line["job"]) == ("http://127.0.0.1:1 answered HTTP 400.", 3)
     assert line["reason"].endswith("HTTP 400.")
-    assert "ServerRefusalError" in line["traceback"]
+    assert line["traceback"].startswith("Traceback (most recent call last):\nServerRefusalError")
     assert "Add 1" not in json.dumps(line)
     assert logged("job done", reason="The engine ended.\nits log: Add 1")["reason"] == "The engine ended."
