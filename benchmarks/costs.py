@@ -4,6 +4,7 @@ It fails if a command or a route is neither timed here nor listed with the reaso
 """
 
 import argparse
+import json
 import re
 import tempfile
 import time
@@ -23,9 +24,15 @@ from labbench.cli.main import app
 
 ROWS = 200
 TABLE = Table(labels=12, fields=6)
+IMPORTS = {"chat": "log.jsonl", "inspect": "samples.jsonl", "promptfoo": "tests.jsonl"}
 NOT_TIMED = {
     "It starts a real engine; see engines.py": ("demo", "fit", "doctor"),
-    "It judges code, whose own time decides; see judging.py": ("judge", "family import", "family build", "study"),
+    "It judges code, whose own time decides; see judging.py": (
+        "judge",
+        "family import humaneval",
+        "family build",
+        "study",
+    ),
     "It needs PostgreSQL": ("db copy", "worker", "machine forget"),
     "It needs a job with faults": ("POST /jobs/{job_id}/dismiss",),
     "It needs a study": ("GET /studies/{name}", "GET /dashboard/study"),
@@ -42,6 +49,7 @@ class Cost(NamedTuple):
 def commands(url: str) -> Iterator[str]:
     """In an order in which each has what it needs."""
     yield from ("family list", "family new own", "family check t.csv", "edition freeze e --family t.csv --practice 0.1")
+    yield from (f"family import {form} {file} --out {form}" for form, file in IMPORTS.items())
     yield from (f"model add {name} {name} --base-url {url}" for name in "mno")
     yield from ("run m --edition e", "run n --edition e", "model list", "edition list", "edition show e")
     yield "model suggest"
@@ -141,6 +149,18 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /runs/{run}/void", "official-3", json={"reason": "x"})
 
 
+def write_imports(folder: Path, rows: int) -> None:
+    files: dict[str, list[Any]] = {form: [] for form in IMPORTS}
+    for row in range(rows):
+        prompt, answer = f"Read record {row}.", json.dumps(TABLE.answer(row))
+        turns = [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]
+        files["chat"].append({"messages": turns})
+        files["inspect"].append({"input": prompt, "target": answer})
+        files["promptfoo"].append({"vars": {"prompt": prompt}, "assert": [{"type": "equals", "value": answer}]})
+    for form, records in files.items():
+        (folder / IMPORTS[form]).write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
 def measure(folder: Path, rows: int, url: str) -> tuple[dict[str, Cost], list[str]]:
     """Give each one's cost, and the names of all the routes."""
     home, costs = folder / "home", dict[str, Cost]()
@@ -148,6 +168,7 @@ def measure(folder: Path, rows: int, url: str) -> tuple[dict[str, Cost], list[st
     TABLE.write(folder / "corrected.csv", rows, corrected=7)
     TABLE.write(folder / "blank.csv", rows, is_answered=False)
     (folder / "reply.txt").write_text(f"Here it is: {[TABLE.answer(row) for row in range(rows // 100)]}")
+    write_imports(folder, rows)
     known = {"case": "", "job": ""}
     for command in commands(url):
         words = [word.replace("_", " ") if "*" in word else word for word in command.format(**known).split()]

@@ -43,6 +43,8 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     """The models whose answers a person confirmed as the key."""
     not_drafted: tuple[tuple[str, str], ...] = ()
     """One of those models, and the id of a case that the person answered without seeing its draft."""
+    answered_by: Annotated[str, Field(max_length=300)] = ""
+    """The model whose answers are the key, unchecked. A score then measures agreement with it."""
     repetitions: Annotated[int, Field(ge=1, le=100, strict=True)] = 1
     needs: tuple[Capability, ...] = ()
     length_tokens: Annotated[int, Field(gt=0, strict=True)] | None = None

@@ -16,6 +16,17 @@ class Option(Remedy):
     value: str = ""
 
 
+@dataclass(frozen=True)
+class Import(Remedy):
+    """Import the file as one of this format. That can only be done on the machine."""
+
+    form: str
+
+    @property
+    def command(self) -> str:
+        return f"labbench family import {self.form} FILE --out DIR"
+
+
 class RemediableError(Exception):
     """The message is complete, and names no command, option or route. Its last sentence is the advice."""
 

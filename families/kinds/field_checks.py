@@ -8,10 +8,12 @@ from typing import Any
 from families.family import Case, Family
 from families.kinds.schemas import fits_schema, is_within
 from families.kinds.variants import instructions_of
-from judges import exact_json
+from judges import AnswerKey, exact_json
 from judges.checks.dates import date_readings
+from judges.checks.text_rules import count_words
 
 _FEWEST_ALIKE = 5
+_FEWEST_WORDS_OF_A_SENTENCE, _MOST_WORDS_OF_A_VALUE = 5, 25
 _AMOUNT = re.compile(r"-?[0-9][0-9.,]*[.,][0-9]+")
 
 
@@ -29,7 +31,36 @@ def doubts_about(family: Family) -> list[str]:
             f"{times:,} of the {len(cases):,} cases of {family.name} expect {commonest[:60]}, so a model that always "
             "says that would do. Add cases with other answers, or make the rare ones a family of their own."
         )
+    if compares_prose(family):
+        doubts.append(
+            f"The answers of {family.name} are free text, which no other model writes word for word, so its score "
+            "gives no advice. Give the cases rules under check, name such fields as semantic_fields, or add a judge."
+        )
     return doubts
+
+
+def is_prose(text: str) -> bool:
+    """Tell whether it is a text that no two writers would word alike. A name or an address is none."""
+    words = count_words(text)
+    ends_a_sentence = re.search(r"(?:\b[^\W\dA-Z]{2,}[.!?]|[。！？])[\"”)]?$", text) is not None
+    return words > _MOST_WORDS_OF_A_VALUE or (ends_a_sentence and words >= _FEWEST_WORDS_OF_A_SENTENCE)
+
+
+def compares_prose(family: Family) -> bool:
+    """Tell whether so many keys are another model's free text that no model could reach the threshold."""
+    if not family.terms.answered_by or family.terms.kind != "fields":
+        return False
+
+    def compared_texts(case: Case) -> set[str]:
+        free = {*case.key.get("semantic_fields", ()), *case.key.get("check", ()), *case.key.get("similar", ())}
+        leaves = () if "*" in free else AnswerKey(case.key["expected"]).leaves()
+        return {value for path, value in leaves if isinstance(value, str) and path not in free}
+
+    texts = list(map(compared_texts, family.cases))
+    # A stock reply is a label, however long it is.
+    uses = Counter(text for own in texts for text in own)
+    lost = sum(any(uses[text] == 1 and is_prose(text) for text in own) for own in texts)
+    return 100 * lost > (100 - family.terms.threshold) * len(texts)
 
 
 def texts_that_look_typed(family: Family) -> list[str]:

@@ -2,12 +2,13 @@
 
 from families.family import FamilyError
 from families.kind import Kind
-from families.kinds import agentic, calls, code, draft, fields, own_check, quality, repository, sql
+from families.kinds import agentic, calls, code, draft, fields, own_check, promptfoo, quality, repository, sql
 from families.readers.validation import suggest
 
 KINDS = {
     "fields": fields.KIND,
     own_check.NAME: own_check.KIND,
+    promptfoo.NAME: promptfoo.KIND,
     "sql": sql.KIND,
     "calls": calls.KIND,
     "code": code.KIND,

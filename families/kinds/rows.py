@@ -24,7 +24,7 @@ from families.kinds.variants import budget_of, earlier_turns_of
 from families.prompts import Image, frozen_prompt
 from families.readers.attachments import Attacher
 from families.readers.validation import validate
-from families.remedies import Option
+from families.remedies import Import, Option
 from judges import exact_json
 
 Amount = Annotated[Decimal, Field(ge=0, le=10**12)]
@@ -37,12 +37,14 @@ Texts = Annotated[
 _REFUSED = {
     **dict.fromkeys(("tools", "functions"), 'Function calls need kind = "calls" in a family.toml'),
     **dict.fromkeys(
-        ("assert", "asserts", "assertions"), 'Write its rules as "check": {"contains": [...], "regex": ...}'
+        ("assert", "asserts", "assertions"),
+        'Write its rules as "check": {"contains": [...], "regex": ...}, or import the file as promptfoo\'s',
     ),
     **dict.fromkeys(
         ("check", "contains", "not_contains", "regex", "min_words", "max_words"), "Rules for text need the kind fields"
     ),
 }
+_OTHER_FORMATS = {"messages": "chat", "target": "inspect", "vars": "promptfoo"}
 
 
 def _pieces(prompt: Any) -> Any:
@@ -144,6 +146,8 @@ def checked_row(model: type[_Row], place: str, data: dict[str, Any]) -> _Row:
         model, {name: value for name, value in data.items() if name in known or _resembles(name, known)}, place
     )
     if not (row.attachments or any(not isinstance(part, str) or part.strip() for part in row.prompt)):
+        if "prompt" not in data and (form := next((form for key, form in _OTHER_FORMATS.items() if key in data), None)):
+            raise FamilyError(f"{place}: the prompt is missing. Write one, or import the file.", Import(form))
         raise FamilyError(
             f"{place}: the prompt is {'empty' if 'prompt' in data else 'missing'}. Write one, or remove the case."
         )

@@ -9,7 +9,6 @@ from families.kind import NoFields
 from families.kinds import field_values
 from families.prompts import text_of
 from judges import ABSENT, Outcome, Part, Verdict, drop_reasoning
-from judges.repair.wording import plain_type
 
 _LONGEST_SHOWN = 2000
 
@@ -49,6 +48,6 @@ def example(case: Case) -> tuple[str, str] | None:
 
 def as_echo(case: Case, answer: Answer) -> Verdict | None:
     """Give the verdict on a reply that repeats the prompt, which often holds all the words that a rule asks for."""
-    if plain_type(answer.content) == plain_type(text_of(case.material["prompt"])):
+    if answer.content.strip() == text_of(case.material["prompt"]).strip():
         return Verdict(Outcome.INCORRECT, "it only repeats the prompt")
     return None

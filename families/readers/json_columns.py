@@ -13,7 +13,7 @@ from families.readers.practice_marks import is_marked
 from families.readers.tables.header import known_role
 from families.readers.tables.options import TableOptions
 from families.readers.validation import suggest
-from families.remedies import Option
+from families.remedies import Import, Option
 from judges import AnswerKey, exact_json
 
 _Placed = tuple[str, dict[str, Any]]
@@ -100,6 +100,11 @@ def _require_keys(rows: Sequence[_Placed], role: str, titles: list[str]) -> None
     if len(titles) > 1 and role not in ("prompt", "attachment"):
         raise FamilyError(f"Both {titles[0]!r} and {titles[1]!r} are given as the {role}. Name one.")
     for title in titles:
+        if title.startswith("__expected"):
+            raise FamilyError(
+                f"{title} holds promptfoo's assertions, and no answers. Save the tests as CSV, and import them.",
+                Import("promptfoo"),
+            )
         if rows and all(_at(row, title) is _ABSENT for _, row in rows):
             keys = {key for _, row in rows for key in row}
             raise FamilyError(

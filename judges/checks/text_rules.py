@@ -31,7 +31,7 @@ def broken_rules(rules: Mapping[str, Any], text: str) -> Iterator[str]:
         yield "is empty"
     yield from (f"lacks {phrase!r}" for phrase in rules.get("contains", ()) if not _holds(plain, phrase))
     yield from (f"has {phrase!r}" for phrase in rules.get("not_contains", ()) if _holds(plain, phrase))
-    yield from (f"does not match /{pattern}/" for pattern in rules.get("regex", ()) if not _matches(pattern, text))
+    yield from (f"does not match /{pattern}/" for pattern in rules.get("regex", ()) if not matches(pattern, text))
     if words < rules.get("min_words", 0):
         yield f"has {words:,} words, and needs {rules['min_words']:,}"
     if words > rules.get("max_words", words):
@@ -60,7 +60,7 @@ def _holds(plain: str, wanted: str) -> bool:
     return re.search(before + re.escape(wanted) + after, plain) is not None
 
 
-def _matches(pattern: str, text: str) -> bool:
+def matches(pattern: str, text: str) -> bool:
     try:
         return compile_pattern(pattern).search(text, timeout=_REGEX_SECONDS) is not None
     except PatternError as error:  # an edition that was frozen under another limit

@@ -3,23 +3,42 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel
 
 import families
 from families import Family, bundled_families, bundled_summary, write_folder
+from families.importers.imported import Imported, write_family
 from families.readers import humaneval
 from hardware import heavy_work
 from judges import Sandboxes
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
+from labbench.base.text import Printable
 from labbench.catalog import checks, responses
 from labbench.catalog.checks import FamilyCheck as FamilyCheck
 from labbench.catalog.checks import Preview as Preview
-from labbench.catalog.families import families_from, reading_for
+from labbench.catalog.families import columns_from, families_from, reading_for
 from labbench.catalog.responses import Judged as Judged
 from labbench.catalog.responses import Submissions as Submissions
 from labbench.downloads.toolchains import open_sandboxes
+
+
+class ImportedFamily(BaseModel):
+    family: str
+    folder: Path
+    cases: int
+    stages: list[str]
+    left_out: int
+    """The records that made no case. The remarks say why."""
+    remarks: list[Printable]
+
+    @classmethod
+    def of(cls, family: Family, folder: Path, left_out: int, remarks: list[str]) -> Self:
+        cases, stages = len(family.cases), list(family.terms.stages)
+        return cls(family=family.name, folder=folder, cases=cases, stages=stages, left_out=left_out, remarks=remarks)
 
 
 def read_family(
@@ -49,12 +68,61 @@ def write_submission_template(family: Family, folder: Path) -> Sequence[str]:
     return write_folder(folder, families.submission_template(family))
 
 
-def import_humaneval(settings: Settings, file: Path, out: Path, progress: Progress, *, unconfined: bool) -> Family:
+def import_humaneval(
+    settings: Settings, file: Path, out: Path, progress: Progress, *, unconfined: bool
+) -> ImportedFamily:
     problems = humaneval.read_problems(file)
     with _sandboxes(settings, progress, unconfined=unconfined) as sandboxes:
         progress.begin("importing", total=len(problems))
         write_folder(out, humaneval.family_files(problems, sandboxes, progress.advance))
-    return families.read_family(str(out.absolute()))
+    return ImportedFamily.of(families.read_family(str(out.absolute())), out, 0, [])
+
+
+def import_chat_log(
+    settings: Settings, file: Path, out: Path, progress: Progress, *, answered_by: str | None, encoding: str | None
+) -> ImportedFamily:
+    from families.importers.chat import read_chat_log
+
+    return _written(settings, read_chat_log(file, answered_by=answered_by, encoding=encoding), out, progress)
+
+
+def import_inspect(
+    settings: Settings,
+    file: Path,
+    out: Path,
+    progress: Progress,
+    *,
+    columns: Sequence[str],
+    scorer: Literal["exact", "includes"],
+    encoding: str | None,
+) -> ImportedFamily:
+    from families.importers.inspect_ai import read_dataset
+
+    imported = read_dataset(file, columns=columns_from(columns), scorer=scorer, encoding=encoding)
+    return _written(settings, imported, out, progress)
+
+
+def import_promptfoo(
+    settings: Settings,
+    file: Path,
+    out: Path,
+    progress: Progress,
+    *,
+    prompt: str | None,
+    without: Sequence[str],
+    encoding: str | None,
+) -> ImportedFamily:
+    from families.importers.promptfoo import read_tests
+
+    return _written(settings, read_tests(file, prompt=prompt, without=without, encoding=encoding), out, progress)
+
+
+def _written(settings: Settings, imported: Imported, out: Path, progress: Progress) -> ImportedFamily:
+    with _sandboxes(settings, progress, unconfined=False) as sandboxes:
+        write_family(imported, out, sandboxes)
+    family = families.read_family(str(out.absolute()))
+    remarks = [*imported.omissions(), *imported.remarks, *families.doubts_about(family)]
+    return ImportedFamily.of(family, out, sum(map(len, imported.left_out.values())), remarks)
 
 
 def check_family(

@@ -1,6 +1,6 @@
 """Spell an error's remedies, as routes and the fields of a request."""
 
-from families.remedies import Option, Remedy, remedies_of, with_remedies
+from families.remedies import Import, Option, Remedy, remedies_of, with_remedies
 from labbench.base.errors import Step, StepName
 
 # A step that a caller may not take, since it names a file or an endpoint, is given as its command on the machine.
@@ -47,6 +47,8 @@ def option_of(error: Exception) -> str | None:
 def _spelled(remedy: Remedy) -> str | None:
     if isinstance(remedy, Option) and remedy.name in _FIELDS:
         return f"`{_OTHER_NAMES.get(remedy.name, remedy.name)}` = {remedy.value}"
+    if isinstance(remedy, Import):
+        return remedy.command
     if isinstance(remedy, Step) and remedy.name in ROUTES:
         return ROUTES[remedy.name].format(remedy.subject)
     return None

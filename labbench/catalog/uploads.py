@@ -28,7 +28,7 @@ MOST_FILES = 10_000
 KEPT_DAYS = 30
 
 _LONGEST_NAME, _LONGEST_PATH = 255, 1024  # in bytes, as file systems count
-_KINDS_OF_DATA = ("fields", "calls", "sql")
+_KINDS_OF_DATA = ("fields", "calls", "sql", "promptfoo")
 _LITTER = re.compile(r"__MACOSX|\..*|~\$.*|Thumbs\.db|desktop\.ini")
 # A zip may hold these as attachments too, so they are taken for the table only if nothing else is.
 _LESS_LIKELY = (".txt", ".html", ".htm", ".md", ".json", ".xml")

@@ -1,14 +1,14 @@
 """These commands make and list families. None stores anything in the lab."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from labbench.actions import families
 from labbench.base.errors import BadInputError
 from labbench.base.settings import load_settings
-from labbench.cli import family_build, family_check, options
+from labbench.cli import family_build, family_check, family_import, options
 from labbench.cli.output import displayed, show, show_json, show_list, show_table
 
 _MOST_LISTED_FILES = 20
@@ -65,23 +65,6 @@ def new(
     show(f"\n{advice}")
 
 
-@family_app.command("import")
-def import_family(
-    form: Annotated[Literal["humaneval"], typer.Argument(metavar="FORMAT", help="humaneval, for HumanEval+ too.")],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The problems, as .jsonl or .jsonl.gz.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, which names the family.")],
-    unconfined: options.Unconfined = False,
-    as_json: options.Json = False,
-) -> None:
-    """Turn a public exam into a family."""
-    with displayed(file.name) as progress:
-        family = families.import_humaneval(load_settings(), file, out, progress, unconfined=unconfined)
-    if as_json:
-        show_json({"family": family.name, "folder": out, "cases": len(family.cases), "stages": family.terms.stages})
-    else:
-        show(f"{out} is a family of {len(family.cases)} cases, with the stages {', '.join(family.terms.stages)}.")
-
-
 @family_app.command("list")
 def list_families(as_json: options.Json = False) -> None:
     """List the bundled families."""
@@ -93,5 +76,6 @@ def list_families(as_json: options.Json = False) -> None:
         show_table(("Family", "Kind", "Cases", "Generated", "Description"), rows, ["Cases"])
 
 
+family_app.add_typer(family_import.app)
 family_app.add_typer(family_check.app)
 family_app.add_typer(family_build.app)

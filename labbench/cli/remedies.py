@@ -2,7 +2,7 @@
 
 import shlex
 
-from families.remedies import Option, Remedy, remedies_of, with_remedies
+from families.remedies import Import, Option, Remedy, remedies_of, with_remedies
 from labbench.base.errors import Step, StepName
 
 COMMANDS: dict[StepName, str] = {
@@ -36,6 +36,8 @@ def spelled(remedy: Remedy) -> str | None:
     if isinstance(remedy, Option):
         option = f"--{remedy.name.replace('_', '-')}"
         return f"{option} {shlex.quote(remedy.value)}" if remedy.value else option
+    if isinstance(remedy, Import):
+        return remedy.command
     if isinstance(remedy, Step) and remedy.name in COMMANDS:
         return COMMANDS[remedy.name].format(remedy.subject)
     return None

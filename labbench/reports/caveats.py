@@ -13,6 +13,12 @@ from labbench.reports.kept import kept
 from labbench.reports.observations import family_of
 from labbench.reports.outlines import Outline, outline_of
 
+UNNAMED_MODEL = "another model"
+_AGREEMENT = (
+    "The key is what {} answered, and nobody has checked it. So the figures and the advice are about agreement with "
+    "that model: where the two differ, either may be mistaken, and where they agree, both."
+)
+
 
 class Caveats(BaseModel):
     caveats: list[Printable] = []
@@ -27,6 +33,8 @@ def why_no_advice(connection: Connection, subject: Subject) -> str | None:
     outline = outline_of(connection, subject.edition, name)
     if outline.checks_nothing:
         return "nothing is really checked"
+    if outline.compares_prose:
+        return "free text cannot agree word for word"
     if outline.has_leak or _leaked(connection, subject.run, subject.edition, name):
         return "the model was shown scored cases"
     return None
@@ -42,6 +50,9 @@ def caveats_of(connection: Connection, subject: Subject, findings: Findings) -> 
     if leaked := _leaked(connection, run, edition, terms.name):
         private.append(leak_text(terms.name, leaked, "the model's system prompt or examples"))
     private += _unshown_examples(connection, run, edition)
+    if terms.answered_by:
+        private.append(_AGREEMENT.format(terms.answered_by))
+        public.append(_AGREEMENT.format(UNNAMED_MODEL))
     if terms.drafted_by:
         drafters = ", ".join(terms.drafted_by)
         private.append(f"The answer key was drafted by {drafters}, which favours them, though a person confirmed it.")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from db import editions
 from editions import Edition
 from families import Family, bundled_families, doubts_about, kind_of, leaked_by_instructions, variants
-from families.kinds import field_values
+from families.kinds import field_checks, field_values
 from families.sources import bundled_declaration
 from labbench.base.statistics import wilson_interval
 from labbench.engines.token_counts import fewest_tokens
@@ -36,6 +36,7 @@ class Outline:
     is_tested: bool
     """Whether its answers are programs that tests judge."""
     has_leak: bool
+    compares_prose: bool
     is_bundled: bool
     is_generated: bool
 
@@ -90,6 +91,7 @@ def _outline(family: Family) -> Outline:
         warnings_about(family),
         bool(terms.stages),
         bool(leaked_by_instructions(family.cases)),
+        field_checks.compares_prose(family),
         bool(bundled),
         "generator" in bundled,
     )

@@ -32,6 +32,8 @@ class Scoring(BaseModel):
     verdict: FamilyVerdict
     score: float | None
     scored_by: Literal["cases", "fields", "points", "mean"] = "cases"
+    answered_by: str | None = None
+    """The model whose answers are the key. The score is then the agreement with it."""
     threshold: float
     delegate_at: float
     cases: int
@@ -71,6 +73,7 @@ def scoring_of(listing: Listing, tally: Tally, run: Facts) -> Scoring:
         verdict=verdict,
         score=score,
         scored_by=terms.score,
+        answered_by=terms.answered_by or None,
         threshold=float(terms.threshold),
         delegate_at=float(terms.delegate_at),
         cases=listing.cases,

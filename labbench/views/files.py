@@ -10,7 +10,8 @@ from labbench.base.text import spelled_out
 from labbench.reports.results import Report
 from labbench.views.markdown import markdown
 from labbench.views.phrases import figure
-from labbench.views.sheet import GUIDE, sheet
+from labbench.views.sheet import guide, sheet
+from labbench.views.sheet_inputs import SheetReport
 from labbench.views.spreadsheet import as_csv
 
 Format = Literal["md", "csv", "html"]
@@ -20,7 +21,7 @@ def sheet_file(report: Report, form: Format) -> str:
     if form == "csv":
         return as_csv(report)
     document = sheet(report)
-    document = replace(document, sections=[*document.sections, GUIDE])
+    document = replace(document, sections=[*document.sections, guide(SheetReport.of(report))])
     if form == "md":
         return markdown(document)
     return templates().get_template("sheet.html").render(document=document, edition_hash=report.edition_hash)

@@ -23,10 +23,12 @@ def evidence_text(result: SheetResult) -> str:
     said = f"It scored {score_text(scoring.score)}"
     if result.scored_by != "cases":
         said += " by its fields" if result.scored_by == "fields" else " by its points"
+    if result.answered_by:
+        said += f" for agreement with {result.answered_by}"
     if scoring.score is not None and scoring.score < scoring.threshold:
         said += f" where {scoring.threshold:g} is needed"
     unit = "cases" if scoring.repetitions == 1 else "answers"
-    said += f", with {_share(scoring.wrong, scoring.asked, f'{unit} wrong')}"
+    said += f", with {_share(scoring.wrong, scoring.asked, result.say(f'{unit} wrong'))}"
     if lists := [items for items in result.lists if items.found < items.expected]:
         worst = min(lists, key=lambda items: items.found / items.expected)
         lost = f"{_items_of(list_name(worst))} {'missed or misread' if worst.misread else 'missed'}"
@@ -60,7 +62,8 @@ def history_clauses(result: SheetResult) -> Iterator[str]:
     if history.score_before_amendments is not None:
         yield f"before its answer key was amended it scored {score_text(history.score_before_amendments)}"
     if history.rekeyed:
-        yield f"{count(history.rekeyed, 'reused reply', 'reused replies')} counted as wrong under an earlier key"
+        replies = count(history.rekeyed, "reused reply", "reused replies")
+        yield result.say(f"{replies} counted as wrong under an earlier key")
     if history.tuned_cases:
         yield f"its proof leaves out the {count(history.tuned_cases, 'case')} that it was tuned on"
     if history.self_drafted_cases:
@@ -70,6 +73,7 @@ def history_clauses(result: SheetResult) -> Iterator[str]:
 def _reason(result: SheetResult, shortfall: Shortfall) -> str:
     scoring, cases, wrong = result.scoring, shortfall.cases, shortfall.wrong
     name, field = _names(result)
+    lost = result.say("wrong")
     bound, leeway = (percent(1 - bar / 100, up=True) for bar in (scoring.delegate_at, scoring.threshold))
     match shortfall.reason:
         case "no_better_than_commonest":
@@ -78,7 +82,7 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             return f"all the cases in its proof expect one answer{_named(name)}, so always giving that would do"
         case "never_right":
             others = f", as it is on {count(shortfall.others, 'more label')}" if shortfall.others else ""
-            return f"it is wrong in all {cases:,} cases of {_group(result, shortfall)}{_mistake(result)}{others}"
+            return f"it is {lost} in all {cases:,} cases of {_group(result, shortfall)}{_mistake(result)}{others}"
         case "missed_items":
             return f"at most {bound} of the items may be missed"
         case "extra_items":
@@ -86,20 +90,20 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             return f"{extra}, and at most {leeway} may be"
         case "rare_answers":
             usual = f"the commonest {field or 'answer'}{_named(name)}"
-            return f"where a case does not expect {usual}, it gets {_share(wrong, cases, 'wrong')}"
+            return f"where a case does not expect {usual}, it gets {_share(wrong, cases, lost)}"
         case "weak_slice":
             others = f", and on {count(shortfall.others, 'more slice')}" if shortfall.others else ""
-            errors = _share(wrong, cases, "wrong") + _mistake(result)
+            errors = _share(wrong, cases, lost) + _mistake(result)
             return f"it is weak on {_group(result, shortfall)}, with {errors}{others}"
         case "too_many_errors":
             is_in_view = 100 * scoring.wrong > (100 - scoring.delegate_at) * scoring.asked
             counted = "" if is_in_view else f", and of the cases in its proof {wrong:,} of {cases:,} are"
-            return f"to work alone, at most {bound} may be wrong{counted}"
+            return f"to work alone, at most {bound} may be {lost}{counted}"
         case "removed_cases":
             return f"{_removed(cases, wrong)}, and those still count{_to_prove(result)}"
         case "too_few_cases":
             few = "the cases are" if cases == scoring.asked else f"only {cases:,} count as evidence, which is"
-            return f"{few} too few to show that at most {bound} are wrong{_missed_too(result)}{_to_prove(result)}"
+            return f"{few} too few to show that at most {bound} are {lost}{_missed_too(result)}{_to_prove(result)}"
         case "no_promise":
             return f"nothing can be promised, since {shortfall.because}"
         case "below_threshold":
@@ -110,7 +114,7 @@ def _to_prove(result: SheetResult) -> str:
     decision = result.decision
     if decision.cases_to_prove is None:
         return ""
-    alike = "like them" if decision.cases_to_prove_if == "same_error_rate" else "without an error"
+    alike = "like them" if decision.cases_to_prove_if == "same_error_rate" else result.say("without an error")
     return f": about {decision.cases_to_prove:,} more cases {alike} would prove it"
 
 

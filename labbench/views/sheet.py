@@ -35,7 +35,10 @@ _GUIDE = {
     "Dashes and tokens": "A dash means that a figure is unknown or does not apply. It never means zero. A token is a "
     "short word or a piece of one, and Wh are watt-hours.",
 }
-GUIDE = Section("reading", "How to read this", terms=[fact(*term) for term in _GUIDE.items()])
+
+
+def guide(report: SheetReport) -> Section:
+    return Section("reading", "How to read this", terms=[fact(name, report.say(text)) for name, text in _GUIDE.items()])
 
 
 def sheet(report: Report, *, is_of_one_run: bool = False) -> Document:
@@ -59,7 +62,7 @@ def result_sections(report: SheetReport, *, is_of_one_run: bool = False) -> list
         lists_section(report, labels, is_whole=is_of_one_run),
         gates_section(report, labels),
         monthly_section(report.private, labels) if report.private else None,
-        losses_section(report.edition, scored, labels) if scored else None,
+        losses_section(report, scored, labels) if scored else None,
         costs_section(report, scored, labels) if scored else None,
         resources_section(report, labels),
         hardware_section(report.private) if report.private else None,

@@ -48,7 +48,7 @@ def decisions_section(report: SheetReport, labels: Mapping[str, str]) -> Section
     return Section(
         "decisions",
         "What to do with each kind of task",
-        terms=[fact(state(name), meaning) for name, meaning in _ADVICE.items()],
+        terms=[fact(state(name), report.say(meaning)) for name, meaning in _ADVICE.items()],
         tables=tables,
         notes=notes(unsure if is_unsure else None),
     )
@@ -90,7 +90,7 @@ def scores_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
 
 
 def outcomes_text(result: SheetResult) -> str:
-    return counts(result.scoring.outcomes | {"not asked": result.scoring.not_asked})
+    return result.say(counts(result.scoring.outcomes | {"not asked": result.scoring.not_asked}))
 
 
 def _across_pages(runs: Sequence[SheetResult]) -> list[list[SheetResult]]:
@@ -136,7 +136,7 @@ def _decision(result: SheetResult) -> Text:
         said.append("broke the task's rules")
     elif result.stages.zero_cases:
         said.append("some work earned nothing")
-    return state(decision.advice, *said)
+    return state(decision.advice, *map(result.say, said))
 
 
 def _reasons(result: SheetResult) -> Iterator[str]:

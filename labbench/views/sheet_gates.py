@@ -17,7 +17,7 @@ def gates_section(report: SheetReport, labels: Mapping[str, str]) -> Section | N
     for result in report.results:
         if result.decision.advice not in (None, "delegate") and not result.decision.curve:
             name = f"{result.about.family} with {labels[result.about.run]}"
-            unrated.setdefault(result.decision.no_gate_because or "", {})[name] = None
+            unrated.setdefault(result.say(result.decision.no_gate_because or ""), {})[name] = None
     said = notes(*(f"There is no gate for {some_of(list(names))}: {why}." for why, names in unrated.items()))
     if not rated:
         return Section("gates", "Which items need a person", notes=said) if said else None
@@ -25,7 +25,7 @@ def gates_section(report: SheetReport, labels: Mapping[str, str]) -> Section | N
         "Model",
         "Family",
         "Gate",
-        *figures("Without a person", "Wrong there"),
+        *figures("Without a person", report.say("Wrong there")),
         "Weak slices",
     ]
     curves = [_curve(result, labels) for result in rated] if len(rated) <= _MOST_CURVES else []
@@ -33,8 +33,10 @@ def gates_section(report: SheetReport, labels: Mapping[str, str]) -> Section | N
         "gates",
         "Which items need a person",
         notes=said,
-        intro="Each answer comes with the model's confidence in it. A gate is a cut-off above which the error rate "
-        "stays within the bound, with 95% confidence. It holds only for these weights, settings and prompts.",
+        intro=report.say(
+            "Each answer comes with the model's confidence in it. A gate is a cut-off above which the error rate "
+            "stays within the bound, with 95% confidence. It holds only for these weights, settings and prompts."
+        ),
         tables=[table("Gates", columns, [_gate_row(result, labels) for result in rated]), *curves],
     )
 
@@ -42,9 +44,10 @@ def gates_section(report: SheetReport, labels: Mapping[str, str]) -> Section | N
 def _gate_row(result: SheetResult, labels: Mapping[str, str]) -> list[Cell]:
     start: list[Cell] = [run_link(result.about.run, labels[result.about.run]), result.about.family]
     if (gate := result.decision.gate) is None:
-        return [*start, Text("none", [result.decision.no_gate_because or ""]), "-", "-", ""]
+        return [*start, Text("none", [result.say(result.decision.no_gate_because or "")]), "-", "-", ""]
+    errors = result.say("errors")
     through = [
-        f"{slice_name(part)}: {part.through_gate or 'none'} of its {part.cases - part.correct:,} errors pass"
+        f"{slice_name(part)}: {part.through_gate or 'none'} of its {part.cases - part.correct:,} {errors} pass"
         for part in result.weak_slices
     ]
     return [
@@ -74,7 +77,11 @@ def _curve(result: SheetResult, labels: Mapping[str, str]) -> Table:
         for point in points
     ]
     title, chart = f"Most confident ({subject(result.about, labels)})", Text(f"against the {allowed:g}% allowed")
-    return table(title, [title, *figures("Confidence from", "Wrong", "Error rate"), Column(chart, "chart")], rows)
+    return table(
+        title,
+        [title, *figures("Confidence from", result.say("Wrong"), result.say("Error rate")), Column(chart, "chart")],
+        rows,
+    )
 
 
 def _cutoff(value: float) -> str:

@@ -13,6 +13,7 @@ from labbench.reports.decision import Advice
 from labbench.reports.results import Report, Result
 from labbench.reports.scores import FamilyVerdict
 from labbench.reports.shortfalls import Reason
+from labbench.views.agreement import Say, wording
 
 
 class About(Protocol):
@@ -231,6 +232,7 @@ class SheetResult:
     stages: Stages
     description: str
     scored_by: str
+    answered_by: str | None
     weights: str | int
     """It is the same for runs with the same weights."""
     caveats: Sequence[str]
@@ -246,6 +248,10 @@ class SheetResult:
         """Name what an omitted model lacks."""
         return " and ".join(self.private.scoring.lacks) if self.private else "a capability"
 
+    @property
+    def say(self) -> Say:
+        return wording([self.answered_by])
+
     @classmethod
     def of(cls, result: Result) -> Self:
         return cls(
@@ -259,6 +265,7 @@ class SheetResult:
             stages=result.stages,
             description=result.about.description,
             scored_by=result.scoring.scored_by,
+            answered_by=result.scoring.answered_by,
             weights=result.about.weights_hash,
             caveats=result.caveats.caveats,
             near_misses=result.breakdown.near_misses,
@@ -277,6 +284,10 @@ class SheetReport:
     currency: str | None
     private: Report | None = None
     """The lab's own record. A publication has none."""
+
+    @property
+    def say(self) -> Say:
+        return wording(result.answered_by for result in self.results)
 
     @classmethod
     def of(cls, report: Report) -> Self:

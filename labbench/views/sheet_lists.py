@@ -23,7 +23,7 @@ def lists_section(report: SheetReport, labels: Mapping[str, str], *, is_whole: b
         "Family",
         "List",
         *figures("Expected", "Found", "Misread", "Missed", "Invented"),
-        "Wrong fields",
+        report.say("Wrong fields"),
     ]
     rows = ([[*start(result), *_list_cells(items)] for items in result.lists] for result in listing)
     tables, is_cut = [table("Lists", columns, *rows)], False
@@ -41,8 +41,10 @@ def lists_section(report: SheetReport, labels: Mapping[str, str], *, is_whole: b
     return Section(
         "lists",
         "Lists, item by item",
-        intro="Each item that a model gives is paired with an expected one. A row is found if all its fields are "
-        "right, and misread if at least half are. An item that is paired with none is invented.",
+        intro=report.say(
+            "Each item that a model gives is paired with an expected one. A row is found if all its fields are "
+            "right, and misread if at least half are. An item that is paired with none is invented."
+        ),
         tables=tables,
         notes=notes("Only the labels that are missed most are listed. The JSON has them all." if is_cut else None),
     )

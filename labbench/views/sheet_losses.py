@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from labbench.reports.results import Result
 from labbench.views.document import Action, Cell, Column, Link, Mark, Section, Text, figures, notes
 from labbench.views.phrases import counts, score_text
-from labbench.views.sheet_inputs import SheetResult
+from labbench.views.sheet_inputs import SheetReport, SheetResult
 from labbench.views.sheet_tables import CHART, result_table
 
 _CAUSES = {
@@ -17,7 +17,7 @@ _CAUSES = {
 }
 
 
-def losses_section(edition: str, scored: Sequence[SheetResult], labels: Mapping[str, str]) -> Section:
+def losses_section(report: SheetReport, scored: Sequence[SheetResult], labels: Mapping[str, str]) -> Section:
     own_results = [result.private for result in scored if result.private]
     to_diagnose = [result for result in own_results if result.losses.next_diagnostic]
     to_tune = [result for result in own_results if result.losses.try_tuning]
@@ -44,15 +44,17 @@ def losses_section(edition: str, scored: Sequence[SheetResult], labels: Mapping[
         said.append(f"To try one: labbench diagnose {change}")
     if to_tune:
         has_practice = any(result.scoring.practice_cases for result in own_results)
-        cases = f"--edition {edition}" if has_practice else "--family PATH --practice 0.3"
+        cases = f"--edition {report.edition}" if has_practice else "--family PATH --practice 0.3"
         said.append(f"To find better settings: labbench tune MODEL {cases} --out best.toml")
     return Section(
         "losses",
         "Where the lost cases went",
-        intro="The full bar is all of a family's cases. Losses other than wrong content can often be fixed by a "
-        "setting. “Rescued” cases were right only after repair.",
-        legend=[Text(meaning, marks=[Mark("band", cause, 0, 100)]) for cause, meaning in _CAUSES.items()],
-        tables=[result_table("Losses", edition, labels, columns, scored, cells)],
+        intro=report.say(
+            "The full bar is all of a family's cases. Losses other than wrong content can often be fixed by a "
+            "setting. “Rescued” cases were right only after repair."
+        ),
+        legend=[Text(report.say(meaning), marks=[Mark("band", cause, 0, 100)]) for cause, meaning in _CAUSES.items()],
+        tables=[result_table("Losses", report.edition, labels, columns, scored, cells)],
         notes=notes(*said),
     )
 

@@ -6,6 +6,7 @@ from labbench.base.settings import Workload
 from labbench.base.text import amount_text
 from labbench.reports.monthly import Figures, Monthly
 from labbench.reports.results import Report
+from labbench.views.agreement import wording
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
 from labbench.views.phrases import figure, money_range, money_text, range_text
 
@@ -15,6 +16,12 @@ _WAYS = {
     "checked": "drafts, and a person checks",
     "by_hand": "is not used",
 }
+_HOW_IT_IS_COUNTED = (
+    "A range runs from the measured error rate to the worst that the evidence allows, and the payback is at the "
+    "measured one. A person does an item again by hand if they find it wrong. Items below a gate are done by hand if "
+    "the model misses the threshold, or if checking would cost more. People's own errors, setting up and an idle "
+    "device's power are not counted."
+)
 
 
 def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None:
@@ -34,7 +41,11 @@ def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None
         totals.append([[Text("Total", by_hand), f"{len(total.runs):,} families", "the best for each", *_cells(total)]])
         unpaid |= {total.no_payback_because: None} if total.no_payback_because else {}
     cost = f"Cost, {report.currency}" if report.currency else "Cost"
-    columns = figures(cost, "Person hours", "Device hours", "Errors let through", "Months to pay back")
+    say = wording(result.scoring.answered_by for result in report.results if result.month.monthly)
+    columns = figures(cost, "Person hours", "Device hours", say("Errors let through"), "Months to pay back")
+    agreeing = dict.fromkeys(
+        result.about.family for result in report.results if result.scoring.answered_by and result.month.monthly
+    )
     left_out = [name for name in dict.fromkeys(result.about.family for result in report.results) if name not in groups]
     return Section(
         "monthly",
@@ -42,12 +53,12 @@ def monthly_section(report: Report, labels: Mapping[str, str]) -> Section | None
         tables=[table("A month", ["Model", "Family", "The model", *columns], *groups.values(), *totals)],
         notes=notes(
             *_assumptions(report, {family: report.workloads[family] for family in groups}),
+            f"For {', '.join(agreeing)}, the errors are disagreements with the model whose answers are the key."
+            if 0 < len(agreeing) < len(groups)
+            else None,
             f"Left out, for lack of advice or of a volume: {', '.join(left_out)}." if left_out else None,
             f"No payback is given where {', or where '.join(unpaid)}." if unpaid else None,
-            "A range runs from the measured error rate to the worst that the evidence allows, and the payback is at "
-            "the measured one. A person does an item again by hand if they find it wrong. Items below a gate are done "
-            "by hand if the model misses the threshold, or if checking would cost more. People's own errors, setting "
-            "up and an idle device's power are not counted.",
+            say(_HOW_IT_IS_COUNTED),
         ),
     )
 
@@ -74,8 +85,9 @@ def _cells(month: Figures) -> list[Cell]:
 
 def _assumptions(report: Report, workloads: Mapping[str, Workload]) -> Iterator[str]:
     by_text: dict[str, list[str]] = {}
+    answered_by = {result.about.family: result.scoring.answered_by for result in report.results}
     for family, work in workloads.items():
-        by_text.setdefault("; ".join(_stated(work, report)), []).append(family)
+        by_text.setdefault(wording([answered_by[family]])("; ".join(_stated(work, report))), []).append(family)
     for text, families in by_text.items():
         yield f"Assumptions{' for ' + ', '.join(families) if len(workloads) > 1 else ''}: {text}."
 

@@ -92,7 +92,8 @@ def _sentences(result: SheetResult, model: str) -> Iterator[str]:
         proof = ", which shows"
         if (gate := decision.gate).cases != result.scoring.asked:
             proof = f"; the {gate.cases:,} cases that count as its proof, with {gate.wrong:,} wrong, show"
-        yield f"{evidence_text(result)}{proof} with 95% confidence that at most {bound} of such items are wrong."
+        shown = result.say(f"{proof} with 95% confidence that at most {bound} of such items are wrong.")
+        yield evidence_text(result) + shown
     else:
         yield "; ".join(filter(None, [evidence_text(result), shortfall_text(result)])) + "."
     looks = f"these cases have had {decision.looks:,} looks (official runs), and each raises the proof that is needed"
@@ -108,7 +109,8 @@ def _what_to_do(result: SheetResult, model: str) -> str:
         return f"Let {model} do this alone."
     if gate is None:
         return f"Let {model} draft this, and have a person check." if advice == "review" else "Do not hand this over."
-    surest = f"the items that it is surest of, with at most {percent(gate.error_bound, up=True)} of those wrong"
+    bound = percent(gate.error_bound, up=True)
+    surest = result.say(f"the items that it is surest of, with at most {bound} of those wrong")
     if advice == "review":
         if (month := _month(result)) and not month.checks_the_rest:
             return f"Let {model} finish {surest}, and have a person do the rest, which costs less than checking it."

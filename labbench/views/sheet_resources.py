@@ -31,7 +31,7 @@ def costs_section(report: SheetReport, scored: Sequence[SheetResult], labels: Ma
     columns = figures("Seconds", "Wh", f"Cost, {currency}" if currency else "Cost", "For 1,000")
     return Section(
         "costs",
-        "What one correct task costs",
+        report.say("What one correct task costs"),
         intro="Failed tasks are paid for too, so their cost is included. A paid model's cost is its token price. "
         f"A local model's is its device's electricity, {tariff}. Neither includes buying hardware, or a person's "
         "review.",

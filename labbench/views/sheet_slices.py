@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from labbench.reports.results import Report, Result
 from labbench.reports.shortfalls import FEWEST_OF_A_LABEL
 from labbench.reports.slices import Slice
+from labbench.views.agreement import wording
 from labbench.views.document import Cell, Column, Link, Section, Text, figures, notes, run_link, table
 from labbench.views.phrases import percent, slice_name, some_of
 from labbench.views.sheet_tables import CHART, share_marks, subject
@@ -21,7 +22,8 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
     is_brief = len(sliced) > _MOST_RESULTS and not is_whole
     most = 0 if is_brief else _MOST_ROWS_OF_A_RUN if is_whole else _MOST_ROWS
     groups = [rows for result in sliced if (rows := _slice_rows(result, labels, most=most))]
-    columns: list[Column | str] = ["Model", "Family", "Slice", *figures("Right"), CHART, "", "Given in its place"]
+    say = wording(result.scoring.answered_by for result in sliced)
+    columns: list[Column | str] = ["Model", "Family", "Slice", *figures(say("Right")), CHART, "", "Given in its place"]
     is_sound = not any(_flaw(part) for result in sliced for part in result.breakdown.slices)
     return Section(
         "slices",
@@ -44,10 +46,10 @@ def _flaw(part: Slice) -> str:
 
 
 def _rest(result: Result) -> Iterator[str]:
-    weak = [part for part in result.breakdown.slices if part.weak]
+    weak, say = [part for part in result.breakdown.slices if part.weak], wording([result.scoring.answered_by])
     if rest := result.breakdown.without_weak:
         right = "right" if result.scoring.scored_by == "cases" else "wholly right"
-        got = f"it got {rest.correct:,} of {rest.cases:,} {right}"
+        got = f"it got {rest.correct:,} of {rest.cases:,} {say(right)}"
         if rest.keeps_tags:
             others = some_of([slice_name(part) for part in weak if part.by != "tag"])
             yield f"A weak label accounts for each weak tag. Without {others}, {got}."
@@ -59,7 +61,7 @@ def _rest(result: Result) -> Iterator[str]:
         label = f"{remedy.field} = {remedy.label}" if remedy.field else remedy.label
         yield (
             f"If a person checks every answer that says {label}, the promise holds for the others: {remedy.wrong:,} of "
-            f"those {remedy.cases:,} were wrong."
+            f"those {remedy.cases:,} were {say('wrong')}."
         )
 
 
@@ -76,7 +78,7 @@ def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list
                 tone="bad" if _flaw(part) else "plain",
                 marks=share_marks(100 * part.correct / part.cases, result.scoring.threshold),
             ),
-            Text(_flaw(part), tone="bad") if _flaw(part) else "",
+            Text(wording([result.scoring.answered_by])(_flaw(part)), tone="bad") if _flaw(part) else "",
             ", ".join(f"{name} ×{times:,}" for name, times in list((part.confused_with or {}).items())[:3]),
         ]
         for place, part in enumerate(shown)

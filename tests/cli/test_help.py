@@ -51,7 +51,7 @@ def test_help_begins_with_the_commands_for_a_first_user(bench):
 def test_every_command_is_listed_once_with_its_module():
     modules = [module.name for module in pkgutil.iter_modules(labbench.cli.__path__)]
     # These are the program itself, and parts of `family`.
-    modules = [name for name in modules if name not in ("main", "family_build", "family_check")]
+    modules = [name for name in modules if name not in ("main", "family_build", "family_check", "family_import")]
     defined = [
         (name, module)
         for module in modules

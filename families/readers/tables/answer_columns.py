@@ -8,6 +8,7 @@ from families.family import FamilyError
 from families.readers import several
 from families.readers.labels import with_labels_from
 from families.readers.tables.answers import AnswerReader, Column
+from families.readers.tables.assertions import refuse_assertions
 from families.readers.tables.cells import Cell, Row, Sheet, text_cell
 from families.readers.tables.header import Columns, folded
 from families.readers.tables.ledger import Entry
@@ -53,6 +54,8 @@ class AnswerColumns:
         listed = (written for written in options.lists if folded(written).removeprefix("expected.") not in of_ledgers)
         self._lists = [self.named(written, "list") for written in listed]
         self._as_text = {self.named(written, "as_text") for written in options.as_text}
+        for name in self.by_name.keys() - self._as_text:
+            refuse_assertions(sheet, columns.header, columns.answers[name], self.by_name[name].title)
         labels = declared.get("labels", {})
         self._labels = {"": labels} if isinstance(labels, list) else labels if isinstance(labels, dict) else {}
         self._slots = {name: self._fill(name, column) for name, column in self.by_name.items()}

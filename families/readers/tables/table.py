@@ -12,6 +12,7 @@ from families.readers.practice_marks import is_marked
 from families.readers.tables import drafted
 from families.readers.tables.answer_columns import AnswerColumns
 from families.readers.tables.answers import AnswerReader, Column
+from families.readers.tables.assertions import refuse_promptfoo_columns
 from families.readers.tables.cells import Cell, Row, Sheet, column_letters
 from families.readers.tables.formats import REFUSED_FORMATS, TABLE_SUFFIXES
 from families.readers.tables.header import Columns, folded, read_columns
@@ -36,6 +37,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     if layout.question:
         raise layout.question
     sheet, header, notes = layout.sheet, layout.header, list(layout.notes)
+    refuse_promptfoo_columns(sheet, header)
     has_checks = "check" in declared or "judge" in declared
     columns = read_columns(sheet, header, options.column, options.fields, may_lack_answers=has_checks)
     rows = [row for row in sheet.rows if row.number > header.number and not row.is_empty]

@@ -60,7 +60,9 @@ def gather(
         ],
         protocol_sha256=protocol_sha256,
         families=[
-            public.Family(cases=listing.cases, **listing.terms.model_dump())
+            public.Family(
+                cases=listing.cases, measures_agreement=bool(listing.terms.answered_by), **listing.terms.model_dump()
+            )
             for listing in editions.listings(connection, edition)
         ],
         machines=list(dict.fromkeys(machines.values())),

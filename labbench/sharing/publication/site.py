@@ -8,6 +8,7 @@ from pathlib import Path
 from editions import Edition
 from labbench.base.hashes import sha256
 from labbench.lab import Lab
+from labbench.reports.caveats import UNNAMED_MODEL
 from labbench.reports.diagnosis import Changes
 from labbench.sharing.publication.document import gather
 from labbench.sharing.publication.public import Publication
@@ -17,7 +18,7 @@ from labbench.views.comparison import FamilyChanges, Pass, changes_section
 from labbench.views.document import Section, notes
 from labbench.views.files import templates
 from labbench.views.probe import variants_section
-from labbench.views.sheet import GUIDE, result_sections
+from labbench.views.sheet import guide, result_sections
 from labbench.views.sheet_inputs import SheetReport, SheetResult
 
 
@@ -35,13 +36,14 @@ def publish(
 
 
 def _index(public: Publication, *, signed: bool) -> str:
+    report = _sheet_report(public)
     drawn = {
-        "sheet": result_sections(_sheet_report(public)),
+        "sheet": result_sections(report),
         "diagnostics": list(map(_diagnostic_section, public.diagnostics)),
         "probes": list(map(variants_section, public.probes)),
     }
     page = templates("labbench.sharing.publication").get_template("index.html")
-    return page.render(dict(public) | drawn, guide=GUIDE, signed=signed)
+    return page.render(dict(public) | drawn, guide=guide(report), signed=signed)
 
 
 def _sheet_report(public: Publication) -> SheetReport:
@@ -60,6 +62,7 @@ def _sheet_report(public: Publication) -> SheetReport:
             stages=result,
             description=families[result.family].description,
             scored_by=families[result.family].score,
+            answered_by=UNNAMED_MODEL if families[result.family].measures_agreement else None,
             weights=weights[result.run],
             caveats=unnamed.caveats,
             near_misses=result.near_misses,

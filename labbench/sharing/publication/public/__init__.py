@@ -38,6 +38,8 @@ class Family(BaseModel):
     delegate_at: float
     max_output_tokens: int
     needs: list[str]
+    measures_agreement: bool = False
+    """Whether the key is another model's answers. Its name, which may be a fine-tuning's, stays in the lab."""
 
 
 class Amendment(BaseModel):

@@ -1,0 +1,1 @@
+"""Turn the files of other tools into the folder of a family."""
