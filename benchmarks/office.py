@@ -81,7 +81,7 @@ def store_passes(home: Path, name: str, table: Table, *, nights: int = 0) -> Non
 def _evidence(plan: Any, table: Table, like: dict[str, Any]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     replies, verdicts = [], []
     del like["id"]
-    for assignment in assignments_of(plan, ()):
+    for assignment in assignments_of(plan):
         text, confidence = table.reply(int(assignment.case.id[1:]), "m")
         attempt, slot = Attempt(answers=[Answer(text)]), assignment.slot._asdict()
         verdict = judge_case(assignment.terms, assignment.case, attempt.answers, None)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps", "proposals"]
+Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps", "proposals", "lessons", "indexes"]
 _MOST_ENTRIES: dict[Subject, int] = {
     "editions": 4,
     "assignments": 8,
@@ -18,6 +18,8 @@ _MOST_ENTRIES: dict[Subject, int] = {
     "figures": 8192,
     "overlaps": 65_536,
     "proposals": 4,
+    "lessons": 4,
+    "indexes": 2,
 }
 
 

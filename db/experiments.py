@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
 from db import jobs
 from db.jobs import Job
@@ -35,11 +35,28 @@ def add(
     return Experiment(*connection.execute(restating).one())
 
 
+def get(connection: Connection, kind: ExperimentKind, experiment_id: int) -> Experiment | None:
+    row = connection.execute(select(*_COLUMNS).filter_by(kind=kind, id=experiment_id)).first()
+    return Experiment(*row) if row else None
+
+
+def listed(connection: Connection, kind: ExperimentKind, edition_id: int, *, after: int = 0) -> list[Experiment]:
+    query = select(*_COLUMNS).filter_by(kind=kind, edition_id=edition_id).where(experiments.c.id > after)
+    return [Experiment(*row) for row in connection.execute(query.order_by(experiments.c.id))]
+
+
+def of_job(connection: Connection, job_id: int) -> list[Experiment]:
+    return [Experiment(*row) for row in connection.execute(_of_job(job_id))]
+
+
+def _of_job(job_id: int) -> Select[*tuple[Any, ...]]:
+    its_own = select(experiment_jobs.c.experiment_id).filter_by(job_id=job_id)
+    return select(*_COLUMNS).where(experiments.c.id.in_(its_own)).order_by(experiments.c.id)
+
+
 def lock_those_of(connection: Connection, job_id: int) -> list[Experiment]:
     """Lock the job's experiments, so that of two jobs that end together, the second sees that the first has."""
-    its_own = select(experiment_jobs.c.experiment_id).filter_by(job_id=job_id)
-    query = select(*_COLUMNS).where(experiments.c.id.in_(its_own)).order_by(experiments.c.id)
-    return [Experiment(*row) for row in connection.execute(query.with_for_update())]
+    return [Experiment(*row) for row in connection.execute(_of_job(job_id).with_for_update())]
 
 
 def begun_by(connection: Connection, kind: ExperimentKind, job_id: int) -> Experiment | None:

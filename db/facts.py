@@ -5,6 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
+from families import Terms
+
+CLASSIFIER = "classifier"
+"""The built-in model goes by this name, in the place of weights."""
+
 
 class Record(BaseModel, frozen=True, extra="allow"):
     @model_serializer(mode="wrap")
@@ -40,6 +45,10 @@ class Applied(Record):
     template_date: str | None = None
     examples: dict[str, list[dict[str, str]]] = {}
     """By family. Each has a `prompt` and its `answer`."""
+    nearest_examples: int = 0
+    encoder: str | None = None
+    learnt_from: dict[str, int] = {}
+    """By family, the number of practice cases that the classifier learnt, or that the nearest examples come from."""
     own_api: bool = False
     """Whether Ollama's own API was spoken."""
     dropped: list[str] = []
@@ -108,6 +117,10 @@ class Facts:
     def computer(self) -> str | None:
         return self.hardware.computer if self.hardware else None
 
+    def is_asked(self, terms: Terms) -> bool:
+        """Tell whether the run has the family. It is omitted otherwise."""
+        return terms.suits(self.capabilities) and (self.engine != CLASSIFIER or terms.name in self.applied.learnt_from)
+
     def differences(self, now: "Facts") -> dict[str, tuple[object, object]]:
         """What was otherwise here than it is now, of the things that one run must not mix."""
         pairs: dict[str, tuple[object, object]] = {
@@ -125,6 +138,7 @@ class Source(Record):
     weights: str | None = None
     projector: str | None = None
     draft: str | None = None
+    encoder: str | None = None
     api_key_env: str | None = None
     system_prompt: str = ""
     input_price_per_million: float | None = None
@@ -134,9 +148,14 @@ class Source(Record):
 
     @property
     def is_local(self) -> bool:
-        return self.weights is not None
+        """Tell whether it is weights that labbench starts an engine for."""
+        return self.weights is not None and not self.is_classifier
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.weights == CLASSIFIER
 
     @property
     def files(self) -> dict[str, str]:
         """By setting."""
-        return self.model_dump(include={"weights", "projector", "draft"})
+        return {} if self.is_classifier else self.model_dump(include={"weights", "projector", "draft"})

@@ -27,7 +27,7 @@ from db.columns import Exact, FingerprintSet, Moment, Parts, Typed, Verbatim, no
 from db.facts import Applied, Fit, Hardware, Source
 
 RunKind = Literal["official", "probe", "diagnostic", "study", "trial", "draft"]
-ExperimentKind = Literal["tuning"]
+ExperimentKind = Literal["tuning", "choice"]
 
 CASE_KEY = ("family", "case_id", "repetition")
 RESTARTED = "restarted"

@@ -11,6 +11,7 @@ from families.family import (
     Effects,
     Family,
     FamilyError,
+    Lesson,
     Request,
     Terms,
 )
@@ -21,7 +22,8 @@ from families.kind import Kind
 from families.kinds import variants
 from families.kinds.registry import kind_of
 from families.kinds.submissions import read_submissions, submission_template
-from families.leaks import leaked_by_instructions, quoted_in
+from families.leaks import leaked_by_instructions, quoted_in, wording_of
+from families.lessons import is_closed_list, lessons_of
 from families.practice import set_apart
 from families.prompts import frozen_prompt, images_in, largest_image, text_of
 from families.readers.files import (
@@ -51,6 +53,7 @@ __all__ = [
     "FamilyError",
     "Fingerprints",
     "Kind",
+    "Lesson",
     "Package",
     "ReadOptions",
     "Request",
@@ -69,12 +72,14 @@ __all__ = [
     "frozen_prompt",
     "has_many_copies",
     "images_in",
+    "is_closed_list",
     "judge_case",
     "judged_wrong_answers",
     "kind_of",
     "largest_image",
     "leak_text",
     "leaked_by_instructions",
+    "lessons_of",
     "parse_object",
     "points",
     "quoted_in",
@@ -96,5 +101,6 @@ __all__ = [
     "validate",
     "variants",
     "without_repair",
+    "wording_of",
     "write_folder",
 ]

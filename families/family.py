@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -151,6 +151,16 @@ class Rows:
     """The folder that no attachment may lie outside of."""
 
 
+class Lesson(NamedTuple):
+    """A lesson is a practice case as a model learns from it."""
+
+    prompt: str
+    answer: str
+    """As a model should write it."""
+    values: Mapping[str, Any]
+    """The same by field."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     messages: Sequence[Mapping[str, Any]]
@@ -162,11 +172,13 @@ class Request:
     is_constrained: bool = False
     """Whether the schema is enforced, whatever the model declares."""
     tools: Sequence[Mapping[str, Any]] = ()
-    # The run loop sets these three.
+    # The run loop sets the rest.
     family: str = ""
     """Whose examples a model is shown."""
     wants_confidence: bool = False
     may_share_prefix: bool = False
+    examples: Mapping[int, Lesson] = field(default_factory=dict)
+    """Those that were chosen for this case, in the order of showing, by their place among the family's lessons."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -94,6 +94,11 @@ def _own_text(case: Case, *, is_opening_shared: bool) -> str:
     return "\n".join([*earlier, text_of(prompt_of(case))])
 
 
+def wording_of(text: str) -> str:
+    """Give what two texts share if they differ only in letter case, spacing and punctuation."""
+    return " ".join(_words(text)) or text
+
+
 def _words(text: str) -> _Run:
     return tuple(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 

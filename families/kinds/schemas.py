@@ -11,6 +11,7 @@ from judges.checks.dates import date_readings
 
 _DATE_FORM = "YYYY-MM-DD"
 _ALONE = "Reply with the answer alone, and no explanation."
+_ONE_OF = " It is one of these:"
 _AS_JSON = "Reply with JSON alone, in this form:\n"
 
 
@@ -105,13 +106,18 @@ def describe_answer(schema: dict[str, Any] | None, types: Collection[str]) -> st
         told += f" Write a date as {_DATE_FORM}."
     if "null" in types:
         told += " If there is none, reply null."
-    return told if schema is None else "\n".join([f"{told} It is one of these:", *schema["enum"]])
+    return told if schema is None else "\n".join([told + _ONE_OF, *schema["enum"]])
 
 
 def description_in(system: str) -> str:
     """Give the end of a system message that `describe_answer` wrote, or nothing."""
     start = max(system.rfind(_ALONE), system.rfind(_AS_JSON))
     return system[start:] if start >= 0 else ""
+
+
+def without_label_list(system: str) -> str:
+    told = description_in(system)
+    return system.removesuffix(told) + told.partition(_ONE_OF)[0]
 
 
 def fits_schema(expected: Any, schema: dict[str, Any] | None) -> bool:

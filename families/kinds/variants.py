@@ -1,14 +1,15 @@
 """Read any kind's prompt, and vary a case for a probe or a retry. What is expected stays the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from families.family import Answer, Case, Family, Terms
-from families.kinds.schemas import describe_answer, description_in
+from families.family import Answer, Case, Family, Request, Terms
+from families.kinds.schemas import describe_answer, description_in, without_label_list
 from families.prompts import images_in, text_of
 from judges import Outcome, Verdict, drop_reasoning
+from judges.repair.wording import fold
 
 _NOTHING_ELSE = "Write nothing before or after it, and no code fence."
 
@@ -27,6 +28,18 @@ def reminded(case: Case) -> Case:
 
 def constrained(case: Case) -> Case:
     return _with(case, constrained=True)
+
+
+def held_to(request: Request, labels: Collection[str]) -> Request:
+    """Narrow a plain answer's closed list to these labels and null, and no longer spell the list out."""
+    assert request.schema
+    kept = {fold(label) for label in (*labels, "null")}
+    messages = [
+        {**message, "content": without_label_list(message["content"])} if message["role"] == "system" else message
+        for message in request.messages
+    ]
+    narrowed = [label for label in request.schema["enum"] if fold(label) in kept]
+    return replace(request, messages=messages, schema={**request.schema, "enum": narrowed})
 
 
 def images_first(case: Case) -> Case:

@@ -22,9 +22,10 @@ class Fitted(NamedTuple):
 def fit(lab: Lab, model: Model, limit_mib: int | None, progress: Progress, *, fresh: bool) -> Fitted:
     settings = settings_of(model)
     if not isinstance(settings, LocalSettings):
-        raise BadInputError(
-            f"{model.name} is an endpoint, whose context is its server's choice. Only local weights are fitted."
+        what = (
+            "has no context" if model.source.is_classifier else "is an endpoint, whose context is its server's choice"
         )
+        raise BadInputError(f"{model.name} {what}. Only local weights are fitted.")
     limit_mib = limit_mib or lab.settings.memory_limit
     with hold_device(lab, lab.device.id, progress) as lock:
         launcher = prepare_launch(lab, model.name, settings, lab.device, limit_mib, lock, progress)

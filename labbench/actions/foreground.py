@@ -10,8 +10,10 @@ from db.experiments import Experiment
 from db.jobs import ACTIVE, Job
 from labbench.base.progress import Progress
 from labbench.lab import Lab
+from labbench.learning.examples import nearest_tokens
+from labbench.learning.lessons import lessons_for
 from labbench.queue import experiments, job_queue, placement, worker
-from labbench.runs.forecast import describe_work
+from labbench.runs.forecast import describe_examples, describe_work
 
 Submission = tuple[Job, bool]
 """A job, and whether this caller queued it."""
@@ -83,9 +85,17 @@ def work_experiment(lab: Lab, experiment: Experiment, watcher: Watcher, *, is_qu
 
 def _announce(lab: Lab, waiting: Sequence[Job], watcher: Watcher) -> None:
     passes = [job for job in waiting if job.state != "done" and job.kind == "official"]
-    if passes:
-        with lab.db.read() as connection:
-            watcher.tell(describe_work(editions.content(connection, editions.get(connection, passes[0].edition_id))))
+    if not passes:
+        return
+    with lab.db.read() as connection:
+        edition = editions.get(connection, passes[0].edition_id)
+        plan, models = editions.content(connection, edition), [jobs.model_of(connection, job) for job in passes]
+        if not all(model.source.is_classifier for model in models):
+            watcher.tell(describe_work(plan))
+        for model in models:
+            if model.settings.get("nearest_examples"):
+                tokens = nearest_tokens(model, lessons_for(connection, model, edition))
+                watcher.tell(describe_examples(plan, model.name, tokens))
 
 
 def _work(lab: Lab, job_id: int, watcher: Watcher, *, claimed: bool) -> Ending:

@@ -20,7 +20,7 @@ _ENDPOINT_KEYS = EndpointSettings.model_fields.keys() - LocalSettings.model_fiel
 
 def find_model(lab: Lab, written: str, progress: Progress) -> Model:
     """Find a model for someone on the lab's machine, who may name any file."""
-    return resolve(lab, written, progress)
+    return model_of_run(lab, written) or resolve(lab, written, progress)
 
 
 def find_endpoint_model(

@@ -13,6 +13,7 @@ from labbench import __version__
 from labbench.actions.uploads import MOST_BYTES
 from labbench.api import (
     catalog,
+    choices,
     dashboard,
     drafts,
     experiments,
@@ -58,6 +59,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         runs,
         experiments,
         tunings,
+        choices,
         drafts,
         sharing,
         schedules,

@@ -261,7 +261,7 @@ class _Work(NamedTuple):
 
 def _work_of(connection: Connection, run: Run, edition: Edition, touched: Plan) -> _Work:
     variation, cases = variation_of(run), []
-    assignments = list(assignments_of(variation.vary(touched), run.capabilities))
+    assignments = list(assignments_of(variation.vary(touched), run))
     earlier = runs.verdicts(connection, run, edition.amendment, [assignment.slot for assignment in assignments])
     for assignment in assignments:
         attempts = [

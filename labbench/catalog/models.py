@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from db import jobs, models, runs
-from db.facts import Source
+from db.facts import CLASSIFIER, Source
 from db.models import Model
 from families import read_toml, suggest
 from families.remedies import Option
@@ -30,10 +30,11 @@ def resolve(lab: Lab, written: str, progress: Progress, locate: Locate | None = 
             names = [] if model else [known.name for known in models.registered(connection).values()]
         if model:
             return model
-        if "/" not in written and not is_in_ollama:
+        if "/" not in written and not is_in_ollama and written != CLASSIFIER:
             raise NotFoundError(
-                f"No model is named {written!r}. {suggest(written, [*names, 'starter'])} A model is a .gguf or .toml "
-                "file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a registered name, or a name that an endpoint serves.",
+                f"No model is named {written!r}. {suggest(written, [*names, 'starter', CLASSIFIER])} A model is a "
+                ".gguf or .toml file, hf:OWNER/REPO[:QUANT], starter[:QUANT], classifier, a registered name, or a name "
+                "that an endpoint serves.",
                 Option("base_url", "URL"),
             )
     if is_in_ollama:

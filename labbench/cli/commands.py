@@ -19,6 +19,7 @@ GROUPS = {
     "Start here": [
         Listed("demo", "run", "See it work, with a tiny model."),
         Listed("family", "family", "Check, start or import a set of your own cases."),
+        Listed("choose", "choose", "Find the best model for your cases, within a time."),
         Listed("run", "run", "Measure models on your cases."),
         Listed("report", "report", "Show the results, with advice on what to delegate."),
         Listed("show", "show", "Show a run case by case, or one case in full."),

@@ -5,7 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-MODEL_HELP = "A .gguf file, hf:OWNER/REPO[:QUANT], starter[:QUANT], a .toml settings file or a registered name."
+MODEL_HELP = (
+    "A .gguf file, hf:OWNER/REPO[:QUANT], starter[:QUANT], classifier, a .toml settings file, a registered name, or "
+    "a run, for its model."
+)
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)]

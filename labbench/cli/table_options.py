@@ -126,7 +126,7 @@ class ManyFamilies(TableCommand):
             is_further_family = spelled[-2:-1] == ["--family"] and not word.startswith("-")
             spelled += ["--family", word] if is_further_family and not word.endswith(".gguf") else [word]
         if (
-            self.name in ("run", "tune")
+            self.name in ("run", "tune", "choose")
             and len(spelled) > 2
             and set(spelled[::2]) == {"--family"}
             and len(spelled) % 2 == 0

@@ -1,7 +1,7 @@
 """The body of a chat request. Each server is sent only the fields that it documents."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,6 +77,7 @@ class Dialect:
             "examples": settings.model_dump(include={"examples"})["examples"],
             "bare_labels": settings.constrain_output and self._takes_grammar,
             "provider": self.provider,
+            "nearest_examples": settings.nearest_examples,
             "own_api": self.ollama_context is not None,
             "dropped": self.not_applied(),
         }
@@ -214,11 +215,16 @@ def messages_for(request: Request, applied: Applied) -> list[Any]:
     of_family = [own.pop(0)["content"]] if own[0]["role"] == "system" else []
     # Many templates take one system message only.
     system = "\n\n".join(filter(None, [applied.system_prompt, *of_family]))
-    shown: Sequence[dict[str, str]] = [
-        {"role": role, "content": text}
+    pairs = [
+        (example["prompt"], example["answer"])
         for example in applied.examples.get(request.family, ())
         if example["prompt"] != own[0]["content"]  # a case is never its own example
-        for role, text in (("user", example["prompt"]), ("assistant", example["answer"]))
+    ]
+    pairs += [(lesson.prompt, lesson.answer) for lesson in request.examples.values()]
+    shown = [
+        {"role": role, "content": text}
+        for prompt, answer in pairs
+        for role, text in (("user", prompt), ("assistant", answer))
     ]
     messages = [*shown, *own]
     if system:

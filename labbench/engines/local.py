@@ -169,7 +169,8 @@ class LocalEngine:
         if self._launcher.model.slots > 1:
             cached = cached or self.shares_prefix  # as a server for several users would
         elif self.shares_prefix and request.may_share_prefix and not cached:
-            shared = self._prefix.go_back_for(self.chat.dialect.body(replace(request, messages=_as_text(request))))
+            instructions = replace(request, messages=_as_text(request), examples={})  # each case has its own
+            shared = self._prefix.go_back_for(self.chat.dialect.body(instructions))
         elif not cached:
             self._prefix.forget()
         preparing = time.monotonic() - started

@@ -46,8 +46,10 @@ def base_run(lab: Lab, name: str, chosen: Sequence[str]) -> BaseRun:
         edition = editions.get(connection, run.edition_id)
         plan, verdicts = editions.content(connection, edition), runs.verdicts(connection, run, edition.amendment)
         model = models.with_hash(connection, run.model_hash, run.model_name, jobs.source_of(connection, run))
+    if model.source.is_classifier:
+        raise BadInputError(f"{run.name} is a run of the classifier, which is sent no request and has no server.")
     require_same_judges(edition)
-    asked = {family.name: family for family in plan.families if family.terms.suits(run.capabilities)}
+    asked = {family.name: family for family in plan.families if run.is_asked(family.terms)}
     for wanted in chosen:
         if wanted not in asked:
             raise BadInputError(f"{run.name} has no results in a family {wanted!r}. {suggest(wanted, asked)}")

@@ -16,6 +16,7 @@ from labbench.base.progress import Progress
 from labbench.engines.dialects import Dialect
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
+from labbench.learning.lessons import require_lessons
 from labbench.models.identity import Locate, with_settings
 from labbench.models.settings import (
     FILE_KEYS,
@@ -36,7 +37,7 @@ class _OfTheRun(BaseModel, strict=True):
 
 VARIABLES = sorted({*_OfTheRun.model_fields, *Asking.model_fields, *Launch.model_fields, "max_context"})
 
-_TEXTS = ("system_prompt", "reasoning", "reasoning_effort", "kv_cache_type", "engine", "ngram", *FILE_KEYS)
+_TEXTS = ("system_prompt", "reasoning", "reasoning_effort", "kv_cache_type", "engine", "ngram", "encoder", *FILE_KEYS)
 _ONLY_WHEN_SAMPLING = ("top_p", "top_k", "min_p", "seed")
 _ONE = "A diagnostic changes exactly one variable, or no one could tell which had the effect."
 
@@ -82,8 +83,9 @@ def submit_diagnostic(
         value, futile = model.source.model_dump().get(variable), _why_model_is_unchanged(base, variable, model)
     if futile:
         raise BadInputError(f"That would change nothing: {futile}.")
-    if variable in ("system_prompt", "examples"):
+    if variable in ("system_prompt", "examples", "nearest_examples"):
         with lab.db.read() as connection:
+            require_lessons(connection, model, base.edition)
             job_queue.require_no_leak(connection, model, base.edition)
     diagnostic = Diagnostic(
         official_run_id=base.run.id,
@@ -135,10 +137,11 @@ def _why_model_is_unchanged(base: BaseRun, variable: str, model: Model) -> str |
 def _in_effect(base: BaseRun, model: Model) -> dict[str, Any]:
     """Gather what goes with each request and each load, however the settings say it."""
     run, settings = base.run, settings_of(model)
+    assert isinstance(settings, Asking)
     budget = settings.reasoning_tokens(does_reason=bool(run.applied.reasoning_budget))
     context = run.context_tokens if run.applied.own_api else None
     dialect = Dialect(run.applied.server, model.name, settings, budget, ollama_context=context)
-    asked = dialect.applied().model_dump(exclude={"sampling", "reasoning"})
+    asked = dialect.applied().model_dump(exclude={"sampling", "reasoning"}) | {"encoder": model.settings.get("encoder")}
     if not isinstance(settings, LocalSettings):
         return asked
     # Only a cap can have kept the context below what fits.

@@ -70,7 +70,7 @@ def proposals(connection: Connection, edition: Edition, by: Sequence[Job]) -> li
     names = Counter(run.model_name for run in done)
     able = {}
     for run in done:
-        if family.terms.suits(run.capabilities):
+        if run.is_asked(family.terms):
             label = f"{run.model_name} ({run.name})" if names[run.model_name] > 1 else run.model_name
             able[label] = run
     if done and not able:

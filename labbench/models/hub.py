@@ -105,10 +105,14 @@ def repo_of(reference: str) -> str:
     return _parse(reference)[0]
 
 
-def files_of(repo: str) -> tuple[str, list[str]]:
-    """The newest commit, and its files."""
+def cached_among(repo: str, commit: str, names: Sequence[str]) -> str | None:
+    return next((name for name in names if (_repo_folder(repo) / "snapshots" / commit / name).exists()), None)
+
+
+def files_of(repo: str, commit: str | None = None) -> tuple[str, list[str]]:
+    """Give the commit, by default the newest, and its files."""
     with _explained(repo):
-        commit = str(hf.HfApi().model_info(repo, timeout=_TIMEOUT_SECONDS).sha)
+        commit = commit or str(hf.HfApi().model_info(repo, timeout=_TIMEOUT_SECONDS).sha)
         return commit, [file.name for file in _listing(repo, commit)]
 
 

@@ -7,15 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from db import models
-from db.facts import Source
+from db.facts import CLASSIFIER, Source
 from db.models import Model
 from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 from labbench.models import hub, starter
 from labbench.models.companions import companion_beside
+from labbench.models.encoders import pin_encoder
 from labbench.models.gguf_header import BEGINNING_BYTES
-from labbench.models.settings import FILE_KEYS, NO_FILE, EndpointSettings, LocalSettings, parse_settings
+from labbench.models.settings import (
+    FILE_KEYS,
+    NO_FILE,
+    ClassifierSettings,
+    EndpointSettings,
+    LocalSettings,
+    parse_settings,
+)
 from labbench.models.weights import Weights, read_weights, short_name
 
 # None of these can change an answer, so changing them must not buy a second official pass.
@@ -41,7 +49,11 @@ def identify(lab: Lab, stated: Mapping[str, Any], place: object, progress: Progr
         if source.get(key) == NO_FILE:
             del source[key]
     identity = {key: value for key, value in source.items() if key not in _NOT_IDENTITY}
-    if isinstance(settings, EndpointSettings):
+    if settings.encoder:
+        source["encoder"], identity["encoder"] = pin_encoder(settings.encoder, locate, progress)
+    if isinstance(settings, ClassifierSettings):
+        name, weights_hash = CLASSIFIER, digest(CLASSIFIER)
+    elif isinstance(settings, EndpointSettings):
         name, weights_hash = settings.served_name, digest([settings.base_url, settings.served_name])
     else:
         # Every path is checked before any file is read.
@@ -72,6 +84,8 @@ def with_settings(
         changes |= dict.fromkeys(("reasoning_budget", "reasoning_effort"))
     if changes.get("draft", "") is None:
         changes |= dict.fromkeys(("draft_tokens", "draft_min_probability"))
+    if "nearest_examples" in changes and not changes["nearest_examples"]:
+        changes |= dict.fromkeys(("nearest_examples", "encoder"))
     stated = {key: each for key, each in (model.source.model_dump() | changes).items() if each is not None}
     # As a settings file would have them, so that 1 and 1.0 are one model.
     checked = parse_settings(stated, place).model_dump(exclude_unset=True)
@@ -80,6 +94,8 @@ def with_settings(
         if (value := checked.get(key)) is None:
             source.pop(key, None)
             identity.pop(key, None)
+        elif key == "encoder":
+            source[key], identity[key] = pin_encoder(value, locate, progress)
         elif key in FILE_KEYS:
             source[key], identity[key] = _pin(lab, value if is_fetched(value) else str(locate(value)), progress)
         else:

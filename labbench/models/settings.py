@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, JsonValue, field_validator, model_validator
 
+from db.facts import CLASSIFIER
 from db.models import Model
 from families import Capability, validate
 from labbench.base.errors import BadInputError
@@ -22,6 +23,7 @@ _Positive = Annotated[int, Field(gt=0, le=10_000_000)]
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Penalty = Annotated[float, Field(ge=-2, le=2)]
 _Price = Annotated[float, Field(ge=0)]
+_Encoder = Annotated[str | None, Field(min_length=1)]
 
 
 class _Strict(BaseModel, extra="forbid", frozen=True, strict=True, allow_inf_nan=False):
@@ -55,11 +57,20 @@ class Asking(Sampling):
     constrain_output: bool = False
     examples: dict[str, list[Example]] = {}
     """By family. They are shown as earlier turns of the conversation."""
+    nearest_examples: Annotated[int, Field(ge=0, le=64)] = 0
+    """How many of the practice cases that are most like it each case is shown."""
+    encoder: _Encoder = None
 
     @model_validator(mode="after")
     def _reasoning_agrees(self) -> Self:
         if self.reasoning == "off" and (self.reasoning_budget or self.reasoning_effort):
             raise ValueError('reasoning = "off" takes no budget and no effort. Remove one or the other')
+        return self
+
+    @model_validator(mode="after")
+    def _encoder_has_a_use(self) -> Self:
+        if self.encoder and not self.nearest_examples:
+            raise ValueError("encoder only finds the nearest examples. Set nearest_examples, or remove it")
         return self
 
     @property
@@ -157,7 +168,13 @@ class EndpointSettings(Asking):
         return address.is_loopback or address.is_unspecified
 
 
-ModelSettings = LocalSettings | EndpointSettings
+class ClassifierSettings(_Strict):
+    weights: Literal["classifier"]
+    encoder: _Encoder = None
+
+
+LanguageModelSettings = LocalSettings | EndpointSettings
+ModelSettings = LanguageModelSettings | ClassifierSettings
 
 
 def settings_of(model: Model) -> ModelSettings:
@@ -174,6 +191,10 @@ def parse_settings(stated: Mapping[str, Any], place: object) -> ModelSettings:
             f"{place}: keys are never stored. Keep the key in an environment variable, give that variable's name "
             "as api_key_env, and leave user, password and query out of the URL."
         )
+    if stated.get("weights") == CLASSIFIER:
+        if others := sorted(stated.keys() - ClassifierSettings.model_fields.keys()):
+            raise BadInputError(f"{place}: the classifier's only setting is encoder. Remove {', '.join(others)}.")
+        return validate(ClassifierSettings, stated, place)
     is_endpoint = "base_url" in stated or "served_name" in stated
     ours, theirs = (EndpointSettings, LocalSettings) if is_endpoint else (LocalSettings, EndpointSettings)
     for key in stated:

@@ -6,6 +6,7 @@ So an experiment needs no process of its own: whoever works its jobs moves it on
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import Connection
@@ -19,12 +20,15 @@ from db.tables import ExperimentKind, RunKind
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import digest
 from labbench.lab import Lab
+from labbench.learning.lessons import taught
 from labbench.models.identity import with_settings
 from labbench.models.settings import settings_of
+from labbench.runs.clock import Clock
+from labbench.strategies.choice import ChoiceStrategy
 from labbench.strategies.strategy import Strategy, result_of
 from labbench.strategies.tuning import TuningStrategy
 
-_STRATEGIES: dict[ExperimentKind, type[Strategy]] = {"tuning": TuningStrategy}
+_STRATEGIES: dict[ExperimentKind, type[Strategy]] = {"tuning": TuningStrategy, "choice": ChoiceStrategy}
 
 
 def submit(
@@ -45,6 +49,19 @@ def advance(lab: Lab, connection: Connection, job: Job) -> None:
             if has_ended and job.id in [member.id for member in round_jobs]:
                 _Rounds(lab, connection, experiment, job.priority, job.pinned_to).decide(number + 1)
                 break
+
+
+def clock_for(connection: Connection, job: Job) -> Clock | None:
+    for experiment in experiments.of_job(connection, job.id) if job.kind == "trial" else ():
+        rounds = experiments.rounds(connection, experiment)
+        before = takewhile(lambda round_jobs: job.id not in [member.id for member in round_jobs], rounds)
+        earlier = [result_of(connection, member) for round_jobs in before for member in round_jobs]
+        return _strategy_of(experiment).clock_for(job, earlier)
+    return None
+
+
+def _strategy_of(experiment: Experiment) -> Strategy:
+    return _STRATEGIES[experiment.kind].model_validate(experiment.strategy)
 
 
 def open_jobs(connection: Connection, experiment: Experiment) -> list[Job]:
@@ -69,7 +86,7 @@ class _Rounds:
 
         A job that was repeated may have come out otherwise. If the strategy then wants other jobs, the later rounds go.
         """
-        strategy = _STRATEGIES[self.experiment.kind].model_validate(self.experiment.strategy)
+        strategy = _strategy_of(self.experiment)
         stored = experiments.rounds(self.connection, self.experiment)
         results = [result_of(self.connection, job) for round_jobs in stored[:number] for job in round_jobs]
         submitted = [
@@ -102,7 +119,7 @@ class _Rounds:
         return jobs.enqueue(
             self.connection,
             self.experiment.edition_id,
-            model,
+            taught(self.connection, model, self.experiment.edition_id),
             machine,
             priority=self.priority,
             kind=kind,

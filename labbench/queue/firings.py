@@ -17,6 +17,7 @@ from db.schedules import Schedule
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
+from labbench.learning.lessons import taught
 from labbench.models.folders import new_weights
 from labbench.queue import cron, placement
 from labbench.runs.loop import require_same_judges
@@ -100,7 +101,8 @@ def _repeat(lab: Lab, connection: Connection, schedule: Schedule, day: date, can
     given_up = [
         model.name
         for model in candidates
-        if schedules.faulted_nights(connection, base.id, model.hash, MAX_FAULTED_NIGHTS) == MAX_FAULTED_NIGHTS
+        if schedules.faulted_nights(connection, base.id, taught(connection, model, base.id).hash, MAX_FAULTED_NIGHTS)
+        == MAX_FAULTED_NIGHTS
     ]
     wanted = [model for model in candidates if model.name not in given_up]
     if not wanted:

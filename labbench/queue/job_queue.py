@@ -15,6 +15,7 @@ from families import leak_text, suggest
 from families.remedies import Option
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.lab import Lab
+from labbench.learning.lessons import require_lessons, taught
 from labbench.queue import placement
 from labbench.reports.caveats import leaked_by_settings
 from labbench.runs.variation import Variation
@@ -37,6 +38,7 @@ def submit(
         place = place or (lab.machine_name if memory_limit_mib else placement.usual_place(lab, connection))
         submitted = placement.enqueue(lab, connection, model, edition.id, place, memory_limit_mib, priority=priority)
         if any(is_new and job.run_id is None for job, is_new in submitted):
+            require_lessons(connection, model, edition)
             require_no_leak(connection, model, edition)
         return submitted
 
@@ -59,7 +61,7 @@ def submit_variation(
         return jobs.enqueue(
             connection,
             official.edition_id,
-            model,
+            taught(connection, model, official.edition_id),
             official.machine,
             priority=priority,
             kind=variation.kind,

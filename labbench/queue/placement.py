@@ -15,8 +15,10 @@ from db.machines import Machine
 from db.models import Model
 from db.workers import Worker
 from families import suggest
+from hardware import Host
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.lab import Lab
+from labbench.learning.lessons import taught
 from labbench.models.settings import EndpointSettings, settings_of
 from labbench.queue import cron
 from labbench.reports.records import JobRecord, job_record
@@ -83,6 +85,7 @@ def enqueue(
     **request: Any,
 ) -> list[tuple[Job, bool]]:
     """`but_for` are the keys of devices to leave out."""
+    model = taught(connection, model, edition_id)
     if not _needs_machine(model):
         name = None if place in (ANY, ALL) else machines_named(lab, connection, place)[0].name
         return [jobs.enqueue(connection, edition_id, model, None, pinned_to=name, **request)]
@@ -91,7 +94,7 @@ def enqueue(
             raise BadInputError("A memory limit is part of a machine. Name the machine, or all.")
         return [jobs.enqueue(connection, edition_id, model, None, anywhere=True, **request)]
     machines = machines_named(lab, connection, place)
-    if not model.source.is_local:  # a computer's loopback has one server, however many devices it has
+    if not model.source.is_local:  # a computer has one loopback and one processor, however many devices it has
         machines = list({machine.name: machine for machine in reversed(machines)}.values())[::-1]
     return [
         jobs.enqueue(connection, edition_id, model, _as_measured(model, machine, limit_mib), **request)
@@ -107,9 +110,9 @@ def take(lab: Lab, connection: Connection, job_id: int) -> bool:
     return jobs.take(connection, job_id, lab.machine_name, here)
 
 
-def machine_for(lab: Lab, model: Model) -> Machine | None:
+def machine_for(lab: Lab, model: Model, limit_mib: int | None = None) -> Machine | None:
     """Give this machine, unless the model is a remote endpoint."""
-    return _as_measured(model, lab.machine(lab.settings.memory_limit), None) if _needs_machine(model) else None
+    return _as_measured(model, lab.machine(lab.settings.memory_limit), limit_mib) if _needs_machine(model) else None
 
 
 def is_local(lab: Lab, job: Job) -> bool:
@@ -123,7 +126,9 @@ def _needs_machine(model: Model) -> bool:
 
 
 def _as_measured(model: Model, machine: Machine, limit_mib: int | None) -> Machine:
-    """An endpoint's memory cannot be limited."""
+    """Only an engine's memory can be limited. The classifier runs on the processor, whatever the machine's device."""
+    if model.source.is_classifier:
+        return Machine(machine.name, Host.id, machine.device_name if machine.device == Host.id else "CPU", 0)
     return replace(machine, memory_limit_mib=(limit_mib or machine.memory_limit_mib) if model.source.is_local else 0)
 
 
@@ -204,7 +209,8 @@ def alive_for(job: Job, known: Sequence[Worker]) -> list[Worker]:
 
 
 def may_work(machine: Machine, job: Job) -> bool:
-    return job.pinned_to in (None, machine.name) and job.device_key in (None, machine.device_key)
+    has_its_device = job.source.is_classifier or job.device_key in (None, machine.device_key)
+    return job.pinned_to in (None, machine.name) and has_its_device
 
 
 def _obstacle(job: Job, known: Sequence[Worker]) -> str | None:

@@ -22,6 +22,7 @@ from labbench.queue import experiments, placement
 from labbench.reports.results import report
 from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
+from labbench.runs.run_kinds import variation_of
 
 _log = logging.getLogger(__name__)
 
@@ -76,7 +77,9 @@ def attempt(
                 if job.failures or job.interruptions:
                     # With the evidence and not after it, since a kill can come in between.
                     progress.on_store = partial(jobs.clear_attempts, job_id=job_id)
-                run_job(lab, job, lock, progress)
+                with lab.db.read() as connection:
+                    clock = experiments.clock_for(connection, job)
+                run_job(lab, job, lock, progress, clock)
         except StoppedError as stop:
             _end(lab, job, "queued", str(stop))
         except _SupersededError:
@@ -128,7 +131,7 @@ def _fail(lab: Lab, job: Job, error: Exception, *, unattended: bool) -> None:
         failures += 1
     counts: dict[str, Any] = {"failures": failures, "interruptions": interruptions}
     fault = error if isinstance(error, FaultError) and not error.lasting else None
-    is_outage = fault is not None and fault.outage == "sure"
+    is_outage = fault is not None and fault.outage == "sure" and variation_of(job).waits_out_outages
     if fault and is_outage and unattended and failures <= len(_OUTAGE_PAUSE_SECONDS):
         until = now() + timedelta(seconds=max(fault.retry_after or 0, _OUTAGE_PAUSE_SECONDS[failures - 1]))
         message += f" The job waits until {until:%H:%M:%S} UTC, and others run meanwhile."

@@ -170,5 +170,5 @@ def _count(tally: Tally, row: Mapping[str, Any] | None, times: int) -> None:
 
 
 def _standing(run: Run, listing: Listing, tally: Tally) -> Standing:
-    verdict, score = standing_of(listing, tally, run.capabilities)
+    verdict, score = standing_of(listing, tally, run)
     return Standing(verdict=verdict, score=score)

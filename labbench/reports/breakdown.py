@@ -177,6 +177,6 @@ def _score_before_amendments(connection: Connection, subject: Subject) -> float 
     run, listing = subject.run, subject.listing
     for amendment in range(subject.edition.amendment):
         earlier = totals.of_runs(connection, run.kind, [run.id], amendment)[run.id, listing.terms.name]
-        if (score := standing_of(listing, earlier.tally, run.capabilities)[1]) is not None:
+        if (score := standing_of(listing, earlier.tally, run)[1]) is not None:
             return None if score == float(score_of(subject.totals.tally)) else score
     return None

@@ -117,7 +117,12 @@ class RunCases:
         self._amendment = edition.amendment
         self._run = run
         self._faults = runs.faults(connection, run)
-        key = (edition.content_hash, edition.key_hash, run.kind, json.dumps([run.variation, run.capabilities]))
+        key = (
+            edition.content_hash,
+            edition.key_hash,
+            run.kind,
+            json.dumps([run.variation, run.capabilities, run.engine]),
+        )
         self.assignments, self._by_case_id, self._families, self._base_families = cached(
             connection, "assignments", key, lambda: _asked(editions.content(connection, edition), run)
         )
@@ -168,7 +173,7 @@ class RunCases:
                 for number, row in earlier.items()
             ],
             detail=dict(verdict.detail or {}) if verdict else {},
-            turns=turns_of(assignment, replies, self._run.applied),
+            turns=turns_of(self._connection, self._run, assignment, replies),
             final=replies[-1].final if replies else None,
         )
 
@@ -219,7 +224,7 @@ def _typed(value: Any) -> str | None:
 def _asked(plan: Plan, run: Run) -> _Asked:
     asked = variation_of(run).vary(plan)
     indexed = _Asked(
-        list(assignments_of(asked, run.capabilities)),
+        list(assignments_of(asked, run)),
         {},
         max(len(plan.families), len(asked.families)),
         len(plan.families),

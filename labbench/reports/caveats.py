@@ -59,7 +59,7 @@ def caveats_of(connection: Connection, subject: Subject, findings: Findings) -> 
         public.append("The answer key was drafted by models, which favours them.")
     if outline.unjudged:
         public.append(f"Not judged, so that any text passes: {len(outline.unjudged)} of the fields.")
-    both = _of_the_cases(outline)
+    both = [*_of_the_cases(outline), *_of_the_lessons(run, terms.name)]
     for source, name, _ in reuse.origins(connection, run, terms.name) if findings.history.reused else ():
         both += _changed_bars(connection, source, name, terms)
     both = list(dict.fromkeys(both))
@@ -85,6 +85,16 @@ def _of_the_cases(outline: Outline) -> list[str]:
             "at large."
         )
     return said
+
+
+def _of_the_lessons(run: Run, family: str) -> list[str]:
+    lessons, shown = run.applied.learnt_from.get(family), run.applied.nearest_examples
+    if lessons and shown:
+        return [
+            f"Each case was shown the {shown} most similar of {lessons:,} practice cases. The score holds only with "
+            "those examples."
+        ]
+    return [f"It learnt from {lessons:,} practice cases, and can give only their labels."] if lessons else []
 
 
 def _unquoted_doubts(terms: Terms, findings: Findings) -> list[str]:

@@ -184,7 +184,7 @@ def _judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tu
     verdicts = runs.verdicts(connection, run, edition.amendment)
     judged, copies = {}, Counter[str]()
     for family in families:
-        if not family.terms.suits(run.capabilities):
+        if not run.is_asked(family.terms):
             continue
         for case in family.cases:
             slots = [Slot(family.name, case.id, number) for number in range(family.terms.repetitions)]
@@ -239,7 +239,7 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
         if only is not None and name not in only:
             continue
         decided = {
-            run.name: standing_of(listing, by_family[name].tally, run.capabilities)
+            run.name: standing_of(listing, by_family[name].tally, run)
             for (run, _), by_family in zip(sides, summed, strict=True)
         }
         if any(verdict == "omitted" for verdict, _ in decided.values()):

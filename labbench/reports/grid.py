@@ -38,7 +38,7 @@ def case_grid(
             faults.setdefault(slot, {})[run.id] = Outcome.FAULT
     before = 0
     for declared in families:
-        asked = [run for run in standing if declared.terms.suits(run.capabilities)]
+        asked = [run for run in standing if run.is_asked(declared.terms)]
         count = len(declared.cases) * declared.terms.repetitions
         near = {
             slot

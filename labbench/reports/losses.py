@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import runs
-from db.facts import AppliedLaunch
+from db import looks, runs
+from db.facts import CLASSIFIER, AppliedLaunch
 from db.runs import Run
 from families import MOST_OUTPUT_TOKENS
 from judges import Outcome, Tally
@@ -49,10 +49,14 @@ def losses_of(connection: Connection, subject: Subject, slices: Sequence[Slice])
     if REASONING_CUT in totals.measures.flags:
         cut = runs.lost_with_flag(connection, run, edition.amendment, name, REASONING_CUT)
     lost, outline = _lost_cases(tally, totals.undelivered, cut), outline_of(connection, edition, name)
-    if outline.has_closed_list and not run.applied.constrain_output and _strays_from_labels(lost, slices):
-        worth_trying: str | None = "constrain_output=true"
+    if run.engine == CLASSIFIER:
+        worth_trying: str | None = None
+    elif outline.has_closed_list and not run.applied.constrain_output and _strays_from_labels(lost, slices):
+        worth_trying = "constrain_output=true"
     else:
         worth_trying = _next_diagnostic(lost, run, outline, has_reasoned=totals.measures.reasoned > 0)
+    if worth_trying in (_TUNE, "reasoning=on") and looks.was_tuned(connection, run):
+        worth_trying = None
     return Losses(
         repaired=tally.repaired,
         lost=lost,

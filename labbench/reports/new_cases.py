@@ -5,12 +5,13 @@ from dataclasses import replace
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, runs
+from db import editions, jobs, models, runs
 from db.runs import Run
 from editions import Edition
+from labbench.learning.lessons import taught
 from labbench.reports.requests import dialect_of
 from labbench.runs.attempts import assignments_of
-from labbench.runs.reuse import EarlierReplies, first_request_hash
+from labbench.runs.reuse import EarlierReplies, request_hash
 
 
 class ToAsk(BaseModel):
@@ -32,16 +33,19 @@ def to_ask(connection: Connection, edition: Edition) -> list[ToAsk]:
     }
     standing = [run for run in runs.listed(connection, "official") if run.edition_id in related and not run.void_reason]
     done = {(run.model_hash, run.machine_id) for run in standing if run.edition_id == edition.id}
-    latest = {(run.model_hash, run.machine_id): run for run in standing}
+    latest = {}
+    for run in standing:
+        model = models.with_hash(connection, run.model_hash, run.model_name, jobs.source_of(connection, run))
+        latest[taught(connection, model, edition.id).hash, run.machine_id] = run
     return [_of(connection, edition, run) for subject, run in latest.items() if subject not in done]
 
 
 def _of(connection: Connection, edition: Edition, run: Run) -> ToAsk:
-    earlier = EarlierReplies(connection, replace(run, id=0, edition_id=edition.id))
-    dialect = dialect_of(connection, run)
-    assignments = list(assignments_of(editions.content(connection, edition), run.capabilities))
-    new = sum(
-        earlier.find(connection, first_request_hash(dialect, assignment), "", None) is None
-        for assignment in assignments
-    )
+    assignments = list(assignments_of(editions.content(connection, edition), run))
+    new = len(assignments)
+    if not run.applied.learnt_from:  # which is another model once the practice cases change
+        earlier = EarlierReplies(connection, replace(run, id=0, edition_id=edition.id))
+        dialect = dialect_of(connection, run)
+        requests = ((case.as_sent(next(case.converse())), case.repetition) for case in assignments)
+        new = sum(earlier.find(connection, request_hash(dialect, *request), "", None) is None for request in requests)
     return ToAsk(model=run.model_name, run=run.name, cases=len(assignments), to_ask=new)

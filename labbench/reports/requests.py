@@ -5,11 +5,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
-from db import models
-from db.facts import Source
+from db import editions, models
+from db.facts import CLASSIFIER, Source
 from db.runs import Run
 from families import Request
 from labbench.engines.dialects import Dialect, messages_for
+from labbench.learning.examples import with_examples
+from labbench.learning.lessons import lessons_for
 from labbench.models.settings import Asking
 from labbench.runs.attempts import Assignment, attempts_in, requests_of
 
@@ -36,12 +38,24 @@ def bodies_of(
     for attempt in attempts_in(assignment, replies):
         rows = [reply for reply in replies if reply.attempt == attempt.number and "agent" not in reply.reported]
         for request, row in zip(map(assignment.as_sent, requests_of(assignment, attempt)), rows, strict=False):
+            request = as_shown(connection, run, request, row)
             bodies.append(
                 _filled(row.sent, request, run)
                 if row.sent
                 else _rebuilt(connection, run, request, assignment.draw(attempt), row)
             )
     return bodies
+
+
+def as_shown(connection: Connection, run: Run, request: Request, reply: Row[Any] | None) -> Request:
+    """Give the request as the model saw it: with its nearest examples, or for the classifier, the text alone."""
+    if run.engine == CLASSIFIER:
+        return replace(request, messages=request.messages[-1:])
+    if reply is None or "examples" not in reply.reported:
+        return request
+    model = models.with_hash(connection, run.model_hash, run.model_name, Source())
+    lessons = lessons_for(connection, model, editions.get(connection, run.edition_id))
+    return with_examples(request, lessons[request.family], reply.reported["examples"])
 
 
 def _filled(sent: dict[str, Any], request: Request, run: Run) -> dict[str, Any]:

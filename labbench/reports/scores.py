@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from db.facts import Facts
+from db.facts import CLASSIFIER, Facts
 from editions import Listing
 from families import Terms
 from judges import Outcome, Tally
@@ -68,7 +68,7 @@ class Scoring(BaseModel):
 def scoring_of(listing: Listing, tally: Tally, run: Facts) -> Scoring:
     terms, capabilities = listing.terms, run.capabilities
     lacks = [name for name in terms.needs if name not in capabilities]
-    verdict, score = standing_of(listing, tally, capabilities)
+    verdict, score = standing_of(listing, tally, run)
     return Scoring(
         verdict=verdict,
         score=score,
@@ -82,11 +82,13 @@ def scoring_of(listing: Listing, tally: Tally, run: Facts) -> Scoring:
         outcomes={outcome.value: tally.outcomes[outcome] for outcome in Outcome},
         not_asked=0 if verdict == "omitted" else listing.cases * terms.repetitions - tally.outcomes.total(),
         lacks=list(lacks),
-        omitted_because=why_omitted(lacks, run) if lacks else None,
+        omitted_because=why_omitted(lacks, run) if verdict == "omitted" else None,
     )
 
 
 def why_omitted(lacks: Sequence[str], run: Facts) -> str:
+    if run.engine == CLASSIFIER:
+        return "the classifier learns only a closed list of labels, from practice cases of plain text"
     if run.engine == "endpoint":
         declared = json.dumps(sorted({*run.capabilities, *lacks}))
         remedy = f"If the model has that, set capabilities = {declared} in its settings file"
@@ -129,9 +131,9 @@ def _why_no_interval(terms: Terms, tally: Tally) -> str | None:
     return "its cases have different weights" if sum(map(bool, tally.worths)) > 1 else None
 
 
-def standing_of(listing: Listing, tally: Tally, capabilities: list[str]) -> tuple[FamilyVerdict, float | None]:
+def standing_of(listing: Listing, tally: Tally, run: Facts) -> tuple[FamilyVerdict, float | None]:
     terms = listing.terms
-    if not terms.suits(capabilities):
+    if not run.is_asked(terms):
         return "omitted", None
     if tally.outcomes.total() - tally.outcomes[Outcome.FAULT] < listing.cases * terms.repetitions:
         return "incomplete", None

@@ -142,7 +142,7 @@ def study_result(connection: Connection, edition: Edition, tariff: Tariff) -> St
 
 
 def locked_tasks(connection: Connection, edition: Edition) -> list[Assignment]:
-    return list(assignments_of(editions.content(connection, edition), ["tools"]))
+    return list(assignments_of(editions.content(connection, edition)))
 
 
 def finished_attempt(connection: Connection, run: Run, task: Assignment) -> tuple[Attempt, list[Any]] | None:

@@ -7,11 +7,14 @@ from itertools import zip_longest
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
+from sqlalchemy import Connection
 
 from db.facts import Applied
+from db.runs import Run
 from families import Case, Request, text_of, variants
 from labbench.base.text import Printable, PrintableData
 from labbench.engines.dialects import messages_for
+from labbench.reports.requests import as_shown
 from labbench.runs.attempts import Assignment, Attempt, attempts_in, requests_of
 
 
@@ -68,7 +71,7 @@ class Turn(BaseModel):
     """For an outside agent, whose whole output is the content: how it started and ended, and what it reported."""
 
 
-def turns_of(assignment: Assignment, replies: Sequence[Any], applied: Applied) -> list[Turn]:
+def turns_of(connection: Connection, run: Run, assignment: Assignment, replies: Sequence[Any]) -> list[Turn]:
     """The last has no content if it is still to be asked."""
     attempts, turns = attempts_in(assignment, replies) or [Attempt()], []
     for attempt in attempts:
@@ -77,7 +80,11 @@ def turns_of(assignment: Assignment, replies: Sequence[Any], applied: Applied) -
         for number, (request, row) in enumerate(zip_longest(requests_of(assignment, attempt), rows)):
             said = {} if row is None else row._asdict() | {"calls": _calls(row), "agent": row.reported.get("agent")}
             if said or not (was_given_up or (number and assignment.kind.workspaces)):
-                shown = [] if number and assignment.kind.workspaces else _as_told(assignment.as_sent(request), applied)
+                shown = (
+                    []
+                    if number and assignment.kind.workspaces
+                    else _as_told(as_shown(connection, run, assignment.as_sent(request), row), run.applied)
+                )
                 shown = shown[-1:] if said.get("agent") else shown  # it has a system message of its own
                 turns.append(Turn(**said | {"attempt": attempt.number, "messages": shown, "interrupted": was_given_up}))
     return turns

@@ -22,7 +22,7 @@ from labbench.models.tokenizer import yardstick_tokens
 from labbench.runs.attempts import Assignment, Attempt, answer_in, judge_attempts, work_through
 from labbench.runs.flags import DROPPED, FLAGS, REASONING_CUT, SCALAR_ENGINE
 from labbench.runs.forecast import Forecast
-from labbench.runs.reuse import first_request_hash, request_hash
+from labbench.runs.reuse import request_hash
 from labbench.runs.served_model import ServedModel
 from labbench.runs.store import RunStore
 from labbench.runs.warm_up import warm_up
@@ -42,7 +42,11 @@ class Asker:
         self._known = {assignment.slot for assignment in self._assignments if self._has_earlier_reply(assignment)}
         new = (assignment for assignment in self._assignments if assignment.slot not in self._known)
         self._forecast = Forecast(
-            new, served.facts.context_tokens, served.facts.applied, store.variation.requests_at_once
+            new,
+            served.facts.context_tokens,
+            served.facts.applied,
+            store.variation.requests_at_once,
+            served.nearest_tokens,
         )
         self._warm_up: dict[str, float | None] = {}
         self._recording = threading.Lock()
@@ -71,7 +75,7 @@ class Asker:
                     if not fault.case_only or in_a_row == _FAULTS_IN_A_ROW:
                         raise fault
                 progress.advance(assignment.slot not in known)
-                if store.has_lost_its_race():
+                if store.ends_early():
                     return []
         return faults
 
@@ -85,7 +89,8 @@ class Asker:
     def _has_earlier_reply(self, assignment: Assignment) -> bool:
         if not (self._store.may_reuse and self._served.chat):
             return False
-        known_as = first_request_hash(self._served.chat.dialect, assignment)
+        request = self._served.with_examples(assignment.as_sent(next(assignment.converse())))
+        known_as = request_hash(self._served.chat.dialect, request, assignment.repetition)
         return self._store.earlier_reply(assignment, known_as) is not None
 
     @contextmanager
@@ -143,11 +148,10 @@ class Asker:
 
     def _ask(self, assignment: Assignment, attempt: Attempt, turn: int, request: Request) -> Answer:
         model, chat = self._served.model, self._served.chat
-        request, draw = assignment.as_sent(request), assignment.draw(attempt)
+        request, draw = self._served.with_examples(assignment.as_sent(request)), assignment.draw(attempt)
         assert model
-        assert chat
-        known_as = request_hash(chat.dialect, request, draw)
-        if earlier := self._store.earlier_reply(assignment, known_as):
+        known_as = request_hash(chat.dialect, request, draw) if chat else None
+        if known_as and (earlier := self._store.earlier_reply(assignment, known_as)):
             return self._record(assignment, attempt, turn, *earlier)
         prompt = (
             "\n\n".join(text_of(message["content"]) for message in request.messages)
@@ -164,7 +168,8 @@ class Asker:
         self._last_asked = (assignment.slot, attempt.number, turn)
         self._begin_measuring()
         reply = model.ask(request, repetition=draw, cached=goes_on)
-        reply = replace(reply, reported={**reply.reported, **self._warm_up, "ended_at": time.time()})
+        shown = {"examples": list(request.examples)} if request.examples else {}
+        reply = replace(reply, reported={**reply.reported, **shown, **self._warm_up, "ended_at": time.time()})
         self._require_same_model(None if self._served.engine else reply.reported.get("model"))
         measured = self._measured(reply) | {"yardstick_tokens": counted, "request_hash": known_as}
         return self._record(assignment, attempt, turn, reply, measured)

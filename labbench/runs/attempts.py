@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from db.facts import Facts
 from db.runs import Slot
 from editions import Plan
 from families import (
@@ -87,10 +88,10 @@ class Judged:
         return self.verdict.outcome not in (Outcome.CORRECT, Outcome.OUT_OF_CONTEXT)
 
 
-def assignments_of(plan: Plan, capabilities: Sequence[str]) -> Iterator[Assignment]:
-    """List every case that a model with these capabilities is asked, in order."""
+def assignments_of(plan: Plan, run: Facts | None = None) -> Iterator[Assignment]:
+    """List every case in order, without those of the families that this run is omitted from."""
     for family in plan.families:
-        if family.terms.suits(capabilities):
+        if run is None or run.is_asked(family.terms):
             for repetition in range(family.terms.repetitions):
                 yield from (Assignment(family.terms, case, repetition, family.variant_of) for case in family.cases)
 

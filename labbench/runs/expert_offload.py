@@ -12,7 +12,7 @@ from hardware import STEP_TOKENS
 from labbench.engines.local import Launcher, LocalEngine
 from labbench.engines.process import OutOfMemoryError
 from labbench.engines.reasoning import PROBE, shows_reasoning
-from labbench.engines.token_counts import beside_the_text
+from labbench.engines.token_counts import beside_the_text, most_tokens
 from labbench.runs.attempts import deepest_requests
 from labbench.runs.context_search import ContextSearch, FitsNowhereError
 
@@ -26,8 +26,11 @@ def may_offload(launcher: Launcher) -> bool:
     return is_ours_to_choose and launcher.model.weights.header.experts > 1 and not device.uses_host_memory
 
 
-def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None = None) -> Fit:
-    """Find the largest context, with the fewest layers' experts on the host that let it hold the plan's cases."""
+def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None = None, examples: str = "") -> Fit:
+    """Find the largest context, with the fewest layers' experts on the host that let it hold the plan's cases.
+
+    `examples` is as long as any case's nearest examples can be.
+    """
     launcher, cap = search.launcher, plan.max_context if plan else None
     if not may_offload(launcher):
         return search.find(cap, keep)
@@ -38,7 +41,9 @@ def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None =
         launcher.keep_experts_on_host(layers)
     if on_the_card and on_the_card.limited_by != "memory":
         return on_the_card
-    deepest = _deepest_case(search, plan) if plan else launcher.model.settings.max_context or _WORKING_CONTEXT
+    deepest = launcher.model.settings.max_context or _WORKING_CONTEXT
+    if plan:
+        deepest = _deepest_case(search, plan, examples)
     needed = min(math.ceil(deepest / STEP_TOKENS), search.largest_context(cap) // STEP_TOKENS) * STEP_TOKENS
     if on_the_card and on_the_card.context_tokens >= needed:
         return on_the_card
@@ -53,7 +58,7 @@ def fit_model(search: ContextSearch, plan: Plan | None, keep: ExitStack | None =
     return search.find(cap, keep).model_copy(update={"cpu_expert_layers": fewest})
 
 
-def _deepest_case(search: ContextSearch, plan: Plan) -> int:
+def _deepest_case(search: ContextSearch, plan: Plan, examples: str) -> int:
     """Count how far the edition can fill a context, by the model's own tokenizer."""
     launcher = search.launcher
     launcher.progress.begin("fitting", "counting the edition's tokens")
@@ -61,7 +66,8 @@ def _deepest_case(search: ContextSearch, plan: Plan) -> int:
         with launcher.start(STEP_TOKENS) as engine:
             families = [family for family in plan.families if family.terms.suits(engine.capabilities)]
             bounds = deepest_requests(families)
-            longest = _longest(engine, list(filter(None, bounds)), launcher.model.settings.own_text)
+            own_text = launcher.model.settings.own_text
+            longest = _longest(engine, list(filter(None, bounds)), own_text) + most_tokens(examples)
             reasoning = launcher.model.settings.reasoning_tokens(does_reason=shows_reasoning(engine.ask(PROBE)))
     except OutOfMemoryError as error:
         raise search.fits_nowhere(error) from None

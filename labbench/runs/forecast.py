@@ -1,12 +1,12 @@
 """Forecast the work ahead, and how long it should take at the speed so far. This is never part of a result."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, get_args
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from db.facts import Applied
 from editions import Plan
-from families import Capability, images_in, text_of
+from families import images_in, text_of
 from labbench.engines.reply import Reply
 from labbench.models.tokenizer import rough_tokens
 from labbench.runs.attempts import Assignment, assignments_of
@@ -29,7 +29,10 @@ class Size(NamedTuple):
         return self.own_tokens + (self.shared_tokens if self.begins_anew else 0)
 
 
-def sizes_of(assignments: Iterable[Assignment], applied: Applied) -> Iterator[tuple[Assignment, Size]]:
+def sizes_of(
+    assignments: Iterable[Assignment], applied: Applied, nearest_tokens: Mapping[str, int] = {}
+) -> Iterator[tuple[Assignment, Size]]:
+    """`nearest_tokens` is by family. Each case has its own nearest examples, so no cache holds them."""
     before = None
     for assignment in assignments:
         request = assignment.as_sent(next(assignment.converse()))
@@ -37,6 +40,7 @@ def sizes_of(assignments: Iterable[Assignment], applied: Applied) -> Iterator[tu
         examples = (text for example in applied.examples.get(request.family, ()) for text in example.values())
         instructions += [applied.system_prompt, *examples]
         shared, own = rough_tokens(sum(map(len, instructions))), rough_tokens(len(prompt)) + 1
+        own += nearest_tokens.get(request.family, 0)
         if not request.may_share_prefix:
             shared, own = 0, shared + own
         written = rough_tokens(sum(len(answer.text) for answer in assignment.kind.reference(assignment.case))) + 1
@@ -46,7 +50,7 @@ def sizes_of(assignments: Iterable[Assignment], applied: Applied) -> Iterator[tu
 
 
 def describe_work(plan: Plan) -> str:
-    sizes = [size for _, size in sizes_of(assignments_of(plan, get_args(Capability)), Applied())]
+    sizes = [size for _, size in sizes_of(assignments_of(plan), Applied())]
     read, written = sum(size.tokens_not_cached for size in sizes), sum(size.answer_tokens for size in sizes)
     images, whole = sum(size.images for size in sizes), sum(size.shared_tokens + size.own_tokens for size in sizes)
     cases = "case" if len(sizes) == 1 else "cases"
@@ -58,16 +62,26 @@ def describe_work(plan: Plan) -> str:
     )
 
 
+def describe_examples(plan: Plan, model_name: str, nearest_tokens: Mapping[str, int]) -> str:
+    tokens = sum(nearest_tokens.get(assignment.base_family, 0) for assignment in assignments_of(plan))
+    return f"{model_name} reads about {_rounded(tokens)} more tokens of nearest examples, which cannot be cached."
+
+
 class Forecast:
     """Reading goes by the prompts' length. Writing goes by the expected answers', at each family's own pace."""
 
     def __init__(
-        self, assignments: Iterable[Assignment], context_tokens: int | None, applied: Applied, at_once: int = 1
+        self,
+        assignments: Iterable[Assignment],
+        context_tokens: int | None,
+        applied: Applied,
+        at_once: int = 1,
+        nearest_tokens: Mapping[str, int] = {},
     ) -> None:
         self._is_cached, self._at_once = applied.cache_instructions, at_once
         self._sizes = {
             assignment.slot: size
-            for assignment, size in sizes_of(assignments, applied)
+            for assignment, size in sizes_of(assignments, applied, nearest_tokens)
             # A prompt that does not fit is refused at once.
             if size.shared_tokens + size.own_tokens < (context_tokens or float("inf"))
         }

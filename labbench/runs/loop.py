@@ -17,8 +17,12 @@ from labbench.base.errors import BadInputError, FaultError, Step, StoppedError
 from labbench.base.progress import Progress
 from labbench.base.text import quoted
 from labbench.lab import Lab
+from labbench.learning.lessons import lessons_for
 from labbench.runs.asker import Asker
 from labbench.runs.attempts import Assignment, Attempt, Judged, is_ready, judge_attempts
+from labbench.runs.clock import Clock
+from labbench.runs.learners import Learner
+from labbench.runs.referee import Referee
 from labbench.runs.run_kinds import variation_of
 from labbench.runs.served_model import Setup
 from labbench.runs.store import RunStore
@@ -27,7 +31,7 @@ from labbench.runs.variation import Variation
 _log = logging.getLogger(__name__)
 
 
-def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> None:
+def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress, clock: Clock | None = None) -> None:
     """Give every case a verdict. Called again after any failure, it carries on where that left off."""
     variation, sandboxes = variation_of(job), lab.sandboxes(progress)
     with lab.db.read() as connection:
@@ -36,18 +40,22 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress) -> 
         model = jobs.model_of(connection, job)
         earlier = jobs.standing_run(connection, job)
         imitated = runs.official(connection, variation.followed_run_id) if variation.followed_run_id else None
-    setup = Setup(lab, job, model, plan, lock, sandboxes, progress, earlier, imitated, variation.requests_at_once)
+        learner = Learner(lab, model, edition, lessons_for(connection, model, edition), variation.asks_practice)
+        referee = Referee(connection, variation, earlier, clock)
+    setup = Setup(
+        lab, job, model, plan, lock, sandboxes, progress, earlier, imitated, variation.requests_at_once, learner
+    )
     require_same_judges(edition)
     shown = model.settings.get("examples")
     if shown and not shown.keys() & {family.base_name for family in plan.families}:
         progress.warn(f"The examples of {model.name} are for {', '.join(shown)}, so none is shown in {edition.name}.")
-    store = RunStore(lab.db, earlier, edition, plan, progress) if earlier else None
+    store = RunStore(lab.db, earlier, edition, plan, referee, progress) if earlier else None
     faults: list[Exception] = []
-    if store is None or (store.to_ask() and not store.has_lost_its_race()):
+    if store is None or (store.to_ask() and not store.ends_early()):
         to_ask: Sequence[Assignment | Family] = store.to_ask() if store else plan.families
         _check_toolchains([work.terms for work in to_ask], sandboxes, progress)
         with variation.serve(setup) as served:
-            store = RunStore(lab.db, _open_run(setup, variation, served.facts), edition, plan, progress)
+            store = RunStore(lab.db, _open_run(setup, variation, served.facts), edition, plan, referee, progress)
             faults = Asker(store, served, sandboxes, progress).ask_all()
     with heavy_work(lab.settings.lock_dir) if store.unjudged() else nullcontext():
         faults += _judge_the_rest(store, sandboxes, progress)

@@ -11,17 +11,12 @@ from families import Request
 from labbench.base.hashes import digest
 from labbench.engines.dialects import Dialect
 from labbench.engines.templates import TODAY
-from labbench.runs.attempts import Assignment
 
 
 def request_hash(dialect: Dialect, request: Request, draw: int) -> str:
     """Leave out what the runs themselves are compared by: the model, the context, and the refused fields."""
     context = None if dialect.ollama_context is None else 0
     return digest(replace(dialect, served_name="", ollama_context=context, dropped=()).body(request, repetition=draw))
-
-
-def first_request_hash(dialect: Dialect, assignment: Assignment) -> str:
-    return request_hash(dialect, assignment.as_sent(next(assignment.converse())), assignment.repetition)
 
 
 class EarlierReplies:

@@ -1,8 +1,8 @@
 """Define how a probe, a diagnostic, a trial, a draft or a study's arm departs from an official pass."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue, TypeAdapter
 from db import jobs, runs
 from db.facts import Facts
 from db.jobs import Job
-from db.runs import Run
+from db.runs import Run, Slot
 from db.tables import RunKind
 from editions import Plan
 from families import Case, Family, variants
@@ -20,6 +20,8 @@ from families.kinds import draft
 from labbench.base.errors import BadInputError
 from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
 from labbench.runs.attempts import Assignment
+from labbench.runs.case_results import shuffled
+from labbench.runs.racing import HALF_A_POINT, CaseResult, Contest, Race
 from labbench.runs.served_model import ServedModel, Setup, serve
 from labbench.runs.variation import Official, Variation
 
@@ -150,6 +152,7 @@ class Trial(Variation):
     """A trial asks the practice cases with one set of settings."""
 
     kind = "trial"
+    asks_practice = True
 
     experiment: int
     position: int
@@ -168,6 +171,40 @@ class Trial(Variation):
 
     def vary(self, plan: Plan) -> Plan:
         return replace(plan, families=[_once(family, family.practice) for family in plan.families if family.practice])
+
+    def serve(self, setup: Setup) -> AbstractContextManager[ServedModel]:
+        return serve(replace(setup, searches_context=False))
+
+
+class Heat(Trial):
+    """A heat is a trial of one of a choice's candidates: its entry, at position 0, or a change to its settings."""
+
+    entrant: int
+    """The candidate's place in the choice."""
+    cases: int
+    """It asks at most so many, the same for every candidate."""
+    may_win_as_cheaper: bool = False
+
+    @property
+    def purpose(self) -> str:
+        return f"race: {self.change}"
+
+    @property
+    def waits_out_outages(self) -> bool:
+        return False  # the other candidates would lose the night
+
+    def race_against(self, rival: Mapping[Slot, CaseResult]) -> Race[Slot] | Contest[Slot]:
+        return self.race_of_change(rival) if self.position else Contest(rival)
+
+    def race_of_change(self, best: Mapping[Slot, CaseResult]) -> Race[Slot]:
+        return Race(best, allowed_loss=HALF_A_POINT if self.may_win_as_cheaper else None)
+
+    def vary(self, plan: Plan) -> Plan:
+        """The cases come shuffled, so that those of a heat that is cut short are a fair sample."""
+        cases = {Slot(family.name, case.id, 0): case for family in plan.families for case in family.practice}
+        chosen = shuffled(cases)[: self.cases]
+        own = ((family, [cases[slot] for slot in chosen if slot.family == family.name]) for family in plan.families)
+        return replace(plan, families=[_once(family, its_cases) for family, its_cases in own if its_cases])
 
 
 class Draft(Variation):
@@ -233,7 +270,7 @@ _READERS: dict[RunKind, TypeAdapter[Variation]] = {
     "diagnostic": TypeAdapter(Diagnostic),
     "probe": TypeAdapter(Annotated[Probe | Capacity, Field(discriminator="question")]),
     "study": TypeAdapter(Arm),
-    "trial": TypeAdapter(Trial),
+    "trial": TypeAdapter(Annotated[Heat | Trial, Field(union_mode="left_to_right")]),
     "draft": TypeAdapter(Draft),
 }
 

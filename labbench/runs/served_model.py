@@ -1,9 +1,9 @@
 """Bring a model to the point where it can be asked, be it local weights or an endpoint."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from db import models, runs
 from db.facts import Facts, Fit
@@ -11,8 +11,8 @@ from db.jobs import Job
 from db.models import Model
 from db.runs import Run
 from editions import Plan
-from families import Effects
-from hardware import DeviceLock, open_device
+from families import Effects, Request
+from hardware import STEP_TOKENS, DeviceLock, open_device
 from judges import Sandboxes
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
@@ -25,11 +25,21 @@ from labbench.engines.reasoning import PROBE, shows_reasoning
 from labbench.engines.reply import Reply
 from labbench.engines.token_counts import most_tokens, most_tokens_for
 from labbench.lab import Lab, hardware_of
-from labbench.models.settings import FILE_KEYS, EndpointSettings, Launch, LocalSettings, ModelSettings, settings_of
+from labbench.learning.examples import nearest_tokens
+from labbench.models.settings import (
+    FILE_KEYS,
+    Asking,
+    ClassifierSettings,
+    EndpointSettings,
+    Launch,
+    LocalSettings,
+    settings_of,
+)
 from labbench.runs.attempts import Assignment, deepest_requests
 from labbench.runs.context_search import ContextSearch
 from labbench.runs.expert_offload import fit_model, may_offload
 from labbench.runs.launch import prepare_launch
+from labbench.runs.learners import Learner
 
 _DECIDE_REASONING = ("reasoning", "reasoning_effort", "reasoning_budget", "chat_template_kwargs", "system_prompt")
 _DECIDE_MEMORY = (*Launch.model_fields, "max_context")
@@ -52,17 +62,35 @@ class Setup:
     imitated: Run | None
     """Another run, whose context and engine this one should have."""
     slots: int
+    learner: Learner
+    searches_context: bool = True
+
+    def needed_tokens(self, settings: Asking) -> int:
+        """Bound the context that the deepest case takes, without any reasoning."""
+        needs = (
+            _OPEN_ENDED_TOKENS if request is None else most_tokens_for(request)
+            for request in deepest_requests(self.plan.families)
+        )
+        added = most_tokens(settings.own_text + self.learner.longest_examples)
+        return min(max(needs) + added, (self.plan.max_context or 2**30) - 1)
+
+
+class Answerer(Protocol):
+    def ask(self, request: Request, *, repetition: int = 0, cached: bool = False) -> Reply: ...
 
 
 @dataclass(frozen=True, slots=True)
 class ServedModel:
-    model: Chat | LocalEngine | None
+    model: Answerer | None
     """None for an outside agent that brings its own."""
     facts: Facts
     agent: Callable[[Assignment], tuple[Reply, Effects]] | None = None
     """An outside agent, which works a whole case in the place of our requests."""
     answers_as: str | None = None
     """The name that an endpoint gave its model when it was greeted."""
+    with_examples: Callable[[Request], Request] = lambda request: request
+    nearest_tokens: Mapping[str, int] = field(default_factory=dict)
+    """By family, about how many its nearest examples add to a case."""
 
     @property
     def engine(self) -> LocalEngine | None:
@@ -70,7 +98,9 @@ class ServedModel:
 
     @property
     def chat(self) -> Chat | None:
-        return self.model.chat if isinstance(self.model, LocalEngine) else self.model
+        if isinstance(self.model, LocalEngine):
+            return self.model.chat
+        return self.model if isinstance(self.model, Chat) else None
 
 
 @contextmanager
@@ -80,6 +110,11 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
     hardware = hardware_of(open_device(machine.device)) if machine else None
     if setup.earlier and hardware and setup.earlier.computer != hardware.computer:
         setup = replace(setup, earlier=None)
+    if isinstance(settings, ClassifierSettings):
+        classifier, facts = setup.learner.classifier(setup.progress)
+        yield ServedModel(classifier, replace(facts, hardware=hardware))
+        return
+    with_examples, of_the_examples = setup.learner.nearest(setup.progress)
     precedent, of_the_launch = setup.earlier or setup.imitated, dict[str, Any]()
     with ExitStack() as stack:
         if isinstance(settings, EndpointSettings):
@@ -101,24 +136,23 @@ def serve(setup: Setup) -> Iterator[ServedModel]:
             is_wanted = settings.cache_instructions and (precedent is None or precedent.applied.cache_instructions)
             engine.shares_prefix = is_wanted and engine.can_share_prefix()
             of_the_launch |= {"cache_instructions": True} if engine.shares_prefix else {}
-        yield replace(served, facts=replace(served.facts, applied=served.chat.dialect.applied(**of_the_launch)))
+        applied = served.chat.dialect.applied(**of_the_launch, **of_the_examples)
+        yield replace(
+            served,
+            facts=replace(served.facts, applied=applied),
+            with_examples=with_examples,
+            nearest_tokens=nearest_tokens(setup.model, setup.learner.lessons),
+        )
 
 
 def _serve_endpoint(stack: ExitStack, setup: Setup, settings: EndpointSettings) -> tuple[ServedModel, Reply]:
-    def needed_tokens() -> int:
-        needs = (
-            _OPEN_ENDED_TOKENS if request is None else most_tokens_for(request)
-            for request in deepest_requests(setup.plan.families)
-        )
-        return min(max(needs) + most_tokens(settings.own_text), (setup.plan.max_context or 2**30) - 1)
-
     endpoint = stack.enter_context(
         connect(
             settings,
             setup.lab.settings,
             setup.progress,
             precedent=setup.earlier or setup.imitated,
-            needed_tokens=needed_tokens,
+            needed_tokens=lambda: setup.needed_tokens(settings),
         )
     )
     facts = Facts(
@@ -134,7 +168,7 @@ def _lacks_budget_message(run: Run | None) -> bool:
     return bool(run and run.applied.reasoning_budget and not run.applied.reasoning_budget_message)
 
 
-def _reasoning_budget(setup: Setup, served: ServedModel, settings: ModelSettings, greeting: Reply | None) -> int:
+def _reasoning_budget(setup: Setup, served: ServedModel, settings: Asking, greeting: Reply | None) -> int:
     name, precedent, warn = setup.model.name, setup.earlier or setup.imitated, setup.progress.warn
     budget = settings.reasoning_tokens(does_reason=False)
     if precedent and _agree(setup, precedent, _DECIDE_REASONING) and _has_replies(setup.lab, precedent):
@@ -180,23 +214,50 @@ def _serve_weights(stack: ExitStack, setup: Setup, settings: LocalSettings) -> t
     if _lacks_budget_message(precedent):
         launcher.model = replace(launcher.model, budget_message=None)
     search = ContextSearch(setup.lab, launcher)
-    fit = (setup.earlier and _fit_to_repeat(setup.earlier, search)) or _new_fit(stack, search, setup)
-    if (engine := search.engine) is None:
-        setup.progress.begin("loading", f"{fit.context_tokens:,} tokens")
-        try:
-            engine = stack.enter_context(launcher.start(fit.context_tokens))
-        except OutOfMemoryError:
-            search.record_overflow(fit.context_tokens)
-            raise
+    fit, engine = None, None
+    if not setup.searches_context:
+        needed = setup.needed_tokens(settings) + settings.reasoning_tokens(does_reason=not settings.forbids_reasoning)
+        context = search.largest_context(min(_rounded_up(needed), setup.plan.max_context or 2**30))
+        setup = replace(setup, plan=replace(setup.plan, max_context=context))
+        if not (setup.earlier and setup.earlier.fit):
+            engine = _start_if_it_fits(stack, launcher, context)
+    if engine is None:
+        fit = (setup.earlier and _fit_to_repeat(setup.earlier, search)) or _new_fit(stack, search, setup)
+        engine = search.engine or _start_fitted(stack, search, fit)
     facts = Facts(
         engine=settings.engine,
         engine_build=launcher.program.build,
-        context_tokens=fit.context_tokens,
+        context_tokens=engine.chat.context_tokens,
         capabilities=list(engine.capabilities),
         fit=fit,
         hardware=hardware_of(device, engine_instructions=engine.loaded.instructions),
     )
     return ServedModel(engine, facts), launcher.model
+
+
+def _rounded_up(tokens: int) -> int:
+    return -(-tokens // STEP_TOKENS) * STEP_TOKENS
+
+
+def _start_if_it_fits(stack: ExitStack, launcher: Launcher, context_tokens: int) -> LocalEngine | None:
+    """One load does for a trial, whose context and memory are in no result."""
+    launcher.progress.begin("loading", f"{context_tokens:,} tokens")
+    with suppress(OutOfMemoryError), ExitStack() as attempt:
+        engine = attempt.enter_context(launcher.start(context_tokens))
+        engine.warm_up()
+        if engine.usage().peak_memory_mib <= launcher.calibration.budget_mib:
+            stack.push(attempt.pop_all())
+            return engine
+    return None
+
+
+def _start_fitted(stack: ExitStack, search: ContextSearch, fit: Fit) -> LocalEngine:
+    search.launcher.progress.begin("loading", f"{fit.context_tokens:,} tokens")
+    try:
+        return stack.enter_context(search.launcher.start(fit.context_tokens))
+    except OutOfMemoryError:
+        search.record_overflow(fit.context_tokens)
+        raise
 
 
 def _require_same_files(launcher: Launcher, model: Model) -> None:
@@ -211,7 +272,7 @@ def _require_same_files(launcher: Launcher, model: Model) -> None:
 def _new_fit(stack: ExitStack, search: ContextSearch, setup: Setup) -> Fit:
     imitated = setup.imitated
     if not (imitated and imitated.fit and _agree(setup, imitated, _DECIDE_MEMORY)):
-        return fit_model(search, setup.plan, stack)
+        return fit_model(search, setup.plan, stack, setup.learner.longest_examples)
     context, layers = imitated.fit.context_tokens, imitated.fit.cpu_expert_layers
     is_proved = imitated.fit.filled_tokens >= context or imitated.fit.bound_mib
     if is_proved and setup.slots == 1 and (fit := _fit_to_repeat(imitated, search)):

@@ -12,7 +12,7 @@ from families import Effects, variants
 from labbench.base.progress import Progress
 from labbench.engines.reply import Reply
 from labbench.runs.attempts import Assignment, Attempt, Judged, assignments_of, attempts_in, verdict_row
-from labbench.runs.case_results import case_results, race_against
+from labbench.runs.referee import Referee
 from labbench.runs.reuse import EarlierReplies
 from labbench.runs.run_kinds import variation_of
 
@@ -21,29 +21,27 @@ _MEASURED_COLUMNS = ("peak_memory_mib", "energy_joules", "yardstick_tokens", "re
 
 
 class RunStore:
-    def __init__(self, db: Database, run: Run, edition: Edition, plan: Plan, progress: Progress) -> None:
+    def __init__(
+        self, db: Database, run: Run, edition: Edition, plan: Plan, referee: Referee, progress: Progress
+    ) -> None:
         self._db = db
+        self._referee = referee
         self._progress = progress
         self._amendment = edition.amendment
         self.run = run
         self.variation = variation_of(run)
         self.retries = self.variation.retries
         with db.read() as connection:
-            rival = self.variation.rival_job_id
-            self._race = race_against(connection, rival) if rival else None
             self.answered_as = runs.answered_as(connection, run)
             earlier = EarlierReplies(connection, run) if self.variation.reuses_replies else None
             self._earlier = earlier if earlier and earlier.runs else None
             self._replied = runs.replied_slots(connection, run)
             self._judged = set(runs.verdicts(connection, run, edition.amendment))
             self._faulted = list(runs.faults(connection, run))
-        self.assignments = self._in_order(assignments_of(plan, run.capabilities))
+        self.assignments = self._in_order(assignments_of(plan, run))
 
     def _in_order(self, assignments: Iterable[Assignment]) -> list[Assignment]:
-        ordered = list(assignments)
-        if self._race:
-            places = {slot: place for place, slot in enumerate(self._race.order())}
-            ordered.sort(key=lambda assignment: places.get(assignment.slot, 0))
+        ordered = self._referee.in_order(assignments)
         shown = [example["prompt"] for examples in self.run.applied.examples.values() for example in examples]
         if shown:
             # A case that is an example is asked without itself, and the engine must then read the instructions again.
@@ -53,13 +51,13 @@ class RunStore:
     @property
     def needs_verdicts_at_once(self) -> bool:
         """Tell whether what is asked next depends on them. Then even code is judged between two generations."""
-        return self.retries > 0 or self._race is not None
+        return self.retries > 0 or self._referee.is_watching
 
-    def has_lost_its_race(self) -> bool:
-        if self._race is None:
+    def ends_early(self) -> bool:
+        if not self._referee.is_watching:
             return False
         with self._db.read() as connection:
-            return self._race.is_hopeless(case_results(connection, self.run))
+            return self._referee.ends(connection, self.run)
 
     def to_ask(self) -> list[Assignment]:
         """Cases that have faulted come last, so that one that crashes the engine cannot hold up the rest."""

@@ -1,12 +1,15 @@
 """A variation says how a job departs from an official pass. The run loop never asks which kind of run it has."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
+from db.runs import Slot
 from db.tables import RunKind
 from editions import Plan
+from labbench.runs.racing import CaseResult, Contest, Race
 from labbench.runs.served_model import ServedModel, Setup, serve
 
 
@@ -17,6 +20,7 @@ class Variation(BaseModel):
     reuses_replies: ClassVar[bool] = False
     warms_up: ClassVar[bool] = False
     """Whether each user first sends a family's instructions, untimed."""
+    asks_practice: ClassVar[bool] = False
 
     @property
     def purpose(self) -> str | None:
@@ -39,6 +43,13 @@ class Variation(BaseModel):
     def rival_job_id(self) -> int | None:
         """Give the job whose run this one races. It is asked no further once it cannot win."""
         return None
+
+    @property
+    def waits_out_outages(self) -> bool:
+        return True
+
+    def race_against(self, rival: Mapping[Slot, CaseResult]) -> Race[Slot] | Contest[Slot]:
+        return Race(rival)
 
     def vary(self, plan: Plan) -> Plan:
         return plan

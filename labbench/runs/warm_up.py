@@ -15,8 +15,10 @@ def warm_up(served: ServedModel, assignment: Assignment, users: int) -> float | 
     model, chat = served.model, served.chat
     assert model
     assert chat
-    case = assignment.as_sent(next(assignment.converse()))
-    request = replace(case, messages=[*case.messages[:-1], *PROBE.messages], max_output_tokens=PROBE.max_output_tokens)
+    case = served.with_examples(assignment.as_sent(next(assignment.converse())))
+    request = replace(
+        case, messages=[*case.messages[:-1], *PROBE.messages], max_output_tokens=PROBE.max_output_tokens, examples={}
+    )
     budget, started = chat.dialect.reasoning_budget, time.monotonic()
     chat.dialect = replace(chat.dialect, reasoning_budget=0)
     try:

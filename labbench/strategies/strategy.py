@@ -16,6 +16,7 @@ from db.runs import Slot
 from db.tables import ExperimentKind
 from db.totals import Measures
 from labbench.runs.case_results import case_results
+from labbench.runs.clock import Clock
 from labbench.runs.racing import CaseResult
 from labbench.runs.variation import Variation
 
@@ -33,6 +34,14 @@ class JobResult:
     measures: Sequence[Measures]
     """One for each family."""
     is_void: bool = False
+    capabilities: Sequence[str] = ()
+
+    @property
+    def seconds(self) -> float:
+        """Give the time that it held the device. Of attempts before the last, only the replies are on record."""
+        job, replies = self.job, sum(case.seconds for case in self.cases.values())
+        last = (job.finished_at - job.started_at).total_seconds() if job.finished_at and job.started_at else 0.0
+        return max(last, replies)
 
     @property
     def has_reasoned(self) -> bool:
@@ -59,6 +68,14 @@ class Strategy(BaseModel, ABC):
     def next_jobs(self, experiment_id: int, results: Sequence[JobResult], change: ChangeSettings) -> list[NextJob]:
         """Decide the next round from the earlier ones, whose last has ended. No job means that it is over."""
 
+    def clock_for(self, job: Job, earlier: Sequence[JobResult]) -> Clock | None:
+        """Give the time that one of its jobs has, after those of the rounds before it."""
+        return None
+
+
+def place_of(machine: Machine | None) -> JsonValue:
+    return [machine.name, machine.device, machine.memory_limit_mib] if machine else None
+
 
 def result_of(connection: Connection, job: Job) -> JobResult:
     model, run = jobs.model_of(connection, job), runs.named(connection, job.run_name or "")
@@ -66,4 +83,4 @@ def result_of(connection: Connection, job: Job) -> JobResult:
         return JobResult(job, model, {}, [])
     totals = runs.totals_of(connection, run, editions.get(connection, run.edition_id).amendment)
     measures = [family_totals.measures for family_totals in totals.values()]
-    return JobResult(job, model, case_results(connection, run), measures, is_void=run.void_reason is not None)
+    return JobResult(job, model, case_results(connection, run), measures, run.void_reason is not None, run.capabilities)

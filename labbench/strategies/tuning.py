@@ -1,6 +1,6 @@
 """A tuning runs one trial at a time on the practice cases, each with one change to the best settings so far."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, JsonValue
@@ -11,7 +11,7 @@ from db.runs import Slot
 from labbench.runs.flags import REASONING_CUT
 from labbench.runs.racing import Race
 from labbench.runs.run_kinds import Trial
-from labbench.strategies.strategy import ChangeSettings, JobResult, NextJob, Strategy
+from labbench.strategies.strategy import ChangeSettings, JobResult, NextJob, Strategy, place_of
 
 Condition = Literal["reasons", "never_reasoned", "ran_out"]
 
@@ -23,6 +23,8 @@ class Candidate(BaseModel):
     """None takes a setting away."""
     only_if: Condition | None = None
     """What the best trial so far must have shown."""
+    suits_others: bool = True
+    """Whether it may help other models, if it helps one."""
 
 
 class TuningStrategy(Strategy):
@@ -33,10 +35,8 @@ class TuningStrategy(Strategy):
     candidates: list[Candidate]
 
     def identity(self) -> JsonValue:
-        place: JsonValue = None
-        if self.machine:
-            place = [self.machine.name, self.machine.device, self.machine.memory_limit_mib]
-        return [self.model.hash, place, [candidate.model_dump(exclude_defaults=True) for candidate in self.candidates]]
+        candidates: JsonValue = [candidate.model_dump(exclude_defaults=True) for candidate in self.candidates]
+        return [self.model.hash, place_of(self.machine), candidates]
 
     def next_jobs(self, experiment_id: int, results: Sequence[JobResult], change: ChangeSettings) -> list[NextJob]:
         if not results:
@@ -44,12 +44,10 @@ class TuningStrategy(Strategy):
         kept = kept_trials(results)
         if not kept:
             return []
-        best, last_position = kept[-1], trial_of(results[-1]).position
-        for position, candidate in enumerate(self.candidates[last_position:], last_position + 1):
-            model = change(best.model, candidate.settings) if _holds(candidate.only_if, kept) else None
-            if model:
-                trial = Trial(experiment=experiment_id, position=position, change=candidate.change, against=best.job.id)
-                return [NextJob(model, self.machine, trial)]
+        last_position = trial_of(results[-1]).position
+        for position, candidate, model in changes_to_try(self.candidates, last_position, kept, change):
+            trial = Trial(experiment=experiment_id, position=position, change=candidate.change, against=kept[-1].job.id)
+            return [NextJob(model, self.machine, trial)]
         return []
 
     def turns_reasoning_on(self, trial: Trial) -> bool:
@@ -58,6 +56,15 @@ class TuningStrategy(Strategy):
     def may_end_with(self, trial: Trial) -> bool:
         """Tell whether no candidate is sure to follow the trial."""
         return trial.position > 0 and all(candidate.only_if for candidate in self.candidates[trial.position :])
+
+
+def changes_to_try(
+    candidates: Sequence[Candidate], last_position: int, kept: Sequence[JobResult], change: ChangeSettings
+) -> Iterator[tuple[int, Candidate, Model]]:
+    """Give those after this position that apply to the best settings so far, each with its position and its model."""
+    for position, candidate in enumerate(candidates[last_position:], last_position + 1):
+        if _holds(candidate.only_if, kept) and (model := change(kept[-1].model, candidate.settings)):
+            yield position, candidate, model
 
 
 def trial_of(result: JobResult) -> Trial:

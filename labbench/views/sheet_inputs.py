@@ -246,7 +246,7 @@ class SheetResult:
     @property
     def lacking(self) -> str:
         """Name what an omitted model lacks."""
-        return " and ".join(self.private.scoring.lacks) if self.private else "a capability"
+        return " and ".join(self.private.scoring.lacks if self.private else ()) or "a capability"
 
     @property
     def say(self) -> Say:

@@ -16,7 +16,7 @@ from labbench.engines.choice import Programs
 from labbench.engines.endpoint import connect
 from labbench.experiments.studies.declaration import Study
 from labbench.lab import Lab
-from labbench.models.settings import EndpointSettings, settings_of
+from labbench.models.settings import ClassifierSettings, EndpointSettings, settings_of
 from labbench.runs.agents.agent import passed_environment, version_of
 from labbench.runs.doctor import Findings, findings_of
 from labbench.runs.launch import fetch_model
@@ -66,6 +66,8 @@ def _disk(lab: Lab, tasks: int) -> str:
 def _model(lab: Lab, arm: Arm, model: Model, progress: Progress) -> str:
     """No case is asked, and no weights are loaded."""
     settings = settings_of(model)
+    if isinstance(settings, ClassifierSettings):
+        raise BadInputError("A study needs a language model, and the classifier is none.")
     if isinstance(settings, EndpointSettings):
         if arm.agent is None and "tools" not in settings.capabilities:
             raise BadInputError(f'Our tool loop needs tools. If {model.name} has them, state capabilities = ["tools"].')

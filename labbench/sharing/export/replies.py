@@ -25,7 +25,7 @@ def reply_lines(connection: Connection, edition: Edition, plan: Plan, made: Sequ
             "model": run.model_name,
             "void_reason": run.void_reason,
         }
-        for assignment in assignments_of(variation_of(run).vary(plan), run.capabilities):
+        for assignment in assignments_of(variation_of(run).vary(plan), run):
             for reply in runs.replies(connection, run, assignment.slot):
                 stored = {name: value for name, value in reply._asdict().items() if name not in _INTERNAL}
                 stored |= {"flags": reply.flags.split(), "created_at": reply.created_at.isoformat()}

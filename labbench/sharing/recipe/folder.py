@@ -19,7 +19,7 @@ from labbench.base.progress import Progress
 from labbench.engines.dialects import messages_for
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
-from labbench.models.settings import EndpointSettings, LocalSettings, settings_of
+from labbench.models.settings import Asking, EndpointSettings, LocalSettings, settings_of
 from labbench.reports.requests import bodies_of
 from labbench.reports.results import Result, report
 from labbench.runs.attempts import Assignment
@@ -52,6 +52,9 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
             f"{run} has several families, each with its own request: {names}. Choose one.", Option("family", "NAME")
         )
     (chosen,), settings = base.families, settings_of(base.model)
+    assert isinstance(settings, Asking)
+    if chosen.name in base.run.applied.learnt_from:
+        raise BadInputError(f"{run} chose its examples anew for each case, so no one request stands for it.")
     if kind_of(chosen.terms.kind).workspaces:
         raise BadInputError(f"{chosen.name} is work with tools in a folder, which takes an agent and not one request.")
     body, asking, said = _usual_request(lab, base)
