@@ -7,6 +7,17 @@ from typing import Any
 from judges.repair.wording import fold
 
 
+def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
+    """Map each slip, such as `billing.` or `late delivery` among `late_delivery`, to the label's commonest spelling."""
+
+    def bare(text: str) -> str:
+        return fold(text).removesuffix(".").replace("_", " ")
+
+    rarest_first = [text for _, _, text in sorted((times, -len(text), text) for text, times in Counter(texts).items())]
+    usual = {bare(text): text for text in rarest_first}
+    return {text: usual[bare(text)] for text in rarest_first if fold(text) != fold(usual[bare(text)])}
+
+
 def with_labels_from(answers: Mapping[str, Iterable[str]], declared: Mapping[str, Any]) -> dict[str, list[str]]:
     """The declared lists, and one for each of these fields.
 

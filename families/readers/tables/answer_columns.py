@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from families.family import FamilyError
 from families.readers import several
-from families.readers.labels import with_labels_from
+from families.readers.labels import usual_spellings, with_labels_from
 from families.readers.tables.answers import AnswerReader, Column
 from families.readers.tables.assertions import refuse_assertions
 from families.readers.tables.cells import Cell, Row, Sheet, text_cell
@@ -48,6 +48,7 @@ class AnswerColumns:
     ) -> None:
         self._sheet, self._columns, self._entries, self._ledgers = sheet, columns, entries, ledgers
         self._declared = declared
+        self.notes: list[str] = []
         self.by_name = {name: Column(columns.title(index), []) for name, index in columns.answers.items()}
         self._from_values = [self.named(written, "labels") for written in options.labels_from]
         of_ledgers = set(map(folded, ledgers))
@@ -112,6 +113,8 @@ class AnswerColumns:
             for row, item, cell in self._cells(name, entry, is_closed=is_closed):
                 slots.append(_Slot(case, row, item))
                 column.cells.append((self._sheet.place(row, index), cell))
+        if name in self._from_values and name not in self._as_text:
+            self._mend_labels(column)
         if is_fields and name not in self._as_text:
             stated = self._labels.get(name, ())
             texts = [(place, cell.text) for place, cell in column.cells if cell.text and cell.text not in stated]
@@ -120,6 +123,15 @@ class AnswerColumns:
             else:
                 several.refuse_undeclared(column.title, texts, is_closed=is_closed)
         return slots
+
+    def _mend_labels(self, column: Column) -> None:
+        """A slip would become a label of its own, and no model could know which row has it."""
+        if usual := usual_spellings(cell.text for _, cell in column.cells if cell.text):
+            column.cells = [
+                (place, Cell(usual[cell.text]) if cell.text in usual else cell) for place, cell in column.cells
+            ]
+            pairs = (f"{slip!r} as {label!r}" for slip, label in usual.items())
+            self.notes.append(f"{column.title} reads {', '.join(pairs)}")
 
     def _cells(self, name: str, entry: Entry, *, is_closed: bool) -> list[tuple[Row, int | None, Cell]]:
         index = self._columns.answers[name]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from itertools import combinations
@@ -18,6 +18,7 @@ from judges import exact_json
 from judges.checks.currencies import currency_codes, is_same_currency
 from judges.checks.dates import date_readings
 from judges.checks.numbers import written_number
+from judges.repair.wording import is_blank
 
 _TRUTH = dict.fromkeys(("true", "verdadero", "verdadeiro", "wahr", "vrai", "vero"), True) | dict.fromkeys(
     ("false", "falso", "falsch", "faux"), False
@@ -31,10 +32,11 @@ _LETTERED = re.compile(r"(?P<unit>[^\W\d_]{1,3}) ?(?P<digits>[0-9][0-9., ]*)")
 _CENTS = re.compile(r"[.,][0-9]{2}$")
 _CODE = re.compile(r"0[0-9]+")
 _DATE_TITLE = re.compile(
-    r"(?<![a-z])(?:dat[ea]|dob|fecha|deadline|vencimiento|échéance|scadenza|birthday|expir[ey]s?)(?![a-z])|datum|(?-i:[a-z]Date)|_(?:on|at)$",
+    r"(?<![a-z])(?:dat[ea]|dob|fecha|deadline|vencimiento|échéance|scadenza|birthday|expir[ey]s?)(?![a-z])|datum|(?:^|\.)(?:due|fällig|vence)$|(?-i:[a-z]Date)|_(?:on|at)$",
     re.IGNORECASE,
 )
 _SURE_DATE = re.compile(r"\d{4}|[^\W\d]{3}")
+_TEXTS_PER_STRAY_DATE = 5
 _DAY_COUNTS = range(25_569, 73_051)
 """The years 1970 to 2099, as a spreadsheet stores them."""
 
@@ -110,7 +112,9 @@ class AnswerReader:
                 read.append(Expected(value, [cell.text]) if is_typed else Expected(cell.text, [value]))
             else:
                 whole = [exact_json.Number(cell.text)] if re.fullmatch(r"0|[1-9][0-9]*", cell.text) else []
-                read.append(Expected(cell.text, [*cell.other_spellings, *whole]))
+                # Among amounts or dates, n/a means that there is none.
+                none = [None] if index not in typed and is_blank(cell.text) else []
+                read.append(Expected(cell.text, [*cell.other_spellings, *whole, *none]))
         return read
 
     @property
@@ -161,6 +165,19 @@ class AnswerReader:
         else:
             # Among other text, 10-20-30 is a code that happens to be a possible date.
             column.dates = {index: each for index, each in column.dates.items() if _SURE_DATE.search(each.text)}
+            if len(column.dates) * _TEXTS_PER_STRAY_DATE < sum(bool(cell.text) for _, cell in column.cells):
+                self._keep_as_written(column)
+
+    def _keep_as_written(self, column: Column) -> None:
+        """Among passages such as "next week", one that is a date is to be copied too, and changes no case's form."""
+        for index, spelling in list(column.dates.items()):
+            place, cell = column.cells[index]
+            if cell.value is None:
+                days = {day for order, day in spelling.readings.items() if order == self._orders.declared}
+                days = days or set(spelling.readings.values())
+                spellings = (days.pop().isoformat(),) if len(days) == 1 else ()
+                column.cells[index] = place, replace(cell, other_spellings=spellings)
+                del column.dates[index]
 
     def _date_readings(self, text: str) -> dict[str, date]:
         readings: dict[str, date] = {str(order): day for order, day in date_readings(text).items()}

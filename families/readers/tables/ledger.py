@@ -8,6 +8,7 @@ from families.readers.tables.cells import EMPTY, Cell, Row, Sheet
 from families.readers.tables.header import Columns, folded
 from families.readers.tables.row_checks import is_total
 from families.remedies import Option
+from judges.repair.wording import fold
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,7 @@ def _joined(sheet: Sheet, columns: Columns, group: list[Row], of_lines: set[int]
     for index in range(max(len(row.cells) for row in group)):
         filled = [row for row in group if row.at(index).text]
         cells.append(filled[0].at(index) if filled else EMPTY)
-        other = next((row for row in filled if row.at(index).text != cells[-1].text), None)
+        other = next((row for row in filled if _plain(row.at(index)) != _plain(cells[-1])), None)
         if other and index in columns.used - of_lines:
             title = columns.title(index)
             is_answer = index in columns.answers.values()
@@ -88,6 +89,10 @@ def _joined(sheet: Sheet, columns: Columns, group: list[Row], of_lines: set[int]
                 *([Option("column", f"expected.LIST.FIELD={title}")] if is_answer else []),
             )
     return Row(group[0].number, cells)
+
+
+def _plain(cell: Cell) -> list[str]:
+    return fold(cell.text).split()
 
 
 def _refuse_totals(sheet: Sheet, columns: Columns, group: list[Row], of_lines: set[int]) -> None:

@@ -81,7 +81,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     for column in weights:
         for case, weight in zip(cases, reader.read(column), strict=True):
             case |= {} if weight.value is None else {"weight": weight.value}
-    notes += [*reader.notes, *_left_out(sheet, columns, rows)]
+    notes += [*answers.notes, *reader.notes, *_left_out(sheet, columns, rows)]
     cases_read = "1 case" if len(rows) == 1 else f"{len(rows):,} cases"
     remark = "; ".join([f"{path}: {cases_read}", *notes]) + "."
     if declared.get("kind", "fields") == "fields":
@@ -138,9 +138,7 @@ def _with_answers(
             Option("blank", "null"),
         )
     if blank:
-        meaning = "expect none" if options.lists else "expect null"
-        if options.blank == "unknown":
-            meaning = "are left out"
+        meaning = "expect none" if options.blank == "null" else "are left out"
         notes.append(f"rows without an answer, which {meaning}: {len(blank):,}")
     return {
         number: entry

@@ -146,6 +146,7 @@ def test_what_the_file_cannot_settle_names_the_cell_and_the_remedy(cells, table,
         ("prompt,expected\na,1\nprompt,expected\n", "line 3: the header is repeated"),
         ("prompt,expected,note\na,1,5,\nb,2,\n", "line 2: 4 cells under 3 columns"),
         ("prompt,expected.due_date\na,46085\n", "a date stored as a serial number"),
+        ("prompt,expected.due\na,46085\n", "a date stored as a serial number"),
         ("attachment,expected\na.pdf,1\n", "--instructions"),
     ],
 )
@@ -170,6 +171,25 @@ def test_a_date_matches_the_date_that_it_means_and_the_model_is_told_the_form():
     plain = read("prompt,expected\nWhen?,03/04/2026\n", dates="mdy")
     assert plain.cases[0].material["system"].endswith("Write a date as YYYY-MM-DD.")
     assert passes(plain, "4 Mar 2026")
+
+
+def test_a_stray_date_among_passages_is_copied_like_them():
+    family = read(column("9/3/2019", "4 March 2026", *(f"in {weeks} weeks" for weeks in range(9))))
+    assert family.cases[0].material["system"].endswith('{"x": string}')
+    assert [passes(family, {"x": reply}) for reply in ("9/3/2019", "2019-03-09")] == [True, False]
+    assert [passes(family, {"x": reply}, 1) for reply in ("4 March 2026", "2026-03-04")] == [True, True]
+
+
+def test_a_slip_does_not_become_a_label():
+    family = read(column("late_fee", "late_fee", "Late fee.", "ｌａｔｅ_ｆｅｅ", "C", "C++"), labels_from=["x"])
+    assert family.cases[0].key["labels"] == {"x": ["C", "C++", "late_fee"]}
+    assert [passes(family, {"x": "late_fee"}, case) for case in range(5)] == [True] * 4 + [False]
+    assert "reads 'Late fee.' as 'late_fee'" in family.remarks[0]
+
+
+def test_not_applicable_among_amounts_matches_null():
+    family = read(column("n/a", "1", "2"))
+    assert [passes(family, {"x": reply}) for reply in (None, "N/A", 0)] == [True, True, False]
 
 
 def test_only_a_spelling_with_one_meaning_is_that_date():
