@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from labbench.base.statistics import at_most, holm
 from labbench.base.text import Printable, PrintableData
-from labbench.reports.evidence import Group, Observation
+from labbench.reports.evidence import NULL_LABEL, Group, Observation
 from labbench.reports.shortfalls import GroupCounts
 
 By = Literal["field", "label", "tag"]
@@ -30,6 +30,9 @@ class Slice(BaseModel):
     """For a label: what was given in its place, commonest first."""
     through_gate: int | None = None
     """For a weak slice: how many of its wrong cases pass the gate."""
+    filled: int | None = None
+    """For a field that is mostly empty: the cases in which it has a value. Saying nothing earns all the others."""
+    filled_correct: int | None = None
 
 
 class Rest(BaseModel):
@@ -79,9 +82,17 @@ def slices_of(answers: Sequence[Observation], weak: Collection[Group], cutoff: f
                 "confused_with": dict(given[group].most_common()) if group.by == "label" else None,
                 "through_gate": through_gate[group] if cutoff is not None and group in weak else None,
             }
+            | _where_filled(group, counts)
         )
         for group in _from_the_worst(counts)
     ]
+
+
+def _where_filled(group: Group, counts: GroupCounts) -> dict[str, int]:
+    filled = Group("rare", NULL_LABEL, group.name)
+    if group.by != "field" or not counts.cases[filled]:
+        return {}
+    return {"filled": counts.cases[filled], "filled_correct": counts.cases[filled] - counts.wrong[filled]}
 
 
 def without_weak(

@@ -34,6 +34,9 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
         tables=[table("Slices", columns, *groups)] if groups else [],
         notes=notes(
             *(f"{subject(result.about, labels)}: {said}" for result in sliced if (said := " ".join(_rest(result)))),
+            "A label in a list's row counts as right here even if another field of that row is wrong."
+            if any(items.misread and items.labels for result in sliced for items in result.breakdown.lists)
+            else None,
             "Only the weak slices are listed. A run's own page has them all, as does --json." if is_brief else None,
         ),
     )
@@ -42,6 +45,8 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
 def _flaw(part: Slice) -> str:
     if part.by == "label" and not part.correct and part.cases >= FEWEST_OF_A_LABEL:
         return "never right"
+    if part.filled and not part.filled_correct and part.filled >= FEWEST_OF_A_LABEL:
+        return "never found"
     return "weak" if part.weak else ""
 
 
@@ -66,17 +71,17 @@ def _rest(result: Result) -> Iterator[str]:
 
 
 def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list[list[Cell]]:
-    ranked = sorted(result.breakdown.slices, key=lambda part: (not _flaw(part), part.correct / part.cases))
+    ranked = sorted(result.breakdown.slices, key=lambda part: (not _flaw(part), _share_right(part)))
     shown = [part for place, part in enumerate(ranked[:_MOST_ROWS_OF_A_RUN]) if place < most or _flaw(part)]
     rows: list[list[Cell]] = [
         [
             *(("", "") if place else (run_link(result.about.run, labels[result.about.run]), result.about.family)),
             Text(slice_name(part), link=_wrong_cases(result, part)),
-            f"{part.correct:,} of {part.cases:,}",
+            _right_text(part),
             Text(
                 "",
                 tone="bad" if _flaw(part) else "plain",
-                marks=share_marks(100 * part.correct / part.cases, result.scoring.threshold),
+                marks=share_marks(100 * _share_right(part), result.scoring.threshold),
             ),
             Text(wording([result.scoring.answered_by])(_flaw(part)), tone="bad") if _flaw(part) else "",
             ", ".join(f"{name} ×{times:,}" for name, times in list((part.confused_with or {}).items())[:3]),
@@ -84,8 +89,20 @@ def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list
         for place, part in enumerate(shown)
     ]
     if rows and most and (left := ranked[len(shown) :]):
-        rows.append(["", "", f"{len(left):,} more", f"{percent(left[0].correct / left[0].cases)} or more", "", "", ""])
+        least = _share_right(left[0])
+        rows.append(["", "", f"{len(left):,} more", "100%" if least == 1 else f"{percent(least)} or more", "", "", ""])
     return rows
+
+
+def _share_right(part: Slice) -> float:
+    """A field that is mostly empty would look good in a model that never fills it."""
+    share = part.correct / part.cases
+    return min(share, (part.filled_correct or 0) / part.filled) if part.filled else share
+
+
+def _right_text(part: Slice) -> str:
+    right = f"{part.correct:,} of {part.cases:,}"
+    return f"{right}; {part.filled_correct:,} of {part.filled:,} with a value" if part.filled else right
 
 
 def _wrong_cases(result: Result, part: Slice) -> Link | None:

@@ -35,6 +35,18 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
     assert [(each["by"], each["correct"], each["cases"]) for each in unnamed["weak_slices"]] == [("label", 0, 5)]
 
 
+def test_a_mostly_empty_field_shows_how_often_its_values_are_found(bench, endpoint):
+    cases = [ticket(n, expected={"urgent": False, "due": f"in {n} days" if n < 4 else None}) for n in range(30)]
+    endpoint.script = lambda _: '{"urgent": false, "due": null}'
+    result = result_on(bench, endpoint, bench.family("tickets", cases))
+    (due,) = (each for each in result["slices"] if each["name"] == "due")
+    assert (due["correct"], due["filled"], due["filled_correct"]) == (26, 4, 0)
+    said = printed(bench, "report", "tickets-1", "--format", "md")
+    assert "26 of 30; 0 of 4 with a value" in said
+    assert "never found" in said
+    assert "No field, label or tag is weak" not in said
+
+
 @pytest.mark.parametrize("terms", [{"score": "fields"}, {"repetitions": 2}])
 def test_a_flawless_rest_is_not_called_safe_without_a_proof(bench, endpoint, terms):
     endpoint.script = routes(lambda request: label_of(ticket_in(request)) != "card_arrival")

@@ -15,6 +15,14 @@ _MOST_COLUMNS = 30
 _MOST_TITLE_WORDS = 5
 _LONGEST_TITLE = 40
 _MOST_ROWS_WITHOUT_DATA = 10
+_YEAR = re.compile(r"(?:19|20)\d\d")
+# These only tip the scale between rows that look alike.
+_USUAL_TITLE = re.compile(
+    "id|nr\\.?|text[eo]?|question|answer|input|output|label|category|class|message|subject|description|file|name|date"
+    "|amount|total|frage|antwort|kategorie|nachricht|datei|datum|betrag|summe|pregunta|respuesta|categoría|mensaje"
+    "|archivo|fecha|importe|réponse|catégorie|fichier|montant|pergunta|resposta|domanda|risposta|vraag|antwoord",
+    re.IGNORECASE,
+)
 _CAPTION = re.compile(r"[:：](?:\s|$)|(?<!\d)(?:19|20)\d\d(?!\d)|^#.")
 
 
@@ -43,8 +51,8 @@ def likeliest_header(rows: Sequence[Row]) -> Likeliest:
 
 
 def has_values(row: Row) -> bool:
-    """Tell whether it holds a number or a date, which a header seldom does."""
-    return any(map(_is_value, row.cells[:_MOST_COLUMNS]))
+    """Tell whether it holds a number or a date, which a header seldom does unless it is a year."""
+    return any(_is_value(cell) and not _YEAR.fullmatch(cell.text) for cell in row.cells[:_MOST_COLUMNS])
 
 
 class _Body:
@@ -86,6 +94,8 @@ class _Body:
             doubts += 2 if sum(bool(cell.text) for cell in row.cells) > 1 else 5
         if self._has_answers(row):
             doubts += 3
+        elif any(_USUAL_TITLE.fullmatch(cell.text) for cell in row.cells):
+            doubts -= 1
         if any(map(_is_prose, row.cells)):
             doubts += 1
         is_caption = any(_CAPTION.search(cell.text) for cell in row.cells)
@@ -99,10 +109,14 @@ class _Body:
 
     def _has_answers(self, row: Row) -> bool:
         cells = {column: row.at(column) for column in self._usual if row.at(column).text}
+        cells = {column: cell for column, cell in cells.items() if not self._is_year_as_title(column, cell)}
         return any(
             _is_value(cell) or self._recurs(column, cell) or (column in self._of_values and is_blank(cell.text))
             for column, cell in cells.items()
         )
+
+    def _is_year_as_title(self, column: int, cell: Cell) -> bool:
+        return bool(_YEAR.fullmatch(cell.text)) and not all(other.text.isdigit() for other in self._usual[column][-3:])
 
     def _recurs(self, column: int, cell: Cell) -> bool:
         return self._counts[column][cell.text] > 1

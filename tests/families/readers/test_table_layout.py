@@ -26,6 +26,8 @@ TABLES = {
     ],
     "row numbers": [["", "text", "label"], *([str(n), f"Is order {n} here?", "ab"[n % 2] * 4] for n in range(8))],
     "a first answer of n/a": [["Item", "Price"], ["pear", "n/a"], *([f"box {n}", f"{n},5"] for n in range(8))],
+    "years": [["Region", "2025", "2026"], *([f"Sales area {n}", f"{n},50", f"{n},75"] for n in range(8))],
+    "short texts": [["Datei", "Lieferant"], *([f"Scan_00{n}", f"Firma {n}"] for n in range(8))],
     "an expectation": [["Note", "Days"], *([f"Expected delivery {n}", str(n)] for n in range(8))],
 }
 ABOVE = {
