@@ -15,7 +15,7 @@ from judges import Outcome, ToolCall, Verdict, exact_json
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
-_OF_THE_ASKING = ("system", "schema", "enforced_schema", "max_output_tokens")
+_OF_THE_ASKING = ("system", "schema", "enforced_schema", "shared_turns", "max_output_tokens")
 
 
 class FamilyError(RemediableError):
@@ -172,6 +172,8 @@ class Request:
     is_constrained: bool = False
     """Whether the schema is enforced, whatever the model declares."""
     tools: Sequence[Mapping[str, Any]] = ()
+    own_turns: int = 0
+    """How many messages before the last belong to this case alone, and so to no prefix that cases share."""
     # The run loop sets the rest.
     family: str = ""
     """Whose examples a model is shown."""

@@ -73,6 +73,8 @@ def write_family(imported: Imported, folder: Path, sandboxes: Sandboxes) -> list
     if not imported.rows:
         raise FamilyError(" ".join([f"{imported.source} gives no case.", *imported.omissions()[:5]]))
     _share_system_prompt(imported)
+    if shared := _count_shared_turns([row.get("earlier_turns", []) for _, row in imported.rows]):
+        imported.declared["shared_turns"] = shared
     longest = max(len(exact_json.dumps(row.get("expected")).encode()) for _, row in imported.rows)
     if longest // _BYTES_PER_TOKEN > Terms.model_fields["max_output_tokens"].default:
         imported.declared["max_output_tokens"] = longest // _BYTES_PER_TOKEN
@@ -118,6 +120,17 @@ def _fit_to_freeze(imported: Imported, folder: Path, sandboxes: Sandboxes) -> It
             else:
                 fit.add(case.id)
     return ((place, row) for place, row in imported.rows if row["id"] in fit)
+
+
+def _count_shared_turns(conversations: Sequence[Sequence[Any]]) -> int:
+    """Count those that all begin with, such as worked examples, up to the last answer among them."""
+    shared = 0
+    for number, (first, *others) in enumerate(zip(*conversations, strict=False), 1):
+        if not others or any(turn != first for turn in others):
+            break
+        if first["role"] == "assistant":
+            shared = number
+    return shared
 
 
 def _share_system_prompt(imported: Imported) -> None:

@@ -1,4 +1,4 @@
-"""Fill promptfoo's Nunjucks templates with Jinja, their model. What the two would fill differently is refused."""
+"""Fill promptfoo's Nunjucks templates with Jinja, their model. Filters and methods that differ are refused."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _OF_A_RUN = {"env": "this machine's variables", "_conversation": "a model's answ
 
 
 def as_javascript(value: Any) -> str:
-    """Spell a value as JavaScript's `String` does."""
+    """Spell a value as JavaScript's `String` does, but an object as JSON: nobody means to ask `[object Object]`."""
     if value is None or isinstance(value, Undefined):
         return ""
     if isinstance(value, bool):
@@ -32,6 +32,31 @@ def as_javascript(value: Any) -> str:
 
 def _dump(value: Any, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent, separators=(",", ": " if indent else ":"))
+
+
+class _Array(list[Any]):
+    def __bool__(self) -> bool:
+        return True
+
+
+class _Text(str):
+    """Every cell of a CSV is a text, and in JavaScript "3" == 3."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == (as_javascript(other) if type(other) in (int, float) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def _as_in_javascript(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _as_in_javascript(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return _Array(map(_as_in_javascript, value))
+    return _Text(value) if isinstance(value, str) else value
 
 
 class _Environment(SandboxedEnvironment):
@@ -58,7 +83,7 @@ _ENVIRONMENT.filters = {name: _ENVIRONMENT.filters[name] for name in _FILTERS_AL
 
 def filled(place: str, template: str, variables: Mapping[str, Any]) -> str:
     try:
-        return template if _is_plain(template) else _compiled(template)[0].render(variables)
+        return template if _is_plain(template) else _compiled(template)[0].render(_as_in_javascript(dict(variables)))
     except (TemplateError, ArithmeticError, AttributeError, RecursionError, TypeError, ValueError) as error:
         raise FamilyError(
             f"{place}: the template {template[:60]!r} cannot be filled: {str(error).rstrip('.')}. Simplify it."

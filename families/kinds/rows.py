@@ -129,6 +129,8 @@ class Row(BaseModel, extra="forbid"):
 class RowOptions(BaseModel, extra="forbid"):
     instructions: str = ""
     trim_instructions: StrictBool = True
+    shared_turns: Annotated[int, Field(ge=0, strict=True)] = 0
+    """How many of the earlier turns all cases begin with, so that an engine reads them once."""
     blank: Literal["null", "unknown"] | None = None
     pdf_pages: Literal["text", "images"] = "text"
 
@@ -198,7 +200,7 @@ class CaseMaker:
             )
             images |= its_images
         shown = {"system": self._systems[told], "earlier_turns": turns, "prompt": prompt, **material}
-        shown["enforced_schema"] = row.enforced_schema
+        shown |= {"enforced_schema": row.enforced_schema, "shared_turns": self._options.shared_turns}
         shown = {name: value for name, value in (shown | {"max_output_tokens": row.max_output_tokens}).items() if value}
         key = {"expected": row.expected} | {name: value for name, value in (key | {"tags": row.tags}).items() if value}
         if images and "vision" not in self._terms.needs:
@@ -226,6 +228,7 @@ def converse(terms: Terms, case: Case) -> Conversation:
         case.images,
         bool(enforced) or material.get("constrained", False),
         exact_json.plain(material.get("tools", [])),
+        own_turns=len(turns[int(material.get("shared_turns", 0)) :]),
     )
 
 

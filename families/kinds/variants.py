@@ -82,7 +82,7 @@ def conversation_text(case: Case) -> str:
 
 def emptied(case: Case) -> Case:
     """Keep only what stands around a conversation."""
-    return _with(case, earlier_turns=(), prompt="")
+    return _with(case, earlier_turns=earlier_turns_of(case)[: int(case.material.get("shared_turns", 0))], prompt="")
 
 
 def question_of(case: Case) -> Any:

@@ -169,7 +169,7 @@ class LocalEngine:
         if self._launcher.model.slots > 1:
             cached = cached or self.shares_prefix  # as a server for several users would
         elif self.shares_prefix and request.may_share_prefix and not cached:
-            instructions = replace(request, messages=_as_text(request), examples={})  # each case has its own
+            instructions = replace(request, messages=without_own_turns(request), examples={})  # each case has its own
             shared = self._prefix.go_back_for(self.chat.dialect.body(instructions))
         elif not cached:
             self._prefix.forget()
@@ -336,6 +336,13 @@ class LocalEngine:
             if isinstance(death, OutOfMemoryError) and self._sampler.usage().intruded:
                 raise DisturbedError(f"Another program came onto the device. {death}") from None
             raise death from None
+
+
+def without_own_turns(request: Request) -> list[dict[str, Any]]:
+    """The first of them takes the prompt's place, if it is a user's too. Otherwise they all count as instructions."""
+    messages = _as_text(request)
+    first = len(messages) - 1 - request.own_turns
+    return messages[: first + 1] if messages[first]["role"] == "user" else messages
 
 
 def _as_text(request: Request) -> list[dict[str, Any]]:

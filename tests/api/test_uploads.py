@@ -191,3 +191,10 @@ def test_a_tuning_leads_to_a_run_its_month_and_its_recipe(bench, endpoint):
     assert_problem(service.get(f"/editions/{edition}/results?volume=-1"), 422)
     recipe = zipfile.ZipFile(io.BytesIO(service.get(f"/runs/{run}/recipe").content))
     assert any(b"Take care." in recipe.read(name) for name in recipe.namelist())
+
+
+def test_an_upload_of_promptfoos_tests_is_sent_to_the_import(bench):
+    with pytest.raises(FamilyError, match="an assertion of promptfoo's"):
+        check(
+            bench, "t.csv", b"q,__expected\nAge?,contains: 18\n", column={"prompt": ["q"], "expected": ["__expected"]}
+        )

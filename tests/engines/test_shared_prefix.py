@@ -6,8 +6,10 @@ import shutil
 import pytest
 
 from db import tables
+from families import Request
 from labbench.base.errors import FaultError
 from labbench.engines.engine_log import read_log
+from labbench.engines.local import without_own_turns
 from labbench.engines.shared_prefix import MOST_SAVED_TOKENS, SharedPrefix
 from tests.support.optional import long
 
@@ -155,3 +157,17 @@ def test_an_engine_is_tried_before_a_run_says_that_it_restores(tmp_path, content
 )
 def test_a_sliding_window_or_a_recurrent_state_cannot_go_back(line, can_go_back):
     assert read_log(f"llama_kv_cache:        CPU KV buffer size =     5.62 MiB\n{line}\n").can_go_back == can_go_back
+
+
+@pytest.mark.parametrize(
+    ("roles", "own_turns", "kept"),
+    [
+        ("system user", 0, 2),
+        ("system user assistant user", 2, 2),
+        ("system user assistant user assistant user", 2, 4),
+        ("system assistant user", 1, 3),
+    ],
+)
+def test_a_conversations_own_turns_are_no_part_of_the_instructions(roles, own_turns, kept):
+    messages = [{"role": role, "content": "Hello"} for role in roles.split()]
+    assert without_own_turns(Request(messages, 1, own_turns=own_turns)) == messages[:kept]

@@ -51,6 +51,14 @@ def test_a_model_is_asked_what_the_logged_one_was(imported, records):
     assert (made.passes("billing"), made.passes("sales")) == (True, False)
 
 
+def test_turns_that_all_conversations_begin_with_are_marked_as_shared(imported):
+    shots = [SYSTEM, user("My card is lost"), assistant("cards")]
+    own = [[user("Refund me")], [user("Hello"), assistant("Yes?"), user("A quote, please")]]
+    made = imported("chat", [{"messages": [*shots, *turns, assistant("x")]} for turns in own])
+    assert [request.messages for request in made.requests] == [[*shots, *turns] for turns in own]
+    assert [request.own_turns for request in made.requests] == [0, 2]
+
+
 def test_each_conversation_keeps_its_own_system_prompt_or_none(imported):
     developer = {"role": "developer", "content": [{"type": "text", "text": "Be brief."}]}
     records = [chat("A", '{"n": 1}'), {"messages": [user("B"), assistant('```json\n{"n": 2}\n```')]}]

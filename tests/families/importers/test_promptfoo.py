@@ -101,7 +101,12 @@ def test_a_configuration_brings_its_prompt_defaults_and_files(bench, imported):
 
 def config(assertions, prompt="{{q}}", **test):
     return json.dumps(
-        {"prompts": [prompt], "tests": [{"vars": {"q": "Q", "o": {"items": [1, 2.0]}}, "assert": assertions, **test}]}
+        {
+            "prompts": [prompt],
+            "tests": [
+                {"vars": {"q": "Q", "three": "3", "empty": [], "o": {"items": [1, 2.0]}}, "assert": assertions, **test}
+            ],
+        }
     )
 
 
@@ -113,6 +118,7 @@ X = {"type": "contains", "value": "x"}
     [
         ("{{ o.items }} {{ o.items.length }} {{ o | dump }}", '1,2 2 {"items":[1,2.0]}'),
         ("{% for n in o.items %}{{ loop.index }}{% endfor %}{{ none.there }}{{ q == 'Q' }}\n", "12true\n"),
+        ("{{ q }}{% if three == 3 and empty %}!{% endif %}", "Q!"),
         ('Reply as {"a": 1} to {{q | lower}}', 'Reply as {"a": 1} to q'),
     ],
 )
