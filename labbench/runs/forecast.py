@@ -36,7 +36,9 @@ def sizes_of(
     before = None
     for assignment in assignments:
         request = assignment.as_sent(next(assignment.converse()))
-        *instructions, prompt = (text_of(message["content"]) for message in request.messages)
+        texts = [text_of(message["content"]) for message in request.messages]
+        first_own = len(texts) - 1 - request.own_turns
+        instructions, prompt = texts[:first_own], "".join(texts[first_own:])
         examples = (text for example in applied.examples.get(request.family, ()) for text in example.values())
         instructions += [applied.system_prompt, *examples]
         shared, own = rough_tokens(sum(map(len, instructions))), rough_tokens(len(prompt)) + 1

@@ -34,7 +34,7 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
         tables=[table("Slices", columns, *groups)] if groups else [],
         notes=notes(
             *(f"{subject(result.about, labels)}: {said}" for result in sliced if (said := " ".join(_rest(result)))),
-            "A label in a list's row counts as right here even if another field of that row is wrong."
+            say("A label in a list's row counts as right here even if another field of that row is wrong.")
             if any(items.misread and items.labels for result in sliced for items in result.breakdown.lists)
             else None,
             "Only the weak slices are listed. A run's own page has them all, as does --json." if is_brief else None,
