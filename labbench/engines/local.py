@@ -22,11 +22,12 @@ from labbench.engines.chat import Chat
 from labbench.engines.client import Client
 from labbench.engines.engine_log import Loaded, read_log
 from labbench.engines.process import EngineProcess, OutOfMemoryError
-from labbench.engines.program import GPU_NAME, LocalModel, Program, environment_for
+from labbench.engines.program import GPU_NAME, SIMPLE_DRAFT, LocalModel, Program, environment_for
 from labbench.engines.refusals import ServerRefusalError
 from labbench.engines.reply import Reply
 from labbench.engines.shared_prefix import SharedPrefix, folder_for_state
 from labbench.engines.text_calls import leaves_calls_in_text
+from labbench.models.gguf_header import MTP
 from labbench.models.settings import LocalSettings
 
 _RELEASE_SECONDS = 15
@@ -159,6 +160,9 @@ class LocalEngine:
     def can_share_prefix(self) -> bool:
         model = self._launcher.model
         if model.settings.engine != "llama-server" or model.settings.ngram:
+            return False
+        # A saved state lacks the last step of an EAGLE head, and may lack that of any head that is not named here.
+        if model.drafting not in (None, SIMPLE_DRAFT, MTP):
             return False
         if self._can_go_back or model.slots > 1:
             return True

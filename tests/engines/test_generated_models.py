@@ -35,14 +35,13 @@ def ask(bench, real_engine):
     if package_of(load_settings().llama_server):
         pytest.skip("the package may be too old for these architectures: run `make real-models`")
 
-    def in_new_lab(name, weights, tickets, **settings):
+    def in_new_lab(name, weights, tickets, *, is_cached=True, **settings):
         bench.set(home=bench.folder / name)
         model = bench.toml("m.toml", weights=weights, max_context=1280, micro_batch_tokens=64, threads=1, **settings)
         family = bench.family("tickets", tickets, instructions=RULES, describe_fields=False, max_output_tokens=12)
         (result,) = bench.json("run", model, "--family", family)["results"]
         with bench.lab().db.read() as connection:
             rows = connection.execute(tables.metadata.tables["official_replies"].select()).all()
-        is_cached = settings.get("cache_instructions", True)
         assert bench.json("show", "official-1")["applied"].get("cache_instructions", False) == is_cached
         assert all((row.prompt_tokens - row.read_tokens > len(RULES)) == is_cached for row in rows)
         assert all(0 < row.confidence < 1 for row in rows)
@@ -66,7 +65,7 @@ def test_probabilities_depend_neither_on_the_order_nor_on_a_resume(bench, ask, a
     assert len({confidence for _, confidence in forward.values()}) == len(TICKETS)
     assert ask("backward", weights, TICKETS[::-1])[0] == forward
     assert ask("resumed", weights, TICKETS[2:3])[0] == {"t2": forward["t2"]}
-    assert_alike(forward, ask("whole", weights, TICKETS, cache_instructions=False)[0])
+    assert_alike(forward, ask("whole", weights, TICKETS, is_cached=False, cache_instructions=False)[0])
 
 
 def test_without_room_for_the_file_a_recurrent_state_is_reached_by_reading_again(bench, ask, monkeypatch):
@@ -106,3 +105,22 @@ def test_a_draft_head_has_an_acceptance_rate_and_changes_no_answer(bench, ask, i
     plain, result = ask("plain", weights, TICKETS, draft="none")
     assert result["draft_acceptance"] is None
     assert_alike(forward, plain)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "window", "draft", "kind"),
+    [
+        ("gemma4", 32, "gemma4-assistant", "mtp head"),
+        ("gemma4", 1024, "gemma4-assistant", "mtp head"),
+        ("gemma4", 32, "gemma4", "draft model"),
+        ("gpt-oss", 128, "eagle3", "eagle3 head"),
+    ],
+)
+def test_each_kind_of_draft_works_alike_in_any_order(bench, ask, architecture, window, draft, kind):
+    weights = generate(bench.folder / "m.gguf", architecture, window=window)
+    settings = {"draft": generate(bench.folder / "d.gguf", draft, window=window), "is_cached": draft != "eagle3"}
+    forward, result = ask("forward", weights, TICKETS, **settings)
+    assert (result["speculation"]["kind"], result["draft_acceptance"] is None) == (kind, False)
+    backward, again = ask("backward", weights, TICKETS[::-1], **settings)
+    assert (backward, again["draft_acceptance"]) == (forward, result["draft_acceptance"])
+    assert_alike(forward, ask("plain", weights, TICKETS)[0])

@@ -5,7 +5,7 @@ import string
 import gguf
 import numpy as np
 
-WIDTH, HEAD, LAYERS = 64, 32, 2
+WIDTH, HEAD = 64, 32
 SPECIAL = ["<unk>", "<s>", "<|im_end|>", "<|im_start|>"]
 TOKENS = [*SPECIAL, *(f"<0x{byte:02X}>" for byte in range(256)), "▁", *string.ascii_letters]
 TEMPLATE = (
@@ -44,23 +44,50 @@ EXPERTS = {"attn_sinks": (2,), "attn_output.bias": (WIDTH,), "ffn_gate_inp": (4,
 for part in ("gate", "up", "down"):
     EXPERTS |= {f"ffn_{part}_exps": (4, WIDTH, WIDTH), f"ffn_{part}_exps.bias": (4, WIDTH)}
 
-# The layers' tensors, and the keys that are the architecture's own.
+GEMMA_KEYS = {
+    "attention.sliding_window_pattern": [True, False],
+    **dict.fromkeys(("attention.key_length_swa", "attention.value_length_swa", "rope.dimension_count_swa"), HEAD),
+}
+# Gemma's head is narrower than its model, and reads that model's cache.
+ASSISTANT = (
+    dict.fromkeys(("attn_norm", "post_attention_norm", "attn_q_norm", "ffn_norm", "post_ffw_norm"), (HEAD,))
+    | dict.fromkeys(("attn_q", "ffn_gate", "ffn_up"), (WIDTH, HEAD))
+    | dict.fromkeys(("attn_output", "ffn_down"), (HEAD, WIDTH))
+    | {"layer_output_scale": (1,)}
+)
+EAGLE = (
+    DENSE
+    | dict.fromkeys(("attn_norm", "attn_norm_2", "ffn_norm"), (WIDTH,))
+    | {"attn_q": (WIDTH, 2 * WIDTH), "attn_k": (HEAD, 2 * WIDTH), "attn_v": (HEAD, 2 * WIDTH)}
+    | {"attn_output": (WIDTH, WIDTH)}
+)
+ENDS = {"token_embd": (len(TOKENS), WIDTH), "output": (len(TOKENS), WIDTH), "output_norm": (WIDTH,)}
+
+# The tensors of each layer, those outside the layers, and the keys that are the architecture's own.
 ARCHITECTURES = {
     "qwen35": (
         [NORMS | DENSE | DELTA_NET, GATED_ATTENTION],
+        ENDS,
         {"rope.dimension_sections": [6, 5, 5, 0], "full_attention_interval": 2, "ssm.conv_kernel": 4}
         | {"ssm.inner_size": WIDTH, "ssm.state_size": HEAD, "ssm.time_step_rank": 2, "ssm.group_count": 1},
     ),
     "gemma4": (
-        [GEMMA, GEMMA],
-        {"attention.sliding_window_pattern": [True, False]}
-        | {"attention.key_length_swa": HEAD, "attention.value_length_swa": HEAD, "rope.dimension_count_swa": HEAD}
-        | {"embedding_length_per_layer_input": 0},
+        [GEMMA] * 2,
+        ENDS | {"rope_freqs": (HEAD // 2,)},
+        GEMMA_KEYS | {"embedding_length_per_layer_input": 0},
     ),
     "gpt-oss": (
-        [NORMS | attention() | EXPERTS] * LAYERS,
-        {"expert_count": 4, "expert_used_count": 2} | {"expert_feed_forward_length": WIDTH},
+        [NORMS | attention() | EXPERTS] * 2,
+        ENDS,
+        {"expert_count": 4, "expert_used_count": 2, "expert_feed_forward_length": WIDTH},
     ),
+    "gemma4-assistant": (
+        [ASSISTANT] * 2,
+        {"token_embd": (len(TOKENS), HEAD), "output_norm": (HEAD,), "rope_freqs": (HEAD // 2,)}
+        | {"nextn.pre_projection": (HEAD, 2 * WIDTH), "nextn.post_projection": (WIDTH, HEAD)},
+        GEMMA_KEYS | {"embedding_length": HEAD, "embedding_length_out": WIDTH, "nextn_predict_layers": 2},
+    ),
+    "eagle3": ([EAGLE], ENDS | {"fc": (WIDTH, 3 * WIDTH)}, {"target_layers": [0, 1, 1], "target_hidden_size": WIDTH}),
 }
 KEYS = {
     "context_length": 2048,
@@ -76,17 +103,17 @@ KEYS = {
 
 
 def generate(path, architecture, *, window=None, trunk=True, draft_head=False):
-    """A head is for qwen35, and may stand alone. A tensor's values follow from its name, so that files agree."""
-    layers, keys = ARCHITECTURES[architecture]
+    """`draft_head` is for qwen35, and may stand alone. A tensor's values follow from its name, so that files agree."""
+    layers, shapes, keys = ARCHITECTURES[architecture]
     numbered = dict(enumerate(layers)) if trunk else {}
-    keys = KEYS | keys | {"block_count": LAYERS + draft_head}
+    keys = KEYS | keys | {"block_count": len(layers) + draft_head}
     if window:
         keys["attention.sliding_window"] = window
     if draft_head:
-        numbered[LAYERS], keys["nextn_predict_layers"] = GATED_ATTENTION | NEXT_TOKEN, 1
-    shapes = {"token_embd": (len(TOKENS), WIDTH), "output": (len(TOKENS), WIDTH), "output_norm": (WIDTH,)}
-    shapes |= {"rope_freqs": (HEAD // 2,)} if architecture == "gemma4" else {}
-    shapes |= {f"blk.{number}.{name}": shape for number, layer in numbered.items() for name, shape in layer.items()}
+        numbered[len(layers)], keys["nextn_predict_layers"] = GATED_ATTENTION | NEXT_TOKEN, 1
+    shapes = shapes | {
+        f"blk.{number}.{name}": shape for number, layer in numbered.items() for name, shape in layer.items()
+    }
 
     writer = gguf.GGUFWriter(path, architecture)
     writer.add_name("generated")
@@ -106,7 +133,7 @@ def generate(path, architecture, *, window=None, trunk=True, draft_head=False):
 
 def values_of(name, shape):
     values = np.random.default_rng(list(name.encode())).normal(size=shape)
-    if name.endswith(("norm", "rope_freqs")):
+    if name.endswith(("norm", "norm_2", "rope_freqs", "scale")):
         values = np.ones(shape)
     elif name.endswith("ssm_a"):
         values = np.full(shape, -0.01)  # it forgets slowly
