@@ -1,123 +1,76 @@
-"""The text and the tables of an HTML page, as a browser lays them out."""
+"""The text and the tables of an HTML page. Libraries parse and write it, and `html_marks` spells out what they miss."""
 
 import re
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
+from functools import cached_property
 
+from families.readers import html_tables, limits
+from families.readers.notation import settled
 from families.readers.text import decode
 
-_UNSEEN = {"script", "style", "title", "xml"}
-_BLOCKS = {"p", "div", "li", "tr", "table", "blockquote", "pre", "hr", "dt", "dd", "section", "article", "ul", "ol"}
-_BLOCKS |= {f"h{level}" for level in range(1, 7)}
-_WITHOUT_END = {"br", "img", "hr", "input", "meta", "link", "col", "wbr"}
-_LINE_THROUGH = re.compile(r"text-decoration[^;]*line-through", re.IGNORECASE)
-_CLASS = re.compile(r"\.([\w-]+)\s*(?:,|$)")
+_LINE_BREAK = re.compile(r"[\r\n]+")
+_DRESS = ("a", "b", "strong", "i", "em", "u", "mark", "ins", "font", "abbr", "code", "cite", "var", "dfn")
 
 
-@dataclass(slots=True)
-class PageCell:
-    rows: int
-    columns: int
-    pieces: list[str] = field(default_factory=list)
+class Page:
+    def __init__(self, html: str, name: object = "The page") -> None:
+        from lxml import etree
+        from lxml import html as parsing
 
-    @property
-    def text(self) -> str:
-        return _tidy(self.pieces)
+        from families.readers import html_marks
 
-
-class Page(HTMLParser):
-    def __init__(self, html: str) -> None:
-        super().__init__()
-        self.tables: list[list[list[PageCell]]] = []
-        self.pictures = 0
-        self._pieces: list[str] = []
-        self._open: list[list[list[PageCell]]] = []
-        self.has_struck_text = False
-        self._struck: list[str] = []
-        """The open elements, from the outermost one that strikes its text out."""
-        self._struck_classes: set[str] = set()
-        self._unseen = ""
-        self._is_verbatim = False
-        self.feed(html)
-        self.close()
+        self._name = name
+        # A browser also shows what follows these, as a mail server's footer does.
+        html = re.sub(r"</(?:body|html)\s*>|\A\s*<\?xml[^>]*>", "", html, flags=re.IGNORECASE)
+        parser = parsing.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
+        root = etree.fromstring(html.encode(errors="replace"), parser) if html.strip() else None
+        if any(error.type_name == "ERR_RESOURCE_LIMIT" or "depth" in error.message for error in parser.error_log):
+            raise limits.too_deep(name)
+        self._root = parsing.Element("html") if root is None else root
+        self.pictures = len(self._root.findall(".//img"))
+        marks = html_marks.spell_out(self._root)
+        self.has_struck_text, self._hidden = marks.has_struck_text, marks.hidden
+        self.has_hidden_text = any(element.text_content().strip() for element in self._hidden)
+        has_columns = any(sum(bool(cell.text_content().strip()) for cell in row) > 1 for row in self._root.iter("tr"))
+        self.needs_layout = marks.has_struck_text or marks.has_scripts or has_columns
+        """Whether a plain copy of it may say something else."""
 
     @property
+    def tables(self) -> list[list[list[html_tables.PageCell]]]:
+        """With their hidden rows, as a workbook that was saved as a page has them. Ask before `text`."""
+        return [html_tables.cells_of(table) for table in self._root.iter("table")]
+
+    @cached_property
     def text(self) -> str:
-        return _tidy(self._pieces)
+        import html_to_markdown as markdown
+        from lxml import etree
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        stated = dict(attrs)
-        if tag not in _WITHOUT_END and (self._struck or self._strikes(tag, stated)):
-            self._struck.append(tag)
-        if tag in _UNSEEN:
-            self._unseen = self._unseen or tag
-        elif tag == "br":
-            self._add("\n")
-        elif tag == "img":
-            self.pictures += 1
-            self._add(f"[{stated['alt']}]" if stated.get("alt") else "")
-        elif tag in _BLOCKS:
-            self._break()
-            self._is_verbatim |= tag == "pre"
-            self._add("- " if tag == "li" else "")
-        if tag == "table":
-            self.tables.append([])
-            self._open.append(self.tables[-1])
-        elif self._open and tag in ("tr", "td", "th"):
-            table = self._open[-1]
-            if tag == "tr" or not table:
-                table.append([])
-            if tag != "tr":
-                self._pieces += [" | "] if table[-1] else []
-                table[-1].append(PageCell(_span(stated.get("rowspan")), _span(stated.get("colspan"))))
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in self._struck:
-            del self._struck[len(self._struck) - 1 - self._struck[::-1].index(tag) :]
-        elif tag in _BLOCKS or tag in ("td", "th"):
-            self._struck.clear()  # its end tag was left out
-        if tag == self._unseen:
-            self._unseen = ""
-        if tag in _BLOCKS:
-            self._break()
-            self._is_verbatim &= tag != "pre"
-        if tag == "table" and self._open:
-            self._open.pop()
-
-    def handle_data(self, data: str) -> None:
-        if self._unseen == "style":
-            for selectors, _, rules in (rule.rpartition("{") for rule in data.split("}")):
-                self._struck_classes |= set(_CLASS.findall(selectors) if _LINE_THROUGH.search(rules) else ())
-        elif self._struck:
-            self.has_struck_text |= bool(data.strip())
-        else:
-            self._add(data if self._is_verbatim else re.sub(r"[ \t\r\n]+", " ", data))
-
-    def _strikes(self, tag: str, stated: dict[str, str | None]) -> bool:
-        by_class = self._struck_classes.intersection((stated.get("class") or "").split())
-        return tag in ("s", "strike", "del") or bool(by_class or _LINE_THROUGH.search(stated.get("style") or ""))
-
-    def _break(self) -> None:
-        last = next((piece for piece in reversed(self._pieces) if piece != " "), "\n")
-        self._add("" if last.endswith("\n") else "\n")
-
-    def _add(self, text: str) -> None:
-        if text and not self._unseen:
-            self._pieces.append(text)
-            if self._open and self._open[-1] and self._open[-1][-1]:
-                self._open[-1][-1][-1].pieces.append(text)
+        for element in self._hidden:
+            element.drop_tree()
+        html_tables.simplify(self._root, self._name)
+        # The library would keep the line breaks of the source.
+        verbatim = {inner for block in self._root.iter("pre") for inner in block.iter()}
+        for element in self._root.iter():
+            if element.text and element not in verbatim:
+                element.text = _LINE_BREAK.sub(" ", element.text)
+            if element.tail and element.getparent() not in verbatim:
+                element.tail = _LINE_BREAK.sub(" ", element.tail)
+        etree.strip_tags(self._root, *_DRESS)
+        options = markdown.ConversionOptions(
+            preprocessing=markdown.PreprocessingOptions(enabled=False),  # it drops forms and menus
+            extract_metadata=False,
+            compact_tables=True,
+            bullets="-",
+            hidden_content="all",
+        )
+        result = markdown.convert(etree.tostring(self._root, method="html", encoding="unicode"), options)
+        if result.warnings and any("depth" in warning.message.lower() for warning in result.warnings):
+            raise limits.too_deep(self._name)
+        # It guards what would start a list in Markdown, such as the sign of "- 5".
+        text = re.sub(r"(?m)^([ >]*\d*)\\(?=[-+*.)#=>])", r"\1", settled(result.content or ""))
+        return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)[ \t]+$", "", text)).strip()
 
 
 def decode_page(data: bytes, name: object, declared: str | None = None) -> str:
     """`declared` is for a page that does not name its own encoding."""
     stated = re.search(rb"""<meta[^>]+charset=["']?([\w-]+)""", data[:4000], re.IGNORECASE)
     return decode(data, name, declared, stated[1].decode() if stated else None)
-
-
-def _span(stated: str | None) -> int:
-    return min(max(int(stated), 1), 1000) if stated and stated.isdecimal() else 1
-
-
-def _tidy(pieces: list[str]) -> str:
-    lines = (re.sub(r" {2,}", " ", line).strip() for line in "".join(pieces).split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()

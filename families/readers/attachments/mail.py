@@ -2,7 +2,6 @@
 
 import mimetypes
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from email.errors import HeaderParseError
@@ -11,6 +10,7 @@ from typing import Any
 
 from families.family import FamilyError
 from families.prompts import Part
+from families.readers.attachments.enclosures import Reader, enclosed
 from families.readers.html import Page
 from families.readers.text import decode, unix_lines
 
@@ -18,14 +18,22 @@ _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
 _WORD = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD})*")
 _ENCODED_NAME = re.compile(r"""name="?(=\?[^";]+)""")
-_Reader = Callable[[bytes, str, list[str], str | None], list[Part]]
 
 
-def read_mail(data: bytes, name: str, remarks: list[str], encoding: str | None, read_document: _Reader) -> list[Part]:
+def read_mail(data: bytes, name: str, remarks: list[str], encoding: str | None, read_document: Reader) -> list[Part]:
     message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
     if not any(header in message for header in _HEADERS):
         raise FamilyError(f"{name} has no mail headers. Save the message again as .eml, or name it .txt.")
     return _Mail(name, remarks, encoding, read_document).message(message)
+
+
+def is_plain_enough(plain: str, page: Page) -> bool:
+    """A plain body may be a stub that points to the HTML. It also loses columns, raised marks and strikes."""
+    return not page.needs_layout and 3 * _length(plain) >= 2 * _length(page.text)
+
+
+def _length(text: str) -> int:
+    return len(" ".join(re.findall(r"\w+", text)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +41,7 @@ class _Mail:
     name: str
     remarks: list[str]
     encoding: str | None
-    read_document: _Reader
+    read_document: Reader
 
     def message(self, message: Any) -> list[Part]:
         raw = {header.lower(): value for header, value in message.raw_items()}
@@ -79,17 +87,22 @@ class _Mail:
             return [each for member in members for each in self._content(member)]
         if kind in ("text/plain", "text/html") and not (part.get_filename() or part.is_attachment()):
             text = self._text(part)
-            return [Page(text).text if kind == "text/html" else text.strip()]
+            return [Page(text, self.name).text if kind == "text/html" else text.strip()]
         return self._attachment(part)
 
     def _fullest(self, alternatives: list[Any]) -> list[Part]:
-        """The plain one, unless it is a stub that points to the other or lacks the other's attachments."""
-        readings = [self._content(each) for each in alternatives if each.get_content_type() != "text/calendar"]
-        sizes = [sum(len(each) if isinstance(each, str) else 10_000 for each in parts) for parts in readings]
-        most = max(map(len, readings), default=0)
-        fit = (parts for parts, size in zip(readings, sizes, strict=True) if size * 3 >= max(sizes) * 2)
-        chosen = next((parts for parts in fit if len(parts) == most), max(readings, key=len, default=[]))
-        return chosen + [self._text(each) for each in alternatives if each.get_content_type() == "text/calendar"]
+        """The plain one, unless it says less than the other or lacks the other's attachments."""
+        bodies = [body for body in alternatives if body.get_content_type() != "text/calendar"]
+        readings = [self._content(body) for body in bodies]
+        pages = [part for body in bodies for part in body.walk() if part.get_content_type() == "text/html"]
+        chosen = max(
+            readings, key=lambda parts: (len(parts), any(not isinstance(part, str) for part in parts)), default=[]
+        )
+        if len(readings) > 1 and chosen is readings[0]:
+            plain = " ".join(part for part in chosen if isinstance(part, str))
+            if not (is_plain_enough(plain, Page(self._text(pages[0]), self.name)) if pages else plain.strip()):
+                chosen = readings[-1] if len(readings[-1]) == len(chosen) else chosen
+        return chosen + [self._text(body) for body in alternatives if body.get_content_type() == "text/calendar"]
 
     def _text(self, part: Any) -> str:
         return unix_lines(decode(part.get_payload(decode=True) or b"", self.name, self.encoding, _charset(part)))
@@ -101,15 +114,7 @@ class _Mail:
         data = part.get_payload(decode=True) or b""
         if part.get_content_type() == "text/plain" and part.get_content_charset():
             data = self._text(part).encode()
-        try:
-            return [
-                f"[Attachment: {title}]",
-                *self.read_document(data, f"{self.name} > {title}", self.remarks, self.encoding),
-            ]
-        except FamilyError as error:
-            # The user cannot convert a file inside a message, so this is no reason to refuse the message.
-            self.remarks.append(f"{error} The model sees only its name.")
-            return [f"[Attachment: {title}, which cannot be shown]"]
+        return enclosed("Attachment", title, data, self.name, self.remarks, self.read_document)
 
 
 def _charset(part: Any) -> str | None:

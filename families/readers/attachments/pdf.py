@@ -3,14 +3,18 @@
 import re
 import zlib
 from contextlib import closing, suppress
+from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from families.family import FamilyError
-from families.prompts import MAX_IMAGE_SIDE, Image, Part
+from families.prompts import MAX_IMAGE_SIDE, Part
 from families.readers import limits
-from families.readers.attachments.pdf_layout import laid_out, strikes_on
+from families.readers.attachments.garbled import UNREADABLE, is_garbled
+from families.readers.attachments.pdf_layout import laid_out
+from families.readers.attachments.pdf_letters import crossed_by, letters_on, rules_on, strikes_on
+from families.readers.attachments.pdf_marks import fields_on, with_marks
 from families.readers.attachments.pictures import encoded, require_pixels
 
 _DOTS_PER_POINT = 150 / 72
@@ -19,7 +23,17 @@ _STAMP_CHARS = 200
 _OUTLINED_LETTERS = 200
 _STREAM = re.compile(rb">>\s*stream\r?\n")
 _PIECE_BYTES = 16_384
-_UNREADABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_NO_LAYER = "pages without a text layer are shown as images, so the model needs vision."
+_UNREADABLE_LAYER = "pages whose text layer is garbled are shown as images, so the model needs vision."
+_GARBLED_LAYER = (
+    "its text layer looks garbled, so the model may not get the text that the page shows. Check the case's prompt, "
+    'and if it is wrong, set the option for PDF pages (pdf_pages) to "images".'
+)
+
+
+class _Page(NamedTuple):
+    shown: Part
+    remarks: tuple[str, ...] = ()
 
 
 def read_pdf(data: bytes, name: str, remarks: list[str], *, as_images: bool) -> list[Part]:
@@ -30,20 +44,17 @@ def read_pdf(data: bytes, name: str, remarks: list[str], *, as_images: bool) -> 
                 raise FamilyError(f"{name} is an XFA form, whose pages are not in the file. Print it to a new PDF.")
             limits.require(name, len(document), limits.PAGES, "pages")
             document.init_forms()
-            pages = [
-                _page(document, index, name, remarks, len(data) / len(document), as_images)
-                for index in range(len(document))
-            ]
+            share = len(data) / len(document)
+            pages = [_page(document, index, name, share, as_image=as_images) for index in range(len(document))]
             if document.count_attachments():
                 remarks.append(f"{name}: the files embedded in it are not shown.")
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():
             raise FamilyError(f"{name} needs a password. Save a copy without one.") from None
         raise FamilyError(f"{name} is damaged or is not a PDF. Save it again.") from None
-    if not as_images and any(isinstance(page, Image) for page in pages):
-        remarks.append(f"{name}: pages without a text layer are shown as images, so the model needs vision.")
+    remarks += [f"{name}: {remark}" for remark in dict.fromkeys(remark for page in pages for remark in page.remarks)]
     return [
-        f"[Page {number}]\n{page}" if isinstance(page, str) and len(pages) > 1 else page
+        f"[Page {number}]\n{page.shown}" if isinstance(page.shown, str) and len(pages) > 1 else page.shown
         for number, page in enumerate(pages, 1)
     ]
 
@@ -60,36 +71,34 @@ def _require_small_streams(data: bytes, name: str) -> None:
                     break
 
 
-def _page(
-    document: pdfium.PdfDocument, index: int, name: str, remarks: list[str], source_bytes: float, as_image: bool
-) -> Part:
+def _page(document: pdfium.PdfDocument, index: int, name: str, source_bytes: float, *, as_image: bool) -> _Page:
     with closing(document[index]) as page:
-        strikes = strikes_on(page)
+        strikes, rules, fields = strikes_on(page), rules_on(page), fields_on(document, page)
         # What was typed into a form is not part of the page's text until it is flattened and loaded again.
         raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
     with closing(document[index]) as page:
-        shown, has_struck_text = laid_out(page, strikes)
-        text = " ".join(shown.split())
         kinds = [drawn.type for drawn in page.get_objects()]
         has_pictures = raw.FPDF_PAGEOBJ_IMAGE in kinds
-        is_drawn = kinds.count(raw.FPDF_PAGEOBJ_PATH) > _OUTLINED_LETTERS or (has_pictures and _is_covered(page))
         if not kinds:
-            return "[Blank page]" if len(document) > 1 else ""
-        if (
-            as_image
-            or not text
-            or len(_UNREADABLE.findall(text)) * 5 > len(text)
-            or (is_drawn and len(text) < _STAMP_CHARS)
-        ):
-            scale = min(_DOTS_PER_POINT, (MAX_IMAGE_SIDE - 1) / max(page.get_size()))
+            return _Page("[Blank page]" if len(document) > 1 else "")
+        letters, unmapped = ([], 0) if as_image else letters_on(page)
+        stored = "".join(f" {letter.text}" if letter.follows_space else letter.text for letter in letters).strip()
+        is_drawn = kinds.count(raw.FPDF_PAGEOBJ_PATH) > _OUTLINED_LETTERS or (has_pictures and _is_covered(page))
+        is_unreadable = len(UNREADABLE.findall(stored)) * 5 > len(stored)
+        letters, has_struck_text = crossed_by(strikes, letters)
+        if not letters or is_unreadable or (is_drawn and len(stored) < _STAMP_CHARS):
             for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
                 require_pixels(name, picture.get_px_size())
-            return encoded(page.render(scale=scale).to_pil().convert("RGB"), source_bytes, is_lossy=has_pictures)
-    if has_struck_text:
-        remarks.append(f"{name}: struck-out text is not shown.")
-    if has_pictures and (remark := f"{name}: pictures on pages that have text are not shown.") not in remarks:
-        remarks.append(remark)
-    return shown
+            scale = min(_DOTS_PER_POINT, (MAX_IMAGE_SIDE - 1) / max(page.get_size()))
+            image = encoded(page.render(scale=scale).to_pil().convert("RGB"), source_bytes, is_lossy=has_pictures)
+            return _Page(image, () if as_image else (_UNREADABLE_LAYER if is_unreadable else _NO_LAYER,))
+        shown = laid_out(with_marks(page, letters, fields), rules)
+    noticed = {
+        _GARBLED_LAYER: is_garbled(shown, unmapped),
+        "struck-out text is not shown.": has_struck_text,
+        "pictures on pages that have text are not shown.": has_pictures,
+    }
+    return _Page(shown, tuple(remark for remark, holds in noticed.items() if holds))
 
 
 def _is_covered(page: pdfium.PdfPage) -> bool:

@@ -1,142 +1,112 @@
 """The text of a PDF page as it stands on the page: line under line, and column under column.
 
-A PDF stores pieces of text in any order, each with its place. PDFium gives the letters, and joins them into words in
-the order of reading, also for scripts that run from right to left.
+A PDF stores pieces of text in any order, each with its place. A page in Arabic or Hebrew is mirrored, so that its first
+column comes first.
 """
 
 import heapq
-import math
 import statistics
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import NamedTuple
 
-import pypdfium2 as pdfium
-from pypdfium2 import raw
+from families.readers.attachments.pdf_geometry import Box, Letter
+from families.readers.attachments.pdf_phrases import from_the_left, text_of
+from families.readers.attachments.right_to_left import RIGHT_TO_LEFT, is_mostly_right_to_left
 
 # In heights of the text.
 _BETWEEN_COLUMNS = 0.75
 _BETWEEN_WORDS = 0.12
 _BETWEEN_PARAGRAPHS = 1.8
-_THICKEST_STRIKE = 3  # points
 _WIDEST = 200  # characters
-
-
-class Box(NamedTuple):
-    left: float
-    bottom: float
-    right: float
-    top: float
-
-    @property
-    def height(self) -> float:
-        return max(self.top - self.bottom, 1)
-
-    @property
-    def middle(self) -> float:
-        return (self.top + self.bottom) / 2
-
-    def turned(self, degrees: int) -> "Box":
-        """Anticlockwise, about the page's corner."""
-        sine, cosine = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
-        x, y = (self.left + self.right) / 2, self.middle
-        x, y = x * cosine - y * sine, x * sine + y * cosine
-        across, up = (self.right - self.left) / 2, (self.top - self.bottom) / 2
-        across, up = (up, across) if degrees % 180 == 90 else (across, up)
-        return Box(x - across, y - up, x + across, y + up)
-
-    def joined(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
-
-    def gap_to(self, other: "Box") -> float:
-        return max(other.left - self.right, self.left - other.right) / min(self.height, other.height)
-
-    def is_level_with(self, other: "Box") -> bool:
-        return abs(self.middle - other.middle) < min(self.height, other.height) / 2
 
 
 @dataclass(slots=True)
 class _Phrase:
-    text: str
+    letters: list[Letter]
     box: Box
+    text: str = ""
     column: int = 0
 
 
-def strikes_on(page: pdfium.PdfPage) -> list[Box]:
-    """Lines that may strike text out: drawn ones, and a reviewer's. The page must not be flattened yet."""
-    drawn = (Box(*path.get_bounds()) for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1))
-    strikes = [box for box in drawn if box.top - box.bottom <= _THICKEST_STRIKE < box.right - box.left]
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        note, corners = raw.FPDFPage_GetAnnot(page, index), raw.FS_QUADPOINTSF()
-        is_strike = raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT
-        for number in range(raw.FPDFAnnot_CountAttachmentPoints(note) if is_strike else 0):
-            raw.FPDFAnnot_GetAttachmentPoints(note, number, corners)
-            strikes.append(Box(corners.x3, corners.y3, corners.x2, corners.y2))
-        raw.FPDFPage_CloseAnnot(note)
-    return strikes
+def laid_out(letters: Sequence[Letter], rules: Sequence[Box]) -> str:
+    """Text that runs another way follows the main text."""
+    is_right_to_left = None
+    if RIGHT_TO_LEFT.search("".join(letter.text for letter in letters)):
+        letters = _by_their_places(letters)
+        stored = "".join(f" {letter.text}" if letter.follows_space else letter.text for letter in letters)
+        is_right_to_left = is_mostly_right_to_left(stored)
+    blocks = sorted(_phrases(letters, rules), key=lambda phrases: -sum(len(phrase.letters) for phrase in phrases))
+    texts = []
+    for phrases in blocks:
+        lines = _lines(phrases, rules)
+        for line in lines:
+            for phrase in line:
+                phrase.text = text_of(phrase.letters, is_page_right_to_left=is_right_to_left)
+                if is_right_to_left:
+                    phrase.box = phrase.box._replace(left=-phrase.box.right, right=-phrase.box.left)
+        texts.append(_text_of([line[::-1] for line in lines] if is_right_to_left else lines))
+    return "\n\n".join(texts).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def laid_out(page: pdfium.PdfPage, strikes: Sequence[Box]) -> tuple[str, bool]:
-    """The text, and whether any was left out as struck. Text that runs another way follows the main text."""
-    by_angle: defaultdict[int, list[_Phrase]] = defaultdict(list)
-    letters, last_angle, space = list(_letters(page)), None, ""
-    struck = _struck(letters, strikes)
-    for index, (letter, box, angle) in enumerate(letters):
-        if letter.isspace() or index in struck:
-            if letter.isspace() and not space:
-                space = " "
-            continue
-        phrases, box = by_angle[angle], box.turned(angle)
-        last = phrases[-1] if angle == last_angle else None
-        if last and (angle % 90 or (last.box.is_level_with(box) and last.box.gap_to(box) < _BETWEEN_COLUMNS)):
-            last.text, last.box = last.text + space + letter, last.box.joined(box)
+def _by_their_places(letters: Sequence[Letter]) -> list[Letter]:
+    stored_at = {id(letter): place for place, letter in enumerate(letters)}
+    lines: list[list[Letter]] = []
+    slanted = [letter for letter in letters if letter.angle % 90]
+    upright = [letter for letter in letters if not letter.angle % 90]
+    for letter in sorted(upright, key=lambda letter: (letter.angle, -round(letter.box.middle, 1))):
+        first = lines[-1][0] if lines else None
+        if first and first.angle == letter.angle and _is_on_one_line(first.box, letter.box):
+            lines[-1].append(letter)
         else:
-            phrases.append(_Phrase(letter, box))
-        last_angle, space = angle, ""
-    blocks = sorted(by_angle.values(), key=lambda phrases: -sum(len(phrase.text) for phrase in phrases))
-    text = "\n\n".join(_text_of(_lines(phrases)) for phrases in blocks)
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"), bool(struck)
+            lines.append([letter])
+    for line in lines:
+        line.sort(key=lambda letter: stored_at[id(letter)])
+    return [*(letter for line in lines for letter in from_the_left(line)), *slanted]
 
 
-def _letters(page: pdfium.PdfPage) -> Iterator[tuple[str, Box, int]]:
-    """Each with its place, and the degrees by which it is turned clockwise."""
-    text, visible = page.get_textpage(), Box(*page.get_bbox())
-    for index in range(text.count_chars()):
-        letter, box = chr(raw.FPDFText_GetUnicode(text, index)), Box(*text.get_charbox(index, loose=True))
-        degrees = math.degrees(raw.FPDFText_GetCharAngle(text, index))
-        upright = round(degrees / 90) * 90
-        # Slanted letters, and the text layer of a crooked scan, are still on their lines.
-        angle = upright if abs(degrees - upright) < 25 else round(degrees)
-        is_seen = (
-            box.left <= visible.right and box.right >= visible.left and visible.bottom <= box.middle <= visible.top
-        )
-        if is_seen or letter.isspace():
-            # PDFium has two marks of its own for a hyphen at the end of a line.
-            yield "-" if letter in "\x02\ufffe" else letter, box, angle % 360
+def _is_on_one_line(one: Box, other: Box) -> bool:
+    """A small letter may be raised by most of its height."""
+    leeway = 0.7 if min(one.height, other.height) < 0.88 * max(one.height, other.height) else 0.5
+    return abs(one.middle - other.middle) < leeway * min(one.height, other.height)
 
 
-def _struck(letters: Sequence[tuple[str, Box, int]], strikes: Sequence[Box]) -> set[int]:
-    """A strike runs through the middle of its letters and ends with them. A table's rule runs on."""
-    rows: defaultdict[int, list[int]] = defaultdict(list)
-    for index, (letter, box, angle) in enumerate(letters if strikes else ()):
-        if angle or letter.isspace():
-            continue
-        for level in range(round(box.middle - box.height / 5), round(box.middle + box.height / 5) + 1)[:50]:
-            rows[level].append(index)
-    struck: set[int] = set()
-    for line in strikes:
-        crossed = {n: letters[n][1] for n in rows[round(line.middle)]}
-        crossed = {n: box for n, box in crossed.items() if line.left < (box.left + box.right) / 2 < line.right}
-        if crossed:
-            whole = reduce(Box.joined, crossed.values())
-            if max(whole.left - line.left, line.right - whole.right) < whole.height:
-                struck |= crossed.keys()
-    return struck
+def _phrases(letters: Sequence[Letter], rules: Sequence[Box]) -> list[list[_Phrase]]:
+    """Join the letters that follow each other both in the file and on the page. Give a list for each angle."""
+    by_angle: defaultdict[int, list[_Phrase]] = defaultdict(list)
+    last_angle = None
+    for letter in letters:
+        phrases, box = by_angle[letter.angle], letter.box
+        last = phrases[-1] if letter.angle == last_angle else None
+        if last and (letter.angle % 90 or (_continues(last, box) and not _is_divided(last, letter, rules))):
+            last.letters.append(letter)
+            last.box = last.box.joined(box)
+        else:
+            phrases.append(_Phrase([letter], box))
+        last_angle = letter.angle
+    return list(by_angle.values())
 
 
-def _lines(phrases: Sequence[_Phrase]) -> list[list[_Phrase]]:
+def _continues(phrase: _Phrase, box: Box) -> bool:
+    gap, previous = phrase.box.gap_to(box), phrase.letters[-1].box
+    if box.right <= phrase.box.left:
+        return False
+    if phrase.box.is_level_with(box):
+        return gap < _BETWEEN_COLUMNS
+    return abs(box.left - previous.right) < box.height / 2 and _is_on_one_line(previous, box)
+
+
+def _is_divided(phrase: _Phrase, letter: Letter, rules: Sequence[Box]) -> bool:
+    """In a tight table, only a line tells the gap between two cells from a space."""
+    if letter.angle or letter.box.left - phrase.box.right < _BETWEEN_WORDS * letter.box.height:
+        return False
+    start, stop = (bisect(rules, edge, key=lambda rule: rule.left) for edge in (phrase.box.right, letter.box.left))
+    return any(rule.bottom < letter.box.middle < rule.top for rule in rules[start:stop])
+
+
+def _lines(phrases: Sequence[_Phrase], rules: Sequence[Box]) -> list[list[_Phrase]]:
     level: list[list[_Phrase]] = []
     for phrase in sorted(phrases, key=lambda phrase: -phrase.box.middle):
         if not (level and level[-1][0].box.is_level_with(phrase.box)):
@@ -147,10 +117,9 @@ def _lines(phrases: Sequence[_Phrase]) -> list[list[_Phrase]]:
         first, *others = sorted(group, key=lambda phrase: phrase.box.left)
         lines.append(line := [first])
         for phrase in others:
-            if (gap := line[-1].box.gap_to(phrase.box)) < _BETWEEN_COLUMNS:
-                if abs(gap) > _BETWEEN_WORDS:
-                    line[-1].text += " "
-                line[-1].text += phrase.text
+            gap, (start, *rest) = line[-1].box.gap_to(phrase.box), phrase.letters
+            if gap < _BETWEEN_COLUMNS and not _is_divided(line[-1], start, rules):
+                line[-1].letters += [start._replace(follows_space=abs(gap) > _BETWEEN_WORDS), *rest]
                 line[-1].box = line[-1].box.joined(phrase.box)
             else:
                 line.append(phrase)

@@ -105,7 +105,7 @@ def test_a_mail_has_its_headers_its_body_and_its_own_attachments():
     parts, remarks = read("a.eml", bytes(mail))
     assert parts == [
         "From: Peña <a@example.com>\nSubject: Factura nº 7",
-        "Pagar\xa0año\nInk | 12",
+        "Pagar año\n\n| Ink | 12 |\n| --- | --- |",
         "[Attachment: f.pdf]",
         "Total 1190",
         "[Attachment: more.zip, which cannot be shown]",
@@ -147,7 +147,10 @@ def test_an_image_is_upright_opaque_and_within_the_limit():
         ("a.pdf", b"%PDF-1.4 cut short", "damaged"),
         ("a.docx", b"text", "damaged"),
         ("a.png", picture()[:40], "damaged"),
-        ("a.msg", b"x", "Save the message as .eml"),
+        ("a.msg", b"x", "not an Outlook message"),
+        ("a.pptx", b"x", "damaged"),
+        ("a.heic", b"x", "damaged"),
+        ("a.ppt", b"x", "Save it as .pptx"),
         ("a.bin", bytes(range(256)), "not a file that can be attached"),
     ],
 )
