@@ -17,6 +17,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from db import schema, upgrades
 from db.cache import new_cache
+from families.writing import write_whole
 
 _FEWEST_FREE_BYTES = 1_000_000
 _MIGRATION_LOCK = 0x1AB_BE9C
@@ -83,17 +84,12 @@ class Database:
     def backup(self, target: Path) -> None:
         """Copy a SQLite lab consistently, also while it is in use. The copy appears whole or not at all."""
         assert self.file
-        partial = target.with_name(target.name + ".partial")
-        try:
-            partial.unlink(missing_ok=True)
-            partial.touch(mode=0o600)
-            with self._explained(target), closing(sqlite3.connect(self.file, timeout=30)) as source:
-                source.execute("VACUUM INTO ?", [str(partial)])
-            with partial.open("rb") as written:
-                os.fsync(written.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with (
+            write_whole(target, replace=True, private=True) as draft,
+            self._explained(target),
+            closing(sqlite3.connect(self.file, timeout=30)) as source,
+        ):
+            source.execute("VACUUM INTO ?", [str(draft)])
 
     def _migrate(self) -> None:
         known = schema.known_revisions()

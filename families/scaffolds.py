@@ -1,8 +1,7 @@
 """Write a new family's folder: from a template, from a bundled family, or from an import."""
 
+import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from families.prompts import Image
 from families.readers.files import read_source, read_tree
 from families.readers.validation import suggest
 from families.sources import ReadOptions, bundled_declaration, bundled_families
+from families.writing import fill_folder, is_empty, write_whole
 from judges import exact_json
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -29,23 +29,25 @@ def template_files(kind: str) -> Iterator[tuple[str, str]]:
 
 def write_folder(target: Path, files: Iterable[tuple[str, str | bytes]]) -> list[str]:
     """Write all of it or nothing, and never over the user's files. Return the paths written."""
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    if target.exists() and not (target.is_dir() and is_empty(target)):
         raise FamilyError(f"{target} exists and is not an empty folder. Name a new one.")
-    target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        draft, written = Path(scratch, "family"), []
+    written = []
+    with fill_folder(target) if _must_stay(target.resolve()) else write_whole(target) as draft:
+        draft.mkdir(exist_ok=True)
         for path, content in files:
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / path).write_bytes(
                 content.encode(errors="backslashreplace") if isinstance(content, str) else content
             )
             written.append(path)
-        # Into a folder that exists, not over it: it may be the one that the user stands in.
-        target.mkdir(exist_ok=True)
-        for entry in draft.iterdir():
-            shutil.move(entry, target)
     return written
+
+
+def _must_stay(folder: Path) -> bool:
+    if not folder.exists():
+        return False
+    is_in_use = folder.samefile(Path.cwd()) or folder.is_mount() or any(folder.iterdir())
+    return is_in_use or not os.access(folder.parent, os.W_OK)
 
 
 def copied_files(name: str, reading: ReadOptions) -> Iterator[tuple[str, str | bytes]]:

@@ -1,7 +1,6 @@
 """A lab wires the settings, the database and the device together once."""
 
 import copy
-import os
 import secrets
 import tempfile
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from families import FamilyError
 from hardware import Device, hardware_sheet, open_device
 from judges import Sandboxes
 from labbench.base.errors import BadInputError
+from labbench.base.files import write_whole
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings, load_settings
 from labbench.base.tariff import Tariff
@@ -94,13 +94,8 @@ def _kept(file: Path, first_value: str) -> str:
     """Read the file. If there is none, the first of any racing processes writes it, for its owner's eyes only."""
     if file.exists() and (text := file.read_text().strip()):
         return text
-    with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
-        print(first_value, file=draft, flush=True)
-        os.fsync(draft.fileno())
+    with suppress(FileExistsError), write_whole(file, private=True) as draft:
+        draft.write_text(f"{first_value}\n")
         if file.exists() and not file.read_text().strip():
             file.unlink()
-        try:
-            os.link(draft.name, file)
-        except FileExistsError:
-            return file.read_text().strip()
-    return first_value
+    return file.read_text().strip()

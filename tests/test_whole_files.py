@@ -2,9 +2,11 @@ import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from families import write_folder
 from labbench.base.files import write_whole
 
 
@@ -65,3 +67,48 @@ def test_a_file_is_replaced_only_when_asked(tmp_path, monkeypatch, has_links):
     with write_whole(out, replace=True) as draft:
         draft.write_text("new")
     assert (out.read_text(), out.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("place", ["new", "empty", "current"])
+def test_a_family_that_the_disk_has_no_room_for_can_be_written_again(tmp_path, monkeypatch, place):
+    def until_full():
+        yield "family.toml", "a"
+        raise OSError(errno.ENOSPC, "full")
+
+    out = tmp_path / "family"
+    if place != "new":
+        out.mkdir()
+    if place == "current":
+        monkeypatch.chdir(out)
+        (out / ".labbench-partial-killed").mkdir()
+    with pytest.raises(OSError, match="full"):
+        write_folder(out, until_full())
+    assert write_folder(out, [("family.toml", "b"), ("in/side", b"c")]) == ["family.toml", "in/side"]
+    assert sorted(path.name for path in (Path() if place == "current" else out).iterdir()) == ["family.toml", "in"]
+    assert list(tmp_path.iterdir()) == [out]
+
+
+@pytest.mark.parametrize("command", ["draft", "tune", "recipe", "publish", "backup", "export"])
+def test_a_command_that_met_a_full_disk_can_be_repeated(bench, endpoint, monkeypatch, command):
+    served = ["m", "--base-url", endpoint.url]
+    bench.run("run", *served, "--family", bench.sums(10), "--practice", "0.5", status=0)
+    *arguments, name = {
+        "draft": [*served, "--family", bench.write("t.csv", "prompt\nAdd 1 and 100.\n"), "--out", "d.csv"],
+        "tune": [*served, "--edition", "sums-1", "--out", "best.toml"],
+        "recipe": ["official-1", "--out", "recipe"],
+        "publish": ["sums-1", "--out", "site"],
+        "backup": ["lab.db"],
+        "export": ["--out", "."],
+    }[command]
+    (folder := bench.folder / "written").mkdir()
+
+    def full(descriptor):
+        if os.path.realpath(f"/proc/self/fd/{descriptor}").startswith(str(folder.resolve())):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert "The disk is full" in bench.run(command, *arguments, folder / name, status=1).err
+    assert [path for path in folder.iterdir() if path.suffix != ".lock"] == []
+    bench.run(command, *arguments, folder / name, status=0)
+    assert (folder / name).stat().st_size

@@ -20,6 +20,7 @@ from labbench.actions.download import Download
 from labbench.actions.foreground import Ending, Submission, Watcher, work_jobs
 from labbench.actions.window import Window
 from labbench.base.errors import NotFoundError
+from labbench.base.files import write_whole
 from labbench.base.progress import Progress
 from labbench.base.text import Printable
 from labbench.catalog.families import reading_for
@@ -91,8 +92,8 @@ def write_draft(
     done = [ending.job for ending in endings]
     with lab.db.read() as connection:
         proposed = proposals(connection, editions.get(connection, done[0].edition_id), done)
-    with out.open("xb") as file:
-        file.write(table_file(draft_rows(proposed, out.absolute().parent), form))
+    with write_whole(out) as new_file:
+        new_file.write_bytes(table_file(draft_rows(proposed, out.absolute().parent), form))
     written = WrittenDraft(
         out=out,
         cases=len(proposed),

@@ -16,7 +16,7 @@ from labbench.lab import Lab
 from labbench.sharing.export import files as exports
 from labbench.sharing.export import folder as export_folder
 from labbench.sharing.export.files import ExportRecord as ExportRecord
-from labbench.sharing.new_folder import check_free, write_whole
+from labbench.sharing.new_folder import check_free, write_files
 from labbench.sharing.publication import seal, site, stored
 from labbench.sharing.publication.seal import Seal, Verification
 from labbench.sharing.publication.stored import PublicationRecord as PublicationRecord
@@ -72,7 +72,7 @@ def write_recipe(lab: Lab, run: str, family: str | None, out: Path, progress: Pr
     """Write the recipe into a new folder, and return the names of its files."""
     check_free(out)
     files = recipe_files(lab, run, family, progress)
-    write_whole(files, out, is_private=True)  # the request may quote cases as examples
+    write_files(files, out, is_private=True)  # the request may quote cases as examples
     return sorted(files)
 
 

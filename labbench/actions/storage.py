@@ -23,7 +23,6 @@ def back_up(lab: Lab, target: Path | None) -> Path:
         target = (target or lab.settings.home / "backups") / f"labbench-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.db"
     if target.exists():
         raise BadInputError(f"{target} exists, and a backup overwrites nothing. Name a new file.")
-    target.parent.mkdir(parents=True, exist_ok=True)
     lab.db.backup(target)
     return target
 

@@ -12,6 +12,7 @@ from editions import Edition
 from labbench.actions.foreground import Ending, Submission
 from labbench.actions.window import EVERYTHING, Window
 from labbench.base.errors import ConflictError
+from labbench.base.files import write_whole
 from labbench.base.progress import Progress
 from labbench.catalog.amendments import PendingAmendment
 from labbench.experiments.studies import swebench
@@ -95,8 +96,8 @@ def write_predictions(lab: Lab, name: str, arm: str, out: Path) -> Predictions:
     predictions = swebench.predictions(lab, find_study(lab, name), arm)
     if out.exists() or out.suffix != ".jsonl":
         raise ConflictError(f"{out} exists, or does not end in .jsonl as the harness needs. Name another file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text("".join(json.dumps(prediction) + "\n" for prediction in predictions))
+    with write_whole(out) as draft:
+        draft.write_text("".join(json.dumps(prediction) + "\n" for prediction in predictions))
     return Predictions(path=out, predictions=len(predictions), model_name_or_path=predictions[0]["model_name_or_path"])
 
 

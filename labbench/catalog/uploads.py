@@ -19,6 +19,7 @@ from families.readers import limits
 from families.readers.tables.formats import TABLE_SUFFIXES
 from families.remedies import Option
 from labbench.base.errors import BadInputError, NotFoundError, Step
+from labbench.base.files import write_whole
 from labbench.base.hashes import digest
 from labbench.lab import Lab
 
@@ -97,7 +98,8 @@ class Upload:
 
     def remember(self, options: Mapping[str, Any]) -> str:
         """Keep these options, and return the id of the family that they give."""
-        (self.folder / f"{digest(options)[:12]}.json").write_text(json.dumps(options))
+        with write_whole(self.folder / f"{digest(options)[:12]}.json", replace=True) as draft:
+            draft.write_text(json.dumps(options))
         return f"{self.id}-{digest(options)[:12]}"
 
 
@@ -136,9 +138,8 @@ def find(lab: Lab, written: str) -> tuple[Upload, dict[str, Any]]:
 def keep_reading(lab: Lab, family: str, options: Mapping[str, Any]) -> None:
     """Next month's table is asked as this one was only if it is read with the same options."""
     (folder := lab.settings.home / "readings").mkdir(mode=0o700, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-        json.dump({"name": family, **options}, draft)
-    Path(draft.name).replace(folder / f"{digest(family)[:20]}.json")
+    with write_whole(folder / f"{digest(family)[:20]}.json", replace=True, private=True) as draft:
+        draft.write_text(json.dumps({"name": family, **options}))
 
 
 def readings(lab: Lab) -> list[dict[str, Any]]:

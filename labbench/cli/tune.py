@@ -8,6 +8,7 @@ import typer
 from labbench.actions import tunings
 from labbench.actions.follow_ups import read_changes
 from labbench.base.errors import BadInputError, ConflictError
+from labbench.base.files import write_whole
 from labbench.cli import inputs, options
 from labbench.cli.foreground import exit_status, watched
 from labbench.cli.output import say, show_json, show_sections
@@ -55,8 +56,8 @@ def tune(
     else:
         show_sections([tuning_section(tuning)])
     if any(trial.kept for trial in tuning.trials):
-        out.touch(mode=0o600)
-        out.write_text(settings_file(tuning), encoding="utf-8")
+        with write_whole(out, replace=True, private=not out.exists()) as draft:
+            draft.write_text(settings_file(tuning), encoding="utf-8")
         say(
             f"Wrote {out}. For its official score: labbench run {out} --edition {tuning.edition}"
             if tuning.finished

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Collection
 from datetime import date
 from pathlib import Path
+
+from labbench.base.files import write_whole
 
 PINNED_DATE = "2026-07-01"
 TODAY = "today"
@@ -28,10 +29,8 @@ def write_pinned(template: str, day: str, arguments: Collection[str], cache: Pat
     text += _CALL.sub(lambda call: f'"{spelled(call[2])}"', template)
     file = cache / "templates" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.jinja"
     if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-            (draft := Path(scratch) / file.name).write_bytes(text.encode())
-            draft.replace(file)
+        with write_whole(file, replace=True) as draft:
+            draft.write_bytes(text.encode())
     return file
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from families import suggest
 from labbench.base.errors import BadInputError, FaultError
+from labbench.base.files import write_whole
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.downloads.cache import require_space, sole_writer
@@ -41,12 +42,8 @@ def fetch(reference: str, settings: Settings, progress: Progress) -> Path:
     with sole_writer(target.with_suffix(".lock"), reference, progress):
         if not target.exists():
             require_space(target.parent, _F16_BYTES, "The starter model")
-            partial = target.with_suffix(".partial")
-            try:
-                _convert(partial, progress) if quant == "F16" else _quantise(partial, quant, settings, progress)
-                partial.replace(target)
-            finally:
-                partial.unlink(missing_ok=True)
+            with write_whole(target) as draft:
+                _convert(draft, progress) if quant == "F16" else _quantise(draft, quant, settings, progress)
     return target
 
 

@@ -3,7 +3,6 @@
 A file is used only if its key, and the code that wrote it, are the same. The folder can be deleted at any time.
 """
 
-import tempfile
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
@@ -15,6 +14,7 @@ from sqlalchemy import Connection
 
 import labbench
 from db.cache import cached
+from labbench.base.files import write_whole
 from labbench.base.hashes import digest
 
 _Figures = TypeVar("_Figures")
@@ -51,11 +51,8 @@ _adapter: Callable[[Any], Any] = cache(TypeAdapter)
 
 def _replace(file: Path, content: bytes) -> None:
     file.parent.mkdir(mode=0o700, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        new = Path(scratch, file.name)
-        new.touch(mode=0o600)
-        new.write_bytes(content)
-        new.replace(file)
+    with write_whole(file, replace=True, private=True) as draft:
+        draft.write_bytes(content)
 
 
 @cache

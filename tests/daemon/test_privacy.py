@@ -63,7 +63,7 @@ def test_a_published_hash_of_the_key_cannot_be_made_from_the_answers(bench, endp
 def test_what_a_killed_publication_left_goes_with_the_next(bench, endpoint):
     bench.run("run", bench.register("m", endpoint), "--edition", bench.edition(), status=0)
     dies = (
-        "import os, pathlib; pathlib.Path.rename = lambda *_: os._exit(9); from labbench.cli.main import main; main()"
+        "import os, pathlib; pathlib.Path.replace = lambda *_: os._exit(9); from labbench.cli.main import main; main()"
     )
     assert bench.finish("publish", "e", "--out", "www/site", command=(sys.executable, "-c", dies)).status == 9
     (left,) = (bench.folder / "www").iterdir()

@@ -35,6 +35,7 @@ from judges import Limits
 from judges.code.patches import APPLIES
 from judges.code.stages import Stage
 from labbench.base.errors import BadInputError
+from labbench.base.files import write_whole
 from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.catalog.models import resolve
@@ -140,8 +141,8 @@ def _lock(lab: Lab, path: Path, file: _StudyFile, progress: Progress) -> bytes:
         raise BadInputError(f"There is no {lock}. Put the task lock there, or have one made with a [select] table.")
     wanted = validate(_Selection, file.select, f"{path}, select")
     content = select(path.parent / wanted.source, wanted.n, dataset=wanted.dataset, split=wanted.split)
-    with lock.open("xb") as written:
-        written.write(content)
+    with write_whole(lock) as draft:
+        draft.write_bytes(content)
     progress.tell(f"Wrote {lock}, with {wanted.n} tasks. It is never made again.")
     return content
 

@@ -47,7 +47,7 @@ def export(lab: Lab, out: Path, edition: str | None, *, no_metadata: bool) -> Ex
             return ExportRecord(id=name, editions=[each.name for each in chosen])
 
         files = _files(lab, connection, chosen, no_metadata=no_metadata or lab.settings.no_metadata)
-        return record(folder.write_whole(out, files, lambda name: _as_json(record(name))).name)
+        return record(folder.write_export(out, files, lambda name: _as_json(record(name))).name)
 
 
 def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metadata: bool) -> folder.Files:

@@ -3,48 +3,44 @@
 import fcntl
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from labbench.base.errors import BadInputError, NotFoundError, Step
+from labbench.base.files import write_whole
 
 POINTER = "latest_results.json"
 
 _NAME = r"[0-9]{8}_[0-9]{6}_[0-9]{6}"
-_SCRATCH = ".labbench-exporting"
+_LOCK = ".labbench-exporting.lock"
 
 Files = Iterable[tuple[str, Iterable[str]]]
 """Each file's name, with its text in pieces."""
 
 
-def write_whole(out: Path, files: Files, pointer: Callable[[str], str]) -> Path:
+def write_export(out: Path, files: Files, pointer: Callable[[str], str]) -> Path:
     """`pointer` gives the pointer's text from the new folder's name."""
     if not (above := next(each for each in (out.absolute(), *out.absolute().parents) if each.exists())).is_dir():
         raise BadInputError(f"{above} is a file, so it cannot hold exports. Name a folder.")
     if (out / POINTER).is_dir():
         raise BadInputError(f"{out / POINTER} is a folder, where the pointer should go. Move it, or name another.")
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    scratch = out / _SCRATCH
-    # Exports take turns. So the pointer never moves back, and a scratch folder found here is a killed export's.
-    with open(out / f"{_SCRATCH}.lock", "w", opener=_private) as lock:
+    # Exports take turns, so the pointer never moves back.
+    with open(out / _LOCK, "w", opener=_private) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(mode=0o700)
-        try:
-            for name, pieces in files:
-                _write(scratch / "draft" / name, pieces)
-            folder = _free_name(out)
-            _write(scratch / POINTER, [pointer(folder.name)])
-            for each in scratch.rglob("*/"):
-                each.chmod(0o700)
-                _sync(each)
-            for draft, final in ((scratch / "draft", folder), (scratch / POINTER, out / POINTER)):
-                draft.replace(final)
-                _sync(out)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        folder = _free_name(out)
+        # A link in the pointer's place is replaced, and not followed.
+        if (out / POINTER).is_symlink():
+            (out / POINTER).unlink()
+        # The pointer is written first and moved last, so that a full disk leaves neither.
+        with write_whole(out / POINTER, replace=True, private=True) as new_pointer:
+            _write(new_pointer, [pointer(folder.name)])
+            with write_whole(folder, private=True) as draft:
+                for name, pieces in files:
+                    _write(draft / name, pieces)
+                for inner in draft.rglob("*/"):
+                    inner.chmod(0o700)
     return folder
 
 
@@ -68,14 +64,3 @@ def _write(path: Path, pieces: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "x", encoding="utf-8", newline="", opener=_private) as file:
         file.writelines(pieces)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _sync(folder: Path) -> None:
-    """Or a power cut could keep the pointer and lose the folder."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

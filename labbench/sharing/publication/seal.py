@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from labbench.base.errors import NotFoundError
 from labbench.base.hashes import canonical, sha256
-from labbench.sharing.new_folder import check_free, write_whole
+from labbench.sharing.new_folder import check_free, write_files
 from labbench.sharing.publication import signatures
 
 DOCUMENT = "result.json"
@@ -55,7 +55,7 @@ def seal(
     written = {**files, DOCUMENT: canonical(body) + b"\n"}
     if key:
         written[SIGNATURE] = signatures.sign(written[DOCUMENT], key, may_ask=may_ask)
-    write_whole(written, out)
+    write_files(written, out)
     return Seal.model_validate(body)
 
 
