@@ -26,6 +26,7 @@ class Page:
         if any(error.type_name == "ERR_RESOURCE_LIMIT" or "depth" in error.message for error in parser.error_log):
             raise limits.too_deep(name)
         self._root = parsing.Element("html") if root is None else root
+        html_tables.mend(self._root)
         self.pictures = len(self._root.findall(".//img"))
         marks = html_marks.spell_out(self._root)
         self.has_struck_text, self._hidden = marks.has_struck_text, marks.hidden

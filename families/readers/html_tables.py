@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from families.readers import limits
@@ -16,6 +17,26 @@ class PageCell(NamedTuple):
     rows: int
     columns: int
     text: str
+
+
+def mend(root: Any) -> None:
+    """A browser ends a cell at the next one, also where a tag in it was left open. The parser nests them."""
+    for element in reversed(list(root.iter("tr", "td", "th"))):
+        edges = ("table",) if element.tag == "tr" else ("table", "tr")
+        left_open = None
+        for outer in element.iterancestors("table", "tr", "td", "th"):
+            if outer.tag in edges:
+                break
+            left_open = outer
+        if left_open is not None:
+            left_open.addnext(element)
+    for cell in list(root.iter("td", "th")):
+        holder = next(cell.iterancestors("table", "tr"), None)
+        if holder is not None and holder.tag == "table":
+            row = cell.getprevious()
+            if row is None or row.get("implied") is None:
+                cell.addprevious(row := cell.makeelement("tr", implied=""))
+            row.append(cell)
 
 
 def cells_of(table: Any) -> list[list[PageCell]]:
@@ -126,6 +147,14 @@ def _text_in(cell: Any) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
+def _text_between_cells(table: Any) -> str:
+    """Such as its caption."""
+    copy = deepcopy(table)
+    for cell in [cell for row in _rows(copy) for cell in _cells(row)]:
+        cell.drop_tree()
+    return " ".join(copy.itertext())
+
+
 def _pieces(element: Any, *, is_verbatim: bool) -> Iterator[str | None]:
     """None is the edge of a block."""
 
@@ -137,6 +166,7 @@ def _pieces(element: Any, *, is_verbatim: bool) -> Iterator[str | None]:
         if child.tag in _BLOCKS:
             yield None
         if child.tag == "table":
+            yield from (spaced(_text_between_cells(child)), None)
             yield inner_table([row for row in _grid(child, "A table inside a cell") if any(row)])
         else:
             yield {"br": "\n", "li": "- "}.get(child.tag, "")

@@ -9,6 +9,8 @@ from families.prompts import Part
 from families.readers.attachments.documents import read_attachment
 from families.readers.files import FileFinder
 
+_MOST_NAMED = 20
+
 
 class Attacher:
     """For one family, whose cases may share files."""
@@ -31,10 +33,13 @@ class Attacher:
         for remark in dict.fromkeys(self._remarks):
             name, _, said = remark.partition(": ")
             files.setdefault(said, []).append(name)
-        return [
-            f"{first}{f' and {len(others):,} more' if others else ''}: {said}".removesuffix(": ")
-            for said, (first, *others) in files.items()
-        ]
+        remarks = []
+        for said, names in files.items():
+            # A garbled file needs a look, so one example will not do.
+            named = names[: _MOST_NAMED if "garbled" in said else 1]
+            more = f" and {len(names) - len(named):,} more" if len(names) > len(named) else ""
+            remarks.append(f"{', '.join(named)}{more}: {said}".removesuffix(": "))
+        return remarks
 
     def prompt(self, place: str, pieces: Sequence[Part | Path], instructions: str) -> list[Part]:
         asked = " ".join(piece for piece in (instructions, *pieces) if isinstance(piece, str)).casefold()

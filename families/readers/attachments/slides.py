@@ -1,8 +1,11 @@
 """A PowerPoint deck slide by slide, each in the order in which it is read."""
 
 import io
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
@@ -129,11 +132,14 @@ def _cell_text(cell: Any) -> str:
 def _chart_lines(chart: Any) -> list[str]:
     """A chart stores the values that it draws."""
 
+    counts_from_1904 = any(system.get("val", "1") in ("1", "true") for system in chart.iter(_C + "date1904"))
+    first_day = date(1904, 1, 1) if counts_from_1904 else date(1899, 12, 30)
+
     def points(series: Any, *names: str) -> dict[str, str]:
         holders = [holder for name in names for holder in series.findall(_C + name)]
         # Of several levels of categories, the innermost comes first.
         stored = reversed([point for holder in holders for point in holder.iter(_C + "pt")])
-        return {point.get("idx"): point.findtext(_C + "v") or "" for point in stored}
+        return {point.get("idx"): _point_text(point, first_day) for point in stored}
 
     titles = [
         line for title in chart.iter(_C + "title") for text in title.iter(_C + "rich") for line in _paragraphs(text)
@@ -145,6 +151,19 @@ def _chart_lines(chart: Any) -> list[str]:
         label = " ".join(name.text or "" for name in series.findall(f"{_C}tx//{_C}v"))
         lines.append(f"{label or 'Values'} ({'; '.join(pairs)})")
     return lines
+
+
+def _point_text(point: Any, first_day: date) -> str:
+    """A date is stored as a number of days, and a percentage as a share."""
+    text = point.findtext(_C + "v") or ""
+    if not point.getparent().tag.startswith(_C + "num"):
+        return text
+    form = re.sub(r'"[^"]*"|\[[^\]]*\]|\\.', "", point.getparent().findtext(_C + "formatCode") or "").lower()
+    with suppress(ValueError, OverflowError):
+        if re.search("yy|dd|mmm|d/|/d", form):
+            return (first_day + timedelta(days=float(text))).isoformat()
+        return f"{100 * float(text):.12g}%" if "%" in form else f"{float(text):.15g}"
+    return text
 
 
 def _diagram_lines(diagram: Any) -> list[str]:

@@ -4,7 +4,9 @@ import base64
 import io
 import re
 import zipfile
+from datetime import date
 from email.message import EmailMessage
+from pathlib import Path
 
 import compressed_rtf
 import docx
@@ -19,7 +21,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from families import FamilyError
 from families.readers.attachments.garbled import is_garbled
 from families.readers.html import Page
-from tests.families.readers.test_attachments import opened, pdf, picture, read
+from tests.families.readers.test_attachments import family_of, opened, pdf, picture, read
 from tests.families.readers.test_documents import placed, saved, text
 from tests.support import outlook
 from tests.support.optional import ROOT
@@ -92,7 +94,10 @@ GRID = "| A | B | C |\n| --- | --- | --- |\n"
         (f"<table>{HEAD}<tr><td><p>&nbsp;<td><p>1<p>200<td>a|b</table>", GRID + "|  | 1; 200 | a\\|b |"),
         (f"<table>{HEAD}<tr><td style='text-decoration:line-through'>1<td>2</table>", GRID + "|  | 2 |  |"),
         (f"<table>{HEAD}<tr><td>1<td><table><tr><td>x<td>2</table><td>3</table>", GRID + "| 1 | [x; 2] | 3 |"),
+        (f"<table>{HEAD}<tr><td>1<td><table><caption>May</caption><td>2</table></table>", GRID + "| 1 | May 2 |  |"),
         (f"<table><tr><td><td>Hi<table>{HEAD}<tr><td><td>2</table></table>", f"Hi\n\n{GRID}|  | 2 |  |"),
+        (f"<table>{HEAD}<tr><td><div>1<td><ul>2<tr><td><td>4</table>", GRID + "| 1 | 2 |  |\n|  | 4 |  |"),
+        ("<table><td>A<td>B<td>C<tr><td><td>2</table>", GRID + "|  | 2 |  |"),
         (f"<table><caption>May</caption><tfoot><tr><td>9</tfoot>{HEAD}</table>", f"May\n\n{GRID}| 9 |  |  |"),
     ],
 )
@@ -179,6 +184,39 @@ def test_a_slide_keeps_each_text_under_its_heading():
     ]
 
 
+def test_a_charts_dates_and_percentages_are_not_shown_as_they_are_stored():
+    deck = pptx.Presentation()
+    (data := CategoryChartData(number_format="0%")).categories = [date(2026, 4, 30)]
+    data.add_series("Late", [0.07])
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9000, 1000, data)
+    assert text("a.pptx", saved(deck)).endswith("Late (2026-04-30: 7%)")
+
+
+def test_a_slides_equation_is_read():
+    deck = pptx.Presentation()
+    shape = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9000, 1000)
+    shape.text = "Share 2"
+    shape.text_frame.paragraphs[0]._p.append(parse_xml(f"<m {nsdecls('m')}>{math('f', num='1', den='3')}</m>"))
+    shape.element.addprevious(choices := parse_xml("<AlternateContent><Choice/><Fallback/></AlternateContent>"))
+    choices[0].append(shape.element)
+    assert text("a.pptx", saved(deck)).endswith("Share 2 1/3")
+
+
+@pytest.mark.parametrize(
+    ("mark", "shown"),
+    [
+        ("/F 5 Tf 3 Ts", "250^1"),
+        ("/F 6 Tf 4.5 Ts", "250^1"),
+        ("3 Ts", "250^1"),
+        ("/F 5 Tf -1 Ts", "250_1"),
+        ("", "2501"),
+    ],
+)
+def test_a_pdfs_raised_or_lowered_digit_stays_apart(mark, shown):
+    page = f"BT /F 8 Tf 20 100 Td (Fee 250) Tj {mark} (1) Tj /F 8 Tf 0 Ts ( net) Tj ET"
+    assert text("a.pdf", pdf(page)) == f"Fee {shown} net"
+
+
 SIDES = "100 100 m 108 100 l S 108 100 m 108 108 l S 108 108 m 100 108 l S 100 108 m 100 100 l S"
 SQUARE = "100 100 8 8 re S"
 
@@ -217,7 +255,10 @@ SENTENCE = "Please pay the total amount due within thirty days of the invoice da
 
 def test_a_garbled_text_layer_is_named():
     shifted = "".join(chr(ord(char) - 29) if char.islower() else char for char in SENTENCE).replace("\\", "/")
-    assert "a.pdf: its text layer looks garbled" in read("a.pdf", pdf(placed((5, 100, shifted))))[1]
+    for name, words in {"a.pdf": shifted, "b.pdf": SENTENCE, "c.pdf": shifted}.items():
+        Path(name).write_bytes(pdf(placed((5, 100, words))))
+    family = family_of({"prompt": "Total?", "attachments": ["a.pdf", "b.pdf", "c.pdf"]})
+    assert "a.pdf, c.pdf: its text layer looks garbled" in " ".join(family.remarks)
 
 
 @pytest.mark.parametrize(
