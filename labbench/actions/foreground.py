@@ -14,6 +14,7 @@ from labbench.learning.examples import nearest_tokens
 from labbench.learning.lessons import lessons_for
 from labbench.queue import experiments, job_queue, placement, worker
 from labbench.runs.forecast import describe_examples, describe_work
+from labbench.runs.seat import Seat
 
 Submission = tuple[Job, bool]
 """A job, and whether this caller queued it."""
@@ -47,6 +48,11 @@ class Watcher(Protocol):
 
 def work_jobs(lab: Lab, submissions: Iterable[Submission], watcher: Watcher) -> list[Ending]:
     """Work each job until it ends. An interrupt cancels the jobs that this caller queued."""
+    with Seat() as seat:
+        return _work_all(lab, submissions, seat, watcher)
+
+
+def _work_all(lab: Lab, submissions: Iterable[Submission], seat: Seat, watcher: Watcher) -> list[Ending]:
     queued_here: list[int] = []
     claimed: dict[int, bool] = {}
     endings = []
@@ -59,7 +65,7 @@ def work_jobs(lab: Lab, submissions: Iterable[Submission], watcher: Watcher) -> 
                     claimed[job.id] = claims.enter_context(job_queue.claim(lab, job.id))
             _announce(lab, [job_queue.find(lab, job_id) for job_id in claimed], watcher)
             for job_id, is_ours in claimed.items():
-                endings.append(_work(lab, job_id, watcher, claimed=is_ours))
+                endings.append(_work(lab, job_id, seat, watcher, claimed=is_ours))
                 watcher.ended(endings[-1])
         except KeyboardInterrupt:
             # Left in the queue, they would start by themselves under the next daemon.
@@ -73,13 +79,14 @@ def work_jobs(lab: Lab, submissions: Iterable[Submission], watcher: Watcher) -> 
 def work_experiment(lab: Lab, experiment: Experiment, watcher: Watcher, *, is_queued_here: bool) -> list[Ending]:
     """Work each round as the one before it queues it. The endings are those of the last that was worked."""
     endings: list[Ending] = []
-    while not any(ending.is_elsewhere for ending in endings):
-        with lab.db.read() as connection:
-            waiting = experiments.open_jobs(connection, experiment)
-        if not waiting:
-            break
-        endings = work_jobs(lab, [(job, is_queued_here) for job in waiting], watcher)
-        is_queued_here = True
+    with Seat() as seat:
+        while not any(ending.is_elsewhere for ending in endings):
+            with lab.db.read() as connection:
+                waiting = experiments.open_jobs(connection, experiment)
+            if not waiting:
+                break
+            endings = _work_all(lab, [(job, is_queued_here) for job in waiting], seat, watcher)
+            is_queued_here = True
     return endings
 
 
@@ -98,7 +105,7 @@ def _announce(lab: Lab, waiting: Sequence[Job], watcher: Watcher) -> None:
                 watcher.tell(describe_examples(plan, model.name, tokens))
 
 
-def _work(lab: Lab, job_id: int, watcher: Watcher, *, claimed: bool) -> Ending:
+def _work(lab: Lab, job_id: int, seat: Seat, watcher: Watcher, *, claimed: bool) -> Ending:
     job = job_queue.find(lab, job_id)
     if job.state == "done":
         watcher.tell(f"{job.model_name}: {job.run_name} is its stored pass, so nothing is asked again.")
@@ -109,10 +116,11 @@ def _work(lab: Lab, job_id: int, watcher: Watcher, *, claimed: bool) -> Ending:
         with ExitStack() as claim, watcher.progress(job.model_name) as progress:
             while not (claimed or claim.enter_context(job_queue.claim(lab, job_id))):
                 claim.close()
+                seat.leave()  # that process needs the device
                 if progress.phase.name != "waiting":
                     progress.begin("waiting", f"another labbench process is working job {job_id}")
                 progress.sleep(0.2)
-            error = worker.attempt(lab, job_id, progress, unattended=False)
+            error = worker.attempt(lab, job_id, seat, progress, unattended=False)
         if isinstance(error, StorageError):
             raise error
         job = job_queue.find(lab, job_id)

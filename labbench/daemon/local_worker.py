@@ -17,6 +17,7 @@ from labbench.base.progress import Progress
 from labbench.daemon.logs import log_failure
 from labbench.lab import Lab
 from labbench.queue import firings, job_queue, placement, worker
+from labbench.runs.seat import Seat
 
 _log = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class LocalWorker(threading.Thread):
         self._lab = lab
         self._stopping = threading.Event()
         self._progress = Progress()
+        self._seat = Seat()
 
     def is_working(self) -> bool:
         return self.is_alive() and not self._stopping.is_set()
@@ -39,6 +41,10 @@ class LocalWorker(threading.Thread):
         self._progress.stop("The daemon was stopped.")
 
     def run(self) -> None:
+        with self._seat:
+            self._work_until_stopped()
+
+    def _work_until_stopped(self) -> None:
         setback = 1
         while not self._stopping.is_set():
             began = time.monotonic()
@@ -50,6 +56,7 @@ class LocalWorker(threading.Thread):
             except Exception as error:
                 # Storage is full or away. Each try may cost a model's load or a paid request, so they grow rarer.
                 log_failure(error)
+                self._seat.leave()
                 setback = 1 if time.monotonic() - began > _LONGEST_SETBACK_SECONDS else setback
                 self._stopping.wait(setback)
                 setback = min(2 * setback, _LONGEST_SETBACK_SECONDS)
@@ -61,6 +68,7 @@ class LocalWorker(threading.Thread):
         for job in line:
             if self._work(job, {other.id for other in line}):
                 return
+        self._seat.leave()
         self._stopping.wait(_IDLE_SECONDS)
 
     def _fire_schedules(self) -> None:
@@ -97,7 +105,9 @@ class LocalWorker(threading.Thread):
         with job_queue.claim(self._lab, job.id) as is_claimed:
             if not is_claimed:
                 return False
-            error = worker.attempt(self._lab, job.id, self._new_progress(job.id), unattended=True, hold=hold)
+            error = worker.attempt(
+                self._lab, job.id, self._seat, self._new_progress(job.id), unattended=True, hold=hold
+            )
         if error and (isinstance(error, StorageError) or is_disk_full(error)):
             raise error
         job = job_queue.find(self._lab, job.id)

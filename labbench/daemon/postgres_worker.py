@@ -173,7 +173,8 @@ class PostgresWorker(LocalWorker):
                     return
                 jobs.change(connection, job.id, jobs.ACTIVE, source=source)
                 workers.set_job(connection, dispatch_id, job.id)
-            self._work(job, passed_over)
+            with self._seat:  # the next job may come on another thread, and an engine ends with its own
+                self._work(job, passed_over)
             with self._lab.db.write() as connection:
                 workers.set_job(connection, dispatch_id, None)
 

@@ -83,7 +83,7 @@ class Client:
         self.root = root
         self._key, self._key_variable = key, key_variable
         self._settings = settings
-        self._progress = progress
+        self.progress = progress
         self._own_engine = own_engine
         headers = {"Content-Type": "application/json", "User-Agent": f"labbench/{__version__}"}
         headers |= {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {key}"} if key else {})
@@ -158,11 +158,11 @@ class Client:
     ) -> _T:
         first_try = time.monotonic()
         for retries in count():
-            self._progress.check()
+            self.progress.check()
             request = self._loop.start_task_soon(self._exchange, path, body, seconds, read)
             try:
                 while wait([request], 0.1).not_done:
-                    self._progress.check()
+                    self.progress.check()
                 answer: _T = request.result()
                 return answer
             except ServerRefusalError as refusal:
@@ -172,7 +172,7 @@ class Client:
                     raise
                 first_try = time.monotonic() + pause
                 if pause >= _PAUSE_WORTH_TELLING_SECONDS:
-                    self._progress.tell(f"{self.root} answered HTTP {refusal.status}. Waiting {describe_time(pause)}.")
+                    self.progress.tell(f"{self.root} answered HTTP {refusal.status}. Waiting {describe_time(pause)}.")
             except httpx2.RequestError as error:
                 if isinstance(error, httpx2.ReadError) and (size := len(json.dumps(body))) > _LARGE_REQUEST_BYTES:
                     message = f"{self.root} hung up on a request of {size:,} bytes. It may limit their size."
@@ -184,7 +184,7 @@ class Client:
                     raise FaultError(message, outage=None if self._own_engine else "sure") from None
             finally:
                 request.cancel()
-            self._progress.sleep(pause)
+            self.progress.sleep(pause)
         raise AssertionError
 
     async def _exchange(
@@ -295,7 +295,7 @@ class Client:
         if self._own_engine or retries >= most or refusal.is_in_stream or not refusal.may_pass:
             return None
         pause: float = 0.5 * 2**retries if refusal.retry_after is None else refusal.retry_after
-        return pause if pause <= self._progress.longest_pause_seconds else None
+        return pause if pause <= self.progress.longest_pause_seconds else None
 
 
 def cause_of(error: BaseException) -> str:

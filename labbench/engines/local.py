@@ -28,7 +28,7 @@ from labbench.engines.reply import Reply
 from labbench.engines.shared_prefix import SharedPrefix, folder_for_state
 from labbench.engines.text_calls import leaves_calls_in_text
 from labbench.models.gguf_header import MTP
-from labbench.models.settings import LocalSettings
+from labbench.models.settings import Launch, LocalSettings
 
 _RELEASE_SECONDS = 15
 _GENERATED_WHEN_FILLING = 4
@@ -132,16 +132,8 @@ class LocalEngine:
             self._wait_until_ready()
             process.find_children()
             props = self._call("/props")
-        self.chat = Chat(
-            client,
-            "/v1",
-            launcher.model.dialect,
-            context_tokens,
-            self._count_text,
-            calls_in_text=leaves_calls_in_text(props),
-        )
-        with self._explaining_death():
-            self.chat.learn_preamble(props)
+        self._props = props
+        self.chat = self._new_chat()
         self.loaded = self._read_log()
         self._check_what_loaded(props, context_tokens)
         self._uses_processor = launcher.model.settings.uses_processor(has_gpu=launcher.calibration.device.is_gpu)
@@ -156,6 +148,23 @@ class LocalEngine:
         is_gpu = launcher.calibration.device.is_gpu
         self._prefix = SharedPrefix(call, context_tokens, state_folder, can_go_back=self._can_go_back, is_gpu=is_gpu)
         self.capabilities = [name for name, is_offered in offered.items() if is_offered]
+
+    def hand_over(self, settings: LocalSettings, progress: Progress) -> None:
+        """Serve another job, whose settings differ only in what goes with each request."""
+        launcher = self._launcher
+        launched = launcher.model.settings.model_dump(include=set(Launch.model_fields))
+        launcher.model = replace(launcher.model, settings=settings.model_copy(update=launched))
+        progress.memory_mib, progress.budget_mib = launcher.progress.memory_mib, launcher.progress.budget_mib
+        launcher.progress = self._client.progress = progress
+        self.chat, self.shares_prefix = self._new_chat(), False
+        self._prefix.forget()
+
+    def _new_chat(self) -> Chat:
+        dialect, calls_in_text = self._launcher.model.dialect, leaves_calls_in_text(self._props)
+        chat = Chat(self._client, "/v1", dialect, self._context_tokens, self._count_text, calls_in_text=calls_in_text)
+        with self._explaining_death():
+            chat.learn_preamble(self._props)
+        return chat
 
     def can_share_prefix(self) -> bool:
         model = self._launcher.model

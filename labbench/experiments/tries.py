@@ -16,8 +16,8 @@ from labbench.queue.placement import machine_for
 from labbench.reports.cases import CaseDetail, RunCases
 from labbench.reports.scores import why_omitted
 from labbench.reports.transcript import Turn
-from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
+from labbench.runs.seat import Seat
 
 
 class Tried(BaseModel):
@@ -33,13 +33,14 @@ def try_model(lab: Lab, model: Model, family: Family, progress: Progress) -> lis
     machine = machine_for(lab, model)
     once = Family(family.terms.model_copy(update={"repetitions": 1}), family.cases)
     with ExitStack() as held:
-        lock = held.enter_context(hold_device(lab, machine.device, progress)) if machine else None
+        seat = held.enter_context(Seat())
         scratch = held.enter_context(lab.scratch())
         with scratch.db.write() as connection:
             edition = editions.add(connection, family.name, to_blobs(Plan(family.name, [once])))
             job, _ = jobs.enqueue(connection, edition.id, model, machine)
             jobs.start(connection, job)
-        run_job(scratch, job, lock, progress)
+        seat.take(lab, job, progress)
+        run_job(scratch, job, seat, progress)
         with scratch.db.read() as connection:
             run = jobs.standing_run(connection, jobs.one(connection, job.id))
             assert run

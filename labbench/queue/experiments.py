@@ -60,6 +60,15 @@ def clock_for(connection: Connection, job: Job) -> Clock | None:
     return None
 
 
+def jobs_after(connection: Connection, job: Job) -> list[Job]:
+    """List what the experiments of a job that has ended go on with."""
+    return [
+        waiting
+        for experiment in experiments.of_job(connection, job.id)
+        for waiting in open_jobs(connection, experiment)
+    ]
+
+
 def _strategy_of(experiment: Experiment) -> Strategy:
     return _STRATEGIES[experiment.kind].model_validate(experiment.strategy)
 

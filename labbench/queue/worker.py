@@ -20,9 +20,9 @@ from labbench.engines.process import EngineDiedError
 from labbench.lab import Lab
 from labbench.queue import experiments, placement
 from labbench.reports.results import report
-from labbench.runs.launch import hold_device
 from labbench.runs.loop import run_job
 from labbench.runs.run_kinds import variation_of
+from labbench.runs.seat import Seat
 
 _log = logging.getLogger(__name__)
 
@@ -42,11 +42,18 @@ class _SupersededError(Exception):
 
 
 def attempt(
-    lab: Lab, job_id: int, progress: Progress, *, unattended: bool, hold: Callable[[Job], str | None] = lambda _: None
+    lab: Lab,
+    job_id: int,
+    seat: Seat,
+    progress: Progress,
+    *,
+    unattended: bool,
+    hold: Callable[[Job], str | None] = lambda _: None,
 ) -> Exception | None:
     """Work a job that the caller has claimed. Return the error, if any; the job's state says what follows from it.
 
-    While `hold` gives a reason, the job stops between two cases and goes back in the queue.
+    While `hold` gives a reason, the job stops between two cases and goes back in the queue. The seat is still
+    taken afterwards only if the same model's next trial is queued. The caller leaves it before any wait.
     """
     with lab.db.write() as connection:
         if not placement.take(lab, connection, job_id):
@@ -59,6 +66,7 @@ def attempt(
         progress.longest_pause_seconds = _LONGEST_PAUSE_IN_A_JOB_SECONDS
     # The job's last state is written before the device is let go, or the next holder would take it for abandoned.
     with suppress(_SupersededError), ExitStack() as held:
+        held.callback(seat.leave)
         try:
             if job.interruptions >= MAX_INTERRUPTIONS:
                 raise FaultError(
@@ -67,7 +75,7 @@ def attempt(
                     lasting=True,
                 )
             with _watched(lab, job, progress, hold):
-                lock = held.enter_context(hold_device(lab, job.machine.device, progress)) if job.machine else None
+                seat.take(lab, job, progress)
                 with lab.db.write() as connection:
                     if not jobs.start(connection, job):
                         return None
@@ -79,7 +87,7 @@ def attempt(
                     progress.on_store = partial(jobs.clear_attempts, job_id=job_id)
                 with lab.db.read() as connection:
                     clock = experiments.clock_for(connection, job)
-                run_job(lab, job, lock, progress, clock)
+                run_job(lab, job, seat, progress, clock)
         except StoppedError as stop:
             _end(lab, job, "queued", str(stop))
         except _SupersededError:
@@ -93,6 +101,9 @@ def attempt(
             return error
         else:
             _end(lab, job, "done", None, is_final=True)
+            with lab.db.read() as connection:
+                if any(seat.suits(following) for following in experiments.jobs_after(connection, job)):
+                    held.pop_all()
             if unattended and job.kind == "official":
                 _prepare_report(lab, job)
     return None

@@ -23,7 +23,7 @@ from labbench.runs.attempts import Assignment, Attempt, answer_in, judge_attempt
 from labbench.runs.flags import DROPPED, FLAGS, REASONING_CUT, SCALAR_ENGINE
 from labbench.runs.forecast import Forecast
 from labbench.runs.reuse import request_hash
-from labbench.runs.served_model import ServedModel
+from labbench.runs.serving import ServedModel
 from labbench.runs.store import RunStore
 from labbench.runs.warm_up import warm_up
 

@@ -10,7 +10,7 @@ from db.jobs import Job
 from db.runs import Run
 from editions import Edition, outdated_judges
 from families import Family, Terms, for_each_case
-from hardware import DeviceLock, heavy_work
+from hardware import heavy_work
 from judges import SandboxError, Sandboxes
 from labbench import __version__
 from labbench.base.errors import BadInputError, FaultError, Step, StoppedError
@@ -24,14 +24,15 @@ from labbench.runs.clock import Clock
 from labbench.runs.learners import Learner
 from labbench.runs.referee import Referee
 from labbench.runs.run_kinds import variation_of
-from labbench.runs.served_model import Setup
+from labbench.runs.seat import Seat
+from labbench.runs.serving import Setup
 from labbench.runs.store import RunStore
 from labbench.runs.variation import Variation
 
 _log = logging.getLogger(__name__)
 
 
-def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress, clock: Clock | None = None) -> None:
+def run_job(lab: Lab, job: Job, seat: Seat, progress: Progress, clock: Clock | None = None) -> None:
     """Give every case a verdict. Called again after any failure, it carries on where that left off."""
     variation, sandboxes = variation_of(job), lab.sandboxes(progress)
     with lab.db.read() as connection:
@@ -43,7 +44,7 @@ def run_job(lab: Lab, job: Job, lock: DeviceLock | None, progress: Progress, clo
         learner = Learner(lab, model, edition, lessons_for(connection, model, edition), variation.asks_practice)
         referee = Referee(connection, variation, earlier, clock)
     setup = Setup(
-        lab, job, model, plan, lock, sandboxes, progress, earlier, imitated, variation.requests_at_once, learner
+        lab, job, model, plan, seat, sandboxes, progress, earlier, imitated, variation.requests_at_once, learner
     )
     require_same_judges(edition)
     shown = model.settings.get("examples")

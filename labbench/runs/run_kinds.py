@@ -22,7 +22,8 @@ from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_enviro
 from labbench.runs.attempts import Assignment
 from labbench.runs.case_results import shuffled
 from labbench.runs.racing import HALF_A_POINT, CaseResult, Contest, Race
-from labbench.runs.served_model import ServedModel, Setup, serve
+from labbench.runs.served_model import serve
+from labbench.runs.serving import ServedModel, Setup
 from labbench.runs.variation import Official, Variation
 
 Question = Literal["format", "layout", "repeatability", "wording"]

@@ -10,7 +10,8 @@ from db.runs import Slot
 from db.tables import RunKind
 from editions import Plan
 from labbench.runs.racing import CaseResult, Contest, Race
-from labbench.runs.served_model import ServedModel, Setup, serve
+from labbench.runs.served_model import serve
+from labbench.runs.serving import ServedModel, Setup
 
 
 class Variation(BaseModel):

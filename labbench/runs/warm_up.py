@@ -7,7 +7,7 @@ from dataclasses import replace
 from labbench.base.errors import FaultError
 from labbench.engines.reasoning import PROBE
 from labbench.runs.attempts import Assignment
-from labbench.runs.served_model import ServedModel
+from labbench.runs.serving import ServedModel
 
 
 def warm_up(served: ServedModel, assignment: Assignment, users: int) -> float | None:

@@ -183,6 +183,10 @@ def test_local_weights_race_without_a_context_search(bench, monkeypatch):
     assert (len(bad.log("started")), bad.log("filled")) == (1, [])
     assert bench.json("show", "official-1")["context_tokens"] == 65536
     assert good.live_engines == []
+    # One load serves all the trials of the winner. The others are its official pass and the search for that.
+    trials = by_model(choice)["good"]["trials"]
+    engines = [entry["pid"] for entry in good.log("prompt")]
+    assert (len(trials) > 3, len(set(engines[: by_model(choice)["good"]["requests"]]))) == (True, 1)
 
 
 def test_a_run_stands_for_its_model_with_the_chosen_settings(bench, edition, endpoint):

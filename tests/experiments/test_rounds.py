@@ -12,6 +12,7 @@ from labbench.catalog.models import resolve
 from labbench.queue import experiments as experiment_queue
 from labbench.queue import worker
 from labbench.runs.run_kinds import Trial
+from labbench.runs.seat import Seat
 from labbench.runs.variation import Official
 from labbench.strategies.strategy import NextJob, Strategy
 from tests.support.bench import wait_for
@@ -175,5 +176,5 @@ def test_a_round_of_several_jobs_is_decided_when_its_last_ends(bench, either_dat
         if not waiting:
             break
         worked.append([(job.kind, job.model_name) for job in waiting])
-        assert worker.attempt(lab, waiting[0].id, Progress(), unattended=False) is None
+        assert worker.attempt(lab, waiting[0].id, Seat(), Progress(), unattended=False) is None
     assert worked == [[("trial", "poor"), ("trial", "good")], [("trial", "good")], [("official", "good")]]

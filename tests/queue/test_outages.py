@@ -7,6 +7,7 @@ import pytest
 from db import jobs, tables
 from labbench.base.progress import Progress
 from labbench.queue import worker
+from labbench.runs.seat import Seat
 from tests.support.bench import wait_for
 from tests.support.endpoint import Endpoint, adds, as_json, refuses
 from tests.support.optional import long
@@ -19,7 +20,7 @@ def unhurried(monkeypatch):
 
 def attempted(lab):
     """Job 1, as the daemon would leave it once its pause is over."""
-    worker.attempt(lab, 1, Progress(), unattended=True)
+    worker.attempt(lab, 1, Seat(), Progress(), unattended=True)
     with lab.db.read() as connection:
         return jobs.one(connection, 1)
 

@@ -12,6 +12,7 @@ from labbench.base.progress import Progress
 from labbench.lab import hardware_of
 from labbench.queue import cron as timing
 from labbench.queue import firings, worker
+from labbench.runs.seat import Seat
 from tests.support.bench import wait_for, write_gguf
 from tests.support.endpoint import adds, refuses
 from tests.support.optional import long
@@ -33,7 +34,7 @@ class Nights:
         firings.carry_out(self.lab, Progress())
         with self.lab.db.read() as connection:
             for job in jobs.active(connection) if work else ():
-                worker.attempt(self.lab, job.id, Progress(), unattended=True)
+                worker.attempt(self.lab, job.id, Seat(), Progress(), unattended=True)
         return self._bench.json("schedule", "list")["items"][0]["firings"][0]["summary"]
 
 
