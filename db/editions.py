@@ -8,7 +8,17 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.cache import cached
-from db.tables import answer_keys, blobs, dated_editions, drafts, editions, fingerprints, studies
+from db.tables import (
+    answer_keys,
+    batches,
+    blobs,
+    dated_editions,
+    drafts,
+    editions,
+    fingerprints,
+    studies,
+    table_readings,
+)
 from db.upserts import insert_if_absent
 from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
 from families import Fingerprints
@@ -22,11 +32,13 @@ _CURRENT: Select[*tuple[Any, ...]] = (
         dated_editions.c.local_date,
         studies.c.edition_id.is_not(None),
         drafts.c.edition_id.is_not(None),
+        batches.c.edition_id.is_not(None),
     )
     .join_from(editions, answer_keys)
     .outerjoin(dated_editions, dated_editions.c.edition_id == editions.c.id)
     .outerjoin(studies, studies.c.edition_id == editions.c.id)
     .outerjoin(drafts, drafts.c.edition_id == editions.c.id)
+    .outerjoin(batches, batches.c.edition_id == editions.c.id)
     .outerjoin(_base, _base.c.id == dated_editions.c.base_id)
     .where(
         answer_keys.c.amendment
@@ -60,6 +72,20 @@ def fingerprints_in(connection: Connection, content_hash: str) -> dict[str, Fing
     """Read the fingerprints by family."""
     rows = connection.execute(select(fingerprints).filter_by(content_hash=content_hash))
     return {row.family: Fingerprints(row.scored, row.practice) for row in rows}
+
+
+def remember_reading(connection: Connection, edition: Edition, family: str, options: Mapping[str, Any]) -> None:
+    """Keep how the family's table was last read."""
+    connection.execute(table_readings.delete().filter_by(edition_id=edition.id, family=family))
+    row = {"edition_id": edition.id, "family": family, "options": dict(options)}
+    connection.execute(insert_if_absent(connection, table_readings), row)
+
+
+def reading_of(connection: Connection, edition: Edition, family: str) -> dict[str, Any]:
+    """Give nothing for a family that came from no table, or was frozen before readings were kept."""
+    query = select(table_readings.c.options).join(editions)
+    query = query.where(editions.c.name == (edition.base or edition.name), table_readings.c.family == family)
+    return connection.scalar(query) or {}
 
 
 def add_dated(connection: Connection, base: Edition, day: date) -> Edition:
@@ -108,8 +134,9 @@ def get(connection: Connection, edition_id: int) -> Edition:
 def listed(
     connection: Connection, *, after: int = 0, limit: int | None = None, of_studies: bool | None = False
 ) -> list[Edition]:
-    """List plain editions, or those of studies; with None, both. Those of drafts are left out."""
-    query = _CURRENT.where(editions.c.id > after, drafts.c.edition_id.is_(None)).limit(limit)
+    """List plain editions, or those of studies; with None, both. Those of drafts and batches are left out."""
+    query = _CURRENT.where(editions.c.id > after, drafts.c.edition_id.is_(None), batches.c.id.is_(None))
+    query = query.limit(limit)
     if of_studies is not None:
         query = query.where(studies.c.edition_id.is_not(None) if of_studies else studies.c.edition_id.is_(None))
     return [Edition(*row) for row in connection.execute(query)]

@@ -159,3 +159,17 @@ class Source(Record):
     def files(self) -> dict[str, str]:
         """By setting."""
         return {} if self.is_classifier else self.model_dump(include={"weights", "projector", "draft"})
+
+
+class Layout(Record):
+    """This says how a batch's items came, so that they can be given back alike and a person's answers be read."""
+
+    source: str = ""
+    """The name of the file or folder."""
+    titles: list[str] = []
+    """Of the user's own columns."""
+    sheet: str = ""
+    separator: str = ""
+    decimal: Literal["point", "comma"] = "point"
+    dates: str | None = None
+    """The order of day, month and year, if the family's table showed one."""

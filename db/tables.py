@@ -24,9 +24,9 @@ from sqlalchemy import (
 )
 
 from db.columns import Exact, FingerprintSet, Moment, Parts, Typed, Verbatim, now
-from db.facts import Applied, Fit, Hardware, Source
+from db.facts import Applied, Fit, Hardware, Layout, Source
 
-RunKind = Literal["official", "probe", "diagnostic", "study", "trial", "draft"]
+RunKind = Literal["official", "probe", "diagnostic", "study", "trial", "draft", "batch"]
 ExperimentKind = Literal["tuning", "choice"]
 
 CASE_KEY = ("family", "case_id", "repetition")
@@ -281,6 +281,58 @@ confirmations = Table(
     _required("answer", Verbatim),  # as JSON text
 )
 
+# The options under which a family's table was read, so that new items need none. They are no part of its content.
+table_readings = Table(
+    "table_readings",
+    metadata,
+    Column("edition_id", ForeignKey("editions.id"), primary_key=True),
+    _key("family", String),
+    _required("options", JSON),
+)
+
+# `db/batches.py` describes the columns of these two.
+batches = Table(
+    "batches",
+    metadata,
+    _id(),
+    _required("edition_id", ForeignKey("editions.id"), unique=True),
+    Column("official_run_id", ForeignKey("official_runs.id")),
+    _required("family", String),
+    _required("size", Integer),
+    _required("layout", Typed(Layout)),
+    Column("cutoff", Double),
+    *(Column(name, Verbatim) for name in ("held_because", "warning")),
+    _created_at(),
+)
+batch_items = Table(
+    "batch_items",
+    metadata,
+    Column("batch_id", ForeignKey("batches.id"), primary_key=True),
+    _key("number", Integer),
+    *(_required(name, Verbatim) for name in ("case_id", "prompt", "material")),
+    *(_required(name, JSON) for name in ("cells", "attachments")),
+    *(_required(name, Boolean) for name in ("is_sampled", "is_settled", "would_be_automatic")),
+    Column("fingerprint", LargeBinary),
+    *(Column(name, Verbatim) for name in ("problem", "answer", "reason", "confirmed")),
+    Column("confidence", Double),
+    _required("status", String),
+    _required("revision", Integer),
+    Column("confirmed_at", Moment),
+    CheckConstraint("status IN ('automatic', 'review', 'audit')"),
+)
+# The items' attachments as they came, and the images that were made of them.
+batch_files = Table(
+    "batch_files",
+    metadata,
+    Column("batch_id", ForeignKey("batches.id"), primary_key=True),
+    _key("hash", String),
+    _required("content", LargeBinary),
+)
+# The hash of each file that a batch was written to. Such a file holds nobody's work, and may be replaced.
+batch_outputs = Table(
+    "batch_outputs", metadata, Column("batch_id", ForeignKey("batches.id"), primary_key=True), _key("hash", String)
+)
+
 
 def _totals(name: str, *groups_and_sums: Column[Any]) -> Table:
     types = {"kind": String, "run_id": Integer, "family": String}
@@ -436,4 +488,7 @@ RUN_TABLES: dict[RunKind, RunTables] = {
     "study": _run_tables("study", _required("variation", JSON)),
     "trial": _run_tables("trial", _required("variation", JSON)),
     "draft": _run_tables("draft", _required("variation", JSON)),
+    "batch": _run_tables(
+        "batch", Column("official_run_id", ForeignKey("official_runs.id")), _required("variation", JSON)
+    ),
 }

@@ -53,6 +53,8 @@ class Edition:
     date: datetime.date | None
     is_study: bool
     is_draft: bool
+    is_batch: bool = False
+    """Whether it only holds a batch's jobs, and the pattern of its items."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -176,6 +176,8 @@ def _with_same_answers(connection: Connection, edition: Edition, frozen: Frozen,
 def _no_study(edition: Edition) -> Edition:
     if edition.is_draft:
         raise BadInputError(f"{edition.name} holds drafts, and has no answer key. Confirm them, and run that table.")
+    if edition.is_batch:
+        raise BadInputError(f"{edition.name} is a batch of new items, and has no answer key. Name an edition.")
     if edition.is_study:
         raise BadInputError(
             f"{edition.name} is a study, which only its two arms run. See its result.", Step("show_study", edition.name)

@@ -36,7 +36,8 @@ def lost_answers(bench, answers):
 
 def test_this_release_is_on_record_with_every_kind_of_run():
     answers = json.loads((HERE / __version__ / "answers.json").read_text())
-    assert {answer["kind"] for command, answer in answers.items() if command.startswith("show")} == set(RUN_TABLES)
+    shown = {answer["kind"] for command, answer in answers.items() if command.startswith("show")}
+    assert shown == set(RUN_TABLES) - {"batch"}  # a batch's replies are never shown, or its audit would not be blind
 
 
 @every_release

@@ -68,7 +68,7 @@ def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metada
             yield f"{edition.name}/chart.txt", [texts.chart(details)]
             yield f"{edition.name}/junit.xml", [junit.document(connection, details, plan, by_kind["official"])]
         for kind, of_kind in by_kind.items():
-            if kind != "draft" and (kind == "study") == edition.is_study:
+            if kind not in ("draft", "batch") and (kind == "study") == edition.is_study:
                 yield f"{edition.name}/{kind}-replies.jsonl", reply_lines(connection, edition, plan, of_kind)
 
 
