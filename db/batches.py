@@ -68,6 +68,8 @@ class Item:
     confirmed_at: datetime | None = None
     revision: int = 0
     """How often a person's answer was given, changed or taken back."""
+    is_wrong: bool | None = None
+    """For a sampled item that a person has answered: how the model's answer is judged by theirs."""
 
     @property
     def is_blind(self) -> bool:

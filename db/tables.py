@@ -90,6 +90,21 @@ fingerprints = Table(
     *(_required(name, FingerprintSet) for name in ("scored", "practice")),
 )
 
+# An audit has found a promise broken. It refers to nothing, so that it outlasts whatever is forgotten.
+alarms = Table(
+    "alarms",
+    metadata,
+    _id(),
+    *(_required(name, String) for name in ("run", "family")),
+    # Among the audited items that would have been automatic.
+    *(_required(name, Integer) for name in ("audited", "wrong")),
+    # The task's cases and items that the lab had by then, and its last batch. They cannot earn the promise back.
+    _required("known", FingerprintSet),
+    _required("last_batch_id", Integer),
+    _created_at(),
+    Column("announced_at", Moment),
+)
+
 models = Table(
     "models",
     metadata,
@@ -318,6 +333,7 @@ batch_items = Table(
     _required("status", String),
     _required("revision", Integer),
     Column("confirmed_at", Moment),
+    Column("is_wrong", Boolean),
     CheckConstraint("status IN ('automatic', 'review', 'audit')"),
 )
 # The items' attachments as they came, and the images that were made of them.

@@ -1,6 +1,8 @@
 """Break a complete family's result down: the evidence, the decision that follows from it, its slices and lists."""
 
 from collections import Counter
+from collections.abc import Set
+from dataclasses import replace
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -84,18 +86,27 @@ def _work_out(
     drafted = records.drafted_cases(past, terms) & cases.keys()
     counted = {case: seen for case, seen in cases.items() if case not in tuned and case not in drafted}
     removal = records.removal(run, past, terms.name)
-    evidence = Evidence(
-        cases=list(counted.values()),
-        meets=verdict_of(terms, subject.totals.tally) == "meets",
-        threshold=threshold,
-        bound=float((100 - terms.delegate_at) / 100),
-        looks=past.looks,
-        commonest=grouping.commonest,
-        removed=removal.cases,
-        new=[seen for case, seen in counted.items() if case not in removal.known] if removal.cases else (),
-        no_confidence_because=_why_no_confidence(terms, observed),
-        no_promise_because=_why_no_promise(subject, grouping),
-    )
+
+    def evidence_without(old: Set[bytes], looks: int) -> Evidence:
+        left = {case: seen for case, seen in counted.items() if case not in old}
+        removed = [seen for case, seen in removal.cases.items() if case not in old]
+        return Evidence(
+            cases=list(left.values()),
+            meets=verdict_of(terms, subject.totals.tally) == "meets",
+            threshold=threshold,
+            bound=float((100 - terms.delegate_at) / 100),
+            looks=looks,
+            commonest=grouping.commonest,
+            removed=removed,
+            new=[seen for case, seen in left.items() if case not in removal.known] if removed else (),
+            no_confidence_because=_why_no_confidence(terms, observed),
+            no_promise_because=_why_no_promise(subject, grouping),
+        )
+
+    evidence = evidence_without(frozenset(), past.looks)
+    if past.alarms:
+        since_alarm = evidence_without(records.known_at_alarm(terms.name), max(1, past.looks_since_alarm))
+        evidence = replace(evidence, since_alarm=since_alarm)
     if no_advice_because:
         decision = Decision(no_advice_because=no_advice_because, no_gate_because=no_advice_because, looks=past.looks)
     else:
@@ -114,7 +125,8 @@ def _work_out(
     history.score_before_amendments = _score_before_amendments(connection, subject)
     history.copies = subject.listing.cases - len(grouping.weightless) - len(cases)
     history.tuned_cases, history.self_drafted_cases = len(tuned), len(drafted)
-    history.removed_cases, history.removed_lost = len(removal.cases), sum(not seen.is_correct for seen in removal.cases)
+    history.removed_cases = len(removal.cases)
+    history.removed_lost = sum(not seen.is_correct for seen in removal.cases.values())
     return Findings(decision, breakdown, history, len(cases), grouping.baseline_score, grouping.commonest is not None)
 
 

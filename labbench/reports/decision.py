@@ -6,6 +6,7 @@ is that promise for all items, and a gate is the same promise for some.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -15,7 +16,7 @@ from labbench.base.text import Printable
 from labbench.reports import gates
 from labbench.reports.evidence import NO_ANSWER, OTHER_ANSWER, Evidence, Group, Observation
 from labbench.reports.gates import CurvePoint, Gate, Ranked, Sample
-from labbench.reports.shortfalls import Objections, Shortfall, too_many_extra
+from labbench.reports.shortfalls import Objections, Reason, Shortfall, too_many_extra
 from labbench.reports.slices import weak_groups
 
 Advice = Literal["delegate", "review", "keep_with_a_person"]
@@ -60,22 +61,54 @@ class Decision(BaseModel):
     """About how many more cases would let the task be delegated. Null where more cases are not what is lacking."""
     cases_to_prove_if: Literal["same_error_rate", "no_more_errors"] | None = None
     remedy: Remedy | None = None
+    promise_broken: bool = False
+    """Whether an audit has found too many errors in this task, and this result has not earned the promise back."""
 
 
 def decide(evidence: Evidence) -> Decision:
     own = _Proof(evidence.cases, evidence)
+    if evidence.since_alarm is None:
+        return _decision(own, evidence)
+    return _after_alarm(own, evidence, evidence.since_alarm)
+
+
+def _after_alarm(own: "_Proof", evidence: Evidence, since: Evidence) -> Decision:
+    """Only the newer cases can prove anything, since the older would do so at once. All can speak against the model."""
+    since = replace(since, meets=own.meets and not own.weak)
+    newer = _Proof(since.cases, since)
+    decision = _decision(newer, since)
+    decision.curve, decision.looks, decision.remedy = _curve(own, evidence), evidence.looks, None
+    gate, advice = decision.gate, _advice(own, None)
+    if gate is None or own.objections.to([case for case in own.ranked.cases if (case.confidence or 0) >= gate.cutoff]):
+        return Decision(
+            advice=advice,
+            no_gate_because=f"an audit found its promise broken, and the {newer.size:,} cases from after the alarm "
+            "have not earned it back",
+            curve=decision.curve,
+            looks=evidence.looks,
+            shortfall=newer.shortfall("promise_broken"),
+            cases_to_prove=decision.cases_to_prove,
+            cases_to_prove_if=decision.cases_to_prove_if,
+            promise_broken=True,
+        )
+    if decision.advice != "delegate":
+        decision.advice = advice
+        decision.shortfall = decision.shortfall if since.meets else own.fault()
+    return decision
+
+
+def _decision(own: "_Proof", evidence: Evidence) -> Decision:
     gate = _gate(own, evidence)
-    is_delegated = gate is not None and gate.cutoff == 0
     decision = Decision(
-        advice="delegate" if is_delegated else "review" if own.meets else "keep_with_a_person",
+        advice=_advice(own, gate),
         automatic_share=gate.automatic_share if gate else 0,
         automatic_error_rate=max(gate.wrong / gate.cases, own.ranked.error_rate(gate.cutoff)) if gate else None,
         gate=gate,
         no_gate_because=None if gate else _why_no_gate(own, evidence),
-        curve=gates.curve(own.ranked) if evidence.cases and not evidence.no_confidence_because else None,
+        curve=_curve(own, evidence),
         looks=evidence.looks,
     )
-    if is_delegated:
+    if decision.advice == "delegate":
         return decision
     decision.shortfall = _shortfall(own, evidence)
     if decision.shortfall.reason in ("too_few_cases", "removed_cases"):
@@ -83,6 +116,16 @@ def decide(evidence: Evidence) -> Decision:
     if not (evidence.removed or evidence.no_promise_because):
         decision.remedy = own.remedy(_level(evidence))
     return decision
+
+
+def _advice(own: "_Proof", gate: Gate | None) -> Advice:
+    if gate and gate.cutoff == 0:
+        return "delegate"
+    return "review" if own.meets else "keep_with_a_person"
+
+
+def _curve(own: "_Proof", evidence: Evidence) -> list[CurvePoint] | None:
+    return gates.curve(own.ranked) if evidence.cases and not evidence.no_confidence_because else None
 
 
 def _level(evidence: Evidence) -> float:
@@ -143,9 +186,7 @@ class _Proof:
             return self.shortfall("too_many_errors")
         return None if self.meets else self.shortfall("below_threshold")
 
-    def shortfall(
-        self, reason: Literal["too_many_errors", "below_threshold", "too_few_cases", "no_promise"]
-    ) -> Shortfall:
+    def shortfall(self, reason: Reason) -> Shortfall:
         return Shortfall(reason=reason, cases=self.size, wrong=sum(not case.is_correct for case in self.ranked.cases))
 
     def remedy(self, level: float) -> Remedy | None:

@@ -70,6 +70,8 @@ class Evidence:
     no_confidence_because: str | None = None
     no_promise_because: str | None = None
     """What rules out any automatic item, whatever the cases show."""
+    since_alarm: "Evidence | None" = None
+    """Where an audit has found the promise broken: the same evidence, without the cases that the lab had by then."""
 
 
 def as_one_case(answers: Sequence[Observation]) -> Observation:

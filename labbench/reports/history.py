@@ -1,7 +1,7 @@
 """Find what happened to a family's cases before a result: other looks, removals, tunings, drafts and amendments."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, looks, runs
+from db import alarms, editions, looks, runs
 from db.cache import cached
 from db.looks import Look
 from db.runs import Run
@@ -62,12 +62,26 @@ class Past(NamedTuple):
     """Editions, by their id."""
     drafted_as: tuple[str, ...]
     """The names among the family's `drafted_by` that are this model's."""
+    alarms: tuple[tuple[int, datetime], ...]
+    """Those that audits have raised on the same cases, each by its id and time."""
+    looks_since_alarm: int
+    """The looks that had any case from after them."""
 
 
 class Removal(NamedTuple):
-    cases: list[Observation]
+    cases: Mapping[bytes, Observation]
     known: frozenset[bytes]
     """All the cases of the editions that they were removed from."""
+
+
+def are_same_cases(ours: Set[bytes], theirs: Set[bytes]) -> bool:
+    return len(ours & theirs) >= _SAME_CASES * min(len(ours), len(theirs))
+
+
+def alarms_on(connection: Connection, cases: Fingerprints) -> list[alarms.Alarm]:
+    """An alarm follows a task's cases, so that no new name, edition or model escapes it."""
+    asked = cases.scored | cases.practice
+    return [alarm for alarm in alarms.listed(connection) if are_same_cases(asked, alarms.known(connection, alarm))]
 
 
 class Records:
@@ -76,6 +90,7 @@ class Records:
     def __init__(self, connection: Connection, edition: Edition) -> None:
         self._connection, self._edition = connection, edition
         self._looks_by_family: dict[str, list[Look]] = {}
+        self._alarms_by_family: dict[str, tuple[list[alarms.Alarm], frozenset[bytes]]] = {}
         self._fingerprints: dict[str, dict[str, Fingerprints]] = {}
 
     def past_of(self, run: Run, terms: Terms, weights_hash: str) -> Past:
@@ -90,13 +105,28 @@ class Records:
         first_run = self._first_official_runs[run.model_hash]
         tunings, drafts = ([seen for seen in kind if seen.weights_hash == weights_hash] for kind in self._exposures)
         names = looks.names_of(self._connection, weights_hash) if terms.drafted_by else set()
+        raised, known = self._alarms(terms.name)
         return Past(
             max(1, len(related)),
             tuple(look for look in related if self._is_older(look)),
             tuple(seen.content_hash for seen in tunings if seen.began_at < first_run),
             tuple(seen.edition_id for seen in drafts if seen.edition_id < self._frozen_id),
             tuple(name for name in terms.drafted_by if re.sub(r" \(draft-\d+\)$", "", name) in names),
+            tuple((alarm.id, alarm.created_at) for alarm in raised),
+            sum(not self._cases_in(look.content_hash)[look.family].scored <= known for look in related if raised),
         )
+
+    def known_at_alarm(self, family: str) -> frozenset[bytes]:
+        return self._alarms(family)[1]
+
+    def _alarms(self, family: str) -> tuple[list[alarms.Alarm], frozenset[bytes]]:
+        if not self._has_alarms:
+            return [], frozenset()
+        if family not in self._alarms_by_family:
+            raised = alarms_on(self._connection, self._cases_in(self._edition.content_hash)[family])
+            known = frozenset[bytes]().union(*(alarms.known(self._connection, alarm) for alarm in raised))
+            self._alarms_by_family[family] = raised, known
+        return self._alarms_by_family[family]
 
     def tuned_cases(self, past: Past) -> set[bytes]:
         return {
@@ -135,7 +165,7 @@ class Records:
                 counted = lost if were_chosen else {}
             removed |= counted
             known |= before.scored if counted else set()
-        return Removal(list(removed.values()), frozenset(known))
+        return Removal(removed, frozenset(known))
 
     def _gone_since(self, look: Look, family: str) -> tuple[Mapping[bytes, Observation], bool]:
         """Give the look's cases that are scored no more, and whether more of them were lost than chance explains."""
@@ -163,7 +193,7 @@ class Records:
         def work_out() -> bool:
             ours = self._cases_in(self._edition.content_hash)[family].scored
             theirs = self._cases_in(other_content)[other_family].scored
-            return len(ours & theirs) >= _SAME_CASES * min(len(ours), len(theirs))
+            return are_same_cases(ours, theirs)
 
         key = ("same cases", self._edition.content_hash, family, other_content, other_family)
         return cached(self._connection, "overlaps", key, work_out)
@@ -181,6 +211,10 @@ class Records:
         """A dated edition's cases were frozen with its base."""
         base = editions.named(self._connection, self._edition.base) if self._edition.base else None
         return (base or self._edition).id
+
+    @cached_property
+    def _has_alarms(self) -> bool:
+        return bool(alarms.listed(self._connection))
 
     @cached_property
     def _all_looks(self) -> Sequence[Look]:

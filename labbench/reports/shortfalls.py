@@ -25,6 +25,7 @@ Reason = Literal[
     "removed_cases",
     "too_few_cases",
     "no_promise",
+    "promise_broken",
 ]
 
 

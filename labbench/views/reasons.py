@@ -42,7 +42,7 @@ def shortfall_text(result: SheetResult) -> str:
     field = result.private.breakdown.worst_field if result.private else None
     if shortfall is None:
         return ""
-    if 100 * scoring.wrong <= (100 - scoring.delegate_at) * scoring.asked:
+    if shortfall.reason == "promise_broken" or 100 * scoring.wrong <= (100 - scoring.delegate_at) * scoring.asked:
         return _reason(result, shortfall)
     cause, lost = max(dict(result.losses.lost or ()).items(), key=lambda pair: pair[1])
     in_field = f"the field that lost most is {field.field} ({count(field.cases, 'case')})" if field else ""
@@ -106,6 +106,10 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             return f"{few} too few to show that at most {bound} are {lost}{_missed_too(result)}{_to_prove(result)}"
         case "no_promise":
             return f"nothing can be promised, since {shortfall.because}"
+        case "promise_broken":
+            since = f"the {count(cases, 'case')} from after the alarm, with {wrong:,} {lost}, cannot earn it back"
+            broken = "an audit in real use found the promise broken"
+            return f"{broken}, and {since if cases else 'only newer cases can earn it back'}{_to_prove(result)}"
         case "below_threshold":
             return "it does not meet the criterion"
 

@@ -128,6 +128,8 @@ def _decision(result: SheetResult) -> Text:
     said = [f"{error_percent(scoring.wrong, scoring.asked)} wrong{' †' if scoring.spans_threshold else ''}"]
     if gate := decision.gate:
         said.append(f"{percent(gate.automatic_share)} alone, with at most {percent(gate.error_bound, up=True)} wrong")
+    elif decision.shortfall and decision.shortfall.reason == "promise_broken":
+        said.append("promise broken in an audit")
     elif scoring.worst_error_rate and decision.advice == "review":
         said.append(f"could be {percent(scoring.worst_error_rate, up=True)}")
     if weak := len(result.weak_slices):

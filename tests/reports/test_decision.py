@@ -247,3 +247,28 @@ def test_a_label_that_is_never_right_rules_out_a_gate_only_if_its_errors_pass(co
     missed = [Observation(False, confidence, [fraud], {fraud: "ok"})] * 3
     decision = decided([*(Observation(True, 0.99 - place / 1e4) for place in range(400)), *missed])
     assert (decision.advice, decision.shortfall.name, decision.gate is not None) == ("review", "fraud", has_gate)
+
+
+def after_alarm(older, newer):
+    since = Evidence(cases=newer, no_confidence_because="none")
+    return decided([*older, *newer], since_alarm=since)
+
+
+@pytest.mark.parametrize("newer", [[], unrated(20), unrated(180, 20)])
+def test_older_cases_do_not_earn_a_broken_promise_back(newer):
+    decision = after_alarm(unrated(2000), newer)
+    assert (decision.advice, decision.gate, decision.automatic_share) == ("review", None, 0)
+    assert (decision.promise_broken, decision.shortfall.reason) == (True, "promise_broken")
+    assert decision.shortfall.cases == len(newer)
+
+
+def test_newer_cases_alone_earn_a_broken_promise_back():
+    more = after_alarm(unrated(270, 30), unrated(20)).cases_to_prove
+    decision = after_alarm(unrated(270, 30), unrated(20 + more))
+    assert (decision.advice, decision.promise_broken, decision.gate.cases) == ("delegate", False, 20 + more)
+
+
+def test_a_label_that_older_cases_never_get_right_still_bars_the_promise():
+    blind_spot = Group("label", "fraud")
+    older = [*unrated(300), *[Observation(False, groups=[blind_spot], lost_in={blind_spot: "fine"})] * 5]
+    assert after_alarm(older, unrated(200)).gate is None

@@ -1,4 +1,4 @@
-"""Add batches with their items, files and runs, and each edition's memory of how its tables were read."""
+"""Add batches with their items, files and runs, audits' alarms, and how each edition's tables were read."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -38,6 +38,7 @@ def upgrade() -> None:
         _required("status", sa.String),
         _required("revision", sa.Integer),
         sa.Column("confirmed_at", sa.DateTime),
+        sa.Column("is_wrong", sa.Boolean),
         sa.CheckConstraint("status IN ('automatic', 'review', 'audit')"),
     )
     op.create_table(
@@ -50,6 +51,13 @@ def upgrade() -> None:
         "batch_outputs",
         sa.Column("batch_id", sa.Integer, sa.ForeignKey("batches.id"), primary_key=True),
         sa.Column("hash", sa.String, primary_key=True),
+    )
+    _table(
+        "alarms",
+        *(_required(name, sa.String) for name in ("run", "family")),
+        *(_required(name, sa.Integer) for name in ("audited", "wrong", "last_batch_id")),
+        _required("known", sa.LargeBinary),
+        sa.Column("announced_at", sa.DateTime),
     )
     _create_run_tables("batch")
     # Alembic would rebuild a SQLite table to add a foreign key, although SQLite takes this.
