@@ -66,6 +66,11 @@ class UploadedFamily(Choices):
     tokens: Tokens
 
 
+class FrozenEdition(EditionRecord):
+    remarks: list[Printable]
+    """What the freeze found, such as the corrections that it carried over."""
+
+
 class Tries(BaseModel):
     cases: list[Tried]
 
@@ -124,15 +129,16 @@ def choices(lab: Lab, upload: str, options: dict[str, Any]) -> Choices:
     return Choices(upload=stored.id, tables=tables, sheets=sheets, titles=titles)
 
 
-def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[str]) -> EditionRecord:
+def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[str]) -> FrozenEdition:
     """`families` are ids from `check`, or bundled names."""
     by_source = {written: _named(lab, progress, written) for written in families}
     progress.begin("freezing", name or "")
-    edition = freeze_families(lab, name, [family for group in by_source.values() for family in group], progress)
+    with progress.recorded() as remarks:
+        edition = freeze_families(lab, name, [family for group in by_source.values() for family in group], progress)
     for written, (family, *_) in by_source.items():
         if not is_bundled(written):
             uploads.keep_reading(lab, family.name, uploads.find(lab, written)[1])
-    return describe_edition(lab, edition)
+    return FrozenEdition(**dict(describe_edition(lab, edition)), remarks=remarks)
 
 
 def try_out(lab: Lab, progress: Progress, family: str, model: Model, cases: int) -> Tries:

@@ -13,7 +13,6 @@ from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown
 from labbench.api.upload_work import TaskRecord, TheUploadWork
 from labbench.base.errors import BadInputError
-from labbench.reports.records import EditionRecord
 
 router = APIRouter(tags=["families"])
 
@@ -130,7 +129,7 @@ class NewEdition(Body):
     families: Annotated[list[str], Field(min_length=1, max_length=50, description="Ids of uploads, or bundled names.")]
 
 
-@router.post("/editions", status_code=201, response_model=EditionRecord, responses=UNDER_WAY)
+@router.post("/editions", status_code=201, response_model=uploads.FrozenEdition, responses=UNDER_WAY)
 def add_edition(lab: TheLab, work: TheUploadWork, request: Request, new: NewEdition) -> Response:
     """Freeze uploaded or bundled families as an edition.
 

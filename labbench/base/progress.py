@@ -89,6 +89,25 @@ class Progress:
         """Warn, with remedies as an error has them."""
         self.warn(with_remedies(warning, remedies, self._spell))
 
+    @contextmanager
+    def recorded(self) -> Iterator[list[str]]:
+        """Also keep the warnings and remarks of the block."""
+        said: list[str] = []
+
+        def keeping(show: Callable[[str], None]) -> Callable[[str], None]:
+            def keep_and_show(sentence: str) -> None:
+                said.append(sentence)
+                show(sentence)
+
+            return keep_and_show
+
+        before = self.warn, self.tell
+        self.warn, self.tell = map(keeping, before)
+        try:
+            yield said
+        finally:
+            self.warn, self.tell = before
+
     def advance(self, amount: int = 1) -> None:
         self.phase.done += amount
 

@@ -15,6 +15,7 @@ from families.practice import identity
 from hardware import heavy_work
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.base.progress import Progress
+from labbench.catalog.corrections import carry_corrections
 from labbench.catalog.families import plan_from
 from labbench.lab import Lab
 
@@ -43,9 +44,13 @@ def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None
 
 def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
-    frozen = check_and_hash(lab, _with_practice(lab, plan, progress), progress)
-    with lab.db.write() as connection:
-        edition = editions.add(connection, plan.name, frozen)
+    plan = _with_practice(lab, plan, progress)
+    frozen = check_and_hash(lab, plan, progress)
+    if added := _add(lab, plan, frozen, progress):
+        return added
+    with lab.db.read() as connection:
+        edition = editions.named(connection, plan.name)
+        assert edition
         if edition.content_hash != frozen.content_hash:
             raise ConflictError(
                 f"The edition {plan.name} is frozen with other content, and never changes. Use a new name."
@@ -61,18 +66,35 @@ def plan_of(families: Sequence[Family]) -> Plan:
 
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Find or freeze the edition with this content, under the plan's name and a number such as `invoices-1`."""
-    stem, frozen = plan.name, check_and_hash(lab, _in_frozen_order(lab, _with_practice(lab, plan, progress)), progress)
+    plan = _in_frozen_order(lab, _with_practice(lab, plan, progress))
+    frozen = check_and_hash(lab, plan, progress)
     while True:
-        with lab.db.write() as connection:
-            numbered = _numbered(connection, stem)
+        with lab.db.read() as connection:
+            numbered = _numbered(connection, plan.name)
             if alike := [edition for edition in numbered.values() if edition.content_hash == frozen.content_hash]:
                 best = max(alike, key=lambda edition: (edition.key_hash == frozen.key_hash, edition.id))
                 return _with_same_answers(connection, best, frozen, progress)
-            # The next round finds it, or finds that another process took the number first.
-            editions.add(connection, f"{stem}-{max(numbered, default=0) + 1}", frozen)
             before = editions.content(connection, numbered[max(numbered)]) if numbered else None
-        for change in _new_forms(before, plan) if before else ():
-            progress.tell(change)
+        # If another process takes the number first, the next round finds its edition or the next number.
+        if added := _add(lab, replace(plan, name=f"{plan.name}-{max(numbered, default=0) + 1}"), frozen, progress):
+            for change in _new_forms(before, plan) if before else ():
+                progress.tell(change)
+            return added
+
+
+def _add(lab: Lab, plan: Plan, frozen: Frozen, progress: Progress) -> Edition | None:
+    """Store the edition together with the corrections that it takes over. None means that its name is taken."""
+    with lab.db.read() as connection:
+        if editions.named(connection, plan.name):
+            return None
+    carried = carry_corrections(lab, plan, progress)
+    with lab.db.write() as connection:
+        edition = editions.add(connection, plan.name, frozen)
+        if (edition.content_hash, edition.key_hash, edition.amendment) != (frozen.content_hash, frozen.key_hash, 0):
+            return None
+        edition = carried.store(connection, edition)
+    carried.tell(edition, progress)
+    return edition
 
 
 def _new_forms(before: Plan, plan: Plan) -> Iterator[str]:
