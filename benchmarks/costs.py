@@ -73,6 +73,10 @@ def commands(url: str) -> Iterator[str]:
         "machine list",
         "void official-2 --reason x",
     )
+    yield from (
+        "edition freeze chosen --family t.csv --practice 0.3",
+        "choose m n --edition chosen",
+    )
 
 
 class Routes:
@@ -135,6 +139,10 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     for route in ("GET /jobs/{job_id}", "POST /jobs/{job_id}/cancel", "POST /jobs/{job_id}/retry"):
         call(route, job)
     call("POST /tunings", json={"model": "m", "edition": "e"})
+    choice = call("POST /choices", json={"models": ["o"], "edition": "chosen"}).json()["id"]
+    call("GET /choices", params={"edition": "chosen"})
+    call("GET /choices/{choice_id}", choice)
+    call("GET /dashboard/choice", params={"choice": choice})
     call("POST /diagnostics", json={"run": "official-1", "set": "retries=1"})
     call("POST /probes", json={"run": "official-1", "question": "repeatability"})
     draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["edition"]
@@ -144,9 +152,9 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
         call(f"GET /drafts/{{name}}{route}", draft)
     call("GET /drafts/{name}/case", draft, params={"id": "r0"})
     call("POST /drafts/{name}/confirmations", draft, json={"id": "r0", "values": {"f1": "1"}})
-    call("GET /runs/{run}/compare/{other}", "official-1", "official-3")
-    call("GET /dashboard/comparison", params={"run": "official-1", "other": "official-3"})
-    call("POST /runs/{run}/void", "official-3", json={"reason": "x"})
+    call("GET /runs/{run}/compare/{other}", "official-1", "official-4")
+    call("GET /dashboard/comparison", params={"run": "official-1", "other": "official-4"})
+    call("POST /runs/{run}/void", "official-4", json={"reason": "x"})
 
 
 def write_imports(folder: Path, rows: int) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps", "proposals", "lessons", "indexes"]
+Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps", "proposals", "lessons", "learnt"]
 _MOST_ENTRIES: dict[Subject, int] = {
     "editions": 4,
     "assignments": 8,
@@ -19,7 +19,7 @@ _MOST_ENTRIES: dict[Subject, int] = {
     "overlaps": 65_536,
     "proposals": 4,
     "lessons": 4,
-    "indexes": 2,
+    "learnt": 2,
 }
 
 

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Select, select
 from db import jobs
 from db.jobs import Job
 from db.tables import ExperimentKind, experiment_jobs, experiments
+from db.tables import jobs as job_table
 from db.upserts import insert_if_absent
 
 
@@ -47,6 +48,12 @@ def listed(connection: Connection, kind: ExperimentKind, edition_id: int, *, aft
 
 def of_job(connection: Connection, job_id: int) -> list[Experiment]:
     return [Experiment(*row) for row in connection.execute(_of_job(job_id))]
+
+
+def has_chosen(connection: Connection, run_id: int) -> bool:
+    """Tell whether this official run is that of a choice's finalist."""
+    its_job = select(job_table.c.id).filter_by(kind="official", run_id=run_id)
+    return connection.scalar(select(experiment_jobs.c.job_id).where(experiment_jobs.c.job_id.in_(its_job))) is not None
 
 
 def _of_job(job_id: int) -> Select[*tuple[Any, ...]]:

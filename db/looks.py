@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from db.runs import Run
 from db.tables import RUN_TABLES, answer_keys, dated_editions, editions, models, verdict_totals
 
 _RUNS = RUN_TABLES["official"].runs
@@ -55,23 +54,6 @@ def exposures(connection: Connection, kind: Literal["trial", "draft"]) -> list[E
     subject = (models.c.weights_hash, editions.c.id, editions.c.content_hash)
     query = select(*subject, func.min(table.c.created_at)).join_from(table, models).join(editions).group_by(*subject)
     return [Exposure(*row) for row in connection.execute(query.order_by(editions.c.id))]
-
-
-def was_tuned(connection: Connection, run: Run) -> bool:
-    """Tell whether changes to just these settings have been tried on the run's edition."""
-    trials = RUN_TABLES["trial"].runs
-    own = select(trials.c.id).filter_by(edition_id=run.edition_id, model_hash=run.model_hash)
-    same_weights = select(models.c.weights_hash).filter_by(hash=run.model_hash).scalar_subquery()
-    others = (
-        select(trials.c.id)
-        .join(models)
-        .where(
-            trials.c.edition_id == run.edition_id,
-            trials.c.model_hash != run.model_hash,
-            models.c.weights_hash == same_weights,
-        )
-    )
-    return bool(connection.scalar(select(own.exists() & others.exists())))
 
 
 def first_official_runs(connection: Connection) -> dict[str, datetime]:

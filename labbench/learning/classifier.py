@@ -8,11 +8,12 @@ import numpy as np
 
 from families import Lesson, Request, text_of
 from judges import exact_json
+from labbench.base.progress import Progress
 from labbench.engines.reply import Reply
 from labbench.learning import ridge
-from labbench.learning.encoder import Array
+from labbench.learning.encoder import Array, Encoder
 from labbench.learning.index import Index
-from labbench.learning.labels import chosen_places, fields_of
+from labbench.learning.labels import MOST_LESSONS, chosen_places, fields_of, label_names
 
 BUILD = "kernel ridge 1"
 """Raise the number with any change that can alter an answer or a confidence."""
@@ -21,27 +22,25 @@ BUILD = "kernel ridge 1"
 class Learnt:
     """This is what the classifier has learnt of one family."""
 
-    def __init__(self, lessons: Sequence[Lesson], index: Index) -> None:
-        self._index, self._places = index, chosen_places(lessons)
-        self._rows = {place: row for row, place in enumerate(self._places)}
-        self._fields = fields_of([lessons[place] for place in self._places])
+    def __init__(self, lessons: Sequence[Lesson], encoder: Encoder | None, progress: Progress) -> None:
+        self.cases = min(len(lessons), MOST_LESSONS)
+        lessons = [lessons[place] for place in chosen_places(lessons)]
+        lessons += label_names(lessons)
+        self._index = Index([lesson.prompt for lesson in lessons], encoder, progress)
+        self._fields = fields_of(lessons)
         targets = np.hstack([field.targets for field in self._fields.values()])
-        self._meaning_share = ridge.best_meaning_share(index, self._places, targets)
-        self._ridge = ridge.fit(index, self._places, targets, self._meaning_share)
+        self._meaning_share = ridge.best_meaning_share(self._index, list(range(len(lessons))), targets)
+        self._ridge = ridge.fit(self._index, targets, self._meaning_share)
         for field, left_out in zip(self._fields.values(), self._by_field(self._ridge.left_out), strict=True):
             field.calibrate(left_out)
-
-    @property
-    def cases(self) -> int:
-        return len(self._places)
 
     def answer(self, text: str, *, is_practice: bool) -> tuple[str, float]:
         """Give the answer and its probability. A practice case is answered as if it had not been learnt."""
         place = self._index.place_of(text) if is_practice else None
-        if place in self._rows:
-            scores = self._ridge.left_out[self._rows[place]]
+        if place is not None:
+            scores = self._ridge.left_out[place]
         else:
-            scores = self._ridge.scores(self._index.likeness_to(text).mixed(self._meaning_share)[self._places])
+            scores = self._ridge.scores(self._index.likeness_to(text).mixed(self._meaning_share))
         values, chances = {}, []
         for (name, field), its_scores in zip(self._fields.items(), self._by_field(scores), strict=True):
             values[name], chance = field.answer(its_scores)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_expit, log_softmax, softmax
 
-from families import Lesson
+from families import Lesson, wording_of
 from judges import exact_json
 from labbench.base.hashes import digest
 from labbench.learning.encoder import Array
@@ -60,6 +60,16 @@ class Field:
 
 def fields_of(lessons: Sequence[Lesson]) -> dict[str, Field]:
     return {name: Field([lesson.values[name] for lesson in lessons]) for name in lessons[0].values}
+
+
+def label_names(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Make a lesson of each label's own words, which tell much where a label has few cases. It needs a lone field."""
+    known, names = {wording_of(lesson.prompt) for lesson in lessons}, {}
+    for lesson in lessons:
+        label, *others = lesson.values.values()
+        if isinstance(label, str) and not others and wording_of(words := label.replace("_", " ")) not in known:
+            names[words] = lesson._replace(prompt=words)
+    return [names[words] for words in sorted(names)]
 
 
 def chosen_places(lessons: Sequence[Lesson]) -> list[int]:

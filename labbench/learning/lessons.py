@@ -28,7 +28,7 @@ def taught(connection: Connection, model: Model, edition_id: int) -> Model:
     """Give the model as it is on this edition."""
     identity = {key: value for key, value in model.settings.items() if key != _LEARNT_FROM}
     if learns(model):
-        identity[_LEARNT_FROM] = _digest_of(_offered(connection, editions.get(connection, edition_id), model))
+        identity[_LEARNT_FROM] = digest_of(_offered(connection, editions.get(connection, edition_id), model))
     return model if identity == model.settings else replace(model, hash=digest(identity), settings=identity)
 
 
@@ -38,7 +38,7 @@ def lessons_for(connection: Connection, model: Model, edition: Edition) -> Lesso
         return {}
     for key in reversed(editions.amendments(connection, edition)):
         lessons = _offered(connection, replace(edition, key_hash=key.key_hash, amendment=key.amendment), model)
-        if _digest_of(lessons) == model.settings[_LEARNT_FROM]:
+        if digest_of(lessons) == model.settings[_LEARNT_FROM]:
             return lessons
     raise BadInputError(f"{model.name} was queued with other practice cases than {edition.name} has. Queue it afresh.")
 
@@ -84,5 +84,5 @@ def _lessons(connection: Connection, edition: Edition, *, closed_only: bool) -> 
     return cached(connection, "lessons", (edition.content_hash, edition.key_hash, closed_only), work_out)
 
 
-def _digest_of(lessons: Lessons) -> str:
+def digest_of(lessons: Lessons) -> str:
     return digest({name: [(lesson.prompt, lesson.answer) for lesson in listed] for name, listed in lessons.items()})

@@ -26,12 +26,13 @@ class Ridge(NamedTuple):
         return scores
 
 
-def fit(index: Index, places: Sequence[int], targets: Array, meaning_share: float) -> Ridge:
-    """`targets` has a row for each of these practice cases, with a 1 for each of its labels."""
+def fit(index: Index, targets: Array, meaning_share: float) -> Ridge:
+    """`targets` has a row for each practice case, with a 1 for each of its labels."""
+    places = list(range(len(targets)))
     kernel = np.empty((len(places), len(places)))
     for start in range(0, len(places), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        kernel[rows] = _kernel(index.likeness_of(places[rows]).mixed(meaning_share)[:, places])
+        kernel[rows] = _kernel(index.likeness_of(places[rows]).mixed(meaning_share))
     return _solved(kernel, targets)
 
 

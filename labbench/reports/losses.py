@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import looks, runs
+from db import experiments, runs
 from db.facts import CLASSIFIER, AppliedLaunch
 from db.runs import Run
 from families import MOST_OUTPUT_TOKENS
@@ -55,8 +55,8 @@ def losses_of(connection: Connection, subject: Subject, slices: Sequence[Slice])
         worth_trying = "constrain_output=true"
     else:
         worth_trying = _next_diagnostic(lost, run, outline, has_reasoned=totals.measures.reasoned > 0)
-    if worth_trying in (_TUNE, "reasoning=on") and looks.was_tuned(connection, run):
-        worth_trying = None
+    if worth_trying in (_TUNE, "reasoning=on") and experiments.has_chosen(connection, run.id):
+        worth_trying = None  # the race has tried it, or had no time to
     return Losses(
         repaired=tally.repaired,
         lost=lost,

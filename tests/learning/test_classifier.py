@@ -11,7 +11,6 @@ from labbench.base.progress import Progress
 from labbench.learning import labels
 from labbench.learning.classifier import Learnt
 from labbench.learning.encoder import Encoder
-from labbench.learning.index import Index
 from labbench.models.encoders import DEFAULT_ENCODER, fetch_encoder
 from tests.support.optional import long, outside_data
 from tests.support.tickets import printed
@@ -25,7 +24,7 @@ def encoder_files():
 
 def learnt(pairs, encoder=None):
     lessons = [Lesson(text, label, {"": label}) for text, label in pairs]
-    return Learnt(lessons, Index([lesson.prompt for lesson in lessons], encoder, Progress()))
+    return Learnt(lessons, encoder, Progress())
 
 
 def accuracy(model, pairs):
@@ -135,6 +134,11 @@ def test_a_practice_case_is_answered_as_if_it_had_not_been_learnt():
     model = learnt([*pairs, ("zebra quartz", "fraud")])
     assert model.answer("zebra quartz", is_practice=False)[0] == "fraud"
     assert model.answer("zebra quartz", is_practice=True)[0] != "fraud"
+
+
+def test_a_labels_own_words_count_as_one_of_its_cases():
+    model = learnt([("where is it", "card_arrival"), ("I cannot remember it", "forgotten_pin")])
+    assert model.answer("where is my forgotten pin", is_practice=False)[0] == "forgotten_pin"
 
 
 def test_of_too_many_lessons_every_label_keeps_some(monkeypatch):
