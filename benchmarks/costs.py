@@ -37,6 +37,7 @@ NOT_TIMED = {
     "It needs a job with faults": ("POST /jobs/{job_id}/dismiss",),
     "It needs a study": ("GET /studies/{name}", "GET /dashboard/study"),
     "It is polled only while work is slow, and is counted with that work": ("GET /tasks/{task}",),
+    "It does the same as DELETE /drafts/{name}": ("DELETE /batches/{name}",),
     "It never ends": ("serve", "GET /events"),
 }
 
@@ -77,6 +78,7 @@ def commands(url: str) -> Iterator[str]:
         "edition freeze chosen --family t.csv --practice 0.3",
         "choose m n --edition chosen",
     )
+    yield from ("edition freeze brief --family t.csv", "forget brief --yes")
 
 
 class Routes:
@@ -155,6 +157,10 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("GET /runs/{run}/compare/{other}", "official-1", "official-4")
     call("GET /dashboard/comparison", params={"run": "official-1", "other": "official-4"})
     call("POST /runs/{run}/void", "official-4", json={"reason": "x"})
+    call("GET /forgetting", params={"kind": "edition", "name": "e"})
+    call("DELETE /families/{family}", family)
+    call("DELETE /drafts/{name}", draft)
+    call("DELETE /editions/{name}", "e")
 
 
 def write_imports(folder: Path, rows: int) -> None:

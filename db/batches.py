@@ -149,6 +149,11 @@ def count_items(connection: Connection, batch: Batch, *conditions: ColumnElement
     return connection.execute(query).scalar_one()
 
 
+def fingerprints(connection: Connection, batch: Batch) -> frozenset[bytes]:
+    query = select(batch_items.c.fingerprint).filter_by(batch_id=batch.id)
+    return frozenset(bytes(item) for item in connection.scalars(query) if item is not None)
+
+
 def change_items(connection: Connection, batch: Batch, by_number: Mapping[int, Mapping[str, Any]]) -> None:
     """Each change must name the same columns."""
     if by_number:

@@ -1,13 +1,14 @@
 """Connect to the database, run transactions, and tell the user what to do when storage fails."""
 
 import copy
+import glob
 import os
 import shutil
 import sqlite3
 import stat
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -90,6 +91,27 @@ class Database:
             closing(sqlite3.connect(self.file, timeout=30)) as source,
         ):
             source.execute("VACUUM INTO ?", [str(draft)])
+
+    def scrub(self, tables: Iterable[str]) -> None:
+        """Rewrite the database, or on PostgreSQL these tables, so that no deleted row lingers in free space."""
+        with self._explained(), self._engine.connect() as connection:
+            if not self.file:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                for table in tables:
+                    connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {table}")
+                return
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StorageError(f"Another program has been reading {self.file} for a long time. Let it end.")
+
+    def upgrade_copies(self, home: Path) -> list[Path]:
+        """List the copies that upgrades made, also those from before a move to PostgreSQL."""
+        file = self.file or home / "labbench.db"
+        return sorted(file.parent.glob(f"{glob.escape(file.stem)}-before-schema-*"))
+
+    def clear_cache(self) -> None:
+        for entries in self._engine.get_execution_options()["cache"].values():
+            entries.cache_clear()
 
     def _migrate(self) -> None:
         known = schema.known_revisions()

@@ -20,7 +20,7 @@ from db.tables import (
     table_readings,
 )
 from db.upserts import insert_if_absent
-from editions import Edition, Frozen, Listing, Plan, read_listings, thaw
+from editions import Edition, Frozen, Listing, Plan, blobs_of, read_listings, thaw
 from families import Fingerprints
 
 _later, _base = answer_keys.alias(), editions.alias()
@@ -153,6 +153,18 @@ def content(connection: Connection, edition: Edition) -> Plan:
 
     key = (edition.name, edition.content_hash, edition.key_hash)
     return cached(connection, "editions", key, partial(thaw, edition, partial(_blob, connection), image))
+
+
+def blob_hashes(connection: Connection, edition: Edition) -> set[str]:
+    """List its blobs at every amendment, without the images."""
+    keys = [key.key_hash for key in amendments(connection, edition)]
+    study = connection.execute(select(*studies.c["protocol_hash", "lock_hash"]).filter_by(edition_id=edition.id))
+    return blobs_of(edition.content_hash, keys, partial(_blob, connection)) | set(study.first() or ())
+
+
+def everything(connection: Connection) -> list[Edition]:
+    """List the editions of every kind."""
+    return [Edition(*row) for row in connection.execute(_CURRENT)]
 
 
 def _add_blobs(connection: Connection, frozen: Frozen) -> None:

@@ -2,10 +2,10 @@
 
 from itertools import islice
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, func, select
 
 from db import jobs
-from db.tables import blobs, metadata
+from db.tables import blobs, last_number, metadata
 
 _ROWS_AT_ONCE = 200
 
@@ -22,10 +22,8 @@ def copy_lab(source: Connection, target: Connection) -> dict[str, int]:
         while batch := [dict(row) for row in islice(rows, 1 if table is blobs else _ROWS_AT_ONCE)]:
             target.execute(table.insert(), batch)
         counts[table.name] = target.execute(select(func.count()).select_from(table)).scalar_one()
-        if "id" in table.c and counts[table.name]:
-            target.execute(
-                text(f"SELECT setval(pg_get_serial_sequence('{table.name}', 'id'), max(id)) FROM {table.name}")
-            )
+        if "id" in table.c and (last_id := last_number(source, table)):
+            target.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), last_id)))
     for job in jobs.active(target):
         jobs.recover(target, job.id)
     return counts

@@ -5,7 +5,7 @@ A stored reply is final, so the run that reused them is voided too. A new run ta
 
 from sqlalchemy import ColumnElement, Connection, FromClause, Table, exists, func, select
 
-from db import jobs, runs
+from db import jobs, reuse, runs
 from db.runs import Run
 from db.tables import CASE_KEY, RUN_TABLES
 from db.tables import jobs as jobs_table
@@ -35,7 +35,7 @@ def _is_from_a_void_run(reused: FromClause, source: FromClause) -> ColumnElement
     """A reply that lives on in the run which replaced its own is still trusted."""
     twin, void = _REPLIES.alias(), select(_RUNS.c.id).where(_RUNS.c.voided_at.is_not(None))
     same_reply = (twin.c[name] == source.c[name] for name in ("request_hash", "created_at"))
-    lives_on = exists().where(*same_reply, twin.c.reused_from.is_(None), twin.c.run_id.not_in(void))
+    lives_on = exists().where(*same_reply, reuse.is_original(twin), twin.c.run_id.not_in(void))
     return (reused.c.reused_from == source.c.id) & source.c.run_id.in_(void) & ~lives_on
 
 

@@ -1,17 +1,35 @@
 """Find official replies that a later pass may take over, and where a pass took its own from."""
 
 from collections.abc import Collection
-from typing import Any
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, and_, func, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Row, and_, func, select
 
-from db import runs
+from db import editions, runs
 from db.runs import Run
-from db.tables import CASE_KEY, RUN_TABLES, dated_editions
+from db.tables import CASE_KEY, RUN_TABLES, dated_editions, forgotten_looks, forgotten_replies, forgotten_runs
 from db.totals import stands_at
 
 _RUNS, _REPLIES = RUN_TABLES["official"].runs, RUN_TABLES["official"].replies
 _VERDICTS = RUN_TABLES["official"].verdicts
+
+
+class Origin(NamedTuple):
+    """An origin is one family in a run that supplied replies, with the bars that it had there."""
+
+    run_id: int
+    family: str
+    edition: str
+    created_at: datetime
+    threshold: Decimal
+    delegate_at: Decimal
+    cases: int
+
+    @property
+    def run(self) -> str:
+        return f"official-{self.run_id}"
 
 
 def standing_runs(connection: Connection, model_hash: str, machine_id: int | None) -> list[Run]:
@@ -23,19 +41,42 @@ def standing_runs(connection: Connection, model_hash: str, machine_id: int | Non
 
 def replies_to(connection: Connection, request_hash: str, run_ids: Collection[int]) -> list[Row[Any]]:
     """List them oldest first. A copy is left out, so that a void run's reply cannot come back through one."""
-    query = select(_REPLIES).filter_by(request_hash=request_hash, reused_from=None)
+    query = select(_REPLIES).filter_by(request_hash=request_hash).where(is_original(_REPLIES))
     return list(connection.execute(query.where(_REPLIES.c.run_id.in_(run_ids)).order_by(_REPLIES.c.id)))
 
 
-def origins(connection: Connection, run: Run, family: str) -> list[tuple[Run, str, int]]:
-    """Give each run and family that this family's replies were taken from, with the number of cases."""
+def is_original(replies: FromClause) -> ColumnElement[bool]:
+    """A copy takes the place of a source that was forgotten."""
+    return func.coalesce(replies.c.reused_from, 0) <= 0
+
+
+def origins(connection: Connection, run: Run, family: str) -> list[Origin]:
+    """List the runs that this family's replies were taken from, oldest first."""
     ours, theirs = _REPLIES.alias(), _REPLIES.alias()
     query = select(theirs.c.run_id, theirs.c.family, func.count()).join_from(
         ours, theirs, ours.c.reused_from == theirs.c.id
     )
     query = query.where(ours.c.run_id == run.id, ours.c.family == family, ours.c.turn == 0)
-    rows = connection.execute(query.group_by(theirs.c.run_id, theirs.c.family).order_by(theirs.c.run_id)).all()
-    return [(runs.official(connection, run_id), name, cases) for run_id, name, cases in rows]
+    listed = _forgotten_origins(connection, run, family)
+    for run_id, name, cases in connection.execute(query.group_by(theirs.c.run_id, theirs.c.family)).all():
+        source = runs.official(connection, run_id)
+        edition = editions.get(connection, source.edition_id)
+        terms = next(listing.terms for listing in editions.listings(connection, edition) if listing.terms.name == name)
+        listed.append(Origin(run_id, name, edition.name, source.created_at, terms.threshold, terms.delegate_at, cases))
+    return sorted(listed)
+
+
+def _forgotten_origins(connection: Connection, run: Run, family: str) -> list[Origin]:
+    source, look = forgotten_runs.c, forgotten_looks.c
+    origin = (*look["run_id", "family"], *source["edition_name", "created_at"], *look["threshold", "delegate_at"])
+    query = (
+        select(*origin, func.count())
+        .join_from(_REPLIES, forgotten_replies, forgotten_replies.c.id == -_REPLIES.c.reused_from)
+        .join(forgotten_looks)
+        .join(forgotten_runs, (source.kind == "official") & (source.run_id == look.run_id))
+        .where(_REPLIES.c.run_id == run.id, _REPLIES.c.family == family, _REPLIES.c.turn == 0)
+    )
+    return [Origin._make(row) for row in connection.execute(query.group_by(*origin))]
 
 
 def count_rekeyed(connection: Connection, run: Run, amendment: int, family: str) -> int:
@@ -43,13 +84,13 @@ def count_rekeyed(connection: Connection, run: Run, amendment: int, family: str)
     ours, theirs, now, first = _REPLIES.alias(), _REPLIES.alias(), _VERDICTS.alias(), _VERDICTS.alias()
     place = ("run_id", *CASE_KEY)
     amendments = select(func.min(_VERDICTS.c.amendment)).where(*(_VERDICTS.c[name] == theirs.c[name] for name in place))
-    query = (
-        select(func.count())
-        .join_from(ours, theirs, ours.c.reused_from == theirs.c.id)
-        .join(now, and_(*(now.c[name] == ours.c[name] for name in place)))
+    correct = select(func.count()).join_from(ours, now, and_(*(now.c[name] == ours.c[name] for name in place)))
+    correct = correct.where(ours.c.run_id == run.id, ours.c.family == family, ours.c.turn == 0)
+    correct = correct.where(stands_at(now, amendment), now.c.outcome == "correct")
+    of_stored_runs = (
+        correct.join(theirs, ours.c.reused_from == theirs.c.id)
         .join(first, and_(*(first.c[name] == theirs.c[name] for name in place)))
-        .where(ours.c.run_id == run.id, ours.c.family == family, ours.c.turn == 0)
-        .where(stands_at(now, amendment), now.c.outcome == "correct")
         .where(first.c.amendment == amendments.scalar_subquery(), first.c.outcome != "correct")
     )
-    return connection.execute(query).scalar_one()
+    of_forgotten_runs = correct.where(ours.c.reused_from.in_(select(-forgotten_replies.c.id).filter_by(was_lost=True)))
+    return connection.execute(of_stored_runs).scalar_one() + connection.execute(of_forgotten_runs).scalar_one()

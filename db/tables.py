@@ -9,6 +9,7 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    Connection,
     Date,
     Double,
     ForeignKey,
@@ -20,6 +21,8 @@ from sqlalchemy import (
     String,
     Table,
     UniqueConstraint,
+    func,
+    select,
     text,
 )
 
@@ -50,6 +53,23 @@ def _id() -> Column[int]:
     return Column("id", Integer, primary_key=True)
 
 
+def _number() -> Column[int]:
+    """This id names its row to the user, so it is never given again, even after the row is forgotten."""
+    return Column("id", Integer, primary_key=True, default=_next_number)
+
+
+def _next_number(context: Any) -> int:
+    table = context.compiled.statement.table
+    if context.dialect.name == "postgresql":
+        return int(context.connection.scalar(select(func.nextval(func.pg_get_serial_sequence(table.name, "id")))))
+    return last_number(context.connection, table) + 1
+
+
+def last_number(connection: Connection, table: Table) -> int:
+    spent = connection.scalar(select(spent_numbers.c.last_id).filter_by(table_name=table.name))
+    return max(spent or 0, connection.scalar(select(func.max(table.c.id))) or 0)
+
+
 def _created_at() -> Column[Any]:
     return _required("created_at", Moment, default=now)
 
@@ -63,7 +83,7 @@ blobs = Table("blobs", metadata, Column("hash", String, primary_key=True), _requ
 editions = Table(
     "editions",
     metadata,
-    _id(),
+    _number(),
     _required("name", String, unique=True),
     _required("content_hash", ForeignKey("blobs.hash")),
     _created_at(),
@@ -118,7 +138,7 @@ models = Table(
 model_names = Table(
     "model_names",
     metadata,
-    _id(),
+    _number(),
     _required("name", String, unique=True),
     _required("model_hash", ForeignKey("models.hash")),
     _required("source", Typed(Source)),
@@ -173,7 +193,7 @@ def _one_pass(name: str, condition: str, *more: str) -> Index:
 jobs = Table(
     "jobs",
     metadata,
-    _id(),
+    _number(),
     _required("kind", String),
     *_pass_columns(),
     _required("source", Typed(Source)),
@@ -209,7 +229,7 @@ jobs = Table(
 experiments = Table(
     "experiments",
     metadata,
-    _id(),
+    _number(),
     _required("kind", String),
     _required("edition_id", ForeignKey("editions.id")),
     _required("identity_hash", String),
@@ -247,7 +267,7 @@ paused_queues = Table("paused_queues", metadata, Column("machine_name", String, 
 schedules = Table(
     "schedules",
     metadata,
-    _id(),
+    _number(),
     _required("edition_id", ForeignKey("editions.id")),
     *(_required(name, String) for name in ("mode", "cron", "timezone")),
     Column("window", String),
@@ -309,7 +329,7 @@ table_readings = Table(
 batches = Table(
     "batches",
     metadata,
-    _id(),
+    _number(),
     _required("edition_id", ForeignKey("editions.id"), unique=True),
     Column("official_run_id", ForeignKey("official_runs.id")),
     _required("family", String),
@@ -347,6 +367,48 @@ batch_files = Table(
 # The hash of each file that a batch was written to. Such a file holds nobody's work, and may be replaced.
 batch_outputs = Table(
     "batch_outputs", metadata, Column("batch_id", ForeignKey("batches.id"), primary_key=True), _key("hash", String)
+)
+
+# These five are what forgetting leaves. None holds any content. See `db/forgotten.py`.
+spent_numbers = Table("spent_numbers", metadata, _key("table_name", String), _required("last_id", Integer))
+forgettings = Table(
+    "forgettings",
+    metadata,
+    _id(),
+    *(_required(name, String) for name in ("kind", "name")),
+    _required("needed_models", JSON),
+    Column("leftovers", JSON(none_as_null=True)),
+    _created_at(),
+)
+forgotten_runs = Table(
+    "forgotten_runs",
+    metadata,
+    _key("kind", String),
+    _key("run_id", Integer),
+    _required("edition_id", Integer),
+    *(_required(name, String) for name in ("edition_name", "content_hash", "model_hash", "weights_hash", "model_name")),
+    *(_required(name, Boolean) for name in ("is_dated", "is_void")),
+    Column("drafted", FingerprintSet),  # the cases that a draft was asked for
+    _required("created_at", Moment),  # of the run
+)
+forgotten_looks = Table(
+    "forgotten_looks",
+    metadata,
+    _id(),
+    _required("run_id", Integer),
+    _required("family", String),
+    _required("verdicts", Integer),
+    *(_required(name, Exact) for name in ("threshold", "delegate_at")),
+    _required("outcomes", JSON),  # see `labbench/reports/outcomes.py`
+    UniqueConstraint("run_id", "family"),
+)
+# A row stands for all of a look's replies that were reused, and that were lost or were not.
+forgotten_replies = Table(
+    "forgotten_replies",
+    metadata,
+    _id(),
+    _required("look_id", ForeignKey("forgotten_looks.id")),
+    _required("was_lost", Boolean),
 )
 
 
@@ -406,7 +468,7 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
     runs = Table(
         f"{kind}_runs",
         metadata,
-        _id(),
+        _number(),
         *_pass_columns(),
         _required("engine", String),
         Column("engine_build", String),
@@ -445,7 +507,8 @@ def _run_tables(kind: RunKind, *own: Column[Any] | Index) -> RunTables:
         Column("confidence", Double),
         Column("sent", JSON(none_as_null=True)),  # the request's body, without its messages and tools
         Column("request_hash", String),
-        Column("reused_from", Integer),  # the official reply that this one is a copy of
+        # The official reply that this one is a copy of. Below 0, it is minus the id in `forgotten_replies`.
+        Column("reused_from", Integer),
         *([Index("official_replies_by_request", "request_hash")] if kind == "official" else []),
         Index(f"{kind}_replies_by_run", "run_id", "id"),
         UniqueConstraint("run_id", "family", "case_id", "repetition", "attempt", "turn"),

@@ -126,6 +126,13 @@ def thaw(edition: Edition, blob: Callable[[str], bytes], image: Callable[[str], 
     return Plan(edition.name, families, content["max_context"] and int(content["max_context"]))
 
 
+def blobs_of(content_hash: str, key_hashes: Iterable[str], blob: Callable[[str], bytes]) -> set[str]:
+    """List the hashes of the manifests and of the cases and keys that they name. Images are not among them."""
+    manifests = {content_hash, *key_hashes}
+    listed = (exact_json.loads(blob(manifest).decode())["families"] for manifest in manifests)
+    return manifests | {family["hash"] for families in listed for family in families}
+
+
 def _stated(terms: Terms) -> dict[str, Any]:
     # Later versions may add terms. With defaults left out, old content keeps its hash.
     stated = terms.model_dump(exclude_defaults=True, exclude={"description"})

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -60,6 +61,30 @@ def is_empty(folder: Path) -> bool:
     return all(entry.name.startswith(_SCRATCH) for entry in folder.iterdir())
 
 
+def remove_whole(target: Path) -> None:
+    """A folder loses its name first, so that a kill leaves no part of it to pass for the whole."""
+    # A rename needs no room on the disk, as a scratch folder would.
+    doomed = target.with_name(f"{_SCRATCH}{secrets.token_hex(8)}")
+    with suppress(FileNotFoundError):  # Another process may be removing it too.
+        target.rename(doomed)
+        shutil.rmtree(doomed)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Remove what killed writers left in the folder."""
+    if any(folder.glob(f"{_SCRATCH}*")):
+        with _locked(folder, fcntl.LOCK_EX):
+            _remove_unlocked(folder)
+
+
+def _remove_unlocked(folder: Path) -> None:
+    """A writer holds a lock on its scratch folder, so one that can be locked is a killed writer's."""
+    for left in folder.glob(f"{_SCRATCH}*"):
+        with _locked(left, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_abandoned:
+            if is_abandoned:
+                shutil.rmtree(left, ignore_errors=True)
+
+
 def _move_if_free(draft: Path, final: Path) -> None:
     try:
         os.link(draft, final)  # Unlike a rename, this fails if another writer came first.
@@ -71,13 +96,9 @@ def _move_if_free(draft: Path, final: Path) -> None:
 
 @contextmanager
 def _scratch_in(folder: Path) -> Iterator[Path]:
-    """A writer holds a lock on its scratch folder, so one that can be locked is a killed writer's."""
     with ExitStack() as until_done:
         with _locked(folder, fcntl.LOCK_EX):
-            for left in folder.glob(f"{_SCRATCH}*"):
-                with _locked(left, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_abandoned:
-                    if is_abandoned:
-                        shutil.rmtree(left, ignore_errors=True)
+            _remove_unlocked(folder)
             scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=folder))
             until_done.enter_context(_locked(scratch, fcntl.LOCK_EX))
             until_done.callback(shutil.rmtree, scratch, ignore_errors=True)

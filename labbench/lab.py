@@ -18,6 +18,7 @@ from families import FamilyError
 from hardware import Device, hardware_sheet, open_device
 from judges import Sandboxes
 from labbench.base.errors import BadInputError
+from labbench.base.expiry import expire_uploads
 from labbench.base.files import write_whole
 from labbench.base.progress import Progress
 from labbench.base.settings import Settings, load_settings
@@ -31,6 +32,7 @@ class Lab:
         self.settings = settings or load_settings()
         # Prompts and replies may be confidential.
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        expire_uploads(self.settings.home)
         self.tariff = Tariff.of(self.settings)
         url = self.settings.database_url
         home = self.settings.home

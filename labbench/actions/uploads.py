@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from db.models import Model
 from editions import Plan
-from families import Case, Family, FamilyError, bundled_families, kind_of
+from families import Case, Family, FamilyError, bundled_families, fingerprints_of, kind_of
 from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
 from families.readers.json_columns import json_keys
 from families.readers.tables.table import table_titles
@@ -85,6 +85,11 @@ def find_upload(lab: Lab, written: str) -> str:
     return uploads.find(lab, written)[0].id
 
 
+def list_uploads(lab: Lab) -> list[str]:
+    """List the ids. This does not count as a use of them."""
+    return [upload.id for upload in uploads.listed(lab)]
+
+
 def list_readings(lab: Lab) -> list[dict[str, Any]]:
     """List the options with which each uploaded family was last frozen."""
     return uploads.readings(lab)
@@ -137,7 +142,9 @@ def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[st
         edition = freeze_families(lab, name, [family for group in by_source.values() for family in group], progress)
     for written, (family, *_) in by_source.items():
         if not is_bundled(written):
-            uploads.keep_reading(lab, family.name, uploads.find(lab, written)[1])
+            upload, options = uploads.find(lab, written)
+            upload.note_edition(edition.id)
+            uploads.keep_reading(lab, family.name, options)
     return FrozenEdition(**dict(describe_edition(lab, edition)), remarks=remarks)
 
 
@@ -164,9 +171,12 @@ def draft(
     source = stored.source(options.get("table")) if has_table else stored.files
     progress.begin("reading", "the cases")
     family = drafts.read_cases(lab, str(source), fields, _table_options(options), progress, within=stored.files)
+    _note_cases(stored, family)
     if not has_table:
         family = _renamed(family, options.get("name") or _uploaded_as(stored, source))
-    return as_one_record(drafts.queue_draft(lab, models, family, priority=priority))
+    submitted = drafts.queue_draft(lab, models, family, priority=priority)
+    stored.note_edition(submitted[0][0].edition_id)
+    return as_one_record(submitted)
 
 
 def _likely_labels(family: Family) -> dict[str, list[str]]:
@@ -200,9 +210,15 @@ def _read(lab: Lab, progress: Progress, upload: uploads.Upload, options: Mapping
     upload.unpack()
     source, table = upload.source(options.get("table")), _table_options(options)
     (family,) = families_from([str(source)], lab.settings, Progress(), table=table, within=upload.files)
+    _note_cases(upload, family)
     if source.name in ("family.toml", "cases.jsonl") and family.name == upload.files.name:
         return _renamed(family, _uploaded_as(upload, source))
     return family
+
+
+def _note_cases(upload: uploads.Upload, family: Family) -> None:
+    cases = fingerprints_of(family)
+    upload.note_cases(cases.scored | cases.practice)
 
 
 def _table_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from labbench.api import (
     drafts,
     experiments,
     families,
+    forgetting,
     jobs,
     monitoring,
     problems,
@@ -48,7 +49,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call its maker's site
     )
     app.state.lab, app.state.progress, app.state.is_working = lab, progress, is_working
-    app.state.upload_work = upload_work.UploadWork()
+    app.state.upload_work = upload_work.UploadWork(lab)
     # The middleware checks the token. This only declares it in the schema.
     guarded = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))], responses=problems.RESPONSES)
     for module in (
@@ -63,6 +64,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         drafts,
         sharing,
         schedules,
+        forgetting,
         dashboard,
     ):
         guarded.include_router(module.router, prefix="/api/v1")

@@ -12,8 +12,10 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from labbench.actions.uploads import list_uploads
 from labbench.api.problems import problem
 from labbench.base.errors import NotFoundError
+from labbench.lab import Lab
 
 router = APIRouter(tags=["families"])
 
@@ -35,8 +37,10 @@ class TaskRecord(BaseModel):
 
 
 class UploadWork:
-    def __init__(self) -> None:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
         self.records: dict[str, TaskRecord] = {}
+        self._sources: dict[str, list[str]] = {}
         self._turns = threading.Semaphore(_AT_ONCE)
 
     def answer(
@@ -46,6 +50,9 @@ class UploadWork:
         record = TaskRecord(task=secrets.token_hex(8), work=work)
         for name in [name for name, old in self.records.copy().items() if old.state != "running"][:-_KEPT]:
             self.records.pop(name, None)
+            self._sources.pop(name, None)
+        named = json.dumps(to_jsonable_python(arguments))
+        self._sources[record.task] = [upload for upload in list_uploads(self._lab) if upload in named]
         self.records[record.task] = record
         thread = threading.Thread(target=self._work, args=(record, arguments), name=work, daemon=True)
         thread.start()
@@ -57,6 +64,13 @@ class UploadWork:
         if record.problem:
             return problem(**record.problem)
         return Response(json.dumps(record.result), status, media_type="application/json")
+
+    def find(self, task: str) -> TaskRecord | None:
+        """A record quotes its uploads, so it goes with any of them."""
+        if not set(self._sources.get(task, ())) <= set(list_uploads(self._lab)):
+            self.records.pop(task, None)
+            self._sources.pop(task, None)
+        return self.records.get(task)
 
     def _work(self, record: TaskRecord, arguments: dict[str, Any]) -> None:
         command = [sys.executable, "-P", "-m", "labbench.api.upload_process"]
@@ -92,6 +106,6 @@ TheUploadWork = Annotated[UploadWork, Depends(_upload_work)]
 @router.get("/tasks/{task}")
 def get_task(work: TheUploadWork, task: str) -> TaskRecord:
     """Follow work that was answered with 202, to its `result` or `problem`. It is forgotten when the daemon stops."""
-    if task not in work.records:
+    if (record := work.find(task)) is None:
         raise NotFoundError(f"There is no task {task[:40]!r}. The daemon may have been restarted: repeat the request.")
-    return work.records[task]
+    return record

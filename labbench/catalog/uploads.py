@@ -2,14 +2,14 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import stat
 import tempfile
-import time
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -19,6 +19,7 @@ from families.readers import limits
 from families.readers.tables.formats import TABLE_SUFFIXES
 from families.remedies import Option
 from labbench.base.errors import BadInputError, NotFoundError, Step
+from labbench.base.expiry import KEPT_DAYS, uploads_folder
 from labbench.base.files import write_whole
 from labbench.base.hashes import digest
 from labbench.lab import Lab
@@ -26,8 +27,8 @@ from labbench.lab import Lab
 MOST_BYTES = 512 * limits.MIB
 MOST_UNPACKED_BYTES = 1024 * limits.MIB
 MOST_FILES = 10_000
-KEPT_DAYS = 30
 
+_ID = "[0-9a-f]{20}"
 _LONGEST_NAME, _LONGEST_PATH = 255, 1024  # in bytes, as file systems count
 _KINDS_OF_DATA = ("fields", "calls", "sql", "promptfoo")
 _LITTER = re.compile(r"__MACOSX|\..*|~\$.*|Thumbs\.db|desktop\.ini")
@@ -46,6 +47,11 @@ class Upload:
     @property
     def files(self) -> Path:
         return self.folder / "files"
+
+    @property
+    def file_name(self) -> str:
+        """This is the name under which it was uploaded."""
+        return [*self.folder.glob("packed/*"), *self.files.glob("*"), self.folder][0].name
 
     def unpack(self) -> None:
         """Unpack a zip, unless that is done."""
@@ -102,44 +108,74 @@ class Upload:
             draft.write_text(json.dumps(options))
         return f"{self.id}-{digest(options)[:12]}"
 
+    def remembered(self) -> list[dict[str, Any]]:
+        return [json.loads(file.read_text()) for file in self.folder.glob("*.json")]
+
+    def note_cases(self, fingerprints: Iterable[bytes]) -> None:
+        """Keep which cases or items were read from it, so that it goes when they are forgotten."""
+        lines = "".join(sorted({f"{case.hex()}\n" for case in fingerprints}))
+        with write_whole(self.folder / f"{digest(lines)[:12]}.cases", replace=True) as draft:
+            draft.write_text(lines)
+
+    def note_edition(self, edition_id: int) -> None:
+        """Keep that this edition, or the batch or draft that has it, was made from it."""
+        (self.folder / f"{edition_id}.edition").touch()
+
+    def edition_ids(self) -> set[int]:
+        return {int(file.stem) for file in self.folder.glob("*.edition")}
+
+    def fingerprints(self) -> frozenset[bytes] | None:
+        """Give the cases of all its readings, or None if none is on record."""
+        lines = [line for file in self.folder.glob("*.cases") for line in file.read_text().split()]
+        return frozenset(map(bytes.fromhex, lines)) or None
+
 
 def store(lab: Lab, name: str, content: IO[bytes]) -> Upload:
-    root = lab.settings.home / "uploads"
+    root = uploads_folder(lab.settings.home)
     root.mkdir(mode=0o700, exist_ok=True)
-    for old in root.iterdir():
-        if time.time() - old.stat().st_mtime > KEPT_DAYS * 86_400:
-            shutil.rmtree(old, ignore_errors=True)
     name = re.sub(r"[\x00-\x1f\ud800-\udfff]", "", re.split(r"[/\\]", name)[-1]).strip(". ")[-60:] or "cases.csv"
     upload = Upload(root / digest([name, hashlib.file_digest(content, "sha256").hexdigest()])[:20])  # type: ignore[call-overload]
     content.seek(0)
-    with tempfile.TemporaryDirectory(prefix=".", dir=root) as scratch:
-        file = Path(scratch, "upload", "packed" if name.lower().endswith(".zip") else "files", name)
-        file.parent.mkdir(parents=True)
-        with file.open("wb") as copy:
-            shutil.copyfileobj(content, copy)
-        if not upload.folder.exists():
-            file.parents[1].rename(upload.folder)
-    upload.folder.touch()
+    try:
+        with write_whole(upload.folder) as draft:
+            file = draft / ("packed" if name.lower().endswith(".zip") else "files") / name
+            file.parent.mkdir(parents=True)
+            with file.open("wb") as copy:
+                shutil.copyfileobj(content, copy)
+    except OSError:
+        if not upload.folder.exists():  # The same file may have been uploaded before.
+            raise
+    os.utime(upload.folder)
     return upload
+
+
+def listed(lab: Lab) -> list[Upload]:
+    folders = sorted(uploads_folder(lab.settings.home).glob("*"))
+    return [Upload(folder) for folder in folders if re.fullmatch(_ID, folder.name)]
 
 
 def find(lab: Lab, written: str) -> tuple[Upload, dict[str, Any]]:
     """Find an upload by its id, or by a family's, which comes with its options."""
-    match = re.fullmatch(r"([0-9a-f]{20})(?:-([0-9a-f]{12}))?", written)
-    folder = lab.settings.home / "uploads" / (match[1] if match else "none")
+    match = re.fullmatch(rf"({_ID})(?:-([0-9a-f]{{12}}))?", written)
+    folder = uploads_folder(lab.settings.home) / (match[1] if match else "none")
     if not (match and (folder / f"{match[2]}.json" if match[2] else folder).exists()):
         raise NotFoundError(
             f"There is no upload or bundled family {written[:100]!r}. An upload is kept for {KEPT_DAYS} days."
         )
-    folder.touch()
+    os.utime(folder)
     return Upload(folder), json.loads((folder / f"{match[2]}.json").read_text()) if match[2] else {}
 
 
 def keep_reading(lab: Lab, family: str, options: Mapping[str, Any]) -> None:
     """Next month's table is asked as this one was only if it is read with the same options."""
-    (folder := lab.settings.home / "readings").mkdir(mode=0o700, exist_ok=True)
-    with write_whole(folder / f"{digest(family)[:20]}.json", replace=True, private=True) as draft:
+    file = reading_file(lab, family)
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    with write_whole(file, replace=True, private=True) as draft:
         draft.write_text(json.dumps({"name": family, **options}))
+
+
+def reading_file(lab: Lab, family: str) -> Path:
+    return lab.settings.home / "readings" / f"{digest(family)[:20]}.json"
 
 
 def readings(lab: Lab) -> list[dict[str, Any]]:

@@ -61,6 +61,7 @@ GROUPS = {
         Listed("worker", "daemon", "Work one device's share of a PostgreSQL lab."),
         Listed("machine", "machine", "List or forget the machines that have workers."),
         Listed("backup", "db", "Copy a SQLite lab to a file."),
+        Listed("forget", "forget", "Remove an edition, a batch, a draft or an upload for good."),
         Listed("db", "db", "Move a lab to PostgreSQL."),
     ],
 }

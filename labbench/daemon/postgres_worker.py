@@ -225,7 +225,8 @@ class PostgresWorker(LocalWorker):
     def _recover(self, job_id: int) -> None:
         with self._lab.db.write() as connection:
             known = placement.workers_of(self._lab, connection)
-            if not placement.alive_for(jobs.one(connection, job_id), known):
+            job = jobs.get(connection, job_id)  # It may have been forgotten.
+            if job and not placement.alive_for(job, known):
                 jobs.recover(connection, job_id)
             for worker in known:
                 if worker.job_id == job_id and not worker.is_alive:

@@ -13,8 +13,10 @@ import uvicorn
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from families.remedies import Option
+from labbench.actions.forgetting import CacheKeeper
 from labbench.api.app import create_app
 from labbench.base.errors import BadInputError
+from labbench.base.expiry import expire_uploads
 from labbench.base.progress import Progress
 from labbench.daemon.local_worker import LocalWorker
 from labbench.daemon.logs import log_as_json, logging_failures
@@ -84,7 +86,8 @@ def _worker_for(lab: Lab) -> LocalWorker:
 @contextmanager
 def _in_the_background(lab: Lab, worker: LocalWorker | None, *chores: Callable[[], None]) -> Iterator[None]:
     timers = BackgroundScheduler(timezone=UTC)
-    for chore in (lambda: note_due(lab, datetime.now(UTC)), *chores):
+    tidying = (lambda: expire_uploads(lab.settings.home), CacheKeeper(lab).clear_if_due)
+    for chore in (lambda: note_due(lab, datetime.now(UTC)), *tidying, *chores):
         timers.add_job(logging_failures(chore), "interval", seconds=_TICK_SECONDS, next_run_time=datetime.now(UTC))
     if worker:
         worker.start()

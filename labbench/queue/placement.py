@@ -105,7 +105,9 @@ def enqueue(
 
 def take(lab: Lab, connection: Connection, job_id: int) -> bool:
     """Tell whether the job is this machine's to work. One for any machine becomes so."""
-    job = jobs.one(connection, job_id)
+    job = jobs.get(connection, job_id)
+    if job is None:  # Its edition has just been forgotten.
+        return False
     here = machine_for(lab, jobs.model_of(connection, job)) if job.anywhere else None
     return jobs.take(connection, job_id, lab.machine_name, here)
 

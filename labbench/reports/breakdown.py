@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import editions, reuse, runs, totals
+from db import reuse, runs, totals
 from db.runs import Run
 from db.totals import Totals
 from editions import Edition, Listing
@@ -85,7 +85,7 @@ def _work_out(
     tuned = records.tuned_cases(past) & cases.keys()
     drafted = records.drafted_cases(past, terms) & cases.keys()
     counted = {case: seen for case, seen in cases.items() if case not in tuned and case not in drafted}
-    removal = records.removal(run, past, terms.name)
+    removal = records.removal(run, past, terms.name, cases)
 
     def evidence_without(old: Set[bytes], looks: int) -> Evidence:
         left = {case: seen for case, seen in counted.items() if case not in old}
@@ -173,13 +173,8 @@ def _reuse(connection: Connection, subject: Subject) -> History:
     if not (reused := subject.totals.measures.reused):
         return History()
     origins = [
-        Origin(
-            run=source.name,
-            edition=editions.get(connection, source.edition_id).name,
-            date=source.created_at.date(),
-            cases=cases,
-        )
-        for source, _, cases in reuse.origins(connection, run, name)
+        Origin(run=source.run, edition=source.edition, date=source.created_at.date(), cases=source.cases)
+        for source in reuse.origins(connection, run, name)
     ]
     rekeyed = reuse.count_rekeyed(connection, run, subject.edition.amendment, name)
     return History(reused=reused, reused_from=origins, rekeyed=rekeyed)

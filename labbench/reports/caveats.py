@@ -60,8 +60,8 @@ def caveats_of(connection: Connection, subject: Subject, findings: Findings) -> 
     if outline.unjudged:
         public.append(f"Not judged, so that any text passes: {len(outline.unjudged)} of the fields.")
     both = [*_of_the_cases(outline), *_of_the_lessons(run, terms.name)]
-    for source, name, _ in reuse.origins(connection, run, terms.name) if findings.history.reused else ():
-        both += _changed_bars(connection, source, name, terms)
+    for source in reuse.origins(connection, run, terms.name) if findings.history.reused else ():
+        both += _changed_bars(source, terms)
     both = list(dict.fromkeys(both))
     return Caveats(
         caveats=[*private, *both, *outline.doubts],
@@ -137,15 +137,13 @@ def _leaked(connection: Connection, run: Run, edition: Edition, name: str) -> li
     )
 
 
-def _changed_bars(connection: Connection, source: Run, name: str, terms: Terms) -> list[str]:
-    listings = editions.listings(connection, editions.get(connection, source.edition_id))
-    before = next(listing.terms for listing in listings if listing.terms.name == name)
+def _changed_bars(source: reuse.Origin, terms: Terms) -> list[str]:
     return [
-        f"The {title} was changed from {was:g} to {now:g} after the replies of {source.name}, which this run "
+        f"The {title} was changed from {was:g} to {now:g} after the replies of {source.run}, which this run "
         "reuses, were known."
         for title, was, now in (
-            ("threshold", before.threshold, terms.threshold),
-            ("bar for delegating", before.delegate_at, terms.delegate_at),
+            ("threshold", source.threshold, terms.threshold),
+            ("bar for delegating", source.delegate_at, terms.delegate_at),
         )
         if was != now
     ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import alarms, editions, looks, runs
+from db import alarms, editions, forgotten, looks, runs
 from db.cache import cached
 from db.looks import Look
 from db.runs import Run
@@ -19,6 +19,7 @@ from families.kinds import draft
 from labbench.base.statistics import SIGNIFICANCE, at_least_among
 from labbench.reports.evidence import Observation
 from labbench.reports.observations import grouping_of, observed_in
+from labbench.reports.outcomes import Cases, restored
 
 _SAME_CASES = 0.1
 """Two families are on the same cases if this share of the smaller one's is in both."""
@@ -84,6 +85,12 @@ def alarms_on(connection: Connection, cases: Fingerprints) -> list[alarms.Alarm]
     return [alarm for alarm in alarms.listed(connection) if are_same_cases(asked, alarms.known(connection, alarm))]
 
 
+def unanswered_cases(connection: Connection, edition: Edition) -> frozenset[bytes]:
+    """Give the cases of a draft that its models were asked."""
+    (family,) = editions.content(connection, edition).families
+    return frozenset(fingerprint(family.terms, case) for case in family.cases if not draft.is_answered(case))
+
+
 class Records:
     """The lab's records that bear on one edition's results are each read once."""
 
@@ -137,16 +144,19 @@ class Records:
         """Find the cases on which a person saw this model's answer: by the table's word, or by the lab's drafts."""
         by_id, unseen = grouping_of(self._connection, self._edition, terms.name).fingerprints, set(terms.not_drafted)
         cases = {case for name in past.drafted_as for case_id, case in by_id.items() if (name, case_id) not in unseen}
-        for edition in (editions.get(self._connection, edition_id) for edition_id in past.drafts):
+        for edition_id in past.drafts:
+            if (asked := forgotten.drafted_cases(self._connection, edition_id)) is not None:
+                cases |= asked
+                continue
+            edition = editions.get(self._connection, edition_id)
             if any(
                 not drafted.scored.isdisjoint(by_id.values())
                 for drafted in self._cases_in(edition.content_hash).values()
             ):
-                (family,) = editions.content(self._connection, edition).families
-                cases |= {fingerprint(family.terms, case) for case in family.cases if not draft.is_answered(case)}
+                cases |= unanswered_cases(self._connection, edition)
         return cases
 
-    def removal(self, run: Run, past: Past, family: str) -> Removal:
+    def removal(self, run: Run, past: Past, family: str, current: Cases) -> Removal:
         """Find the removed cases that still count: the model's own, and any that were chosen for being lost."""
         now = self._cases_in(self._edition.content_hash)[family]
         removed: dict[bytes, Observation] = {}
@@ -156,7 +166,7 @@ class Records:
             before = self._cases_in(look.content_hash)[look.family]
             if before.scored <= now.scored:
                 continue
-            gone, were_chosen = self._gone_since(look, family)
+            gone, were_chosen = self._gone_since(look, family, current)
             if look.model_hash == run.model_hash:
                 counted = {case: seen for case, seen in gone.items() if were_chosen or case not in now.practice}
             else:
@@ -167,18 +177,24 @@ class Records:
             known |= before.scored if counted else set()
         return Removal(removed, frozenset(known))
 
-    def _gone_since(self, look: Look, family: str) -> tuple[Mapping[bytes, Observation], bool]:
+    def _gone_since(self, look: Look, family: str, current: Cases) -> tuple[Cases, bool]:
         """Give the look's cases that are scored no more, and whether more of them were lost than chance explains."""
 
-        def work_out() -> tuple[Mapping[bytes, Observation], bool]:
-            run, edition = runs.official(self._connection, look.run_id), editions.get(self._connection, look.edition_id)
-            cases = observed_in(self._connection, run, edition, look.family).by_case()
+        def work_out() -> tuple[Cases, bool]:
+            cases = self._observed_in(look, current)
             scored = self._cases_in(self._edition.content_hash)[family].scored
             gone = {case: seen for case, seen in cases.items() if case not in scored}
             lost, lost_and_gone = (sum(not seen.is_correct for seen in some.values()) for some in (cases, gone))
             return gone, at_least_among(lost_and_gone, len(gone), lost, len(cases)) <= SIGNIFICANCE
 
-        return cached(self._connection, "figures", ("gone", look, self._edition.content_hash, family), work_out)
+        key = ("gone", look, self._edition.content_hash, self._edition.key_hash, family)
+        return cached(self._connection, "figures", key, work_out)
+
+    def _observed_in(self, look: Look, current: Cases) -> Cases:
+        if look.is_forgotten:
+            return restored(forgotten.outcomes(self._connection, look.run_id, look.family), current)
+        run, edition = runs.official(self._connection, look.run_id), editions.get(self._connection, look.edition_id)
+        return observed_in(self._connection, run, edition, look.family).by_case()
 
     def _looks_at(self, family: str) -> list[Look]:
         if family not in self._looks_by_family:

@@ -1,6 +1,7 @@
 """Which files an export holds. All come from one read of the database, an edition at a time."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,6 +11,7 @@ from db import drafts, editions, runs
 from db.tables import RUN_TABLES
 from editions import Edition
 from labbench.base.errors import BadInputError, Step
+from labbench.base.files import remove_abandoned, remove_whole, write_whole
 from labbench.catalog.editions import find_edition
 from labbench.lab import Lab
 from labbench.sharing.export import folder, junit, texts
@@ -48,6 +50,30 @@ def export(lab: Lab, out: Path, edition: str | None, *, no_metadata: bool) -> Ex
 
         files = _files(lab, connection, chosen, no_metadata=no_metadata or lab.settings.no_metadata)
         return record(folder.write_export(out, files, lambda name: _as_json(record(name))).name)
+
+
+def withdraw(lab: Lab, names: Collection[str]) -> None:
+    """Take these editions out of the exports in the home folder. An export that has no other goes too."""
+    out = default_folder(lab)
+    if not (names and out.is_dir()):
+        return
+    with folder.taking_turn(out):
+        for made in folder.listed(out):
+            for name in names:
+                remove_whole(made / name)
+            remove_abandoned(made)
+            if not any(made.iterdir()):
+                made.rmdir()
+        pointer = out / folder.POINTER
+        if not pointer.is_file():
+            return
+        latest = ExportRecord.model_validate_json(pointer.read_bytes())
+        remaining = [name for name in latest.editions if name not in names]
+        if not remaining:
+            pointer.unlink()
+        elif remaining != latest.editions:
+            with write_whole(pointer, replace=True, private=True) as draft:
+                draft.write_text(_as_json(ExportRecord(id=latest.id, editions=remaining)))
 
 
 def _files(lab: Lab, connection: Connection, chosen: list[Edition], *, no_metadata: bool) -> folder.Files:

@@ -3,7 +3,8 @@
 import fcntl
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -26,9 +27,7 @@ def write_export(out: Path, files: Files, pointer: Callable[[str], str]) -> Path
     if (out / POINTER).is_dir():
         raise BadInputError(f"{out / POINTER} is a folder, where the pointer should go. Move it, or name another.")
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Exports take turns, so the pointer never moves back.
-    with open(out / _LOCK, "w", opener=_private) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with taking_turn(out):
         folder = _free_name(out)
         # A link in the pointer's place is replaced, and not followed.
         if (out / POINTER).is_symlink():
@@ -42,6 +41,18 @@ def write_export(out: Path, files: Files, pointer: Callable[[str], str]) -> Path
                 for inner in draft.rglob("*/"):
                     inner.chmod(0o700)
     return folder
+
+
+@contextmanager
+def taking_turn(out: Path) -> Iterator[None]:
+    """Exports take turns, so the pointer never moves back."""
+    with open(out / _LOCK, "w", opener=_private) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def listed(out: Path) -> list[Path]:
+    return sorted(path for path in out.glob("*") if re.fullmatch(_NAME, path.name) and not path.is_symlink())
 
 
 def find(out: Path, name: str) -> Path:
