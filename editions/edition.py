@@ -83,7 +83,7 @@ def to_blobs(plan: Plan) -> Frozen:
         for family in plan.families
     ]
     keys = [
-        {"description": family.terms.description, "hash": store(((), case.key) for case in family.all_cases)}
+        {"description": family.terms.description, "hash": store(((), case.ordered_key()) for case in family.all_cases)}
         for family in plan.families
     ]
     content_hash = store([((), {"format": 1, "max_context": plan.max_context, "families": listed})])

@@ -16,6 +16,16 @@ Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
 _OF_THE_ASKING = ("system", "schema", "enforced_schema", "shared_turns", "max_output_tokens")
+_PARTS_OF_A_KEY = {
+    name: place
+    for place, name in enumerate(
+        (
+            *("expected", "assertions", "threshold", "judge", "notes", "accept", "tolerance", "similar", "unordered"),
+            *("allow_extra", "semantic_fields", "date_fields", "check", "names_in_any_case", "exact", "labels"),
+            *("decimal", "tags"),
+        )
+    )
+}
 
 
 class FamilyError(RemediableError):
@@ -104,7 +114,13 @@ class Case:
         return [name for name in unlike if exact_json.dumps(ours.get(name)) != exact_json.dumps(theirs.get(name))]
 
     def has_key_of(self, other: "Case") -> bool:
-        return self.key is other.key or exact_json.dumps(self.key) == exact_json.dumps(other.key)
+        return self.key is other.key or exact_json.dumps(self.ordered_key()) == exact_json.dumps(other.ordered_key())
+
+    def ordered_key(self) -> Mapping[str, Any]:
+        """Give the key of a row with its parts in the order that reading gives them, however it was corrected."""
+        if not self.key.keys() <= _PARTS_OF_A_KEY.keys():
+            return self.key
+        return {name: self.key[name] for name in sorted(self.key, key=_PARTS_OF_A_KEY.__getitem__)}
 
 
 @dataclass(frozen=True, slots=True)

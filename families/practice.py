@@ -15,6 +15,9 @@ from families.kinds.variants import question_of
 from families.readers.practice_marks import is_marked, meaning_of
 from judges import exact_json
 
+SET_APART = "set_apart"
+"""With this key a download says that its marked cases were chosen as this share."""
+
 _MOST_WEIGHED = 50  # or a tag for each case would take a time that grows with their square
 
 _Traits = tuple[str, ...]
@@ -33,7 +36,10 @@ class PracticeMarks:
                 self._by_place[place] = row["practice"]
             yield place, {key: value for key, value in row.items() if key != "practice"}
 
-    def divide(self, family: Family) -> Family:
+    def divide(self, family: Family, *, was_set_apart: bool = False) -> Family:
+        def asks(case: Case) -> object:
+            return identity(case) if was_set_apart else fingerprint(family.terms, case)
+
         # Without one yes, the key may be the user's own note, such as the name of a dental practice.
         if not any(map(meaning_of, self._by_place.values())):
             return family
@@ -41,10 +47,10 @@ class PracticeMarks:
         scored = [case for case in family.cases if case.origin not in marked]
         if not scored:
             raise FamilyError(f"Every case of {family.name} is marked for practice. Leave some unmarked, to be scored.")
-        asked = {fingerprint(family.terms, case) for case in scored}
+        asked = {asks(case) for case in scored}
         practice, copies = [], []
         for case in family.cases:
-            if case.origin in marked and fingerprint(family.terms, case) in asked:
+            if case.origin in marked and asks(case) in asked:
                 copies.append(case)
             elif case.origin in marked:
                 practice.append(case)

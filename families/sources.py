@@ -13,7 +13,7 @@ from families.kind import Kind
 from families.kinds import own_check
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
-from families.practice import PracticeMarks
+from families.practice import SET_APART, PracticeMarks
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
 from families.readers.json_columns import is_for_another_file, with_options
 from families.readers.sidecar import read_sidecar
@@ -101,7 +101,9 @@ def read_family(source: str, relative_to: Path = Path(), reading: ReadOptions = 
     reading = replace(reading, table={name: value for name, value in reading.table.items() if name not in terms})
     family = _read_folder(path, reading) if path.is_dir() else _read_file(path, reading)
     if terms:
-        family = replace(family, terms=validate(Terms, family.terms.model_dump() | terms, "An option"))
+        share, family = family.terms.practice, _with_terms(family, terms, "An option")
+        if family.terms.practice != share:
+            _refuse_share_beside_marks(path, family)
     _check_cases(path, family)
     return family
 
@@ -196,12 +198,29 @@ def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
 
 def _built(rows: Rows, reading: ReadOptions) -> Family:
     marks = PracticeMarks()
-    rows = replace(rows, rows=marks.taken_from(rows.rows), within=reading.within)
+    declared = {key: value for key, value in rows.declared.items() if key != SET_APART}
+    share = rows.declared.get(SET_APART)
+    rows = replace(rows, declared=declared, rows=marks.taken_from(rows.rows), within=reading.within)
     if (from_rows := reading.build or _kind(rows.source, rows.declared).from_rows) is None:
         raise FamilyError(f"{rows.source}: a family of this kind has a folder for each case, and takes no rows.")
     family = from_rows(rows)
-    # A draft asks every row.
-    return family if reading.build else marks.divide(family)
+    if reading.build:
+        return family  # A draft asks every row.
+    family = marks.divide(family, was_set_apart=bool(share))
+    _refuse_share_beside_marks(rows.source, family)
+    return _with_terms(family, {"practice": share}, rows.source) if share else family
+
+
+def _with_terms(family: Family, terms: Mapping[str, Any], place: object) -> Family:
+    return replace(family, terms=validate(Terms, {**family.terms.model_dump(), **terms}, place))
+
+
+def _refuse_share_beside_marks(path: Path, family: Family) -> None:
+    if family.practice and family.terms.practice:
+        raise FamilyError(
+            f"{path} marks its own practice cases, and the share practice = {family.terms.practice} would choose "
+            "others. Leave out either the share or the marks."
+        )
 
 
 def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
@@ -221,11 +240,6 @@ def _check_cases(path: Path, family: Family) -> None:
     for name, bar in (("threshold", family.terms.threshold), ("delegate_at", family.terms.delegate_at)):
         if bar < 1:
             raise FamilyError(f"{path}: {name} is {bar}, and it is a score out of 100. Write {float(100 * bar):g}.")
-    if family.practice and family.terms.practice:
-        raise FamilyError(
-            f"{path} marks its own practice cases, and the share practice = {family.terms.practice} would choose "
-            "others. Leave out either the share or the marks."
-        )
     first_seen: dict[str, str] = {}
     for case in family.all_cases:
         if not case.id.isprintable():

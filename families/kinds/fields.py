@@ -3,16 +3,16 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from families.family import Answer, Case, Family, FamilyError, Rows, Terms
 from families.kind import Kind, Unjudged
 from families.kinds import field_checks, field_values
 from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
 from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
-from families.kinds.schemas import Forms, fits_schema, merge_shapes, with_dates
+from families.kinds.schemas import Forms, StatedForm, fits_schema, merge_shapes, with_dates
 from families.prompts import text_of
 from families.readers import limits
 from families.readers.files import parse_object
@@ -33,7 +33,7 @@ from judges.checks.labels import labels_of
 from judges.checks.parts import parts_of
 from judges.repair.wording import plain_type
 
-_ANY_TEXT = "any text"
+ANY_TEXT = "any text"
 """Expected of a field that is not compared with anything."""
 _FEWER_LABELS = "A model is told them all before each case. Group them, or do not declare them as labels."
 _OF_THE_FAMILY = ("names_in_any_case", "exact", "decimal", "labels", "tags")
@@ -49,6 +49,9 @@ class _Options(Rules, RowOptions):
     exact: StrictBool = False
     decimal: Literal["point", "comma"] = "point"
     labels: Labels = Field(default_factory=dict)
+    # A download states these two, where its rows alone would lead to others.
+    names_in_any_case: StrictBool | None = None
+    answer_form: Annotated[StatedForm, BeforeValidator(lambda text: exact_json.loads(str(text)))] = StatedForm()
 
 
 class _Row(Rules, Row):
@@ -84,15 +87,21 @@ def _from_rows(given: Rows) -> Family:
     check_paths(source, dict(options), answers)
     # Types come from the whole family, so that the description of a field never hints at one case's answer.
     shape = merge_shapes(_dated(place, row, options) for place, row in checked)
-    of_the_family = {"names_in_any_case": given.names_in_any_case, "exact": options.exact, "labels": options.labels}
+    any_case = given.names_in_any_case if options.names_in_any_case is None else options.names_in_any_case
+    of_the_family = {"names_in_any_case": any_case, "exact": options.exact, "labels": options.labels}
     for path, labels in options.labels.items():
         limits.require(f"{source}: {path or 'the answer'}", len(labels), limits.LABELS, "labels", _FEWER_LABELS)
-    forms = Forms(shape, options.labels)
+    forms = Forms(shape, options.labels, options.answer_form)
     while checked:
         place, row = checked.popleft()  # a row takes more memory than its case
         _require_labels(place, row.expected, options.labels)
         rules: dict[str, Any] = key_rules(options, row, row.expected) | of_the_family
         schema, described = forms.of(row.expected)
+        if forms.is_stated(row.expected) and not fits_schema(_dated(place, row, options), schema):
+            raise FamilyError(
+                f"{place}: the answer has other types than the family's answer_form tells models. Correct it, or "
+                "remove answer_form from the declaration, which then follows from the answers."
+            )
         if "" in rules["check"] or not options.describe_fields:
             described = ""
         maker.add(place, row, described, {"schema": schema}, rules | {"decimal": options.decimal.replace("point", "")})
@@ -103,13 +112,13 @@ def _completed(place: str, row: _Row, family: Rules) -> _Row:
     """A field that is not compared has no value to state, so naming it is enough."""
     checked = family.check | row.check
     if not Row.has_answer(row):
-        row.expected = _ANY_TEXT if "" in checked else {} if checked else None
+        row.expected = ANY_TEXT if "" in checked else {} if checked else None
     if isinstance(row.expected, dict) and (named := [*row.semantic_fields, *filter(None, checked)]):
         stated = AnswerKey(row.expected).values()
         lacking = (
             name for name in named if "." not in name and (name not in stated or (name in checked and not stated[name]))
         )
-        row.expected |= dict.fromkeys(lacking, _ANY_TEXT)
+        row.expected |= dict.fromkeys(lacking, ANY_TEXT)
     check_paths(place, dict(row), [row.expected])
     return row
 
@@ -184,7 +193,7 @@ def _refuse_stale_alternatives(place: str, old: AnswerKey, new: AnswerKey) -> No
 def _reference(case: Case) -> list[Answer]:
     """Give none where rules for text come without an example."""
     expected, values = case.key["expected"], AnswerKey(case.key["expected"]).values() if "check" in case.key else {}
-    if any(values.get(path) == _ANY_TEXT for path in case.key.get("check", ())):
+    if any(values.get(path) == ANY_TEXT for path in case.key.get("check", ())):
         return []
     return [Answer(expected if isinstance(expected, str) else exact_json.dumps(expected))]
 

@@ -1,16 +1,19 @@
 """Tell the model which fields to return, and of what types, without telling it any value."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
+
+from pydantic import BaseModel, field_validator
 
 from judges import exact_json
 from judges.checks.dates import date_readings
 
 _DATE_FORM = "YYYY-MM-DD"
 _ALONE = "Reply with the answer alone, and no explanation."
+_OF_A_TYPE = {"date": f" Write a date as {_DATE_FORM}.", "null": " If there is none, reply null."}
 _ONE_OF = " It is one of these:"
 _AS_JSON = "Reply with JSON alone, in this form:\n"
 
@@ -56,25 +59,62 @@ def merge_shapes(answers: Iterable[Any]) -> Shape:
     return shape
 
 
+class StatedForm(BaseModel, frozen=True, extra="forbid"):
+    """This is the form that an edition asked for, which its corrected answers may no longer suggest."""
+
+    types: list[str] = []
+    """Those of a plain answer."""
+    schemas: list[dict[str, Any]] = []
+    """One for each set of fields, and one for a list."""
+
+    @field_validator("schemas")
+    @classmethod
+    def _are_ours(cls, schemas: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if not all(_is_ours(schema) and schema.keys() & {"properties", "items"} for schema in schemas):
+            raise ValueError("These are not the schemas that labbench wrote")
+        return schemas
+
+
+def _is_ours(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return False
+    options, members, labels = schema.get("anyOf", []), schema.get("properties", {}), schema.get("enum", [])
+    if not (isinstance(options, list) and isinstance(members, dict) and isinstance(labels, list)):
+        return False
+    inner = [*options, *members.values(), *([schema["items"]] if "items" in schema else [])]
+    return all(isinstance(label, str) for label in labels) and all(map(_is_ours, inner))
+
+
 class Forms:
     """These are the forms that a family's answers are asked in. Cases with the same fields share one."""
 
-    def __init__(self, shape: Shape, labels: Mapping[str, Sequence[str]]) -> None:
-        self._shape, self._labels = shape, labels
+    def __init__(self, shape: Shape, labels: Mapping[str, Sequence[str]], stated: StatedForm | None = None) -> None:
+        stated = stated or StatedForm()
+        self._shape, self._labels, self._types = shape, labels, shape.types | set(stated.types)
+        self._stated = {_outline(schema.get("properties", [])): schema for schema in stated.schemas}
         self._known: dict[Hashable, tuple[dict[str, Any] | None, str]] = {}
 
     def of(self, expected: Any) -> tuple[dict[str, Any] | None, str]:
         """Give the answer's JSON schema, which is None for plain text, and what the model is told of it."""
-        outline = tuple(expected) if isinstance(expected, dict) else isinstance(expected, list)
+        outline = _outline(expected)
         if outline not in self._known:
-            schema = with_labels(self._schema(expected), self._labels, may_be_null="null" in self._shape.types)
-            self._known[outline] = schema, describe_answer(schema, self._shape.types)
+            schema = with_labels(self._schema(expected), self._labels, may_be_null="null" in self._types)
+            self._known[outline] = schema, describe_answer(schema, self._types)
         return self._known[outline]
 
+    def is_stated(self, expected: Any) -> bool:
+        return _outline(expected) in self._stated
+
     def _schema(self, expected: Any) -> dict[str, Any] | None:
+        if self.is_stated(expected):
+            return self._stated[_outline(expected)]
         if isinstance(expected, dict):
             return _object(self._shape, expected)
         return _array(self._shape) if isinstance(expected, list) else None
+
+
+def _outline(expected: Any) -> Hashable:
+    return tuple(expected) if isinstance(expected, dict) else isinstance(expected, list)
 
 
 def with_labels(
@@ -101,12 +141,25 @@ def describe_answer(schema: dict[str, Any] | None, types: Collection[str]) -> st
     """`types` are those of the family's whole answers."""
     if schema is not None and "enum" not in schema:
         return f"{_AS_JSON}{_sketch(schema)}"
-    told = _ALONE
-    if "date" in types:
-        told += f" Write a date as {_DATE_FORM}."
-    if "null" in types:
-        told += " If there is none, reply null."
+    told = _ALONE + "".join(sentence for name, sentence in _OF_A_TYPE.items() if name in types)
     return told if schema is None else "\n".join([told + _ONE_OF, *schema["enum"]])
+
+
+def types_told(system: str) -> list[str]:
+    """Name the types of a plain answer that a system message speaks of."""
+    return [name for name, sentence in _OF_A_TYPE.items() if sentence in description_in(system)]
+
+
+def labels_in(schema: Mapping[str, Any] | None, path: str = "") -> Iterator[tuple[str, list[str]]]:
+    """Give the closed lists that `with_labels` put into a schema, each with its path."""
+    if not schema:
+        return
+    if "enum" in schema:
+        yield path, [label for label in schema["enum"] if path or label != "null"]
+    for inner in (*schema.get("anyOf", ()), schema.get("items")):
+        yield from labels_in(inner, path)
+    for name, member in schema.get("properties", {}).items():
+        yield from labels_in(member, f"{path}.{name}".lstrip("."))
 
 
 def description_in(system: str) -> str:

@@ -17,6 +17,8 @@ from families.readers.validation import split_terms
 from judges import Outcome, Sandboxes, Verdict
 from judges.checks.sql import SQL_VERSION, has_tie_at_limit, judge_query, run_queries
 
+TELLS_THE_SCHEMA = "The SQLite database has this schema:"
+
 _SCRIPT_SECONDS = 60
 _MOST_BYTES = 256 * 1024 * 1024
 _CHANGES_BY_ITSELF = re.compile(r"\brandom(?:blob)? *\(|'now'|\bcurrent_(?:date|time|timestamp)\b", re.IGNORECASE)
@@ -35,7 +37,7 @@ def _from_rows(given: Rows) -> Family:
             f"{given.source}: there is no database '{options.database}'. Write its path from this folder."
         )
     content, schema = _read_database(file)
-    told = f"The SQLite database has this schema:\n\n{schema}\n\nReply with one SQLite query alone, and no explanation."
+    told = f"{TELLS_THE_SCHEMA}\n\n{schema}\n\nReply with one SQLite query alone, and no explanation."
     maker, name = CaseMaker(given, terms, options), hashlib.sha256(content).hexdigest()
     for place, row in maker.rows(Row):
         maker.add(place, row, told, {"database": name}, {}, **{name: lambda: content})

@@ -1,5 +1,6 @@
 """Read any kind's prompt, and vary a case for a probe or a retry. What is expected stays the same."""
 
+import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -122,6 +123,28 @@ def images_named(material: Mapping[str, Any]) -> list[str]:
     contents = [*(turn["content"] for turn in material.get("earlier_turns", ())), material.get("prompt", "")]
     images = [name for content in contents for name in images_in(content)]
     return images + [material[name] for name in ("database",) if name in material]
+
+
+def images_by_content(case: Case) -> dict[str, str]:
+    """Give the name that each of its images would have if it were read from a file."""
+    return {name: hashlib.sha256(load()).hexdigest() for name, load in case.images.items()}
+
+
+def with_images_renamed(case: Case, names: Mapping[str, str]) -> Case:
+    def renamed(content: Any) -> Any:
+        if isinstance(content, str):
+            return content
+        return [
+            part if isinstance(part, str) else {**part, "image": names.get(part["image"], part["image"])}
+            for part in content
+        ]
+
+    if names.keys().isdisjoint(case.images):
+        return case
+    if turns := earlier_turns_of(case):
+        case = _with(case, earlier_turns=[{**turn, "content": renamed(turn["content"])} for turn in turns])
+    images = {names.get(name, name): load for name, load in case.images.items()}
+    return replace(_with(case, prompt=renamed(prompt_of(case))), images=images)
 
 
 def with_budget(family: Family, tokens: int) -> Family:

@@ -45,6 +45,10 @@ def read_source(path: Path) -> str:
 
 def read_toml(path: Path, *, exact_numbers: bool = True) -> dict[str, Any]:
     text = unfenced(unix_lines(decode(read_bytes(path, limits.SETTINGS_BYTES), path)))
+    return parse_toml(text, path, exact_numbers=exact_numbers)
+
+
+def parse_toml(text: str, path: object, *, exact_numbers: bool = True) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise limits.too_deep(path)
     try:

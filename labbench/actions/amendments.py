@@ -11,6 +11,7 @@ from labbench.base.progress import Progress
 from labbench.catalog import amendments
 from labbench.catalog.amendments import PendingAmendment as PendingAmendment
 from labbench.catalog.amendments import require_reason as require_reason
+from labbench.catalog.editions import with_known_drawings
 from labbench.catalog.families import plan_from
 from labbench.lab import Lab
 from labbench.reports.amendments import Amendment
@@ -62,7 +63,7 @@ def apply_amendment(lab: Lab, pending: PendingAmendment) -> Amendment:
 
 
 def _corrected(lab: Lab, edition: Edition, corrections: Corrections) -> Sequence[Family]:
-    families = corrections.families
+    families: Sequence[Family] = with_known_drawings(lab, corrections.families)
     if families and not corrections.may_revert:
         amendments.require_no_reversal(lab, edition, families)
     if corrections.typed:

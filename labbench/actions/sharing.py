@@ -16,6 +16,7 @@ from labbench.lab import Lab
 from labbench.sharing.export import files as exports
 from labbench.sharing.export import folder as export_folder
 from labbench.sharing.export.files import ExportRecord as ExportRecord
+from labbench.sharing.key_table import family_file
 from labbench.sharing.new_folder import check_free, write_files
 from labbench.sharing.publication import seal, site, stored
 from labbench.sharing.publication.seal import Seal, Verification
@@ -23,7 +24,6 @@ from labbench.sharing.publication.stored import PublicationRecord as Publication
 from labbench.sharing.recipe.folder import recipe_files
 from labbench.sharing.workbook import MEDIA_TYPES as MEDIA_TYPES
 from labbench.sharing.workbook import Form as Form
-from labbench.sharing.workbook import key_rows, table_file
 
 
 class Published(NamedTuple):
@@ -87,7 +87,7 @@ def get_recipe(lab: Lab, run: str, family: str | None, progress: Progress) -> Do
 
 
 def get_key_table(lab: Lab, name: str, family_name: str | None, form: Form) -> Download:
-    """Give a family's cases with the key as it stands, after its amendments."""
+    """Give a family's cases with the key as it stands, in a form that freezes to the same."""
     edition = find_edition(lab, name)
     with lab.db.read() as connection:
         families = editions.content(connection, edition).families
@@ -95,4 +95,4 @@ def get_key_table(lab: Lab, name: str, family_name: str | None, form: Form) -> D
     if len(chosen) != 1:
         names = ", ".join(family.name for family in families)
         raise BadInputError(f"The families of {name} are {names}. Name one.", Option("family", "NAME"))
-    return Download(f"{chosen[0].name}.{form}", table_file(key_rows(chosen[0]), form))
+    return Download(*family_file(chosen[0], form))

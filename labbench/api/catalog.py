@@ -109,7 +109,10 @@ def list_to_ask(lab: TheLab, name: str, paging: Paging) -> Page[ToAsk]:
     "/editions/{name}/table", tags=["editions"], response_class=Response, responses={200: {"content": {"*/*": {}}}}
 )
 def get_table(lab: TheLab, name: str, family: str | None = None, form: TableForm = "xlsx") -> Response:
-    """Download a family's cases with the key as it stands, after its amendments. Of several, name the `family`."""
+    """Download a family's cases with the key as it stands, after its amendments. Of several, name the `family`.
+
+    It freezes to the same cases and key. Where one table cannot hold the family, it is a zip.
+    """
     return as_download(sharing.get_key_table(lab, name, family, form))
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from db import editions
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
-from families import NAME_PATTERN, Family, FamilyError, doubts_about, set_apart, suggest, variants
+from families import NAME_PATTERN, Case, Family, FamilyError, doubts_about, set_apart, suggest, variants
 from families.practice import identity
 from hardware import heavy_work
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
@@ -44,7 +44,7 @@ def find_or_freeze_bundled(lab: Lab, name: str, progress: Progress | None = None
 
 def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
-    plan = _with_practice(lab, plan, progress)
+    plan = _as_known(lab, plan, progress)
     frozen = check_and_hash(lab, plan, progress)
     if added := _add(lab, plan, frozen, progress):
         return added
@@ -66,7 +66,7 @@ def plan_of(families: Sequence[Family]) -> Plan:
 
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Find or freeze the edition with this content, under the plan's name and a number such as `invoices-1`."""
-    plan = _in_frozen_order(lab, _with_practice(lab, plan, progress))
+    plan = _in_frozen_order(lab, _as_known(lab, plan, progress))
     frozen = check_and_hash(lab, plan, progress)
     while True:
         with lab.db.read() as connection:
@@ -113,6 +113,38 @@ def _new_forms(before: Plan, plan: Plan) -> Iterator[str]:
             )
 
 
+def _as_known(lab: Lab, plan: Plan, progress: Progress) -> Plan:
+    return _with_practice(lab, replace(plan, families=with_known_drawings(lab, plan.families)), progress)
+
+
+def with_known_drawings(lab: Lab, families: Sequence[Family]) -> list[Family]:
+    """A generated image is named by what it shows. One that comes back in a download gets that name again."""
+
+    def renamed(family: Family) -> Family:
+        if family.is_generated or "vision" not in family.terms.needs:
+            return family
+        with lab.db.read() as connection:
+            earlier = [
+                editions.content(connection, edition).families[place].all_cases
+                for edition in editions.listed(connection)
+                for place, listing in enumerate(editions.listings(connection, edition))
+                if listing.terms.name == family.name and not edition.base
+            ]
+        drawn = (case for cases in earlier if _are_drawn(cases) for case in cases)
+        names = {content: name for case in drawn for name, content in variants.images_by_content(case).items()}
+        cases, practice = (
+            [variants.with_images_renamed(case, names) for case in some] for some in (family.cases, family.practice)
+        )
+        return replace(family, cases=cases, practice=practice)
+
+    return list(map(renamed, families))
+
+
+def _are_drawn(cases: Sequence[Case]) -> bool:
+    first = next((variants.images_by_content(case) for case in cases if case.images), {})
+    return any(name != content for name, content in first.items())
+
+
 def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
     """Each family's cases are split as they were where it was frozen with the same cases, or else frozen last."""
 
@@ -126,7 +158,9 @@ def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
             for before in earlier
             if (before.terms.practice, prompts(before)) == (family.terms.practice, prompts(family))
         )
-        divided = set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
+        divided = family
+        if not family.practice:
+            divided = set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
         seen = {identity(case) for before in earlier for case in before.practice}
         if seen and (counted := sum(identity(case) in seen for case in divided.cases)):
             progress.warn(

@@ -224,6 +224,6 @@ def _require_data_only(file: Path) -> None:
             "machine.",
             Step("freeze_families"),
         )
-    for key in ("table", "database", "attachments"):
+    for key in ("table", "database", "attachments", "tools"):
         if _leaves(written := str(declared.get(key, ""))) or (key == "attachments" and written.startswith("~")):
             raise FamilyError(f"family.toml: {key} leads outside the upload. Put that file in the zip.")

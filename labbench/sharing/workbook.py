@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 import xlsxwriter
 
-from families import Case, Family, kind_of, variants
+from families import Case, variants
 from families.kinds import draft, field_values
 from families.kinds.field_values import as_typed
-from families.readers.tables import drafted
+from families.readers.tables import downloaded, drafted
 from judges import exact_json
 from judges.directions import shown_in_a_cell
 from labbench.base.errors import BadInputError
@@ -50,23 +50,6 @@ def draft_rows(proposals: Sequence[Proposal], folder: Path) -> Rows:
     ]
 
 
-def key_rows(family: Family) -> Rows:
-    """Attachments stand in the prompt as the model read them, as do a conversation's earlier turns."""
-    kind = kind_of(family.terms.kind)
-    if kind.with_key is None:
-        raise BadInputError(f"The key of {family.name} is a set of files, which no table holds.")
-    return [
-        {
-            "id": case.id,
-            "prompt": variants.conversation_text(case),
-            **_expected(kind.fields.values(case) or {"": kind.expected(case)}),
-            **_accepted(kind.fields.alternatives(case)),
-            **_weight_and_tags(case),
-        }
-        for case in family.all_cases
-    ]
-
-
 def require_room(rows: Rows, form: Form) -> None:
     for row in rows if form == "xlsx" else ():
         if any(len(as_typed(value)) > _MOST_CELL_CHARACTERS for value in row.values()):
@@ -79,7 +62,7 @@ def require_room(rows: Rows, form: Form) -> None:
 def table_file(rows: Rows, form: Form) -> bytes:
     """A model's text stays text, whatever it begins with. Columns that say nothing are left out."""
     require_room(rows, form)
-    always = (drafted.CONFIRMED, drafted.DISAGREEMENT, drafted.DRAFTED_BY, "expected")
+    always = (drafted.CONFIRMED, drafted.DISAGREEMENT, drafted.DRAFTED_BY, "expected", downloaded.RULES)
     titles = [
         title
         for title in dict.fromkeys(title for row in rows for title in row)

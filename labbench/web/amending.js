@@ -218,7 +218,7 @@ export function amendmentsCard({ name, families }, history) {
       `Download the table of ${family}`,
     );
   const tables = families
-    .filter(({ kind }) => ["fields", "sql", "calls"].includes(kind))
+    .filter(({ kind }) => ["fields", "sql", "calls", "promptfoo", "own-check"].includes(kind))
     .map((family) => save(family.name));
   const downloads = tables.length > 0 && h("div", { class: "buttons" }, aside("Download"), tables);
   return card("Amendments", history.length > 0 ? h("ol", { class: "items" }, history.map(item)) : none, downloads);

@@ -1,5 +1,6 @@
 """A picture as every engine can take it: PNG or JPEG, upright, opaque and no larger than the limit."""
 
+import hashlib
 import io
 from collections.abc import Iterator
 from numbers import Real
@@ -32,7 +33,9 @@ def read_picture(data: bytes, name: str, remarks: list[str]) -> list[Image]:
                 picture.load()
             is_large = max(picture.size) > MAX_IMAGE_SIDE
             is_turned = picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
-            is_plain = picture.mode in ("RGB", "L") and not picture.has_transparency_data
+            # A download names its pictures by their hashes. They were prepared here, some with four greys.
+            modes = ("RGB", "L", "P") if hashlib.sha256(data).hexdigest() in name else ("RGB", "L")
+            is_plain = picture.mode in modes and not picture.has_transparency_data
             if picture.format not in (*_PHOTOGRAPHS, "TIFF") and getattr(picture, "is_animated", False):
                 remarks.append(f"{name}: only the first frame is shown.")
             if (

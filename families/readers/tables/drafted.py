@@ -46,7 +46,7 @@ def is_drafted(header: Row) -> bool:
 def confirmed_rows(sheet: Sheet, header: Row, rows: list[Row]) -> tuple[list[Row], dict[str, Any], str]:
     """With what the table declares, and a note."""
     places = {folded(cell.text): index for index, cell in enumerate(header.cells)}
-    rows = [replace(row, cells=list(map(_unguarded, row.cells))) for row in rows] if sheet.separator else rows
+    rows = [replace(row, cells=list(map(unguarded, row.cells))) for row in rows] if sheet.separator else rows
     for row in rows:
         if folded(mark := row.at(places[CONFIRMED]).text) not in _YES | _NO:
             place = sheet.place(row, places[CONFIRMED])
@@ -75,5 +75,5 @@ def _drafters(row: Row, place: int) -> set[str]:
     return {name.strip() for name in row.at(place).text.split("|")} - {""}
 
 
-def _unguarded(cell: Cell) -> Cell:
+def unguarded(cell: Cell) -> Cell:
     return replace(cell, text=cell.text[1:]) if cell.text.startswith("'") and _FORMULA.match(cell.text) else cell

@@ -9,7 +9,7 @@ from typing import Any
 from families.family import FamilyError, MissingAnswersError, Rows
 from families.readers.files import FileFinder, attachments_folder
 from families.readers.practice_marks import is_marked
-from families.readers.tables import drafted
+from families.readers.tables import downloaded, drafted
 from families.readers.tables.answer_columns import AnswerColumns
 from families.readers.tables.answers import AnswerReader, Column
 from families.readers.tables.assertions import refuse_promptfoo_columns
@@ -31,12 +31,15 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
         raise FamilyError(f"{path} cannot be read as a table: {reason}. Save it as .xlsx or CSV UTF-8.")
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise FamilyError(f"{path} is not a kind of file that holds a family. Use .csv, .xlsx or .jsonl.")
-    options = _options(source, declared, chosen)
-    declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
-    layout = find_layout(path, options)
+    layout = find_layout(path, _options(source, declared, chosen))
     if layout.question:
         raise layout.question
-    sheet, header, notes = layout.sheet, layout.header, list(layout.notes)
+    sheet, header, notes = downloaded.unguarded(layout.sheet, layout.header), layout.header, list(layout.notes)
+    # A download keeps its family's name, whatever the browser has called the file.
+    own = downloaded.declaration(sheet, header)
+    declared = declared | own if source == path else own | declared
+    options = _options(source, declared, chosen)
+    declared = {key: value for key, value in {**declared, **chosen}.items() if key not in TableOptions.model_fields}
     refuse_promptfoo_columns(sheet, header)
     has_checks = "check" in declared or "judge" in declared
     columns = read_columns(sheet, header, options.column, options.fields, may_lack_answers=has_checks)
@@ -71,6 +74,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     for case, number, row in zip(cases, numbered, rows, strict=True):
         case["id"] = case["id"] or str(number)
         _add_rules(case, sheet, columns, row)
+        downloaded.apply_rules(case, sheet, columns, row)
         if (marks := columns.single.get("practice")) is not None:
             case["practice"] = is_marked(sheet.place(row, marks), columns.title(marks), row.at(marks).text)
     if "practice" in columns.single and not any(case["practice"] for case in cases):
@@ -193,7 +197,7 @@ def _file_names(finder: FileFinder, text: str) -> list[str]:
 
 def _left_out(sheet: Sheet, columns: Columns, rows: list[Row]) -> Iterator[str]:
     filled = {index for row in rows for index, cell in enumerate(row.cells) if cell.text}
-    own = drafted.TITLES if drafted.is_drafted(columns.header) else ()
+    own = (*downloaded.TITLES, *(drafted.TITLES if drafted.is_drafted(columns.header) else ()))
     if unused := sorted(index for index in filled - columns.used if folded(columns.title(index)) not in own):
         titles = (repr(columns.title(index)) if columns.title(index) else column_letters(index) for index in unused)
         yield f"columns not used: {', '.join(titles)}"

@@ -6,7 +6,6 @@ import pytest
 from PIL import Image
 
 from families import FamilyError, fingerprint, kind_of, leaked_by_instructions, read_family, set_apart
-from labbench.sharing.workbook import key_rows
 
 
 def turns(*texts):
@@ -23,16 +22,13 @@ def orders(bench, **terms):
     return bench.family("orders", map(order, range(4)), describe_fields=False, **terms)
 
 
-def test_a_conversation_is_sent_shown_and_exported_as_written(bench, endpoint):
+def test_a_conversation_is_sent_and_shown_as_written(bench, endpoint):
     endpoint.script = lambda _: "gone 1"
     bench.run("run", bench.register("m", endpoint), "--family", orders(bench), status=0)
     written = [[*order(n)["earlier_turns"], {"role": "user", "content": "Yes, go ahead now."}] for n in range(4)]
     assert [request["messages"] for request in endpoint.requests] == written
     shown = bench.json("show", "official-1", "c1")
     assert json.dumps(written[1]) in json.dumps(shown)
-
-    (_, row, *_) = key_rows(read_family(str(bench.folder / "orders")))
-    assert row["prompt"].endswith("order 1.\n\n[assistant] Are you sure?\n\n[user] Yes, go ahead now.")
 
     bench.run("recipe", "official-1", "--out", bench.folder / "recipe", status=0)
     request = json.loads((bench.folder / "recipe/request.json").read_text())
