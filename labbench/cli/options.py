@@ -48,7 +48,7 @@ Seed = Annotated[
     ),
 ]
 Families = Annotated[
-    list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders or bundled families.")
+    list[str] | None, typer.Option(metavar="PATH...", help="Table files, family folders, zips or bundled families.")
 ]
 
 EditionName = Annotated[str | None, typer.Option(metavar="NAME", help="A frozen or bundled edition.")]
