@@ -27,6 +27,10 @@ class Forgetting:
     """What is still to be removed from the home folder. None once that is done and the database is scrubbed."""
     created_at: datetime
 
+    @property
+    def sentence(self) -> str:
+        return f"The {self.kind} {self.name} was forgotten on {self.created_at:%Y-%m-%d}."
+
 
 def add(
     connection: Connection, kind: str, name: str, needed_models: list[str], leftovers: dict[str, list[str]]
@@ -38,6 +42,11 @@ def add(
 def listed(connection: Connection) -> list[Forgetting]:
     """List them oldest first."""
     return [Forgetting(*row) for row in connection.execute(select(forgettings).order_by(forgettings.c.id))]
+
+
+def named(connection: Connection, name: str) -> list[Forgetting]:
+    """A name can be used and forgotten again."""
+    return [past for past in listed(connection) if past.name == name]
 
 
 def count(connection: Connection) -> int:

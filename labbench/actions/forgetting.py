@@ -73,14 +73,14 @@ def _interrupted(lab: Lab, name: str, kind: Kind | None) -> Notice | None:
         try:
             subjects.find(lab, connection, name, kind)
         except NotFoundError:
-            earlier = [past for past in forgotten.listed(connection) if past.name == name and kind in (None, past.kind)]
+            earlier = [past for past in forgotten.named(connection, name) if kind in (None, past.kind)]
             if not earlier:
                 raise
         else:
             return None
     last = earlier[-1]
     if last.leftovers is None:
-        raise NotFoundError(f"The {last.kind} {name} was forgotten on {last.created_at:%Y-%m-%d}.")
+        raise NotFoundError(last.sentence)
     goes = ["What an interrupted forgetting left of it: files in the home folder, and the database's free pages."]
     notice = Notice.model_validate({"kind": last.kind, "name": name, "goes": goes})
     notice.out_of_reach = out_of_reach(lab)

@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from db import editions
+from db import editions, forgotten
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
 from families import NAME_PATTERN, Case, Family, FamilyError, doubts_about, set_apart, suggest, variants
 from families.practice import identity
@@ -25,8 +25,11 @@ def find_edition(lab: Lab, name: str) -> Edition:
         if re.fullmatch(NAME_PATTERN, name) and (edition := editions.named(connection, name)):
             return _no_study(edition)
         names = [edition.name for edition in editions.listed(connection)]
+        past = forgotten.named(connection, name)
     if name in bundled_editions():
         raise NotFoundError(f"Nothing has been run on the edition {name} yet. Run a model on it.", Step("run", name))
+    if past:
+        raise NotFoundError(past[-1].sentence)
     if name.endswith(".toml"):
         raise NotFoundError("An edition is given by its name. Freeze this file first.", Step("freeze_edition", name))
     raise NotFoundError(f"No edition is named {name!r}. {suggest(name, {*names, *bundled_editions()})}")

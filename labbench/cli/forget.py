@@ -37,7 +37,7 @@ def forget(
         if as_json:
             show_json(notice)
         if as_json or not sys.stdin.isatty():
-            raise BadInputError("Nothing was changed. To forget it, confirm that.", Option("yes"))
+            raise BadInputError("Nothing was changed. Repeat the command, and confirm it.", Option("yes"))
         if not typer.confirm(f"Forget {notice.name}?", err=True):
             say("Nothing was changed.")
             return

@@ -107,9 +107,11 @@ def _staying(scope: Scope) -> Iterator[str]:
         shared = " and ".join(
             f"{count:,} of the {what}" for count, what in ((cases, "cases"), (images, "images")) if count
         )
-        yield f"The {kind_of(edition)} {edition.name} has {shared} too, so those are not gone. Forget it as well."
+        yield f"The {kind_of(edition)} {edition.name} has {shared} too, and keeps them until it is forgotten."
     if users := list(dict.fromkeys(edition.name for editions in scope.needed_models.values() for edition in editions)):
         yield f"A model's examples or system prompt quote it, and stay until these are forgotten too: {_named(users)}."
+    if scope.models_with_own_text:
+        yield f"These registered models, with their system prompts and examples: {_named(scope.models_with_own_text)}."
     if scope.subject.upload:
         if scope.subject.upload.fingerprints() is None:
             yield "Any edition, batch or draft that was made from it. The lab has no record of its cases."

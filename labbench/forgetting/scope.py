@@ -94,6 +94,17 @@ class Scope:
         return [model.name for model in self._registered if model.hash in self.models]
 
     @cached_property
+    def models_with_own_text(self) -> list[str]:
+        """Name the registered models that ran it and stay, with a system prompt or examples that quote no case."""
+        return [
+            model.name
+            for model in self._registered
+            if _has_text(model.settings)
+            and self._users[model.hash] & self.edition_ids
+            and model.hash not in self.quoting_models
+        ]
+
+    @cached_property
     def needed_models(self) -> dict[str, list[Edition]]:
         """For each model that quotes the cases and stays, by its hash, list the editions that use it."""
         return {
@@ -156,7 +167,7 @@ class Scope:
         with_text = {
             digest: settings
             for digest, settings in erasing.model_settings(self._connection).items()
-            if settings.get("system_prompt") or settings.get("examples")
+            if _has_text(settings)
         }
         for family in self._families() if with_text else ():
             cases = [case for case in family.all_cases if fingerprint(family.terms, case) not in kept_cases]
@@ -201,3 +212,7 @@ class Scope:
 
     def _family_names(self, some: Iterable[Edition]) -> set[str]:
         return {listing.terms.name for edition in some for listing in editions.listings(self._connection, edition)}
+
+
+def _has_text(settings: Mapping[str, Any]) -> bool:
+    return bool(settings.get("system_prompt") or settings.get("examples"))

@@ -163,7 +163,7 @@ def test_it_says_what_lies_outside_its_reach(bench, secret):
     backup = bench.json("backup")["path"]
     said = bench.run("forget", secret, "--yes", status=0).out
     assert said.index("This will go") < said.index("is forgotten") < said.index(backup)
-    assert "was forgotten on" in bench.error("forget", secret, "--yes")
+    assert all("was forgotten on" in bench.error(command, secret) for command in ("forget", "report"))
 
 
 def test_a_later_edition_keeps_the_cases_that_it_shares_and_is_named(bench, secret):
@@ -196,6 +196,14 @@ def test_a_model_that_quotes_it_stays_until_no_edition_needs_it(bench, endpoint,
     assert bench.json("show", "official-2")
     assert any("quote it: own" in line for line in forget(bench, "e")["goes"])
     assert places_with(bench) == []
+
+
+def test_a_registered_model_that_quotes_no_case_stays_and_is_named(bench, endpoint, secret):
+    settings = bench.toml("o.toml", base_url=endpoint.url, served_name="m", system_prompt="Be brief.")
+    bench.run("model", "add", "brief", settings, status=0)
+    bench.run("run", "brief", "--edition", secret, status=0)
+    assert forget(bench, secret)["stays"][0].endswith("examples: brief.")
+    assert [model["name"] for model in bench.json("model", "list")["items"]] == ["m", "brief"]
 
 
 def test_a_draft_goes_with_its_upload(bench, endpoint):
