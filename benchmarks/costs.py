@@ -38,6 +38,7 @@ NOT_TIMED = {
     "It needs a study": ("GET /studies/{name}", "GET /dashboard/study"),
     "It is polled only while work is slow, and is counted with that work": ("GET /tasks/{task}",),
     "It does the same as DELETE /drafts/{name}": ("DELETE /batches/{name}",),
+    "It sends one stored file": ("GET /batches/{name}/items/{item}/attachments/{place}",),
     "It never ends": ("serve", "GET /events"),
 }
 
@@ -56,6 +57,7 @@ def commands(url: str) -> Iterator[str]:
     yield "model suggest"
     yield from ("report e", "report e --format html", "show official-1", "show official-1 {case}")
     yield from ("compare official-1 official-2", "diagnose official-1 --set retries=1", "probe format official-1")
+    yield "apply official-1 --items blank.csv --out answered.xlsx"
     yield from ("tune m --edition e --out best.toml", "draft m --family blank.csv --out key.xlsx")
     yield from ("edition amend e --family corrected.csv --reason slip", "recipe official-1 --out recipe")
     yield from ("export --edition e --out export", "publish e --out site", "verify site", "backup", "repair")
@@ -148,8 +150,13 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /diagnostics", json={"run": "official-1", "set": "retries=1"})
     call("POST /probes", json={"run": "official-1", "question": "repeatability"})
     draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["edition"]
+    batch = call("POST /batches", json={"run": "official-2", "items": blank, "audit": 0}).json()["batch"]
     call("POST /queue/resume")
     call.wait_for_jobs()
+    call("GET /batches")
+    for route in ("", "/items", "/table"):
+        call(f"GET /batches/{{name}}{route}", batch)
+    call("POST /batches/{name}/confirmations", batch, json={"item": 1, "revision": 0, "values": None})
     for route in ("", "/cases", "/table"):
         call(f"GET /drafts/{{name}}{route}", draft)
     call("GET /drafts/{name}/case", draft, params={"id": "r0"})

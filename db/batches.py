@@ -1,11 +1,12 @@
 """Store and read batches: items, a model's answers and a person's answers."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select
 
 from db.columns import now
 from db.facts import Layout
@@ -118,6 +119,12 @@ def listed(connection: Connection, *, after: int = 0, limit: int | None = None) 
     return list(map(_batch, connection.execute(query)))
 
 
+def hold(connection: Connection, batch: Batch) -> Batch:
+    """Read it afresh. Nobody else can hold it until the transaction ends."""
+    connection.execute(select(batches.c.id).filter_by(id=batch.id).with_for_update(key_share=True))
+    return of_edition(connection, batch.edition_id)
+
+
 def change(connection: Connection, batch: Batch, **values: Any) -> None:
     connection.execute(batches.update().filter_by(id=batch.id).values(**values))
 
@@ -159,6 +166,38 @@ def change_items(connection: Connection, batch: Batch, by_number: Mapping[int, M
     if by_number:
         update = batch_items.update().filter_by(batch_id=batch.id, number=bindparam("changed"))
         connection.execute(update, [{"changed": number, **values} for number, values in by_number.items()])
+
+
+def forget_answers(connection: Connection, batch: Batch) -> None:
+    """Make the model's turn come again, for the items that no person has answered."""
+    values = {"is_settled": False, "answer": None, "confidence": None, "reason": None, "would_be_automatic": False}
+    connection.execute(batch_items.update().filter_by(batch_id=batch.id, confirmed=None).values(**values))
+
+
+def passes(cutoff: float) -> ColumnElement[bool]:
+    """Give the condition that the model's answer can be used, and is at least so sure."""
+    return batch_items.c.answer.is_not(None) & (func.coalesce(batch_items.c.confidence, 0) >= cutoff)
+
+
+def apply_cutoff(connection: Connection, batch: Batch, numbers: Sequence[int] | None = None) -> None:
+    """Give each item, or these, the status that follows from the batch's cut-off as it is stored now.
+
+    What a person has answered stays as it was then. So does the sample while nothing is automatic, since it still
+    tests the items that went out unchecked before.
+    """
+    cutoff = connection.scalar(select(batches.c.cutoff).filter_by(id=batch.id))
+    update = batch_items.update().filter_by(batch_id=batch.id, confirmed=None)
+    if numbers is not None:
+        update = update.where(batch_items.c.number.in_(numbers))
+    is_sampled = batch_items.c.is_sampled
+    would_be = is_sampled & batch_items.c.would_be_automatic if cutoff is None else passes(cutoff)
+    status = case((is_sampled, "audit"), (would_be, "automatic"), else_="review")
+    connection.execute(update.values(would_be_automatic=would_be, status=status))
+
+
+def count_by_status(connection: Connection, batch: Batch) -> Counter[Status]:
+    query = select(batch_items.c.status, func.count()).filter_by(batch_id=batch.id).group_by(batch_items.c.status)
+    return Counter(dict(connection.execute(query).all()))
 
 
 def confirm(connection: Connection, batch: Batch, number: int, answer: str | None, revision: int) -> bool:

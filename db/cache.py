@@ -10,7 +10,9 @@ from sqlalchemy import Connection
 
 _T = TypeVar("_T")
 
-Subject = Literal["editions", "assignments", "groupings", "figures", "overlaps", "proposals", "lessons", "learnt"]
+Subject = Literal[
+    "editions", "assignments", "groupings", "figures", "overlaps", "proposals", "lessons", "learnt", "answer forms"
+]
 _MOST_ENTRIES: dict[Subject, int] = {
     "editions": 4,
     "assignments": 8,
@@ -20,6 +22,7 @@ _MOST_ENTRIES: dict[Subject, int] = {
     "proposals": 4,
     "lessons": 4,
     "learnt": 2,
+    "answer forms": 16,
 }
 
 

@@ -75,10 +75,10 @@ def fingerprints_in(connection: Connection, content_hash: str) -> dict[str, Fing
 
 
 def remember_reading(connection: Connection, edition: Edition, family: str, options: Mapping[str, Any]) -> None:
-    """Keep how the family's table was last read."""
-    connection.execute(table_readings.delete().filter_by(edition_id=edition.id, family=family))
-    row = {"edition_id": edition.id, "family": family, "options": dict(options)}
-    connection.execute(insert_if_absent(connection, table_readings), row)
+    """Keep how the family's table was first read."""
+    if options:
+        row = {"edition_id": edition.id, "family": family, "options": dict(options)}
+        connection.execute(insert_if_absent(connection, table_readings), row)
 
 
 def reading_of(connection: Connection, edition: Edition, family: str) -> dict[str, Any]:

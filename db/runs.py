@@ -116,6 +116,13 @@ def add_reply(connection: Connection, run: Run, slot: Slot, values: Mapping[str,
     totals.add_replies(connection, run.kind, run.id, reply_id)
 
 
+def add_replies(connection: Connection, run: Run, by_slot: Mapping[Slot, Mapping[str, Any]]) -> None:
+    if by_slot:
+        rows = [{**values, **_keys(run, slot)} for slot, values in by_slot.items()]
+        ids = connection.scalars(run.tables.replies.insert().returning(run.tables.replies.c.id), rows)
+        totals.add_replies(connection, run.kind, run.id, min(ids))
+
+
 def add_verdicts(connection: Connection, run: Run, by_slot: Mapping[Slot, Mapping[str, Any]]) -> None:
     if by_slot:
         rows = [{**values, **_keys(run, slot)} for slot, values in by_slot.items()]
@@ -289,6 +296,13 @@ def answered_otherwise(connection: Connection, run: Run) -> str | None:
 def replied_slots(connection: Connection, run: Run) -> set[Slot]:
     table = run.tables.replies
     return {Slot(*row) for row in connection.execute(select(*table.c[*Slot._fields]).filter_by(run_id=run.id))}
+
+
+def first_replies(connection: Connection, run: Run, family: str, case_ids: Collection[str]) -> dict[str, Row[Any]]:
+    """Read the one reply that each of these cases has, by the case's id."""
+    table = run.tables.replies
+    query = select(table).filter_by(run_id=run.id, family=family).where(table.c.case_id.in_(case_ids))
+    return {row.case_id: row for row in connection.execute(query)}
 
 
 def count_replies(connection: Connection, run: Run) -> int:

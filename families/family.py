@@ -134,6 +134,8 @@ class Family:
     """Marked by their author, or set apart at the freeze. They count in no score."""
     variant_of: str | None = None
     """In a probe, the family of the edition that this one asks in another way."""
+    reading: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The options with which a table of new items is read as its own was. They are no part of its content."""
 
     @property
     def name(self) -> str:
@@ -165,6 +167,8 @@ class Rows:
     names_in_any_case: bool = False
     within: Path | None = None
     """The folder that no attachment may lie outside of."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """As in `Family`."""
 
 
 class Lesson(NamedTuple):

@@ -17,12 +17,13 @@ from families.practice import SET_APART, PracticeMarks
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
 from families.readers.json_columns import is_for_another_file, with_options
 from families.readers.sidecar import read_sidecar
+from families.readers.tables.formats import JSON_SUFFIXES
+from families.readers.tables.header import ASKING_ROLES, known_role
 from families.readers.tables.options import TableOptions
 from families.readers.tables.table import read_table
 from families.readers.validation import validate
 
 _BUNDLED = Path(__file__).parent / "bundled"
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _OF_THE_TERMS = {"name", "description", "threshold", "delegate_at", "max_output_tokens", "practice"}
 _OPTION_NAMES = {"labels_from": "labels", "lists": "list"}
 _OF_JSON_COLUMNS = ("column", "lists", "as_text", "labels_from")
@@ -186,7 +187,9 @@ def _read_lines(lines: Path, source: Path, declared: dict[str, Any], reading: Re
             options, unused = options.model_copy(update={"column": {}}), unused | {"column"}
         rows, declared = with_options(rows, options, declared)
     folder = attachments_folder(source, lines, reading.table, within and str(within))
-    return _noting_unused(_built(Rows(source, declared, rows, (), folder, encoding), reading), unused)
+    roles = {known_role(role, keys[0]): keys for role, keys in options.column.items()}
+    asking = {"column": {role: keys for role, keys in roles.items() if role in ASKING_ROLES}}
+    return _noting_unused(_built(Rows(source, declared, rows, (), folder, encoding, reading=asking), reading), unused)
 
 
 def _kind(source: Path, declared: Mapping[str, Any]) -> Kind:
@@ -204,6 +207,8 @@ def _built(rows: Rows, reading: ReadOptions) -> Family:
     if (from_rows := reading.build or _kind(rows.source, rows.declared).from_rows) is None:
         raise FamilyError(f"{rows.source}: a family of this kind has a folder for each case, and takes no rows.")
     family = from_rows(rows)
+    stated = {key: rows.declared.get(key) for key in ("pdf_pages", "decimal")} | {"encoding": rows.encoding}
+    family = replace(family, reading={key: value for key, value in {**stated, **rows.reading}.items() if value})
     if reading.build:
         return family  # A draft asks every row.
     family = marks.divide(family, was_set_apart=bool(share))

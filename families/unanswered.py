@@ -6,11 +6,10 @@ from pathlib import Path
 
 from families.family import Family, FamilyError, Rows
 from families.kinds import draft
-from families.readers import limits
+from families.readers.items import documents_in
 from families.remedies import Option
 from families.sources import ReadOptions, name_from, read_family
 
-_LITTER = ("Thumbs.db", "desktop.ini", "__MACOSX")
 _INSTRUCTIONS = "Read the document, and give the values that are asked for."
 
 
@@ -27,12 +26,8 @@ def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) ->
         raise FamilyError(
             f"{path} is a folder of documents. Say what to take from each.", Option("fields", "supplier,total")
         )
-    names = [file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file()]
-    names = [name for name in names if not any(part.startswith((".", "~$")) or part in _LITTER for part in name.parts)]
-    if not names:
-        raise FamilyError(f"{path} holds no documents.")
-    limits.require(path, len(names), limits.ROWS, "documents")
-    rows = [(str(path), {"id": str(name)[-200:], "attachments": [str(name)]}) for name in names]
+    names = documents_in(path)
+    rows = [(str(path), {"id": name[-200:], "attachments": [name]}) for name in names]
     declared = {"name": name_from(path.resolve().name), "instructions": instructions or _INSTRUCTIONS}
     declared["pdf_pages"] = reading.table.get("pdf_pages", "text")
     return _built(Rows(path, declared, rows, (), path, reading.encoding, within=reading.within), fields)

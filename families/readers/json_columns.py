@@ -39,7 +39,7 @@ def with_options(
     given: Sequence[_Placed], options: TableOptions, declared: dict[str, Any]
 ) -> tuple[list[_Placed], dict[str, Any]]:
     """Give the rows as cases, and the declaration with the labels that they hold."""
-    rows = list(_with_roles(given, options.column))
+    rows = list(with_roles(given, options.column))
     lists, labelled, as_text = (
         [_field_named(written, options.column) for written in names]
         for names in (options.lists, options.labels_from, options.as_text)
@@ -79,7 +79,7 @@ def _split(rows: Sequence[_Placed], name: str, *, is_empty_none: bool) -> None:
         row["unordered"] = [*unordered, name] if isinstance(unordered, list) else unordered
 
 
-def _with_roles(rows: Sequence[_Placed], mapped: Mapping[str, list[str]]) -> Iterator[_Placed]:
+def with_roles(rows: Sequence[_Placed], mapped: Mapping[str, list[str]]) -> Iterator[_Placed]:
     """A title is a key, or a path with dots into a nested object. A role replaces the key of its own name."""
     roles = {known_role(written, titles[0]): titles for written, titles in mapped.items()}
     for role, titles in roles.items():

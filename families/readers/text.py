@@ -55,6 +55,10 @@ def unfenced(text: str) -> str:
     return fenced[1] + fenced[2] if fenced else text
 
 
+def codec_named(label: str) -> str:
+    return str((webencodings.lookup(label) or _python_encoding(label)).codec_info.name)
+
+
 def _python_encoding(label: str) -> webencodings.Encoding:
     """The web's list lacks cp850, in which Excel saves "CSV (MS-DOS)"."""
     "".encode(label)  # refuses a codec that is not for text, such as zlib

@@ -12,6 +12,8 @@ from labbench.reports.run_records import RunRecord, run_record, run_records
 
 
 def list_runs(lab: Lab, kind: RunKind, edition: str | None, window: Window) -> dict[int, RunRecord]:
+    if kind == "batch":  # see `find_run`
+        return {}
     edition_id = None if edition is None else find_edition(lab, edition).id
     with lab.db.read() as connection:
         listed = runs.listed(connection, kind, edition_id=edition_id, after=window.after, limit=window.limit)

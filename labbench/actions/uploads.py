@@ -13,9 +13,10 @@ from editions import Plan
 from families import Case, Family, FamilyError, bundled_families, fingerprints_of, kind_of
 from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
 from families.readers.json_columns import json_keys
+from families.readers.tables.formats import JSON_SUFFIXES
 from families.readers.tables.table import table_titles
-from families.sources import JSON_SUFFIXES, bundled_groups, name_from
-from labbench.actions import drafts
+from families.sources import bundled_groups, name_from
+from labbench.actions import batches, drafts
 from labbench.actions.editions import describe_edition, freeze_families
 from labbench.actions.jobs import as_one_record
 from labbench.actions.tries import Tried, try_family
@@ -28,6 +29,7 @@ from labbench.catalog.editions import check_and_hash
 from labbench.catalog.families import families_from
 from labbench.catalog.uploads import MOST_BYTES as MOST_BYTES
 from labbench.lab import Lab
+from labbench.reports.batches import BatchRecord
 from labbench.reports.records import EditionRecord, Submitted
 from labbench.reports.transcript import Part, parts_of
 
@@ -163,20 +165,44 @@ def draft(
     priority: int,
 ) -> Submitted:
     stored, earlier_options = uploads.find(lab, upload)
-    stored.unpack()
-    options, tables = earlier_options | options, stored.tables()
-    # Plain texts in a zip without a real table are the documents themselves.
-    are_documents = len(tables) > 1 and "table" not in options and all(name.endswith(_PLAIN_TEXTS) for name in tables)
-    has_table = bool(tables) and not are_documents
-    source = stored.source(options.get("table")) if has_table else stored.files
+    options = earlier_options | options
+    source = _unanswered_source(stored, options)
     progress.begin("reading", "the cases")
     family = drafts.read_cases(lab, str(source), fields, _table_options(options), progress, within=stored.files)
     _note_cases(stored, family)
-    if not has_table:
+    if source == stored.files:
         family = _renamed(family, options.get("name") or _uploaded_as(stored, source))
     submitted = drafts.queue_draft(lab, models, family, priority=priority)
     stored.note_edition(submitted[0][0].edition_id)
     return as_one_record(submitted)
+
+
+def batch(
+    lab: Lab,
+    progress: Progress,
+    upload: str,
+    options: dict[str, Any],
+    run: str,
+    family: str | None,
+    audit: int | None,
+    priority: int,
+) -> BatchRecord:
+    stored, earlier_options = uploads.find(lab, upload)
+    options = earlier_options | options
+    source = _unanswered_source(stored, options)
+    items = batches.Items(source, _table_options(options), stored.files, _uploaded_as(stored, source))
+    name, (job, _) = batches.queue_batch(lab, run, items, progress, family=family, audit=audit, priority=priority)
+    stored.note_edition(job.edition_id)
+    return batches.get_batch(lab, name)
+
+
+def _unanswered_source(stored: uploads.Upload, options: Mapping[str, Any]) -> Path:
+    """Find the upload's table, or else give its folder of documents."""
+    stored.unpack()
+    tables = stored.tables()
+    # Plain texts in a zip without a real table are the documents themselves.
+    are_documents = len(tables) > 1 and "table" not in options and all(name.endswith(_PLAIN_TEXTS) for name in tables)
+    return stored.source(options.get("table")) if tables and not are_documents else stored.files
 
 
 def _likely_labels(family: Family) -> dict[str, list[str]]:

@@ -23,6 +23,7 @@ _WORK: dict[str, Callable[..., BaseModel]] = {
     "freeze": uploads.freeze,
     "try_out": uploads.try_out,
     "draft": uploads.draft,
+    "batch": uploads.batch,
 }
 _TELL_SECONDS = 0.3
 _STOP_SECONDS = 2

@@ -49,8 +49,11 @@ def freeze_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Freezing the same content under the same name again changes nothing."""
     plan = _as_known(lab, plan, progress)
     frozen = check_and_hash(lab, plan, progress)
-    if added := _add(lab, plan, frozen, progress):
-        return added
+    edition = _add(lab, plan, frozen, progress) or _frozen_before(lab, plan, frozen, progress)
+    return _remembering_tables(lab, edition, plan)
+
+
+def _frozen_before(lab: Lab, plan: Plan, frozen: Frozen, progress: Progress) -> Edition:
     with lab.db.read() as connection:
         edition = editions.named(connection, plan.name)
         assert edition
@@ -70,6 +73,17 @@ def plan_of(families: Sequence[Family]) -> Plan:
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Find or freeze the edition with this content, under the plan's name and a number such as `invoices-1`."""
     plan = _in_frozen_order(lab, _as_known(lab, plan, progress))
+    return _remembering_tables(lab, _numbered_edition(lab, plan, progress), plan)
+
+
+def _remembering_tables(lab: Lab, edition: Edition, plan: Plan) -> Edition:
+    with lab.db.write() as connection:
+        for family in plan.families:
+            editions.remember_reading(connection, edition, family.name, family.reading)
+    return edition
+
+
+def _numbered_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     frozen = check_and_hash(lab, plan, progress)
     while True:
         with lab.db.read() as connection:

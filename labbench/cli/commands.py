@@ -25,6 +25,9 @@ GROUPS = {
         Listed("show", "show", "Show a run case by case, or one case in full."),
         Listed("serve", "daemon", "Serve the dashboard and the API, and work the queue."),
     ],
+    "Put it to work": [
+        Listed("apply", "apply", "Answer new items, and mark those that need a person."),
+    ],
     "Prepare cases and models": [
         Listed("draft", "draft", "Have models propose the answers that your table lacks."),
         Listed("edition", "edition", "Freeze a set of families, or correct its answers."),

@@ -40,13 +40,13 @@ class BaseRun:
         }
 
 
-def base_run(lab: Lab, name: str, chosen: Sequence[str]) -> BaseRun:
+def base_run(lab: Lab, name: str, chosen: Sequence[str], *, needs_server: bool = True) -> BaseRun:
     with lab.db.read() as connection:
         run = require_official(find_run(connection, name))
         edition = editions.get(connection, run.edition_id)
         plan, verdicts = editions.content(connection, edition), runs.verdicts(connection, run, edition.amendment)
         model = models.with_hash(connection, run.model_hash, run.model_name, jobs.source_of(connection, run))
-    if model.source.is_classifier:
+    if needs_server and model.source.is_classifier:
         raise BadInputError(f"{run.name} is a run of the classifier, which is sent no request and has no server.")
     require_same_judges(edition)
     asked = {family.name: family for family in plan.families if run.is_asked(family.terms)}

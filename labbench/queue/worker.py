@@ -19,6 +19,7 @@ from labbench.base.text import quoted
 from labbench.engines.process import EngineDiedError
 from labbench.lab import Lab
 from labbench.queue import experiments, placement
+from labbench.queue.batch_job import work_batch
 from labbench.reports.results import report
 from labbench.runs.loop import run_job
 from labbench.runs.run_kinds import variation_of
@@ -87,7 +88,10 @@ def attempt(
                     progress.on_store = partial(jobs.clear_attempts, job_id=job_id)
                 with lab.db.read() as connection:
                     clock = experiments.clock_for(connection, job)
-                run_job(lab, job, seat, progress, clock)
+                if job.kind == "batch":
+                    work_batch(lab, job, seat, progress)
+                else:
+                    run_job(lab, job, seat, progress, clock)
         except StoppedError as stop:
             _end(lab, job, "queued", str(stop))
         except _SupersededError:

@@ -96,7 +96,11 @@ class WholeCase(CaseDetail):
 
 
 def find_run(connection: Connection, name: str) -> Run:
-    if run := runs.named(connection, name):
+    run = runs.named(connection, name)
+    if run and run.kind == "batch":
+        batch = editions.get(connection, run.edition_id).name
+        raise NotFoundError(f"{name} asked the batch {batch}, whose replies stay hidden so that its audit is blind.")
+    if run:
         return run
     raise NotFoundError(
         f"There is no run {name!r}. Runs have names like official-12. See which there are.", Step("list_runs")

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -62,10 +62,15 @@ class Asker:
         done = len(store.assignments) - len(assignments) + len(known)
         progress.begin("asking", store.run.name, total=len(store.assignments), done=done)
         progress.phase.has_equal_steps = False
+        return self.ask(assignments)
+
+    def ask(self, assignments: Sequence[Assignment]) -> list[Exception]:
+        """Ask these within the phase that has begun. A batch gives its items a few at a time."""
+        store, progress, known = self._store, self._progress, self._known
         faults: list[Exception] = []
         in_a_row = 0
         with self._mapping() as map_over:
-            for assignment, fault in zip(assignments, self._faults(map_over), strict=True):
+            for assignment, fault in zip(assignments, self._faults(assignments, map_over), strict=True):
                 if fault is None:
                     in_a_row = 0
                 else:
@@ -79,9 +84,11 @@ class Asker:
                     return []
         return faults
 
-    def _faults(self, map_over: Callable[..., Iterator[Exception | None]]) -> Iterator[Exception | None]:
+    def _faults(
+        self, assignments: Sequence[Assignment], map_over: Callable[..., Iterator[Exception | None]]
+    ) -> Iterator[Exception | None]:
         variation = self._store.variation
-        for _, (first, *others) in groupby(self._assignments, lambda assignment: assignment.terms.name):
+        for _, (first, *others) in groupby(assignments, lambda assignment: assignment.terms.name):
             if variation.warms_up:
                 self._warm_up = {"warm_up_seconds": warm_up(self._served, first, variation.requests_at_once)}
             yield from map_over(self._fault_in, [first, *others])
@@ -110,7 +117,7 @@ class Asker:
         try:
             self._work(assignment)
         except (FaultError, SandboxError) as fault:
-            self._store.note("fault", str(fault), assignment)
+            self._store.add_fault(assignment, fault)
             return fault
         return None
 
@@ -120,7 +127,7 @@ class Asker:
         attempt = self._finish(assignment, stored[-1] if stored else Attempt())
         # Judging would hold a user back from their next request.
         is_light = assignment.kind.judges_inline and store.variation.requests_at_once == 1
-        if not (is_light or store.needs_verdicts_at_once):
+        if not (store.variation.has_key and (is_light or store.needs_verdicts_at_once)):
             return
         done = [*(earlier for earlier in stored[:-1] if earlier.is_complete), attempt]
         judged = judge_attempts(assignment, done, self._sandboxes)

@@ -56,7 +56,7 @@ def run_job(lab: Lab, job: Job, seat: Seat, progress: Progress, clock: Clock | N
         to_ask: Sequence[Assignment | Family] = store.to_ask() if store else plan.families
         _check_toolchains([work.terms for work in to_ask], sandboxes, progress)
         with variation.serve(setup) as served:
-            store = RunStore(lab.db, _open_run(setup, variation, served.facts), edition, plan, referee, progress)
+            store = RunStore(lab.db, open_run(setup, variation, served.facts), edition, plan, referee, progress)
             faults = Asker(store, served, sandboxes, progress).ask_all()
     with heavy_work(lab.settings.lock_dir) if store.unjudged() else nullcontext():
         faults += _judge_the_rest(store, sandboxes, progress)
@@ -101,7 +101,7 @@ def _check_toolchains(to_ask: Sequence[Terms], sandboxes: Sandboxes, progress: P
         progress.warn("The sandbox cannot start, so model-written code will run without one. The run records it.")
 
 
-def _open_run(setup: Setup, variation: Variation, facts: Facts) -> Run:
+def open_run(setup: Setup, variation: Variation, facts: Facts) -> Run:
     job, earlier = setup.job, setup.earlier
     changes = [
         f"{name} changed" + ("" if isinstance(now, dict) else f" from {then} to {now}")

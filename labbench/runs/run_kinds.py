@@ -222,6 +222,17 @@ class Draft(Variation):
         return replace(plan, families=[replace(family, cases=unanswered)])
 
 
+class Application(_FollowUp):
+    """It asks a batch's items as the official run asked its cases."""
+
+    kind = "batch"
+    has_key = False
+
+    @property
+    def purpose(self) -> str:
+        return f"batch under official-{self.official_run_id}"
+
+
 class Arm(Variation, AgentOptions):
     """An arm is one side of a study: our own tool loop with the job's model, or an outside agent."""
 
@@ -273,6 +284,7 @@ _READERS: dict[RunKind, TypeAdapter[Variation]] = {
     "study": TypeAdapter(Arm),
     "trial": TypeAdapter(Annotated[Heat | Trial, Field(union_mode="left_to_right")]),
     "draft": TypeAdapter(Draft),
+    "batch": TypeAdapter(Application),
 }
 
 

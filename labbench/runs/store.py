@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields
 from typing import Any
 
+from sqlalchemy import Connection
+
 from db import Database, runs
 from db.runs import Run
 from db.tables import RESTARTED, UNLIKE
@@ -35,10 +37,13 @@ class RunStore:
             self.answered_as = runs.answered_as(connection, run)
             earlier = EarlierReplies(connection, run) if self.variation.reuses_replies else None
             self._earlier = earlier if earlier and earlier.runs else None
-            self._replied = runs.replied_slots(connection, run)
-            self._judged = set(runs.verdicts(connection, run, edition.amendment))
-            self._faulted = list(runs.faults(connection, run))
+            self._recall(connection)
         self.assignments = self._in_order(assignments_of(plan, run))
+
+    def _recall(self, connection: Connection) -> None:
+        self._replied = runs.replied_slots(connection, self.run)
+        self._judged = set(runs.verdicts(connection, self.run, self._amendment))
+        self._faulted = list(runs.faults(connection, self.run))
 
     def _in_order(self, assignments: Iterable[Assignment]) -> list[Assignment]:
         ordered = self._referee.in_order(assignments)
@@ -106,10 +111,8 @@ class RunStore:
     def add_reply(
         self, assignment: Assignment, attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]
     ) -> None:
-        values = {name: getattr(reply, name) for name in _REPLY_COLUMNS}
-        place = {"attempt": attempt.number, "turn": turn, "feedback": attempt.feedback}
         with self._db.write() as connection:
-            runs.add_reply(connection, self.run, assignment.slot, place | values | measured)
+            runs.add_reply(connection, self.run, assignment.slot, reply_row(attempt, turn, reply, measured))
             # A case with tools starts again after a failure, so its replies are no progress until it ends.
             if not assignment.kind.workspaces:
                 self._progress.on_store(connection)
@@ -140,6 +143,14 @@ class RunStore:
             self._progress.on_store(connection)
         self._judged.add(assignment.slot)
 
+    def add_fault(self, assignment: Assignment, fault: Exception) -> None:
+        self.note("fault", str(fault), assignment)
+
     def note(self, kind: str, text: str, assignment: Assignment | None = None) -> None:
         with self._db.write() as connection:
             runs.add_note(connection, self.run, kind, text, assignment.slot if assignment else None)
+
+
+def reply_row(attempt: Attempt, turn: int, reply: Reply, measured: dict[str, Any]) -> dict[str, Any]:
+    place = {"attempt": attempt.number, "turn": turn, "feedback": attempt.feedback}
+    return place | {name: getattr(reply, name) for name in _REPLY_COLUMNS} | measured

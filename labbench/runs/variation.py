@@ -22,6 +22,8 @@ class Variation(BaseModel):
     warms_up: ClassVar[bool] = False
     """Whether each user first sends a family's instructions, untimed."""
     asks_practice: ClassVar[bool] = False
+    has_key: ClassVar[bool] = True
+    """Whether its replies can be judged."""
 
     @property
     def purpose(self) -> str | None:

@@ -49,7 +49,7 @@ class Attacher:
             if not isinstance(piece, Path):
                 parts.append(piece)
                 continue
-            path = self._find(place, str(piece))
+            path = self.find(place, str(piece))
             if path not in self._read:
                 try:
                     self._read[path] = read_attachment(path, self._remarks, self._encoding, as_images=self._as_images)
@@ -66,7 +66,11 @@ class Attacher:
                 parts += [f"[{path.name}]", *content] if is_named else content
         return parts
 
-    def _find(self, place: str, written: str) -> Path:
+    def forget(self) -> None:
+        """Let go of the files that were read, where many items come one after another."""
+        self._read.clear()
+
+    def find(self, place: str, written: str) -> Path:
         fitting = self._finder.fitting(written)
         path = fitting[0] if fitting else None
         # One message whether or not it exists, or an upload could ask which files the machine has.

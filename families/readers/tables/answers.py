@@ -74,6 +74,11 @@ class AnswerReader:
             self._survey(column)
 
     @property
+    def date_order(self) -> str | None:
+        shown = list(self._orders.witnesses)
+        return self._orders.declared or (shown[0] if len(shown) == 1 else None)
+
+    @property
     def notes(self) -> list[str]:
         marks = self._marks.notes
         is_plain = list(marks) == ["point"] and not self._marks.declared and self._marks.unlikely == "comma"

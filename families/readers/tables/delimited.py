@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -19,7 +20,9 @@ _MARKDOWN_RULE = re.compile(r":?-{2,}:?|:-:?|-:")
 
 
 class Delimited:
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, *, is_whole: bool = True) -> None:
+        """If the text is only a file's start, its last row may be cut short."""
+        self._is_whole = is_whole
         text = unfenced(unix_lines(text).removesuffix("\x1a"))  # MS-DOS ends a file with that mark
         stated = _SEPARATOR_LINE.match(text)
         self._text = "\n" * stated[0].count("\n") + text[stated.end() :] if stated else text
@@ -46,20 +49,28 @@ class Delimited:
         line, fault = 1, ""
         try:
             for cells in reader:
-                if cells and not (separator == "|" and _is_markdown_rule(cells)):
+                if cells and not (separator == "|" and is_markdown_rule(cells)):
                     rows.append(Row(line, [text_cell(cell) for cell in cells]))
                 line = reader.line_num + 1
                 if len(rows) == most_rows:
                     break
         except csv.Error as error:
-            fault = f"{self._file}, line {line}: {error}. Check the quotes in that row."
+            if self._is_whole or "end of data" not in str(error):
+                fault = f"{self._file}, line {line}: {error}. Check the quotes in that row."
         notes = [f"separated by {SEPARATORS.get(separator, repr(separator))}"]
         return Sheet(self._file, "", rows, notes=notes, separator=separator, fault=fault)
 
     def _reader(self, separator: str) -> Any:
-        return csv.reader(lines_of(self._text), delimiter=separator, strict=True, skipinitialspace=True)
+        return split_lines(self.lines(), separator)
+
+    def lines(self) -> Iterator[str]:
+        return lines_of(self._text)
 
 
-def _is_markdown_rule(cells: list[str]) -> bool:
+def split_lines(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+
+
+def is_markdown_rule(cells: list[str]) -> bool:
     """Tell whether it is the line of dashes under a header, in a table that was copied from a chat."""
     return any(cells) and all(_MARKDOWN_RULE.fullmatch(cell.strip()) for cell in cells if cell)

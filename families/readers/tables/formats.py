@@ -14,6 +14,7 @@ from families.readers.text import decode
 _TEXT = (".csv", ".tsv", ".tab", ".txt")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xltx", ".xltm", ".xls", ".xlt", ".ods", ".ots", ".fods", ".xml")
 TABLE_SUFFIXES = (*_TEXT, *_WORKBOOKS, ".htm", ".html", ".mht", ".mhtml")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 REFUSED_FORMATS = {
     ".prn": "Formatted Text cuts long cells short and does not mark where a cell ends",
     ".slk": "SYLK does not keep long cells or all letters",

@@ -16,6 +16,7 @@ Mapped = Mapping[str, list[str]]
 _EXPECTED = re.compile(r"expected(?:(\s*\.\s*|[\s_:-]+)(\S.*))?", re.IGNORECASE | re.DOTALL)
 _WHOLE_ANSWER = ("answer", "output", "result", "reply", "response")
 _ATTACHMENT = re.compile(r"attachments?(?:[ _-]?\d+|\..+)?")
+ASKING_ROLES = ("prompt", "attachment", "id")
 _SINGLE = ("id", "weight", "tags", "tools")
 _ONLY_WHEN_ASKED = "practice"
 """A column with this title may as well hold the name of a dental practice."""
@@ -58,8 +59,8 @@ def folded(title: str) -> str:
 
 def sureness(row: Row, mapped: Mapped) -> int:
     """Tell how surely a row is the header: 2 if it names what is asked and what is expected, 1 if either."""
-    roles = {folded(title): _role(role) or "" for role, titles in mapped.items() for title in titles}
-    named = {roles.get(folded(cell.text)) or _role(cell.text) or "" for cell in row.cells if len(cell.text) < 200}
+    roles = {folded(title): role_of(role) or "" for role, titles in mapped.items() for title in titles}
+    named = {roles.get(folded(cell.text)) or role_of(cell.text) or "" for cell in row.cells if len(cell.text) < 200}
     # A line that was split by the wrong separator is one cell, which may well begin with "expected".
     has_answer = len(row.cells) > 1 and any(role.startswith(("expected", "check")) for role in named)
     return bool(named & {"prompt", "attachment"}) + has_answer
@@ -69,7 +70,7 @@ def names_a_role(row: Row, mapped: Mapped) -> bool:
     """Tell whether it has a title that the user gave, or one of ours. "Expected by Friday" alone is just a text."""
     given = {folded(title) for titles in mapped.values() for title in titles}
     titles = [folded(cell.text) for cell in row.cells if len(cell.text) < 200]
-    return any(title in given or title == "expected" or _role(title) in ("prompt", "attachment") for title in titles)
+    return any(title in given or title == "expected" or role_of(title) in ("prompt", "attachment") for title in titles)
 
 
 def read_columns(
@@ -92,7 +93,7 @@ def read_columns(
             assigned.append((role, matches[0]))
     taken, roles = {index for _, index in assigned}, {role for role, _ in assigned}
     for index, title in titles.items():
-        if index not in taken and (own := _role(title)) and own not in roles:
+        if index not in taken and (own := role_of(title)) and own not in roles:
             assigned.append((own, index))
     for role, index in assigned:
         name = role.removeprefix("expected").removeprefix(".")
@@ -129,14 +130,14 @@ def read_columns(
             Option("column", "expected.FIELD=TITLE"),
         )
     for index, title in titles.items():
-        if index not in columns.used and not _role(title):
+        if index not in columns.used and not role_of(title):
             _check_unused(place, title)
     return columns
 
 
 def known_role(written: str, title: str) -> str:
     """Read the role that the user gave to the column with this title."""
-    role = _ONLY_WHEN_ASKED if folded(written) == _ONLY_WHEN_ASKED else _role(written)
+    role = _ONLY_WHEN_ASKED if folded(written) == _ONLY_WHEN_ASKED else role_of(written)
     if role is None:
         known = ("prompt", "expected", "expected.FIELD", "accept", "accept.FIELD", "attachment", "practice", *_SINGLE)
         raise FamilyError(
@@ -146,7 +147,7 @@ def known_role(written: str, title: str) -> str:
     return role
 
 
-def _role(title: str) -> str | None:
+def role_of(title: str) -> str | None:
     plain = folded(title)
     if plain in ("prompt", *_SINGLE):
         return plain

@@ -37,7 +37,10 @@ class _Headed:
 
 
 def find_layout(path: Path, options: TableOptions) -> Layout:
-    opened = open_table(read_bytes(path), str(path), options.encoding)
+    return layout_of(open_table(read_bytes(path), str(path), options.encoding), path, options)
+
+
+def layout_of(opened: list[Sheet] | Delimited, path: Path, options: TableOptions) -> Layout:
     names, notes, question = list[str](), list[str](), None
     if isinstance(opened, list):
         sheet = _among(opened, path, options)

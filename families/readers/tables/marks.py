@@ -86,7 +86,7 @@ def _sheet_marks(archive: Archive, member: str, book: _Book) -> Marks:
         if element.get("hidden") in ("1", "true"):
             marks.hidden_rows.add(row)
         for cell in element.iterfind("{*}c"):
-            column = _column(cell.attrib["r"]) if cell.get("r") else column + 1
+            column = column_of(cell.attrib["r"]) if cell.get("r") else column + 1
             if len(cell):
                 marks.reach(row, column)
                 _mark(marks, (row, column), cell, book)
@@ -133,6 +133,6 @@ def _number(element: Element, name: str) -> int:
     return int(element.get(name) or 0)
 
 
-def _column(reference: str) -> int:
+def column_of(reference: str) -> int:
     letters = re.sub(r"[^A-Z]", "", reference.upper())
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1

@@ -70,7 +70,7 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     reader = AnswerReader([*answers.by_name.values(), *weights], options, sheet.separator)
     folder = attachments_folder(source, path, chosen, options.attachments)
     finder = FileFinder(folder)
-    cases = [_asked(finder, columns, row) | key for row, key in zip(rows, answers.keys(reader), strict=True)]
+    cases = [asked_in(finder, columns, row) | key for row, key in zip(rows, answers.keys(reader), strict=True)]
     for case, number, row in zip(cases, numbered, rows, strict=True):
         case["id"] = case["id"] or str(number)
         _add_rules(case, sheet, columns, row)
@@ -95,7 +95,21 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     placed = zip(map(sheet.place, rows), cases, strict=True)
     # The letter case of a header is seldom meant as that of a key.
     any_case = any(name != name.lower() for name in answers.by_name)
-    return Rows(source, declared, placed, [remark], folder, options.encoding, names_in_any_case=any_case)
+    reading = _for_new_items(columns, reader, folder, path)
+    return Rows(source, declared, placed, [remark], folder, options.encoding, any_case, reading=reading)
+
+
+def _for_new_items(columns: Columns, reader: AnswerReader, folder: Path, path: Path) -> dict[str, Any]:
+    places = {"prompt": columns.prompts, "attachment": columns.attachments}
+    places["id"] = [columns.single["id"]] if "id" in columns.single else []
+    is_below = folder != path.parent and folder.is_relative_to(path.parent)
+    return {
+        "column": {role: list(map(columns.title, indexes)) for role, indexes in places.items() if indexes},
+        "header_row": "0" if columns.header.number == 0 else None,
+        "decimal": reader.decimal,
+        "dates": reader.date_order,
+        "attachments": str(folder.relative_to(path.parent)) if is_below else None,
+    }
 
 
 def table_titles(path: Path, chosen: Mapping[str, Any]) -> tuple[list[str], list[str]]:
@@ -176,7 +190,7 @@ def _check_pattern(pattern: str, place: str) -> None:
         raise FamilyError(f"{place}: {error}.") from None
 
 
-def _asked(finder: FileFinder, columns: Columns, row: Row) -> dict[str, Any]:
+def asked_in(finder: FileFinder, columns: Columns, row: Row) -> dict[str, Any]:
     texts = {columns.title(index): _shown(row.at(index)) for index in columns.prompts}
     return {
         "id": row.at(columns.single["id"]).text if "id" in columns.single else "",
