@@ -9,7 +9,7 @@ _Place = tuple[str, ...]
 """The names that lead to a value. All items of a list have the list's place."""
 
 _LEFT_OUT = "(left out)"
-"""For a member that the schema does not list. Null would also match a text such as "none"."""
+"""For a member that the schema does not list. Null would also match an empty text."""
 
 
 class Arguments:

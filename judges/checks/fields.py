@@ -48,6 +48,8 @@ class AnswerKey:
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     decimal: str = "point"
     exact: bool = False
+    are_arguments: bool = False
+    """A function would act on a text such as "none" or "NA", so only an empty one stands for null."""
 
     @property
     def parts(self) -> int:
@@ -266,7 +268,7 @@ def _compare(key: AnswerKey, expected: Any, got: Any, path: FieldPath, label: st
     wanted = _wanted(key, expected, path)
     if wanted.matches_strictly(got):
         return _Match()
-    if key.exact:
+    if key.exact or (key.are_arguments and expected is None and not _is_empty(got)):
         return wrong
     if (fixes := wanted.fixes_to_match(got)) is not None:
         return _Match(fixes=fixes)
@@ -323,8 +325,11 @@ def _compare_lists(key: AnswerKey, expected: list[Any], got: list[Any], path: Fi
     matches = [[_match(key, wanted, item, path.item(index)) for item in got] for index, wanted in enumerate(expected)]
     suits = [[place for place, match in enumerate(row) if not match.difference] for row in matches]
     pairs = pair_off(suits) if is_unordered else _pair_in_order(suits)
-    if unmatched := [item for index, item in enumerate(expected) if index not in pairs]:
-        return _Match(f"{label}nothing matches {brief(unmatched[0])}" + ("" if is_unordered else " in its order"))
+    if unmatched := [index for index in range(len(expected)) if index not in pairs]:
+        first, taken = unmatched[0], set(pairs.values())
+        near = (match.near for place, match in enumerate(matches[first]) if match.near and place not in taken)
+        difference = f"{label}nothing matches {brief(expected[first])}" + ("" if is_unordered else " in its order")
+        return _Match(difference, near=next(near, None))
     return _joined([matches[index][place] for index, place in pairs.items()])
 
 

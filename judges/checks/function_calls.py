@@ -78,9 +78,8 @@ def _judge_arguments(
     for path, others in rules.accept.items():
         arguments.notice(others, path)
     accept = {path: [arguments.completed(other, path) for other in others] for path, others in rules.accept.items()}
-    return judge_value(
-        replace(rules, expected=arguments.completed(expected), accept=accept), arguments.completed(given)
-    )
+    key = replace(rules, expected=arguments.completed(expected), accept=accept, are_arguments=True)
+    return judge_value(key, arguments.completed(given))
 
 
 def _rules_of_call(rules: AnswerKey, index: int) -> AnswerKey:

@@ -9,6 +9,8 @@ from judges.checks.currencies import currency_codes, is_currency_after, is_curre
 
 _PLAIN = str.maketrans("．，－％−–—\xa0\u202f\u2009\u3000’（）＄￡٬٪", ".,-%---    '()$£'%", "\u200e\u200f\u061c")
 _ARABIC_DECIMAL_MARK = "٫"
+_COUNTED_IN_THOUSANDS = {"IDR", "VND", "PYG"}
+"""Nothing is priced in thousandths of these, so `Rp 45.000` has only one reading."""
 _UNIT_CHAR = r"[^\d\s()+%.,'-]"
 _UNIT = rf"{_UNIT_CHAR}(?:{_UNIT_CHAR}|(?<=[^\W\d]|/)\.| (?={_UNIT_CHAR}))*+"
 _NUMBER = re.compile(
@@ -67,6 +69,9 @@ def written_number(text: str) -> Written | None:
             if not found["exponent"] or (not parts["gap"] and (parts["part"] or found["exponent"][1] in "+-")):
                 sign = "-" if signs and signs != ["+"] else ""
                 readings[mark] = Decimal(f"{sign}{whole}.{parts['part'] or ''}{found['exponent'] or ''}")
+    if len(set(readings.values())) > 1 and unit and currency_codes(unit) & _COUNTED_IN_THOUSANDS:
+        mark = max(readings, key=lambda mark: abs(readings[mark]))
+        readings = {mark: readings[mark]}
     return Written(readings, unit) if readings else None
 
 

@@ -22,9 +22,10 @@ _IBAN = re.compile(r"[a-z]{2}[0-9]{2}[a-z0-9]{11,30}")
 _LONG_ID = re.compile(r"\+?(?=.{8})(?:[a-z]*[0-9]){6,}[a-z]*")
 _SPACE_BESIDE_DIGITS = re.compile(r"(?<=[a-z]) (?=[0-9])|(?<=[0-9]) (?=[a-z])")
 _WORD_GAP = re.compile(rf"(?<={_LETTER})[_-](?=[^\W_])|(?<=\d)[_-](?={_LETTER})|(?<=[a-z])(?=[A-Z][a-z])")
-# With its sign, and with the few letters of 12A or SW1A.
+# With its sign, and with the few letters of 12A or SW1A. Fund II is not Fund III.
 _NUMBER = re.compile(
     r"(?:(?<![^ (])-|(?<![a-z])[a-z]{1,3}-?)?\d+(?:\.\d+)*(?:[a-z]{1,3}(?![a-z]))?|[〇一二三四五六七八九十百千]+"
+    r"|\b(?:x{0,2}(?:i[xv]|v?i{1,3}|v)|x{1,3})\b"
 )
 
 

@@ -7,7 +7,8 @@ _ENGLISH = (
     r"|versus|vs|than|instead|opposite|other|another|alternat\w+|else|also|second|next|least|previous\w*|former\w*|old"
     r"|earlier|original\w*|initial\w*|draft|example|eg|wrong|incorrect|invalid|false|bad|worst|mistake\w*|error|reject\w*"
     r"|avoid\w*|discard\w*|ruled|eliminat\w+|ignor\w+|unlikely|maybe|perhaps|possibl\w+|might|could|guess\w*|unsure"
-    r"|uncertain|unclear|doubt\w*|minus|negative|over|under|above|below|about|around|approx\w*|nearly|almost|half|twice)\b"
+    r"|uncertain|unclear|doubt\w*|minus|negative|over|under|above|below|about|around|approx\w*|nearly|almost|half|twice"
+    r"|runner|unrelated|irrelevant|inapplicable|unsuitable|fallback|backup|disregard\w*|omit\w*|less|at most|up to)\b"
 )
 # For each language: not, without, or, wrong, perhaps, example. A star stands for any ending.
 _WORDS = (
@@ -18,6 +19,8 @@ _WORDS = (
     "nie bez lub albo błęd* może przykład není nebo špatn* nesprávn* možná příklad nem vagy hibás rossz talán példa",
     "nu fără sau greșit poate exemplu değil* hayır veya yanlış hatalı belki örnek hariç",
     "tidak bukan tanpa atau salah mungkin contoh không hoặc sai",
+    "hindi mali maling si sio siyo hapana baya kosa au labda",
+    "nije ili pogreš* netoč* netač* napač* možda alebo zlá грешен грешна väär* virheelli* felaktig* helytelen téves",
     "не нет ні без кроме крім или або невер* невір* неправильн* ошиб* помилк* возможно можливо может наверное",
     "пример например приклад όχι δεν χωρίς ή λάθος λανθασμέν* ίσως παράδειγμα",
     "لا ليس* غير بدون أو خطأ الخطأ خاطئ* الخاطئ* ربما مثال نه نیست یا اشتباه غلط شاید نہیں",
@@ -32,8 +35,13 @@ _PARTS_OF_WORDS = (
 )
 
 
+def any_word(words: tuple[str, ...], parts_of_words: tuple[str, ...]) -> re.Pattern[str]:
+    """Each text holds several, with spaces between them."""
+    return re.compile(rf"\b(?:{_any_of(words)})\b|{_any_of(parts_of_words)}", re.IGNORECASE)
+
+
 def _any_of(lines: tuple[str, ...]) -> str:
     return "|".join(" ".join(lines).split()).replace("*", r"\w*")
 
 
-DOUBT = re.compile(rf"{_ENGLISH}|\b(?:{_any_of(_WORDS)})\b|{_any_of(_PARTS_OF_WORDS)}", re.IGNORECASE)
+DOUBT = re.compile(f"{_ENGLISH}|{any_word(_WORDS, _PARTS_OF_WORDS).pattern}", re.IGNORECASE)

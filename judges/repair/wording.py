@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 
 from judges.repair.doubts import DOUBT
+from judges.repair.headings import HEADING
 
 _LONGEST = 20_000  # nothing longer is one short answer
 _MOST_LAYERS = 8
@@ -28,10 +29,13 @@ _LAST_MARK = re.compile(r"(?:([.。．｡।॥۔։።។။,，、،；؛])(?<!
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff\u1000-\u109f\u1780-\u17d3](?<!\d))++"
 _WORD = rf"{_LETTERS}(?:['’-]{_LETTERS})?"
 _WITHOUT_SPACES = r"\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
-_LEAD_IN = re.compile(
+_BEFORE_A_COLON = re.compile(
     rf"(?:{_WORD}(?:,? |[，、])){{0,7}}{_WORD}[ \xa0\u202f]?(?::\s+|：\s*|(?<=[{_WITHOUT_SPACES}]):)"
-    r"|(?:(?:so|thus|therefore),? )?"
-    rf"(?:(?:the|my|el|la|le|der|die|das|a|o|het|il) (?:{_WORD} ){{1,8}}?|it |answer )(?:is|are|es|ist|est|é|è) +"
+)
+_START_OF_A_SENTENCE = re.compile(
+    r"(?:(?:so|thus|therefore),? )?"
+    rf"(?:(?:the|my|el|la|le|der|die|das|a|o|het|il) (?:{_WORD} ){{1,8}}?|it |answer )"
+    r"(?:is|are|es|ist|lautet|est|é|è) +"
     r"|it['’]s +"
     r"|(?:所以|因此)?，?[\u3400-\u9fff]{0,8}?(?:答案|结果|結果|类别|類別|分类|分類|标签|標籤)(?:应该?|應該?)?[是为為] *"
     r"|(?:答え|回答|正解|結果|分類|カテゴリー?)は、? *|(?:정답은|답은|결과는|분류는) +|คำตอบคือ *"
@@ -138,7 +142,11 @@ def _punctuation(text: str) -> str:
 
 
 def _lead_in(text: str) -> str:
-    lead = _LEAD_IN.match(text)
+    lead = _BEFORE_A_COLON.match(text)
+    # Words that are not understood may deny what follows them.
+    if lead and not (HEADING.search(lead[0]) or _START_OF_A_SENTENCE.match(re.sub(r"\s?[:：]", " ", lead[0]))):
+        return text
+    lead = lead or _START_OF_A_SENTENCE.match(text)
     if lead is None:
         return _COPULA.sub("", text)
     return text if DOUBT.search(lead[0]) else text[lead.end() :]

@@ -32,6 +32,7 @@ def test_text_matches_from_the_stated_similarity_up():
         ("Balance brought forward 5", "Balance brought forward -5"),
         ("GORSEHOLT-2041", "GORSEHOLD-2041"),
         ("USD 1,234,567.00", "AUD 1,234,567.00"),
+        ("Gorseholt Fund II Limited", "Gorseholt Fund III Limited"),
         ("Gorseholt", None),
     ],
 )

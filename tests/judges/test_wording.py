@@ -133,3 +133,36 @@ def test_on_real_gsm8k_replies_few_right_answers_are_rejected_and_no_wrong_one_p
         right, rejected = right + is_right, rejected + (is_right and not has_passed)
     assert right > 1000
     assert rejected <= right / 40
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        *("Hapana:", "Jibu baya:", "Nije:", "Ne:", "Ekki:", "Nid:", "Jo:", "არა:", "Ոչ։", "அல்ல:", "አይደለም:", "Үгүй:"),
+        *("Runner-up:", "The runner-up is", "The unrelated category is", "At most:", "sales:", "Maling sagot:"),
+    ],
+)
+def test_a_lead_in_that_is_not_understood_never_passes(lead_in):
+    assert not passes("billing", f"{lead_in} billing")
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        *("Predicted intent:", "**Department:**", "The best fit is:", "Jibu:", "Đáp án:", "Kategoria:", "Vastaus:"),
+        *("Die Antwort lautet", "La réponse est :", "Categoría:", "カテゴリー：", "분류:", "תשובה:", "Απάντηση:"),
+    ],
+)
+def test_a_lead_in_that_announces_the_answer_is_forgiven(lead_in):
+    assert passes("billing", f"{lead_in} billing")
+
+
+def test_an_unknown_lead_in_is_left_to_a_person():
+    assert judge_fields(AnswerKey("laskutus"), "Jono: laskutus").detail == {"near_miss": {"": '"Jono: laskutus"'}}
+
+
+@pytest.mark.parametrize("decimal", ["point", "comma"])
+@pytest.mark.parametrize("reply", ["Rp 45.000", "Rp45,000", "45.000 ₫", "45.000đ"])
+def test_a_currency_that_is_counted_in_thousands_has_one_reading(reply, decimal):
+    assert passes(Decimal(45000), reply, decimal=decimal)
+    assert not passes(Decimal(45), reply, decimal=decimal)
