@@ -118,8 +118,9 @@ class _Commentator:
         if job.kind != "trial" or job.state not in ("done", "faulted") or job.variation is None:
             self.watcher.ended(ending)
             return
-        candidate = get_choice(self.lab, self.choice_id).candidates[job.variation["entrant"]]
+        choice = get_choice(self.lab, self.choice_id)
+        candidate = choice.candidates[job.variation["entrant"]]
         if job.variation["position"]:
             self.tell(f"{candidate.model}: tried {job.variation['change']}.")
         else:
-            self.tell(candidate_text(candidate))
+            self.tell(candidate_text(choice, candidate))

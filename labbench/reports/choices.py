@@ -55,6 +55,8 @@ class Choice(BaseModel):
     """A choice that has stopped is resumed by asking for it again."""
     job: int | None
     """The one that is queued or running."""
+    answered_by: list[Printable | None]
+    """For each family: the model whose answers are its key, if it is one."""
     practice_cases: int
     race_cases: int
     """The most that one heat asks."""
@@ -90,13 +92,15 @@ def choice_record(connection: Connection, experiment: Experiment, tariff: Tariff
     records = [_record(strategy, standings, runner, passes, active, is_decided) for runner in standings.runners]
     records += [CandidateRecord(model=name, stage="left_out", dropped=reason) for name, reason in strategy.left_out]
     run_ids, rules = [result.job.run_id for result in passes if result.job.run_id], strategy.rules
+    listings = editions.listings(connection, edition)
     return Choice(
         id=experiment.id,
         edition=edition.name,
         hours=rules.seconds and rules.seconds / 3600,
         state="running" if active else "done" if is_done else "stopped",
         job=active[0].job.id if active else None,
-        practice_cases=sum(listing.practice_cases for listing in editions.listings(connection, edition)),
+        answered_by=[listing.terms.answered_by or None for listing in listings],
+        practice_cases=sum(listing.practice_cases for listing in listings),
         race_cases=rules.race_cases,
         scored_requests=rules.official_requests,
         slowest_seconds_per_case=rules.seconds

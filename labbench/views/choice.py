@@ -3,6 +3,7 @@
 from labbench.base.progress import describe_time
 from labbench.base.text import amount_text
 from labbench.reports.choices import CandidateRecord, Choice
+from labbench.views.agreement import wording
 from labbench.views.document import Cell, Section, Text, figures, notes, run_link, table
 from labbench.views.phrases import count, figure
 
@@ -34,9 +35,9 @@ def plan_text(choice: Choice) -> str:
     )
 
 
-def candidate_text(candidate: CandidateRecord) -> str:
+def candidate_text(choice: Choice, candidate: CandidateRecord) -> str:
     """Say where a candidate stands after one of its heats."""
-    right = f"{candidate.correct:,} of {count(candidate.cases, 'practice case')} right"
+    right = f"{candidate.correct:,} of {count(candidate.cases, 'practice case')} {wording(choice.answered_by)('right')}"
     if not candidate.cases:
         return f"{candidate.model}: {candidate.dropped or 'no answer yet.'}"
     return f"{candidate.model}: {right}{_with(candidate)}. {candidate.dropped or 'It stays in the running.'}"
@@ -53,13 +54,12 @@ def choice_section(choice: Choice) -> Section:
         ]
         for candidate in choice.candidates
     ]
+    counts = figures("Cases", wording(choice.answered_by)("Correct"), "Seconds")
     return Section(
         "choice",
         f"The race on the practice cases of {choice.edition}",
         finding=_finding(choice),
-        tables=[
-            table("Candidates", ["Candidate", "How far", *figures("Cases", "Correct", "Seconds"), "Outcome"], rows)
-        ],
+        tables=[table("Candidates", ["Candidate", "How far", *counts, "Outcome"], rows)],
         notes=notes(
             "The candidates stand in the order of their turns. A race gives no verdict and no rank: it stops early, "
             "and it flatters the winner. Only an official pass gives a score."

@@ -74,6 +74,9 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
     scoring, cases, wrong = result.scoring, shortfall.cases, shortfall.wrong
     name, field = _names(result)
     lost = result.say("wrong")
+    # The table of slices counts every answer, and the proof each prompt once.
+    unit = "distinct cases" if result.history.copies else "cases"
+    of_them = f"{unit} {lost}" if result.history.copies else lost
     bound, leeway = (percent(1 - bar / 100, up=True) for bar in (scoring.delegate_at, scoring.threshold))
     match shortfall.reason:
         case "no_better_than_commonest":
@@ -82,7 +85,7 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             return f"all the cases in its proof expect one answer{_named(name)}, so always giving that would do"
         case "never_right":
             others = f", as it is on {count(shortfall.others, 'more label')}" if shortfall.others else ""
-            return f"it is {lost} in all {cases:,} cases of {_group(result, shortfall)}{_mistake(result)}{others}"
+            return f"it is {lost} in all {cases:,} {unit} of {_group(result, shortfall)}{_mistake(result)}{others}"
         case "missed_items":
             return f"at most {bound} of the items may be missed"
         case "extra_items":
@@ -90,10 +93,10 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             return f"{extra}, and at most {leeway} may be"
         case "rare_answers":
             usual = f"the commonest {field or 'answer'}{_named(name)}"
-            return f"where a case does not expect {usual}, it gets {_share(wrong, cases, lost)}"
+            return f"where a case does not expect {usual}, it gets {_share(wrong, cases, of_them)}"
         case "weak_slice":
             others = f", and on {count(shortfall.others, 'more slice')}" if shortfall.others else ""
-            errors = _share(wrong, cases, lost) + _mistake(result)
+            errors = _share(wrong, cases, of_them) + _mistake(result)
             return f"it is weak on {_group(result, shortfall)}, with {errors}{others}"
         case "too_many_errors":
             is_in_view = 100 * scoring.wrong > (100 - scoring.delegate_at) * scoring.asked

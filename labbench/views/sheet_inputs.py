@@ -96,6 +96,7 @@ class Decision(Protocol):
 
 
 class History(Protocol):
+    copies: int
     reused: int
     rekeyed: int
     score_before_amendments: float | None

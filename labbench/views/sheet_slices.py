@@ -37,6 +37,9 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
             say("A label in a list's row counts as right here even if another field of that row is wrong.")
             if any(items.misread and items.labels for result in sliced for items in result.breakdown.lists)
             else None,
+            "The table counts every answer. The advice counts cases with the same prompt only once."
+            if groups and any(result.history.copies or result.scoring.repetitions > 1 for result in sliced)
+            else None,
             "Only the weak slices are listed. A run's own page has them all, as does --json." if is_brief else None,
         ),
     )

@@ -242,3 +242,14 @@ def test_on_real_outcomes_a_third_of_the_requests_finds_a_model_within_two_point
     requests, behind = zip(*(simulate(outcomes, seed) for seed in range(5000, 5060)), strict=True)
     assert statistics.mean(requests) <= 1 / 3
     assert statistics.mean(points <= 2 for points in behind) >= 0.95
+
+
+def test_a_race_against_another_models_answers_speaks_of_agreement(bench, endpoint, monkeypatch):
+    monkeypatch.setattr("labbench.experiments.choices._has_encoder", lambda _: False)
+    cases = [ticket(n, expected=f"answer {n}", practice=n < 25) for n in range(30)]
+    family = bench.family("f", cases, instructions="Answer.", answered_by="paid")
+    bench.run("edition", "freeze", "e", "--family", family, status=0)
+    endpoint.script = skilled(good=loses())
+    said = bench.run(*choose(endpoint, "good"), status=0)
+    assert "practice cases matching" in " ".join(said.err.split())
+    assert "How far Cases Matching" in " ".join(said.out.split())

@@ -159,3 +159,13 @@ def test_the_first_releases_lab_gets_the_new_sheet_and_a_reason_for_no_gate(benc
     assert scored
     assert all(each["gate"] is None and each["no_gate_because"] and each["reused"] == 0 for each in scored)
     assert all("The answer" in printed(bench, *command) for command in commands)
+
+
+def test_the_sheet_says_which_of_its_counts_leave_out_copies(bench, endpoint):
+    cases = [ticket(n, expected="fraud" if n < 4 else f"queue{n % 3}") for n in range(40)]
+    endpoint.script = lambda request: f"queue{ticket_in(request) % 3}"
+    result_on(bench, endpoint, bench.family("tickets", [*cases, cases[0] | {"id": "copy"}]))
+    said = printed(bench, "report", "tickets-1", "--format", "md")
+    assert "weak on fraud, with 4 of 4 distinct cases wrong" in said
+    assert "0 of 5" in said
+    assert "The table counts every answer" in said
