@@ -169,6 +169,8 @@ class Rows:
     """The folder that no attachment may lie outside of."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     """As in `Family`."""
+    lists_of_labels: Sequence[str] = ()
+    """The fields that a table's `lists` declares to hold several labels."""
 
 
 class Lesson(NamedTuple):

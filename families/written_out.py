@@ -9,7 +9,7 @@ from families.family import Case, Family
 from families.kinds import own_check, promptfoo, variants
 from families.kinds.field_rules import Rules
 from families.kinds.fields import ANY_TEXT
-from families.kinds.schemas import description_in, labels_in, types_told
+from families.kinds.schemas import describe_lists, description_in, labels_in, types_told
 from families.kinds.sql import TELLS_THE_SCHEMA
 from families.practice import SET_APART
 from judges import exact_json
@@ -90,6 +90,10 @@ def _options(family: Family, rows: list[dict[str, Any]], files: dict[str, bytes]
     options |= {name: first.key[name] for name in _OF_THE_FAMILY if name in first.key}
     if kind == "fields":
         options |= {"blank": "null"} if any(row["expected"] in (None, "", {}) for row in rows) else {}
+        told = description_in(str(first.material.get("system", "")))
+        names = first.key["expected"] if isinstance(first.key["expected"], dict) else [""]
+        if lists := [name for name in names if describe_lists([name]) in told]:
+            options["lists_of_labels"] = lists
         if first.key.get("names_in_any_case") or any(map(_has_capitals, rows)):
             options["names_in_any_case"] = "names_in_any_case" in first.key
     elif kind == own_check.NAME:

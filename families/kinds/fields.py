@@ -12,7 +12,7 @@ from families.kind import Kind, Unjudged
 from families.kinds import field_checks, field_values
 from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
 from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
-from families.kinds.schemas import Forms, StatedForm, fits_schema, merge_shapes, with_dates
+from families.kinds.schemas import Forms, StatedForm, describe_lists, fits_schema, merge_shapes, with_dates
 from families.prompts import text_of
 from families.readers import limits
 from families.readers.files import parse_object
@@ -46,6 +46,8 @@ class _Key(Rules):
 
 class _Options(Rules, RowOptions):
     describe_fields: StrictBool = True
+    lists_of_labels: list[str] = Field(default_factory=list)
+    """The model is told to give all that apply in these fields. The empty name is the whole answer."""
     exact: StrictBool = False
     decimal: Literal["point", "comma"] = "point"
     labels: Labels = Field(default_factory=dict)
@@ -92,6 +94,7 @@ def _from_rows(given: Rows) -> Family:
     for path, labels in options.labels.items():
         limits.require(f"{source}: {path or 'the answer'}", len(labels), limits.LABELS, "labels", _FEWER_LABELS)
     forms = Forms(shape, options.labels, options.answer_form)
+    on_lists = describe_lists(options.lists_of_labels or given.lists_of_labels)
     while checked:
         place, row = checked.popleft()  # a row takes more memory than its case
         _require_labels(place, row.expected, options.labels)
@@ -102,8 +105,7 @@ def _from_rows(given: Rows) -> Family:
                 f"{place}: the answer has other types than the family's answer_form tells models. Correct it, or "
                 "remove answer_form from the declaration, which then follows from the answers."
             )
-        if "" in rules["check"] or not options.describe_fields:
-            described = ""
+        described = "" if "" in rules["check"] or not options.describe_fields else described + on_lists
         maker.add(place, row, described, {"schema": schema}, rules | {"decimal": options.decimal.replace("point", "")})
     return maker.family()
 

@@ -145,6 +145,12 @@ def describe_answer(schema: dict[str, Any] | None, types: Collection[str]) -> st
     return told if schema is None else "\n".join([told + _ONE_OF, *schema["enum"]])
 
 
+def describe_lists(names: Iterable[str]) -> str:
+    """The form of a list of labels, left alone, reads as a choice of one."""
+    places = (f"In {exact_json.dumps(name)}, give" if name else "Give" for name in names)
+    return "".join(f"\n{place} all the labels that apply." for place in places)
+
+
 def types_told(system: str) -> list[str]:
     """Name the types of a plain answer that a system message speaks of."""
     return [name for name, sentence in _OF_A_TYPE.items() if sentence in description_in(system)]

@@ -11,7 +11,9 @@ from lxml import etree
 from families.readers.notation import bracketed, counted, fraction, lowered, raised
 
 _UNSEEN = ("script", "style", "title", "xml", "template", "datalist", "annotation", "annotation-xml", "rp")
-_PROPERTY = re.compile(r"(?<![\w-])(text-decoration|vertical-align|display)(?:-line)?\s*:\s*([^;!]*)", re.IGNORECASE)
+_PROPERTY = re.compile(
+    r"(?<![\w-])(text-decoration|vertical-align|display|position|top|font-size)(?:-line)?\s*:\s*([^;!]*)", re.IGNORECASE
+)
 _CONDITIONAL_RULES = re.compile(r"@[^{};]*+(?:;|\{(?:[^{}]++|\{[^{}]*+\})*+\})")
 _TAGS_BY_DISPLAY = {"table": "table", "table-row": "tr", "table-cell": "td", "block": "div"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -32,7 +34,7 @@ def spell_out(root: Any) -> Marks:
     # From the end, so that an element's content is spelled out before the element.
     for element in reversed(list(root.iterdescendants())):
         style = styles.get(element, {})
-        position = {"sup": "super", "sub": "sub"}.get(element.tag) or style.get("vertical-align")
+        position = {"sup": "super", "sub": "sub"}.get(element.tag) or _position_in(style)
         if element.tag in ("s", "strike", "del") or "line-through" in style.get("text-decoration", ""):
             has_struck_text |= bool(element.text_content().strip())
             _empty(element)
@@ -48,6 +50,14 @@ def spell_out(root: Any) -> Marks:
         if element.tag not in ("body", "head") and _is_hidden(element):
             hidden.append(element)
     return Marks(has_struck_text, has_scripts, hidden)
+
+
+def _position_in(style: dict[str, str]) -> str | None:
+    """Style sheets also raise a mark by making it small and moving it up."""
+    size, top = style.get("font-size", ""), style.get("top", "")
+    is_small = re.fullmatch(r"smaller|[1-8]\d%|0?\.[1-8]\d*r?em", size)
+    is_moved_up = style.get("position") == "relative" and re.fullmatch(r"-(?:0?\.[3-9]\d*em|[3-9]p[xt])", top)
+    return "super" if is_small and is_moved_up else style.get("vertical-align")
 
 
 def _drop_control_characters(root: Any) -> None:

@@ -21,7 +21,7 @@ def build(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, which names the families.")],
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[FOLDER]", help="Text, Markdown, PDF, DOCX and EML files. Default: the bundled ones."),
+        typer.Argument(metavar="[FOLDER]", help="Text, PDF, DOCX, PPTX, EML and MSG files. Default: the bundled ones."),
     ] = None,
     lengths: Annotated[
         str | None,

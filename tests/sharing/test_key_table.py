@@ -270,3 +270,10 @@ def test_an_upload_takes_the_download_back(bench, name):
     family = finished(service, send(service, response.headers["content-disposition"].split("'")[-1], response.content))
     again = finished(service, service.post("/editions", json={"families": [family["id"]]}))
     assert hashes(again) == hashes(service.get("/editions/e").json())
+
+
+@pytest.mark.parametrize("told", [{}, {"lists_of_labels": ["x"]}])
+def test_a_download_keeps_whether_models_are_told_to_give_all_labels(bench, told):
+    cases = asked({"x": ["a", "b"]}, {"x": ["b"]})
+    freeze(bench, bench.family("f", cases, labels={"x": ["a", "b"]}, unordered=["x"], **told))
+    assert round_trip(bench) == "table"

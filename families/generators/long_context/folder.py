@@ -7,7 +7,7 @@ from families.family import FamilyError
 from families.generators.long_context.document import Document, Measure
 from families.readers.attachments import read_attachment
 
-_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".pdf", ".docx", ".eml")
+_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".pdf", ".docx", ".pptx", ".eml", ".msg")
 _MOST_NAMED = 10
 
 

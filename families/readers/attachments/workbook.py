@@ -4,6 +4,7 @@ import zipfile
 from io import BytesIO
 
 from families.family import FamilyError
+from families.readers.notation import one_line, table_lines
 from families.readers.tables.cells import Cell
 from families.readers.tables.layout import read_sheets
 
@@ -20,7 +21,7 @@ def read_workbook(data: bytes, name: str, remarks: list[str]) -> str:
                 for column, cell in enumerate(row.cells):
                     if cell.fault and not cell.text:
                         raise FamilyError(f"{sheet.place(row, column)}: {cell.fault}")
-            lines = [" | ".join(map(_shown, row.cells)).rstrip(" |") for row in rows]
+            lines = table_lines([[_shown(cell) for cell in row.cells] for row in rows])
             texts.append("\n".join([f"[Sheet: {sheet.name}]", *lines] if sheet.name else lines))
     if zipfile.is_zipfile(BytesIO(data)):
         members = [each.replace("\\", "/") for each in zipfile.ZipFile(BytesIO(data)).namelist()]
@@ -30,4 +31,7 @@ def read_workbook(data: bytes, name: str, remarks: list[str]) -> str:
 
 
 def _shown(cell: Cell) -> str:
-    return " ".join(filter(None, (cell.text.replace("\n", " "), cell.unit)))
+    """A merged cell is shown once, or its amount would be counted in each of its rows."""
+    if cell.is_continued:
+        return ""
+    return " ".join(filter(None, (one_line([cell.with_scripts or cell.text]), cell.unit)))

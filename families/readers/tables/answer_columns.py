@@ -75,6 +75,9 @@ class AnswerColumns:
         texts = {name: [cell.text for _, cell in self.by_name[name].cells] for name in self._from_values}
         return with_labels_from(texts, self._declared)
 
+    def lists_of_labels(self) -> list[str]:
+        return [name for name in self.by_name if name in self._lists and name in (*self._labels, *self._from_values)]
+
     def keys(self, reader: AnswerReader) -> list[dict[str, Any]]:
         """Give each case's expected answer, with the rules that its cells bring along."""
         empty = list(dict.fromkeys(self._ledger_of(name) or name for name in self.by_name))
@@ -119,7 +122,9 @@ class AnswerColumns:
             stated = self._labels.get(name, ())
             texts = [(place, cell.text) for place, cell in column.cells if cell.text and cell.text not in stated]
             if name in self._lists:
-                several.refuse_other_marks(column.title, texts)
+                written = (entry.row.at(index).text for entry in self._entries)
+                has_several = any(several.items_of(text) not in ([], [text]) for text in written)
+                several.refuse_other_marks(column.title, texts, has_several=has_several)
             else:
                 several.refuse_undeclared(column.title, texts, is_closed=is_closed)
         return slots
@@ -145,7 +150,8 @@ class AnswerColumns:
         texts = several.items_of(cell.text)
         if is_closed:
             texts = list({fold(text): text for text in texts}.values())
-        elif is_blank(cell.text):
+        # A word such as "none" or "unknown" may be a label, but a dash is none.
+        if is_blank(cell.text) and not (is_closed and any(map(str.isalpha, cell.text))):
             texts = []
         cells = [cell] if texts == [cell.text] else map(text_cell, texts)
         return [(entry.row, item, cell) for item, cell in enumerate(cells)]

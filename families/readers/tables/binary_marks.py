@@ -8,6 +8,7 @@ from struct import iter_unpack, unpack_from
 from olefile import OleFileIO
 
 from families.readers.archives import Archive
+from families.readers.tables.binary_texts import xls_scripted_texts, xlsb_scripted_texts
 from families.readers.tables.cells import SOME_ERROR, Cell, error_cell
 from families.readers.tables.marks import BUILT_IN_FORMATS, Marks
 
@@ -18,11 +19,13 @@ _EXCEL_97 = 0x600
 class _Xls(IntEnum):
     FORMULA, END, SHEET, NUMBERS, STYLE, NUMBER = 0x6, 0xA, 0x85, 0xBD, 0xE0, 0x203
     TRUTH_OR_ERROR, ROW, SHORT_NUMBER, FORMAT, BEGIN, TEXT = 0x205, 0x208, 0x27E, 0x41E, 0x809, 0xFD
+    FONT, CONTINUED, SHARED_TEXTS = 0x31, 0x3C, 0xFC
 
 
 class _Xlsb(IntEnum):
     ROW, SHORT_NUMBER, ERROR, NUMBER, FORMULA_NUMBER, FORMULA_ERROR = 0, 2, 3, 5, 9, 11
     FORMAT, STYLE, SHEET, MERGED, CELL_STYLES = 44, 47, 156, 176, 617
+    TEXT, SHARED_TEXT, FONT = 7, 19, 43
 
 
 def xls_marks(data: bytes) -> list[Marks]:
@@ -30,8 +33,14 @@ def xls_marks(data: bytes) -> list[Marks]:
     if unpack_from("<H", stream, 4)[0] != _EXCEL_97:
         raise NotImplementedError
     codes, styles, starts = dict(BUILT_IN_FORMATS), [], []
+    positions, text_records, begun = list[int](), list[bytes](), 0
     for kind, body in _xls_records(stream, 0):
-        if kind == _Xls.FORMAT:
+        begun = begun if kind == _Xls.CONTINUED else kind
+        if begun == _Xls.SHARED_TEXTS:
+            text_records.append(body)
+        elif kind == _Xls.FONT:
+            positions.append(body[8])
+        elif kind == _Xls.FORMAT:
             number, length, is_wide = unpack_from("<HHB", body)
             codes[number] = body[5:].decode("utf-16-le" if is_wide & 1 else "latin-1", "replace")[:length]
         elif kind == _Xls.STYLE:
@@ -39,16 +48,21 @@ def xls_marks(data: bytes) -> list[Marks]:
         elif kind == _Xls.SHEET:
             starts.append(unpack_from("<I", body)[0])
     formats = {index: codes.get(number, "") for index, number in enumerate(styles)}
-    return [_xls_sheet(stream, start, formats) for start in starts]
+    scripted = xls_scripted_texts(text_records, positions)
+    return [_xls_sheet(stream, start, formats, scripted) for start in starts]
 
 
-def _xls_sheet(stream: bytes, start: int, formats: dict[int, str]) -> Marks:
+def _xls_sheet(stream: bytes, start: int, formats: dict[int, str], scripted: dict[int, str]) -> Marks:
     marks = Marks()
     for kind, body in _xls_records(stream, start):
         if kind in (_Xls.NUMBER, _Xls.SHORT_NUMBER, _Xls.FORMULA, _Xls.TEXT):
             marks.reach(*unpack_from("<HH", body))
         if kind == _Xls.ROW and body[12] & 0x20:
             marks.hidden_rows.add(unpack_from("<H", body)[0])
+        elif kind == _Xls.TEXT:
+            row, column, _, number = unpack_from("<HHHI", body)
+            if number in scripted:
+                marks.scripted[row, column] = scripted[number]
         elif kind == _Xls.NUMBERS:
             row, first = unpack_from("<HH", body)
             for column, (style, _) in enumerate(iter_unpack("<HI", body[4:-2]), first):
@@ -82,11 +96,13 @@ def _workbook_stream(data: bytes) -> bytes:
 
 
 def xlsb_marks(archive: Archive) -> list[Marks]:
-    codes, styles = dict(BUILT_IN_FORMATS), list[int]()
+    codes, styles, positions = dict(BUILT_IN_FORMATS), list[int](), list[int]()
     has_styles = "xl/styles.bin" in archive
     for kind, body in _xlsb_records(archive.read("xl/styles.bin") if has_styles else b""):
         if kind == _Xlsb.FORMAT:
             codes[unpack_from("<H", body)[0]] = _wide_text(body, 2)
+        elif kind == _Xlsb.FONT:
+            positions.append(body[6])
         elif kind == _Xlsb.CELL_STYLES:
             styles.clear()  # those before are the named styles
         elif kind == _Xlsb.STYLE:
@@ -94,10 +110,13 @@ def xlsb_marks(archive: Archive) -> list[Marks]:
     formats = {index: codes.get(number, "") for index, number in enumerate(styles)}
     members = archive.related("xl/workbook.bin")
     ids = [_wide_text(body, 8) for kind, body in _xlsb_records(archive.read("xl/workbook.bin")) if kind == _Xlsb.SHEET]
-    return [_xlsb_sheet(archive.read(members[each][1]), formats) for each in ids]
+    texts = archive.read("xl/sharedStrings.bin") if any(positions) and "xl/sharedStrings.bin" in archive else b""
+    items = (body for kind, body in _xlsb_records(texts) if kind == _Xlsb.SHARED_TEXT)
+    scripted = xlsb_scripted_texts(items, positions)
+    return [_xlsb_sheet(archive.read(members[each][1]), formats, scripted) for each in ids]
 
 
-def _xlsb_sheet(data: bytes, formats: dict[int, str]) -> Marks:
+def _xlsb_sheet(data: bytes, formats: dict[int, str], scripted: dict[int, str]) -> Marks:
     marks, row = Marks(), 0
     for kind, body in _xlsb_records(data):
         if _Xlsb.SHORT_NUMBER <= kind <= _Xlsb.FORMULA_ERROR:
@@ -108,6 +127,10 @@ def _xlsb_sheet(data: bytes, formats: dict[int, str]) -> Marks:
         elif kind in (_Xlsb.SHORT_NUMBER, _Xlsb.NUMBER, _Xlsb.FORMULA_NUMBER):
             column, style = unpack_from("<IH", body)
             marks.formats[row, column] = formats.get(style, "")
+        elif kind == _Xlsb.TEXT:
+            column, _, number = unpack_from("<III", body)
+            if number in scripted:
+                marks.scripted[row, column] = scripted[number]
         elif kind in (_Xlsb.ERROR, _Xlsb.FORMULA_ERROR):
             marks.faults[row, unpack_from("<I", body)[0]] = _error(body[8])
         elif kind == _Xlsb.MERGED:

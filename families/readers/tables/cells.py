@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
 from families.readers import limits
+from families.readers.notation import settled
 from families.readers.text import unix_lines
 from judges.directions import read_from_a_cell
 
@@ -42,6 +43,10 @@ class Cell:
     other_spellings: tuple[str, ...] = ()
     fault: str = ""
     """Why it cannot be used, with the remedy."""
+    with_scripts: str = field(default="", compare=False)
+    """Its text as a document shows it, such as `m^2`, if some of it is raised or lowered."""
+    is_continued: bool = field(default=False, compare=False)
+    """Whether it is a lower row of a merged cell."""
 
 
 EMPTY = Cell()
@@ -101,7 +106,8 @@ def sheet_of(
     require_within_limits(file, name, (last, max((column for _, column in cells), default=0)))
     for top, bottom, column in merged:
         if (top, column) in cells:
-            cells.update(((row, column), cells[top, column]) for row in range(top, min(bottom, last) + 1))
+            for row in range(top + 1, min(bottom, last) + 1):
+                cells[row, column] = replace(cells[top, column], is_continued=True)
     for (row, column), cell in sorted(cells.items()):
         if cell.text or cell.fault:
             filled = rows.setdefault(row, [])
@@ -136,6 +142,15 @@ def text_cell(written: str) -> Cell:
     if text.startswith('="') and text.endswith('"') and text.count('"') == 2:
         return Cell(text[2:-1], is_code=True)
     return Cell(text)
+
+
+def scripted_cell(plain: Cell, scripted: str) -> Cell:
+    """`scripted` is its text with the raised and lowered pieces marked. Without them, 250 and a footnote are 2501."""
+    text = text_cell(settled(scripted)).text
+    if text == plain.text or plain.fault:
+        return plain
+    joins_a_number = re.findall(r"\d+", text) != re.findall(r"\d+", plain.text) or re.search(r"\d[\^_]", text)
+    return Cell(text) if joins_a_number else replace(plain, with_scripts=text)
 
 
 def error_cell(error: str) -> Cell:
@@ -184,13 +199,23 @@ def _number_cell(value: float, number_format: str) -> Cell:
     pattern = _LITERAL.sub("", section)
     if number >= 0 and number == int(number) and (code := _coded(int(number), number_format, pattern)):
         return Cell(code, is_code=True)
-    literals = "".join("".join(filter(None, groups)) for groups in _LITERAL.findall(section))
-    unit = "%" if "%" in pattern else (literals + "".join(re.findall("[$€£¥]", pattern))).strip(" ()-+\xa0")
+    unit = _unit_in(section)
+    # The number is given whole and with its sign, so the M of 2.5M or the Dr of another section would change it.
+    if number < 0 and any(_unit_in(negative) != unit for negative in number_format.split(";")[1:2]):
+        unit = "%" if unit == "%" else ""
+    if re.search(r"[0#],+(?![0#?,])", pattern):
+        unit = "".join(char for char in unit if unicodedata.category(char) == "Sc")
     number = (number * 100).normalize() if "%" in pattern else number
     shown = None
     if (digits := re.search(r"0(?:\.([0#]*))?(?![0#,.?/Ee])", pattern)) and not re.search("[Ee/]", pattern):
         shown = round_to(number, len(digits[1] or ""))
     return Cell(f"{number:f}", number, unit, None if shown == number else shown)
+
+
+def _unit_in(section: str) -> str:
+    pattern = _LITERAL.sub("", section)
+    literals = "".join("".join(filter(None, groups)) for groups in _LITERAL.findall(section))
+    return "%" if "%" in pattern else (literals + "".join(re.findall("[$€£¥]", pattern))).strip(" ()-+\xa0")
 
 
 def round_to(number: Decimal, places: int) -> Decimal:

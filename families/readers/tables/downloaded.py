@@ -19,7 +19,7 @@ _DECLARABLE = {
     *(Terms.model_fields.keys() - {"kind"}),
     *_ROW_RULES,
     *("instructions", "trim_instructions", "describe_fields", "answer_form", "set_apart", "blank"),
-    *("labels", "exact", "names_in_any_case", "decimal", "as_text", "lists", "column"),
+    *("labels", "lists_of_labels", "exact", "names_in_any_case", "decimal", "as_text", "lists", "column"),
 }
 
 

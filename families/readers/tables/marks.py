@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from families.readers.archives import Archive
+from families.readers.notation import lowered, raised
 from families.readers.tables.cells import NO_VALUE, SOME_ERROR, Cell, Span, error_cell, struck_cell
 
 # Those that bear on what is read. The currency ones take their symbol from the computer, so it is not known.
@@ -26,6 +27,8 @@ class Marks:
 
     formats: dict[tuple[int, int], str] = field(default_factory=dict)
     faults: dict[tuple[int, int], Cell] = field(default_factory=dict)
+    scripted: dict[tuple[int, int], str] = field(default_factory=dict)
+    """The texts of which some is raised or lowered."""
     hidden_rows: set[int] = field(default_factory=set)
     merged: list[Span] = field(default_factory=list)
     far_corner: tuple[int, int] = (0, 0)
@@ -45,6 +48,7 @@ class _Book:
     struck_styles: set[int] = field(default_factory=set)
     text_lengths: list[int] = field(default_factory=list)
     struck_texts: dict[int, str] = field(default_factory=dict)
+    scripted_texts: dict[int, str] = field(default_factory=dict)
 
 
 def workbook_member(archive: Archive) -> str:
@@ -64,6 +68,8 @@ def xlsx_marks(archive: Archive) -> list[Marks]:
     for text in _elements(archive, parts["sharedStrings"], "si") if parts["sharedStrings"] in archive else ():
         if (rest := _unstruck(text)) is not None:
             book.struck_texts[len(book.text_lengths)] = rest
+        if scripted := _scripted(text):
+            book.scripted_texts[len(book.text_lengths)] = scripted
         book.text_lengths.append(sum(map(len, text.itertext())))
     sheets = root.iterfind("{*}sheets/{*}sheet")
     ids = [value for sheet in sheets for key, value in sheet.attrib.items() if key.endswith("}id")]
@@ -97,9 +103,12 @@ def _mark(marks: Marks, place: tuple[int, int], cell: Element, book: _Book) -> N
     stored, kind, style = cell.findtext("{*}v"), cell.get("t"), _number(cell, "s")
     is_blank_text = kind == "inlineStr" or (kind == "str" and stored is not None)
     rest = _unstruck(inline) if (inline := cell.find("{*}is")) is not None else None
+    scripted = None if inline is None else _scripted(inline)
     if kind == "s" and stored:
         marks.characters += book.text_lengths[int(stored)]
-        rest = book.struck_texts.get(int(stored))
+        rest, scripted = book.struck_texts.get(int(stored)), book.scripted_texts.get(int(stored))
+    if scripted:
+        marks.scripted[place] = scripted
     if kind == "e":
         marks.faults[place] = error_cell(stored or SOME_ERROR)
     elif cell.find("{*}f") is not None and (not (stored or is_blank_text) or (book.is_stale and stored == "0")):
@@ -122,6 +131,17 @@ def _unstruck(text: Element) -> str | None:
     runs = text.findall("{*}r")
     kept = [run for run in runs if not _is_struck(run.find("{*}rPr"))]
     return "".join(run.findtext("{*}t", "") for run in kept) if len(kept) < len(runs) else None
+
+
+def _scripted(text: Element) -> str | None:
+    if text.find("{*}r/{*}rPr/{*}vertAlign") is None:
+        return None
+    pieces = [text.findtext("{*}t", "")]
+    for run in text.iterfind("{*}r"):
+        alignment = run.find("{*}rPr/{*}vertAlign")
+        position = "" if alignment is None else alignment.get("val", "")
+        pieces.append({"superscript": raised, "subscript": lowered}.get(position, str)(run.findtext("{*}t", "")))
+    return "".join(pieces)
 
 
 def _is_struck(font: Element | None) -> bool:

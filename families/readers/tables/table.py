@@ -96,7 +96,11 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     # The letter case of a header is seldom meant as that of a key.
     any_case = any(name != name.lower() for name in answers.by_name)
     reading = _for_new_items(columns, reader, folder, path)
-    return Rows(source, declared, placed, [remark], folder, options.encoding, any_case, reading=reading)
+    # A download declares what its models were told.
+    lists = answers.lists_of_labels() if downloaded.place_of(header, downloaded.DECLARATION) is None else []
+    return Rows(
+        source, declared, placed, [remark], folder, options.encoding, any_case, reading=reading, lists_of_labels=lists
+    )
 
 
 def _for_new_items(columns: Columns, reader: AnswerReader, folder: Path, path: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from families.family import FamilyError
 from families.readers import limits
 from families.readers.archives import Archive
 from families.readers.tables.binary_marks import xls_marks, xlsb_marks
-from families.readers.tables.cells import Sheet, require_within_limits, sheet_of, typed_cell
+from families.readers.tables.cells import Sheet, require_within_limits, scripted_cell, sheet_of, typed_cell
 from families.readers.tables.marks import Marks, workbook_member, xlsx_marks
 from families.readers.tables.xml_sheets import read_xml
 
@@ -75,6 +75,7 @@ def _sheet(book: CalamineWorkbook, file: str, name: str, marks: Marks, *, is_hid
         for column, value in enumerate(values)
         if value != ""
     }
+    cells |= {place: scripted_cell(cells[place], text) for place, text in marks.scripted.items() if place in cells}
     merged = [(top, bottom, left) for (top, left), (bottom, _) in found.merged_cell_ranges or ()]
     sheet = sheet_of(file, name, cells | marks.faults, merged + marks.merged, is_hidden=is_hidden)
     if hidden := sum(row.number - 1 in marks.hidden_rows for row in sheet.rows):

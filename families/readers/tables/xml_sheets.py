@@ -1,7 +1,7 @@
 """OpenDocument and XML Spreadsheet 2003. Both state each cell's type, and how it is shown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from families.family import FamilyError
 from families.readers import limits
+from families.readers.notation import lowered, raised
 from families.readers.tables.cells import (
     NO_VALUE,
     Cell,
@@ -16,6 +17,7 @@ from families.readers.tables.cells import (
     Span,
     error_cell,
     round_to,
+    scripted_cell,
     sheet_of,
     text_cell,
     typed_cell,
@@ -26,6 +28,9 @@ _NAMED_FORMATS = {"Percent": "0.00%", "Euro Currency": "0.00€", "General Date"
 )
 _MOST_REPEATS = 10_000
 
+_Scripts = Mapping[str, Callable[[str], str]]
+"""What marks a raised or lowered text, by the name of its style."""
+
 
 def read_xml(data: bytes, file: str) -> list[Sheet]:
     try:
@@ -33,9 +38,10 @@ def read_xml(data: bytes, file: str) -> list[Sheet]:
         if _tag(root) == "Workbook":
             return _excel_sheets(root, file)
         if (spreadsheet := root.find("{*}body/{*}spreadsheet")) is not None:
-            styles = root.iterfind("{*}automatic-styles/{*}style")
+            styles = root.findall("{*}automatic-styles/{*}style")
             hidden = {_stated(s)["name"] for s in styles if any(_stated(each).get("display") == "false" for each in s)}
-            return [_open_sheet(table, file, hidden) for table in spreadsheet.iterfind("{*}table")]
+            scripts = {_stated(style)["name"]: _script_of(style) for style in styles}
+            return [_open_sheet(table, file, hidden, scripts) for table in spreadsheet.iterfind("{*}table")]
     except RecursionError:
         raise limits.too_deep(file) from None
     except (ParseError, ValueError, KeyError) as error:
@@ -84,17 +90,32 @@ def _excel_cell(element: Element, number_format: str) -> Cell:
         return typed_cell(moment.time() if moment.year < 1900 else moment, number_format)
     if kind == "Number" and text.strip():
         return typed_cell(float(text), number_format)
-    return error_cell(text) if kind == "Error" else typed_cell(text == "1") if kind == "Boolean" else text_cell(text)
+    if kind in ("Error", "Boolean"):
+        return error_cell(text) if kind == "Error" else typed_cell(text == "1")
+    return scripted_cell(text_cell(text), _excel_text(data)) if len(data) else text_cell(text)
 
 
-def _open_sheet(table: Element, file: str, hidden_styles: set[str]) -> Sheet:
+def _excel_text(element: Element) -> str:
+    text = (element.text or "") + "".join(_excel_text(child) + (child.tail or "") for child in element)
+    return {"Sup": raised, "Sub": lowered}.get(_tag(element), str)(text)
+
+
+def _script_of(style: Element) -> Callable[[str], str]:
+    """The position is `super`, `sub`, or a percentage of the font's height."""
+    position = "".join(_stated(each).get("text-position", "") for each in style)
+    if position.startswith(("sub", "-")):
+        return lowered
+    return raised if re.match("super|[1-9]", position) else str
+
+
+def _open_sheet(table: Element, file: str, hidden_styles: set[str], scripts: _Scripts) -> Sheet:
     cells: dict[tuple[int, int], Cell] = {}
     merged: list[Span] = []
     row = 0
     for line in _open_rows(table):
         rows, column = int(_stated(line).get("number-rows-repeated", 1)), 0
         for element in line:
-            stated, cell = _stated(element), _open_cell(element)
+            stated, cell = _stated(element), _open_cell(element, scripts)
             columns = int(stated.get("number-columns-repeated", 1))
             if (cell.text or cell.fault) and _tag(element) == "table-cell":
                 if rows * columns > _MOST_REPEATS:
@@ -116,10 +137,10 @@ def _open_rows(parent: Element) -> Iterator[Element]:
             yield from _open_rows(element)
 
 
-def _open_cell(element: Element) -> Cell:
+def _open_cell(element: Element, scripts: _Scripts) -> Cell:
     # LibreOffice states a second value-type after the standard one, and only that one tells of errors.
     stated = _stated(element)
-    kind, shown = stated.get("value-type"), "\n".join(map(_open_text, element.iterfind("{*}p")))
+    kind, shown = stated.get("value-type"), _open_lines(element, {})
     if kind == "error":
         return error_cell(shown)
     if text_cell(shown).fault and shown.strip("#"):
@@ -132,6 +153,8 @@ def _open_cell(element: Element) -> Cell:
         return typed_cell(stated["boolean-value"] == "true")
     if "formula" in stated and kind is None and element.find("{*}p") is None:
         return Cell(fault=NO_VALUE)
+    if element.find("{*}p//{*}span") is not None:
+        return scripted_cell(text_cell(shown), _open_lines(element, scripts))
     return text_cell(shown or stated.get("string-value", ""))
 
 
@@ -146,11 +169,16 @@ def _open_number(value: float, shown: str, unit: str) -> Cell:
     return replace(cell, unit=unit, shown=None if rounded == cell.value else rounded)
 
 
-def _open_text(element: Element) -> str:
+def _open_lines(cell: Element, scripts: _Scripts) -> str:
+    return "\n".join(_open_text(line, scripts) for line in cell.iterfind("{*}p"))
+
+
+def _open_text(element: Element, scripts: _Scripts) -> str:
     if _tag(element) == "s":
         return " " * min(int(_stated(element).get("c", 1)), _MOST_REPEATS)
-    inner = "".join(_open_text(child) + (child.tail or "") for child in element)
-    return {"tab": "\t", "line-break": "\n"}.get(_tag(element), (element.text or "") + inner)
+    inner = "".join(_open_text(child, scripts) + (child.tail or "") for child in element)
+    text = {"tab": "\t", "line-break": "\n"}.get(_tag(element), (element.text or "") + inner)
+    return scripts.get(_stated(element).get("style-name", ""), str)(text) if scripts else text
 
 
 def _tag(element: Element) -> str:

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+import shutil
 import socket
 import threading
 from dataclasses import replace
@@ -12,12 +13,13 @@ import pytest
 from PIL import Image
 
 from families import ReadOptions, read_families
+from families.generators.long_context.folder import read_documents
 from families.generators.long_context.manuals import PERL, read_manuals
 from labbench.base.errors import FaultError
 from labbench.base.progress import Progress
 from labbench.downloads import documents
 from labbench.models import tokenizer
-from tests.support.optional import need
+from tests.support.optional import ROOT, need
 
 LABELLED = re.compile(
     r"^\[Documento? (\w+) \| \w+: (\d+) \| [\w ]+: (\w+)\]\n(.*?)\n\[(?:End of document|Fin del documento)\]$",
@@ -255,3 +257,10 @@ def test_builder_explains_what_it_cannot_build(bench, office, tmp_path):
     assert "the documents are too long" in refusal(office, "--lengths", "2000")
     assert not (tmp_path / "mine").exists()
     assert "not an empty folder" in bench.error(*BUILD, office, "--out", office)
+
+
+def test_a_folders_slides_and_outlook_mails_are_read(tmp_path):
+    for name in ("deck.pptx", "mail.msg"):
+        shutil.copy(ROOT / "tests/data/documents" / name, tmp_path)
+    deck, mail = read_documents(tmp_path, len, print)
+    assert ("Budget" in deck.text, "8 crates" in mail.text) == (True, True)

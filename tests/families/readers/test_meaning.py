@@ -79,6 +79,8 @@ GRID = "| A | B | C |\n| --- | --- | --- |\n"
     [
         ("250<sup><a href=#n>1</a></sup> and 10<sup>-</sup><sup>3</sup>", "250^1 and 10^-3"),
         ("<style>.up{vertical-align:super}</style>250<span class=up>1</span>", "250^1"),
+        ("250<span style='position:relative;top:-0.5em;font-size:75%'>1</span>", "250^1"),
+        ("25<span style='position:relative;top:-1px'>0</span>", "250"),
         ("2<sup>1</sup>&frasl;<sub>3</sub> of CO<sub>2</sub>", "2 1/3 of CO_2"),
         ("<math><mfrac><mrow><mn>1</mn><mo>+</mo><mi>r</mi></mrow><mn>12</mn></mfrac></math>", "(1+r)/12"),
         ("<p>1<b>2</b>5\nEUR<p>- 5<p>1. May", "125 EUR\n\n- 5\n\n1. May"),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from judges import AnswerKey, judge_fields
 from tests.support.tables import column, passes, read, refusal, values
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
@@ -127,3 +128,37 @@ def test_a_ledger_of_single_lines_is_a_list_when_declared():
 )
 def test_a_ledger_that_would_be_misread_is_refused(text, message):
     assert message in refusal(text)
+
+
+def test_the_model_is_told_to_give_all_labels_of_a_declared_list():
+    def told(table, **options):
+        return read(table, **options).cases[0].material["system"]
+
+    assert told(INTENTS, lists=[""], labels_from=[""]).endswith(", ...]\nGive all the labels that apply.")
+    assert told(column("a|b"), lists=["x"], labels_from=["x"]).endswith('\nIn "x", give all the labels that apply.')
+    assert "apply" not in told(column('[""a"", ""b""]'))
+
+
+@pytest.mark.parametrize("cells", [("card;pin", "loan;fee"), ("card, pin", "card", ""), ("card\npin", "loan")])
+def test_a_declared_list_with_another_separator_is_not_read_as_single_values(cells):
+    assert "Put | between values" in refusal(column(*cells), lists=["x"], labels_from=["x"], blank="null")
+
+
+def test_a_comma_may_stand_inside_a_value_of_a_list():
+    assert values(read(column("Ng, Jo|Li, Al", "Wu, Mo"), lists=["x"])) == [["Ng, Jo", "Li, Al"], ["Wu, Mo"]]
+
+
+@pytest.mark.parametrize("mark", [", ", "/", ";"])
+def test_the_same_labels_in_two_orders_are_not_two_labels(mark):
+    assert "several values" in refusal(column(f"card{mark}pin", f"pin{mark}card"), labels_from=["x"])
+
+
+def test_a_dash_among_lists_of_labels_is_no_label():
+    family = read(column("a|b", "-", "unknown"), lists=["x"], labels_from=["x"])
+    assert values(family) == [["a", "b"], [], ["unknown"]]
+
+
+def test_a_misread_item_of_a_list_is_a_near_miss():
+    key = AnswerKey({"x": ["next week", "Free"]}, unordered=["x"])
+    assert judge_fields(key, '{"x": ["Free SAS", "next week"]}').detail == {"near_miss": {"x.1": '"Free SAS"'}}
+    assert not judge_fields(key, '{"x": ["Free SAS", "today"]}').detail

@@ -1,3 +1,4 @@
+import re
 import struct
 import zipfile
 from datetime import date, datetime
@@ -5,7 +6,11 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
+from families.readers.attachments import read_attachment
+from tests.support.optional import ROOT
 from tests.support.tables import passes, read, refusal, values
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
@@ -123,7 +128,9 @@ def zipped(**members):
     return Path("zipped").read_bytes()
 
 
-def as_xlsb(is_error):
+def as_xlsb(is_error, footnoted=""):
+    """The last character of `footnoted` is raised, in a row below the others."""
+
     def record(kind, body=b""):
         return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
 
@@ -151,6 +158,12 @@ def as_xlsb(is_error):
         "xl/styles.bin": styles,
         "xl/worksheets/sheet1.bin": sheet + b"".join(numbers) + record(146),
     }
+    if footnoted:
+        fonts = b"".join(record(43, struct.pack("<6xH", position)) for position in (0, 1))
+        text = b"\1" + wide(footnoted) + struct.pack("<IHH", 1, len(footnoted) - 1, 1)
+        members["xl/styles.bin"] += fonts
+        members["xl/sharedStrings.bin"] = record(159, struct.pack("<II", 1, 1)) + record(19, text)
+        members["xl/worksheets/sheet1.bin"] = sheet + row(2) + record(7, bytes(12)) + record(146)
     return zipped(**members)
 
 
@@ -225,3 +238,74 @@ def test_every_format_keeps_codes_percentages_dates_and_errors(name, write):
 )
 def test_a_file_that_cannot_be_read_faithfully_is_refused_with_the_remedy(name, content, message):
     assert message in refusal(content, name)
+
+
+def scripted_xlsx():
+    def rich(before, piece, after="", position="superscript"):
+        return CellRichText(*filter(None, (before, TextBlock(InlineFont(vertAlign=position), piece), after)))
+
+    rows = [rich("H", "2", "O", "subscript"), rich("250", "1")], [rich("10", "-3", " g"), rich("4 m", "2")]
+    workbook(["prompt", "expected"], *rows)
+    return Path("t.xlsx").read_bytes()
+
+
+def scripted_ods():
+    styles = "".join(
+        f'<style name="{name}"><text-properties text-position="{position}"/></style>'
+        for name, position in (("Sup", "33% 58%"), ("Sub", "sub 58%"))
+    )
+    rows = scripted_rows("<table-row>{}</table-row>", "<table-cell><p>{}</p></table-cell>")
+    rows = re.sub("</Su[pb]>", "</span>", re.sub("<(Su[pb])>", r'<span style-name="\1">', rows))
+    body = f"<automatic-styles>{styles}</automatic-styles><body><spreadsheet><table>{rows}</table></spreadsheet></body>"
+    return zipped(**{"content.xml": f"<document>{body}</document>"})
+
+
+def scripted_xml():
+    rows = scripted_rows("<Row>{}</Row>", '<Cell><Data Type="String">{}</Data></Cell>')
+    return f'<?xml version="1.0"?><Workbook><Worksheet><Table>{rows}</Table></Worksheet></Workbook>'.encode()
+
+
+def scripted_rows(row, cell):
+    rows = ("prompt", "expected"), ("H<Sub>2</Sub>O", "250<Sup>1</Sup>"), ("10<Sup>-3</Sup> g", "4 m<Sup>2</Sup>")
+    return "".join(row.format("".join(map(cell.format, cells))) for cells in rows)
+
+
+@pytest.mark.parametrize(
+    "write", [scripted_xlsx, scripted_ods, scripted_xml, (ROOT / "tests/data/documents/footnotes.xls").read_bytes]
+)
+def test_a_raised_mark_never_joins_a_cells_number(write):
+    cases = read(write(), "t.xls").cases[-2:]
+    assert [(case.material["prompt"], case.key["expected"]) for case in cases] == [
+        ("H2O", "250^1"),
+        ("10^-3 g", "4 m2"),
+    ]
+    assert read_attachment(Path("t.xls"), [])[0].endswith("H_2O | 250^1\n10^-3 g | 4 m^2")
+
+
+def test_a_raised_mark_never_joins_a_number_in_an_xlsb():
+    Path("t.xlsb").write_bytes(as_xlsb(is_error=False, footnoted="2501"))
+    assert read_attachment(Path("t.xlsb"), [])[0].endswith("\n250^1")
+
+
+def test_an_attached_sheet_neither_repeats_nor_joins_nor_moves_a_number():
+    book = workbook(["Fee", "Item", "Units"], [250, "ink|toner", "1\n200"], [None, "pad", 3])
+    book["Cases"].merge_cells("A2:A3")
+    book.save("t.xlsx")
+    assert read_attachment(Path("t.xlsx"), [])[0].split("\n")[2:] == [
+        "| 250 | ink\\|toner | 1; 200 |",
+        "|  | pad | 3 |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ((2500000, '0.0,,"M"'), "2500000"),
+        ((1234567, '"$"#,##0,"k"'), "1234567 $"),
+        ((-5, '0" Dr";0" Cr"'), "-5"),
+        ((-5, '"RM"#,##0;[Red]-"RM"#,##0'), "-5 RM"),
+    ],
+)
+def test_a_formats_letters_never_change_the_number_beside_them(cell, shown):
+    workbook([cell])
+    assert read_attachment(Path("t.xlsx"), []) == [f"[Sheet: Cases]\n{shown}"]
