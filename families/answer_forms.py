@@ -24,6 +24,15 @@ from judges.repair.wording import fold, is_blank, readings
 Values = dict[str, Any]
 """An answer by field. A plain one has the empty name."""
 
+_TYPE_NAMES = {
+    type(None): "null",
+    bool: "boolean",
+    exact_json.Number: "number",
+    str: "text",
+    list: "list",
+    dict: "object",
+}
+
 
 class UnusableError(Exception):
     """A reply holds no answer that could be used. The message says why."""
@@ -69,6 +78,28 @@ class AnswerForm:
                 self._survey(item, path)
         elif isinstance(value, str) and path in self._labels and path not in self._closed:
             self._labels[path].setdefault(fold(value), value)
+
+    def outline(self) -> dict[str, Any]:
+        """Give the form as JSON, for a recipe's client."""
+        fields = {
+            path: {
+                "types": sorted(_TYPE_NAMES[kind] for kind in types),
+                "members": list(self._members.get(path, ())),
+                "labels": list(self._labels.get(path, {}).values()),
+                "is_closed": path in self._closed,
+                "is_date": path in self._date_fields,
+                "is_free": self._is_free(path) or types <= {type(None)},
+            }
+            for path, types in self._types.items()
+        }
+        return {
+            "kind": self._kind,
+            "is_json": isinstance(self._key.expected, dict | list),
+            "exact": self._key.exact,
+            "decimal": self._key.decimal,
+            "keeps_marks": self._has_dressed_answers,
+            "fields": fields if self._kind not in ("calls", "sql") else {},
+        }
 
     def read(self, answer: Answer) -> Values:
         """Repair a reply as its judge would, and write each value as the family's own answers are written."""

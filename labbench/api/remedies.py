@@ -8,6 +8,7 @@ ROUTES: dict[StepName, str] = {
     "add_model": "labbench model add NAME MODEL",
     "amend_edition": "POST /api/v1/editions/{}/amendments",
     "amend_from_files": "labbench edition amend {} --family PATH",
+    "apply": "POST /api/v1/batches",
     "cancel_job": "POST /api/v1/jobs/{}/cancel",
     "compare_runs": "GET /api/v1/runs/RUN/compare/OTHER",
     "export": "POST /api/v1/exports",

@@ -15,6 +15,7 @@ StepName = Literal[
     "amend_edition",
     "amend_from_files",
     "amend_study",
+    "apply",
     "cancel_job",
     "compare_runs",
     "export",

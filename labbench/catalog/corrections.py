@@ -148,7 +148,7 @@ def _standing(connection: Connection, family: Family) -> tuple[_Corrections, str
         elif before.key_hash != edition.key_hash:
             old, new = (editions.content(connection, version).families[place] for version in (before, edition))
             for was, case in zip(old.all_cases, new.all_cases, strict=True):
-                if not case.has_key_of(was):
+                if case.key != was.key:
                     history = versions.setdefault((edition.id, place, case.id), [was])
                     history.append(case)
                     _record(corrections, fingerprint(new.terms, case), _Correction(edition.name, history))

@@ -10,6 +10,7 @@ COMMANDS: dict[StepName, str] = {
     "amend_edition": "labbench edition amend {} --reason TEXT",
     "amend_from_files": "labbench edition amend {} --family PATH --reason TEXT",
     "amend_study": "labbench study amend FILE --reason TEXT",
+    "apply": "labbench apply {} --items PATH --out FILE",
     "cancel_job": "labbench cancel {}",
     "compare_runs": "labbench compare RUN RUN",
     "export": "labbench export",

@@ -105,6 +105,7 @@ def test_what_it_cannot_do_is_refused_with_the_cause(bench):
     run = bench.json("run", plain_classifier(bench), "--family", topics(bench))["results"][0]["run"]
     for command in (["diagnose", run, "--set", "temperature=1"], ["recipe", run, "--out", "r"], ["fit", "classifier"]):
         assert "classifier" in bench.error(*command)
+    assert f"labbench apply {run}" in bench.error("recipe", run, "--out", "r")
 
 
 def test_the_sheet_does_not_advise_tuning_it(bench):

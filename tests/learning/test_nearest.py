@@ -98,4 +98,5 @@ def test_the_forecast_counts_the_examples_of_every_case(bench, model):
 def test_it_is_refused_where_it_could_not_be_honoured(bench, model):
     assert "--practice 0.3" in bench.error("run", model, "--family", topics(bench, practice=0))
     run = bench.json("run", model, "--family", topics(bench))["results"][0]["run"]
-    assert "anew for each case" in bench.error("recipe", run, "--out", "r")
+    assert "anew for each case" in (said := bench.error("recipe", run, "--out", "r"))
+    assert f"labbench apply {run}" in said

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from labbench.sharing.recipe.client import is_readable
 from tests.support.bench import answers_at, free_port, wait_for
 from tests.support.optional import long
 from tests.support.tickets import LABELS, label_of, result_on, says_with, ticket, ticket_in, tickets
@@ -62,13 +61,6 @@ def test_the_client_takes_a_label_out_of_the_envelope_that_openai_needs(bench, e
     assert client(ticket(1)["prompt"]) == {"answer": label_of(1), "confidence": pytest.approx(0.9), "automatic": True}
 
 
-@pytest.mark.parametrize(
-    ("answer", "passes"), [('```json\n{"total": 4}\n```', True), ('{"total": four}', False), ("Sorry.", False)]
-)
-def test_the_client_passes_no_answer_that_lacks_its_json(answer, passes):
-    assert is_readable(answer, {"type": "object"}) is passes
-
-
 def test_show_gives_the_bodies_that_were_sent_also_for_a_reused_reply(bench, either_database, endpoint, tuned):
     result_on(bench, endpoint, tickets(bench, 2, labels=LABELS), model=tuned)
     sent = endpoint.requests[1]
@@ -86,7 +78,9 @@ def test_one_of_several_families_must_be_chosen(bench, endpoint):
     assert "sums, tickets. Choose one: --family NAME" in bench.error("recipe", "official-1", "--out", "recipe")
     bench.run("recipe", "official-1", "--out", "recipe", "--family", "tickets", status=0)
     assert "Route the ticket." in Path("recipe/request.json").read_text()
-    assert client(ticket(0)["prompt"]) == {"answer": "top_up", "confidence": None, "automatic": False}
+    found = client(ticket(0)["prompt"])
+    assert "advice" in found.pop("why")
+    assert found == {"answer": "top_up", "confidence": None, "automatic": False}
 
 
 @long

@@ -2,6 +2,8 @@
 """Ask the model one item, as the measured run did, and print its answer with whether it needs a person.
 
 python3 client.py "the item's text" [--url http://127.0.0.1:8081]
+
+It calls an answer automatic only where `labbench apply` would give the same one as automatic.
 """
 
 import argparse
@@ -13,10 +15,32 @@ import sys
 import urllib.error
 import urllib.request
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
+
+FILE_NAME = re.compile(
+    r"(?:\S*|[~./\\].*|[A-Za-z]:\\.*)\.(?:pdf|png|jpe?g|tiff?|gif|bmp|webp|heic|docx?|xlsx?|pptx?|eml|msg|txt|zip)",
+    re.IGNORECASE,
+)
+UNCOUNTED_TOKENS = 4  # A server may count the end token beyond the limit.
+
+
+class RefusedError(Exception):
+    """The item cannot be asked as the measured cases were."""
+
+
+@dataclass
+class Reply:
+    content: str = ""
+    ending: str | None = None
+    confidence: float | None = None
+    has_reasoned: bool = False
+    call_pieces: list[Any] = field(default_factory=list)
+    usage: dict[str, Any] = field(default_factory=dict)
+    model: str | None = None
 
 
 def post(url: str, body: dict[str, Any], recipe: dict[str, Any]) -> Iterator[Any]:
@@ -59,55 +83,103 @@ def restore_state(url: str, tokens: list[int], recipe: dict[str, Any]) -> None:
             transfer("restore")
 
 
-def without_envelope(answer: str) -> str:
-    """The server's constraint has put a label in quotes, or the answer in an object."""
-    try:
-        value = json.loads(answer)
-    except ValueError:
-        return answer
-    value = value.get("answer", value) if isinstance(value, dict) else value
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def as_prompt(item: str, recipe: dict[str, Any]) -> str:
+    if recipe["trims_items"]:
+        item = item.replace("\r\n", "\n").strip()
+    if not item.strip():
+        raise RefusedError("The item is empty.")
+    if re.search(r"[\0\ud800-\udfff]", item):
+        raise RefusedError("The item is not text in UTF-8.")
+    if FILE_NAME.fullmatch(item.strip()) or (re.search(r"[./]", item) and os.path.isfile(item.strip())):  # noqa: PTH113
+        raise RefusedError("The item is the name of a file, and this client sends only text.")
+    if recipe["refusal"]:
+        raise RefusedError(recipe["refusal"])
+    return item
 
 
-def is_readable(answer: str, schema: dict[str, Any] | None) -> bool:
-    """Whether it is one of the labels, or has a JSON object where one is due. No other answer passes the gate."""
-    if schema and "enum" in schema:
-        return answer.strip("\"'`*. ").casefold() in {label.strip("\"'`*. ").casefold() for label in schema["enum"]}
-    if schema and schema.get("type") == "object":
-        try:
-            json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
-        except ValueError:
-            return False
-    return bool(answer)
+def receive(url: str, body: dict[str, Any], recipe: dict[str, Any]) -> Reply:
+    reply, ratings = Reply(), runpy.run_path(str(HERE / "confidence.py"))["Ratings"]()
+    for chunk in post(url + recipe["path"], body, recipe):
+        choices = chunk.get("choices", [chunk]) or []  # Ollama has none
+        if error := next((part["error"] for part in (chunk, *choices) if part.get("error")), None):
+            raise OSError(error)
+        reply.model = chunk.get("model") or reply.model
+        reply.usage |= chunk.get("usage") or {}
+        if "eval_count" in chunk:
+            reply.usage["completion_tokens"] = chunk["eval_count"]
+        for choice in choices:
+            said, rated = choice.get("delta") or choice.get("message") or {}, choice.get("logprobs") or []
+            if not isinstance(text := said.get("content") or "", str):
+                raise OSError("its content is not a text")
+            reply.content += text
+            reply.call_pieces += said.get("tool_calls") or []
+            reply.ending = choice.get("finish_reason") or choice.get("done_reason") or reply.ending
+            is_reasoning = any(map(said.get, ("reasoning_content", "reasoning", "thinking")))
+            reply.has_reasoned |= is_reasoning
+            ratings.add(
+                text, rated.get("content") or [] if isinstance(rated, dict) else rated, is_reasoning=is_reasoning
+            )
+    # The two halves of an escaped emoji can arrive in different chunks.
+    reply.content = reply.content.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    reply.confidence = ratings.confidence(reply.content, recipe["closes_reasoning"], has_envelope=recipe["envelope"])
+    return reply
+
+
+def passed_a_limit(reply: Reply, answer: str, recipe: dict[str, Any]) -> bool:
+    """Where the server's counts do not tell, a token is taken to be one byte."""
+    written = reply.usage.get("completion_tokens")
+    spent = len((answer + json.dumps(reply.call_pieces or "")).encode(errors="replace"))
+    if written is not None:
+        reasoning = (reply.usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+        has_reasoned = reply.has_reasoned or re.search(recipe["closes_reasoning"], reply.content, re.IGNORECASE)
+        spent = written - (reasoning or 0) if reasoning or not has_reasoned else min(spent, written)
+    total = (reply.usage.get("prompt_tokens") or 0) + (written or 0)
+    allowed = recipe["max_output_tokens"] + recipe["reasoning_budget"] + UNCOUNTED_TOKENS
+    is_over_context = total > (recipe["context_tokens"] or total)
+    return bool(spent > recipe["max_output_tokens"] or (written or 0) > allowed or is_over_context)
+
+
+def doubt_about(item: str, reply: Reply, answer: str, recipe: dict[str, Any], gate: Any) -> str | None:
+    """Say why a person is needed, whatever the answer says."""
+    if recipe["doubt"]:
+        return str(recipe["doubt"])
+    if not gate:
+        return "The run's advice lets no answer pass without a person."
+    if reply.ending not in ("stop", "tool_calls") or passed_a_limit(reply, answer, recipe):
+        return "The reply was cut off, or passed a limit."
+    if recipe["model"] and reply.model and reply.model != recipe["model"]:
+        return f"The server names the model {reply.model}, and {recipe['model']} was measured."
+    if len(item) > (recipe["longest_item"] or len(item)):
+        return "The item is longer than those that were measured, and the server may have cut it."
+    # A delegated task has the cut-off 0, which needs no confidence.
+    if (reply.confidence or 0) < gate["cutoff"]:
+        return "The model is not sure enough."
+    return None
 
 
 def ask(item: str, url: str | None = None) -> dict[str, Any]:
+    if str(HERE) not in sys.path:
+        sys.path.insert(0, str(HERE))  # for the copy of labbench's format repair
+    from judges.repair.envelope import without_envelope
+
+    reading = runpy.run_path(str(HERE / "reading.py"))
     recipe, body, gate = (json.loads((HERE / f"{name}.json").read_bytes()) for name in ("recipe", "request", "gate"))
-    url = (url or recipe["url"]).rstrip("/")
+    url, item = (url or recipe["url"]).rstrip("/"), as_prompt(item, recipe)
     body["messages"][-1]["content"] = item
     if recipe["shared_tokens"]:
         go_back_to_instructions(url, body, recipe)
-    content, ending = "", None
-    ratings = runpy.run_path(str(HERE / "confidence.py"))["Ratings"]()
-    calls: list[Any] = []
-    for chunk in post(url + recipe["path"], body, recipe):
-        if "error" in chunk:
-            raise RuntimeError(chunk["error"])
-        for choice in chunk.get("choices", [chunk]):  # Ollama has none
-            said, rated = choice.get("delta") or choice.get("message") or {}, choice.get("logprobs") or []
-            content, calls = content + (said.get("content") or ""), calls + (said.get("tool_calls") or [])
-            ending = choice.get("finish_reason") or choice.get("done_reason") or ending
-            listed = rated.get("content") or [] if isinstance(rated, dict) else rated
-            is_reasoning = any(map(said.get, ("reasoning_content", "reasoning", "thinking")))
-            ratings.add(said.get("content") or "", listed, is_reasoning=is_reasoning)
-    confidence = ratings.confidence(content, recipe["closes_reasoning"], has_envelope=recipe["envelope"])
-    # A delegated task has the cut-off 0, which needs no confidence.
-    is_sure = bool(gate) and ending in ("stop", "tool_calls") and (confidence or 0) >= gate["cutoff"]
+    reply = receive(url, body, recipe)
+    content = without_envelope(reply.content) if recipe["envelope"] else reply.content
     answer = re.split(recipe["closes_reasoning"], content, flags=re.IGNORECASE)[-1].strip()
-    if recipe["envelope"]:
-        answer = without_envelope(answer)
-    is_sure = is_sure and (bool(calls) or is_readable(answer, recipe["schema"]))
-    return {"answer": answer, "confidence": confidence, "automatic": is_sure} | ({"tool_calls": calls} if calls else {})
+    doubt = doubt_about(item, reply, answer, recipe, gate)
+    if {"role": "user", "content": item} in body["messages"][:-1]:
+        doubt = doubt or "The item is one of the model's examples, which labbench would have left out."
+    try:
+        answer = reading["read"](recipe["form"], content, reply.call_pieces) if recipe["form"] else answer
+    except reading["UnclearError"] as unclear:
+        doubt = doubt or str(unclear)
+    found = {"answer": answer, "confidence": reply.confidence, "automatic": doubt is None}
+    return found | ({"tool_calls": reply.call_pieces} if reply.call_pieces else {}) | ({"why": doubt} if doubt else {})
 
 
 if __name__ == "__main__":
@@ -115,8 +187,12 @@ if __name__ == "__main__":
     parser.add_argument("item", nargs="?", help="Its text. By default, standard input.")
     parser.add_argument("--url", help="The server's, without /v1.")
     options = parser.parse_args()
+    given = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if options.item is None else options.item
     try:
-        found = ask(sys.stdin.read() if options.item is None else options.item, options.url)
-    except OSError as error:
+        found = ask(given, options.url)
+    except RefusedError as refusal:
+        print(f"{refusal}\nFor documents and scans, use `labbench apply`.", file=sys.stderr)
+        sys.exit(2)
+    except (OSError, ValueError) as error:
         sys.exit(f"The server gave no answer: {error}")
-    print(json.dumps(found, ensure_ascii=False))
+    sys.stdout.buffer.write(json.dumps(found, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")

@@ -11,19 +11,22 @@ from urllib.parse import urlsplit
 import yaml
 
 from db import runs
+from db.facts import CLASSIFIER
 from families import kind_of, variants
 from families.remedies import Option
 from judges.repair.wrappers import CLOSES_REASONING
-from labbench.base.errors import BadInputError
+from labbench.base.errors import BadInputError, Step
 from labbench.base.progress import Progress
 from labbench.engines.dialects import messages_for
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.models.settings import Asking, EndpointSettings, LocalSettings, settings_of
+from labbench.reports.cases import find_run
 from labbench.reports.requests import bodies_of
 from labbench.reports.results import Result, report
 from labbench.runs.attempts import Assignment
 from labbench.runs.launch import command_of
+from labbench.sharing.recipe.terms import client_terms
 from labbench.views.document import Document, Section, fact, notes
 from labbench.views.markdown import markdown
 from labbench.views.phrases import score_text
@@ -35,6 +38,10 @@ PLACEHOLDER = "THE ITEM GOES HERE"
 
 _PORT = 8081  # `labbench serve` has 8080
 _TEMPLATE = "template.jinja"
+_REPAIR = (
+    "exact_json",
+    *(f"repair/{name}" for name in ("__init__", "doubts", "envelope", "json_repair", "lenient", "wording", "wrappers")),
+)
 _FILES = {
     "serve.sh": "starts the engine as it was measured, on loopback and for one request at a time. PORT sets its port",
     "llama-swap.yaml": "the same command as an entry for llama-swap. Give the client the address /upstream/MODEL there",
@@ -45,6 +52,13 @@ _FILES = {
 
 
 def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> dict[str, bytes]:
+    with lab.db.read() as connection:
+        measured_run = find_run(connection, run)
+    if measured_run.engine == CLASSIFIER:
+        raise BadInputError(
+            f"{run} is a run of the classifier, which has no server and so no recipe. Apply it to new items.",
+            Step("apply", run),
+        )
     base = base_run(lab, run, [family] if family else [])
     if len(base.families) > 1:
         names = ", ".join(candidate.name for candidate in base.families)
@@ -54,7 +68,10 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
     (chosen,), settings = base.families, settings_of(base.model)
     assert isinstance(settings, Asking)
     if chosen.name in base.run.applied.learnt_from:
-        raise BadInputError(f"{run} chose its examples anew for each case, so no one request stands for it.")
+        raise BadInputError(
+            f"{run} chose its examples anew for each case, so no one request stands for it. Apply it to new items.",
+            Step("apply", run),
+        )
     if kind_of(chosen.terms.kind).workspaces:
         raise BadInputError(f"{chosen.name} is work with tools in a folder, which takes an agent and not one request.")
     body, asking, said = _usual_request(lab, base)
@@ -62,21 +79,31 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
         measured = report(connection, base.edition, lab.tariff, only=[base.run.id])
     measured.results = [result for result in measured.results if result.about.family == chosen.name]
     (result,) = measured.results
+    files = _client_files()
     recipe = {"run": base.run.name, "family": chosen.name, **_address(base, settings), **asking}
-    documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
-    documents |= {"gate": result.decision.gate and result.decision.gate.model_dump()}
-    files = {f"{name}.json": json.dumps(document, indent=2).encode() + b"\n" for name, document in documents.items()}
-    files["client.py"] = resources.files(__package__).joinpath("client.py").read_bytes()
-    files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
     if isinstance(settings, LocalSettings):
         command, build = command_of(lab, base.run, settings, progress)
         files |= _launch_files(base, command, keeps_state=asking["restores_state"])
         if build != base.run.engine_build:
-            said.append(f"The run had the engine build {base.run.engine_build}, and this is {build}.")
+            recipe["doubt"] = f"The run had the engine build {base.run.engine_build}, and this is {build}."
+    if recipe["refusal"]:
+        said.append(f"The client refuses every item. {recipe['refusal']}")
+    elif recipe["doubt"]:
+        said.append(f"The client leaves every answer to a person. {recipe['doubt']}")
+    documents: dict[str, Any] = {"request": body, "recipe": recipe | {"closes_reasoning": CLOSES_REASONING.pattern}}
+    documents |= {"gate": result.decision.gate and result.decision.gate.model_dump()}
+    files |= {f"{name}.json": json.dumps(document, indent=2).encode() + b"\n" for name, document in documents.items()}
     labels = model_labels([result.about])
     sections = [answer_section(SheetReport.of(measured), labels), _how_to(result, files, said)]
     title = f"{base.run.model_name} for {chosen.name}, as measured in {base.run.name}"
     return files | {"README.md": markdown(Document(title, sections)).encode(errors="replace") + b"\n"}
+
+
+def _client_files() -> dict[str, bytes]:
+    files = {name: resources.files(__package__).joinpath(name).read_bytes() for name in ("client.py", "reading.py")}
+    files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
+    files |= {f"judges/{name}.py": resources.files("judges").joinpath(f"{name}.py").read_bytes() for name in _REPAIR}
+    return files | {"judges/__init__.py": b'"""This is a copy of the format repair of labbench."""\n'}
 
 
 def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, Any], list[str]]:
@@ -117,7 +144,8 @@ def _usual_request(lab: Lab, base: BaseRun) -> tuple[dict[str, Any], dict[str, A
         "restores_state": replies[0].reported.get("restored", False),
         "schema": next(assignment.converse()).schema,
     }
-    return body, asking, said
+    budget, is_local = variants.budget_of(family.terms, assignment.case), base.model.source.is_local
+    return body, asking | client_terms(base, replies, budget, is_local=is_local), said
 
 
 def _address(base: BaseRun, settings: EndpointSettings | LocalSettings) -> dict[str, Any]:
@@ -155,15 +183,16 @@ def _launch_files(base: BaseRun, command: list[str], *, keeps_state: bool) -> di
 
 
 def _how_to(result: Result, files: dict[str, bytes], said: list[str]) -> Section:
-    unrepaired = score_text(result.losses.score_without_repair)
     return Section(
         "files",
         "The files",
         facts=[fact(name, meaning) for name, meaning in _FILES.items() if name in files],
         notes=notes(
             *said,
-            f"The client repairs no answer. Unrepaired, the run scored {unrepaired}.",
-            "Give an answer that your program cannot read to a person, whatever its confidence.",
+            "The client repairs a reply's format as labbench does. It leaves to a person an answer whose values would "
+            "have to be rewritten, such as a date in words, so fewer may be automatic than with `labbench apply`.",
+            f"Without any repair, the run scored {score_text(result.losses.score_without_repair)}.",
+            "Write an item as the cases were written. One from several columns has a `Title: text` for each.",
             "Other weights, settings, prompts or several users at once can change the answers, and void the gate.",
         ),
     )
