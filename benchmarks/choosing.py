@@ -61,7 +61,7 @@ def simulate(outcomes: list[str], seed: int) -> Chosen:
         job = SimpleNamespace(
             id=len(results) + 1, kind="trial", state="done", variation=heat.stored(), finished_at=None
         )
-        job.source = wanted.model.source
+        job.source, job.message = wanted.model.source, None
         results.append(JobResult(job, wanted.model, asked, []))
     scores = [100 * statistics.fmean(marks[case] == "1" for case in cases) for marks in right]
     requests = sum(len(result.cases) for result in results) + ROWS - PRACTICE

@@ -1,7 +1,8 @@
 """Set up a choice: who enters, in which order and with which settings, and what the time allows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from statistics import median
 from typing import Annotated, NamedTuple
@@ -78,7 +79,7 @@ def submit_choice(
         classifier = identify(lab, of_the_classifier, CLASSIFIER, progress, relative_to(Path()))
         models[classifier.hash] = classifier
     entrants = []
-    for model in models.values():
+    for model in _named_apart(list(models.values()), progress):
         try:
             _require_able(lab, model, edition, [listing.terms.name for listing in listings], closed)
             entrants.append(_entrant(lab, model, changes, limit_mib, progress))
@@ -99,6 +100,19 @@ def submit_choice(
     with lab.db.write() as connection:
         first, is_queued = submit(lab, connection, edition.id, strategy, priority=priority)
         return experiments.of_job(connection, first.id)[0], is_queued
+
+
+def _named_apart(models: Sequence[Model], progress: Progress) -> Iterator[Model]:
+    """The table could not say which of two with one name is chosen."""
+    taken, names = {model.name for model in models}, [model.name for model in models]
+    for model in models:
+        if names.count(model.name) == 1:
+            yield model
+            continue
+        name = next(name for number in count(1) if (name := f"{model.name}-{number}") not in taken)
+        taken.add(name)
+        progress.tell(f"Several candidates are named {model.name}. In the order given, the next races as {name}.")
+        yield replace(model, name=name)
 
 
 def _has_encoder(progress: Progress) -> bool:

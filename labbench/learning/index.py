@@ -61,5 +61,10 @@ class Index:
         """Give a row for each of these practice cases."""
         return Likeness(self._vectors[places] @ self._vectors.T, (self._by_case[places] @ self._by_ngram).toarray())
 
+    def likeness_among(self, places: Sequence[int]) -> Likeness:
+        """Give a row and a column for each of these, and nothing that grows with the others."""
+        vectors, ngrams = self._vectors[places], self._by_case[places]
+        return Likeness(vectors @ vectors.T, (ngrams @ ngrams.T).toarray() / 2)
+
     def _vector(self, text: str) -> Array:
         return self._encoder.vector(text) if self._encoder else np.zeros(1)

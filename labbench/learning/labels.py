@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ class Field:
     def __init__(self, values: Sequence[Any]) -> None:
         self._has_several = any(isinstance(value, list) for value in values)
         cells = [[exact_json.dumps(label) for label in self._labels_in(value)] for value in values]
-        self._labels = sorted({label for cell in cells for label in cell})
+        self._labels = _in_usual_order(cells)
+        self._empty: list[Any] | None = None if values.count(None) > values.count([]) else []
         columns = {label: column for column, label in enumerate(self._labels)}
         self.targets: Array = np.zeros((len(values), len(columns)))
         for row, cell in enumerate(cells):
@@ -50,12 +52,27 @@ class Field:
             return exact_json.loads(self._labels[chances.argmax()]), float(chances.max())
         chances = expit(self._slope * (scores - self._middle))
         chosen = [exact_json.loads(label) for label, chance in zip(self._labels, chances, strict=True) if chance > 0.5]
-        return chosen, float(np.maximum(chances, 1 - chances).prod())
+        return chosen or self._empty, float(np.maximum(chances, 1 - chances).prod())
 
     def _labels_in(self, value: Any) -> list[Any]:
         if isinstance(value, list):
             return value
         return [] if self._has_several and value is None else [value]
+
+
+def _in_usual_order(cells: Sequence[Sequence[str]]) -> list[str]:
+    """A list may be judged in its order. Each label in turn is the one that the others left come before least often."""
+    pairs = Counter(pair for cell in cells for pair in combinations(cell, 2))
+    times_behind = dict.fromkeys(sorted({label for cell in cells for label in cell}), 0)
+    if not pairs:
+        return list(times_behind)
+    for (_, later), times in pairs.items():
+        times_behind[later] += times
+    ordered = []
+    while times_behind:
+        ordered.append(first := min(times_behind, key=times_behind.__getitem__))
+        times_behind = {label: times - pairs[first, label] for label, times in times_behind.items() if label != first}
+    return ordered
 
 
 def fields_of(lessons: Sequence[Lesson]) -> dict[str, Field]:

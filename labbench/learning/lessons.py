@@ -17,7 +17,7 @@ from labbench.base.hashes import digest
 Lessons = Mapping[str, Sequence[Lesson]]
 """By family."""
 
-_LEARNT_FROM = "learnt_from"
+LEARNT_FROM = "learnt_from"
 
 
 def learns(model: Model) -> bool:
@@ -26,19 +26,19 @@ def learns(model: Model) -> bool:
 
 def taught(connection: Connection, model: Model, edition_id: int) -> Model:
     """Give the model as it is on this edition."""
-    identity = {key: value for key, value in model.settings.items() if key != _LEARNT_FROM}
+    identity = {key: value for key, value in model.settings.items() if key != LEARNT_FROM}
     if learns(model):
-        identity[_LEARNT_FROM] = digest_of(_offered(connection, editions.get(connection, edition_id), model))
+        identity[LEARNT_FROM] = digest_of(_offered(connection, editions.get(connection, edition_id), model))
     return model if identity == model.settings else replace(model, hash=digest(identity), settings=identity)
 
 
 def lessons_for(connection: Connection, model: Model, edition: Edition) -> Lessons:
     """Find what a job's model learns from. An amendment may have corrected a practice case since it was queued."""
-    if _LEARNT_FROM not in model.settings:
+    if LEARNT_FROM not in model.settings:
         return {}
     for key in reversed(editions.amendments(connection, edition)):
         lessons = _offered(connection, replace(edition, key_hash=key.key_hash, amendment=key.amendment), model)
-        if digest_of(lessons) == model.settings[_LEARNT_FROM]:
+        if digest_of(lessons) == model.settings[LEARNT_FROM]:
             return lessons
     raise BadInputError(f"{model.name} was queued with other practice cases than {edition.name} has. Queue it afresh.")
 

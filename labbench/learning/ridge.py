@@ -41,10 +41,10 @@ def best_meaning_share(index: Index, places: Sequence[int], targets: Array) -> f
     if not index.has_encoder:
         return 0.0
     sample, targets = places[:_CASES_TO_CHOOSE_BY], targets[:_CASES_TO_CHOOSE_BY]
-    likeness = index.likeness_of(sample)
+    likeness = index.likeness_among(sample)
 
     def loss(share: float) -> float:
-        return float(np.square(_solved(_kernel(likeness.mixed(share)[:, sample]), targets).left_out - targets).sum())
+        return float(np.square(_solved(_kernel(likeness.mixed(share)), targets).left_out - targets).sum())
 
     return min(_MEANING_SHARES, key=loss)
 

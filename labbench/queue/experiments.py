@@ -99,17 +99,27 @@ class _Rounds:
         stored = experiments.rounds(self.connection, self.experiment)
         results = [result_of(self.connection, job) for round_jobs in stored[:number] for job in round_jobs]
         submitted = [
-            self._enqueue(wanted.model, wanted.machine, wanted.variation.kind, wanted.variation.stored())
+            self._enqueue(self._taught(wanted.model), wanted.machine, wanted.variation.kind, wanted.variation.stored())
             for wanted in strategy.next_jobs(self.experiment.id, results, partial(_change_settings, self.lab))
         ]
         round_jobs = [job for job, _ in submitted]
         is_unchanged = number < len(stored) and [job.id for job in stored[number]] == [job.id for job in round_jobs]
         if not is_unchanged:
             experiments.replace_rounds(self.connection, self.experiment, number, round_jobs)
+            self._cancel_unwanted([job for replaced in stored[number:] for job in replaced])
         if not round_jobs or any(job.state != "done" for job in round_jobs):
             return any(is_queued for _, is_queued in submitted)
         # These jobs were done already, so no ending will come to move the experiment on.
         return self._resume(stored[number + 1 :]) if is_unchanged else self.decide(number + 1)
+
+    def _taught(self, model: Model) -> Model:
+        return taught(self.connection, model, self.experiment.edition_id)
+
+    def _cancel_unwanted(self, replaced: Sequence[Job]) -> None:
+        """A daemon would work them with no clock, and an official pass would be one more look."""
+        for job in replaced:
+            if job.state in ACTIVE and not experiments.of_job(self.connection, job.id):
+                jobs.cancel(self.connection, job.id)
 
     def _resume(self, rounds: Sequence[Sequence[Job]]) -> bool:
         """Queue again the first round with a job that is faulted, cancelled or void. No decision is made anew."""
@@ -128,7 +138,7 @@ class _Rounds:
         return jobs.enqueue(
             self.connection,
             self.experiment.edition_id,
-            taught(self.connection, model, self.experiment.edition_id),
+            model,
             machine,
             priority=self.priority,
             kind=kind,

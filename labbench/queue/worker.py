@@ -24,6 +24,7 @@ from labbench.reports.results import report
 from labbench.runs.loop import run_job
 from labbench.runs.run_kinds import variation_of
 from labbench.runs.seat import Seat
+from labbench.runs.watchdog import OutOfTimeError, kept_to
 
 _log = logging.getLogger(__name__)
 
@@ -91,7 +92,10 @@ def attempt(
                 if job.kind == "batch":
                     work_batch(lab, job, seat, progress)
                 else:
-                    run_job(lab, job, seat, progress, clock)
+                    with kept_to(clock, progress):
+                        run_job(lab, job, seat, progress, clock)
+        except OutOfTimeError as overdue:
+            _end(lab, job, "done", str(overdue), is_final=True)
         except StoppedError as stop:
             _end(lab, job, "queued", str(stop))
         except _SupersededError:

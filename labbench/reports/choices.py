@@ -1,7 +1,7 @@
 """Report a choice: how far each candidate got and why, and the finalists' results."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -21,6 +21,8 @@ from labbench.strategies.standings import Runner, Standings, heat_of
 from labbench.strategies.strategy import JobResult, result_of
 
 Stage = Literal["waiting", "racing", "raced", "tuned", "finalist", "left_out"]
+
+_NO_LONGER_SHOWN = "It was dropped on practice verdicts that have since been amended or voided."
 
 
 class CandidateRecord(BaseModel):
@@ -78,18 +80,32 @@ class Choice(BaseModel):
         ]
 
 
+class _Final(NamedTuple):
+    by_place: Mapping[int, JobResult]
+    """The official pass of each candidate that has had one."""
+    passes: Sequence[JobResult]
+    """Those that no other has taken the place of."""
+    chosen: Runner | None
+
+
 def choice_record(connection: Connection, experiment: Experiment, tariff: Tariff) -> Choice:
     strategy, edition = (
         ChoiceStrategy.model_validate(experiment.strategy),
         editions.get(connection, experiment.edition_id),
     )
-    results = [result_of(connection, job) for jobs in experiments.rounds(connection, experiment) for job in jobs]
-    passes = [result for result in results if result.job.kind == "official"]
+    rounds = [[result_of(connection, job) for job in jobs] for jobs in experiments.rounds(connection, experiment)]
+    results = [result for round_results in rounds for result in round_results]
+    official = [result for result in results if result.job.kind == "official"]
+    passes = rounds[-1] if official else []  # any before them have failed
     standings = strategy.standings([result for result in results if result.job.state in ("done", "faulted")])
     active = [result for result in results if result.job.state in ACTIVE]
     is_done = bool(passes) and all(result.job.state == "done" and not result.is_void for result in passes)
     is_decided = bool(passes) or not (active or standings.leader or results[-1].job.state == "cancelled")
-    records = [_record(strategy, standings, runner, passes, active, is_decided) for runner in standings.runners]
+    chosen = standings.runner_of(passes[0]) if passes else None
+    final = _Final(
+        {runner.place: result for result in official if (runner := standings.runner_of(result))}, passes, chosen
+    )
+    records = [_record(strategy, standings, runner, final, active, is_decided) for runner in standings.runners]
     records += [CandidateRecord(model=name, stage="left_out", dropped=reason) for name, reason in strategy.left_out]
     run_ids, rules = [result.job.run_id for result in passes if result.job.run_id], strategy.rules
     listings = editions.listings(connection, edition)
@@ -106,7 +122,7 @@ def choice_record(connection: Connection, experiment: Experiment, tariff: Tariff
         slowest_seconds_per_case=rules.seconds
         and rules.official_pass(strategy.entrants[-1]).slowest_pace(rules.seconds),
         seconds=round(sum(result.seconds for result in results), 3),
-        chosen=passes[0].job.model_name if passes else None,
+        chosen=chosen.entrant.model.name if chosen else None,
         candidates=records,
         results=report(connection, edition, tariff, only=run_ids).results if run_ids else [],
     )
@@ -116,7 +132,7 @@ def _record(
     strategy: ChoiceStrategy,
     standings: Standings,
     runner: Runner,
-    passes: Sequence[JobResult],
+    final: _Final,
     active: Sequence[JobResult],
     is_decided: bool,
 ) -> CandidateRecord:
@@ -127,16 +143,17 @@ def _record(
         dropped = "No time was left for it." if is_decided else None
         return CandidateRecord(model=given.name, stage="left_out" if is_decided else "waiting", dropped=dropped)
     best = runner.best if runner.kept else heats[-1]
-    tried = {result.model.hash for result in heats}
-    official = next((result for result in passes if result.model.hash in tried), None)
+    official = final.by_place.get(runner.place)
     stage: Stage = "tuned" if any(heat_of(result).position for result in heats) else "raced"
     dropped = None
-    if not (official or under_way) and (runner.exit or is_decided):
-        dropped = _why_dropped(strategy, standings, runner)
+    if official and official not in final.passes:
+        dropped = f"Its official pass failed, so the next best took its place. {official.job.message or ''}".strip()
+    elif not (official or under_way) and (runner.exit not in (None, "undecided") or is_decided):
+        dropped = _why_dropped(strategy, standings, runner, final.chosen)
     settings, stated = (official or best).job.source.model_dump(), given.source.model_dump()
     return CandidateRecord(
         model=given.name,
-        stage="finalist" if official else "racing" if under_way else stage,
+        stage="finalist" if official and not dropped else "racing" if under_way else stage,
         cases=len(best.cases),
         correct=sum(case.is_correct for case in best.cases.values()),
         seconds=round(sum(result.seconds for result in heats), 3),
@@ -150,13 +167,19 @@ def _record(
     )
 
 
-def _why_dropped(strategy: ChoiceStrategy, standings: Standings, runner: Runner) -> str:
-    entry = runner.heats[-1]
+def _why_dropped(strategy: ChoiceStrategy, standings: Standings, runner: Runner, chosen: Runner | None) -> str:
+    entry = runner.entry
     match runner.exit:
         case "failed":
             return "Its trial was voided." if entry.is_void else f"It failed. {entry.job.message or ''}".strip()
+        case "cut_off":
+            return entry.job.message or ""
+        case "undecided":
+            return _NO_LONGER_SHOWN
         case "unable":
             lacking = [need for need in strategy.rules.needs if need not in entry.capabilities]
+            if not lacking:
+                return "It could be asked no case, as happens when its context is too short for them."
             return f"It lacks {' and '.join(lacking)}, which the task needs."
         case "too_slow":
             needed = strategy.rules.official_pass(runner.entrant).seconds_at(pace_of(entry.cases.values()))
@@ -167,12 +190,21 @@ def _why_dropped(strategy: ChoiceStrategy, standings: Standings, runner: Runner)
             assert runner.beaten_by
             assert runner.beating
             return _behind(entry, runner.beaten_by, runner.beating)
-    leader, chosen = standings.leader, standings.finalists()[0]
-    assert leader
+    return _why_not_chosen(standings, runner, chosen)
+
+
+def _why_not_chosen(standings: Standings, runner: Runner, chosen: Runner | None) -> str:
+    assert standings.leader
     if standings.lead_of(runner) < -HALF_A_POINT:
-        return _behind(runner.best, leader, leader.best)
-    advantage = "cheaper" if chosen.is_cheaper_than(runner) else "no dearer"
-    return f"{chosen.entrant.model.name} did about as well, and is {advantage}."
+        return _behind(runner.best, standings.leader, standings.leader.best)
+    for rival in standings.runners:
+        if rival.kept and Contest(rival.best.cases).is_worse(runner.best.cases):
+            return _behind(runner.best, rival, rival.best)
+    if not (chosen and chosen.kept) or Contest(chosen.best.cases).lead(runner.best.cases) > HALF_A_POINT:
+        return _NO_LONGER_SHOWN
+    if chosen.is_cheaper_than(runner):
+        return f"{chosen.entrant.model.name} did about as well, and is cheaper."
+    return f"{chosen.entrant.model.name} did about as well, and this one would save little or nothing."
 
 
 def _behind(result: JobResult, rival: Runner, its_result: JobResult) -> str:

@@ -10,6 +10,7 @@ FEWEST_TO_JUDGE = 20
 
 _FEWEST_TO_TIME = 3
 _MARGIN = 1.2
+_LEAST_SHARE_TO_PREPARE, _SHARE_FOR_A_REPLY, _SLOWEST_REPLIES = 0.25, 0.1, 10
 
 
 def pace_of(results: Iterable[CaseResult]) -> float:
@@ -46,9 +47,24 @@ class Clock:
     share: float
     """Of the time that no official pass needs."""
 
+    @property
+    def spare_seconds(self) -> float:
+        return self.seconds_left - self.kept_seconds
+
+    @property
+    def longest_preparation(self) -> float:
+        """For a download and a load."""
+        return max(self.share, _LEAST_SHARE_TO_PREPARE) * self.spare_seconds
+
+    @property
+    def longest_reply(self) -> float:
+        """It is generous, since the first also reads the instructions, and a model may think long about one case."""
+        usual = self.own_pass.slowest_pace(self.seconds_left)
+        return min(self.longest_preparation, max(_SHARE_FOR_A_REPLY * self.spare_seconds, _SLOWEST_REPLIES * usual))
+
     def is_up(self, spent_seconds: float, results: list[CaseResult]) -> bool:
         if len(results) < _FEWEST_TO_TIME:
-            return spent_seconds >= self.seconds_left - self.kept_seconds and bool(results)
+            return spent_seconds >= self.spare_seconds and bool(results)
         # It may take the lead, and then its own pass must fit.
         free = self.seconds_left - max(self.kept_seconds, self.own_pass.seconds_at(pace_of(results)))
         return spent_seconds >= (self.share * free if len(results) >= FEWEST_TO_JUDGE else free)

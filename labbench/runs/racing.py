@@ -25,6 +25,8 @@ class CaseResult(NamedTuple):
     is_correct: bool
     cost: float
     seconds: float = 0.0
+    is_reused: bool = False
+    """Its reply is an earlier run's, and took none of this one's time."""
 
 
 class Race(Generic[_Case]):
@@ -44,6 +46,7 @@ class Race(Generic[_Case]):
         return [case for pair in pairs for case in pair if case is not None]
 
     def standing(self, results: Mapping[_Case, CaseResult]) -> Standing:
+        results = self._shared(results)
         if len(results) < len(self._best):
             # Those that were asked were chosen for being lost, so they would flatter it.
             return "no better"
@@ -58,6 +61,7 @@ class Race(Generic[_Case]):
         return "cheaper" if self._is_cheaper(results) and is_close else "no better"
 
     def is_hopeless(self, results: Mapping[_Case, CaseResult]) -> bool:
+        results = self._shared(results)
         if len(results) < _FEWEST_CASES:
             return False
         corrected, broken = self.changes(results)
@@ -72,10 +76,13 @@ class Race(Generic[_Case]):
 
     def changes(self, results: Mapping[_Case, CaseResult]) -> tuple[int, int]:
         """Count the cases that the candidate corrects, and those that it breaks."""
-        changed = [
-            result.is_correct for case, result in results.items() if result.is_correct != self._best[case].is_correct
-        ]
+        shared = self._shared(results).items()
+        changed = [result.is_correct for case, result in shared if result.is_correct != self._best[case].is_correct]
         return sum(changed), len(changed) - sum(changed)
+
+    def _shared(self, results: Mapping[_Case, CaseResult]) -> dict[_Case, CaseResult]:
+        """The best lacks the cases on which it faulted, and those for which it had no time."""
+        return {case: result for case, result in results.items() if case in self._best}
 
     def _is_cheaper(self, results: Mapping[_Case, CaseResult]) -> bool:
         cost = sum(result.cost for result in results.values())
@@ -93,7 +100,7 @@ class Contest(Generic[_Case]):
 
     def changes(self, results: Mapping[_Case, CaseResult]) -> tuple[int, int]:
         """Count the cases that only this model got right, and those that only the leader did."""
-        return Race(self._leader).changes({case: result for case, result in results.items() if case in self._leader})
+        return Race(self._leader).changes(results)
 
     def lead(self, results: Mapping[_Case, CaseResult]) -> float:
         """Give the share of the cases by which it is ahead, or behind if negative."""

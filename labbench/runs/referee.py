@@ -9,6 +9,7 @@ from db.runs import Run
 from labbench.runs.attempts import Assignment
 from labbench.runs.case_results import case_results, results_of_job, shuffled
 from labbench.runs.clock import Clock
+from labbench.runs.racing import Race
 from labbench.runs.variation import Variation
 
 
@@ -18,7 +19,7 @@ class Referee:
         self._race = variation.race_against(results_of_job(connection, rival)) if rival else None
         self._clock = clock
         before = case_results(connection, earlier).values() if earlier and clock else ()
-        self._started = time.monotonic() - sum(result.seconds for result in before)
+        self._started = time.monotonic() - sum(result.seconds for result in before if not result.is_reused)
 
     @property
     def is_watching(self) -> bool:
@@ -29,7 +30,9 @@ class Referee:
             return list(assignments)
         by_slot = {assignment.slot: assignment for assignment in assignments}
         first = self._race.order() if self._race else []
-        return [by_slot[slot] for slot in dict.fromkeys([*first, *shuffled(by_slot)]) if slot in by_slot]
+        # A change of settings is judged on its rival's cases alone. Another model may take the lead, and need all.
+        rest = [] if isinstance(self._race, Race) else shuffled(by_slot)
+        return [by_slot[slot] for slot in dict.fromkeys([*first, *rest]) if slot in by_slot]
 
     def ends(self, connection: Connection, run: Run) -> bool:
         results = case_results(connection, run)

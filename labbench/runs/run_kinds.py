@@ -185,6 +185,8 @@ class Heat(Trial):
     cases: int
     """It asks at most so many, the same for every candidate."""
     may_win_as_cheaper: bool = False
+    is_second_entry: bool = False
+    """The first was ended by a rival's verdicts, which no longer stand."""
 
     @property
     def purpose(self) -> str:

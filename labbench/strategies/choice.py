@@ -45,9 +45,10 @@ class ChoiceStrategy(Strategy):
         return Standings(self.rules, self.entrants, [result for result in results if result.job.kind == Heat.kind])
 
     def next_jobs(self, experiment_id: int, results: Sequence[JobResult], change: ChangeSettings) -> list[NextJob]:
-        if any(result.job.kind == Official.kind for result in results):
-            return []
         standings = self.standings(results)
+        if passes := [result for result in results if result.job.kind == Official.kind]:
+            runner = None if any(result.job.state == "done" for result in passes) else standings.stand_in(passes)
+            return [NextJob(runner.best.model, runner.entrant.machine, Official())] if runner else []
         if heat := _Heats(experiment_id, self.rules, standings, change).next_one():
             return [heat]
         return [NextJob(runner.best.model, runner.entrant.machine, Official()) for runner in standings.finalists()]
@@ -78,6 +79,8 @@ class _Heats:
         tunable = [runner for runner in standings.in_the_running() if runner.entrant.changes]
         if entered and _was_refused_its_gains(entered[-1]):
             return self._entry(entered[-1], {})
+        if undecided := next((runner for runner in entered if runner.exit == "undecided"), None):
+            return self._second_entry(undecided)
         if len(entered) == len(standings.runners):
             return next(filter(None, (self._tuning(runner, 1.0) for runner in self._to_tune(tunable))), None)
         scout = next((runner for runner in entered if runner.kept and runner.entrant.changes), None)
@@ -110,10 +113,14 @@ class _Heats:
         )
         return NextJob(model or given, runner.entrant.machine, heat)
 
+    def _second_entry(self, runner: Runner) -> NextJob:
+        leader = self._standings.leader
+        changes = {"against": leader.best.job.id if leader else None, "is_second_entry": True}
+        return NextJob(runner.entry.model, runner.entrant.machine, heat_of(runner.entry).model_copy(update=changes))
+
     def _tuning(self, runner: Runner, share: float) -> NextJob | None:
         """A change counts only once it has been asked every case, so it starts only if there is time for that."""
-        cases = len(runner.best.cases)
-        if cases * runner.pace > share * self._standings.free_seconds:
+        if len(runner.best.cases) * runner.pace > share * self._standings.free_seconds:
             return None
         # To show that a cheaper change loses nothing takes every case, which only the model in use will repay.
         have_all_entered = all(other.heats for other in self._standings.runners)
@@ -128,7 +135,7 @@ class _Heats:
                     position=position,
                     change=candidate.change,
                     against=runner.best.job.id,
-                    cases=cases,
+                    cases=self._rules.race_cases,
                     may_win_as_cheaper=is_to_be_chosen,
                 )
                 return NextJob(model, runner.entrant.machine, heat)

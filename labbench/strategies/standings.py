@@ -9,14 +9,16 @@ from pydantic import BaseModel
 from db.machines import Machine
 from db.models import Model
 from families import Capability
+from labbench.learning.lessons import LEARNT_FROM
 from labbench.runs.clock import FEWEST_TO_JUDGE, OfficialPass, pace_of
 from labbench.runs.racing import CHEAPER, HALF_A_POINT, Contest
 from labbench.runs.run_kinds import Heat
 from labbench.strategies.strategy import JobResult
 from labbench.strategies.tuning import Candidate
 
-Exit = Literal["failed", "unable", "too_slow", "out_of_time", "behind"]
+Exit = Literal["failed", "cut_off", "unable", "too_slow", "out_of_time", "behind", "undecided"]
 
+_MOST_FAULTS = 0.1  # the share of an entry's cases that may lack a verdict
 _MOST_LOADING_SECONDS, _LOADING_SHARE = 600, 0.1  # for the context search of an official pass
 
 
@@ -60,6 +62,10 @@ class Runner:
     """The heat of that rival."""
 
     @property
+    def entry(self) -> JobResult:
+        return next(result for result in reversed(self.heats) if not heat_of(result).position)
+
+    @property
     def best(self) -> JobResult:
         return self.kept[-1]
 
@@ -90,6 +96,7 @@ class Standings:
         self._rules = rules
         self.runners = [Runner(place, entrant) for place, entrant in enumerate(entrants)]
         self.leader: Runner | None = None
+        self._void_jobs = {result.job.id for result in results if result.is_void}
         self.seconds_left = rules.seconds or float("inf")
         for result in results:
             heat = heat_of(result)
@@ -108,11 +115,20 @@ class Standings:
         return Contest(self.leader.best.cases).lead(runner.best.cases)
 
     def in_the_running(self) -> list[Runner]:
-        """List those that are not detectably worse than the leader, from the best down."""
-        if self.leader is None:
+        """List those that are not detectably worse than the leader, from the best down.
+
+        A leader that had time for few cases shows few to be worse, so those that were asked more are rivals too.
+        """
+        if (leader := self.leader) is None:
             return []
-        contest = Contest(self.leader.best.cases)
-        running = [runner for runner in self.runners if runner.kept and not contest.is_worse(runner.best.cases)]
+        kept = [runner for runner in self.runners if runner.kept]
+        rivals = [leader, *(runner for runner in kept if len(runner.best.cases) > len(leader.best.cases))]
+        contests = [Contest(rival.best.cases) for rival in rivals]
+        running = [
+            runner
+            for runner in kept
+            if runner is leader or not any(contest.is_worse(runner.best.cases) for contest in contests)
+        ]
         return sorted(running, key=lambda runner: (runner is not self.leader, -self.lead_of(runner)))
 
     def finalists(self) -> list[Runner]:
@@ -123,9 +139,25 @@ class Standings:
         close = (runner for runner in cheapest_first if self.lead_of(runner) >= -HALF_A_POINT)
         chosen = [next((runner for runner in close if runner.is_cheaper_than(leader) and self._fits([runner])), leader)]
         for runner in cheapest_first:
-            if len(chosen) < self._rules.finalists and runner is not chosen[0] and self._fits([*chosen, runner]):
+            is_new = all(runner.best.model.hash != other.best.model.hash for other in chosen)
+            if len(chosen) < self._rules.finalists and is_new and self._fits([*chosen, runner]):
                 chosen.append(runner)
         return chosen
+
+    def stand_in(self, failed: Sequence[JobResult]) -> Runner | None:
+        """Find the best other one in the running for which there is time, after these official passes have failed."""
+        tried = [self.runner_of(result) for result in failed]
+        seconds_left = self.seconds_left - sum(result.seconds for result in failed)
+        others = (runner for runner in self.in_the_running() if not any(runner is other for other in tried))
+        return next((runner for runner in others if self.seconds_for([runner]) <= seconds_left), None)
+
+    def runner_of(self, official: JobResult) -> Runner | None:
+        """Two candidates may have come to the same settings, so a finalist goes first."""
+        wanted = official.model.settings | {LEARNT_FROM: None}
+        for runner in [*self.finalists(), *self.runners]:
+            if any(result.model.settings | {LEARNT_FROM: None} == wanted for result in runner.heats):
+                return runner
+        return None
 
     def seconds_for(self, runners: Sequence[Runner]) -> float:
         """Give the time that is kept for their official passes."""
@@ -146,16 +178,26 @@ class Standings:
             runner.beaten_by, runner.beating = self.leader, self.leader.best
 
     def _exit_by(self, runner: Runner, result: JobResult) -> Exit | None:
-        if result.job.state != "done" or result.is_void:
+        has_nearly_all = len(result.cases) >= (1 - _MOST_FAULTS) * self._rules.race_cases
+        if result.is_void or not (result.job.state == "done" or has_nearly_all):
             return "failed"
+        if result.was_cut_off and not has_nearly_all:
+            return "cut_off"
         if not (result.cases and set(self._rules.needs) <= set(result.capabilities)):
             return "unable"
         if self.leader and Contest(self.leader.best.cases).is_hopeless(result.cases):
             return "behind"
         if not self._rules.official_pass(runner.entrant).may_fit(pace_of(result.cases.values()), self.seconds_left):
             return "too_slow"
+        if not has_nearly_all and self._has_lost_its_rival(heat_of(result)):
+            return "undecided"
         is_too_few = len(result.cases) < min(FEWEST_TO_JUDGE, self._rules.race_cases)
         return "out_of_time" if self.leader and is_too_few else None
+
+    def _has_lost_its_rival(self, entry: Heat) -> bool:
+        """Of an entry that ended early and is not behind. Without a clock, only an amendment or a void explains it."""
+        is_explained = self._rules.seconds is not None and entry.against not in self._void_jobs
+        return entry.against is not None and not is_explained and not entry.is_second_entry
 
     def _judge_change(self, runner: Runner, change: Candidate, result: JobResult) -> None:
         if not runner.kept or result.job.state != "done" or result.is_void:

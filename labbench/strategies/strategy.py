@@ -39,9 +39,14 @@ class JobResult:
     @property
     def seconds(self) -> float:
         """Give the time that it held the device. Of attempts before the last, only the replies are on record."""
-        job, replies = self.job, sum(case.seconds for case in self.cases.values())
+        job, replies = self.job, sum(case.seconds for case in self.cases.values() if not case.is_reused)
         last = (job.finished_at - job.started_at).total_seconds() if job.finished_at and job.started_at else 0.0
         return max(last, replies)
+
+    @property
+    def was_cut_off(self) -> bool:
+        """Tell whether its clock stopped it in the middle of a reply or a load. The job's message says which."""
+        return self.job.state == "done" and self.job.message is not None
 
     @property
     def has_reasoned(self) -> bool:

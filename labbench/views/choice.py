@@ -21,8 +21,8 @@ def plan_text(choice: Choice) -> str:
     racing = [candidate.model for candidate in choice.candidates if candidate.stage != "left_out"]
     said = (
         f"Racing {', '.join(racing)}, in this order, on up to {choice.race_cases:,} of the "
-        f"{count(choice.practice_cases, 'practice case')} each. The chosen one is then asked the "
-        f"{count(choice.scored_requests, 'scored case')}."
+        f"{count(choice.practice_cases, 'practice case')} each. The chosen one's official pass then takes "
+        f"{count(choice.scored_requests, 'request')}."
     )
     if not (choice.hours and choice.slowest_seconds_per_case):
         return said
@@ -76,8 +76,14 @@ def _finding(choice: Choice) -> str:
         said.append(f"It all took {count(requests, 'request')} and {describe_time(choice.seconds)}.")
     elif all(candidate.dropped for candidate in choice.candidates):
         said.append("No model is chosen, since every candidate was dropped.")
+    elif choice.state == "running":
+        said.append("It is under way.")
+    elif chosen:
+        said.append(
+            "An official pass is unfinished or void, and gives no score. Ask for the choice again to resume it."
+        )
     else:
-        said.append("It is under way." if choice.state == "running" else "It has stopped before its end.")
+        said.append("It has stopped before its end.")
     return " ".join(said)
 
 

@@ -79,6 +79,7 @@ def test_the_best_alone_sees_the_scored_cases_and_the_hopeless_are_dropped(bench
     assert "What to do with each kind of task" in said
 
 
+@long
 def test_a_cheaper_model_wins_only_within_half_a_point(bench, edition, endpoint):
     endpoint.script = skilled(dear=loses(), equal=loses(), cheap=loses(5))
     models = [priced(bench, endpoint, name, price) for name, price in (("dear", 9), ("cheap", 1), ("equal", 3))]

@@ -88,6 +88,25 @@ def test_it_learns_several_fields_several_labels_and_null(bench):
     assert bench.json("run", plain_classifier(bench), "--family", family)["results"][0]["score"] == 100
 
 
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [0, 1, 2],
+        [True, False, False],
+        ["1", "02", "null"],
+        ["卡", "密码", "汇率"],
+        [["b"], ["c", "b", "a"], []],
+        [{"tags": ["b", "a"]}, {"tags": ["c"]}, {"tags": None}],
+    ],
+    ids=str,
+)
+def test_it_answers_in_the_form_and_order_of_the_key(bench, answers):
+    cases = [topical(number, practice=number < 30, expected=answers[number % 3]) for number in range(45)]
+    assert (
+        bench.json("run", plain_classifier(bench), "--family", bench.family("f", cases))["results"][0]["score"] == 100
+    )
+
+
 def test_a_family_that_is_no_closed_list_is_omitted_and_not_lost(bench):
     families = ["--family", topics(bench), bench.sums(30, practice=0.3)]
     results = bench.json("run", plain_classifier(bench), *families)["results"]
