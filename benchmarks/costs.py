@@ -57,7 +57,7 @@ def commands(url: str) -> Iterator[str]:
     yield "model suggest"
     yield from ("report e", "report e --format html", "show official-1", "show official-1 {case}")
     yield from ("compare official-1 official-2", "diagnose official-1 --set retries=1", "probe format official-1")
-    yield "apply official-1 --items blank.csv --out answered.xlsx"
+    yield from ("apply official-1 --items blank.csv --out answered.xlsx", "audit answered.xlsx --learn")
     yield from ("tune m --edition e --out best.toml", "draft m --family blank.csv --out key.xlsx")
     yield from ("edition amend e --family corrected.csv --reason slip", "recipe official-1 --out recipe")
     yield from ("export --edition e --out export", "publish e --out site", "verify site", "backup", "repair")
@@ -99,6 +99,10 @@ class Routes:
         require(response.is_success, f"{route} answered {response.status_code}: {response.text[:300]}")
         self._costs[route] = Cost(sum(self._process.cpu_times()[:4]) - before, self._process.memory_info().rss / 2**20)
         return response
+
+    def upload(self, files: dict[str, Any]) -> Any:
+        """A file that is no family is kept too, and refused with its id."""
+        return self._client.post("/families", files=files).json()["upload"]
 
     def wait_for_jobs(self) -> None:
         while any(self._client.get("/dashboard/queue").json()[state] for state in ("running", "queued")):
@@ -157,6 +161,11 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     for route in ("", "/items", "/table"):
         call(f"GET /batches/{{name}}{route}", batch)
     call("POST /batches/{name}/confirmations", batch, json={"item": 1, "revision": 0, "values": None})
+    table = {"file": ("answered.xlsx", call("GET /batches/{name}/table", batch).content)}
+    call("POST /audits", json={"table": call.upload(table)})
+    call("GET /batches/{name}/audit", batch)
+    call("GET /runs/{run}/audits", "official-2")
+    call("POST /batches/{name}/learning", batch)
     for route in ("", "/cases", "/table"):
         call(f"GET /drafts/{{name}}{route}", draft)
     call("GET /drafts/{name}/case", draft, params={"id": "r0"})

@@ -1,13 +1,15 @@
 """Store the alarms that audits raise. None is ever taken back."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from db.cache import cached
 from db.columns import now
 from db.tables import alarms
+
+_AUDIT_LOCK = 0x6C62_6175
 
 
 class Alarm(NamedTuple):
@@ -16,25 +18,19 @@ class Alarm(NamedTuple):
     family: str
     audited: int
     wrong: int
-    last_batch_id: int
+    other_tasks: list[str]
     created_at: datetime
     announced_at: datetime | None
 
 
-def add(
-    connection: Connection,
-    run: str,
-    family: str,
-    *,
-    audited: int,
-    wrong: int,
-    known: frozenset[bytes],
-    last_batch_id: int,
-) -> None:
-    counts = {"audited": audited, "wrong": wrong}
-    connection.execute(
-        alarms.insert().values(run=run, family=family, known=known, last_batch_id=last_batch_id, **counts)
-    )
+def hold(connection: Connection) -> None:
+    """Make other audits wait until this transaction ends, so that one of them sees the answers of both."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(_AUDIT_LOCK)))
+
+
+def add(connection: Connection, **columns: Any) -> None:
+    connection.execute(alarms.insert().values(**columns))
 
 
 def listed(connection: Connection) -> list[Alarm]:

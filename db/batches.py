@@ -71,6 +71,8 @@ class Item:
     """How often a person's answer was given, changed or taken back."""
     is_wrong: bool | None = None
     """For a sampled item that a person has answered: how the model's answer is judged by theirs."""
+    returned_in: Sequence[str] | None = None
+    """The hashes of the files that have given it a person's answer."""
 
     @property
     def is_blind(self) -> bool:
@@ -203,6 +205,7 @@ def count_by_status(connection: Connection, batch: Batch) -> Counter[Status]:
 def confirm(connection: Connection, batch: Batch, number: int, answer: str | None, revision: int) -> bool:
     """Store a person's answer, or with None take it back. Tell whether the item was still at this revision."""
     values = {"confirmed": answer, "confirmed_at": None if answer is None else now(), "revision": revision + 1}
+    values["is_wrong"] = None
     update = batch_items.update().filter_by(batch_id=batch.id, number=number, revision=revision).values(**values)
     return connection.execute(update).rowcount == 1
 

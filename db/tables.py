@@ -118,9 +118,10 @@ alarms = Table(
     *(_required(name, String) for name in ("run", "family")),
     # Among the audited items that would have been automatic.
     *(_required(name, Integer) for name in ("audited", "wrong")),
-    # The task's cases and items that the lab had by then, and its last batch. They cannot earn the promise back.
+    # The task's cases and items that the lab had by then. They cannot earn the promise back.
     _required("known", FingerprintSet),
-    _required("last_batch_id", Integer),
+    # The names of the families that asked something else of the same cases.
+    _required("other_tasks", JSON),
     _created_at(),
     Column("announced_at", Moment),
 )
@@ -354,6 +355,7 @@ batch_items = Table(
     _required("revision", Integer),
     Column("confirmed_at", Moment),
     Column("is_wrong", Boolean),
+    Column("returned_in", JSON),
     CheckConstraint("status IN ('automatic', 'review', 'audit')"),
 )
 # The items' attachments as they came, and the images that were made of them.

@@ -1,6 +1,7 @@
 """Define a family and its cases, in the form that an edition freezes."""
 
 import hashlib
+import re
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,6 +16,8 @@ from judges import Outcome, ToolCall, Verdict, exact_json
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
+ITEM_NAME = re.compile(r"(?P<batch>.+-batch-[0-9a-f]{10})/(?P<number>[0-9]{1,9})")
+"""A batch's table names each row so, and a case that was learnt from the row keeps that as its id."""
 _OF_THE_ASKING = ("system", "schema", "enforced_schema", "shared_turns", "max_output_tokens")
 _PARTS_OF_A_KEY = {
     name: place

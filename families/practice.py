@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from families.family import Case, Family, FamilyError
+from families.family import ITEM_NAME, Case, Family, FamilyError
 from families.fingerprints import fingerprint
 from families.kinds.registry import kind_of
 from families.kinds.variants import question_of
@@ -63,8 +63,26 @@ class PracticeMarks:
         return replace(family, cases=scored, practice=practice, remarks=tuple(remarks))
 
 
-def set_apart(family: Family, earlier: Family | None = None) -> Family:
-    """A case that the earlier family has stays on its side: a practice case that came to count would be a leak."""
+def is_learnt(case: Case) -> bool:
+    """Tell whether it was an item of a batch, whose name and number are then its id."""
+    return bool(ITEM_NAME.fullmatch(case.id))
+
+
+def learnt_sides(families: Iterable[Family]) -> dict[str, bool]:
+    """Tell for each case that came from a batch whether it is for practice."""
+    return {
+        identity(case): is_for_practice
+        for family in families
+        for is_for_practice, cases in ((False, family.cases), (True, family.practice))
+        for case in filter(is_learnt, cases)
+    }
+
+
+def set_apart(family: Family, earlier: Family | None = None, learnt: Mapping[str, bool] | None = None) -> Family:
+    """A case that the earlier family has stays on its side: a practice case that came to count would be a leak.
+
+    A learnt case stays whatever the share, since only the audited ones are a fair sample.
+    """
     share, cases = family.terms.practice, family.all_cases
     if not share:
         return family
@@ -73,6 +91,7 @@ def set_apart(family: Family, earlier: Family | None = None) -> Family:
         sides = {identity(case): False for case in earlier.cases} | {identity(case): True for case in earlier.practice}
     elif earlier and earlier.terms.practice < share:
         sides = {identity(case): True for case in earlier.practice}
+    sides |= learnt or {}
     kind = kind_of(family.terms.kind)
     labelled, new = kind.fields.labelled(cases), dict[str, _Traits]()
     # Copies of one prompt go to one side.

@@ -178,3 +178,10 @@ def _with(case: Case, **material: object) -> Case:
 def variant_name(family: str, variant: str) -> str:
     """Name the family under which a probe asks a variant. It is for display, and nothing takes it apart."""
     return f"{family}:{variant}"
+
+
+def without_needless_budget(terms: Terms, case: Case) -> Case:
+    """Leave its output budget to the family, where the two are the same."""
+    if budget_of(terms, case) != terms.max_output_tokens:
+        return case
+    return replace(case, material={name: part for name, part in case.material.items() if name != "max_output_tokens"})

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,20 +13,20 @@ from db.batches import Batch, Item, Status
 from db.tables import batch_items
 from families import Family
 from families.remedies import Option
-from judges import exact_json
 from labbench.actions.download import Download
 from labbench.actions.foreground import Ending, Submission, Watcher, work_jobs
 from labbench.actions.window import Window
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.files import write_whole
 from labbench.base.progress import Progress
+from labbench.catalog import audits
 from labbench.catalog.batches import USUAL_SAMPLE as USUAL_SAMPLE
 from labbench.catalog.batches import Items as Items
 from labbench.catalog.batches import find_batch, store_batch
 from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.queue.batch_job import with_current_statuses
-from labbench.reports.batches import BatchRecord, ItemRecord, batch_record, form_of, item_record, visible
+from labbench.reports.batches import BatchRecord, ItemRecord, batch_record, form_of, item_record
 from labbench.runs.batch_loop import unlike_official
 from labbench.runs.run_kinds import Application
 from labbench.sharing.batch_table import write_table
@@ -154,23 +154,26 @@ def get_attachment(lab: Lab, name: str, number: int, place: int) -> Download:
         return Download(Path(written.replace("\\", "/")).name, batches.file(connection, batch, digest))
 
 
-def confirm_item(lab: Lab, name: str, number: int, typed: Mapping[str, str] | None, revision: int) -> ItemRecord:
+def confirm_item(
+    lab: Lab, name: str, number: int, typed: Mapping[str, str] | None, revision: int, new_labels: Collection[str] = ()
+) -> ItemRecord:
     """Store what a person typed. A field that is left out stays as it was shown. None takes the confirmation back."""
-    _current(lab, name)
-    with lab.db.write() as connection:
-        batch = batches.hold(connection, find_batch(connection, name))
+    batch = _current(lab, name)
+    with lab.db.read() as connection:
         item, form = _item(connection, batch, number), form_of(connection, batch)
-        if not item.is_settled:
-            raise ConflictError(f"The model has not had its turn at item {number} yet. Wait for the batch's job.")
-        answer = None
-        if typed is not None and item.revision == revision:
-            values = (visible(batch, item).values or {}) | form.typed(typed)
-            if lacking := [field or "the answer" for field in form.fields if field not in values]:
-                raise BadInputError(f"Item {number} needs a value for {', '.join(lacking)}. An empty text means none.")
-            answer = exact_json.dumps({field: values[field] for field in form.fields})
-        if not batches.confirm(connection, batch, number, answer, revision):
-            raise ConflictError(f"Item {number} of {name} has changed since it was read. Read it again.")
-        batches.apply_cutoff(connection, batch, [number])
+    if not item.is_settled:
+        raise ConflictError(f"The model has not had its turn at item {number} yet. Wait for the batch's job.")
+    changed = ConflictError(f"Item {number} of {name} has changed since it was read. Read it again.")
+    if item.revision != revision:
+        raise changed
+    if typed is None:
+        with lab.db.write() as connection:
+            if not batches.confirm(connection, batches.hold(connection, batch), number, None, revision):
+                raise changed
+            batches.apply_cutoff(connection, batch, [number])
+    else:
+        audits.take_answer(lab, batch, item, typed, new_labels)
+    with lab.db.read() as connection:
         return item_record(batch, _item(connection, batch, number), form)
 
 

@@ -16,7 +16,7 @@ from families.readers.json_columns import json_keys
 from families.readers.tables.formats import JSON_SUFFIXES
 from families.readers.tables.table import table_titles
 from families.sources import bundled_groups, name_from
-from labbench.actions import batches, drafts
+from labbench.actions import audits, batches, drafts
 from labbench.actions.editions import describe_edition, freeze_families
 from labbench.actions.jobs import as_one_record
 from labbench.actions.tries import Tried, try_family
@@ -194,6 +194,15 @@ def batch(
     name, (job, _) = batches.queue_batch(lab, run, items, progress, family=family, audit=audit, priority=priority)
     stored.note_edition(job.edition_id)
     return batches.get_batch(lab, name)
+
+
+def audit(
+    lab: Lab, progress: Progress, upload: str, encoding: str | None, new_labels: list[str], *, learn: bool
+) -> audits.Audited:
+    stored, options = uploads.find(lab, upload)
+    stored.unpack()
+    table = stored.source(options.get("table"))
+    return audits.audit_table(lab, table, progress, encoding=encoding, new_labels=new_labels, learn=learn)
 
 
 def _unanswered_source(stored: uploads.Upload, options: Mapping[str, Any]) -> Path:

@@ -12,6 +12,7 @@ from fastapi_offline import FastAPIOffline
 from labbench import __version__
 from labbench.actions.uploads import MOST_BYTES
 from labbench.api import (
+    audits,
     batches,
     catalog,
     choices,
@@ -64,6 +65,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         choices,
         drafts,
         batches,
+        audits,
         sharing,
         schedules,
         forgetting,

@@ -10,7 +10,7 @@ from labbench.actions import batches, uploads
 from labbench.api.families import Reading
 from labbench.api.jobs import Priority
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, TableForm, TheLab, as_download
+from labbench.api.requests import Body, NewLabels, TableForm, TheLab, as_download
 from labbench.api.upload_work import TheUploadWork
 from labbench.reports.batches import BatchRecord, ItemRecord
 
@@ -37,6 +37,7 @@ class ItemConfirmation(Body):
         dict[str, str] | None,
         Field(description="By field. One that is left out stays as shown. Null takes the confirmation back."),
     ]
+    new_labels: NewLabels = []
 
 
 @router.post("/batches", status_code=202, response_model=BatchRecord)
@@ -83,7 +84,7 @@ def get_attachment(lab: TheLab, name: str, item: int, place: int) -> Response:
 @router.post("/batches/{name}/confirmations")
 def add_item_confirmation(lab: TheLab, name: str, new: ItemConfirmation) -> ItemRecord:
     """Store a person's answer, as they typed it. It is refused with 409 if the item has changed since it was read."""
-    return batches.confirm_item(lab, name, new.item, new.values, new.revision)
+    return batches.confirm_item(lab, name, new.item, new.values, new.revision, new.new_labels)
 
 
 @router.get("/batches/{name}/table", response_class=Response, responses=_A_FILE)

@@ -28,9 +28,9 @@ ROUTES: dict[StepName, str] = {
 # The other options, such as an endpoint's URL, can only be given on the machine.
 _FIELDS = {
     *("as_text", "blank", "column", "dates", "decimal", "encoding", "family", "fields", "instructions", "labels"),
-    *("header_row", "list", "practice", "separator", "sheet", "table", "users"),
+    *("header_row", "list", "new_label", "practice", "separator", "sheet", "table", "users"),
 }
-_OTHER_NAMES = {"list": "lists"}
+_OTHER_NAMES = {"list": "lists", "new_label": "new_labels"}
 
 
 def worded(message: str, error: Exception) -> str:

@@ -32,6 +32,10 @@ TheLab = Annotated[Lab, Depends(_lab)]
 UntilShutdown = Annotated[Progress, Depends(_progress)]
 CaseId = Annotated[str, Query(alias="id", description="The case's id, as the list of cases gives it.")]
 TableForm = Annotated[Form, Query(alias="format", description="The kind of file.")]
+NewLabels = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=200)]],
+    Field(max_length=100, description="Labels that the family's list lacks, and that are no slips."),
+]
 NamedModel = Annotated[
     str | dict[str, Any],
     Field(

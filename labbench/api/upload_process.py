@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, validate_call
 from pydantic_core import to_jsonable_python
 
-from labbench.actions import uploads
+from labbench.actions import audits, uploads
 from labbench.api.problems import members_of
 from labbench.base.errors import StoppedError
 from labbench.base.progress import Progress
@@ -24,6 +24,8 @@ _WORK: dict[str, Callable[..., BaseModel]] = {
     "try_out": uploads.try_out,
     "draft": uploads.draft,
     "batch": uploads.batch,
+    "audit": uploads.audit,
+    "learn": audits.learn_from,
 }
 _TELL_SECONDS = 0.3
 _STOP_SECONDS = 2

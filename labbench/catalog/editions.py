@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from db import editions, forgotten
 from editions import Edition, Frozen, Plan, bundled_editions, check_plan, to_blobs, with_keys_from
 from families import NAME_PATTERN, Case, Family, FamilyError, doubts_about, set_apart, suggest, variants
-from families.practice import identity
+from families.practice import identity, learnt_sides
 from hardware import heavy_work
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
 from labbench.base.progress import Progress
@@ -72,7 +72,11 @@ def plan_of(families: Sequence[Family]) -> Plan:
 
 def freeze_numbered(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     """Find or freeze the edition with this content, under the plan's name and a number such as `invoices-1`."""
-    plan = _in_frozen_order(lab, _as_known(lab, plan, progress))
+    return freeze_divided(lab, _in_frozen_order(lab, _as_known(lab, plan, progress)), progress)
+
+
+def freeze_divided(lab: Lab, plan: Plan, progress: Progress) -> Edition:
+    """Do the same for a plan whose cases are on their sides already."""
     return _remembering_tables(lab, _numbered_edition(lab, plan, progress), plan)
 
 
@@ -177,7 +181,8 @@ def _with_practice(lab: Lab, plan: Plan, progress: Progress) -> Plan:
         )
         divided = family
         if not family.practice:
-            divided = set_apart(family, next(same, None) or (with_all_before(earlier) if earlier else None))
+            last = next(same, None) or (with_all_before(earlier) if earlier else None)
+            divided = set_apart(family, last, learnt_sides(earlier))
         seen = {identity(case) for before in earlier for case in before.practice}
         if seen and (counted := sum(identity(case) in seen for case in divided.cases)):
             progress.warn(

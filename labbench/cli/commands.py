@@ -27,6 +27,7 @@ GROUPS = {
     ],
     "Put it to work": [
         Listed("apply", "apply", "Answer new items, and mark those that need a person."),
+        Listed("audit", "audit", "Read a person's answers back, and test the promise."),
     ],
     "Prepare cases and models": [
         Listed("draft", "draft", "Have models propose the answers that your table lacks."),

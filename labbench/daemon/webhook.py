@@ -1,4 +1,4 @@
-"""Tell the operator's webhook of each job that is done or faulted: at least once, also across a restart."""
+"""Tell the operator's webhook of each ended job and broken promise: at least once, also across a restart."""
 
 import html
 import logging
@@ -8,13 +8,15 @@ from datetime import UTC, datetime, timedelta
 import httpx2
 from pydantic_core import to_jsonable_python
 
-from db import editions, jobs
+from db import alarms, editions, jobs
 from db.jobs import Job
 from labbench.base.errors import BadInputError
 from labbench.base.text import before_quotations, spelled_out
 from labbench.lab import Lab
+from labbench.reports.audits import Alarm, alarm_record
 from labbench.reports.records import job_record
 from labbench.reports.results import report
+from labbench.views.audit import alarm_text
 
 _log = logging.getLogger(__name__)
 
@@ -36,17 +38,21 @@ class Webhook:
             return
         with self._lab.db.read() as connection:
             ended = jobs.unannounced(connection)
+            raised = [alarm for alarm in alarms.listed(connection) if not alarm.announced_at]
+        # An alarm is news however long the daemon was away.
+        for alarm in raised:
+            if self._url and not self._deliver(self._url, _alarm_body(alarm_record(alarm)), {"alarm": alarm.id}):
+                return
+            with self._lab.db.write() as connection:
+                alarms.mark_announced(connection, alarm)
         for job in ended:
             is_news = job.finished_at and datetime.now(UTC) - job.finished_at < _STALE_AFTER
-            if self._url and is_news and not self._deliver(self._url, job):
-                self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
-                self._not_before = time.monotonic() + self._pause
+            if self._url and is_news and not self._deliver(self._url, self._job_body(job), {"job": job.id}):
                 return
-            self._pause = 1
             with self._lab.db.write() as connection:
                 jobs.mark_announced(connection, job)
 
-    def _deliver(self, url: str, job: Job) -> bool:
+    def _job_body(self, job: Job) -> dict[str, object]:
         with self._lab.db.read() as connection:
             # The other kinds number their runs apart.
             only = [job.run_id] if job.run_id and job.kind == "official" else []
@@ -58,15 +64,26 @@ class Webhook:
             record.message = f"{before_quotations(job.message)} `labbench jobs` says more."
         subject = f"{job.model_name} on {job.edition_name}" + (f" ({record.purpose})" if record.purpose else "")
         text = _inert(f"{subject} is {job.state}. {record.message or verdicts}".strip())
-        body = {"event": f"job.{job.state}", "text": text, "job": record, "results": results}
+        return {"event": f"job.{job.state}", "text": text, "job": record, "results": results}
+
+    def _deliver(self, url: str, body: dict[str, object], logged: dict[str, object]) -> bool:
         try:
             response = httpx2.post(url, json=to_jsonable_python(body), timeout=10)
             problem = None if response.is_success else f"HTTP {response.status_code}"
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             problem = type(error).__name__  # the message would hold the URL
         if problem:
-            _log.warning("webhook failed", extra={"job": job.id, "reason": problem})
-        return problem is None
+            _log.warning("webhook failed", extra=logged | {"reason": problem})
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+            self._not_before = time.monotonic() + self._pause
+            return False
+        self._pause = 1
+        return True
+
+
+def _alarm_body(alarm: Alarm) -> dict[str, object]:
+    text = _inert(f"{alarm.run} on {alarm.family}. {alarm_text(alarm)}")
+    return {"event": "promise.broken", "text": text, "alarm": alarm}
 
 
 def _inert(text: str) -> str:

@@ -79,10 +79,11 @@ def are_same_cases(ours: Set[bytes], theirs: Set[bytes]) -> bool:
     return len(ours & theirs) >= _SAME_CASES * min(len(ours), len(theirs))
 
 
-def alarms_on(connection: Connection, cases: Fingerprints) -> list[alarms.Alarm]:
+def alarms_on(connection: Connection, family: str, cases: Fingerprints) -> list[alarms.Alarm]:
     """An alarm follows a task's cases, so that no new name, edition or model escapes it."""
     asked = cases.scored | cases.practice
-    return [alarm for alarm in alarms.listed(connection) if are_same_cases(asked, alarms.known(connection, alarm))]
+    raised = [alarm for alarm in alarms.listed(connection) if family not in alarm.other_tasks]
+    return [alarm for alarm in raised if are_same_cases(asked, alarms.known(connection, alarm))]
 
 
 def unanswered_cases(connection: Connection, edition: Edition) -> frozenset[bytes]:
@@ -130,7 +131,7 @@ class Records:
         if not self._has_alarms:
             return [], frozenset()
         if family not in self._alarms_by_family:
-            raised = alarms_on(self._connection, self._cases_in(self._edition.content_hash)[family])
+            raised = alarms_on(self._connection, family, self._cases_in(self._edition.content_hash)[family])
             known = frozenset[bytes]().union(*(alarms.known(self._connection, alarm) for alarm in raised))
             self._alarms_by_family[family] = raised, known
         return self._alarms_by_family[family]

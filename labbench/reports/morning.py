@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from db import editions, jobs, schedules
 from db.jobs import Job, State
 from labbench.base.tariff import Tariff
+from labbench.reports.audits import Alarm, standing_alarms
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.results import Result, report
 from labbench.reports.trends import Series, trends
@@ -31,6 +32,8 @@ class Morning:
     stuck_editions: dict[str, str]
     """These are scheduled, and take no run. Each has the reason."""
     drifted: list[Series]
+    alarms: list[Alarm]
+    """Each stays until its promise is earned back."""
 
 
 def morning(connection: Connection, tariff: Tariff) -> Morning:
@@ -44,6 +47,7 @@ def morning(connection: Connection, tariff: Tariff) -> Morning:
         stuck_jobs=[job_record(job) for job in (*reversed(faulted), *waiting)],
         stuck_editions=dict(_stuck_editions(connection)),
         drifted=list(_drifted(connection, passes, tariff)),
+        alarms=standing_alarms(connection, tariff),
     )
 
 

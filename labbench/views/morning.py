@@ -7,6 +7,7 @@ from labbench.reports.morning import MOST_RESULTS, Morning
 from labbench.reports.records import JobRecord
 from labbench.reports.results import Result
 from labbench.reports.trends import Series
+from labbench.views.audit import alarm_text
 from labbench.views.document import Action, Cell, Link, Section, Text, notes, table
 from labbench.views.phrases import count, percent, score_text, state
 
@@ -50,6 +51,9 @@ def _advice(result: Result) -> Text:
 
 
 def _needs(morning: Morning) -> Iterator[list[Cell]]:
+    for alarm in morning.alarms:
+        subject = Text(f"{alarm.run} on {alarm.family}", ["audit"], link=Link("run", {"run": alarm.run}))
+        yield [subject, alarm_text(alarm), "", ""]
     yield from map(_stuck_job, morning.stuck_jobs)
     for edition, problem in morning.stuck_editions.items():
         yield [Text(edition, ["scheduled"], link=Link("results", {"edition": edition})), problem, "", ""]

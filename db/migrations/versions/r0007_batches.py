@@ -39,6 +39,7 @@ def upgrade() -> None:
         _required("revision", sa.Integer),
         sa.Column("confirmed_at", sa.DateTime),
         sa.Column("is_wrong", sa.Boolean),
+        sa.Column("returned_in", sa.JSON),
         sa.CheckConstraint("status IN ('automatic', 'review', 'audit')"),
     )
     op.create_table(
@@ -55,8 +56,9 @@ def upgrade() -> None:
     _table(
         "alarms",
         *(_required(name, sa.String) for name in ("run", "family")),
-        *(_required(name, sa.Integer) for name in ("audited", "wrong", "last_batch_id")),
+        *(_required(name, sa.Integer) for name in ("audited", "wrong")),
         _required("known", sa.LargeBinary),
+        _required("other_tasks", sa.JSON),
         sa.Column("announced_at", sa.DateTime),
     )
     _create_run_tables("batch")

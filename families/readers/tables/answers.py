@@ -20,7 +20,7 @@ from judges.checks.dates import date_readings
 from judges.checks.numbers import written_number
 from judges.repair.wording import is_blank
 
-_TRUTH = dict.fromkeys(("true", "verdadero", "verdadeiro", "wahr", "vrai", "vero"), True) | dict.fromkeys(
+TRUTH = dict.fromkeys(("true", "verdadero", "verdadeiro", "wahr", "vrai", "vero"), True) | dict.fromkeys(
     ("false", "falso", "falsch", "faux"), False
 )
 _MARKS = {"point": "decimal points", "comma": "decimal commas"}
@@ -288,4 +288,4 @@ def _spelled(cell: Cell) -> Any:
     if cell.text.startswith(("[", "{")):
         with suppress(ValueError):
             return exact_json.loads(cell.text)
-    return _TRUTH.get(cell.text.lower()) if len(cell.text) < 12 else None
+    return TRUTH.get(cell.text.lower()) if len(cell.text) < 12 else None

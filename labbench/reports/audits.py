@@ -1,0 +1,133 @@
+"""Report what the audits of a task have found, and whether its promise holds."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import alarms, audits, editions, runs
+from db.runs import Run
+from editions import Edition
+from labbench.base.hashes import digest
+from labbench.base.sequential import Check
+from labbench.base.tariff import Tariff
+from labbench.reports.results import results_of
+from labbench.reports.tasks import Applied, Task
+
+Promise = Literal["holds", "broken"]
+
+
+class BatchAudit(BaseModel):
+    batch: str
+    run: str
+    applied_at: datetime
+    sampled: int
+    unanswered: int
+    """Those of the sample that no person has confirmed. They are not counted."""
+    audited: int
+    """The answered ones that would have been automatic, and below, how many of those the model got wrong."""
+    wrong: int
+    reviewed: int
+    """The items outside the sample that a person has confirmed."""
+
+
+class Alarm(BaseModel):
+    run: str
+    family: str
+    raised_at: datetime
+    audited: int
+    wrong: int
+
+
+class Audit(BaseModel):
+    run: str
+    family: str
+    promise: Promise
+    error_bound: float
+    audited: int
+    """This and `wrong` are sums over the batches."""
+    wrong: int
+    batches: list[BatchAudit]
+    """All of the task's, oldest first. Where a broken promise has been earned back, only those since."""
+    alarms: list[Alarm]
+
+
+def audit_of(connection: Connection, run: Run, family: str, tariff: Tariff) -> Audit:
+    edition = editions.get(connection, run.edition_id)
+    task = Task(connection, edition, family)
+    is_broken = bool(task.alarms) and not _has_gate(connection, [run], edition, family, tariff)
+    closed = task.alarms[:-1] if is_broken else task.alarms
+    listed = [_batch_audit(connection, one) for one in batches_since(task, closed)]
+    terms = next(one.terms for one in editions.listings(connection, edition) if one.terms.name == family)
+    return Audit(
+        run=run.name,
+        family=family,
+        promise="broken" if is_broken else "holds",
+        error_bound=float((100 - terms.delegate_at) / 100),
+        audited=sum(batch.audited for batch in listed),
+        wrong=sum(batch.wrong for batch in listed),
+        batches=listed,
+        alarms=list(map(alarm_record, task.alarms)),
+    )
+
+
+def alarm_record(alarm: alarms.Alarm) -> Alarm:
+    return Alarm(
+        run=alarm.run, family=alarm.family, raised_at=alarm.created_at, audited=alarm.audited, wrong=alarm.wrong
+    )
+
+
+def batches_since(task: Task, raised: Sequence[alarms.Alarm]) -> list[Applied]:
+    return [one for one in task.batches if all(one.batch.created_at > alarm.created_at for alarm in raised)]
+
+
+def checks_in(connection: Connection, applied: Applied) -> Iterator[Check]:
+    """Their order is fixed with the batch. It is not the table's, where like items and their errors lie together."""
+    bound = float((100 - applied.terms.delegate_at) / 100)
+    sample = audits.sample_of(connection, applied.batch)
+    for item in sorted(sample, key=lambda item: digest([applied.batch.name, item.number])):
+        if item.would_be_automatic and item.is_wrong is not None:
+            yield Check(item.is_wrong, bound)
+
+
+def standing_alarms(connection: Connection, tariff: Tariff) -> list[Alarm]:
+    """List those after which no pass has earned the promise back."""
+    return [alarm_record(alarm) for alarm in alarms.listed(connection) if not _is_answered(connection, alarm, tariff)]
+
+
+def _is_answered(connection: Connection, alarm: alarms.Alarm, tariff: Tariff) -> bool:
+    is_still_there = False
+    for edition in (edition for edition in reversed(editions.listed(connection)) if not edition.base):
+        for family in editions.fingerprints_in(connection, edition.content_hash):
+            raised = Task(connection, edition, family).alarms
+            if alarm in raised[:-1]:
+                return True  # the later alarm speaks for both
+            if alarm not in raised and family != alarm.family:
+                continue
+            is_still_there = is_still_there or alarm in raised
+            official = runs.listed(connection, "official", edition_id=edition.id)
+            later = [run for run in official if run.created_at > alarm.created_at and not run.void_reason]
+            if later and _has_gate(connection, later, edition, family, tariff):
+                return True
+    return not is_still_there
+
+
+def _has_gate(connection: Connection, official: Sequence[Run], edition: Edition, family: str, tariff: Tariff) -> bool:
+    results = results_of(connection, official, edition, tariff)
+    return any(result.decision.gate for result in results if result.about.family == family)
+
+
+def _batch_audit(connection: Connection, applied: Applied) -> BatchAudit:
+    sample, checks = audits.sample_of(connection, applied.batch), list(checks_in(connection, applied))
+    return BatchAudit(
+        batch=applied.batch.name,
+        run=applied.run.name,
+        applied_at=applied.batch.created_at,
+        sampled=len(sample),
+        unanswered=sum(not item.is_answered for item in sample),
+        audited=len(checks),
+        wrong=sum(check.is_wrong for check in checks),
+        reviewed=audits.count_reviewed(connection, applied.batch),
+    )
