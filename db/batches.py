@@ -172,7 +172,14 @@ def change_items(connection: Connection, batch: Batch, by_number: Mapping[int, M
 
 def forget_answers(connection: Connection, batch: Batch) -> None:
     """Make the model's turn come again, for the items that no person has answered."""
-    values = {"is_settled": False, "answer": None, "confidence": None, "reason": None, "would_be_automatic": False}
+    values: dict[str, Any] = {
+        "is_settled": False,
+        "answer": None,
+        "confidence": None,
+        "reason": None,
+        "would_be_automatic": False,
+    }
+    values["status"] = case((batch_items.c.is_sampled, "audit"), else_="review")
     connection.execute(batch_items.update().filter_by(batch_id=batch.id, confirmed=None).values(**values))
 
 

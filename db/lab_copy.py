@@ -5,7 +5,7 @@ from itertools import islice
 from sqlalchemy import Connection, func, select
 
 from db import jobs
-from db.tables import blobs, last_number, metadata
+from db.tables import batch_files, blobs, last_number, metadata
 
 _ROWS_AT_ONCE = 200
 
@@ -19,7 +19,7 @@ def copy_lab(source: Connection, target: Connection) -> dict[str, int]:
     counts = {}
     for table in metadata.sorted_tables:
         rows = source.execute(select(table).order_by(*table.primary_key)).mappings()
-        while batch := [dict(row) for row in islice(rows, 1 if table is blobs else _ROWS_AT_ONCE)]:
+        while batch := [dict(row) for row in islice(rows, 1 if table in (blobs, batch_files) else _ROWS_AT_ONCE)]:
             target.execute(table.insert(), batch)
         counts[table.name] = target.execute(select(func.count()).select_from(table)).scalar_one()
         if "id" in table.c and (last_id := last_number(source, table)):

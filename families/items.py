@@ -19,6 +19,7 @@ from families.readers.items import WrittenItem
 
 _KINDS = ("fields", own_check.NAME, "sql", "calls")
 _END_OF_DOCUMENT = re.compile(r"(?:^|\n\n)\[End of [^\n]*\](?:\n\n|$)")
+_FEWEST_PROMPTS, _FEWEST_WORDS = 5, 5
 _DIFFERENCES = {"earlier_turns": "earlier turns", "tools": "tools"}
 
 
@@ -74,7 +75,8 @@ class ItemMaker:
         self._terms, self._pattern = family.terms, pattern_of(family)
         prompts = [variants.prompt_of(case) for case in family.cases]
         with_files = [prompt for prompt in prompts if images_in(prompt) or _END_OF_DOCUMENT.search(prompt)]
-        self._has_files = bool(with_files)
+        self._has_files, self._needs_files = bool(with_files), len(with_files) == len(prompts)
+        self._lacked_wording = "" if with_files else _shared_wording(prompts)
         self._said_with_files = {_after_files(prompt) for prompt in with_files}
         only_images = all(map(images_in, prompts)) and not any(_END_OF_DOCUMENT.search(str(p)) for p in prompts)
         as_images = reading.get("pdf_pages", "images" if only_images else "text") == "images"
@@ -83,6 +85,11 @@ class ItemMaker:
     @property
     def remarks(self) -> list[str]:
         return self._attacher.remarks
+
+    @property
+    def lacked_wording(self) -> str:
+        """Give what every case's prompt begins or ends with, if no item so far has it. It may be their instructions."""
+        return self._lacked_wording
 
     def make(self, written: WrittenItem) -> NewItem:
         """What cannot be asked has a problem, and stops nothing."""
@@ -96,6 +103,10 @@ class ItemMaker:
             row = checked_row(Row, written.place, asked)
             pieces: list[Part | Path] = [*map(Path, row.attachments), *row.prompt]
             item = replace(item, prompt="\n\n".join(piece for piece in pieces if isinstance(piece, str)))
+            if self._lacked_wording in item.prompt:
+                self._lacked_wording = ""
+            if self._needs_files and not any(isinstance(piece, Path) for piece in pieces):
+                raise FamilyError("It names no file, and every case that was measured had one.")
             item = self._with_files(item, written.place, [piece for piece in pieces if isinstance(piece, Path)])
             prompt, images = frozen_prompt(self._parts(written.place, pieces))
             if images and "vision" not in self._terms.needs:
@@ -132,6 +143,19 @@ class ItemMaker:
         if len(self._said_with_files) > 1:
             raise FamilyError("It has only a file, and each case that was measured had a prompt of its own beside one.")
         return self._attacher.prompt(place, [*pieces, *self._said_with_files], instructions)
+
+
+def _shared_wording(prompts: Sequence[str]) -> str:
+    if len(set(prompts)) < _FEWEST_PROMPTS:
+        return ""
+    opening, ending = _common_start(prompts), _common_start([prompt[::-1] for prompt in prompts])[::-1]
+    longer = max(opening.strip(), ending.strip(), key=len)
+    return longer if len(longer.split()) >= _FEWEST_WORDS else ""
+
+
+def _common_start(texts: Sequence[str]) -> str:
+    first, last = min(texts), max(texts)
+    return first[: next((place for place, letter in enumerate(first) if letter != last[place]), len(first))]
 
 
 def _after_files(prompt: str | Sequence[Any]) -> str:

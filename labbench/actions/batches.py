@@ -86,6 +86,8 @@ def apply_run(
     """Work the batch in this process, and write its table. Nothing is written unless its job is done."""
     if out.exists() and items.path.exists() and out.samefile(items.path):
         raise ConflictError(f"{out} holds the items themselves. Name a new file.")
+    if items.path.is_dir() and out.resolve().is_relative_to(items.path.resolve()):
+        raise BadInputError(f"{out} would lie among the documents, and be one of them next time. Put it elsewhere.")
     _require_nobodys_work(lab, out)
     with watcher.progress(items.path.name) as progress:
         name, submission = queue_batch(lab, run, items, progress, family=family, audit=audit)

@@ -64,6 +64,11 @@ def store_batch(lab: Lab, run: Run, family: Family, items: Items, audit: int | N
             spooled = _spool(source, maker, spool, items.path, progress)
         for remark in (*source.notes, *maker.remarks):
             progress.tell(f"{items.path.name}: {remark.rstrip('.')}.")
+        if wording := maker.lacked_wording:
+            progress.warn(
+                f"Every case of {family.name} has the words {wording[:200]!r} in its prompt, and no item has. If they "
+                "tell the model what to do, the promise does not hold without them: put them in each item too."
+            )
         layout = Layout(
             source=items.name or items.path.resolve().name,
             titles=[*source.titles, *[""] * (spooled.width - len(source.titles))],

@@ -74,7 +74,7 @@ def run_batch(lab: Lab, job: Job, seat: Seat, progress: Progress, on_settled: Ca
             for assignment in filter(store.was_refused, assignments):
                 asker.ask([assignment])
             if items:
-                store.settle(batch, form, items)
+                store.settle(batch, official, form, items)
                 on_settled()
 
 
@@ -152,7 +152,7 @@ class _BatchStore(RunStore):
     def was_refused(self, assignment: Assignment) -> bool:
         return assignment.case.id in self._refused_before
 
-    def settle(self, batch: Batch, form: AnswerForm, items: Sequence[Item]) -> None:
+    def settle(self, batch: Batch, official: Run, form: AnswerForm, items: Sequence[Item]) -> None:
         """Read these items' stored replies, and give each its answer or the reason why it has none."""
         if self._outage:
             raise self._outage
@@ -162,7 +162,9 @@ class _BatchStore(RunStore):
             replies = runs.first_replies(connection, self.run, batch.family, [str(item.number) for item in items])
             changes = {item.number: self._outcome(form, item, replies.get(str(item.number))) for item in items}
             batches.change_items(connection, batch, changes)
-            batches.apply_cutoff(connection, batch, list(changes))
+            # Another model's answers are never automatic, and must not test the measured one's promise either.
+            if unlike_official(connection, official, self.run) is None:
+                batches.apply_cutoff(connection, batch, list(changes))
             self._progress.on_store(connection)
         self._unwritten.clear()
         self._refusals.clear()

@@ -67,7 +67,11 @@ def _stuck_job(job: JobRecord) -> list[Cell]:
     is_faulted = job.state == "faulted"
     about = ", ".join(filter(None, [f"Job {job.id}", job.purpose, "faulted" if is_faulted else "waiting"]))
     return [
-        Text(f"{job.model} on {job.edition}", [about], link=Link("run", {"run": job.run}) if job.run else None),
+        Text(
+            f"{job.model} on {job.edition}",
+            [about],
+            link=Link("run", {"run": job.run}) if job.run and job.kind != "batch" else None,
+        ),
         spelled_out(job.message or ""),
         Text("Retry", action=Action(f"Retry job {job.id}", f"/jobs/{job.id}/retry", {})),
         Text("Dismiss", action=Action(f"Dismiss job {job.id}", f"/jobs/{job.id}/dismiss", {})) if is_faulted else "",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from db import batches
 from tests.support.batches import applied, gated, gated_run, is_hard, new_tickets, rows_in, write_csv
 from tests.support.bench import wait_for
 from tests.support.endpoint import calls, prompt_of, refuses, says
@@ -95,9 +96,12 @@ def test_nothing_is_automatic_while_the_server_answers_as_another_model(bench, e
     result_on(bench, endpoint, tickets(bench, 120))
     items = new_tickets(bench, range(1001, 1005))
     answering_as(b"small")
-    record, rows = applied(bench, items, "--audit", 0)
+    record, rows = applied(bench, items, "--audit", 2)
     assert record["automatic"] == 0
-    assert "answers as 'small'" in rows[0]["reason"]
+    assert sum("answers as 'small'" in row["reason"] for row in rows) == 2
+    with bench.lab().db.read() as connection:
+        batch = batches.named(connection, record["batch"])
+        assert not any(item.would_be_automatic for item in batches.each_item(connection, batch))
     answering_as(b"big")
     assert applied(bench, items, "--audit", 0)[0]["automatic"] == 4
 
@@ -205,6 +209,7 @@ def test_a_person_answers_over_the_api_without_seeing_the_models_answer(bench, e
     item, *_ = blind = service.get(f"{path}/items", params={"status": "audit"}).json()["items"]
     assert {(each["values"], each["model_values"], each["confidence"]) for each in blind} == {(None, None, None)}
     assert service.get("/runs/batch-1/cases").status_code == 404
+    assert all(service.get(f"/dashboard/{page}").is_success for page in ("summary", "queue", "morning"))
     answer = {"item": item["item"], "revision": 0, "values": {"": "Lost card"}}
     confirmed = service.post(f"{path}/confirmations", json=answer).json()
     assert (confirmed["values"], confirmed["model_values"]) == ({"": "lost_card"}, {"": "top_up"})

@@ -159,3 +159,19 @@ def test_a_reply_with_a_value_that_does_not_fit_is_no_answer(form, change, reaso
     assert form.read(Answer(f"```json\n{exact_json.dumps(reply)}\n```")) == repaired
     with pytest.raises(UnusableError, match=reason):
         form.read(Answer(exact_json.dumps(reply | change)))
+
+
+def test_an_item_without_the_file_that_every_case_had_is_not_asked(bench, endpoint):
+    bench.write("f/a.txt", "Add 1 and 2.")
+    run_on(bench, endpoint, bench.family("f", [{"prompt": "Do it.", "attachments": ["a.txt"], "expected": "3"}]))
+    _, (row,) = applied(bench, write_csv(bench.folder / "new.csv", [["prompt"], ["scan-17.png"]]))
+    assert (len(endpoint.requests), row["reason"]) == (1, "It names no file, and every case that was measured had one.")
+
+
+@pytest.mark.parametrize(("prompt", "warns"), [("7 and 8", True), ("Reply with the sum of 7 and 8", False)])
+def test_it_warns_of_items_that_lack_the_words_of_every_case(bench, endpoint, prompt, warns):
+    cases = [{"prompt": f"Reply with the sum of {n} and {n}", "expected": {"sum": 2 * n}} for n in range(5)]
+    run_on(bench, endpoint, bench.family("f", cases))
+    items = write_csv(bench.folder / "new.csv", [["prompt"], [prompt]])
+    finished = bench.run("apply", "official-1", "--items", items, "--out", "out.csv", status=0)
+    assert ("'Reply with the sum of'" in finished.err) == warns

@@ -25,6 +25,7 @@ export function jobLine(job) {
   const places = {
     study: ["study ", studyLink(edition)],
     draft: link(to("draft", { name: edition }), "drafts"),
+    batch: edition,
     trial: link(to("tune", { edition }), `tuning on ${edition}`),
   };
   const place = places[job.kind] ?? ["edition ", link(to("results", { edition }), edition)];
@@ -34,7 +35,7 @@ export function jobLine(job) {
       `Job ${job.id} · `,
       place,
       ` · ${machineOf(job)}`,
-      job.run && job.kind !== "draft" && [" · ", runLink(job.run)],
+      job.run && !["draft", "batch"].includes(job.kind) && [" · ", runLink(job.run)],
     ),
   ];
 }
