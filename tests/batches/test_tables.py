@@ -4,6 +4,7 @@ import datetime
 
 import pytest
 import xlsxwriter
+from PIL import Image
 from python_calamine import CalamineWorkbook
 
 from families import Answer, FamilyError
@@ -175,3 +176,16 @@ def test_it_warns_of_items_that_lack_the_words_of_every_case(bench, endpoint, pr
     items = write_csv(bench.folder / "new.csv", [["prompt"], [prompt]])
     finished = bench.run("apply", "official-1", "--items", items, "--out", "out.csv", status=0)
     assert ("'Reply with the sum of'" in finished.err) == warns
+
+
+def test_an_image_is_shown_as_the_cases_showed_theirs(bench, endpoint):
+    endpoint.script = lambda _: "red"
+    (bench.folder / "scans").mkdir()
+    Image.new("RGB", (40, 40), "red").save(bench.folder / "scans/a.png")
+    model = bench.toml("m.toml", base_url=endpoint.url, served_name="m", capabilities=["vision"])
+    family = bench.family("f", [{"attachments": ["../scans/a.png"], "expected": "red"}], instructions="Which colour?")
+    run_on(bench, endpoint, family, model=model)
+    items = bench.write("new.jsonl", '{"attachments": ["scans/a.png"], "note": 1.50}\n')
+    _, (row,) = applied(bench, items)
+    assert endpoint.requests[1:] == endpoint.requests[:1]
+    assert (row["note"], row["answer"]) == ("1.50", "red")
