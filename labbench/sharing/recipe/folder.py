@@ -38,10 +38,6 @@ PLACEHOLDER = "THE ITEM GOES HERE"
 
 _PORT = 8081  # `labbench serve` has 8080
 _TEMPLATE = "template.jinja"
-_REPAIR = (
-    "exact_json",
-    *(f"repair/{name}" for name in ("__init__", "doubts", "envelope", "json_repair", "lenient", "wording", "wrappers")),
-)
 _FILES = {
     "serve.sh": "starts the engine as it was measured, on loopback and for one request at a time. PORT sets its port",
     "llama-swap.yaml": "the same command as an entry for llama-swap. Give the client the address /upstream/MODEL there",
@@ -102,7 +98,9 @@ def recipe_files(lab: Lab, run: str, family: str | None, progress: Progress) -> 
 def _client_files() -> dict[str, bytes]:
     files = {name: resources.files(__package__).joinpath(name).read_bytes() for name in ("client.py", "reading.py")}
     files["confidence.py"] = resources.files("labbench.engines").joinpath("confidence.py").read_bytes()
-    files |= {f"judges/{name}.py": resources.files("judges").joinpath(f"{name}.py").read_bytes() for name in _REPAIR}
+    judges = resources.files("judges")
+    repair = sorted(f"repair/{file.name}" for file in judges.joinpath("repair").iterdir() if file.name.endswith(".py"))
+    files |= {f"judges/{name}": judges.joinpath(name).read_bytes() for name in ("exact_json.py", *repair)}
     return files | {"judges/__init__.py": b'"""This is a copy of the format repair of labbench."""\n'}
 
 
