@@ -1,13 +1,14 @@
 """Turn a frozen family back into a declaration, rows and files, from which reading makes the same cases and keys."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from families.family import Case, Family
 from families.kinds import own_check, promptfoo, variants
-from families.kinds.field_rules import Rules
+from families.kinds.field_rules import Rules, TextRules
 from families.kinds.fields import ANY_TEXT
 from families.kinds.schemas import describe_lists, description_in, labels_in, types_told
 from families.kinds.sql import TELLS_THE_SCHEMA
@@ -31,13 +32,15 @@ class WrittenOut:
 
     def sharing(self, rules: Sequence[str]) -> "WrittenOut":
         """Move what all rows have of these rules into the declaration, where it holds for new rows too."""
-        declared, rows = dict(self.declared), [dict(row) for row in self.rows]
-        for rule in rules if self.declared.get("kind") != promptfoo.NAME and "judge" not in self.declared else ():
-            if shared := _common_start([row.get(rule, ()) for row in rows]):
+        declared, rows = dict(self.declared), self.rows
+        if declared.get("kind") in (promptfoo.NAME, own_check.NAME):
+            return self
+        for rule in rules:
+            stated = [row.get(rule, {}) for row in rows]
+            shared, own = _split_checks(stated) if rule == "check" else _split(stated)
+            if shared:
                 declared[rule] = shared
-                for row in rows:
-                    if own := _after(row.pop(rule), len(shared)):
-                        row[rule] = own
+                rows = [_with(row, rule, rest) for row, rest in zip(rows, own, strict=True)]
         return replace(self, declared=declared, rows=rows)
 
 
@@ -89,7 +92,8 @@ def _options(family: Family, rows: list[dict[str, Any]], files: dict[str, bytes]
         options["shared_turns"] = int(first.material["shared_turns"])
     options |= {name: first.key[name] for name in _OF_THE_FAMILY if name in first.key}
     if kind == "fields":
-        options |= {"blank": "null"} if any(row["expected"] in (None, "", {}) for row in rows) else {}
+        if any(row["expected"] in (None, "", {}) and "check" not in row for row in rows):
+            options["blank"] = "null"
         told = description_in(str(first.material.get("system", "")))
         names = first.key["expected"] if isinstance(first.key["expected"], dict) else [""]
         if lists := [name for name in names if describe_lists([name]) in told]:
@@ -164,16 +168,47 @@ def _expected(case: Case) -> Any:
     return {name: None if value == ANY_TEXT and name in checked else value for name, value in expected.items()}
 
 
-def _common_start(rules: Sequence[Any]) -> Any:
-    """A family's rules come before a row's own, both in a list and in a table of fields."""
+def _with(row: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """Put the value in its place, or leave an empty one out."""
+    return {**row, name: value} if value else {other: kept for other, kept in row.items() if other != name}
+
+
+def _split(rules: Sequence[Any]) -> tuple[Any, list[Any]]:
+    """Give the start that these lists or tables share, and the rest of each. A family's rules come before a row's."""
     items = [list(rule.items()) if isinstance(rule, dict) else list(rule) for rule in rules]
-    shared = []
+    count = 0
     for alike in zip(*items, strict=False):
         if len(set(map(exact_json.dumps, alike))) > 1:
             break
-        shared.append(alike[0])
-    return dict(shared) if isinstance(rules[0], dict) else shared
+        count += 1
+    rebuild: Any = dict if isinstance(rules[0], dict) else list
+    return rebuild(items[0][:count]), [rebuild(own[count:]) if count else own for own in items]
 
 
-def _after(rule: Any, count: int) -> Any:
-    return dict(list(rule.items())[count:]) if isinstance(rule, dict) else rule[count:]
+def _split_checks(checks: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any], list[Any]]:
+    """Do the same for the rules of free text, where a row adds to its family's field by field."""
+    shared, own = dict[str, Any](), [dict(check) for check in checks]
+    for path in _split([list(check) for check in checks])[0]:
+        of_the_family, rest = _split_text_rules([check[path] for check in checks])
+        if not of_the_family:
+            break
+        shared[path] = of_the_family
+        own = [_with(check, path, rules) for check, rules in zip(own, rest, strict=True)]
+    return shared, own
+
+
+def _split_text_rules(stated: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any], list[Any]]:
+    shared, own, order = dict[str, Any](), [dict(rules) for rules in stated], list(TextRules.model_fields)
+    for name in _split([list(rules) for rules in stated])[0]:
+        values = [rules[name] for rules in stated]
+        if isinstance(values[0], list):
+            start, rest = _split(values)
+        else:
+            # A row's limit replaces its family's.
+            start = Counter(values).most_common(1)[0][0]
+            rest = [None if value == start else value for value in values]
+        if not start or any(order.index(earlier) > order.index(name) for earlier in shared):
+            break
+        shared[name] = start
+        own = [_with(rules, name, value) for rules, value in zip(own, rest, strict=True)]
+    return shared, own

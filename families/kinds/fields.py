@@ -100,7 +100,7 @@ def _from_rows(given: Rows) -> Family:
         _require_labels(place, row.expected, options.labels)
         rules: dict[str, Any] = key_rules(options, row, row.expected) | of_the_family
         schema, described = forms.of(row.expected)
-        if forms.is_stated(row.expected) and not fits_schema(_dated(place, row, options), schema):
+        if forms.stated_for(row.expected) and not fits_schema(_dated(place, row, options), schema):
             raise FamilyError(
                 f"{place}: the answer has other types than the family's answer_form tells models. Correct it, or "
                 "remove answer_form from the declaration, which then follows from the answers."

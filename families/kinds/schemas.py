@@ -92,6 +92,8 @@ class Forms:
         stated = stated or StatedForm()
         self._shape, self._labels, self._types = shape, labels, shape.types | set(stated.types)
         self._stated = {_outline(schema.get("properties", [])): schema for schema in stated.schemas}
+        # A corrected answer may have been typed with its fields in another order.
+        self._stated |= {frozenset(schema["properties"]): schema for schema in stated.schemas if "properties" in schema}
         self._known: dict[Hashable, tuple[dict[str, Any] | None, str]] = {}
 
     def of(self, expected: Any) -> tuple[dict[str, Any] | None, str]:
@@ -102,12 +104,13 @@ class Forms:
             self._known[outline] = schema, describe_answer(schema, self._types)
         return self._known[outline]
 
-    def is_stated(self, expected: Any) -> bool:
-        return _outline(expected) in self._stated
+    def stated_for(self, expected: Any) -> dict[str, Any] | None:
+        in_any_order = self._stated.get(frozenset(expected)) if isinstance(expected, dict) else None
+        return self._stated.get(_outline(expected), in_any_order)
 
     def _schema(self, expected: Any) -> dict[str, Any] | None:
-        if self.is_stated(expected):
-            return self._stated[_outline(expected)]
+        if stated := self.stated_for(expected):
+            return stated
         if isinstance(expected, dict):
             return _object(self._shape, expected)
         return _array(self._shape) if isinstance(expected, list) else None

@@ -108,6 +108,9 @@ def _cells(row: Mapping[str, Any], lists: list[str], *, with_commas: bool, state
     shown = {path: _typed_by_hand(path, others, values) for path, others in row.get("accept", {}).items()}
     shown = {path: others for path, others in shown.items() if others and path not in lists}
     rules = {name: row[name] for name in ("expected", *RULES) if name in row}
+    checks = _check_cells(row.get("check", {}))
+    if checks:
+        del rules["check"]
     if shown:
         rest = {path: others[: len(others) - len(shown.get(path, ()))] for path, others in row["accept"].items()}
         rules["accept"] = rest
@@ -117,11 +120,25 @@ def _cells(row: Mapping[str, Any], lists: list[str], *, with_commas: bool, state
         "attachment": "\n".join(piece["file"] for piece in pieces if not isinstance(piece, str)),
         **{f"expected.{name}".removesuffix("."): cell(name, value) for name, value in values.items()},
         **{f"accept.{path}".removesuffix("."): "|".join(others) for path, others in shown.items()},
+        **checks,
         "weight": cell("weight.", row.get("weight")),
         "tags": "|".join(row.get("tags", ())),
         "practice": "yes" if "practice" in row else "",
         downloaded.RULES: exact_json.dumps(rules) if states_rules else "",
     }
+
+
+def _check_cells(check: Mapping[str, Any]) -> dict[str, str]:
+    """Give a row's rules for free text in their usual columns, or nothing if one of them has no such form."""
+    cells = {}
+    for path, rules in check.items():
+        for name, value in rules.items():
+            texts = value if isinstance(value, list) else [str(value)]
+            is_ambiguous = len(texts) > 1 if name == "regex" else any("|" in text for text in texts)
+            if is_ambiguous or any(text != text.strip() for text in texts):
+                return {}
+            cells[f"check.{path}.{name}" if path else name] = "|".join(texts)
+    return cells
 
 
 def _in_columns(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from families import FamilyError, read_family
+from families import FamilyError, read_family, template_files, write_folder
 from labbench.actions.sharing import get_key_table
 from tests.api.files import finished, picture, send, zipped
 from tests.catalog.test_carried_corrections import TOOLS, correct
@@ -109,6 +109,15 @@ FAMILIES = {
         {"instructions": " Keep\r\nthis. ", "trim_instructions": False, "description": "Odd.", "repetitions": 2},
     ),
     "free text": ("table", asked({"a": 1}, {"a": 2}), {"check": {"note": {"contains": ["x"]}}}),
+    "rules of both": (
+        "table",
+        [
+            {"prompt": "A.", "contains": ["x", "y|z"], "max_words": 9},
+            {"prompt": "B.", "regex": "^b"},
+            {"prompt": "C.", "contains": "c"},
+        ],
+        {"check": {"not_contains": ["refund"], "regex": "[.]$", "max_words": 80}},
+    ),
     "mixed types": ("table", asked({"a": "7"}, {"a": 7}, {"a": ""}, {"a": {"b": [1]}}), {"describe_fields": False}),
     "other fields": ("lines", asked({"a": 1}, {"b": "x"}, "plain", [1]), {"tolerance": {"a": 0.5}}),
     "spaces": ("lines", [{"prompt": " e\u0301\r\n\x00\u202e", "expected": "#N/A"}], {}),
@@ -189,6 +198,13 @@ def test_a_bundled_family_comes_back_alike(bench, name):
     assert round_trip(bench)
 
 
+@pytest.mark.parametrize("kind", ["calls", "fields", "labels", "sql", "text"])
+def test_a_template_comes_back_alike(bench, kind):
+    write_folder(bench.folder / "f", template_files(kind))
+    freeze(bench, "f")
+    assert round_trip(bench)
+
+
 def test_generated_images_are_known_again_in_their_lab(bench):
     freeze_file = bench.toml("e.toml", families=["scans"], first_cases=2)
     bench.run("edition", "freeze", freeze_file, status=0)
@@ -210,6 +226,12 @@ def test_a_corrected_table_asks_for_the_form_that_was_frozen(bench, text, typed)
     freeze(bench, bench.write("t.csv", text), "--blank", "null")
     correct(bench, "e", typed=typed)
     assert round_trip(bench) == "table"
+
+
+def test_a_key_that_was_typed_in_another_order_comes_back_alike(bench):
+    freeze(bench, bench.family("f", asked({"a": 1, "b": 2}, {"a": 3, "b": 4})))
+    correct(bench, "e", typed={"1": '{"expected": {"b": 5, "a": 1}}'})
+    assert round_trip(bench)
 
 
 def edited(bench, change):
@@ -251,7 +273,9 @@ def test_a_damaged_download_is_refused(bench, change, said):
 
 def test_no_cell_expects_any_text(bench):
     freeze(bench, bench.write("t.csv", TABLES["rules"][0]))
-    assert "any text" not in download(bench, "csv").read_text()
+    text = download(bench, "csv").read_text()
+    assert "any text" not in text
+    assert ",refund|sorry," in text
 
 
 def test_a_message_names_the_file_inside_the_zip(bench):
