@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from db import editions
+from db import batches, editions
 from editions import Edition, Frozen, Plan, to_blobs
 from families import Case, Family, FamilyError, fingerprint, fingerprints_of, flaw_of, kind_of, variants
 from families.corrections import require_fit, version_answered, with_corrections
@@ -143,8 +143,9 @@ def _standing(connection: Connection, family: Family) -> tuple[_Corrections, str
         if before is None:
             if editions.listings(connection, edition)[place].terms.name == family.name:
                 last_edition = edition.name
-                if corrections:
-                    _follow_the_file(corrections, editions.content(connection, edition).families[place])
+                frozen = editions.content(connection, edition).families[place] if corrections else None
+                if frozen and not _was_learnt(connection, frozen):
+                    _follow_the_file(corrections, frozen)
         elif before.key_hash != edition.key_hash:
             old, new = (editions.content(connection, version).families[place] for version in (before, edition))
             for was, case in zip(old.all_cases, new.all_cases, strict=True):
@@ -153,6 +154,12 @@ def _standing(connection: Connection, family: Family) -> tuple[_Corrections, str
                     history.append(case)
                     _record(corrections, fingerprint(new.terms, case), _Correction(edition.name, history))
     return corrections, last_edition
+
+
+def _was_learnt(connection: Connection, family: Family) -> bool:
+    """An edition that ends in a batch's items grew out of the one before it, and tells nothing of the user's file."""
+    last = (*family.cases[-1:], *family.practice[-1:])
+    return any(batches.named(connection, case.id.rpartition("/")[0]) for case in last if "/" in case.id)
 
 
 def _record(corrections: _Corrections, asked: bytes, new: _Correction) -> None:

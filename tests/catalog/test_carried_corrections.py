@@ -10,8 +10,10 @@ from labbench.actions.editions import list_amendments
 from labbench.base.progress import Progress
 from labbench.catalog.editions import find_edition
 from tests.api.files import finished, send
+from tests.support.audits import answered, batch_of, saved
 from tests.support.endpoint import adds, prompt_of
 from tests.support.optional import long
+from tests.support.tickets import result_on, routes, ticket, tickets
 
 ROWS = {n: f"Add {n} and 100.,{n + 100}" for n in (1, 2, 3)} | {2: "Add 2 and 100.,2"}
 
@@ -95,6 +97,16 @@ def test_a_reverted_correction_stays_reverted(corrected, bench):
     bench.run("edition", "amend", "b", "--family", "sums.csv", "--revert", "--reason", "It was right.", status=0)
     freeze(bench, "c", ROWS | more(4, 5))
     assert second(bench, "c")["expected"] == {"sum": 2}
+
+
+def test_an_edition_that_was_learnt_does_not_pass_for_a_corrected_file(bench, endpoint):
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 10))
+    correct(bench, "tickets-1", typed={"t0": {"": "top_up"}})
+    _, rows = batch_of(bench, [1000, 1001], 2)
+    bench.run("audit", saved(bench, answered(rows)), "--learn", status=0)
+    bench.run("edition", "freeze", "next", "--family", tickets(bench, 11), status=0)
+    assert [keys(bench, name)[ticket(0)["prompt"]]["expected"] for name in ("tickets-2", "next")] == ["top_up"] * 2
 
 
 def test_a_correction_to_an_older_edition_is_found(bench):
