@@ -33,11 +33,6 @@ def different_answers(connection: Connection, batch: Batch, most: int) -> list[s
     return list(connection.scalars(query.distinct().limit(most)))
 
 
-def fingerprints_in(connection: Connection, batch: Batch) -> set[bytes]:
-    stored = connection.scalars(select(batch_items.c.fingerprint).filter_by(batch_id=batch.id))
-    return {bytes(fingerprint) for fingerprint in stored if fingerprint}
-
-
 def items_numbered(connection: Connection, batch: Batch, numbers: Sequence[int]) -> dict[int, Item]:
     """A number that the batch lacks is left out."""
     pieces = (numbers[start : start + ITEMS_AT_ONCE] for start in range(0, len(numbers), ITEMS_AT_ONCE))

@@ -158,8 +158,8 @@ def count_items(connection: Connection, batch: Batch, *conditions: ColumnElement
     return connection.execute(query).scalar_one()
 
 
-def fingerprints(connection: Connection, batch: Batch) -> frozenset[bytes]:
-    query = select(batch_items.c.fingerprint).filter_by(batch_id=batch.id)
+def fingerprints(connection: Connection, batch: Batch, *conditions: ColumnElement[bool]) -> frozenset[bytes]:
+    query = select(batch_items.c.fingerprint).filter_by(batch_id=batch.id).where(*conditions)
     return frozenset(bytes(item) for item in connection.scalars(query) if item is not None)
 
 

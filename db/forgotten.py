@@ -1,7 +1,7 @@
 """Store and read the records without content that forgetting leaves, so that forgetting earns no promise."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +9,15 @@ from sqlalchemy import Connection, and_, bindparam, func, select
 
 from db import models
 from db.runs import Run
-from db.tables import CASE_KEY, RUN_TABLES, forgettings, forgotten_looks, forgotten_replies, forgotten_runs
+from db.tables import (
+    CASE_KEY,
+    RUN_TABLES,
+    forgettings,
+    forgotten_batches,
+    forgotten_looks,
+    forgotten_replies,
+    forgotten_runs,
+)
 from editions import Edition
 from families import Terms
 
@@ -30,6 +38,29 @@ class Forgetting:
     @property
     def sentence(self) -> str:
         return f"The {self.kind} {self.name} was forgotten on {self.created_at:%Y-%m-%d}."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForgottenBatch:
+    """This is what audits need of a batch in which people have answered items."""
+
+    id: int
+    name: str
+    run: str
+    content_hash: str
+    """Of the run's edition."""
+    family: str
+    other_tasks: list[str]
+    """The names of the families that asked something else of the same cases."""
+    were_wrong: list[bool]
+    """One for each audited item that would have been automatic, in the order in which they are tested."""
+    bound: float
+    sampled: int
+    unanswered: int
+    reviewed: int
+    answered: frozenset[bytes]
+    """The fingerprints of the items that a person has answered."""
+    created_at: datetime
 
 
 def add(
@@ -85,6 +116,20 @@ def add_look(connection: Connection, run: Run, terms: Terms, verdicts: int, outc
         source_id = connection.execute(new.returning(forgotten_replies.c.id)).scalar_one()
         update = _REPLIES.update().where(_REPLIES.c.id == bindparam("copy")).values(reused_from=-source_id)
         connection.execute(update, [{"copy": copy_id} for copy_id in copy_ids])
+
+
+def add_batch(connection: Connection, batch: ForgottenBatch) -> None:
+    connection.execute(forgotten_batches.insert(), asdict(batch))
+
+
+def batches(connection: Connection) -> list[ForgottenBatch]:
+    rows = connection.execute(select(forgotten_batches).order_by(forgotten_batches.c.id)).mappings()
+    return [ForgottenBatch(**row) for row in rows]
+
+
+def contents(connection: Connection) -> list[str]:
+    """List the content hashes of the forgotten editions that had an official run."""
+    return list(connection.scalars(select(forgotten_runs.c.content_hash).filter_by(kind="official").distinct()))
 
 
 def outcomes(connection: Connection, run_id: int, family: str) -> Any:

@@ -371,7 +371,7 @@ batch_outputs = Table(
     "batch_outputs", metadata, Column("batch_id", ForeignKey("batches.id"), primary_key=True), _key("hash", String)
 )
 
-# These five are what forgetting leaves. None holds any content. See `db/forgotten.py`.
+# These six are what forgetting leaves. None holds any content. See `db/forgotten.py`.
 spent_numbers = Table("spent_numbers", metadata, _key("table_name", String), _required("last_id", Integer))
 forgettings = Table(
     "forgettings",
@@ -403,6 +403,18 @@ forgotten_looks = Table(
     *(_required(name, Exact) for name in ("threshold", "delegate_at")),
     _required("outcomes", JSON),  # see `labbench/reports/outcomes.py`
     UniqueConstraint("run_id", "family"),
+)
+# `db/forgotten.py` describes its columns.
+forgotten_batches = Table(
+    "forgotten_batches",
+    metadata,
+    _key("id", Integer),
+    *(_required(name, String) for name in ("name", "run", "content_hash", "family")),
+    *(_required(name, JSON) for name in ("other_tasks", "were_wrong")),
+    _required("bound", Double),
+    *(_required(name, Integer) for name in ("sampled", "unanswered", "reviewed")),
+    _required("answered", FingerprintSet),
+    _required("created_at", Moment),
 )
 # A row stands for all of a look's replies that were reused, and that were lost or were not.
 forgotten_replies = Table(

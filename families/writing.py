@@ -22,7 +22,7 @@ def write_whole(target: Path, *, replace: bool = False, private: bool = False) -
     """
     final = target.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
-    with _scratch_in(final.parent) as scratch:
+    with scratch_in(final.parent) as scratch:
         # One level down, so that it has the usual permissions and nobody else can read it yet.
         draft = scratch / final.name
         yield draft
@@ -48,7 +48,7 @@ def fill_folder(target: Path) -> Iterator[Path]:
 
     It is empty until all is written. The entries then move in one by one.
     """
-    with _scratch_in(target) as scratch:
+    with scratch_in(target) as scratch:
         yield scratch
         for path in scratch.rglob("*"):
             _sync(path)
@@ -95,7 +95,8 @@ def _move_if_free(draft: Path, final: Path) -> None:
 
 
 @contextmanager
-def _scratch_in(folder: Path) -> Iterator[Path]:
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """Give a private folder for the block. If the process is killed, the next writer there removes it."""
     with ExitStack() as until_done:
         with _locked(folder, fcntl.LOCK_EX):
             _remove_unlocked(folder)

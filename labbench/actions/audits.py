@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import audits, batches, editions
+from db import audits, batches, editions, forgotten
 from db.batches import Batch, Item
 from families import FamilyError, read_bytes
 from families.readers.tables.cells import Cell
@@ -82,6 +82,7 @@ def audit_table(
     encoding: str | None = None,
     new_labels: Collection[str] = (),
     learn: bool = False,
+    on_batch: Callable[[Batch], None] = lambda _: None,
 ) -> Audited:
     """Every row that can be read is stored. Nothing is learnt while one cannot."""
     data = read_bytes(path)
@@ -95,8 +96,12 @@ def audit_table(
         with lab.db.read() as connection:
             batch = batches.named(connection, name)
             source = applied_as(connection, batch) if batch and batch.official_run_id else None
+            past = forgotten.named(connection, name)
         if source:
+            on_batch(source.batch)
             readings.append(_reading(lab, source, rows, file_hash, new_labels, unread, progress))
+        elif past and len(by_batch) == 1:
+            raise NotFoundError(past[-1].sentence)
         elif len(by_batch) == 1:
             raise NotFoundError(f"This lab has no batch {name[:120]!r}. Give the table to the lab that wrote it.")
         else:

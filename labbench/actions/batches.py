@@ -1,7 +1,6 @@
 """Apply an official run to new items, and let a person answer those that need one."""
 
 import hashlib
-import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -17,7 +16,7 @@ from labbench.actions.download import Download
 from labbench.actions.foreground import Ending, Submission, Watcher, work_jobs
 from labbench.actions.window import Window
 from labbench.base.errors import BadInputError, ConflictError, NotFoundError
-from labbench.base.files import write_whole
+from labbench.base.files import scratch_in, write_whole
 from labbench.base.progress import Progress
 from labbench.catalog import audits
 from labbench.catalog.batches import USUAL_SAMPLE as USUAL_SAMPLE
@@ -181,7 +180,7 @@ def confirm_item(
 
 def get_batch_table(lab: Lab, name: str, form: Literal["xlsx", "csv"]) -> Download:
     batch = _current(lab, name)
-    with tempfile.TemporaryDirectory(dir=lab.settings.home) as scratch, lab.db.read() as connection:
+    with scratch_in(lab.settings.home) as scratch, lab.db.read() as connection:
         if waiting := batches.count_items(connection, batch, ~batch_items.c.is_settled):
             raise ConflictError(f"{waiting:,} items of {name} have not been asked yet. Wait for its job.")
         file = Path(scratch) / f"table.{form}"

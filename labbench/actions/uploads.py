@@ -202,7 +202,15 @@ def audit(
     stored, options = uploads.find(lab, upload)
     stored.unpack()
     table = stored.source(options.get("table"))
-    return audits.audit_table(lab, table, progress, encoding=encoding, new_labels=new_labels, learn=learn)
+    return audits.audit_table(
+        lab,
+        table,
+        progress,
+        encoding=encoding,
+        new_labels=new_labels,
+        learn=learn,
+        on_batch=lambda batch: stored.note_edition(batch.edition_id),
+    )
 
 
 def _unanswered_source(stored: uploads.Upload, options: Mapping[str, Any]) -> Path:

@@ -2,4 +2,5 @@
 
 from families.writing import remove_abandoned as remove_abandoned
 from families.writing import remove_whole as remove_whole
+from families.writing import scratch_in as scratch_in
 from families.writing import write_whole as write_whole

@@ -22,7 +22,7 @@ from labbench.base.errors import BadInputError, ConflictError
 from labbench.base.progress import Progress
 from labbench.base.sequential import first_alarm
 from labbench.lab import Lab
-from labbench.reports.audits import batches_since, checks_in
+from labbench.reports.audits import audits_since
 from labbench.reports.batches import form_of, visible
 from labbench.reports.observations import family_of
 from labbench.reports.tasks import Applied, Task, applied_as
@@ -188,18 +188,16 @@ def _require_as_read(connection: Connection, batch: Batch, read: Sequence[Item])
 
 def _test_promise(connection: Connection, applied: Applied) -> None:
     task = Task(connection, applied.edition, applied.batch.family)
-    checks = [check for one in batches_since(task, task.alarms) for check in checks_in(connection, one)]
+    checks = [check for _, of_a_batch in audits_since(connection, task, task.alarms) for check in of_a_batch]
     if first_alarm(checks) is None:
         return
-    known, other_tasks = set[bytes](), set[str]()
+    known = set(task.forgotten_cases())
     for edition in editions.listed(connection):
         for family in editions.fingerprints_in(connection, edition.content_hash):
             if task.includes(edition, family) or task.is_namesake(edition, family):
                 known |= task.cases_in(edition, family)
-            elif task.shares_cases(edition, family):
-                other_tasks.add(family)
     for one in task.batches:
-        known |= audits.fingerprints_in(connection, one.batch)
+        known |= batches.fingerprints(connection, one.batch)
     alarms.add(
         connection,
         run=applied.run.name,
@@ -207,5 +205,5 @@ def _test_promise(connection: Connection, applied: Applied) -> None:
         audited=len(checks),
         wrong=sum(check.is_wrong for check in checks),
         known=frozenset(known),
-        other_tasks=sorted(other_tasks),
+        other_tasks=task.other_tasks(),
     )

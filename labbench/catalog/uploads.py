@@ -124,10 +124,15 @@ class Upload:
     def edition_ids(self) -> set[int]:
         return {int(file.stem) for file in self.folder.glob("*.edition")}
 
-    def fingerprints(self) -> frozenset[bytes] | None:
-        """Give the cases of all its readings, or None if none is on record."""
+    @property
+    def is_on_record(self) -> bool:
+        """Tell whether the lab knows its cases, or what was made from it."""
+        return any(self.folder.glob("*.cases")) or bool(self.edition_ids())
+
+    def fingerprints(self) -> frozenset[bytes]:
+        """Give the cases of all its readings."""
         lines = [line for file in self.folder.glob("*.cases") for line in file.read_text().split()]
-        return frozenset(map(bytes.fromhex, lines)) or None
+        return frozenset(map(bytes.fromhex, lines))
 
 
 def store(lab: Lab, name: str, content: IO[bytes]) -> Upload:

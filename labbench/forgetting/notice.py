@@ -113,9 +113,9 @@ def _staying(scope: Scope) -> Iterator[str]:
     if scope.models_with_own_text:
         yield f"These registered models, with their system prompts and examples: {_named(scope.models_with_own_text)}."
     if scope.subject.upload:
-        if scope.subject.upload.fingerprints() is None:
+        if not scope.subject.upload.is_on_record:
             yield "Any edition, batch or draft that was made from it. The lab has no record of its cases."
-    elif unread := [upload for upload in scope.other_uploads if upload.fingerprints() is None]:
+    elif unread := [upload for upload in scope.other_uploads if not upload.is_on_record]:
         named = _named([f"{upload.id} ({upload.file_name})" for upload in unread])
         yield f"The uploads whose cases the lab has no record of, and which may hold the same text: {named}."
     if scope.runs:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from sqlalchemy import Connection
 
-from db import StorageError, editions, erasing, forgotten, jobs, reopening, runs
+from db import StorageError, batches, editions, erasing, forgotten, jobs, reopening, runs
 from db.forgotten import Forgetting
 from db.runs import Run
 from editions import Edition
@@ -14,9 +14,11 @@ from labbench.forgetting.home import Leftovers
 from labbench.forgetting.scope import Scope
 from labbench.lab import Lab
 from labbench.queue import job_queue, placement
+from labbench.reports.audits import batch_without_content
 from labbench.reports.history import unanswered_cases
 from labbench.reports.observations import observed_in
 from labbench.reports.outcomes import without_content
+from labbench.reports.tasks import applied_as
 
 
 def jobs_in_the_way(lab: Lab, connection: Connection, scope: Scope, claims: ExitStack) -> list[int]:
@@ -44,6 +46,11 @@ def delete_rows(connection: Connection, scope: Scope, leftovers: Leftovers) -> N
         reopening.reopen_cases(connection)
     for run in runs.of_editions(connection, scope.edition_ids):
         _record(connection, run, by_id[run.edition_id])
+    for batch in batches.listed(connection):
+        if batch.edition_id in scope.edition_ids:
+            record = batch_without_content(connection, applied_as(connection, batch))
+            if record.answered:
+                forgotten.add_batch(connection, record)
     erasing.delete_editions(connection, scope.edition_ids)
     erasing.delete_blobs(connection, blobs)
     erasing.delete_models(connection, models)

@@ -52,8 +52,9 @@ class Scope:
     @cached_property
     def cases(self) -> frozenset[bytes]:
         """These are the fingerprints of the cases and items."""
-        if self.subject.upload:
-            return self.subject.upload.fingerprints() or frozenset()
+        if upload := self.subject.upload:
+            made = (cases for edition_id, cases in self._remaining_cases.items() if edition_id in upload.edition_ids())
+            return upload.fingerprints().union(*made)
         return frozenset().union(*map(self._cases_of, self.editions))
 
     @cached_property
@@ -114,14 +115,15 @@ class Scope:
 
     @cached_property
     def uploads(self) -> list[Upload]:
-        """An upload with any of the cases goes, unless something that stays was made from it."""
+        """Its own uploads go. So does another with any of the cases, unless something that stays was made from it."""
         if self.subject.upload:
             return [self.subject.upload]
+        remaining = {edition.id for edition in self._remaining}
         return [
             upload
             for upload in uploads.listed(self._lab)
-            if (upload.edition_ids() & self.edition_ids or self.cases & (upload.fingerprints() or frozenset()))
-            and not any(edition.id in upload.edition_ids() for edition in self._remaining)
+            if upload.edition_ids() & self.edition_ids
+            or (self.cases & upload.fingerprints() and not upload.edition_ids() & remaining)
         ]
 
     @cached_property

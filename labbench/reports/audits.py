@@ -7,8 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import alarms, audits, editions, runs
+from db import alarms, audits, batches, editions, runs
+from db.forgotten import ForgottenBatch
 from db.runs import Run
+from db.tables import batch_items
 from editions import Edition
 from labbench.base.hashes import digest
 from labbench.base.sequential import Check
@@ -31,6 +33,8 @@ class BatchAudit(BaseModel):
     wrong: int
     reviewed: int
     """The items outside the sample that a person has confirmed."""
+    forgotten: bool = False
+    """If so, these counts are all that is left of it."""
 
 
 class Alarm(BaseModel):
@@ -59,7 +63,7 @@ def audit_of(connection: Connection, run: Run, family: str, tariff: Tariff) -> A
     task = Task(connection, edition, family)
     is_broken = bool(task.alarms) and not _has_gate(connection, [run], edition, family, tariff)
     closed = task.alarms[:-1] if is_broken else task.alarms
-    listed = [_batch_audit(connection, one) for one in batches_since(task, closed)]
+    listed = [audit for audit, _ in audits_since(connection, task, closed)]
     terms = next(one.terms for one in editions.listings(connection, edition) if one.terms.name == family)
     return Audit(
         run=run.name,
@@ -79,13 +83,42 @@ def alarm_record(alarm: alarms.Alarm) -> Alarm:
     )
 
 
-def batches_since(task: Task, raised: Sequence[alarms.Alarm]) -> list[Applied]:
-    return [one for one in task.batches if all(one.batch.created_at > alarm.created_at for alarm in raised)]
+def audits_since(
+    connection: Connection, task: Task, raised: Sequence[alarms.Alarm]
+) -> list[tuple[BatchAudit, list[Check]]]:
+    """List the batches that were applied after these alarms, oldest first, each with its checks."""
+    by_id = {one.batch.id: _batch_audit(connection, one) for one in task.batches}
+    by_id |= {batch.id: _forgotten_audit(batch) for batch in task.forgotten_batches}
+    listed = (by_id[batch_id] for batch_id in sorted(by_id))
+    return [(audit, checks) for audit, checks in listed if all(audit.applied_at > alarm.created_at for alarm in raised)]
 
 
-def checks_in(connection: Connection, applied: Applied) -> Iterator[Check]:
+def batch_without_content(connection: Connection, applied: Applied) -> ForgottenBatch:
+    batch, (audit, checks) = applied.batch, _batch_audit(connection, applied)
+    return ForgottenBatch(
+        id=batch.id,
+        name=batch.name,
+        run=audit.run,
+        content_hash=applied.edition.content_hash,
+        family=batch.family,
+        other_tasks=Task(connection, applied.edition, batch.family).other_tasks(),
+        were_wrong=[check.is_wrong for check in checks],
+        bound=_bound(applied),
+        sampled=audit.sampled,
+        unanswered=audit.unanswered,
+        reviewed=audit.reviewed,
+        answered=batches.fingerprints(connection, batch, batch_items.c.confirmed.is_not(None)),
+        created_at=batch.created_at,
+    )
+
+
+def _bound(applied: Applied) -> float:
+    return float((100 - applied.terms.delegate_at) / 100)
+
+
+def _checks_in(connection: Connection, applied: Applied) -> Iterator[Check]:
     """Their order is fixed with the batch. It is not the table's, where like items and their errors lie together."""
-    bound = float((100 - applied.terms.delegate_at) / 100)
+    bound = _bound(applied)
     sample = audits.sample_of(connection, applied.batch)
     for item in sorted(sample, key=lambda item: digest([applied.batch.name, item.number])):
         if item.would_be_automatic and item.is_wrong is not None:
@@ -119,9 +152,9 @@ def _has_gate(connection: Connection, official: Sequence[Run], edition: Edition,
     return any(result.decision.gate for result in results if result.about.family == family)
 
 
-def _batch_audit(connection: Connection, applied: Applied) -> BatchAudit:
-    sample, checks = audits.sample_of(connection, applied.batch), list(checks_in(connection, applied))
-    return BatchAudit(
+def _batch_audit(connection: Connection, applied: Applied) -> tuple[BatchAudit, list[Check]]:
+    sample, checks = audits.sample_of(connection, applied.batch), list(_checks_in(connection, applied))
+    audit = BatchAudit(
         batch=applied.batch.name,
         run=applied.run.name,
         applied_at=applied.batch.created_at,
@@ -131,3 +164,19 @@ def _batch_audit(connection: Connection, applied: Applied) -> BatchAudit:
         wrong=sum(check.is_wrong for check in checks),
         reviewed=audits.count_reviewed(connection, applied.batch),
     )
+    return audit, checks
+
+
+def _forgotten_audit(batch: ForgottenBatch) -> tuple[BatchAudit, list[Check]]:
+    audit = BatchAudit(
+        batch=batch.name,
+        run=batch.run,
+        applied_at=batch.created_at,
+        sampled=batch.sampled,
+        unanswered=batch.unanswered,
+        audited=len(batch.were_wrong),
+        wrong=sum(batch.were_wrong),
+        reviewed=batch.reviewed,
+        forgotten=True,
+    )
+    return audit, [Check(is_wrong, batch.bound) for is_wrong in batch.were_wrong]

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from db import alarms, batches, editions, runs
+from db import alarms, batches, editions, forgotten, runs
 from db.batches import Batch
 from db.cache import cached
+from db.forgotten import ForgottenBatch
 from db.runs import Run
 from editions import Edition
 from families import Family, Fingerprints, Terms, fingerprint, kind_of, variants
@@ -44,6 +45,35 @@ class Task:
         return [one for one in listed if self.includes(one.edition, one.batch.family)]
 
     @cached_property
+    def forgotten_batches(self) -> list[ForgottenBatch]:
+        """Their audits still count, or forgetting a bad month would put an alarm off."""
+        return [
+            batch
+            for batch in forgotten.batches(self._connection)
+            if self.family not in batch.other_tasks
+            and self._if_the_same(editions.fingerprints_in(self._connection, batch.content_hash)[batch.family])
+        ]
+
+    def forgotten_cases(self) -> frozenset[bytes]:
+        """Give its cases in forgotten editions, and the answered items of its forgotten batches."""
+        contents = (
+            editions.fingerprints_in(self._connection, digest) for digest in forgotten.contents(self._connection)
+        )
+        cases = (self._if_the_same(cases) for by_family in contents for cases in by_family.values())
+        return frozenset().union(*cases, *(batch.answered for batch in self.forgotten_batches))
+
+    def other_tasks(self) -> list[str]:
+        """Name the families that ask something else of the same cases."""
+        return sorted(
+            {
+                family
+                for edition in editions.listed(self._connection)
+                for family in editions.fingerprints_in(self._connection, edition.content_hash)
+                if self.shares_cases(edition, family) and not self.includes(edition, family)
+            }
+        )
+
+    @cached_property
     def alarms(self) -> list[alarms.Alarm]:
         return alarms_on(self._connection, self.family, self._fingerprints(self.edition, self.family))
 
@@ -72,6 +102,11 @@ class Task:
     def cases_in(self, edition: Edition, family: str) -> frozenset[bytes]:
         cases = self._fingerprints(edition, family)
         return cases.scored | cases.practice
+
+    def _if_the_same(self, cases: Fingerprints) -> frozenset[bytes]:
+        """Give all of another family's cases if it shares enough with this one, and otherwise none."""
+        theirs = cases.scored | cases.practice
+        return theirs if are_same_cases(self.cases_in(self.edition, self.family), theirs) else frozenset()
 
     def _fingerprints(self, edition: Edition, family: str) -> Fingerprints:
         return editions.fingerprints_in(self._connection, edition.content_hash)[family]

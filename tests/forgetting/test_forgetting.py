@@ -26,7 +26,14 @@ from tests.support.optional import long
 from tests.support.tickets import label_of, ticket_in
 
 NO_CONTENT = {"machines", "loads", "workers", "paused_queues", "fingerprints", "alarms"}
-RECORDS = {"spent_numbers", "forgettings", "forgotten_runs", "forgotten_looks", "forgotten_replies"}
+RECORDS = {
+    "spent_numbers",
+    "forgettings",
+    "forgotten_runs",
+    "forgotten_looks",
+    "forgotten_batches",
+    "forgotten_replies",
+}
 DELETED = {
     *("editions", "answer_keys", "blobs", "dated_editions", "studies", "table_readings", "drafts", "confirmations"),
     *("jobs", "experiments", "experiment_jobs", "schedules", "firings", "verdict_totals", "reply_totals"),

@@ -43,6 +43,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id", "family"),
     )
     op.create_table(
+        "forgotten_batches",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        *(_required(name, sa.String) for name in ("name", "run", "content_hash", "family")),
+        *(_required(name, sa.JSON) for name in ("other_tasks", "were_wrong")),
+        _required("bound", sa.Double),
+        *(_required(name, sa.Integer) for name in ("sampled", "unanswered", "reviewed")),
+        _required("answered", sa.LargeBinary),
+        _required("created_at", sa.DateTime),
+    )
+    op.create_table(
         "forgotten_replies",
         sa.Column("id", sa.Integer, primary_key=True),
         _required("look_id", sa.Integer, sa.ForeignKey("forgotten_looks.id")),
