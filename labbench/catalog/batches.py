@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from sqlalchemy import Connection
 
-from db import batches, editions
+from db import batches, editions, forgotten
 from db.batches import Batch, Item
 from db.facts import Layout
 from db.runs import Run
@@ -78,8 +78,8 @@ def store_batch(lab: Lab, run: Run, family: Family, items: Items, audit: int | N
             dates=remembered.get("dates"),
         )
         identity = repr((run.name, run.created_at.isoformat(), family.name, source.titles, spooled.digest))
-        name = f"{family.name[:70]}-batch-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
         with lab.db.write() as connection:
+            name = _name_for(connection, family.name, identity)
             edition = editions.add(connection, name, to_blobs(Plan(name, [pattern])))
             is_new = batches.add(connection, edition.id, run.id, family.name, spooled.size, layout)
             batch = batches.of_edition(connection, edition.id)
@@ -88,6 +88,12 @@ def store_batch(lab: Lab, run: Run, family: Family, items: Items, audit: int | N
             if is_new or audit is not None:
                 _draw_sample(connection, batch, audit, progress, is_new=is_new)
     return batch
+
+
+def _name_for(connection: Connection, family: str, identity: str) -> str:
+    """A forgotten batch's name is not used again, since its tables have another audit sample."""
+    name = f"{family[:70]}-batch-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
+    return _name_for(connection, family, name) if forgotten.named(connection, name) else name
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from tests.api.files import zipped
 from tests.forgetting.searching import MARKER, places_with
 from tests.support.audits import answered, batch_of, break_promise, delegated_run, saved
 from tests.support.batches import applied
+from tests.support.optional import long
 from tests.support.tickets import label_of, result_on, ticket, tickets
 
 
@@ -46,9 +47,12 @@ def test_a_batch_goes_with_its_uploads_and_leaves_its_run(bench, endpoint, eithe
     notice = forget(bench, record["batch"])
     assert (notice["kind"], notice["still_in"], places_with(bench)) == ("batch", [], [])
     assert bench.json("report", "tickets-1")["results"] == before
+    (bench.folder / "out.csv").unlink()
+    assert secret_batch(bench)[0]["batch"] != record["batch"]
     assert "was forgotten on" in bench.error("audit", "back.csv")
 
 
+@long
 def test_an_edition_takes_its_batches_and_names_what_was_learnt_from_them(bench, endpoint, either_database):
     delegated_run(bench, endpoint)
     record, rows = secret_batch(bench)
@@ -78,6 +82,7 @@ def test_a_broken_promise_outlasts_its_edition(bench, endpoint):
     assert result_on(bench, endpoint, tickets(bench, 90, name="renamed"))["automatic_share"] == 0
 
 
+@long
 def test_cases_that_were_forgotten_before_an_alarm_are_not_new_after_it(bench, endpoint):
     delegated_run(bench, endpoint)
     larger = bench.family("tickets", map(ticket, range(200)), instructions="Route the ticket.")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.forgetting.searching import MARKER, places_with
+from tests.support.optional import long
 from tests.support.tickets import LABELS, result_on, routes, ticket, ticket_in
 
 
@@ -31,6 +32,7 @@ def test_rows_that_were_lost_still_count_when_their_edition_is_forgotten_first(b
     assert (result["score"], result["removed_lost"], result["advice"]) == (100, 12, "review")
 
 
+@long
 @pytest.mark.parametrize(("label", "advice"), [(MARKER, "review"), ("top_up", "delegate")])
 def test_a_removed_label_that_was_never_right_still_objects_without_its_name(bench, endpoint, label, advice):
     """Three errors are within the bound. They bar the promise only if no other case of their label is right."""
