@@ -1,5 +1,6 @@
 """Find and install llama.cpp's programs: the user's own, conda-forge's package, or a build for this machine."""
 
+import mmap
 import os
 import re
 import shutil
@@ -19,6 +20,8 @@ OLDEST_PACKAGE_TO_SPECULATE = 10574
 """Earlier builds give no probability for a speculated token, so there would be no gate."""
 
 _PACKAGE = "llama.cpp"
+# nvcc signs its kernels. Compression may take the repeated "13.2" out, and the release after these two is sound.
+_UNSOUND_SIGNATURE = re.compile(rb"release 13\.2, V(?:13\.2)?\.(?:51|78)")
 _WITHHELD = re.compile(r"^(LLAMA|GGML|LABBENCH)_|KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 
 
@@ -76,6 +79,17 @@ def compiler_of(server: Path) -> str | None:
 
 def is_miscompiled(server: Path) -> bool:
     return compiler_of(server) == UNSOUND_CUDA
+
+
+def holds_miscompiled_kernels(server: Path) -> bool:
+    """For a build of the user's own, whose kernels are in the program or in a library near it."""
+    folder = server.resolve().parent
+    libraries = [*folder.glob("libggml-cuda.so"), *folder.parent.glob("lib*/libggml-cuda.so")]
+    for file in (server, *libraries):
+        with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if _UNSOUND_SIGNATURE.search(content):
+                return True
+    return False
 
 
 def install_package(settings: Settings, oldest: int, progress: Progress) -> Path | None:

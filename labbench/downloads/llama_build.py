@@ -71,7 +71,9 @@ def _compile(source: Path, prefix: Path, cuda_architecture: int | None, progress
         "LLAMA_BUILD_COMMIT": f"native from llama-cpp-python {source.name}",
         "CMAKE_C_COMPILER": str(tools / "gcc"),
         "CMAKE_CXX_COMPILER": str(tools / "g++"),
-        "CMAKE_BUILD_RPATH": str(prefix / "lib"),
+        # CMake would pad a build path with an empty entry, which loads libraries from the working folder.
+        "CMAKE_BUILD_WITH_INSTALL_RPATH": "ON",
+        "CMAKE_INSTALL_RPATH": str(prefix / "lib"),
         "CMAKE_PROJECT_ggml_INCLUDE": str(work / "ggml.cmake"),
     }
     if cuda_architecture:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from hardware import MIB, Device, Host
 from labbench.base.errors import BadInputError
-from labbench.downloads.engine_builds import compiler_of, is_miscompiled, package_of
+from labbench.downloads.engine_builds import compiler_of, holds_miscompiled_kernels, is_miscompiled, package_of
 from labbench.engines.needs import Needs
 from labbench.engines.program import GPU_NAME, LocalModel, output_of, run_briefly
 from labbench.models.gguf_header import header_naming
@@ -60,8 +60,9 @@ class LlamaServer:
                 f"{subject} cannot use the {device.name}: it is a build without CUDA, or the driver is too old for "
                 "it. LABBENCH_DEVICE=cpu would measure the processor instead."
             )
-        if device.is_gpu and is_miscompiled(Path(self._executable)):
-            return f"{subject} was built with a release of CUDA that miscompiles the IQ quantisations."
+        executable = Path(self._executable)
+        if device.is_gpu and (is_miscompiled(executable) or holds_miscompiled_kernels(executable)):
+            return f"{subject} was built with CUDA 13.2, which miscompiles the IQ quantisations."
         options = self._options(needs.settings, needs.drafting)
         file_flags = {"--mmproj": needs.settings.projector, "--model-draft": needs.settings.draft}
         if lack := self._lacking_flags(options | file_flags, needs.model_name):

@@ -143,6 +143,17 @@ def test_a_server_on_the_path_gets_the_same_check(bench, choose, monkeypatch, sc
     assert choose({})[0] == chosen
 
 
+@pytest.mark.parametrize(
+    ("release", "chosen"),
+    [("13.2, V13.2.51", "11000"), ("13.2, V.78", "11000"), ("13.2, V.86", "mine"), ("13.1, V.115", "mine")],
+)
+def test_ones_own_build_is_known_by_its_compilers_signature(bench, choose, monkeypatch, release, chosen):
+    folder = put_in_cache(bench, "own", "mine").parent
+    bench.write(folder / "libggml-cuda.so", f"\0Cuda compilation tools, release {release}\0")
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    assert choose({})[0] == chosen
+
+
 def test_a_server_that_was_named_is_refused_and_not_replaced(bench, monkeypatch):
     monkeypatch.setenv("SCRIPTED_REFUSES", "--reasoning-budget")
     model = bench.model()
