@@ -17,7 +17,7 @@ from db.schedules import Schedule
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.learning.lessons import taught
+from labbench.learning.lessons import can_classify, taught
 from labbench.models.folders import new_weights
 from labbench.queue import cron, placement
 from labbench.runs.loop import require_same_judges
@@ -74,7 +74,16 @@ def _candidates(lab: Lab, schedule: Schedule, progress: Progress) -> tuple[list[
     discovered, remarks = new_weights(lab, registered, progress) if schedule.mode == "fill" else ([], [])
     if schedule.mode == "fill" and schedule.machine in (placement.ANY, placement.ALL) and has_others:
         remarks.append(f"Only the folders of {lab.machine_name} were searched.")
-    return [*chosen, *discovered], remarks
+    if unable := [model.name for model in chosen if _has_nothing_to_learn(lab, model, schedule)]:
+        remarks.append(f"Left out {', '.join(unable)}, since the edition has no closed list with practice cases.")
+    return [*(model for model in chosen if model.name not in unable), *discovered], remarks
+
+
+def _has_nothing_to_learn(lab: Lab, model: Model, schedule: Schedule) -> bool:
+    if not model.source.is_classifier:
+        return False
+    with lab.db.read() as connection:
+        return not can_classify(connection, editions.get(connection, schedule.edition_id))
 
 
 def _fill(lab: Lab, connection: Connection, schedule: Schedule, _: date, candidates: Sequence[Model]) -> list[str]:

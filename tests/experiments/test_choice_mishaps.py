@@ -1,11 +1,18 @@
 """`labbench choose` on a night when something goes wrong."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from db import jobs, runs
+from db.facts import Source
+from db.models import Model
+from labbench.queue import job_queue
 from labbench.runs.racing import CaseResult, Race
+from labbench.runs.run_kinds import Heat
+from labbench.strategies.standings import Entrant, Rules, Standings
+from labbench.strategies.strategy import JobResult
 from tests.experiments.test_choices import (
     PRACTICE,
     SCORED,
@@ -17,9 +24,10 @@ from tests.experiments.test_choices import (
     loses_every,
     skilled,
 )
+from tests.support.bench import wait_for
 from tests.support.endpoint import refuses
 from tests.support.optional import long
-from tests.support.tickets import printed, ticket_in
+from tests.support.tickets import printed, ticket, ticket_in
 
 pytestmark = pytest.mark.usefixtures("edition")
 
@@ -112,6 +120,51 @@ def test_those_that_lost_to_a_voided_trial_race_again(bench, endpoint):
     choice = bench.json(*choose(endpoint, "first", "bad", "fair", "last"))
     assert (choice["chosen"], by_model(choice)["fair"]["cases"]) == ("fair", PRACTICE)
     assert by_model(choice)["first"]["dropped"] == "Its trial was voided."
+
+
+@long
+def test_an_amendment_during_the_race_does_not_crown_a_candidate_on_a_few_cases(bench, endpoint):
+    """The first key is wrong throughout, and only one model gives its answers."""
+    answers = skilled(good=loses(), last=lambda *_: False)
+
+    def family(word):
+        cases = [ticket(n, expected=f"{word} {n}", practice=n < PRACTICE) for n in range(PRACTICE + SCORED)]
+        return bench.family("g", cases, instructions="Answer.")
+
+    def script(request):
+        if request["model"] == "last" and not cancelled:
+            with lab.db.write() as connection:
+                cancelled.extend(jobs.active(connection))
+                jobs.cancel(connection, cancelled[0].id)
+            wait_for(lambda: job_queue.find(lab, cancelled[0].id).state == "cancelled")
+        return f"reply {ticket_in(request)}" if request["model"] == "first" else answers(request)
+
+    lab, cancelled, endpoint.script = bench.lab(), [], script
+    # With nearest examples, a corrected practice case would make them other models, and the race would start again.
+    models = [
+        bench.toml(f"{name}.toml", base_url=endpoint.url, served_name=name, nearest_examples=0)
+        for name in ("first", "good", "last")
+    ]
+    assert bench.json("choose", *models, "--family", family("reply"), status=1)["state"] == "stopped"
+    bench.run("edition", "amend", "g-1", "--family", family("answer"), "--reason", "a wrong key", status=0)
+    choice = bench.json("choose", *models, "--edition", "g-1")
+    assert not [job for job in bench.json("jobs")["items"] if job["state"] == "queued"]
+    assert (choice["chosen"], by_model(choice)["good"]["cases"], choice["results"][0]["score"]) == ("good", 60, 100)
+
+
+def test_a_leader_with_few_cases_does_not_hide_that_a_cheap_one_is_worse():
+    def heat(place, cases, is_right, seconds):
+        variation = Heat(experiment=1, entrant=place, position=0, change="", cases=300).stored()
+        job = SimpleNamespace(id=place, state="done", message=None, variation=variation, finished_at=None)
+        job.source = Source()
+        return JobResult(job, model, {case: CaseResult(is_right(case), 1, seconds) for case in range(cases)}, [])
+
+    model = Model("m", "", "", {}, Source())
+    entrants = [Entrant(model=model, machine=None, size_mib=1, gains={}, changes=[])] * 3
+    rules = Rules(seconds=10_000, race_cases=300, official_requests=100, needs=[], finalists=1)
+    slow, good = heat(0, 20, lambda _: True, 9), heat(2, 300, lambda _: True, 2)
+    cheap = heat(1, 300, lambda case: case < 20 or case % 5 > 0, 1)
+    assert [runner.place for runner in Standings(rules, entrants, [slow, cheap, good]).finalists()] == [2]
 
 
 def test_candidates_with_one_name_are_told_apart(bench, endpoint):

@@ -16,6 +16,7 @@ from labbench.runs.seat import Seat
 from tests.support.bench import wait_for, write_gguf
 from tests.support.endpoint import adds, refuses
 from tests.support.optional import long
+from tests.support.topics import plain_classifier, topics
 
 SANTIAGO = ZoneInfo("America/Santiago")
 
@@ -268,3 +269,12 @@ def test_a_machines_missed_night_is_not_explained_by_another_machines_job(bench,
     faulted, left_out = (each["why"] for each in other["missed"])
     assert (own["missed"], "HTTP 401" in faulted) == ([], True)
     assert left_out == "The model was queued only for another machine."
+
+
+@pytest.mark.parametrize("mode", ["fill", "dated"])
+@pytest.mark.parametrize(("practice", "said", "states"), [(30, "Queued words.", ["done"]), (0, "Left out words", [])])
+def test_the_classifier_is_scheduled_only_where_it_can_learn(bench, mode, practice, said, states):
+    bench.run("edition", "freeze", "e", "--family", topics(bench, practice), status=0)
+    bench.run("model", "add", "words", plain_classifier(bench), status=0)
+    assert said in Nights(bench, "--mode", mode).next()
+    assert [job["state"] for job in bench.json("jobs")["items"]] == states
