@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.choosing import read_outcomes, simulate
 from tests.support.bench import wait_for
-from tests.support.endpoint import refuses
+from tests.support.endpoint import calls, refuses
 from tests.support.optional import long, outside_data
 from tests.support.tickets import LABELS, printed, ticket, ticket_in
 from tests.support.topics import topics
@@ -254,3 +254,19 @@ def test_a_race_against_another_models_answers_speaks_of_agreement(bench, endpoi
     said = bench.run(*choose(endpoint, "good"), status=0)
     assert "practice cases matching" in " ".join(said.err.split())
     assert "How far Cases Matching" in " ".join(said.out.split())
+
+
+@long
+def test_calls_and_code_race_together_and_a_model_without_tools_is_named(bench, endpoint):
+    tools = [{"type": "function", "function": {"name": "ring", "parameters": {"type": "object"}}}]
+    rung = [{"prompt": f"Ring desk {n}.", "expected": [{"name": "ring", "arguments": {}}]} for n in range(10)]
+    families = bench.family("rings", rung, kind="calls", tools=tools), "code-scratch"
+    endpoint.script = lambda request: calls(("ring", {})) if request.get("tools") else "I cannot."
+    served = {"base_url": endpoint.url, "served_name": "m"}
+    models = bench.toml("plain.toml", **served), bench.toml("handy.toml", capabilities=["tools"], **served)
+    choice = bench.json("choose", *models, "--family", *families, "--hours", 1)
+    assert (choice["chosen"], by_model(choice)["plain"]["dropped"]) == (
+        "handy",
+        "It lacks tools, which the task needs.",
+    )
+    assert {result["family"]: result["score"] for result in choice["results"]} == {"rings": 100, "code-scratch": 0}

@@ -136,6 +136,7 @@ def test_the_sheet_does_not_advise_tuning_it(bench):
     assert "tune" not in said
 
 
+@long
 def test_an_encoder_in_a_folder_is_known_by_its_files(bench, encoder_files):
     folder = bench.folder / "encoder"
     folder.mkdir()

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support.endpoint import prompt_of
+from tests.support.optional import long
 from tests.support.topics import PHRASES, topical, topics
 
 
@@ -68,6 +69,7 @@ def test_only_a_long_list_of_labels_gives_way_to_those_of_the_examples(bench, en
         assert request["messages"][0]["content"].startswith("Route the ticket.")
 
 
+@long
 def test_tune_tries_it_and_no_case_is_its_own_example(bench, endpoint):
     def script(request):
         """It is right only after an example with its own phrase."""
