@@ -27,6 +27,8 @@ from judges.repair.wording import fold
 
 _LIKE_A_SLIP = 0.85
 _FEWEST_OF_A_NEW_LABEL = 2
+_MOST_BLANKS_UNASKED = 2
+"""With more, a column that a person has overlooked could raise an alarm."""
 _SHORTENED = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
 
 
@@ -64,6 +66,9 @@ class AnswerTypist:
         for cells in habits.other_rows if dated else ():
             for field in dated:
                 self._observe(cells[field].text, self._shape_of(field))
+        blanks = Counter(field for row in rows for field, cell in row.cells.items() if not cell.text)
+        mostly_blank = (field for field, count in blanks.items() if count > max(len(rows) / 2, _MOST_BLANKS_UNASKED))
+        self._skipped = {field for field in mostly_blank if field and keys.is_always_filled(field)}
         self._labels = {path: self._spellings_of(path, labels) for path, labels in self._lists().items()}
 
     def values(self, row: Typed) -> dict[str, Any]:
@@ -116,7 +121,9 @@ class AnswerTypist:
         name, text, types = path or "the answer", cell.text, shape.types
         if cell.fault:
             raise FamilyError(f"{name} cannot be read: {cell.fault}")
-        if not text or (text == "null" and "null" in types):
+        if not text and path in self._skipped:
+            raise FamilyError(f"{name} is empty in most rows, and in none of the family's. Fill it in, or write null.")
+        if not text or text == "null":
             return [] if "array" in types and (shown == [] or "null" not in types) else None
         if types & {"array", "object"}:
             return self._nested(path, text, shape)
@@ -178,6 +185,8 @@ class AnswerTypist:
         if len(orders) == 1 and (day := days.get(next(iter(orders)))):
             return day
         if days or must:
+            if cell.text.isdecimal():
+                raise FamilyError(f"{name} is {cell.text[:60]}, which is no date. Format the column as dates.")
             problem = "which could be two dates" if days else "which is no date"
             raise FamilyError(f"{name} is {cell.text[:60]!r}, {problem}. Write it as YYYY-MM-DD.")
         return None
@@ -259,6 +268,8 @@ def _is_rewriting(cell: Cell, written: str) -> bool:
         readings = [cell.value] if cell.value is not None else number.readings.values() if number else []
         return set(readings) == {Decimal(written)}
     written = text_cell(written).text
+    if cell.text == f"'{written}":  # which kept a CSV file's text from being a formula
+        return True
     # An old encoding has a question mark for each letter that it lacks.
     is_kept = (
         ours == theirs or (theirs == "?" and not ours.isascii())

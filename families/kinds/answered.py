@@ -13,6 +13,7 @@ from typing import Any
 
 from families.family import Answer, Case, Family, FamilyError
 from families.kinds.field_values import as_typed
+from families.kinds.fields import ANY_TEXT
 from families.kinds.registry import kind_of
 from families.kinds.schemas import Forms, Shape, description_in, fits_schema, merge_shapes, with_dates
 from judges import AnswerKey, exact_json
@@ -55,11 +56,28 @@ class KeyMaker:
             return replace(asked, key=(key | {"notes": notes}) if notes else key)
         if all("check" in case.key for case in self._cases) and "check" not in key:
             raise FamilyError(f"each case of {self.family.name} has rules of its own, which an answer does not give.")
+        if isinstance(expected, dict):
+            free = self._free_fields
+            expected |= {name: ANY_TEXT for name in free & expected.keys() if self._is_left_blank(name, expected[name])}
         stated = AnswerKey(expected)
         dates = [path for path in self._date_paths if any(value is not None for value in stated.values_at(path))]
         accept = {path: others for path, value in stated.values().items() if (others := self._others(path, value))}
         own = {name: value for name, value in {"accept": accept, "date_fields": dates}.items() if value}
         return replace(asked, key=key | own)
+
+    def is_always_filled(self, field: str) -> bool:
+        """Tell whether the field is compared, and has a value in every case."""
+        if field in self._free_fields:
+            return False
+        return all(case.key["expected"].get(field) not in (None, []) for case in self._cases)
+
+    @cached_property
+    def _free_fields(self) -> set[str]:
+        return {*self._rules.get("semantic_fields", ()), *self._rules.get("check", ())}
+
+    def _is_left_blank(self, field: str, value: Any) -> bool:
+        """A person need not fill in a field that is compared with nothing."""
+        return value is None and "null" not in self.shape.members[field].types
 
     def as_reply(self, asked: Case, values: Mapping[str, Any]) -> Sequence[Answer]:
         """Give a model's answer to the judge as it was delivered, which is after repair."""

@@ -54,19 +54,15 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
     name = applied.batch.family
     with lab.db.read() as connection:
         base = _latest(connection, applied)
-        plan, keyed_at = editions.content(connection, base), editions.amendments(connection, base)[-1].created_at
-        family = family_of(connection, base, name)
-        sources = [one.batch for one in Task(connection, base, name).batches if one.terms.kind == family.terms.kind]
+        plan, family = editions.content(connection, base), family_of(connection, base, name)
+        task = Task(connection, base, name)
+        # A batch that was answered before the labels or fields were changed would bring the old ones back.
+        sources = [one.batch for one in task.batches if task.has_same_answers(one.edition, one.batch.family)]
         answered = [(batch, item) for batch in sources for item in _answered_items(connection, batch)]
-    keys, learnt_before = KeyMaker(family), {case.id: case for case in family.all_cases}
+    keys, learnt_before = KeyMaker(family), {case.id for case in family.all_cases}
     candidates = list(_candidates(lab, keys, answered, progress))
-    corrected = {
-        case.id: replace(learnt_before[case.id], key=case.key)
-        for case, _, answered_at in candidates
-        if case.id in learnt_before
-        and answered_at > keyed_at
-        and not _expect_the_same(family, case, learnt_before[case.id])
-    }
+    with lab.db.read() as connection:
+        corrected = _corrected(connection, base, family, candidates)
     unseen = [candidate for candidate in candidates if candidate.case.id not in learnt_before]
     new = _new_prompts(family, unseen)
     sound = _without_flaws(lab, family, new, progress)
@@ -108,7 +104,10 @@ def _latest(connection: Connection, applied: Applied) -> Edition:
 
 
 def _answered_items(connection: Connection, batch: Batch) -> Iterator[Item]:
-    return batches.each_item(connection, batch, batch_items.c.confirmed.is_not(None), batch_items.c.problem.is_(None))
+    """An automatic row that was only ticked is left out, or a model would learn its own errors."""
+    item = batch_items.c
+    is_a_persons = (item.status != "automatic") | (item.confirmed != item.answer)
+    return batches.each_item(connection, batch, item.confirmed.is_not(None), item.problem.is_(None), is_a_persons)
 
 
 def _candidates(
@@ -128,9 +127,20 @@ def _candidates(
             yield _Candidate(case, item.is_sampled, item.confirmed_at)
 
 
-def _expect_the_same(family: Family, one: Case, other: Case) -> bool:
-    reference = kind_of(family.terms.kind).reference
-    return reference(one) == reference(other)
+def _corrected(
+    connection: Connection, base: Edition, family: Family, candidates: Sequence[_Candidate]
+) -> dict[str, Case]:
+    """Where a person's answer and a learnt case's key differ, whichever was changed last stands."""
+    learnt, reference = {case.id: case for case in family.all_cases}, kind_of(family.terms.kind).reference
+    differing = [one for one in candidates if reference(learnt.get(one.case.id, one.case)) != reference(one.case)]
+    keyed_at: dict[str, datetime] = {}
+    before: dict[str, Case] = {}
+    for amendment in editions.amendments(connection, base) if differing else ():
+        for case in family_of(connection, replace(base, key_hash=amendment.key_hash), family.name).all_cases:
+            if case.id not in before or not case.has_key_of(before[case.id]):
+                before[case.id], keyed_at[case.id] = case, amendment.created_at
+    later = (case for case, _, answered_at in differing if answered_at > keyed_at[case.id])
+    return {case.id: replace(learnt[case.id], key=case.key) for case in later}
 
 
 def _new_prompts(family: Family, candidates: Sequence[_Candidate]) -> list[_Candidate]:

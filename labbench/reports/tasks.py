@@ -78,12 +78,20 @@ class Task:
         return alarms_on(self._connection, self.family, self._fingerprints(self.edition, self.family))
 
     def includes(self, edition: Edition, family: str) -> bool:
-        if not self.shares_cases(edition, family):
-            return False
-        if family == self.family:
-            return True
-        key = ("same answers", self.edition.content_hash, self.family, edition.content_hash, family)
-        return cached(self._connection, "overlaps", key, lambda: self._has_same_answers(edition, family))
+        return self.shares_cases(edition, family) and (family == self.family or self.has_same_answers(edition, family))
+
+    def has_same_answers(self, edition: Edition, family: str) -> bool:
+        """The same tickets may be asked for their topic and for their urgency."""
+
+        def work_out() -> bool:
+            ours = _answers(family_of(self._connection, self.edition, self.family))
+            theirs = _answers(family_of(self._connection, edition, family))
+            shared = ours.keys() & theirs.keys()
+            return 2 * sum(ours[case] == theirs[case] for case in shared) >= len(shared)
+
+        hashes = [(one.content_hash, one.key_hash) for one in (self.edition, edition)]
+        key = ("same answers", *hashes, self.family, family)
+        return cached(self._connection, "overlaps", key, work_out)
 
     def shares_cases(self, edition: Edition, family: str) -> bool:
         def work_out() -> bool:
@@ -110,13 +118,6 @@ class Task:
 
     def _fingerprints(self, edition: Edition, family: str) -> Fingerprints:
         return editions.fingerprints_in(self._connection, edition.content_hash)[family]
-
-    def _has_same_answers(self, edition: Edition, family: str) -> bool:
-        """The same tickets may be asked for their topic and for their urgency."""
-        ours = _answers(family_of(self._connection, self.edition, self.family))
-        theirs = _answers(family_of(self._connection, edition, family))
-        shared = ours.keys() & theirs.keys()
-        return 2 * sum(ours[case] == theirs[case] for case in shared) >= len(shared)
 
 
 def _answers(family: Family) -> dict[bytes, object]:

@@ -1,6 +1,9 @@
 """`labbench audit --learn`: the next edition."""
 
-from families import variants
+from families import kind_of, variants
+from labbench.actions.amendments import Corrections, apply_amendment, preview_amendment
+from labbench.base.progress import Progress
+from labbench.catalog.editions import find_edition
 from tests.support.audits import answered, batch_of, delegated_run, frozen_family, saved
 from tests.support.batches import applied, gated_run, write_csv
 from tests.support.optional import long
@@ -110,3 +113,25 @@ def test_the_next_edition_keeps_corrections_attachments_and_what_was_learnt_befo
         (folder / f"{number}.txt").unlink()
         bench.json("audit", saved(bench, [row | {"answer": label_of(number), "confirmed": "x"}]), "--learn")
     assert bench.json("run", "official-1", "--edition", "tickets-3")["results"][0]["score"] == 87.5
+
+
+def test_an_automatic_row_is_learnt_only_if_a_person_corrected_it(bench, endpoint):
+    delegated_run(bench, endpoint)
+    _, (first, second) = batch_of(bench, range(1000, 1002), 0)
+    file = saved(bench, [first | {"confirmed": "yes"}, second | {"confirmed": "yes", "answer": "card_arrival"}])
+    assert bench.json("audit", file, "--learn")["audited"] == 0
+    assert prompts(frozen_family(bench, "tickets-2").practice) == {second["prompt"]}
+
+
+@long
+def test_an_amendment_of_a_learnt_case_stands_against_the_older_answer(bench, endpoint):
+    delegated_run(bench, endpoint)
+    rows = answered(batch_of(bench, range(1000, 1002), 2)[1])
+    bench.json("audit", saved(bench, rows), "--learn")
+    bench.json("audit", saved(bench, [rows[1] | {"answer": "change_pin"}]))
+    lab, progress = bench.lab(), Progress()
+    typed = Corrections(typed={rows[0]["batch"]: {"": "exchange_rate"}})
+    apply_amendment(lab, preview_amendment(lab, find_edition(lab, "tickets-2"), typed, "slip", progress))
+    bench.json("audit", saved(bench, rows[:1]), "--learn")
+    learnt = frozen_family(bench, "tickets-2").cases[-2:]
+    assert [kind_of("fields").fields.values(case)[""] for case in learnt] == ["exchange_rate", "change_pin"]

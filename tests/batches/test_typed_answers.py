@@ -92,3 +92,13 @@ def test_a_models_answer_is_judged_by_the_rules_of_the_whole_family(keys, change
     case = keys.case(pattern_of(keys.family), person, {})
     verdict = judge_case(keys.family.terms, case, keys.as_reply(case, model), None)
     assert (verdict.outcome is Outcome.CORRECT) == is_right
+
+
+def test_a_column_that_was_overlooked_is_not_taken_for_nulls(keys):
+    rows = [Typed({"name": text_cell(name), "total": text_cell("1")}, {}) for name in ("", "", "", "null")]
+    typist = AnswerTypist(keys, rows, Habits())
+    assert (
+        typist.values(rows[3]) == AnswerTypist(keys, rows[:1], Habits()).values(rows[0]) == {"name": None, "total": 1}
+    )
+    with pytest.raises(FamilyError, match="name is empty in most rows"):
+        typist.values(rows[0])
