@@ -82,8 +82,7 @@ def _after_alarm(own: "_Proof", evidence: Evidence, since: Evidence) -> Decision
     if gate is None or own.objections.to([case for case in own.ranked.cases if (case.confidence or 0) >= gate.cutoff]):
         return Decision(
             advice=advice,
-            no_gate_because=f"an audit found its promise broken, and the {newer.size:,} cases from after the alarm "
-            "have not earned it back",
+            no_gate_because="an audit found its promise broken, and no cases from after the alarm have earned it back",
             curve=decision.curve,
             looks=evidence.looks,
             shortfall=newer.shortfall("promise_broken"),
