@@ -17,6 +17,11 @@ from labbench.forgetting.subjects import Kind, kind_of
 from labbench.lab import Lab
 
 _MOST_NAMED = 10
+_RECORDS = {
+    "edition": "A record without content, so that looks still count: names, dates, outcomes and cases' fingerprints.",
+    "batch": "A record without content, so that audits still count: names, dates and answered items' fingerprints.",
+    "draft": "A record without content, so that no model is proven on its own drafts: names, dates and fingerprints.",
+}
 
 
 class Notice(BaseModel):
@@ -119,10 +124,7 @@ def _staying(scope: Scope) -> Iterator[str]:
         named = _named([f"{upload.id} ({upload.file_name})" for upload in unread])
         yield f"The uploads whose cases the lab has no record of, and which may hold the same text: {named}."
     if scope.runs:
-        yield (
-            "A record without content, so that looks and audits still count: names, dates, bars, and each case's "
-            "outcome and fingerprint. Someone who has the lab and guesses a whole prompt can confirm it by that."
-        )
+        yield f"{_RECORDS[scope.subject.kind]} A fingerprint can confirm a guess at a whole prompt."
     elif scope.editions:
         yield "A record of its name, and of the date."
 

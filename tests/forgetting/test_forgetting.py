@@ -355,3 +355,24 @@ def test_a_daemon_forgets_through_its_routes_and_serves_nothing_of_it(bench, end
     assert service.delete(f"/families/{wanted}").json()["kind"] == "upload"
     os.utime(bench.home / "uploads" / expiring[:20], (0, 0))
     wait_for(lambda: not any(bench.home.glob("uploads/*")))
+
+
+@long
+def test_a_daemons_running_job_must_be_cancelled_first(bench, endpoint, either_database):
+    endpoint.script = lambda _: endpoint.closing.wait(300) and ""
+    bench.register("m", endpoint)
+    service = bench.serve()
+    job = service.enqueue("m", bench.edition())
+    wait_for(lambda: endpoint.requests)
+    waiting = service.enqueue(bench.register("n", endpoint))
+    assert service.get("/forgetting", params={"kind": "edition", "name": "e"}).json()["blocked_by"] == [job]
+    refused = service.delete("/editions/e")
+    assert (refused.status_code, f"/jobs/{job}/cancel" in refused.json()["detail"]) == (409, True)
+    service.post("/queue/pause")
+    service.post(f"/jobs/{job}/cancel")
+    wait_for(lambda: service.delete("/editions/e").is_success)
+    assert_problem(service.get(f"/jobs/{waiting}"), 404)
+    endpoint.script = lambda _: "{}"
+    service.post("/queue/resume")
+    assert service.wait(service.enqueue("m", bench.edition()))["state"] == "done"
+    assert "Traceback" not in service.log.read_text()
