@@ -124,10 +124,9 @@ def read_answers(
             reading.problems[answered.item.number] = judged
         else:
             reading.changed.append(judged)
-    for label, rows_with_it in unlisted_labels(keys, (exact_json.loads(one.answer) for one in reading.changed)).items():
-        progress.warn(
-            f"{label[:60]!r} is not on the list, and is taken as a new label. Rows with it: {rows_with_it:,}."
-        )
+    if unlisted := unlisted_labels(keys, (exact_json.loads(one.answer) for one in reading.changed)):
+        counted = ", ".join(f"{label[:60]!r} ({times:,})" for label, times in unlisted.most_common())
+        progress.warn(f"These are not on the list, and are taken as new labels: {counted}.")
     return reading
 
 

@@ -65,7 +65,7 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
         corrected = _corrected(connection, base, family, candidates)
     unseen = [candidate for candidate in candidates if candidate.case.id not in learnt_before]
     new = _new_prompts(family, unseen)
-    sound = _without_flaws(lab, family, new, progress)
+    sound = _without_flaws(lab, keys, new, progress)
     grown = keys.told_of_all(_grown(family, corrected, sound))
     edition = base
     if sound or corrected:
@@ -153,9 +153,12 @@ def _new_prompts(family: Family, candidates: Sequence[_Candidate]) -> list[_Cand
     return new
 
 
-def _without_flaws(lab: Lab, family: Family, new: Sequence[_Candidate], progress: Progress) -> list[_Candidate]:
+def _without_flaws(lab: Lab, keys: KeyMaker, new: Sequence[_Candidate], progress: Progress) -> list[_Candidate]:
     """One odd item, such as a text that is its own label, must not keep the others from being learnt."""
-    sandboxes, cases = lab.sandboxes(progress), [candidate.case for candidate in new]
+    # They are checked as they would be frozen, since a new label can change a verdict.
+    family = keys.told_of_all(_grown(keys.family, {}, new))
+    as_frozen = {case.id: case for case in family.all_cases}
+    sandboxes, cases = lab.sandboxes(progress), [as_frozen[candidate.case.id] for candidate in new]
     flaws = list(for_each_case(partial(flaw_of, family.terms, sandboxes=sandboxes), cases, [family.terms], sandboxes))
     for case, flaw in zip(cases, flaws, strict=True):
         if flaw:

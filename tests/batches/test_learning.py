@@ -135,3 +135,13 @@ def test_an_amendment_of_a_learnt_case_stands_against_the_older_answer(bench, en
     bench.json("audit", saved(bench, rows[:1]), "--learn")
     learnt = frozen_family(bench, "tickets-2").cases[-2:]
     assert [kind_of("fields").fields.values(case)[""] for case in learnt] == ["exchange_rate", "change_pin"]
+
+
+def test_an_item_that_only_spells_its_new_label_keeps_no_other_from_being_learnt(bench, endpoint):
+    delegated_run(bench, endpoint, labels=LABELS)
+    endpoint.script = lambda _: "top_up"
+    items = write_csv(bench.folder / "new.csv", [["prompt"], ["Change address."], ["I have moved."]])
+    rows = [row | {"answer": "change_address", "confirmed": "yes"} for row in applied(bench, items, "--audit", 2)[1]]
+    finished = bench.run("audit", saved(bench, rows), "--learn", "--json", status=0)
+    assert "/1 is not learnt. A reply that only repeats the prompt" in finished.err
+    assert (finished.json["wrong"], finished.json["learnt"][0]["scored"]) == (2, 1)
