@@ -22,7 +22,10 @@ class Batch:
     id: int
     name: str
     edition_id: int
-    """Of its own hidden edition, which has its name and holds its jobs. The one case there is its items' pattern."""
+    """Of its own hidden edition, which has its name and holds its jobs. The one case there is its items' pattern.
+
+    A draft has all its cases there, since they may differ in their weights, budgets and known answers.
+    """
     official_run_id: int | None
     """The run that it applies. A draft has none."""
     family: str
@@ -40,7 +43,7 @@ class Batch:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
     number: int
-    """Its place in the batch, from 1. Its replies have this as their case's id."""
+    """Its place in the batch, from 1. Its replies have this as their case's id, except in a draft."""
     case_id: str
     """The user's own id, or else its number. It need not be unique."""
     cells: Sequence[Any]

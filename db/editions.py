@@ -13,7 +13,6 @@ from db.tables import (
     batches,
     blobs,
     dated_editions,
-    drafts,
     editions,
     fingerprints,
     studies,
@@ -31,13 +30,12 @@ _CURRENT: Select[*tuple[Any, ...]] = (
         _base.c.name,
         dated_editions.c.local_date,
         studies.c.edition_id.is_not(None),
-        drafts.c.edition_id.is_not(None),
-        batches.c.edition_id.is_not(None),
+        batches.c.id.is_not(None) & batches.c.official_run_id.is_(None),
+        batches.c.official_run_id.is_not(None),
     )
     .join_from(editions, answer_keys)
     .outerjoin(dated_editions, dated_editions.c.edition_id == editions.c.id)
     .outerjoin(studies, studies.c.edition_id == editions.c.id)
-    .outerjoin(drafts, drafts.c.edition_id == editions.c.id)
     .outerjoin(batches, batches.c.edition_id == editions.c.id)
     .outerjoin(_base, _base.c.id == dated_editions.c.base_id)
     .where(
@@ -135,7 +133,7 @@ def listed(
     connection: Connection, *, after: int = 0, limit: int | None = None, of_studies: bool | None = False
 ) -> list[Edition]:
     """List plain editions, or those of studies; with None, both. Those of drafts and batches are left out."""
-    query = _CURRENT.where(editions.c.id > after, drafts.c.edition_id.is_(None), batches.c.id.is_(None))
+    query = _CURRENT.where(editions.c.id > after, batches.c.id.is_(None))
     query = query.limit(limit)
     if of_studies is not None:
         query = query.where(studies.c.edition_id.is_not(None) if of_studies else studies.c.edition_id.is_(None))

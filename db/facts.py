@@ -173,3 +173,7 @@ class Layout(Record):
     decimal: Literal["point", "comma"] = "point"
     dates: str | None = None
     """The order of day, month and year, if the family's table showed one."""
+    declaration: str = ""
+    """For a draft, as TOML: what its table declares, to be asked and judged as it was drafted."""
+    lost_files: list[str] = []
+    """For a draft of 0.2.0: the documents that were gone when the lab was upgraded."""

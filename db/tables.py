@@ -307,16 +307,6 @@ studies = Table(
     _created_at(),
 )
 
-# An edition whose cases have no answers yet, and the answers that a person has confirmed on the dashboard.
-drafts = Table("drafts", metadata, Column("edition_id", ForeignKey("editions.id"), primary_key=True))
-confirmations = Table(
-    "confirmations",
-    metadata,
-    Column("edition_id", ForeignKey("drafts.edition_id"), primary_key=True),
-    _key("case_id", String),
-    _required("answer", Verbatim),  # as JSON text
-)
-
 # The options under which a family's table was read, so that new items need none. They are no part of its content.
 table_readings = Table(
     "table_readings",

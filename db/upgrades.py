@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, and_, bindparam, select
 
-from db import editions, reopening, runs, totals
+from db import batches, drafts, editions, reopening, runs, totals
 from db.runs import Run
 from db.tables import CASE_KEY, RUN_TABLES
 from db.tables import editions as editions_table
@@ -19,6 +19,8 @@ def complete(connection: Connection) -> None:
         if not edition.base:
             by_family = {family.name: fingerprints_of(family) for family in families}
             editions.add_fingerprints(connection, edition.content_hash, by_family)
+        if edition.is_draft and not (batch := batches.of_edition(connection, edition.id)).size:
+            drafts.complete_migrated(connection, batch, families[0])
         for kind in RUN_TABLES:
             for run in runs.listed(connection, kind, edition_id=edition.id):
                 totals.count_again(connection, kind, run.id)

@@ -53,6 +53,7 @@ class Edition:
     date: datetime.date | None
     is_study: bool
     is_draft: bool
+    """Whether it holds the cases of a draft. Its practice cases are the blind ones."""
     is_batch: bool = False
     """Whether it only holds a batch's jobs, and the pattern of its items."""
 
@@ -95,6 +96,8 @@ def to_blobs(plan: Plan) -> Frozen:
 
 def outdated_judges(edition: Edition) -> dict[str, str]:
     """For each judge that has changed, give the version that last judged the edition and the one that is here now."""
+    if edition.is_draft:  # which has no key to judge by
+        return {}
     pairs = ((frozen, kind_of(kind).judge_version) for kind, frozen in edition.judge_versions.items())
     return {frozen: current for frozen, current in pairs if frozen != current}
 
@@ -145,7 +148,10 @@ def _manifests(edition: Edition, blob: Callable[[str], bytes]) -> tuple[Any, Any
 
 
 def _terms(listed: Mapping[str, Any], keyed: Mapping[str, Any]) -> Terms:
-    return Terms.model_validate(dict(listed["terms"], description=keyed["description"]), strict=False)
+    stated = dict(listed["terms"], description=keyed["description"])
+    if stated.get("kind") == "draft":  # as 0.2.0 stored a draft's cases
+        stated["kind"] = "fields"
+    return Terms.model_validate(stated, strict=False)
 
 
 def _plain(number: Decimal) -> Decimal:

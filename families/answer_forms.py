@@ -123,6 +123,23 @@ class AnswerForm:
             raise UnusableError("The reply is no JSON object.")
         return {name: value.get(name) for name in self.fields}
 
+    def proposed(self, answer: Answer) -> Values:
+        """Read a reply for a draft. The few answers that are known rule out no value, since a person checks it."""
+        repaired = None if answer.unfinished() else read_answer(self._key, answer.content)
+        if repaired is None or isinstance(repaired, Refused):
+            raise UnusableError("The reply is incomplete, or cannot be read.")
+        if self.fields == [""]:
+            return {"": self._as_proposed(repaired.value, "")}
+        if not isinstance(repaired.value, dict):
+            raise UnusableError("The reply is no JSON object.")
+        members = {name: member_of(self._key, self._members[""], repaired.value, name) for name in self.fields}
+        return {name: None if value is ABSENT else self._as_proposed(value, name) for name, value in members.items()}
+
+    def _as_proposed(self, given: Any, path: str) -> Any:
+        with suppress(UnusableError):
+            given = self._repaired(given, path)
+        return None if isinstance(given, str) and is_blank(given) and path not in self._closed else given
+
     def _repaired(self, given: Any, path: str, *, is_item: bool = False) -> Any:
         types = self._types[path]
         if list in types and not is_item:

@@ -153,6 +153,16 @@ class Family:
         return [*self.cases, *self.practice]
 
 
+class OwnColumns(NamedTuple):
+    """A drafted table keeps this much of the user's table, beside its cases."""
+
+    titles: Sequence[str]
+    cells: Sequence[Sequence[Any]]
+    """For each case."""
+    declared: Mapping[str, Any]
+    """The options by which its answers were read."""
+
+
 @dataclass(frozen=True, slots=True)
 class Rows:
     """This is a family as a table, JSON lines or a generator gives it, before a kind has made cases of it."""
@@ -174,6 +184,8 @@ class Rows:
     """As in `Family`."""
     lists_of_labels: Sequence[str] = ()
     """The fields that a table's `lists` declares to hold several labels."""
+    own: OwnColumns | None = None
+    """Only for a table that is read to be drafted."""
 
 
 class Lesson(NamedTuple):

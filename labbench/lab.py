@@ -32,11 +32,11 @@ class Lab:
         self.settings = settings or load_settings()
         # Prompts and replies may be confidential.
         self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        expire_uploads(self.settings.home)
         self.tariff = Tariff.of(self.settings)
         url = self.settings.database_url
         home = self.settings.home
         self.db = Database(url.get_secret_value() if url else home / "labbench.db", home / "figures")
+        expire_uploads(home)  # after an upgrade has taken in the documents of drafts
         self.loads_db = self.db
         """Where the context search keeps its loads."""
 

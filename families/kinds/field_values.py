@@ -105,12 +105,19 @@ def typed_values(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:
     return old | {
         name: _typed(case, name, text.strip(), schema.get("properties", {}).get(name, schema), old[name])
         for name, text in typed.items()
-        if text != as_typed(old[name])
+        if text != as_typed_in(case, old[name])
     }
 
 
 def as_typed(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else exact_json.dumps(value)
+
+
+def as_typed_in(case: Case, value: Any) -> str:
+    """Under a decimal comma, a typed 1.099 is over a thousand. So a number that would be misread gets its comma."""
+    text = as_typed(value)
+    number = written_number(text) if exact_json.is_number(value) and case.key.get("decimal") == "comma" else None
+    return text.replace(".", ",") if number and number.value("comma") != value else text
 
 
 def typed_key(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:

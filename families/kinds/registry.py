@@ -2,7 +2,7 @@
 
 from families.family import FamilyError
 from families.kind import Kind
-from families.kinds import agentic, calls, code, draft, fields, own_check, promptfoo, quality, repository, sql
+from families.kinds import agentic, calls, code, fields, own_check, promptfoo, quality, repository, sql
 from families.readers.validation import suggest
 
 KINDS = {
@@ -15,7 +15,6 @@ KINDS = {
     "quality": quality.KIND,
     "agentic": agentic.KIND,
     "repository": repository.KIND,
-    "draft": draft.KIND,
 }
 
 

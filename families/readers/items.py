@@ -166,7 +166,7 @@ def _of_json(path: Path, options: TableOptions, folder: Path, mapped: Mapping[st
         )
 
     def item(place: str, row: dict[str, Any]) -> WrittenItem:
-        cells = [_json_cell(row.get(key)) for key in keys]
+        cells = [json_cell(row.get(key)) for key in keys]
         try:
             ((_, case),) = with_roles([(place, row)], column)
         except FamilyError as error:
@@ -176,7 +176,7 @@ def _of_json(path: Path, options: TableOptions, folder: Path, mapped: Mapping[st
     return ItemSource(keys, (item(*placed) for placed in read_json_lines(path, options.encoding or "")), folder)
 
 
-def _json_cell(value: Any) -> OwnCell:
+def json_cell(value: Any) -> OwnCell:
     if isinstance(value, str | bool):
         return value
     text = "" if value is None else exact_json.dumps(value)

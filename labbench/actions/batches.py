@@ -26,7 +26,7 @@ from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.queue.batch_job import with_current_statuses
 from labbench.reports.batches import BatchRecord, ItemRecord, batch_record, form_of, item_record
-from labbench.runs.batch_loop import unlike_official
+from labbench.runs.batch_stores import unlike_official
 from labbench.runs.run_kinds import Application
 from labbench.sharing.batch_table import write_table
 

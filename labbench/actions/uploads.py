@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +15,9 @@ from families import Case, Family, FamilyError, bundled_families, fingerprints_o
 from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
 from families.readers.json_columns import json_keys
 from families.readers.tables.formats import JSON_SUFFIXES
+from families.readers.tables.header import role_of
+from families.readers.tables.options import TableOptions
+from families.readers.tables.streams import open_rows
 from families.readers.tables.table import table_titles
 from families.sources import bundled_groups, name_from
 from labbench.actions import audits, batches, drafts
@@ -35,7 +39,8 @@ from labbench.reports.transcript import Part, parts_of
 
 _PREVIEWED = 3
 _MOST_LISTED_LABELS = 100
-_PLAIN_TEXTS = (".txt", ".html", ".md")
+_SELDOM_DOCUMENTS = (".toml", ".csv", ".tsv", ".jsonl", ".ndjson")
+_ROWS_SEARCHED = 20
 
 
 class Shown(Example):
@@ -163,16 +168,17 @@ def draft(
     models: Sequence[Model],
     fields: Sequence[str],
     priority: int,
+    blind: float = 0,
 ) -> Submitted:
     stored, earlier_options = uploads.find(lab, upload)
     options = earlier_options | options
     source = _unanswered_source(stored, options)
     progress.begin("reading", "the cases")
-    family = drafts.read_cases(lab, str(source), fields, _table_options(options), progress, within=stored.files)
-    _note_cases(stored, family)
+    cases = drafts.read_cases(lab, str(source), fields, _table_options(options), progress, within=stored.files)
+    _note_cases(stored, cases.family)
     if source == stored.files:
-        family = _renamed(family, options.get("name") or _uploaded_as(stored, source))
-    submitted = drafts.queue_draft(lab, models, family, priority=priority)
+        cases = replace(cases, family=_renamed(cases.family, options.get("name") or _uploaded_as(stored, source)))
+    submitted = drafts.queue_draft(lab, models, cases, blind=blind, priority=priority)
     stored.note_edition(submitted[0][0].edition_id)
     return as_one_record(submitted)
 
@@ -216,10 +222,30 @@ def audit(
 def _unanswered_source(stored: uploads.Upload, options: Mapping[str, Any]) -> Path:
     """Find the upload's table, or else give its folder of documents."""
     stored.unpack()
-    tables = stored.tables()
-    # Plain texts in a zip without a real table are the documents themselves.
-    are_documents = len(tables) > 1 and "table" not in options and all(name.endswith(_PLAIN_TEXTS) for name in tables)
-    return stored.source(options.get("table")) if tables and not are_documents else stored.files
+    files, tables = [path for path in stored.files.rglob("*") if path.is_file()], stored.tables()
+    if tables and (len(files) == 1 or "table" in options):
+        return stored.source(options.get("table"))
+    # A text or a workbook among documents is one of them, unless it lists the cases.
+    names = {name for file in files for name in (file.name, file.stem)}
+    lists = [table for table in tables if _lists_cases(stored.files / table, names, options)]
+    return stored.source(lists[0] if len(lists) == 1 else None) if lists else stored.files
+
+
+def _lists_cases(file: Path, file_names: set[str], options: Mapping[str, Any]) -> bool:
+    """Tell whether it has a column to ask, or its rows name the upload's other files."""
+    if file.suffix.lower() in _SELDOM_DOCUMENTS or options.get("column"):
+        return True
+    with suppress(FamilyError):
+        if file.suffix.lower() in JSON_SUFFIXES:
+            return any(role_of(key) in ("prompt", "attachment") for key in json_keys(file, options.get("encoding", "")))
+        chosen = {key: options[key] for key in ("sheet", "header_row", "separator", "encoding") if key in options}
+        with open_rows(file, TableOptions(**chosen)) as (layout, rows):
+            if any(role_of(cell.text) in ("prompt", "attachment") for cell in layout.header.cells):
+                return True
+            others = file_names - {file.name, file.stem}
+            cells = [cell.text for row, _ in islice(rows, _ROWS_SEARCHED) for cell in row.cells]
+            return any(Path(text.replace("\\", "/")).name in others for text in cells if not text.isdecimal())
+    return False
 
 
 def _likely_labels(family: Family) -> dict[str, list[str]]:

@@ -6,13 +6,13 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from labbench.actions import drafts, uploads
-from labbench.actions.drafts import DraftedCase, DraftRecord, WholeDraftedCase
 from labbench.actions.models import find_confined_model
 from labbench.api.families import Reading
 from labbench.api.jobs import Priority
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, CaseId, NamedModel, TableForm, TheLab, UntilShutdown, as_download
 from labbench.api.upload_work import TheUploadWork
+from labbench.reports.drafts import DraftedCase, DraftRecord, WholeDraftedCase
 from labbench.reports.records import Submitted
 
 router = APIRouter(tags=["experiments"])
@@ -26,12 +26,16 @@ class NewDraft(Body):
         Field(max_length=100, description="The fields to ask for, beside the table's own."),
     ] = []
     reading: Annotated[Reading, Field(description="How to read the upload, as for POST /families.")] = Reading()
+    blind: Annotated[float, Field(ge=0, lt=1, description="The share that is left blank, for a person alone.")] = 0
     priority: Priority = 0
 
 
 class Confirmation(Body):
     id: Annotated[str, Field(description="The case's id.")]
     values: Annotated[dict[str, str] | None, Field(description="By field. Null takes the confirmation back.")]
+    revision: Annotated[
+        int | None, Field(ge=0, lt=2**31, description="The case's, as it was read. Needed to replace an answer.")
+    ] = None
 
 
 @router.post("/drafts", status_code=202, response_model=Submitted)
@@ -39,7 +43,7 @@ def add_draft(lab: TheLab, work: TheUploadWork, request: Request, new: NewDraft,
     """Have models propose an upload's missing answers. Each gets a job, whose `edition` is the draft's name."""
     uploads.find_upload(lab, new.family)
     models = [find_confined_model(lab, named, progress) for named in new.models]
-    cases = {"upload": new.family, "options": new.reading.options(), "fields": new.fields}
+    cases = {"upload": new.family, "options": new.reading.options(), "fields": new.fields, "blind": new.blind}
     return work.answer(request, 202, "draft", is_patient=True, **cases, models=models, priority=new.priority)
 
 
@@ -51,7 +55,7 @@ def list_drafts(lab: TheLab, paging: Paging) -> Page[DraftRecord]:
 
 @router.get("/drafts/{name}")
 def get_draft(lab: TheLab, name: str) -> DraftRecord:
-    """Get a draft's jobs, and how many of its cases are confirmed."""
+    """Get a draft's state and jobs, and how many of its cases are confirmed."""
     return drafts.get_draft(lab, name)
 
 
@@ -69,8 +73,8 @@ def get_drafted_case(lab: TheLab, name: str, case: CaseId) -> WholeDraftedCase:
 
 @router.post("/drafts/{name}/confirmations")
 def add_confirmation(lab: TheLab, name: str, new: Confirmation) -> DraftedCase:
-    """Confirm a case's answer, as a person typed it. Only confirmed cases count when the table is used."""
-    return drafts.confirm_case(lab, name, new.id, new.values)
+    """Confirm a case's answer, as a person typed it. It is refused with 409 if that would undo another's unseen."""
+    return drafts.confirm_case(lab, name, new.id, new.values, new.revision)
 
 
 @router.get("/drafts/{name}/table", response_class=Response, responses={200: {"content": {"*/*": {}}}})

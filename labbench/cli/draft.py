@@ -26,6 +26,9 @@ def draft(
     fields: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="The fields to ask for, beside the table's own.")
     ] = None,
+    blind: Annotated[
+        float, typer.Option(metavar="SHARE", help="Leave this share blank at random, such as 0.3, to prove the models.")
+    ] = 0,
     base_url: options.BaseUrl = None,
     api_key_env: options.ApiKeyEnv = None,
     as_json: options.Json = False,
@@ -39,19 +42,22 @@ def draft(
     lab, wanted = Lab(), [name.strip() for names in fields or () for name in names.split(",") if name.strip()]
     with displayed(family) as progress:
         cases = drafts.read_cases(lab, family, wanted, table, progress)
-    for remark in cases.remarks:
+    for remark in cases.family.remarks:
         say(remark)
     chosen = [inputs.read_model(lab, model, base_url, api_key_env) for model in models]
     with watched() as watcher:
-        written, endings = drafts.write_draft(lab, chosen, cases, out, watcher)
+        written, endings = drafts.write_draft(lab, chosen, cases, out, watcher, blind=blind)
     if written is None:
         raise typer.Exit(exit_status(endings))
+    if written.problem:
+        say(written.problem)
     if as_json:
         show_json(written)
         return
     drafted = count(written.drafted, "drafted answer")
+    left = f"It has {count(written.blind, 'blind row')} next, for you to answer alone.\n" if written.blind else ""
     show(
-        f"Wrote {out}: {drafted}, of which {written.disagreements:,} are disputed and come first.\n"
+        f"Wrote {out}: {drafted}, of which {written.disagreements:,} are disputed and come first.\n{left}"
         "Check each row, correct it if need be, and write yes under `confirmed`. Only those rows count in: "
         f"labbench run MODEL --family {out}"
     )

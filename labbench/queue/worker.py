@@ -21,6 +21,7 @@ from labbench.lab import Lab
 from labbench.queue import experiments, placement
 from labbench.queue.batch_job import work_batch
 from labbench.reports.results import report
+from labbench.runs.batch_loop import run_batch
 from labbench.runs.loop import run_job
 from labbench.runs.run_kinds import variation_of
 from labbench.runs.seat import Seat
@@ -91,6 +92,8 @@ def attempt(
                     clock = experiments.clock_for(connection, job)
                 if job.kind == "batch":
                     work_batch(lab, job, seat, progress)
+                elif job.kind == "draft":
+                    run_batch(lab, job, seat, progress, lambda: None)
                 else:
                     with kept_to(clock, progress):
                         run_job(lab, job, seat, progress, clock)

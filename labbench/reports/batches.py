@@ -19,7 +19,7 @@ from labbench.reports.decision import Decision
 from labbench.reports.observations import family_of
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.results import results_of
-from labbench.runs.batch_loop import unlike_official
+from labbench.runs.batch_stores import unlike_official
 
 _YARDSTICK_SHARE = 0.8
 """A delegated task has no cut-off to pass, so the confidence that this share of its cases reached stands for one."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -12,7 +13,7 @@ from db.cache import cached
 from db.runs import Run, Slot
 from editions import Plan
 from families import kind_of, suggest
-from families.kinds.field_values import as_typed
+from families.kinds.field_values import as_typed, as_typed_in
 from judges import ABSENT, Outcome
 from judges import Part as AnswerPart
 from labbench.base.errors import NotFoundError, Step
@@ -204,12 +205,16 @@ class RunCases:
 
 
 def _fields(assignment: Assignment, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
+    typed = partial(as_typed_in, assignment.case)
     if not parts:
         values = assignment.kind.fields.values(assignment.case).items()
-        return [FieldRecord(field=name, expected=as_typed(value), given=None, correct=None) for name, value in values]
+        return [FieldRecord(field=name, expected=typed(value), given=None, correct=None) for name, value in values]
     return [
         FieldRecord(
-            field=part.path, expected=as_typed(part.expected), given=_typed(part.given), correct=part.outcome == "right"
+            field=part.path,
+            expected=typed(part.expected),
+            given=None if part.given is ABSENT else typed(part.given),
+            correct=part.outcome == "right",
         )
         for part in parts
     ]

@@ -15,7 +15,7 @@ from db.looks import Look
 from db.runs import Run
 from editions import Edition
 from families import Fingerprints, Terms, fingerprint
-from families.kinds import draft
+from families.kinds import open_answers
 from labbench.base.statistics import SIGNIFICANCE, at_least_among
 from labbench.reports.evidence import Observation
 from labbench.reports.observations import grouping_of, observed_in
@@ -89,7 +89,7 @@ def alarms_on(connection: Connection, family: str, cases: Fingerprints) -> list[
 def unanswered_cases(connection: Connection, edition: Edition) -> frozenset[bytes]:
     """Give the cases of a draft that its models were asked."""
     (family,) = editions.content(connection, edition).families
-    return frozenset(fingerprint(family.terms, case) for case in family.cases if not draft.is_answered(case))
+    return frozenset(fingerprint(family.terms, case) for case in family.cases if not open_answers.is_answered(case))
 
 
 class Records:

@@ -16,7 +16,7 @@ from db.runs import Run, Slot
 from db.tables import RunKind
 from editions import Plan
 from families import Case, Family, variants
-from families.kinds import draft
+from families.kinds import open_answers
 from labbench.base.errors import BadInputError
 from labbench.runs.agents.agent import AgentOptions, OutsideAgent, passed_environment, version_of
 from labbench.runs.attempts import Assignment
@@ -212,16 +212,17 @@ class Heat(Trial):
 
 class Draft(Variation):
     kind = "draft"
+    has_key = False
 
     @property
     def purpose(self) -> str:
         return "draft of answers"
 
     def vary(self, plan: Plan) -> Plan:
-        """What a person has answered is not asked."""
+        """What a person has answered is not asked, and neither are the blind cases."""
         (family,) = plan.families
-        unanswered = [case for case in family.cases if not draft.is_answered(case)]
-        return replace(plan, families=[replace(family, cases=unanswered)])
+        unanswered = [case for case in family.cases if not open_answers.is_answered(case)]
+        return replace(plan, families=[replace(family, cases=unanswered, practice=())])
 
 
 class Application(_FollowUp):

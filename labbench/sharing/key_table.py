@@ -9,11 +9,8 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
-
-import tomli_w
 
 from families import Case, Family, FamilyError, kind_of, read_family, variants
 from families.kinds.field_values import as_typed
@@ -53,7 +50,11 @@ def family_file(family: Family, form: Form) -> tuple[str, bytes]:
 
 def _as_lines(written: WrittenOut) -> _Files:
     lines = "".join(exact_json.dumps(row) + "\n" for row in written.rows)
-    return {"family.toml": _toml(written.declared).encode(), "cases.jsonl": lines.encode(), **written.files}
+    return {
+        "family.toml": downloaded.as_toml(written.declared).encode(),
+        "cases.jsonl": lines.encode(),
+        **written.files,
+    }
 
 
 def _as_table(family: Family, written: WrittenOut, form: Form) -> _Files | None:
@@ -92,9 +93,9 @@ def _table_files(written: WrittenOut, form: Form, with_rules: set[str]) -> _File
     rows = [_cells(row, lists, with_commas=with_commas, states_rules=row["id"] in with_rules) for row in written.rows]
     name = f"cases.{form}"
     if not written.files:
-        rows[0][downloaded.DECLARATION] = _toml(declared)
+        rows[0][downloaded.DECLARATION] = downloaded.as_toml(declared)
         return {name: table_file(_in_columns(rows), form)}
-    declaration = _toml(declared | {"table": name}).encode()
+    declaration = downloaded.as_toml(declared | {"table": name}).encode()
     return {"family.toml": declaration, name: table_file(_in_columns(rows), form), **written.files}
 
 
@@ -189,18 +190,6 @@ def _text_columns(written: WrittenOut) -> list[str]:
         for name, values in _columns(written.rows)
         if name not in dated and {type(value) for value in values} - {type(None)} == {str}
     ]
-
-
-def _toml(declared: Mapping[str, Any]) -> str:
-    def plain(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {name: plain(member) for name, member in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(plain, value))
-        return int(value) if isinstance(value, Decimal) and str(value).isdigit() else value
-
-    # A text of several lines would lose its carriage returns.
-    return tomli_w.dumps(plain(declared), multiline_strings="\r" not in declared.get("instructions", ""))
 
 
 def _read_back(files: _Files) -> Family:

@@ -1,23 +1,18 @@
-"""Write cases as a table that reads back as a family: drafted answers, or an edition's corrected key."""
+"""Write cases as a table that reads back as a family, such as an edition's corrected key."""
 
 import csv
 import io
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import xlsxwriter
 
-from families import Case, variants
-from families.kinds import draft, field_values
 from families.kinds.field_values import as_typed
 from families.readers.tables import downloaded, drafted
 from judges import exact_json
 from judges.directions import shown_in_a_cell
 from labbench.base.errors import BadInputError
 from labbench.base.text import spelled_out
-from labbench.experiments.drafts import Proposal
 
 Form = Literal["xlsx", "csv"]
 Rows = Sequence[Mapping[str, Any]]
@@ -26,28 +21,7 @@ MEDIA_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadshee
 
 _MOST_CELL_CHARACTERS = 32_767
 _MOST_DIGITS = 15  # that a spreadsheet keeps of a number
-_WIDTHS = {drafted.DISAGREEMENT: 40, "prompt": 60, "attachment": 30, drafted.INSTRUCTIONS: 40}
-
-
-def draft_rows(proposals: Sequence[Proposal], folder: Path) -> Rows:
-    """`folder` is where the table will be, which the paths of attachments start from."""
-    return [
-        {
-            drafted.CONFIRMED: "yes" if proposal.confirmed else "",
-            drafted.DISAGREEMENT: proposal.disagreement,
-            "id": proposal.case.id,
-            "prompt": draft.source_of(proposal.case).prompt,
-            "attachment": "\n".join(
-                os.path.relpath(path, folder) for path in draft.source_of(proposal.case).attachments
-            ),
-            **_expected(proposal.values),
-            **_accepted(field_values.alternatives(proposal.case)),
-            **_weight_and_tags(proposal.case),
-            drafted.DRAFTED_BY: "|".join(proposal.by_model),
-            drafted.INSTRUCTIONS: variants.instructions_of(proposal.case),
-        }
-        for proposal in proposals
-    ]
+_WIDTHS = {"prompt": 60, "attachment": 30}
 
 
 def require_room(rows: Rows, form: Form) -> None:
@@ -62,25 +36,13 @@ def require_room(rows: Rows, form: Form) -> None:
 def table_file(rows: Rows, form: Form) -> bytes:
     """A model's text stays text, whatever it begins with. Columns that say nothing are left out."""
     require_room(rows, form)
-    always = (drafted.CONFIRMED, drafted.DISAGREEMENT, drafted.DRAFTED_BY, "expected", downloaded.RULES)
+    always = ("expected", downloaded.RULES)
     titles = [
         title
         for title in dict.fromkeys(title for row in rows for title in row)
         if title.startswith(always) or any(row.get(title) not in (None, "") for row in rows)
     ]
     return _workbook(titles, rows) if form == "xlsx" else _csv(titles, rows)
-
-
-def _expected(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"expected.{name}" if name else "expected": value for name, value in values.items()}
-
-
-def _accepted(alternatives: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    return {f"accept.{path}".rstrip("."): "|".join(texts) for path, texts in alternatives.items()}
-
-
-def _weight_and_tags(case: Case) -> dict[str, Any]:
-    return {"weight": None if case.weight == 1 else case.weight, "tags": "|".join(case.tags)}
 
 
 def _text(value: Any) -> str:
@@ -101,13 +63,13 @@ def _csv(titles: Sequence[str], rows: Rows) -> bytes:
 def _workbook(titles: Sequence[str], rows: Rows) -> bytes:
     with xlsxwriter.Workbook(out := io.BytesIO(), {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet("cases"), book.add_format({"bold": True})
-        plain, marked = (book.add_format({"valign": "top", **more}) for more in ({}, {"bg_color": "#FDF2D7"}))
+        style = book.add_format({"valign": "top"})
         sheet.freeze_panes(1, 1)
         for column, title in enumerate(titles):
             sheet.write_string(0, column, _text(title), bold)
             sheet.set_column(column, column, _WIDTHS.get(title, max(14, len(title) + 2)))
             for number, row in enumerate(rows, 1):
-                value, style = row.get(title), marked if row.get(drafted.DISAGREEMENT) else plain
+                value = row.get(title)
                 if (
                     exact_json.is_number(value)
                     and len(_text(value)) <= _MOST_DIGITS
@@ -118,6 +80,4 @@ def _workbook(titles: Sequence[str], rows: Rows) -> bytes:
                     sheet.write_string(number, column, _text(value), style)
                 else:
                     sheet.write_blank(number, column, None, style)
-            if title == drafted.CONFIRMED:
-                sheet.data_validation(1, column, len(rows), column, {"validate": "list", "source": ["yes", "no"]})
     return out.getvalue()

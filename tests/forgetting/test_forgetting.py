@@ -35,7 +35,7 @@ RECORDS = {
     "forgotten_replies",
 }
 DELETED = {
-    *("editions", "answer_keys", "blobs", "dated_editions", "studies", "table_readings", "drafts", "confirmations"),
+    *("editions", "answer_keys", "blobs", "dated_editions", "studies", "table_readings"),
     *("jobs", "experiments", "experiment_jobs", "schedules", "firings", "verdict_totals", "reply_totals"),
     *("batches", "batch_items", "batch_files", "batch_outputs", "models", "model_names", "prices"),
     *(f"{kind}_{rows}" for kind in RUN_TABLES for rows in ("runs", "replies", "verdicts", "notes", "effects")),

@@ -127,6 +127,25 @@ def test_drafts_are_confirmed_and_then_used(bench, endpoint, tab):
     expect(tab.fact("Expected sum")).to_have_text(["102", "7"])
 
 
+@long
+def test_a_draft_shows_that_someone_else_has_confirmed_the_open_case(bench, endpoint, tab):
+    endpoint.script = drafter
+    table = bench.write("sums.csv", "id,prompt\nc1,Add 1 and 100.\nc2,Add 2 and 100.\n")
+    options = "--base-url", endpoint.url, "--family", table, "--fields", "sum", "--out", "d.csv"
+    name, service = bench.json("draft", "a", *options)["draft"], bench.serve()
+    page = tab.open(service, f"draft?name={name}")
+    answer = page.get_by_label("sum", exact=True)
+    tab.expected_error = "409"
+    answer.fill("8")
+    service.post(f"/drafts/{name}/confirmations", json={"id": "c1", "values": {"sum": "7"}})
+    answer.press("Enter")
+    expect(page.get_by_text("someone else has confirmed this case (sum: 7)")).to_be_visible()
+    assert service.get(f"/drafts/{name}/case?id=c1").json()["values"] == {"sum": "7"}
+    answer.press("Enter")
+    expect(answer).to_have_value("102")
+    assert service.get(f"/drafts/{name}/case?id=c1").json()["values"] == {"sum": "8"}
+
+
 def test_a_tuning_leads_to_a_run_its_month_its_capacity_and_its_recipe(bench, endpoint, tab):
     endpoint.script = lambda request: adds(request) if "Take care" in json.dumps(request) else '{"sum": 0}'
     bench.register("remote", endpoint)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from families.family import FamilyError
 from families.readers import several
 from families.readers.labels import usual_spellings, with_labels_from
+from families.readers.tables import drafted
 from families.readers.tables.answers import AnswerReader, Column
 from families.readers.tables.assertions import refuse_assertions
 from families.readers.tables.cells import Cell, Row, Sheet, text_cell
@@ -71,8 +72,15 @@ class AnswerColumns:
         problem = f"{written!r} is not a column of answers" if written else "there are several columns of answers"
         raise FamilyError(f"{self._sheet.file}: {problem}. {hint} Name one.", Option(option, value))
 
+    def options(self) -> dict[str, list[str]]:
+        """Give the options that name columns of answers, with their fields' names in the place of titles."""
+        return {"labels_from": self._from_values, "lists": self._lists, "as_text": sorted(self._as_text)}
+
     def labels(self) -> dict[str, list[str]]:
         texts = {name: [cell.text for _, cell in self.by_name[name].cells] for name in self._from_values}
+        if drafted.is_drafted(self._columns.header):
+            # The confirmed rows may lack some of the labels that the models were told.
+            texts = {name: [*self._labels.get(name, ()), *written] for name, written in texts.items()}
         return with_labels_from(texts, self._declared)
 
     def lists_of_labels(self) -> list[str]:

@@ -1,8 +1,11 @@
 """Read the two columns in which a table that was downloaded from an edition keeps what its other cells cannot say."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
+
+import tomli_w
 
 from families.family import FamilyError, Terms
 from families.readers.files import parse_object, parse_toml
@@ -15,11 +18,12 @@ RULES, DECLARATION = TITLES = ("labbench.rules", "labbench.family")
 
 _ROW_RULES = ("tolerance", "similar", "unordered", "allow_extra", "semantic_fields", "check")
 # None of these names a file or a program, since the table may be an upload.
-_DECLARABLE = {
+DECLARABLE = {
     *(Terms.model_fields.keys() - {"kind"}),
     *_ROW_RULES,
     *("instructions", "trim_instructions", "describe_fields", "answer_form", "set_apart", "blank"),
     *("labels", "lists_of_labels", "exact", "names_in_any_case", "decimal", "as_text", "lists", "column"),
+    *("labels_from", "dates", "pdf_pages"),
 }
 
 
@@ -46,9 +50,21 @@ def declaration(sheet: Sheet, header: Row) -> dict[str, Any]:
         )
     ((text, row),) = filled.items()
     declared = parse_toml(text, sheet.place(row, index))
-    if unknown := sorted(declared.keys() - _DECLARABLE):
+    if unknown := sorted(declared.keys() - DECLARABLE):
         raise FamilyError(f"{sheet.place(row, index)}: a table cannot declare {unknown[0]!r}. Use a family.toml.")
     return declared
+
+
+def as_toml(declared: Mapping[str, Any]) -> str:
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: plain(member) for name, member in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        return int(value) if isinstance(value, Decimal) and str(value).isdigit() else value
+
+    # A text of several lines would lose its carriage returns.
+    return tomli_w.dumps(plain(declared), multiline_strings="\r" not in declared.get("instructions", ""))
 
 
 def apply_rules(case: dict[str, Any], sheet: Sheet, columns: Columns, row: Row) -> None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from families.family import FamilyError
-from families.readers.tables.cells import Cell, Row, Sheet
-from families.readers.tables.header import folded
+from families.readers.tables.cells import Cell, Row, Sheet, column_letters
+from families.readers.tables.header import Columns, folded, is_note, role_of
 
 CONFIRMED, DISAGREEMENT, DRAFTED_BY, INSTRUCTIONS = TITLES = ("confirmed", "disagreement", "drafted_by", "instructions")
 
@@ -31,6 +31,7 @@ _YES = {
     "vrai",
 }
 _NO = {"", "no", "n", "false", "0", "não", "nein", "non", "falso", "falsch", "faux"}
+_REWRITTEN_ROLES = ("id", "prompt", "attachment", "weight", "tags")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -41,6 +42,29 @@ def guarded(text: str) -> str:
 
 def is_drafted(header: Row) -> bool:
     return {CONFIRMED, DRAFTED_BY} <= {folded(cell.text) for cell in header.cells}
+
+
+def kept_columns(columns: Columns, width: int) -> dict[int, str]:
+    """Give the user's columns that a drafted table keeps, each with its title there. It writes the others anew."""
+    rewritten = {*columns.answers.values(), *(place for role, place in columns.rules.items() if "accept." in role)}
+    rewritten |= {place for place in columns.used if role_of(columns.title(place)) in _REWRITTEN_ROLES}
+    ours = (*(TITLES if is_drafted(columns.header) else ()), "labbench.family", "labbench.rules")
+    places = [place for place in range(width) if place not in rewritten and folded(columns.title(place)) not in ours]
+    rules = {place: role.removeprefix("check..") for role, place in columns.rules.items()}
+    titles = kept_titles([columns.title(place) or column_letters(place) for place in places])
+    return {place: rules.get(place, title) for place, title in zip(places, titles, strict=True)}
+
+
+def kept_titles(titles: Iterable[str]) -> list[str]:
+    """Put `your` before each title that would mean something in a drafted table, or that is there twice."""
+    taken, kept = {*TITLES, "labbench.family", "labbench.rules"}, []
+    for title in titles:
+        free = title if is_note(title) else f"your {title}"
+        while folded(free) in taken:
+            free = f"your {free}"
+        taken.add(folded(free))
+        kept.append(free)
+    return kept
 
 
 def confirmed_rows(sheet: Sheet, header: Row, rows: list[Row]) -> tuple[list[Row], dict[str, Any], str]:

@@ -162,6 +162,15 @@ def role_of(title: str) -> str | None:
     return "expected" if not name or ("." not in gap and name.lower() in _WHOLE_ANSWER) else f"expected.{name}"
 
 
+def is_note(title: str) -> bool:
+    """Tell whether a column with this title is left alone when its table is read."""
+    try:
+        _check_unused("", title)
+    except FamilyError:
+        return False
+    return role_of(title) is None
+
+
 def _check_unused(place: str, title: str) -> None:
     """Other columns are the user's notes, but a misspelt one would leave a field unjudged or a file unseen."""
     head = re.split(r"[._ ]", folded(title))[0]

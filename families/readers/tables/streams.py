@@ -55,7 +55,7 @@ def open_rows(path: Path, options: TableOptions) -> Iterator[tuple[Layout, Itera
         else:
             opened = open_table(read_bytes(path), str(path), options.encoding)
             layout = layout_of(opened, path, options)
-            rows = (OwnRow(row, list(map(_own, row.cells))) for row in layout.sheet.rows)
+            rows = (OwnRow(row, list(map(own_cell, row.cells))) for row in layout.sheet.rows)
             if isinstance(opened, Delimited):
                 rows = _of_text(opened.lines(), layout.sheet.separator, path)
         if layout.question:
@@ -122,7 +122,7 @@ def _of_text(lines: Iterable[str], separator: str, path: Path) -> Iterator[OwnRo
         raise FamilyError(f"{path}, line {line}: {error}. Check the quotes in that row.") from None
 
 
-def _own(cell: Cell) -> OwnCell:
+def own_cell(cell: Cell) -> OwnCell:
     if isinstance(cell.value, bool):
         return cell.value
     if isinstance(cell.value, date):

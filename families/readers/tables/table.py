@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from families.family import FamilyError, MissingAnswersError, Rows
+from families.family import FamilyError, MissingAnswersError, OwnColumns, Rows
 from families.readers.files import FileFinder, attachments_folder
 from families.readers.practice_marks import is_marked
 from families.readers.tables import downloaded, drafted
@@ -20,6 +21,7 @@ from families.readers.tables.layout import find_layout, sheet_names
 from families.readers.tables.ledger import Entry, entries_of
 from families.readers.tables.options import TableOptions
 from families.readers.tables.row_checks import check_rows, require_prompts
+from families.readers.tables.streams import own_cell
 from families.readers.validation import suggest, validate
 from families.remedies import Option
 from judges import PatternError, compile_pattern
@@ -98,9 +100,19 @@ def read_table(path: Path, source: Path, declared: dict[str, Any], chosen: Mappi
     reading = _for_new_items(columns, reader, folder, path)
     # A download declares what its models were told.
     lists = answers.lists_of_labels() if downloaded.place_of(header, downloaded.DECLARATION) is None else []
-    return Rows(
+    read = Rows(
         source, declared, placed, [remark], folder, options.encoding, any_case, reading=reading, lists_of_labels=lists
     )
+    return read if options.fields is None else replace(read, own=_own_columns(columns, rows, answers, options))
+
+
+def _own_columns(columns: Columns, rows: list[Row], answers: AnswerColumns, options: TableOptions) -> OwnColumns:
+    filled = (index for row in (columns.header, *rows) for index, cell in enumerate(row.cells) if cell.text)
+    kept = drafted.kept_columns(columns, max(filled) + 1)
+    declared: dict[str, Any] = {**answers.options(), "dates": options.dates, "decimal": options.decimal}
+    if "practice" in columns.single:
+        declared["column"] = {"practice": kept[columns.single["practice"]]}
+    return OwnColumns(list(kept.values()), [[own_cell(row.at(index)) for index in kept] for row in rows], declared)
 
 
 def _for_new_items(columns: Columns, reader: AnswerReader, folder: Path, path: Path) -> dict[str, Any]:

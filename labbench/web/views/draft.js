@@ -30,6 +30,23 @@ export const onKey = (event, { draft, list, opened }, { id }) =>
 
 const mark = ({ confirmed, disagreement }) => (confirmed ? badge("confirmed") : disagreement && badge("disputed"));
 
+// The revision that the open case had when its form was filled. A refresh of the data must not move it on unseen.
+let seen = {};
+
+async function send(name, id, values) {
+  try {
+    const response = await post(`${draftPath(name)}/confirmations`, { id, values, revision: seen.revision });
+    seen.revision = (await response.json()).revision;
+  } catch (error) {
+    if (error.problem?.status !== 409) throw error;
+    const now = await get(`${draftPath(name)}/case`, { id });
+    seen.revision = now.revision;
+    const answer = Object.entries(now.values).map(([field, text]) => `${field || "the answer"}: ${text || "none"}`);
+    const change = now.confirmed ? `confirmed this case (${answer.join("; ")})` : "taken this confirmation back";
+    throw new Error(`Nothing was saved, since someone else has ${change}. Press again to overrule them.`);
+  }
+}
+
 function proposals({ values, by_model: said }) {
   const models = Object.keys(said);
   const isDisputed = (name) => new Set(models.map((model) => said[model]?.[name])).size > 1;
@@ -48,9 +65,9 @@ function proposals({ values, by_model: said }) {
 
 function confirming({ name }, list, opened) {
   const { id, values, by_model: said } = opened;
-  const send = (typed) => post(`${draftPath(name)}/confirmations`, { id, values: typed });
+  if (seen.name !== name || seen.id !== id) seen = { name, id, revision: opened.revision };
   const confirm = async (typed) => {
-    await send(typedValues(values, typed));
+    await send(name, id, typedValues(values, typed));
     await step(list, id, 1, addressIn(name));
   };
   const choices = Object.fromEntries(
@@ -66,14 +83,14 @@ function confirming({ name }, list, opened) {
     { "data-key": `${id} ${Object.keys(said)}` },
     form(valueInputs(values, choices), "Confirm, and go to the next", confirm),
   );
-  const undo =
-    opened.confirmed && Object.keys(said).length > 0 && button("Take it back", async () => void (await send(null)));
-  return card("The answer", [proposals(opened), inputs], h("div", { class: "buttons" }, mark(opened), undo));
+  const undo = opened.confirmed && opened.revision > 0 && button("Take it back", () => send(name, id, null));
+  const alone = opened.blind && note("No model was asked this case, so your answer can prove them.");
+  return card("The answer", [alone, proposals(opened), inputs], h("div", { class: "buttons" }, mark(opened), undo));
 }
 
 export function render({ draft, list, opened }) {
   const path = `${draftPath(draft.name)}/table`;
-  const unfinished = draft.jobs.filter(({ state }) => state !== "done");
+  const unfinished = draft.jobs.filter(({ state }) => state === "queued" || state === "running");
   const use = async () => {
     bringIn(await fetchFile(path));
     location.hash = to("new");
@@ -97,6 +114,9 @@ export function render({ draft, list, opened }) {
         link(to(""), "See the queue"),
       ),
     ),
+    draft.problem && callout(draft.problem),
+    draft.lost_documents.length > 0 &&
+      callout(`The download lacks ${count(draft.lost_documents.length, "document")}, gone before the upgrade.`),
     card(
       `${figure(draft.confirmed)} of ${count(draft.cases, "case")} confirmed here`,
       note("A key that models drafted favours them, and the sheet will say so."),

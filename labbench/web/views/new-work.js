@@ -237,14 +237,22 @@ function draftCard({ found, options, error, version }, summary) {
   return lacksAnswers ? card("No answers yet?", body) : foldedCard("No answers yet?", version, body);
 }
 
+const DRAFT_STATES = {
+  drafting: "being drafted by",
+  drafted: "drafted by",
+  faulted: "a job faulted, among those of",
+  cancelled: "not drafted by",
+  cannot_see: "its images cannot be seen by",
+};
+
 function draftsCard(drafts) {
-  const item = ({ name, family, cases, confirmed, jobs }) =>
+  const item = ({ name, family, cases, confirmed, state, jobs }) =>
     h(
       "li",
       { "data-key": name },
       link(to("draft", { name }), family),
       aside(
-        `${figure(confirmed)} of ${count(cases, "case")} confirmed · drafted by ${jobs.map(({ model }) => model).join(", ")}`,
+        `${figure(confirmed)} of ${count(cases, "case")} confirmed · ${DRAFT_STATES[state]} ${jobs.map(({ model }) => model).join(", ")}`,
       ),
     );
   return drafts.length > 0 && card("Drafts to confirm", h("ol", { class: "items" }, drafts.map(item).reverse()));
