@@ -6,6 +6,7 @@ A recipe carries a copy of this file, so it imports only from the standard libra
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 Token = tuple[str, float | None]
@@ -18,6 +19,9 @@ _JSON_START = re.compile(r'\{\s*"|\A\s*(?:```\w*\s*)?\[')
 _LABEL = r'"((?:[^"\\]|\\.)++)"'
 _IN_QUOTES = re.compile(rf"\s*(?:```\w*\s*)?{_LABEL}\s*(?:```\s*)?")
 _IN_ENVELOPE = re.compile(rf'\s*\{{\s*"\w+"\s*:\s*{_LABEL}\s*\}}\s*')
+# The text before an answer or a value: nothing, a quote, or the end of reasoning or of a lead-in.
+_BEFORE_A_VALUE = re.compile(r"""(?:\A|["'`*>\]:\uff1a\u300c])\s*\Z""")
+_LONGEST_BLANK = 40
 
 
 class Ratings:
@@ -27,11 +31,13 @@ class Ratings:
         self._listed: list[Token] = []
         self._with_gaps: list[Token] = []
         self._lists_alternatives = False
+        self._last_text = ""
 
     def add(self, content: str, entries: Sequence[Mapping[str, Any]], *, is_reasoning: bool) -> None:
         """`entries` are those of the piece's log-probabilities."""
         self._lists_alternatives = self._lists_alternatives or any(entry.get("top_logprobs") for entry in entries)
         tokens = [(str(entry["token"]), self._logprob(entry)) for entry in entries]
+        self._last_text = (self._last_text + content)[-_LONGEST_BLANK:]
         text = "".join(token for token, _ in tokens)
         # Before the content, only the first bytes of a character belong to it.
         if not content and (is_reasoning or (not self._with_gaps and text.strip("\ufffd"))):
@@ -59,9 +65,12 @@ class Ratings:
         # A speculated token may be passed off as certain. Unlike the first, it has no alternatives.
         if entry["logprob"] == 0 and self._lists_alternatives and not alternatives:
             return None
-        # Of a character in several tokens, llama.cpp gives the whole text with the last token's probability.
+        # Of a character in several tokens, llama.cpp gives the whole text with the last token's probability, and has
+        # no way to give the others. That will do inside a value, but its beginning is where the model chooses.
         if alternatives and _begins_inside_a_character(alternatives[0]) and not _begins_inside_a_character(entry):
-            return None
+            leading = "".join(takewhile(str.isascii, entry["token"]))
+            if _BEFORE_A_VALUE.search(self._last_text + leading):
+                return None
         return -math.inf if entry["logprob"] is None else entry["logprob"] + 0.0
 
 
@@ -96,11 +105,12 @@ def answer_logprobs(
 
 def _without_spelled_end(tokens: list[Token], content: str) -> list[Token]:
     """vLLM spells out the end token, which is no part of the text."""
-    if tokens and re.fullmatch(r"<\S+>", tokens[-1][0]) and not content.endswith(tokens[-1][0]):
+    if tokens and re.fullmatch(r"<\S+>|\[\S+[\[\]]", tokens[-1][0]) and not content.endswith(tokens[-1][0]):
         return [*tokens[:-1], ("", tokens[-1][1])]
     return tokens
 
 
 def _begins_inside_a_character(entry: Mapping[str, Any]) -> bool:
+    """Ollama passes on only the text, in which such a byte has been replaced."""
     first, *_ = entry.get("bytes") or [0]
-    return bool(0x80 <= first < 0xC0)
+    return bool(0x80 <= first < 0xC0) or str(entry.get("token")).startswith("\ufffd")

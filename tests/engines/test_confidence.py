@@ -40,7 +40,21 @@ STREAMS = {
     "only the layout is not rated": ([('{"a": ', None), rated('"up"', 0.4), ("}", None)], 0.4),
     "a token was held back": ([rated("a", 0.9), rated("b", 0.9, content="<b")], None),
     "a space was held back": ([rated("a", 0.8), rated("b", 0.5, content=" b")], 0.4),
-    "a character has its last token only": ([rated("a", 0.9), rated("返", 0.999, piece=b"\x94")], None),
+    "a later character is split": ([rated("返", 0.8), rated("却", 0.5, piece=b"\xb4")], 0.4),
+    "a later character of a value is split": (
+        [rated('{"a": ', 0.1), rated('"คื', 0.8), rated(" น", 0.5, piece=b"\x99"), rated('"', 1), rated("}", 0.1)],
+        0.4,
+    ),
+    "the first character is split": ([rated("返", 0.999, piece=b"\x94"), rated("却", 0.999)], None),
+    "the first character of a value is split": (
+        [rated('{"a', 0.1), rated('": "返', 0.999, piece=b"\x94"), rated('"}', 1)],
+        None,
+    ),
+    "the first character is split, and its bytes are lost": (
+        [("返", [{"token": "返", "logprob": -0.001, "top_logprobs": [{"token": "\ufffd", "logprob": -0.001}]}])],
+        None,
+    ),
+    "in quotes, with an end token in brackets": ([*QUOTED, rated("[|endofturn|]", 0.1, content="")], 0.4),
     "a character has all its tokens": ([rated("", 0.8, piece=b"\xe8\xbf"), rated("返", 0.5)], 0.4),
     "tokens come after their text": (
         [("top", None), rated("top", 0.8, content="_up"), rated("_up", 0.5, content="")],
