@@ -8,7 +8,7 @@ from labbench.base.text import quoted
 
 _CONTEXT = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum (context|model) length|prompt is too long"
-    r"|`max_new_tokens` must be <="
+    r"|`max_new_tokens` must be <=|`inputs` must have less than|input token count.{0,20} exceeds the maximum"
     r"|(exceed|overflow|greater|longer|larger).{0,60}context|context.{0,30}(exceeded|overflow)",
     re.IGNORECASE,
 )
