@@ -1,5 +1,6 @@
 """Choose the program that runs a model: the first that is known to be good for it."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from labbench.engines.embedded import Embedded
 from labbench.engines.llama_server import LlamaServer, build_of
 from labbench.engines.needs import Needs
 from labbench.engines.program import Program
+from labbench.models.identity import has_found_head
 from labbench.models.settings import LocalSettings
 
 
@@ -74,7 +76,7 @@ class Programs:
         needs = replace(self._needs, settings=launch)
         try:
             server = self._open(executable)
-            lack = server.shortcoming(needs)
+            lack = server.shortcoming(needs) or _loses_confidence(server, launch)
         except FaultError as fault:  # it does not even start
             lack = f"{' '.join(str(fault).split()).rstrip('.')}."
         if lack:
@@ -112,3 +114,13 @@ class Programs:
             return self._earlier_build.endswith(build_of(executable, self._device, self._earlier_build))
         except FaultError:
             return False  # a build for a driver that is gone
+
+
+def _loses_confidence(server: LlamaServer, launch: LocalSettings) -> str | None:
+    """A head that nobody asked for is not worth another build. It is tried when the model is launched."""
+    # A small number counts the commits of a shallow clone, and tells nothing.
+    number = re.search(r"(?:^|\(build )(\d{4,})\b", server.build)
+    is_old = number is not None and int(number[1]) < builds.OLDEST_PACKAGE_TO_SPECULATE
+    if is_old and (launch.draft or launch.ngram) and not has_found_head(launch):
+        return f"Build {server.build} gives no probability for a speculated token, so there would be no gate."
+    return None

@@ -247,6 +247,12 @@ class LocalEngine:
         body = self.chat.dialect.body(Request(messages, 1, images=images)) | {"max_tokens": 1, "stream": False}
         self._call("/v1/chat/completions", body, self._launcher.settings.prefill_seconds, may_overflow=True)
 
+    def rates_every_token(self) -> bool:
+        """Some builds give no probability for a token that was speculated. A head speculates from the second on."""
+        body = {"prompt": _FILLING, "n_predict": 8, "n_probs": 1, "ignore_eos": True, "temperature": 0}
+        rated = self._call("/completion", body, self._launcher.settings.prefill_seconds).get("completion_probabilities")
+        return all(entry.get("top_logprobs") for entry in rated or ())
+
     def fill(self, depth_tokens: int) -> None:
         """Read and generate until the context holds this many tokens. A deeper call carries on from the last."""
         prompt = list(islice(cycle(self._tokenize(_FILLING)), depth_tokens - _GENERATED_WHEN_FILLING))

@@ -79,6 +79,14 @@ def pin(reference: str) -> Pinned:
     )
 
 
+def is_head_of(draft: str, weights: str) -> bool:
+    """By their pinned references alone, so that a cached model needs no hub."""
+    theirs, ours = _REFERENCE.fullmatch(draft), _REFERENCE.fullmatch(weights)
+    if not (theirs and ours and theirs[2] and ours[2]) or theirs.group(1, 3) != ours.group(1, 3):
+        return False
+    return theirs[2] in draft_heads_for(ours[2], [ours[2], theirs[2]])
+
+
 def offer(pinned: str) -> Offer | None:
     """None for a file that is in the cache. Refuses one that the disk has no room for."""
     repo, name, commit = _parse_pinned(pinned)

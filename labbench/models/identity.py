@@ -143,6 +143,15 @@ def _companions_of(weights: str, settings: LocalSettings, locate: Locate) -> dic
     return {key: str(found) for key in keys if (found := companion_beside(Path(weights), key, locate))}
 
 
+def has_found_head(settings: LocalSettings) -> bool:
+    """Whether its draft is the head that it gets without being asked."""
+    if not settings.draft:
+        return False
+    if is_fetched(settings.weights) or is_fetched(settings.draft):
+        return hub.is_head_of(settings.draft, settings.weights)
+    return companion_beside(Path(settings.weights), "draft", Path) == Path(settings.draft)
+
+
 def is_fetched(reference: str) -> bool:
     return reference == "starter" or reference.startswith(("starter:", "hf:"))
 

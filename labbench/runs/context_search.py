@@ -96,6 +96,8 @@ class ContextSearch:
             remedy += ", or raise the memory limit"
         elif calibration.device.is_gpu:
             remedy += ", or put fewer gpu_layers on the GPU"
+        if self.launcher.model.drafting:
+            remedy += '. Its draft takes memory too, unless you state draft = "none"'
         return FitsNowhereError(
             f"{self.launcher.model.name} {need} at the smallest context, {STEP_TOKENS} tokens; the budget is "
             f"{calibration.budget_mib:,} MiB. {remedy}."

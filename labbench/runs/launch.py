@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from db.runs import Run
 from hardware import Device, DeviceLock, calibrate, open_device
@@ -10,13 +11,16 @@ from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress, in_background
 from labbench.base.settings import Settings
 from labbench.engines.choice import Programs
-from labbench.engines.local import Launcher, wait_until_idle
+from labbench.engines.local import DisturbedError, Launcher, wait_until_idle
+from labbench.engines.process import EngineDiedError, OutOfMemoryError
 from labbench.engines.program import LocalModel
 from labbench.engines.templates import PINNED_DATE, prints_date, write_pinned
 from labbench.lab import Lab
-from labbench.models.identity import fetch
+from labbench.models.identity import fetch, has_found_head
 from labbench.models.settings import FILE_KEYS, LocalSettings
 from labbench.models.sizing import check_before_download
+
+_TRIAL_CONTEXT_TOKENS = 512
 
 
 @contextmanager
@@ -47,7 +51,53 @@ def prepare_launch(
     progress: Progress,
     precedent: Run | None = None,
 ) -> Launcher:
-    """The engine's build and the template's date are, if they can be, those of the precedent."""
+    """The engine's build and the template's date are, if they can be, those of the precedent.
+
+    A draft head that was only found beside the weights is left out where it would cost the run, or its confidence.
+    """
+    prepare = partial(
+        _prepare, lab, name, device=device, limit_mib=limit_mib, lock=lock, progress=progress, precedent=precedent
+    )
+    if not has_found_head(settings):
+        return prepare(settings)
+    try:
+        launcher = prepare(settings)
+        if _keeps_confidence(launcher):
+            return launcher
+        trouble = "This build gives no probability for a speculated token, so there would be no gate."
+    except (BadInputError, EngineDiedError) as error:
+        if isinstance(error, EngineDiedError) and error.killed:
+            raise
+        trouble = str(error)
+    launcher = prepare(_without_draft(settings))
+    progress.warn(f"{name} runs without its draft head. {trouble}")
+    return launcher
+
+
+def _keeps_confidence(launcher: Launcher) -> bool:
+    launcher.progress.begin("loading", "with the draft head")
+    try:
+        with launcher.start(_TRIAL_CONTEXT_TOKENS) as engine:
+            return engine.rates_every_token()
+    except (OutOfMemoryError, DisturbedError):
+        return True  # the context search knows what to do about these
+
+
+def _without_draft(settings: LocalSettings) -> LocalSettings:
+    return settings.model_copy(update={"draft": None})
+
+
+def _prepare(
+    lab: Lab,
+    name: str,
+    settings: LocalSettings,
+    *,
+    device: Device,
+    limit_mib: int | None,
+    lock: DeviceLock,
+    progress: Progress,
+    precedent: Run | None,
+) -> Launcher:
     if settings.weights.startswith("hf:"):
         check_before_download(settings, device, limit_mib, progress)
     programs = Programs(name, settings, lab.settings, device, precedent.engine_build if precedent else None)
@@ -72,6 +122,8 @@ def command_of(lab: Lab, run: Run, settings: LocalSettings, progress: Progress) 
     settings = settings.model_copy(
         update={"cpu_expert_layers": run.applied.launch and run.applied.launch.cpu_expert_layers}
     )
+    if not run.applied.speculation and has_found_head(settings):
+        settings = _without_draft(settings)
     model = _with_pinned_date(fetch_model(lab, run.model_name, settings, progress), run, lab.settings)
     if run.applied.reasoning_budget and not run.applied.reasoning_budget_message:
         model = replace(model, budget_message=None)

@@ -144,6 +144,15 @@ def test_a_server_on_the_path_gets_the_same_check(bench, choose, monkeypatch, sc
 
 
 @pytest.mark.parametrize(
+    ("build", "is_kept"), [("10573 (a)", False), ("0.3.0 (build 10500, commit a)", False), ("10574 (a)", True)]
+)
+def test_a_server_on_the_path_that_rates_no_speculated_token_is_passed_over(bench, choose, monkeypatch, build, is_kept):
+    server = put_in_cache(bench, "own", build, more_flags="--spec-type")
+    monkeypatch.setenv("PATH", f"{server.parent}:{os.environ['PATH']}")
+    assert choose(None, ngram="simple")[0] == (build.split()[0] if is_kept else "compiled")
+
+
+@pytest.mark.parametrize(
     ("release", "chosen"),
     [("13.2, V13.2.51", "11000"), ("13.2, V.78", "11000"), ("13.2, V.86", "mine"), ("13.1, V.115", "mine")],
 )

@@ -1,12 +1,16 @@
 import os
+import signal
 
 import pytest
 
 from labbench.base.progress import Progress
 from labbench.models.file_names import draft_heads_for, models_among, projectors_for
 from labbench.models.folders import new_weights
+from labbench.models.identity import has_found_head
+from labbench.models.settings import LocalSettings
 from tests.support.bench import write_gguf
 from tests.support.generated_models import generate
+from tests.support.optional import long
 
 MIXED = ["SmolLM3-3B-Q4_K_M.gguf", "SmolVLM-256M-Q8_0.gguf", "mmproj-SmolVLM-256M-f16.gguf"]
 
@@ -89,6 +93,48 @@ def test_a_draft_is_used_in_the_way_that_its_header_calls_for(bench, file, archi
     write_gguf(bench.models / file, architecture=architecture)
     command = bench.json("fit", bench.toml("s.toml", weights=bench.model(context_tokens=256), **stated))["command"]
     assert words in command if words else "--spec-type" not in command
+
+
+@long
+@pytest.mark.usefixtures("drafts")
+@pytest.mark.parametrize(
+    "script",
+    [
+        {"leaves_speculated_unrated": True},
+        {"dies_of_a_draft": ["failed to load draft model, 'mtp-m.gguf'", 1]},
+        {"dies_of_a_draft": ["GGML_ASSERT(scripted) failed", -signal.SIGABRT]},
+        {"log": "failed to initialize speculative decoding context: no"},
+    ],
+)
+def test_a_found_head_is_left_out_where_it_would_cost_the_run_or_its_confidence(bench, script):
+    write_gguf(bench.models / "mtp-m.gguf", architecture="gemma4-assistant")
+    finished = bench.finish("run", bench.model(context_tokens=256, **script), "--family", bench.sums(1), "--json")
+    assert "runs without its draft head" in finished.err
+    assert not bench.json("show", "official-1")["applied"].get("speculation")
+    bench.run("recipe", "official-1", "--out", "recipe", status=0)
+    assert "--spec-type" not in (bench.folder / "recipe/serve.sh").read_text()
+
+
+@long
+def test_a_build_that_cannot_draft_leaves_out_a_found_head_and_refuses_another(bench):
+    write_gguf(bench.models / "mtp-m.gguf", architecture="gemma4-assistant")
+    model, other = bench.model(context_tokens=256), write_gguf(bench.models / "x.gguf", architecture="eagle3")
+    assert "--model-draft" not in bench.json("fit", model)["command"]
+    assert "has no --gpu-layers-draft" in bench.error("fit", bench.toml("s.toml", weights=model, draft=other))
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_found"),
+    [
+        ("hf:o/q:mtp-q.gguf", True),
+        ("hf:o/q:MTP/q-Q8_0.gguf", True),
+        ("hf:o/r:mtp-q.gguf", False),
+        ("hf:o/q:s.gguf", False),
+    ],
+)
+def test_a_found_head_is_known_without_the_hub(draft, is_found):
+    commit = "@" + "a" * 40
+    assert has_found_head(LocalSettings(weights="hf:o/q:q-Q4_0.gguf" + commit, draft=draft + commit)) == is_found
 
 
 def test_a_draft_head_is_no_model(bench):

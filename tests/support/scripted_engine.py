@@ -90,6 +90,9 @@ def chat(body):
 
 
 def fill(body):
+    if body.get("n_probs"):
+        is_rated = not (SCRIPT.get("leaves_speculated_unrated") and "--spec-type" in OPTIONS)
+        return {"completion_probabilities": [{"top_logprobs": [{}]}, {"top_logprobs": [{}] if is_rated else []}]}
     record(filled=len(body["prompt"]) + body["n_predict"])
     allocate(len(body["prompt"]) + body["n_predict"])
     return {"tokens_evaluated": len(body["prompt"])}
@@ -127,6 +130,8 @@ WATCHED = re.compile("LLAMA_|LABBENCH|CUDA_V|PGPASSWORD|HF_TOKEN")
 record(started=sys.argv[1:], environment={name: value for name, value in os.environ.items() if WATCHED.match(name)})
 if "dies" in SCRIPT:
     die(*SCRIPT["dies"])
+if "dies_of_a_draft" in SCRIPT and "--model-draft" in OPTIONS:
+    die(*SCRIPT["dies_of_a_draft"])
 if SCRIPT.get("ignores_sigterm"):
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
 time.sleep(SCRIPT.get("seconds_to_load", 0))

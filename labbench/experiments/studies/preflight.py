@@ -16,6 +16,7 @@ from labbench.engines.choice import Programs
 from labbench.engines.endpoint import connect
 from labbench.experiments.studies.declaration import Study
 from labbench.lab import Lab
+from labbench.models.identity import has_found_head
 from labbench.models.settings import ClassifierSettings, EndpointSettings, settings_of
 from labbench.runs.agents.agent import passed_environment, version_of
 from labbench.runs.doctor import Findings, findings_of
@@ -73,6 +74,8 @@ def _model(lab: Lab, arm: Arm, model: Model, progress: Progress) -> str:
             raise BadInputError(f'Our tool loop needs tools. If {model.name} has them, state capabilities = ["tools"].')
         with connect(settings, lab.settings, progress):
             return f"{settings.base_url} answers"
+    if has_found_head(settings):  # the run does without it, if it must
+        settings = settings.model_copy(update={"draft": None})
     Programs(model.name, settings, lab.settings, lab.device).get(settings, progress)
     local = fetch_model(lab, model.name, settings, progress)
     if arm.agent is None and "tools" not in local.weights.header.chat_template:
