@@ -1,4 +1,4 @@
-"""Read answers that have no key to be compared with: a model's, with format repair, and what a person typed."""
+"""Read a model's answer that has no key to be compared with, with format repair, and write it for a person."""
 
 import re
 from collections import defaultdict
@@ -8,9 +8,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from families.family import Answer, Family, FamilyError
+from families.family import Answer, Family
 from families.kinds import field_values
-from families.readers.validation import suggest
 from judges import ABSENT, AnswerKey, drop_reasoning, exact_json
 from judges.checks.dates import date_readings
 from judges.checks.fields import member_of, read_answer
@@ -41,10 +40,10 @@ class UnusableError(Exception):
 class AnswerForm:
     """This is what a family's answers look like: their fields, and each one's type and labels."""
 
-    def __init__(self, family: Family, decimal: str = "point", dates: str | None = None) -> None:
-        """`decimal` and `dates` say how the family's own table writes numbers and dates."""
+    def __init__(self, family: Family, decimal: str = "point") -> None:
+        """`decimal` is the mark with which the family's own table writes numbers."""
         cases, first = family.all_cases, family.all_cases[0]
-        self._kind, self.decimal, self._dates = family.terms.kind, decimal, dates
+        self._kind, self.decimal = family.terms.kind, decimal
         expected = first.key["expected"]
         self._key = AnswerKey(
             expected, exact=first.key.get("exact", False), decimal=first.key.get("decimal") or "point"
@@ -213,54 +212,13 @@ class AnswerForm:
         return meant[0] if len(meant) == 1 else None
 
     def shown(self, value: Any) -> str:
-        """Write a value as a person would type it, so that `typed` reads it back."""
+        """Write a value as a person would type it."""
         if exact_json.is_number(value):
             return exact_json.dumps(value).replace(".", "," if self.decimal == "comma" else ".")
         is_plain_list = isinstance(value, list) and self._kind != "calls"
         if is_plain_list and all(isinstance(item, str) and item and not set(item) & set("|[") for item in value):
             return "|".join(value)
         return field_values.as_typed(value)
-
-    def typed(self, texts: Mapping[str, str]) -> Values:
-        """Read what a person typed for some of the fields, with the family's decimal mark and order of dates."""
-        if unknown := [name for name in texts if name not in self.fields]:
-            has = f"It has: {', '.join(self.fields)}." if self.fields != [""] else "Its one answer has the empty name."
-            raise FamilyError(f"The answer has no field {unknown[0][:100]!r}. {has}")
-        return {name: self._typed(text.strip(), name) for name, text in texts.items()}
-
-    def _typed(self, text: str, path: str, *, is_item: bool = False) -> Any:
-        types, place = self._types[path], path or "The answer"
-        if list in types and not is_item and not text.startswith(("[", "{")):
-            return [self._typed(item.strip(), path, is_item=True) for item in text.split("|") if item.strip()]
-        if not text:
-            return None
-        if types & {list, dict} and text.startswith(("[", "{")):
-            with suppress(ValueError):
-                return exact_json.loads(text)
-            raise FamilyError(f"{place} is not valid JSON.")
-        if label := self._label_for(text, path, False):
-            return label
-        if path in self._closed:
-            raise FamilyError(f"{place} is {text[:80]!r}, which is no label. {suggest(text, self._closed[path])}")
-        if path in self._date_fields:
-            return self._typed_date(text, place)
-        if bool in types and fold(text) in ("true", "false", "yes", "no"):
-            return fold(text) in ("true", "yes")
-        number = written_number(text) if exact_json.Number in types and not re.match(r"0\d", text) else None
-        if number and not (number.unit and str in types):
-            return exact_json.Number(f"{number.value(self.decimal):f}")
-        if types - {type(None)} and str not in types:
-            wanted = "a number" if exact_json.Number in types else "true or false" if bool in types else "JSON"
-            raise FamilyError(f"{place} must be {wanted}, and {text[:80]!r} is not.")
-        return text
-
-    def _typed_date(self, text: str, place: str) -> str:
-        days = {str(order): day for order, day in date_readings(text).items()}
-        if self._dates in days:
-            return days[self._dates].isoformat()
-        if len(set(days.values())) != 1:
-            raise FamilyError(f"{place} is a date, and {text[:80]!r} is not one, or could be two. Write YYYY-MM-DD.")
-        return days.popitem()[1].isoformat()
 
 
 def _calls_in(answer: Answer) -> list[dict[str, Any]]:

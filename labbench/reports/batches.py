@@ -132,9 +132,9 @@ def form_of(connection: Connection, batch: Batch) -> AnswerForm:
     layout = batch.layout
 
     def survey() -> AnswerForm:
-        return AnswerForm(family_of(connection, edition, batch.family), layout.decimal, layout.dates)
+        return AnswerForm(family_of(connection, edition, batch.family), layout.decimal)
 
-    key = (edition.content_hash, edition.key_hash, batch.family, layout.decimal, layout.dates)
+    key = (edition.content_hash, edition.key_hash, batch.family, layout.decimal)
     return cached(connection, "answer forms", key, survey)
 
 

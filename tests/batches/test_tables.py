@@ -7,11 +7,12 @@ import xlsxwriter
 from PIL import Image
 from python_calamine import CalamineWorkbook
 
-from families import Answer, FamilyError
+from families import Answer
 from families.answer_forms import AnswerForm, UnusableError
 from families.readers.items import open_items
 from families.readers.tables.table import read_table
 from judges import exact_json
+from labbench.actions.batches import confirm_item
 from tests.support.batches import applied, write_csv
 from tests.support.endpoint import prompt_of
 from tests.support.tables import read
@@ -38,10 +39,12 @@ def test_next_months_file_needs_no_options(bench, endpoint):
     options = [word for role in roles for word in ("--column", role)]
     run_on(bench, endpoint, write_csv(bench.folder / "alt.csv", rows, ";"), *options)
     new = [["text", "Status", "Nr", "BETREFF"], ["Bitte zahlen", "-5", "007", "Rechnung"]]
-    _, (row,) = applied(bench, write_csv(bench.folder / "neu.csv", new, ";"), separator=";")
+    record, (row,) = applied(bench, write_csv(bench.folder / "neu.csv", new, ";"), separator=";")
     assert endpoint.requests[1] == endpoint.requests[0]
     assert list(row.values())[:6] == [*new[1], "1099,50", "2026-04-03"]
     assert row["labbench status"] == "review"
+    typed = confirm_item(bench.lab(), record["batch"], 1, {"total": "1.099", "day": "05.04.2026"}, revision=0)
+    assert typed.values == {"total": "1099", "day": "2026-04-05"}
     lacking = write_csv(bench.folder / "ohne.csv", [["Text", "Nr"], ["Bitte", "1"]])
     assert "no column 'Betreff'" in bench.error("apply", "official-1", "--items", lacking, "--out", "o.csv")
 
@@ -120,30 +123,7 @@ def form(in_scratch_folder):
     rows = "".join(f"p{n};{label};1.234,50;25.03.2026;a|b\n" for n, label in enumerate(["late_delivery", "refund"]))
     content = "prompt;expected.topic;expected.total;expected.day;expected.tags\n" + rows
     family = read(content, labels_from=["topic"], lists=["tags"])
-    return AnswerForm(family, family.reading["decimal"], family.reading["dates"])
-
-
-@pytest.mark.parametrize(
-    ("field", "text", "meant"),
-    [
-        ("total", "1.099", "1099"),
-        ("total", "1,099", "1.099"),
-        ("day", "03.04.2026", '"2026-04-03"'),
-        ("topic", "Late delivery", '"late_delivery"'),
-        ("tags", "b | c", '["b", "c"]'),
-        ("total", "", "null"),
-    ],
-)
-def test_what_a_person_types_is_read_as_the_familys_table_was(form, field, text, meant):
-    (value,) = form.typed({field: text}).values()
-    assert exact_json.dumps(value) == meant
-    assert form.typed({field: form.shown(value)}) == {field: value}
-
-
-@pytest.mark.parametrize("typed", [{"topic": "refnud"}, {"total": "much"}, {"day": "soon"}, {"colour": "red"}])
-def test_a_typed_value_that_does_not_fit_is_refused(form, typed):
-    with pytest.raises(FamilyError, match=next(iter(typed))):
-        form.typed(typed)
+    return AnswerForm(family, family.reading["decimal"])
 
 
 @pytest.mark.parametrize(
