@@ -10,8 +10,9 @@ from sqlalchemy.exc import IntegrityError
 
 from db import jobs
 from db.tables import RUN_TABLES, blobs, editions, metadata
-from labbench.actions import sharing
+from labbench.actions import drafts, sharing
 from labbench.actions import uploads as upload_actions
+from labbench.actions.window import Window
 from labbench.base.progress import Progress
 from labbench.catalog.models import resolve
 from labbench.forgetting import home
@@ -222,6 +223,20 @@ def test_a_draft_goes_with_its_upload(bench, endpoint):
     model = resolve(lab, bench.register("m", endpoint), Progress())
     name = upload_actions.draft(lab, Progress(), family[:20], {}, [model], [], 0).edition
     assert "There is the draft of that name" in bench.error("forget", name, "--kind", "edition")
+    assert (forget(bench, name)["kind"], places_with(bench)) == ("draft", [])
+
+
+def test_a_draft_goes_with_its_documents_and_confirmations(bench, endpoint, either_database):
+    endpoint.script = lambda _: f'{{"client": "{MARKER}"}}'
+    for number in range(3):
+        bench.write(f"letters/{MARKER}{number}.txt", f"Letter {number} from {MARKER}.")
+    model = bench.register("m", endpoint)
+    bench.run("draft", model, "--family", "letters", "--fields", "client", "--blind", 0.3, "--out", "key.csv", status=0)
+    name = bench.json("jobs")["items"][0]["edition"]
+    case_id = next(iter(drafts.list_drafted_cases(bench.lab(), name, Window()).values())).id
+    drafts.confirm_case(bench.lab(), name, case_id, {"client": f"{MARKER} Ltd"})
+    bench.run("export", status=0)
+    assert places_with(bench, f"{MARKER} Ltd")
     assert (forget(bench, name)["kind"], places_with(bench)) == ("draft", [])
 
 

@@ -67,9 +67,10 @@ def test_cases_of_a_forgotten_tuning_are_no_proof(bench, endpoint):
     assert result_on(bench, endpoint, family(bench, map(ticket, range(12))))["tuned_cases"] == 6
 
 
-def test_cases_of_a_forgotten_draft_are_no_proof(bench, endpoint):
+@pytest.mark.parametrize(("blind", "drafted"), [(0, 4), (0.5, 2)])
+def test_cases_of_a_forgotten_draft_are_no_proof_unless_they_were_blind(bench, endpoint, blind, drafted):
     endpoint.script = routes()
     blank = bench.write("t.csv", "prompt\n" + "".join(ticket(number)["prompt"] + "\n" for number in range(4)))
-    bench.run("draft", "m", "--base-url", endpoint.url, "--family", blank, "--out", "key.csv", status=0)
+    bench.run("draft", bench.register("m", endpoint), "--family", blank, "--blind", blind, "--out", "key.csv", status=0)
     bench.run("forget", bench.json("jobs")["items"][0]["edition"], "--yes", status=0)
-    assert result_on(bench, endpoint, family(bench, map(ticket, range(6))))["self_drafted_cases"] == 4
+    assert result_on(bench, endpoint, family(bench, map(ticket, range(6))))["self_drafted_cases"] == drafted
