@@ -41,6 +41,7 @@ def test_help_begins_with_the_commands_for_a_first_user(bench):
     assert [line.split()[0] for line in first_group.splitlines()] == [
         "demo",
         "family",
+        "choose",
         "run",
         "report",
         "show",
