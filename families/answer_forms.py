@@ -62,6 +62,8 @@ class AnswerForm:
         self._labels |= {path: {} for path in labelled - self._closed.keys()}
         for case in cases:
             self._survey(case.key["expected"], "")
+        for path in self._closed:  # a draft may have its labels before any answer
+            self._types[path].add(str)
         plain = (case.key["expected"] for case in cases if isinstance(case.key["expected"], str))
         self._has_dressed_answers = any(len(list(readings(text, is_whole_reply=True))) > 1 for text in plain)
         self._label_for = lru_cache(1024)(self._find_label)

@@ -20,6 +20,7 @@ from families.sources import ReadOptions, name_from, read_family
 _INSTRUCTIONS = "Read the document, and give the values that are asked for."
 _OF_THE_TERMS = ("description", "threshold", "delegate_at", "max_output_tokens", "practice", "score", "repetitions")
 _NOT_REMEMBERED = ("name", "instructions", "blank", "drafted_by", "not_drafted", "answered_by", "needs")
+_FEWEST_LABELS = 2
 _OF_A_JSON_CASE = {*Row.model_fields, "accept", "date_fields", "unordered"}
 
 
@@ -52,6 +53,7 @@ def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) ->
     read: list[Rows] = []
 
     def build(rows: Rows) -> Family:
+        _require_labels(rows)
         read.append(_with_fields(rows, fields))
         return open_answers.family_from(read[0])
 
@@ -60,7 +62,11 @@ def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) ->
     if not read:
         raise FamilyError(f"{source}: answers can be drafted only for a family of the kind fields.")
     # What is said of empty columns and blank rows is no news here, and neither is that `fields` went unused.
-    remarks = [remark for remark in family.remarks if not remark.startswith((f"{read[0].source}: ", f"{family.name} "))]
+    remarks = [
+        remark
+        for remark in family.remarks
+        if remark not in read[0].remarks and not remark.endswith("read without --fields.")
+    ]
     return _unanswered(replace(family, remarks=remarks), read[0])
 
 
@@ -94,6 +100,15 @@ def _of_documents(path: Path, fields: Sequence[str], reading: ReadOptions) -> Ro
         declared["decimal"] = options.decimal
     own = OwnColumns([], [[] for _ in rows], {"lists": lists, "as_text": as_text, "dates": options.dates})
     return Rows(path, declared, rows, (), path, reading.encoding, within=reading.within, own=own)
+
+
+def _require_labels(given: Rows) -> None:
+    for name in given.own.declared["labels_from"] if given.own else ():
+        if len(given.declared.get("labels", {}).get(name, ())) < _FEWEST_LABELS:
+            raise FamilyError(
+                f"{given.source}: the labels are taken from the answers, and {name or 'the answer'} has fewer than "
+                "two. Answer one row for each label first, or list them under `labels` in a family.toml."
+            )
 
 
 def _with_fields(given: Rows, fields: Sequence[str]) -> Rows:
@@ -143,4 +158,7 @@ def _remembered(family: Family, given: Rows, own: OwnColumns) -> dict[str, Any]:
     answers = (field for case in family.cases for field in field_values.values(case).items())
     lists = {name for name, value in answers if isinstance(value, list) and name in declared.get("labels", {})}
     stated = {"lists": sorted(lists), "lists_of_labels": list(given.lists_of_labels)}
+    if given.own and "unordered" not in declared:  # a ledger's lines are written as JSON, which has an order
+        unordered = dict.fromkeys(name for _, row in given.rows for name in row.get("unordered", ()))
+        stated["unordered"] = [name for name in unordered if name not in own.declared["lists"]]
     return declared | {key: value for source in (stated, own.declared) for key, value in source.items() if value}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection
 
-from db import batches, jobs
+from db import batches, editions, jobs
 from db.batches import Batch, Item, Status
 from db.tables import batch_items
 from families import Family
@@ -26,6 +26,7 @@ from labbench.experiments.base_run import BaseRun, base_run
 from labbench.lab import Lab
 from labbench.queue.batch_job import with_current_statuses
 from labbench.reports.batches import BatchRecord, ItemRecord, batch_record, form_of, item_record
+from labbench.reports.cases import find_run
 from labbench.runs.batch_stores import unlike_official
 from labbench.runs.run_kinds import Application
 from labbench.sharing.batch_table import write_table
@@ -61,6 +62,15 @@ def queue_batch(
     if because := with_current_statuses(lab, batch).held_because:
         progress.tell(f"No item will be automatic. {because}")
     return batch.name, submission
+
+
+def asked_titles(lab: Lab, run: str) -> set[str]:
+    """Give the titles of the columns that held the prompts and files of the run's cases."""
+    with lab.db.read() as connection:
+        edition = editions.get(connection, find_run(connection, run).edition_id)
+        names = [listing.terms.name for listing in editions.listings(connection, edition)]
+        mapped = [editions.reading_of(connection, edition, name).get("column", {}) for name in names]
+    return {title for columns in mapped for role in ("prompt", "attachment") for title in columns.get(role, ())}
 
 
 def _only_family(base: BaseRun) -> Family:

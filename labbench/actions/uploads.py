@@ -1,6 +1,6 @@
 """Read, try, freeze and draft an upload. The daemon runs each of these in a process of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +15,7 @@ from families import Case, Family, FamilyError, bundled_families, fingerprints_o
 from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
 from families.readers.json_columns import json_keys
 from families.readers.tables.formats import JSON_SUFFIXES
-from families.readers.tables.header import role_of
+from families.readers.tables.header import folded, role_of
 from families.readers.tables.options import TableOptions
 from families.readers.tables.streams import open_rows
 from families.readers.tables.table import table_titles
@@ -195,7 +195,7 @@ def batch(
 ) -> BatchRecord:
     stored, earlier_options = uploads.find(lab, upload)
     options = earlier_options | options
-    source = _unanswered_source(stored, options)
+    source = _unanswered_source(stored, options, batches.asked_titles(lab, run))
     items = batches.Items(source, _table_options(options), stored.files, _uploaded_as(stored, source))
     name, (job, _) = batches.queue_batch(lab, run, items, progress, family=family, audit=audit, priority=priority)
     stored.note_edition(job.edition_id)
@@ -219,28 +219,32 @@ def audit(
     )
 
 
-def _unanswered_source(stored: uploads.Upload, options: Mapping[str, Any]) -> Path:
-    """Find the upload's table, or else give its folder of documents."""
+def _unanswered_source(stored: uploads.Upload, options: Mapping[str, Any], asked: Collection[str] = ()) -> Path:
+    """Find the upload's table, or else give its folder of documents. `asked` are titles that mark a table."""
     stored.unpack()
     files, tables = [path for path in stored.files.rglob("*") if path.is_file()], stored.tables()
     if tables and (len(files) == 1 or "table" in options):
         return stored.source(options.get("table"))
     # A text or a workbook among documents is one of them, unless it lists the cases.
     names = {name for file in files for name in (file.name, file.stem)}
-    lists = [table for table in tables if _lists_cases(stored.files / table, names, options)]
+    lists = [table for table in tables if _lists_cases(stored.files / table, names, options, asked)]
     return stored.source(lists[0] if len(lists) == 1 else None) if lists else stored.files
 
 
-def _lists_cases(file: Path, file_names: set[str], options: Mapping[str, Any]) -> bool:
+def _lists_cases(file: Path, file_names: set[str], options: Mapping[str, Any], asked: Collection[str]) -> bool:
     """Tell whether it has a column to ask, or its rows name the upload's other files."""
     if file.suffix.lower() in _SELDOM_DOCUMENTS or options.get("column"):
         return True
+
+    def is_asked(title: str) -> bool:
+        return role_of(title) in ("prompt", "attachment") or folded(title) in map(folded, asked)
+
     with suppress(FamilyError):
         if file.suffix.lower() in JSON_SUFFIXES:
-            return any(role_of(key) in ("prompt", "attachment") for key in json_keys(file, options.get("encoding", "")))
+            return any(map(is_asked, json_keys(file, options.get("encoding", ""))))
         chosen = {key: options[key] for key in ("sheet", "header_row", "separator", "encoding") if key in options}
         with open_rows(file, TableOptions(**chosen)) as (layout, rows):
-            if any(role_of(cell.text) in ("prompt", "attachment") for cell in layout.header.cells):
+            if any(is_asked(cell.text) for cell in layout.header.cells):
                 return True
             others = file_names - {file.name, file.stem}
             cells = [cell.text for row, _ in islice(rows, _ROWS_SEARCHED) for cell in row.cells]

@@ -22,6 +22,7 @@ from families.unanswered import Unanswered
 from labbench.base.errors import BadInputError, NotFoundError, Step
 from labbench.base.hashes import digest
 from labbench.lab import Lab
+from labbench.learning.lessons import learns
 from labbench.queue import placement
 from labbench.runs.run_kinds import Draft
 
@@ -32,6 +33,8 @@ def submit_drafts(
     """The same table and documents are the same draft. It is stored whole or not at all."""
     if all(map(open_answers.is_answered, given.family.cases)):
         raise BadInputError(f"Every case of {given.family.name} has an answer already, so there is nothing to draft.")
+    for model in filter(learns, models):
+        raise BadInputError(f"{model.name} learns from practice cases, and a draft has none. Draft with another model.")
     family = _with_blind_share(given.family, blind)
     blind_ids = {case.id for case in family.practice}
     files = {file for row in given.rows for file in row.files}

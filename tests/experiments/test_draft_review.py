@@ -114,6 +114,26 @@ def test_pages_that_were_drafted_as_images_are_frozen_as_images(bench, endpoint)
     assert frozen.cases[0].material["prompt"] == cases.family.cases[0].material["prompt"]
 
 
+def test_declared_labels_mend_a_proposal_before_any_row_is_answered(bench, endpoint):
+    endpoint.script = lambda _: "Lost card."
+    bench.write("f/family.toml", 'table = "t.csv"\nlabels = ["fees", "lost_card"]\n')
+    name = draft(bench, endpoint, bench.write("f/t.csv", "prompt\nA\n").parent)["draft"]
+    assert rows_in(Path("d.csv"))[0]["expected"] == "lost_card"
+    with pytest.raises(BadInputError, match="none of the labels"):
+        drafts.confirm_case(bench.lab(), name, "1", {"": "refund"})
+    options = "--family", "f/t.csv", "--out", "e.csv"
+    assert "one row for each label" in bench.error("draft", "m", "--base-url", endpoint.url, *options, "--labels")
+    assert "a draft has none" in bench.error("draft", "classifier", *options, "--blind", "0.5")
+
+
+def test_a_ledgers_lines_still_match_in_any_order(bench, endpoint):
+    endpoint.script = lambda _: '{"lines": [{"item": "z", "sum": 5}]}'
+    rows = "id,prompt,expected.lines.item,expected.lines.sum\na,A,x,1\na,,y,2\nb,B,,\n"
+    draft(bench, endpoint, bench.write("t.csv", rows))
+    confirm_all("d.csv")
+    assert [case.key["unordered"] for case in read_family("d.csv").cases] == [["lines"]] * 2
+
+
 def test_blind_rows_are_never_asked_and_count_for_the_model(bench, endpoint):
     endpoint.script = routes()
     table = bench.write("t.csv", "prompt\n" + "".join(f"Ticket {number % 20}\n" for number in range(22)))
@@ -212,6 +232,14 @@ def test_a_zip_of_documents_is_drafted_and_its_download_outlasts_the_upload(benc
     documents = files.keys() - {"list.xlsx"}
     assert {Path(name).name for name in download.namelist()[1:]} == documents
     assert download.read(f"files/{min(documents)}") in (picture(), b"One")
+
+
+def test_a_table_with_the_measured_titles_is_no_document_beside_a_note(bench, endpoint):
+    endpoint.script = lambda _: "fees"
+    result_on(bench, endpoint, bench.write("t.csv", "Body,expected\nA,fees\n"), "--column", "prompt=Body")
+    files = {"new.xlsx": workbook(["Body"], ["B"], ["C"], ["D"]), "readme.txt": "May's tickets."}
+    upload = uploads.store_upload(bench.lab(), "may.zip", io.BytesIO(zipped(files)))
+    assert uploads.batch(bench.lab(), Progress(), upload, {}, "official-1", None, 0, 0).items == 3
 
 
 @pytest.mark.parametrize("state", ["cannot_see", "faulted", "drafted"])
