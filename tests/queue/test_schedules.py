@@ -94,7 +94,8 @@ def test_a_stored_expression_keeps_its_meaning_through_the_migration(tmp_path):
     with create_engine(f"sqlite:///{tmp_path}/old.db").begin() as connection:
         schema.upgrade(connection, "0005")
         common = {"edition_id": 1, "mode": "fill", "timezone": "UTC", "models": [], "machine": "any"}
-        connection.execute(tables.schedules.insert(), [common | {"cron": cron} for cron in rewritten])
+        rows = [common | {"id": number, "cron": cron} for number, cron in enumerate(rewritten, 1)]
+        connection.execute(tables.schedules.insert(), rows)
     with Database(tmp_path / "old.db").read() as connection:
         stored = connection.scalars(select(tables.schedules.c.cron).order_by(tables.schedules.c.id)).all()
     assert stored == list(rewritten.values())
