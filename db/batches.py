@@ -52,7 +52,7 @@ class Item:
     """As the row had it."""
     attachments: Sequence[Sequence[str]] = ()
     """Each one's name as the row had it, and its hash among the batch's files."""
-    material: str = "{}"
+    own_input: str = "{}"
     """As JSON: where the model is to see something else than in the pattern. Images are among the batch's files."""
     fingerprint: bytes | None = None
     problem: str | None = None

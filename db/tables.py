@@ -335,7 +335,7 @@ batch_items = Table(
     metadata,
     Column("batch_id", ForeignKey("batches.id"), primary_key=True),
     _key("number", Integer),
-    *(_required(name, Verbatim) for name in ("case_id", "prompt", "material")),
+    *(_required(name, Verbatim) for name in ("case_id", "prompt", "own_input")),
     *(_required(name, JSON) for name in ("cells", "attachments")),
     *(_required(name, Boolean) for name in ("is_sampled", "is_settled", "would_be_automatic")),
     Column("fingerprint", LargeBinary),

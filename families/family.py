@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -16,6 +16,8 @@ from judges import Outcome, ToolCall, Verdict, exact_json
 Capability = Literal["tools", "vision"]
 MOST_OUTPUT_TOKENS = 1_000_000
 NAME_PATTERN = r"^\w[\w.+-]{0,99}$"
+SET_APART = "set_apart"
+"""With this key a download says that its marked cases were chosen as this share."""
 ITEM_NAME = re.compile(r"(?P<batch>.+-batch-[0-9a-f]{10})/(?P<number>[0-9]{1,9})")
 """A batch's table names each row so, and a case that was learnt from the row keeps that as its id."""
 _OF_THE_ASKING = ("system", "schema", "enforced_schema", "shared_turns", "max_output_tokens")
@@ -118,6 +120,9 @@ class Case:
 
     def has_key_of(self, other: "Case") -> bool:
         return self.key is other.key or exact_json.dumps(self.ordered_key()) == exact_json.dumps(other.ordered_key())
+
+    def keyed_like(self, other: "Case") -> "Case":
+        return replace(self, key=other.key)
 
     def ordered_key(self) -> Mapping[str, Any]:
         """Give the key of a row with its parts in the order that reading gives them, however it was corrected."""

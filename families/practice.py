@@ -15,9 +15,6 @@ from families.kinds.variants import question_of
 from families.readers.practice_marks import is_marked, meaning_of
 from judges import exact_json
 
-SET_APART = "set_apart"
-"""With this key a download says that its marked cases were chosen as this share."""
-
 _MOST_WEIGHED = 50  # or a tag for each case would take a time that grows with their square
 
 _Traits = tuple[str, ...]

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from families.family import Family, FamilyError, Rows, Terms
+from families.family import SET_APART, Family, FamilyError, Rows, Terms
 from families.generators.options import Package
 from families.generators.registry import generate
 from families.kind import Kind
 from families.kinds import own_check
 from families.kinds.field_checks import texts_that_look_typed
 from families.kinds.registry import kind_of
-from families.practice import SET_APART, PracticeMarks
+from families.practice import PracticeMarks
 from families.readers.files import attachments_folder, find_file, read_json_lines, read_toml
 from families.readers.json_columns import is_for_another_file, with_options
 from families.readers.sidecar import read_sidecar

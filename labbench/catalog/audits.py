@@ -13,8 +13,8 @@ from db.batches import Batch, Item
 from db.cache import cached
 from db.columns import now
 from families import Case, FamilyError, for_each_case, judge_case, kind_of
-from families.items import case_of, pattern_of
 from families.kinds.answered import KeyMaker
+from families.kinds.items import case_of, pattern_of
 from families.readers.tables.cells import Cell, text_cell
 from families.typed_answers import AnswerTypist, Habits, Typed, unlisted_labels
 from judges import BrokenReferenceError, Outcome, Sandboxes, exact_json
@@ -65,7 +65,7 @@ def answered_case(lab: Lab, keys: KeyMaker, pattern: Case, batch: Batch, item: I
         with lab.db.read() as connection:
             return batches.file(connection, batch, digest)
 
-    asked = case_of(pattern, f"{batch.name}/{item.number}", exact_json.loads(item.material), load)
+    asked = case_of(pattern, f"{batch.name}/{item.number}", exact_json.loads(item.own_input), load)
     values = (exact_json.Number(f"{cell[1]:.15g}") if isinstance(cell, list) else cell for cell in item.cells)
     return keys.case(asked, exact_json.loads(answer), dict(zip(batch.layout.titles, values, strict=False)))
 

@@ -18,8 +18,8 @@ from db.facts import Layout
 from db.runs import Run
 from db.tables import batch_items
 from editions import Plan, to_blobs
-from families import NAME_PATTERN, Family
-from families.items import ItemMaker, pattern_of
+from families import NAME_PATTERN, Family, fingerprint
+from families.kinds.items import ItemMaker, decimal_mark_of, pattern_of
 from families.readers import limits
 from families.readers.items import ItemSource, open_items
 from judges import exact_json
@@ -74,7 +74,7 @@ def store_batch(lab: Lab, run: Run, family: Family, items: Items, audit: int | N
             titles=[*source.titles, *[""] * (spooled.width - len(source.titles))],
             sheet=source.sheet,
             separator=source.separator,
-            decimal=family.cases[0].key.get("decimal") or remembered.get("decimal", "point"),
+            decimal=decimal_mark_of(family) or remembered.get("decimal", "point"),
             dates=remembered.get("dates"),
         )
         identity = repr((run.name, run.created_at.isoformat(), family.name, source.titles, spooled.digest))
@@ -115,12 +115,12 @@ def _spool(source: ItemSource, maker: ItemMaker, spool: IO[bytes], path: Path, p
             cells=written.cells,
             prompt=new.prompt,
             attachments=new.attachments,
-            material=exact_json.dumps(new.material),
-            fingerprint=new.fingerprint,
+            own_input=exact_json.dumps(new.own_input),
+            fingerprint=fingerprint(maker.terms, new.case) if new.case else None,
             problem=new.problem,
         )
         pickle.dump((item, {name: load() for name, load in new.files.items()}), spool)
-        digest.update(ascii((item.cells, item.attachments, item.material)).encode())
+        digest.update(ascii((item.cells, item.attachments, item.own_input)).encode())
         spooled.size, spooled.width = number, max(spooled.width, len(written.cells))
         if new.problem and len(problems) == number - 1:
             problems.append(problems[0] if problems else f"{written.place}: {new.problem}")

@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from db import batches, editions
 from editions import Edition, Frozen, Plan, to_blobs
 from families import Case, Family, FamilyError, fingerprint, fingerprints_of, flaw_of, kind_of, variants
-from families.corrections import require_fit, version_answered, with_corrections
+from families.kinds.corrections import require_fit, version_answered, with_corrections
 from labbench.base.errors import Step
 from labbench.base.progress import Progress
 from labbench.lab import Lab
@@ -149,7 +149,7 @@ def _standing(connection: Connection, family: Family) -> tuple[_Corrections, str
         elif before.key_hash != edition.key_hash:
             old, new = (editions.content(connection, version).families[place] for version in (before, edition))
             for was, case in zip(old.all_cases, new.all_cases, strict=True):
-                if case.key != was.key:
+                if not case.has_key_of(was):
                     history = versions.setdefault((edition.id, place, case.id), [was])
                     history.append(case)
                     _record(corrections, fingerprint(new.terms, case), _Correction(edition.name, history))

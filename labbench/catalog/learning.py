@@ -16,8 +16,8 @@ from db.batches import Batch, Item
 from db.tables import batch_items
 from editions import Edition, Plan, to_blobs
 from families import Case, Family, FamilyError, fingerprint, flaw_of, for_each_case, kind_of, variants
-from families.items import pattern_of
 from families.kinds.answered import KeyMaker
+from families.kinds.items import pattern_of
 from labbench.base.progress import Progress
 from labbench.catalog import amendments
 from labbench.catalog.audits import answered_case
@@ -140,7 +140,7 @@ def _corrected(
             if case.id not in before or not case.has_key_of(before[case.id]):
                 before[case.id], keyed_at[case.id] = case, amendment.created_at
     later = (case for case, _, answered_at in differing if answered_at > keyed_at[case.id])
-    return {case.id: replace(learnt[case.id], key=case.key) for case in later}
+    return {case.id: learnt[case.id].keyed_like(case) for case in later}
 
 
 def _new_prompts(family: Family, candidates: Sequence[_Candidate]) -> list[_Candidate]:

@@ -10,7 +10,7 @@ from db import batches, editions, jobs, runs
 from db.batches import Batch, Item, Status
 from db.cache import cached
 from db.tables import batch_items
-from families.answer_forms import AnswerForm, Values
+from families.kinds.answer_forms import AnswerForm, Values
 from judges import exact_json
 from labbench.base.statistics import at_least_among
 from labbench.base.tariff import Tariff

@@ -15,8 +15,8 @@ from db.jobs import Job
 from db.runs import Run
 from db.tables import batch_items
 from families import Case, Family, Terms
-from families.answer_forms import AnswerForm, UnusableError, Values
 from families.kinds import field_values, open_answers
+from families.kinds.answer_forms import AnswerForm, UnusableError, Values
 from families.readers.files import parse_toml
 from judges import exact_json
 from judges.checks.numbers import written_number

@@ -14,8 +14,8 @@ from db.runs import Run, Slot
 from db.tables import batch_items
 from editions import Plan
 from families import Answer, Case, Family
-from families.answer_forms import AnswerForm, UnusableError
-from families.items import case_of
+from families.kinds.answer_forms import AnswerForm, UnusableError
+from families.kinds.items import case_of
 from judges import Outcome, Verdict, exact_json
 from labbench.base.errors import FaultError
 from labbench.base.progress import Progress
@@ -130,7 +130,7 @@ class AppliedStore(BatchStore):
             return batches.items(connection, self._batch, batch_items.c.number.in_(numbers), ~batch_items.c.is_settled)
 
     def assignment(self, item: Item) -> Assignment:
-        case = case_of(self._pattern.cases[0], str(item.number), exact_json.loads(item.material), self._file)
+        case = case_of(self._pattern.cases[0], str(item.number), exact_json.loads(item.own_input), self._file)
         return Assignment(self._pattern.terms, case, 0)
 
     @cached_property

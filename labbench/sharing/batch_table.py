@@ -14,7 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 from db import batches
 from db.batches import Batch, Item
 from db.tables import batch_items
-from families.answer_forms import AnswerForm
+from families.kinds.answer_forms import AnswerForm
 from families.readers.tables.drafted import guarded
 from families.readers.tables.header import folded
 from families.readers.tables.sheet_stream import OwnCell

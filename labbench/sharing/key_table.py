@@ -14,8 +14,8 @@ from typing import Any
 
 from families import Case, Family, FamilyError, kind_of, read_family, variants
 from families.kinds.field_values import as_typed
+from families.kinds.written_out import RULES, WrittenOut, ways_to_write
 from families.readers.tables import downloaded
-from families.written_out import RULES, WrittenOut, ways_to_write
 from judges import exact_json
 from judges.checks.numbers import written_number
 from labbench.base.errors import BadInputError

@@ -8,7 +8,7 @@ from PIL import Image
 from python_calamine import CalamineWorkbook
 
 from families import Answer
-from families.answer_forms import AnswerForm, UnusableError
+from families.kinds.answer_forms import AnswerForm, UnusableError
 from families.readers.items import open_items
 from families.readers.tables.table import read_table
 from judges import exact_json

@@ -7,8 +7,8 @@ from decimal import Decimal
 import pytest
 
 from families import FamilyError, judge_case, read_family
-from families.items import pattern_of
 from families.kinds.answered import KeyMaker
+from families.kinds.items import pattern_of
 from families.readers.tables.cells import text_cell, typed_cell
 from families.typed_answers import AnswerTypist, Habits, Typed
 from judges import Outcome, exact_json

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from families import Answer, read_family
-from families.answer_forms import AnswerForm
+from families.kinds.answer_forms import AnswerForm
 from families.kinds.field_values import as_typed
 from labbench.sharing.recipe.reading import UnclearError, read
 from tests.api.files import picture

@@ -30,7 +30,7 @@ def upgrade() -> None:
         "batch_items",
         sa.Column("batch_id", sa.Integer, sa.ForeignKey("batches.id"), primary_key=True),
         sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
-        *(_required(name, sa.LargeBinary) for name in ("case_id", "prompt", "material")),
+        *(_required(name, sa.LargeBinary) for name in ("case_id", "prompt", "own_input")),
         *(_required(name, sa.JSON) for name in ("cells", "attachments")),
         *(_required(name, sa.Boolean) for name in ("is_sampled", "is_settled", "would_be_automatic")),
         *(sa.Column(name, sa.LargeBinary) for name in ("fingerprint", "problem", "answer", "reason", "confirmed")),

@@ -21,7 +21,7 @@ def upgrade() -> None:
         answers = sa.select(*confirmations.c["case_id", "answer"]).filter_by(edition_id=edition_id)
         rows = [
             {"batch_id": batch_id, "number": number, "case_id": case_id.encode(), "confirmed": answer, "revision": 1}
-            | {"prompt": b"", "material": b"{}", "cells": [], "attachments": [], "status": "review"}
+            | {"prompt": b"", "own_input": b"{}", "cells": [], "attachments": [], "status": "review"}
             | dict.fromkeys(("is_sampled", "is_settled", "would_be_automatic"), False)
             for number, (case_id, answer) in enumerate(connection.execute(answers).all(), 1)
         ]

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Row
 
 from families import Family, FamilyError, images_in, variants
-from families.answer_forms import AnswerForm
-from families.items import pattern_of
+from families.kinds.answer_forms import AnswerForm
+from families.kinds.items import pattern_of
 from labbench.experiments.base_run import BaseRun
 
 _END_OF_A_DOCUMENT = "[End of "

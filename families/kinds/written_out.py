@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from families.family import Case, Family
+from families.family import SET_APART, Case, Family
 from families.kinds import own_check, promptfoo, variants
 from families.kinds.field_rules import Rules, TextRules
 from families.kinds.fields import ANY_TEXT
 from families.kinds.schemas import describe_lists, description_in, labels_in, types_told
 from families.kinds.sql import TELLS_THE_SCHEMA
-from families.practice import SET_APART
 from judges import exact_json
 
 RULES = tuple(Rules.model_fields)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from families.family import Case, Family, FamilyError
-from families.fingerprints import fingerprint
 from families.kinds import own_check, variants
 from families.kinds.rows import Row, checked_row
 from families.prompts import Part, frozen_prompt, images_in
@@ -30,11 +29,12 @@ class NewItem:
     """As its row had it."""
     attachments: Sequence[tuple[str, str]] = ()
     """Each one's name and hash."""
-    material: Mapping[str, Any] = field(default_factory=dict)
+    own_input: Mapping[str, Any] = field(default_factory=dict)
     """What it has of its own, beside the pattern's."""
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     """Its attachments and images, by hash."""
-    fingerprint: bytes | None = None
+    case: Case | None = None
+    """As it is asked, unless it has a problem."""
     problem: str | None = None
 
 
@@ -62,6 +62,11 @@ def pattern_of(family: Family) -> Case:
     return Case("pattern", Decimal(1), material, key, images=images)
 
 
+def decimal_mark_of(family: Family) -> str | None:
+    """Give the mark by which its judge reads numbers, if it declares one."""
+    return family.cases[0].key.get("decimal")
+
+
 def case_of(pattern: Case, name: str, material: Mapping[str, Any], file: Callable[[str], bytes]) -> Case:
     """Make an item's case, which has the pattern's key. `file` loads one of its images."""
     images = {digest: lambda digest=digest: file(digest) for digest in images_in(material.get("prompt", ""))}
@@ -72,7 +77,7 @@ class ItemMaker:
     """It frames items as the cases of this family were framed."""
 
     def __init__(self, family: Family, folder: Path, reading: Mapping[str, Any], within: Path | None) -> None:
-        self._terms, self._pattern = family.terms, pattern_of(family)
+        self.terms, self._pattern = family.terms, pattern_of(family)
         prompts = [variants.prompt_of(case) for case in family.cases]
         with_files = [prompt for prompt in prompts if images_in(prompt) or _END_OF_DOCUMENT.search(prompt)]
         self._has_files, self._needs_files = bool(with_files), len(with_files) == len(prompts)
@@ -109,7 +114,7 @@ class ItemMaker:
                 raise FamilyError("It names no file, and every case that was measured had one.")
             item = self._with_files(item, written.place, [piece for piece in pieces if isinstance(piece, Path)])
             prompt, images = frozen_prompt(self._parts(written.place, pieces))
-            if images and "vision" not in self._terms.needs:
+            if images and "vision" not in self.terms.needs:
                 raise FamilyError("It has an image, and the model was measured on text alone.")
         except FamilyError as error:
             problem = str(error.args[0]).removeprefix(f"{written.place}: ")
@@ -118,7 +123,7 @@ class ItemMaker:
             self._attacher.forget()
         case = replace(self._pattern, material={**self._pattern.material, "prompt": prompt})
         files = {**item.files, **images}
-        return replace(item, material={"prompt": prompt}, files=files, fingerprint=fingerprint(self._terms, case))
+        return replace(item, own_input={"prompt": prompt}, files=files, case=case)
 
     def _with_files(self, item: NewItem, place: str, names: Sequence[Path]) -> NewItem:
         contents = {str(name): read_bytes(self._attacher.find(place, str(name))) for name in names}
