@@ -1,7 +1,7 @@
 """Store and read batches: items, a model's answers and a person's answers."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
@@ -159,6 +159,19 @@ def each_item(connection: Connection, batch: Batch, *conditions: ColumnElement[b
 def count_items(connection: Connection, batch: Batch, *conditions: ColumnElement[bool]) -> int:
     query = select(func.count()).select_from(batch_items).filter_by(batch_id=batch.id).where(*conditions)
     return connection.execute(query).scalar_one()
+
+
+def numbers(connection: Connection, batch: Batch, *conditions: ColumnElement[bool]) -> set[int]:
+    return set(connection.scalars(select(batch_items.c.number).filter_by(batch_id=batch.id).where(*conditions)))
+
+
+def showing_answers_to(connection: Connection, batch: Batch, asked: Collection[bytes]) -> dict[str, int]:
+    """Count, by the name of each other batch, how many of these prompts its table shows with a model's answer."""
+    item = batch_items.c
+    query = select(editions.c.name, func.count(item.fingerprint.distinct())).select_from(batch_items)
+    query = query.join(batches).join(editions).where(batches.c.id != batch.id, batches.c.family == batch.family)
+    query = query.where(item.fingerprint.in_(asked), item.answer.is_not(None), ~item.is_sampled)
+    return dict(connection.execute(query.group_by(editions.c.name)).all())
 
 
 def fingerprints(connection: Connection, batch: Batch, *conditions: ColumnElement[bool]) -> frozenset[bytes]:

@@ -1,6 +1,6 @@
 """This package holds what is asked: families of cases, their kinds, and the readers for their files."""
 
-from families.checks import doubts_about, flaw_of, has_many_copies, judged_wrong_answers, leak_text
+from families.checks import Flaws, doubts_about, has_many_copies, judged_wrong_answers, leak_text
 from families.family import (
     MOST_OUTPUT_TOKENS,
     NAME_PATTERN,
@@ -52,6 +52,7 @@ __all__ = [
     "Family",
     "FamilyError",
     "Fingerprints",
+    "Flaws",
     "Kind",
     "Lesson",
     "Package",
@@ -67,7 +68,6 @@ __all__ = [
     "explain_invalid",
     "fingerprint",
     "fingerprints_of",
-    "flaw_of",
     "for_each_case",
     "frozen_prompt",
     "has_many_copies",

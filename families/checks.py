@@ -1,6 +1,7 @@
 """Check whether cases can tell right answers from wrong ones."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from families.family import Answer, Case, Family, Terms
 from families.fingerprints import fingerprint
@@ -13,31 +14,50 @@ from judges import BrokenReferenceError, Outcome, Sandboxes, Verdict
 from judges.checks.own_check import CheckError
 
 _MANY_COPIES = 0.02
+_FEW_ECHOES = 0.05
+_FEWEST_BESIDE_AN_ECHO = 3
 
 
-def flaw_of(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:
-    """Say why the case must not be frozen."""
-    kind = kind_of(terms.kind)
-    if not kind.can_judge(case, kind.reference(case)):
+class Flaws:
+    """It finds why a case must not be frozen in this family."""
+
+    def __init__(self, family: Family, sandboxes: Sandboxes) -> None:
+        self._family, self._sandboxes, self._kind = family, sandboxes, kind_of(family.terms.kind)
+
+    def of(self, case: Case) -> str | None:
+        terms, kind = self._family.terms, self._kind
+        if not kind.can_judge(case, kind.reference(case)):
+            return None
+        if kind.reference(case) and (flaw := _flaw_of_reference(terms, case, self._sandboxes)):
+            return flaw
+        idle = judge_case(terms, case, [Answer("")], self._sandboxes)
+        if idle.outcome is Outcome.CORRECT:
+            return "An empty reply would be judged correct. Expect something that takes work."
+        if idle.parts_correct:
+            return (
+                f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a "
+                "guard."
+            )
+        if self._passes_an_echo(case) and not self._echoes_are_chance:
+            return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
         return None
-    if kind.reference(case) and (flaw := _flaw_of_reference(terms, case, sandboxes)):
-        return flaw
-    idle = judge_case(terms, case, [Answer("")], sandboxes)
-    if idle.outcome is Outcome.CORRECT:
-        return "An empty reply would be judged correct. Expect something that takes work."
-    if idle.parts_correct:
-        return (
-            f"Doing nothing would earn {idle.parts_correct} points. Mark a check that holds from the start as a guard."
-        )
-    request = next(kind.converse(terms, case))
-    if request.tools:
-        return None  # a reply's calls are judged, and not what it says
-    prompt = text_of(request.messages[-1]["content"])
-    echo = judge_case(terms, case, [Answer(prompt)], sandboxes)
-    # A prompt such as "Ticket: billing" is read as an answer only by a fix for models' lead-ins.
-    if echo.outcome is Outcome.CORRECT and "lead_in" not in echo.fixes:
-        return "A reply that only repeats the prompt would be judged correct. Take the answer out of the prompt."
-    return None
+
+    def _passes_an_echo(self, case: Case) -> bool:
+        request = next(self._kind.converse(self._family.terms, case))
+        if request.tools:
+            return False  # a reply's calls are judged, and not what it says
+        prompt = text_of(request.messages[-1]["content"])
+        echo = judge_case(self._family.terms, case, [Answer(prompt)], self._sandboxes)
+        # A prompt such as "Ticket: billing" is read as an answer only by a fix for models' lead-ins.
+        return echo.outcome is Outcome.CORRECT and "lead_in" not in echo.fixes
+
+    @cached_property
+    def _echoes_are_chance(self) -> bool:
+        """Among real texts to label, a few just say "yes" or name their label. Many would be a wrong column."""
+        cases = self._family.all_cases
+        if len(cases) < _FEWEST_BESIDE_AN_ECHO or "" not in self._kind.fields.labelled(cases):
+            return False
+        return sum(map(self._passes_an_echo, cases)) <= max(1, _FEW_ECHOES * len(cases))
 
 
 def _flaw_of_reference(terms: Terms, case: Case, sandboxes: Sandboxes) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import tomli_w
 
-from families.checks import flaw_of
+from families.checks import Flaws
 from families.family import Family, FamilyError, Rows, Terms
 from families.kinds.registry import kind_of
 from families.scaffolds import write_folder
@@ -114,8 +114,9 @@ def _fit_to_freeze(imported: Imported, folder: Path, sandboxes: Sandboxes) -> It
 
     fit = set()
     for family in families(imported.rows) if imported.rows else ():
+        flaws = Flaws(family, sandboxes)
         for case in family.cases:
-            if flaw := flaw_of(family.terms, case, sandboxes):
+            if flaw := flaws.of(case):
                 imported.leave_out(case.origin, flaw[0].lower() + flaw[1:].partition(". ")[0])
             else:
                 fit.add(case.id)

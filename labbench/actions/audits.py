@@ -24,6 +24,7 @@ from families.readers.tables.returned import (
 )
 from families.remedies import Option, remedies_of
 from judges.checks.spelling import letters_of
+from labbench.actions.returned_rows import no_longer_automatic, unconfirmed_edits
 from labbench.base.errors import BadInputError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.base.text import Printable
@@ -58,6 +59,8 @@ class Audited(BaseModel):
     """The rows whose answer is new, or has changed."""
     unanswered: int
     """The audit rows of the table's batches that nobody has confirmed."""
+    no_longer_automatic: int
+    """The unchecked items of those batches that went out as automatic, and that the run's advice covers no more."""
     unread: list[Unread]
     tasks: list[Audit]
     """A table may have rows of several."""
@@ -103,7 +106,9 @@ def audit_table(
         elif past and len(by_batch) == 1:
             raise NotFoundError(past[-1].sentence)
         elif len(by_batch) == 1:
-            raise NotFoundError(f"This lab has no batch {name[:120]!r}. Give the table to the lab that wrote it.")
+            raise NotFoundError(
+                f"This lab has no batch {name[:120]!r}. Another lab wrote the table, or its edition was forgotten."
+            )
         else:
             unread.append(
                 Unread(place=rows[0].place, problem=f"this lab has no batch {name[:120]!r}. Remove its rows.")
@@ -115,12 +120,21 @@ def audit_table(
     with lab.db.read() as connection:
         tasks = [audit_of(connection, source.run, source.batch.family, lab.tariff) for source in latest]
         samples = [audits.sample_of(connection, reading.applied.batch) for reading in readings]
+    withdrawn = 0
+    for source in (reading.applied for reading in readings):
+        count, because = no_longer_automatic(lab, source, by_batch[source.batch.name])
+        withdrawn += count
+        if count:
+            progress.warn(
+                f"Items of {source.batch.name} that are no longer automatic: {count:,}. {because} Have them checked."
+            )
     return Audited(
         audited=sum(task.audited for task in tasks),
         wrong=sum(task.wrong for task in tasks),
         promise="broken" if any(task.promise == "broken" for task in tasks) else "holds",
         taken=sum(len(reading.changed) for reading in readings),
         unanswered=sum(not item.is_answered for sample in samples for item in sample),
+        no_longer_automatic=withdrawn,
         unread=unread,
         tasks=tasks,
         learnt=learnt,
@@ -209,6 +223,8 @@ def _reading(
     typed = [row.place for row, cells in unconfirmed if row.number in sampled and any(c.text for c in cells.values())]
     if typed:
         progress.warn(f"Audit rows that have an answer, and no yes under confirmed, are not counted: {_listed(typed)}")
+    if edited := unconfirmed_edits(lab, source, unconfirmed):
+        progress.warn(f"Rows that have a changed answer, and no yes under confirmed, are not taken: {_listed(edited)}")
     reading = read_answers(
         lab,
         source,
@@ -256,6 +272,8 @@ def _sort(connection: Connection, batch: Batch, rows: Sequence[ReturnedRow], unr
             problem = "the model has not had its turn at it. Wait for the batch's job."
         elif number in misplaced:
             problem = "it has another item's text, as if only some columns were sorted. Undo that, and sort whole rows."
+        elif items[number].is_blind and row.says(titles["status"], "automatic", "review"):
+            problem = "it has since become an audit row, and here showed the model's answer. Use the newer table's row."
         elif differing:
             problem = f"{differing[0].place} has another answer to the same item. Keep one."
         else:

@@ -179,7 +179,7 @@ def draft_amendment(
     }
     touched, sandboxes = _touched(edition, plan, rekeyed), lab.sandboxes(progress)
     with heavy_work(lab.settings.lock_dir):
-        check_plan(touched, sandboxes)
+        check_plan(touched, sandboxes, part_of=plan)
         with lab.db.read() as connection:
             work = [_work_of(connection, run, by_id[run.edition_id], touched) for run in stored]
         verdicts = _judged_again(work, sandboxes, progress)

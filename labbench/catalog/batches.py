@@ -28,6 +28,7 @@ from labbench.base.progress import Progress
 from labbench.lab import Lab
 
 USUAL_SAMPLE = 60
+_USUAL_REPEATS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,22 @@ def store_batch(lab: Lab, run: Run, family: Family, items: Items, audit: int | N
                 _store_spooled(connection, batch, spool)
             if is_new or audit is not None:
                 _draw_sample(connection, batch, audit, progress, is_new=is_new)
+    if is_new:
+        _warn_of_shown_answers(lab, batch, progress)
     return batch
+
+
+def _warn_of_shown_answers(lab: Lab, batch: Batch, progress: Progress) -> None:
+    """The same items under another run, or with one more row, are another batch with another sample."""
+    with lab.db.read() as connection:
+        sample = sorted(batches.fingerprints(connection, batch, batch_items.c.is_sampled))[: batches.ITEMS_AT_ONCE]
+        shown = batches.showing_answers_to(connection, batch, sample)
+    # A few short texts come again every month.
+    if names := [name for name, count in shown.items() if count > _USUAL_REPEATS * len(sample)]:
+        progress.warn(
+            f"Many of these items were answered before, in {', '.join(sorted(names))}. The audit rows are others now, "
+            "so whoever answers them must not have seen an earlier table."
+        )
 
 
 def _name_for(connection: Connection, family: str, identity: str) -> str:

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from families import (
     Case,
     Family,
-    flaw_of,
+    Flaws,
     for_each_case,
     images_in,
     judged_wrong_answers,
@@ -40,11 +40,11 @@ class FamilyCheck(BaseModel):
 
 
 def check_family(family: Family, sandboxes: Sandboxes, progress: Progress) -> FamilyCheck:
-    terms = family.terms
+    terms, flaws = family.terms, Flaws(family, sandboxes)
     toolchain = sandboxes.versions(terms.toolchain) if terms.toolchain else {}
 
     def try_case(case: Case) -> list[Trial]:
-        flaw = flaw_of(terms, case, sandboxes)
+        flaw = flaws.of(case)
         trials = [Trial(case=case.id, answer="reference", ok=flaw is None, text=flaw or "correct")]
         for wrong, verdict in () if flaw else judged_wrong_answers(terms, case, sandboxes):
             stops = verdict.outcome is Outcome.INCORRECT

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from db import batches, editions
+from db import editions
 from editions import Edition, Frozen, Plan, to_blobs
-from families import Case, Family, FamilyError, fingerprint, fingerprints_of, flaw_of, kind_of, variants
+from families import Case, Family, FamilyError, Flaws, fingerprint, fingerprints_of, kind_of, variants
 from families.kinds.corrections import require_fit, version_answered, with_corrections
+from families.practice import is_learnt
 from labbench.base.errors import Step
 from labbench.base.progress import Progress
 from labbench.lab import Lab
@@ -124,7 +125,7 @@ def _problem(lab: Lab, family: Family, written: Case, corrected: Case, progress:
         require_fit(family.terms, written, corrected)
     except FamilyError as error:
         return str(error)
-    return flaw_of(family.terms, corrected, lab.sandboxes(progress))
+    return Flaws(family, lab.sandboxes(progress)).of(corrected)
 
 
 def _listed(ids: Sequence[str]) -> str:
@@ -144,7 +145,7 @@ def _standing(connection: Connection, family: Family) -> tuple[_Corrections, str
             if editions.listings(connection, edition)[place].terms.name == family.name:
                 last_edition = edition.name
                 frozen = editions.content(connection, edition).families[place] if corrections else None
-                if frozen and not _was_learnt(connection, frozen):
+                if frozen and not _was_learnt(frozen):
                     _follow_the_file(corrections, frozen)
         elif before.key_hash != edition.key_hash:
             old, new = (editions.content(connection, version).families[place] for version in (before, edition))
@@ -156,10 +157,9 @@ def _standing(connection: Connection, family: Family) -> tuple[_Corrections, str
     return corrections, last_edition
 
 
-def _was_learnt(connection: Connection, family: Family) -> bool:
+def _was_learnt(family: Family) -> bool:
     """An edition that ends in a batch's items grew out of the one before it, and tells nothing of the user's file."""
-    last = (*family.cases[-1:], *family.practice[-1:])
-    return any(batches.named(connection, case.id.rpartition("/")[0]) for case in last if "/" in case.id)
+    return any(map(is_learnt, (*family.cases[-1:], *family.practice[-1:])))
 
 
 def _record(corrections: _Corrections, asked: bytes, new: _Correction) -> None:

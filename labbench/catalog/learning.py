@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -15,7 +14,7 @@ from db import batches, editions
 from db.batches import Batch, Item
 from db.tables import batch_items
 from editions import Edition, Plan, to_blobs
-from families import Case, Family, FamilyError, fingerprint, flaw_of, for_each_case, kind_of, variants
+from families import Case, Family, FamilyError, Flaws, fingerprint, for_each_case, kind_of, variants
 from families.kinds.answered import KeyMaker
 from families.kinds.items import pattern_of
 from labbench.base.progress import Progress
@@ -66,11 +65,16 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
     unseen = [candidate for candidate in candidates if candidate.case.id not in learnt_before]
     new = _new_prompts(family, unseen)
     sound = _without_flaws(lab, keys, new, progress)
-    grown = keys.told_of_all(_grown(family, corrected, sound))
-    edition = base
-    if sound or corrected:
+
+    def store(added: Sequence[_Candidate]) -> Edition:
+        grown = keys.told_of_all(_grown(family, corrected, added))
         families = [grown if other.name == name else other for other in plan.families]
-        edition = _store(lab, base, replace(plan, name=_stem(lab, base, families), families=families), progress)
+        return _store(lab, base, replace(plan, name=_stem(lab, base, families), families=families), progress)
+
+    # The corrections go first, into the edition that is in use. Its advice must not rest on a key known to be wrong.
+    edition = store([]) if corrected else base
+    if sound:
+        edition = store(sound)
     scored = sum(candidate.is_audited for candidate in sound)
     return Learnt(
         edition=edition.name,
@@ -154,12 +158,12 @@ def _new_prompts(family: Family, candidates: Sequence[_Candidate]) -> list[_Cand
 
 
 def _without_flaws(lab: Lab, keys: KeyMaker, new: Sequence[_Candidate], progress: Progress) -> list[_Candidate]:
-    """One odd item, such as a text that is its own label, must not keep the others from being learnt."""
+    """One odd item must not keep the others from being learnt."""
     # They are checked as they would be frozen, since a new label can change a verdict.
     family = keys.told_of_all(_grown(keys.family, {}, new))
     as_frozen = {case.id: case for case in family.all_cases}
     sandboxes, cases = lab.sandboxes(progress), [as_frozen[candidate.case.id] for candidate in new]
-    flaws = list(for_each_case(partial(flaw_of, family.terms, sandboxes=sandboxes), cases, [family.terms], sandboxes))
+    flaws = list(for_each_case(Flaws(family, sandboxes).of, cases, [family.terms], sandboxes))
     for case, flaw in zip(cases, flaws, strict=True):
         if flaw:
             progress.warn(f"{case.id} is not learnt. {flaw}")

@@ -65,6 +65,8 @@ def apply(
         f"Wrote {out}: {count(written.items, 'item')}, of which {written.automatic:,} automatic, "
         f"{written.review:,} to review and {written.audit:,} to audit."
     ]
+    if written.confirmed:
+        lines.append(f"It has the answers that a person has confirmed so far: {written.confirmed:,}.")
     if written.held_because:
         lines.append(f"No item is automatic. {written.held_because}")
     if written.warning:

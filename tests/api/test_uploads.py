@@ -55,6 +55,8 @@ def test_nothing_in_an_upload_reaches_outside_it_or_runs(bench):
         ("t.zip", zipped({"family.toml": f'table = "{table}"'}), "leads outside"),
         ("t.zip", zipped({"family.toml": 'attachments = "../../../.."', "cases.jsonl": CASE}), "leads outside"),
         ("t.zip", zipped({"family.toml": 'kind = "sql"\ndatabase = "../../../labbench.db"'}), "leads outside"),
+        ("t.zip", zipped({"family.toml": f'kind = "calls"\ntools = "{upward}"', "cases.jsonl": CASE}), "leads outside"),
+        ("t.zip", zipped({"family.toml": f'kind = "calls"\ntools = "{secret}"', "cases.jsonl": CASE}), "leads outside"),
         ("t.zip", zipped({"a.csv": sums(1), "b.csv": sums(2)}), "several tables: a.csv, b.csv"),
         ("t.zip", zipped({"x" * 300 + ".csv": sums(1)}), "too long"),
         ("t.zip", b"PK, but no zip", "damaged"),

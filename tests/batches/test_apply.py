@@ -3,12 +3,14 @@
 import pytest
 
 from db import batches
+from tests.runs.test_reuse import llama_server
+from tests.support.audits import delegated_run
 from tests.support.batches import applied, gated, gated_run, is_hard, new_tickets, rows_in, write_csv
 from tests.support.bench import wait_for
 from tests.support.endpoint import calls, prompt_of, refuses, says
 from tests.support.optional import long
-from tests.support.tickets import label_of, result_on, run_on, says_with, ticket, ticket_in, tickets
-from tests.support.topics import plain_classifier, topical, topics
+from tests.support.tickets import label_of, result_on, routes, run_on, says_with, ticket, ticket_in, tickets
+from tests.support.topics import PHRASES, plain_classifier, topical, topics
 
 
 def test_only_items_that_pass_the_gate_are_automatic(bench, endpoint, either_database):
@@ -104,6 +106,39 @@ def test_nothing_is_automatic_while_the_server_answers_as_another_model(bench, e
         assert not any(item.would_be_automatic for item in batches.each_item(connection, batch))
     answering_as(b"big")
     assert applied(bench, items, "--audit", 0)[0]["automatic"] == 4
+
+
+@long
+@pytest.mark.parametrize(("change", "said"), [("build", "the engine build is b2"), ("settings", "settings in effect")])
+def test_another_build_or_other_settings_hold_every_item(bench, endpoint, change, said):
+    llama_server(endpoint, 4096, "b1")
+    delegated_run(bench, endpoint)
+    if change == "build":
+        llama_server(endpoint, 4096, "b2")
+    else:
+        endpoint.probe_script = lambda asked: refuses(400, "Unsupported parameter: 'seed'") if "seed" in asked else "13"
+    record, rows = applied(bench, new_tickets(bench, range(1000, 1004)), "--audit", 0)
+    assert (record["automatic"], record["review"]) == (0, 4)
+    assert all(said in row["reason"] and row["answer"] for row in rows)
+
+
+def test_the_classifier_is_applied_as_it_was_before_a_practice_case_was_amended(bench):
+    bench.json("run", plain_classifier(bench), "--family", topics(bench))
+    cases = [topical(n, practice=n < 30) | ({"expected": "pin"} if n in (0, 3, 6) else {}) for n in range(42)]
+    family = bench.family("topics", cases, instructions="Route the ticket.", labels=list(PHRASES))
+    bench.run("edition", "amend", "topics-1", "--family", family, "--reason", "slips", "--yes", status=0)
+    _, (row,) = applied(bench, write_csv(bench.folder / "new.csv", [["prompt"], [topical(30)["prompt"]]]))
+    (turn,) = bench.json("show", "official-1", "t30")["cases"][0]["turns"]
+    assert float(row["confidence"]) == pytest.approx(turn["confidence"], abs=1e-4)
+
+
+def test_it_warns_if_an_earlier_table_shows_the_answers_to_the_audit_rows(bench, endpoint):
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 10))
+    for numbers, warns in ((range(1000, 1010), False), (range(2000, 2010), False), (range(1000, 1011), True)):
+        items, audit = new_tickets(bench, numbers), 5 if numbers[-1] != 1009 else 0
+        finished = bench.run("apply", "official-1", "--items", items, "--out", "out.csv", "--audit", audit, status=0)
+        assert ("were answered before" in " ".join(finished.err.split())) == warns
 
 
 def test_a_repeat_follows_the_advice_as_it_is_now(bench, endpoint):

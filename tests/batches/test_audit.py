@@ -12,7 +12,7 @@ from tests.daemon.test_privacy import heard_by_webhook
 from tests.support.audits import answered, batch_of, break_promise, delegated_run, number_in, saved
 from tests.support.batches import applied, gated_run, is_hard, write_csv
 from tests.support.optional import long
-from tests.support.tickets import LABELS, label_of, opening, result_on, ticket, ticket_in, tickets
+from tests.support.tickets import LABELS, label_of, opening, printed, result_on, routes, ticket, ticket_in, tickets
 
 
 def counts(audit):
@@ -38,6 +38,37 @@ def test_a_later_correction_stands_against_the_same_file_given_again(bench, endp
     assert counts(bench.json("audit", first)) == counts(bench.json("audit", first)) == (10, 1, "holds")
     assert counts(bench.json("audit", saved(bench, answered(rows)[3:4]))) == (10, 0, "holds")
     assert counts(bench.json("audit", first)) == (10, 0, "holds")
+
+
+def test_a_correction_without_a_yes_is_named(bench, endpoint):
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 10, labels=LABELS))
+    _, (first, second, third) = batch_of(bench, range(1000, 1003), 0)
+    back = [first, second | {"answer": "change_pin"}, third | {"answer": third["answer"].upper()}]
+    said = " ".join(bench.run("audit", saved(bench, back), status=0).err.split())
+    assert "no yes under confirmed, are not taken: " in said
+    assert said.endswith("back.csv, line 3.")
+
+
+def test_a_row_that_showed_the_models_answer_is_no_audit_row(bench, endpoint):
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 10))
+    _, shown = batch_of(bench, range(1000, 1002), 0)
+    _, blind = batch_of(bench, range(1000, 1002), 2)
+    finished = bench.run("audit", saved(bench, [answered(shown)[0], answered(blind)[1]]), "--json", status=2)
+    assert (finished.json["taken"], finished.json["unanswered"]) == (1, 1)
+    assert "line 2: it has since become an audit row" in finished.err
+    assert "confirmed so far: 1." in printed(bench, "apply", "official-1", "--items", "from-1000.csv", "--out", "o.csv")
+
+
+def test_a_table_whose_run_has_since_lost_its_gate_is_told_so(bench, endpoint):
+    delegated_run(bench, endpoint)
+    rows = answered(batch_of(bench, range(1000, 1010), 4)[1])
+    assert bench.json("audit", saved(bench, rows))["no_longer_automatic"] == 0
+    bench.run("void", "official-1", "--reason", "wrong file", status=0)
+    finished = bench.run("audit", saved(bench, [row for row in rows if row["confirmed"]]), "--json", status=0)
+    assert finished.json["no_longer_automatic"] == 6
+    assert "official-1 is void. Have them checked." in " ".join(finished.err.split())
 
 
 def as_workbook(bench, rows):

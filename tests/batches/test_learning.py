@@ -137,11 +137,24 @@ def test_an_amendment_of_a_learnt_case_stands_against_the_older_answer(bench, en
     assert [kind_of("fields").fields.values(case)[""] for case in learnt] == ["exchange_rate", "change_pin"]
 
 
-def test_an_item_that_only_spells_its_new_label_keeps_no_other_from_being_learnt(bench, endpoint):
-    delegated_run(bench, endpoint, labels=LABELS)
+def test_an_item_that_cannot_be_frozen_keeps_no_other_from_being_learnt(bench, endpoint):
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 10, labels=LABELS))
     endpoint.script = lambda _: "top_up"
-    items = write_csv(bench.folder / "new.csv", [["prompt"], ["Change address."], ["I have moved."]])
-    rows = [row | {"answer": "change_address", "confirmed": "yes"} for row in applied(bench, items, "--audit", 2)[1]]
+    texts = [["Change address."], ["change_address"], ["I have moved."]]
+    items = write_csv(bench.folder / "new.csv", [["prompt"], *texts])
+    rows = [row | {"answer": "change_address", "confirmed": "yes"} for row in applied(bench, items, "--audit", 3)[1]]
     finished = bench.run("audit", saved(bench, rows), "--learn", "--json", status=0)
     assert "/1 is not learnt. A reply that only repeats the prompt" in finished.err
-    assert (finished.json["wrong"], finished.json["learnt"][0]["scored"]) == (2, 1)
+    assert finished.json["learnt"][0]["scored"] == 1
+
+
+@long
+def test_a_correction_that_is_learnt_with_new_cases_reaches_both_editions(bench, endpoint):
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 10, labels=LABELS))
+    first, second = answered(batch_of(bench, range(1000, 1002), 2)[1])
+    for rows in ([first], [first | {"answer": "top_up"}], [first, second]):
+        bench.json("audit", saved(bench, rows, f"{len(rows)}.csv", ";" if len(rows) > 1 else ","), "--learn")
+    learnt = [frozen_family(bench, name).cases[10] for name in ("tickets-2", "tickets-3")]
+    assert [kind_of("fields").fields.values(case)[""] for case in learnt] == [first["answer"]] * 2

@@ -99,12 +99,15 @@ def test_a_reverted_correction_stays_reverted(corrected, bench):
     assert second(bench, "c")["expected"] == {"sum": 2}
 
 
-def test_an_edition_that_was_learnt_does_not_pass_for_a_corrected_file(bench, endpoint):
+@pytest.mark.parametrize("forgets_the_batch", [False, True])
+def test_an_edition_that_was_learnt_does_not_pass_for_a_corrected_file(bench, endpoint, forgets_the_batch):
     endpoint.script = routes()
     result_on(bench, endpoint, tickets(bench, 10))
     correct(bench, "tickets-1", typed={"t0": {"": "top_up"}})
-    _, rows = batch_of(bench, [1000, 1001], 2)
+    record, rows = batch_of(bench, [1000, 1001], 2)
     bench.run("audit", saved(bench, answered(rows)), "--learn", status=0)
+    if forgets_the_batch:
+        bench.run("forget", record["batch"], "--yes", status=0)
     bench.run("edition", "freeze", "next", "--family", tickets(bench, 11), status=0)
     assert [keys(bench, name)[ticket(0)["prompt"]]["expected"] for name in ("tickets-2", "next")] == ["top_up"] * 2
 

@@ -32,6 +32,16 @@ def test_one_hash_covers_what_the_model_faces_and_the_other_the_answers(bench, c
     assert (before[0] != after[0], before[1] != after[1]) == changed
 
 
+@pytest.mark.parametrize("terms", [{}, {"labels": ["yes", "no"]}])
+@pytest.mark.parametrize(("echoes", "status"), [(1, 0), (2, 0), (20, 2)])
+def test_a_few_texts_may_be_their_own_label(bench, terms, echoes, status):
+    labels = ["yes", "no"] * 20
+    prompts = [*labels[:echoes], *(f"Reply {number} of a customer." for number in range(echoes, 40))]
+    cases = [{"id": str(n), "prompt": prompts[n], "expected": label} for n, label in enumerate(labels)]
+    finished = bench.run("edition", "freeze", "e", "--family", bench.family("f", cases, **terms), status=status)
+    assert ("only repeats the prompt" in " ".join(finished.err.split())) == bool(status)
+
+
 @pytest.mark.parametrize(
     ("case", "flaw"),
     [

@@ -49,6 +49,10 @@ class ReturnedRow(NamedTuple):
     def has(self, title: str) -> bool:
         return folded(title) in self.header.places
 
+    def says(self, title: str, *words: str) -> bool:
+        """The column may have been deleted."""
+        return self.has(title) and self.cell(title).text in words
+
     def cells_titled(self, word: str) -> list[Cell]:
         return [self.row.at(place) for title, place in self.header.places.items() if word in title]
 
