@@ -71,6 +71,11 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     toolchain: tuple[str, ...] = ()
     second_iteration: bool = False
 
+    @property
+    def error_bound(self) -> float:
+        """Give the share of the automatic items that may be wrong."""
+        return float((100 - self.delegate_at) / 100)
+
     def suits(self, capabilities: Iterable[str]) -> bool:
         """Tell whether a model with these capabilities is asked the family, which is otherwise omitted."""
         return set(self.needs) <= set(capabilities)

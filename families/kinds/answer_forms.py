@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from families.family import Answer, Family
+from families.field_paths import within, without_indexes
 from families.kinds import field_values
 from judges import ABSENT, AnswerKey, drop_reasoning, exact_json
 from judges.checks.dates import date_readings
@@ -52,7 +53,7 @@ class AnswerForm:
         self.fields: list[str] = list(expected) if isinstance(expected, dict) else [""]
         self._types: defaultdict[str, set[type]] = defaultdict(set)
         self._members: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._date_fields = {_general(path) for case in cases for path in case.key.get("date_fields", ())}
+        self._date_fields = {without_indexes(path) for case in cases for path in case.key.get("date_fields", ())}
         self._free = {
             path for case in cases for rule in ("semantic_fields", "check") for path in case.key.get(rule, ())
         }
@@ -73,7 +74,7 @@ class AnswerForm:
         if isinstance(value, dict):
             self._members[path] |= dict.fromkeys(value)
             for name, member in value.items():
-                self._survey(member, _within(path, name))
+                self._survey(member, within(path, name))
         elif isinstance(value, list):
             for item in value:
                 self._survey(item, path)
@@ -170,7 +171,7 @@ class AnswerForm:
         ):
             raise UnusableError(f"The reply lacks {', '.join(lacking)}.")
         return {
-            name: self._repaired(value, _within(path, name)) for name, value in members.items() if value is not ABSENT
+            name: self._repaired(value, within(path, name)) for name, value in members.items() if value is not ABSENT
         }
 
     def _nothing(self, path: str) -> None:
@@ -233,11 +234,3 @@ def _calls_in(answer: Answer) -> list[dict[str, Any]]:
             raise UnusableError(f"The arguments of {call.name[:64]} cannot be read.")
         calls.append({"name": call.name, "arguments": arguments.value})
     return calls
-
-
-def _within(parent: str, name: str) -> str:
-    return f"{parent}.{name}" if parent else name
-
-
-def _general(path: str) -> str:
-    return ".".join(step for step in path.split(".") if not step.isdecimal())

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from families.family import Answer, Case, Family, FamilyError
+from families.field_paths import without_indexes
 from families.kinds.field_values import as_typed
 from families.kinds.fields import ANY_TEXT
 from families.kinds.registry import kind_of
@@ -21,7 +22,6 @@ from judges.repair.wording import fold
 
 _WITH_FORMS = ("fields", "own-check")
 _OF_ONE_CASE = ("expected", "accept", "date_fields", "tags", "notes")
-_INDEX = re.compile(r"(?:^|\.)[0-9]+(?=\.|$)")
 
 
 def _as_number(value: Any) -> Any:
@@ -137,7 +137,7 @@ class KeyMaker:
     def _others(self, indexed: str, value: Any) -> list[Any]:
         if isinstance(value, dict | list):
             return []
-        path = _general(indexed)
+        path = without_indexes(indexed)
         others = list(self.aliases.get(path, {}).get(fold(as_typed(value)), ()))
         for spell in self._spellings.get(path, ()):
             if (other := spell(value)) is not None and not _is_among(other, others):
@@ -162,7 +162,7 @@ class KeyMaker:
         for case in self._cases:
             for path, value in AnswerKey(case.key["expected"]).values().items():
                 if not isinstance(value, dict | list):
-                    yield _general(path), value, case.key.get("accept", {}).get(path, ())
+                    yield without_indexes(path), value, case.key.get("accept", {}).get(path, ())
 
     @cached_property
     def _rules(self) -> dict[str, Any]:
@@ -173,7 +173,7 @@ class KeyMaker:
 
     @cached_property
     def _date_paths(self) -> list[str]:
-        named = (_general(path) for case in self._cases for path in case.key.get("date_fields", ()))
+        named = (without_indexes(path) for case in self._cases for path in case.key.get("date_fields", ()))
         told = (path for path, part in _parts_of(self._cases[0].material.get("schema")) if "format" in part)
         return list(dict.fromkeys([*told, *named]))
 
@@ -227,10 +227,6 @@ def _shared(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any
         elif isinstance(value, list) and (items := [item for item in value if item in other]):
             shared[name] = items
     return shared
-
-
-def _general(path: str) -> str:
-    return _INDEX.sub("", path).lstrip(".")
 
 
 def _is_among(value: Any, others: Iterable[Any]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from families.family import Case, Terms
+from families.field_paths import is_under
 from families.kinds.field_values import as_typed
 from families.kinds.registry import kind_of
 from judges import exact_json
@@ -32,10 +33,10 @@ def with_corrections(terms: Terms, written: Case, versions: Sequence[Case]) -> C
     key = {name: value for name, value in latest.key.items() if name in _OF_THE_ANSWER} | key
     key["expected"], corrected = _corrected(*(case.key["expected"] for case in (written, answered, latest)))
     # The file's other spellings of a corrected value would keep the wrong one right.
-    accept = {path: others for path, others in key.pop("accept", {}).items() if not _is_under(path, corrected)}
-    accept |= {path: others for path, others in latest.key.get("accept", {}).items() if _is_under(path, corrected)}
+    accept = {path: others for path, others in key.pop("accept", {}).items() if not is_under(path, corrected)}
+    accept |= {path: others for path, others in latest.key.get("accept", {}).items() if is_under(path, corrected)}
     if isinstance(key["expected"], dict):
-        accept = {path: others for path, others in accept.items() if not path or _is_under(path, key["expected"])}
+        accept = {path: others for path, others in accept.items() if not path or is_under(path, key["expected"])}
     key |= {"accept": accept} if accept else {}
     key |= {name: value for name, value in written.key.items() if name in _OF_THE_FILE}
     if exact_json.same(key, dict(written.key)):
@@ -75,10 +76,6 @@ def _corrected(written: Any, before: Any, after: Any) -> tuple[Any, list[str]]:
         names = [name for name in written if name in after and not exact_json.same(before.get(name), after[name])]
         return written | {name: after[name] for name in names}, names
     return (written, []) if exact_json.same(before, after) else (after, [""])
-
-
-def _is_under(path: str, fields: Iterable[str]) -> bool:
-    return any(name in ("", path) or path.startswith(f"{name}.") for name in fields)
 
 
 def _rules(case: Case) -> dict[str, Any]:

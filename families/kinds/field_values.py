@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from families.family import Case, FamilyError
+from families.field_paths import within
 from judges import AnswerKey, exact_json
 from judges.checks.dates import date_readings
 from judges.checks.numbers import written_number
@@ -61,24 +62,20 @@ def labelled_in_lists(cases: Sequence[Case]) -> list[str]:
 def lists_in(fields: Mapping[str, Any], parent: str = "") -> Iterator[tuple[str, list[Any]]]:
     for name, value in fields.items():
         if isinstance(value, list):
-            yield _within(parent, name), value
+            yield within(parent, name), value
         elif isinstance(value, dict):
-            yield from lists_in(value, _within(parent, name))
+            yield from lists_in(value, within(parent, name))
 
 
 def cells_of(path: str, item: Any) -> list[tuple[str, Any]]:
     """List the fields of a list's row, each with its path. Any other item is one cell."""
-    return [(_within(path, name), value) for name, value in item.items()] if isinstance(item, dict) else [(path, item)]
+    return [(within(path, name), value) for name, value in item.items()] if isinstance(item, dict) else [(path, item)]
 
 
 def could_be_label(value: Any) -> bool:
     if isinstance(value, str):
         return len(value) <= _LONGEST_LABEL
     return isinstance(value, bool) or (exact_json.is_number(value) and as_typed(value) in _GRADES)
-
-
-def _within(parent: str, name: str) -> str:
-    return f"{parent}.{name}" if parent else name
 
 
 def _labelled(cases: Sequence[Case], values_of: Callable[[Case], Iterable[tuple[str, Any]]]) -> list[str]:

@@ -69,7 +69,7 @@ def audit_of(connection: Connection, run: Run, family: str, tariff: Tariff) -> A
         run=run.name,
         family=family,
         promise="broken" if is_broken else "holds",
-        error_bound=float((100 - terms.delegate_at) / 100),
+        error_bound=terms.error_bound,
         audited=sum(batch.audited for batch in listed),
         wrong=sum(batch.wrong for batch in listed),
         batches=listed,
@@ -103,7 +103,7 @@ def batch_without_content(connection: Connection, applied: Applied) -> Forgotten
         family=batch.family,
         other_tasks=Task(connection, applied.edition, batch.family).other_tasks(),
         were_wrong=[check.is_wrong for check in checks],
-        bound=_bound(applied),
+        bound=applied.terms.error_bound,
         sampled=audit.sampled,
         unanswered=audit.unanswered,
         reviewed=audit.reviewed,
@@ -112,13 +112,9 @@ def batch_without_content(connection: Connection, applied: Applied) -> Forgotten
     )
 
 
-def _bound(applied: Applied) -> float:
-    return float((100 - applied.terms.delegate_at) / 100)
-
-
 def _checks_in(connection: Connection, applied: Applied) -> Iterator[Check]:
     """Their order is fixed with the batch. It is not the table's, where like items and their errors lie together."""
-    bound = _bound(applied)
+    bound = applied.terms.error_bound
     sample = audits.sample_of(connection, applied.batch)
     for item in sorted(sample, key=lambda item: digest([applied.batch.name, item.number])):
         if item.would_be_automatic and item.is_wrong is not None:

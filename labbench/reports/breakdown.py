@@ -94,7 +94,7 @@ def _work_out(
             cases=list(left.values()),
             meets=verdict_of(terms, subject.totals.tally) == "meets",
             threshold=threshold,
-            bound=float((100 - terms.delegate_at) / 100),
+            bound=terms.error_bound,
             looks=looks,
             commonest=grouping.commonest,
             removed=removed,

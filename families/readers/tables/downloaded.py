@@ -1,6 +1,6 @@
 """Read the two columns in which a table that was downloaded from an edition keeps what its other cells cannot say."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import tomli_w
 
 from families.family import FamilyError, Terms
+from families.field_paths import is_under
 from families.readers.files import parse_object, parse_toml
 from families.readers.tables import drafted
 from families.readers.tables.cells import Row, Sheet
@@ -85,14 +86,14 @@ def apply_rules(case: dict[str, Any], sheet: Sheet, columns: Columns, row: Row) 
     was, now = _by_field(stated["expected"]), _by_field(case["expected"])
     edited = [name for name in now if name not in was or not _is_same(was[name], now[name])]
     values = {name: now[name] if name in edited else was[name] for name in now}
-    accept = {path: others for path, others in accept.items() if not _is_under(path, edited)}
+    accept = {path: others for path, others in accept.items() if not is_under(path, edited)}
     for role, column in columns.rules.items():
         path = role.removeprefix("accept.")
         if role.startswith("accept.") and (typed := sum(bool(one.strip()) for one in row.at(column).text.split("|"))):
             # They come after the spellings that the answer's own cell brings along.
             accept[path] = [*accept.get(path, ()), *case["accept"].get(path, [])[-typed:]]
     case["expected"] = values.get("", values)
-    case["accept"] = accept | {path: others for path, others in case["accept"].items() if _is_under(path, edited)}
+    case["accept"] = accept | {path: others for path, others in case["accept"].items() if is_under(path, edited)}
     case["date_fields"] = [
         *(path for path in dates if path not in edited),
         *(path for path in case["date_fields"] if path in edited),
@@ -111,7 +112,3 @@ def _is_same(stated: Any, read: Any) -> bool:
     """A cell does not say whether 7 is a text or a number."""
     one, other = (value if isinstance(value, str) else exact_json.dumps(value) for value in (stated, read))
     return exact_json.same(stated, read) or one == other or (stated == "" and read is None)
-
-
-def _is_under(path: str, fields: Iterable[str]) -> bool:
-    return any(name in ("", path) or path.startswith(f"{name}.") for name in fields)
