@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from db import audits, batches, editions, forgotten
 from db.batches import Batch, Item
+from db.tables import batch_items
 from families import FamilyError, read_bytes
 from families.readers.tables.cells import Cell
 from families.readers.tables.returned import (
@@ -75,6 +76,8 @@ class _Sorted(NamedTuple):
     given: dict[int, Given]
     places: dict[int, str]
     unconfirmed: list[tuple[ReturnedRow, dict[str, Cell]]]
+    denied: list[ReturnedRow]
+    """Those of the unconfirmed that say no."""
 
 
 def audit_table(
@@ -218,8 +221,11 @@ def _reading(
     progress: Progress,
 ) -> Reading:
     with lab.db.read() as connection:
-        given, places, unconfirmed = _sort(connection, source.batch, rows, unread)
+        given, places, unconfirmed, denied = _sort(connection, source.batch, rows, unread)
         sampled = {item.number for item in audits.sample_of(connection, source.batch) if not item.is_answered}
+        taken = batches.numbers(connection, source.batch, batch_items.c.confirmed.is_not(None))
+    if refused := [row.place for row in denied if row.number in taken]:
+        progress.warn(f"A no takes no answer back. Give the right one, with a yes, for: {_listed(refused)}")
     typed = [row.place for row, cells in unconfirmed if row.number in sampled and any(c.text for c in cells.values())]
     if typed:
         progress.warn(f"Audit rows that have an answer, and no yes under confirmed, are not counted: {_listed(typed)}")
@@ -249,7 +255,7 @@ def _reading(
 
 def _sort(connection: Connection, batch: Batch, rows: Sequence[ReturnedRow], unread: list[Unread]) -> _Sorted:
     fields = form_of(connection, batch).fields
-    titles, result = added_titles(batch.layout.titles, fields), _Sorted({}, {}, [])
+    titles, result = added_titles(batch.layout.titles, fields), _Sorted({}, {}, [], [])
     confirmed = defaultdict(list)
     for row in rows:
         cells = {field: row.cell(titles[f"answer.{field}" if field else "answer"]) for field in fields}
@@ -260,6 +266,8 @@ def _sort(connection: Connection, batch: Batch, rows: Sequence[ReturnedRow], unr
             confirmed[row.number].append((row, cells))
         else:
             result.unconfirmed.append((row, cells))
+            if mark.text:
+                result.denied.append(row)
     items = audits.items_numbered(connection, batch, list(confirmed))
     misplaced = _misplaced(
         connection, batch, [(copies[0][0], items[n]) for n, copies in confirmed.items() if n in items]

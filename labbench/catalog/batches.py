@@ -19,6 +19,7 @@ from db.runs import Run
 from db.tables import batch_items
 from editions import Plan, to_blobs
 from families import NAME_PATTERN, Family, fingerprint
+from families.family import ITEM_NAME
 from families.kinds.items import ItemMaker, decimal_mark_of, pattern_of
 from families.readers import limits
 from families.readers.items import ItemSource, open_items
@@ -29,6 +30,7 @@ from labbench.lab import Lab
 
 USUAL_SAMPLE = 60
 _USUAL_REPEATS = 0.25
+"""A few short texts come again every month."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,10 +98,15 @@ def store_batch(lab: Lab, run: Run, family: Family, items: Items, audit: int | N
 def _warn_of_shown_answers(lab: Lab, batch: Batch, progress: Progress) -> None:
     """The same items under another run, or with one more row, are another batch with another sample."""
     with lab.db.read() as connection:
-        sample = sorted(batches.fingerprints(connection, batch, batch_items.c.is_sampled))[: batches.ITEMS_AT_ONCE]
-        shown = batches.showing_answers_to(connection, batch, sample)
-    # A few short texts come again every month.
-    if names := [name for name, count in shown.items() if count > _USUAL_REPEATS * len(sample)]:
+        sample = batches.items(connection, batch, batch_items.c.is_sampled, limit=batches.ITEMS_AT_ONCE)
+        asked = {item.fingerprint for item in sample if item.fingerprint}
+        shown = batches.showing_answers_to(connection, batch, asked)
+    if any(isinstance(cell, str) and ITEM_NAME.fullmatch(cell) for item in sample for cell in item.cells):
+        progress.warn(
+            f"{batch.layout.source} is a table that labbench wrote, so its earlier answers will stand beside the blank "
+            "audit rows. Apply the table without those columns, or the audit is not blind."
+        )
+    elif names := [name for name, count in shown.items() if count > _USUAL_REPEATS * len(asked)]:
         progress.warn(
             f"Many of these items were answered before, in {', '.join(sorted(names))}. The audit rows are others now, "
             "so whoever answers them must not have seen an earlier table."

@@ -55,9 +55,10 @@ def draft(
         show_json(written)
         return
     drafted = count(written.drafted, "drafted answer")
-    left = f"It has {count(written.blind, 'blind row')} next, for you to answer alone.\n" if written.blind else ""
+    disputed = f", of which {written.disagreements:,} are disputed and come first" if written.disagreements else ""
+    left = f"It leaves {count(written.blind, 'row')} blank, for you to answer alone.\n" if written.blind else ""
     show(
-        f"Wrote {out}: {drafted}, of which {written.disagreements:,} are disputed and come first.\n{left}"
+        f"Wrote {out}: {drafted}{disputed}.\n{left}"
         "Check each row, correct it if need be, and write yes under `confirmed`. Only those rows count in: "
         f"labbench run MODEL --family {out}"
     )

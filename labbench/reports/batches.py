@@ -94,7 +94,9 @@ def permission_for(connection: Connection, batch: Batch, tariff: Tariff) -> Perm
         return Permission(None, f"{official.name} is void.")
     decision = decision_for(connection, batch, tariff)
     if decision.gate is None:
-        return Permission(None, f"{official.name} has earned no gate: {decision.no_gate_because}.")
+        return Permission(
+            None, f"{official.name} is not delegated, and has earned no gate: {decision.no_gate_because}."
+        )
     for job in jobs.of_edition(connection, batch.edition_id):
         run = jobs.standing_run(connection, job)
         if run and (difference := unlike_official(connection, official, run)):

@@ -139,6 +139,8 @@ def test_it_warns_if_an_earlier_table_shows_the_answers_to_the_audit_rows(bench,
         items, audit = new_tickets(bench, numbers), 5 if numbers[-1] != 1009 else 0
         finished = bench.run("apply", "official-1", "--items", items, "--out", "out.csv", "--audit", audit, status=0)
         assert ("were answered before" in " ".join(finished.err.split())) == warns
+    again = bench.run("apply", "official-1", "--items", "out.csv", "--out", "again.csv", status=0)
+    assert "its earlier answers will stand beside the blank audit rows" in " ".join(again.err.split())
 
 
 def test_a_repeat_follows_the_advice_as_it_is_now(bench, endpoint):

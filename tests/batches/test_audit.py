@@ -40,7 +40,7 @@ def test_a_later_correction_stands_against_the_same_file_given_again(bench, endp
     assert counts(bench.json("audit", first)) == (10, 0, "holds")
 
 
-def test_a_correction_without_a_yes_is_named(bench, endpoint):
+def test_a_change_without_a_yes_is_named(bench, endpoint):
     endpoint.script = routes()
     result_on(bench, endpoint, tickets(bench, 10, labels=LABELS))
     _, (first, second, third) = batch_of(bench, range(1000, 1003), 0)
@@ -48,6 +48,9 @@ def test_a_correction_without_a_yes_is_named(bench, endpoint):
     said = " ".join(bench.run("audit", saved(bench, back), status=0).err.split())
     assert "no yes under confirmed, are not taken: " in said
     assert said.endswith("back.csv, line 3.")
+    for mark, warns in (("yes", False), ("", False), ("no", True)):
+        finished = bench.run("audit", saved(bench, [first | {"confirmed": mark}]), status=0)
+        assert ("A no takes no answer back" in finished.err) == warns
 
 
 def test_a_row_that_showed_the_models_answer_is_no_audit_row(bench, endpoint):

@@ -1,6 +1,7 @@
 """A family's download freezes to the same cases and key."""
 
 import csv
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image
 
 from families import FamilyError, read_family, template_files, write_folder
+from families.readers.tables.downloaded import as_toml
 from labbench.actions.sharing import get_key_table
 from tests.api.files import finished, picture, send, zipped
 from tests.catalog.test_carried_corrections import TOOLS, correct
@@ -301,3 +303,13 @@ def test_a_download_keeps_whether_models_are_told_to_give_all_labels(bench, told
     cases = asked({"x": ["a", "b"]}, {"x": ["b"]})
     freeze(bench, bench.family("f", cases, labels={"x": ["a", "b"]}, unordered=["x"], **told))
     assert round_trip(bench) == "table"
+
+
+def test_a_declarations_labels_take_one_line():
+    declared = {"labels": {"": ["a,", "[b", "c"]}}
+    assert (tomllib.loads(as_toml(declared)), as_toml(declared).count("\n")) == (declared, 2)
+
+
+def test_a_declaration_keeps_the_lines_of_its_instructions():
+    declared = {"instructions": "Route it,\n  then [\n  stop."}
+    assert tomllib.loads(as_toml(declared)) == declared

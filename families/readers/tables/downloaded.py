@@ -1,5 +1,6 @@
 """Read the two columns in which a table that was downloaded from an edition keeps what its other cells cannot say."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from decimal import Decimal
@@ -65,7 +66,9 @@ def as_toml(declared: Mapping[str, Any]) -> str:
         return int(value) if isinstance(value, Decimal) and str(value).isdigit() else value
 
     # A text of several lines would lose its carriage returns.
-    return tomli_w.dumps(plain(declared), multiline_strings="\r" not in declared.get("instructions", ""))
+    text = tomli_w.dumps(plain(declared), multiline_strings="\r" not in declared.get("instructions", ""))
+    # With a line for each label, a row would be taller than the screen.
+    return text if '"""' in text else re.sub(r"(?<=[\[,])\n *", " ", text)
 
 
 def apply_rules(case: dict[str, Any], sheet: Sheet, columns: Columns, row: Row) -> None:
