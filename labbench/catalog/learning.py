@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import batches, editions
+from db import audits, batches, editions
 from db.batches import Batch, Item
 from db.tables import batch_items
 from editions import Edition, Plan, to_blobs
@@ -40,6 +40,8 @@ class Learnt(BaseModel):
     """The cases that had been learnt before, and whose answer a person has changed since."""
     repeated: int
     """The answered items that were left out, since another case has their prompt."""
+    unanswered: int
+    """The audit rows that nobody has confirmed. If they were skipped for being hard, the new cases flatter a model."""
 
 
 class _Candidate(NamedTuple):
@@ -58,6 +60,7 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
         # A batch that was answered before the labels or fields were changed would bring the old ones back.
         sources = [one.batch for one in task.batches if task.has_same_answers(one.edition, one.batch.family)]
         answered = [(batch, item) for batch in sources for item in _answered_items(connection, batch)]
+        unanswered = sum(not item.is_answered for batch in sources for item in audits.sample_of(connection, batch))
     keys, learnt_before = KeyMaker(family), {case.id for case in family.all_cases}
     candidates = list(_candidates(lab, keys, answered, progress))
     with lab.db.read() as connection:
@@ -84,6 +87,7 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
         practice=len(sound) - scored,
         corrected=len(corrected),
         repeated=len(unseen) - len(new),
+        unanswered=unanswered,
     )
 
 

@@ -155,6 +155,6 @@ def test_a_correction_that_is_learnt_with_new_cases_reaches_both_editions(bench,
     result_on(bench, endpoint, tickets(bench, 10, labels=LABELS))
     first, second = answered(batch_of(bench, range(1000, 1002), 2)[1])
     for rows in ([first], [first | {"answer": "top_up"}], [first, second]):
-        bench.json("audit", saved(bench, rows, f"{len(rows)}.csv", ";" if len(rows) > 1 else ","), "--learn")
+        assert bench.json("audit", saved(bench, rows), "--learn")["learnt"][0]["unanswered"] == 2 - len(rows)
     learnt = [frozen_family(bench, name).cases[10] for name in ("tickets-2", "tickets-3")]
     assert [kind_of("fields").fields.values(case)[""] for case in learnt] == [first["answer"]] * 2
