@@ -41,9 +41,8 @@ class Tab:
         if self.root is None:
             self.visit(service, f"/#token={TOKEN}")
             expect(self.card("Queue")).to_be_visible()
-        # The last view stays up while the next one loads, and may have links of the same names.
         self.page.evaluate(GO_TO, f"#/{route}")
-        expect(self.page.locator("main[aria-busy]")).to_have_count(0)
+        expect(self.page.locator("[aria-busy]")).to_have_count(0)
         return self.page
 
     def visit(self, service, path):

@@ -132,7 +132,7 @@ def test_a_list_is_shown_item_by_item(bench, endpoint, tab):
 @long
 def test_figures_are_rounded_as_in_the_daemons_views(decided, tab):
     amounts = [0, 0.00001234, 0.5, 12.345, 1234.6, 1.005, 1.125, 0.2935, 1234.5]
-    script = 'async (amounts) => amounts.map((await import("/static/format.js")).significant)'
+    script = 'async (amounts) => amounts.map((await import("/static/lib/format.js")).significant)'
     assert tab.open(decided, "").evaluate(script, amounts) == list(map(amount_text, amounts))
 
 
