@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.cache import cached
 from db.tables import (
+    RUN_TABLES,
     answer_keys,
     batches,
     blobs,
@@ -118,6 +119,29 @@ def dated_from(connection: Connection, base: Edition) -> list[Edition]:
     """List its dated editions, oldest first."""
     query = _CURRENT.where(dated_editions.c.base_id == base.id).order_by(None).order_by(dated_editions.c.local_date)
     return [Edition(*row) for row in connection.execute(query)]
+
+
+class Repeat(NamedTuple):
+    run_id: int
+    model_hash: str
+    machine_id: int | None
+    date: date | None
+    """None for a run of the base edition itself."""
+
+
+def repeats_of(connection: Connection, base: str) -> list[Repeat]:
+    """List the official runs of an edition and of its dated editions that are not void, the latest date first."""
+    official = RUN_TABLES["official"].runs
+    base_id = select(editions.c.id).filter_by(name=base).scalar_subquery()
+    query = (
+        select(*official.c["id", "model_hash", "machine_id"], dated_editions.c.local_date)
+        .outerjoin_from(official, dated_editions, dated_editions.c.edition_id == official.c.edition_id)
+        .where(
+            official.c.voided_at.is_(None), (official.c.edition_id == base_id) | (dated_editions.c.base_id == base_id)
+        )
+        .order_by(dated_editions.c.local_date.desc().nulls_last(), official.c.id.desc())
+    )
+    return [Repeat._make(row) for row in connection.execute(query)]
 
 
 def named(connection: Connection, name: str) -> Edition | None:

@@ -16,7 +16,9 @@ from labbench.lab import Lab
 from labbench.reports.audits import Alarm, alarm_record
 from labbench.reports.records import job_record
 from labbench.reports.results import report
+from labbench.reports.trends import withdrawn_results
 from labbench.views.audit import alarm_text
+from labbench.views.drift import withdrawal_text
 
 _log = logging.getLogger(__name__)
 
@@ -56,15 +58,20 @@ class Webhook:
         with self._lab.db.read() as connection:
             # The other kinds number their runs apart.
             only = [job.run_id] if job.run_id and job.kind == "official" else []
-            results = report(connection, editions.get(connection, job.edition_id), self._lab.tariff, only=only).results
+            edition = editions.get(connection, job.edition_id)
+            results = report(connection, edition, self._lab.tariff, only=only).results
+            lowered = withdrawn_results(connection, edition.base or edition.name, self._lab.tariff) if results else []
+        withdrawn = [result for result in lowered if result.about.model_hash == job.model_hash]
         verdicts = "; ".join(f"{result.about.family}: {result.scoring.verdict.replace('_', ' ')}" for result in results)
         # Chat services show `text` and ignore the rest.
         record = job_record(job)
         if job.message:
             record.message = f"{before_quotations(job.message)} `labbench jobs` says more."
         subject = f"{job.model_name} on {job.edition_name}" + (f" ({record.purpose})" if record.purpose else "")
-        text = _inert(f"{subject} is {job.state}. {record.message or verdicts}".strip())
-        return {"event": f"job.{job.state}", "text": text, "job": record, "results": results}
+        lines = [f"{subject} is {job.state}. {record.message or verdicts}".strip()]
+        lines += [f"{result.about.run} on {result.about.family}: {withdrawal_text(result)}" for result in withdrawn]
+        text = "\n".join(map(_inert, lines))
+        return {"event": f"job.{job.state}", "text": text, "job": record, "results": results, "withdrawn": withdrawn}
 
     def _deliver(self, url: str, body: dict[str, object], logged: dict[str, object]) -> bool:
         try:

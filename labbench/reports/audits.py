@@ -144,7 +144,7 @@ def _is_answered(connection: Connection, alarm: alarms.Alarm, tariff: Tariff) ->
 
 
 def _has_gate(connection: Connection, official: Sequence[Run], edition: Edition, family: str, tariff: Tariff) -> bool:
-    results = results_of(connection, official, edition, tariff)
+    results = results_of(connection, official, edition, tariff, as_earned=True)
     return any(result.decision.gate for result in results if result.about.family == family)
 
 

@@ -93,6 +93,9 @@ def permission_for(connection: Connection, batch: Batch, tariff: Tariff) -> Perm
     if official.void_reason is not None:
         return Permission(None, f"{official.name} is void.")
     decision = decision_for(connection, batch, tariff)
+    if decision.gate is None and decision.withdrawn and decision.withdrawn.earned_share:
+        repeat = f"{decision.withdrawn.run} asked the same cases again on {decision.withdrawn.date}"
+        return Permission(None, f"The advice of {official.name} is withdrawn: {repeat}, and did not bear it out.")
     if decision.gate is None:
         return Permission(
             None, f"{official.name} is not delegated, and has earned no gate: {decision.no_gate_because}."

@@ -1,7 +1,7 @@
 """Break a complete family's result down: the evidence, the decision that follows from it, its slices and lists."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Hashable, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -64,16 +64,39 @@ class Subject(NamedTuple):
 def findings_of(
     connection: Connection, subject: Subject, records: Records, past: Past, no_advice_because: str | None
 ) -> Findings:
-    run, edition, listing, summed = subject
-    # A complete family's verdicts change only with an amendment, or in a lab that was restored and went on otherwise.
-    evidence = (edition.amendment, edition.key_hash, summed.tally.points, summed.measures)
+    """Give what the run's own replies earn. Dated repeats are no part of it, so a new night leaves it valid."""
+    run = subject.run
     return kept(
         connection,
-        ("findings", run.name, run.created_at, listing.terms.name),
-        (evidence, run.void_reason, past),
+        ("findings", run.name, run.created_at, subject.listing.terms.name),
+        (_evidence_key(subject), run.void_reason, past),
         Findings,
         lambda: _work_out(connection, subject, records, past, no_advice_because),
     )
+
+
+def with_decision(connection: Connection, subject: Subject, findings: Findings, decision: Decision) -> Findings:
+    """Put another decision in place of the run's own, with the figures that follow from its gate."""
+    run, name = subject.run, subject.listing.terms.name
+    breakdown, cutoff = findings.breakdown.model_copy(), decision.gate.cutoff if decision.gate else None
+
+    def slices() -> list[Slice]:
+        observed = observed_in(connection, run, subject.edition, name)
+        distinct = list(observed.by_case().values())
+        weak = set(weak_groups(distinct, GroupCounts(distinct), float(subject.listing.terms.threshold / 100)))
+        return slices_of(observed.answers, weak, cutoff)
+
+    if any(part.weak for part in breakdown.slices):
+        key = (_evidence_key(subject), cutoff)
+        breakdown.slices = kept(connection, ("slices", run.name, run.created_at, name), key, list[Slice], slices)
+    if breakdown.without_weak and decision.remedy is None:
+        breakdown.without_weak = breakdown.without_weak.model_copy(update={"may_delegate": False})
+    return findings._replace(decision=decision, breakdown=breakdown)
+
+
+def _evidence_key(subject: Subject) -> Hashable:
+    """A complete family's verdicts change only with an amendment, or in a restored lab that went on otherwise."""
+    return subject.edition.amendment, subject.edition.key_hash, subject.totals.tally.points, subject.totals.measures
 
 
 def _work_out(

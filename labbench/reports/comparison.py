@@ -19,6 +19,7 @@ from labbench.base.statistics import SIGNIFICANCE, mcnemar
 from labbench.reports.cases import case_name
 from labbench.reports.circumstances import asked_otherwise
 from labbench.reports.costs import energy_wh, ratio, spent_on
+from labbench.reports.kept import kept
 from labbench.reports.scores import standing_of
 
 Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
@@ -34,6 +35,20 @@ class Paired(BaseModel):
     p_value: float
     """Of the exact McNemar test, two-sided."""
     conclusion: Conclusion
+
+
+class Changes(NamedTuple):
+    """These are a comparison's cases, counted. This much of it is also published."""
+
+    cases: int
+    corrected: int
+    broken: int
+    p_value: float
+    conclusion: Conclusion
+
+
+def changes_of(paired: Paired) -> Changes:
+    return Changes(paired.cases, len(paired.corrected), len(paired.broken), paired.p_value, paired.conclusion)
 
 
 class Side(BaseModel):
@@ -224,6 +239,17 @@ def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -
         if slot.family == family:
             correct[name(slot.case_id)] += row.outcome == Outcome.CORRECT
     return correct
+
+
+def family_changes(connection: Connection, first: Run, second: Run, edition: Edition, family: str) -> Changes:
+    """Both runs must be complete in the family, and of this edition's cases and key, as a dated repeat's are."""
+
+    def count() -> Changes:
+        verdicts = (runs.verdicts(connection, run, edition.amendment) for run in (first, second))
+        return changes_of(pair(*(times_correct(of_a_run, family, str) for of_a_run in verdicts)))
+
+    subject = ("changes", first.name, first.created_at, second.name, second.created_at, family)
+    return kept(connection, subject, (edition.amendment, edition.key_hash), Changes, count)
 
 
 def compare_passes(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:

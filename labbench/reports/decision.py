@@ -4,6 +4,7 @@ The promise is that, of the items that no person looks at, at most the bound are
 is that promise for all items, and a gate is the same promise for some.
 """
 
+import datetime
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from labbench.reports.shortfalls import Objections, Reason, Shortfall, too_many_
 from labbench.reports.slices import weak_groups
 
 Advice = Literal["delegate", "review", "keep_with_a_person"]
+RANKS: dict[Advice | None, int] = {"delegate": 0, "review": 1, "keep_with_a_person": 2, None: 3}
 
 _FOR_ALL = 1 / 3
 """The most of a look's level that the test of all cases takes. The gate's sequence has the rest."""
@@ -40,6 +42,27 @@ class Remedy(BaseModel):
     cases: int
     """Those that are left unchecked, and below, how many of those were wrong."""
     wrong: int
+
+
+class Withdrawal(BaseModel):
+    """A later dated repeat has earned less than the run itself, and the decision is what both allow."""
+
+    earned_advice: Advice
+    """This and the share are what the run's own replies earned. They do not stand."""
+    earned_share: float
+    run: str
+    """This, the edition, the family, the date and the score are the repeat's."""
+    edition: str
+    family: str
+    date: datetime.date
+    score: float
+    base: str
+    """The edition that it repeats."""
+    against: str
+    """The run that it is compared with: the result's own, or one whose replies that reused."""
+    broken: int
+    corrected: int
+    is_beyond_chance: bool
 
 
 class Decision(BaseModel):
@@ -63,6 +86,8 @@ class Decision(BaseModel):
     remedy: Remedy | None = None
     promise_broken: bool = False
     """Whether an audit has found too many errors in this task, and this result has not earned the promise back."""
+    withdrawn: Withdrawal | None = None
+    """Set while a dated repeat holds the advice or the share below what this run earned."""
 
 
 def decide(evidence: Evidence) -> Decision:

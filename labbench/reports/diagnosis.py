@@ -1,13 +1,11 @@
 """Report what a diagnostic found, against the official run that it follows up."""
 
-from typing import NamedTuple
-
 from pydantic import JsonValue
 from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run
-from labbench.reports.comparison import Comparison, Conclusion, Paired, Retried, compare_passes, retried_cases
+from labbench.reports.comparison import Changes, Comparison, Retried, compare_passes, retried_cases
 from labbench.runs.run_kinds import Diagnostic
 
 
@@ -49,20 +47,6 @@ def diagnosis(connection: Connection, run: Run) -> Diagnosis | None:
         retried=retried_cases(connection, run, edition, diagnostic.families) if diagnostic.retries else None,
         remarks=remarks,
     )
-
-
-class Changes(NamedTuple):
-    """These are a comparison's cases, counted. This much of it is also published."""
-
-    cases: int
-    corrected: int
-    broken: int
-    p_value: float
-    conclusion: Conclusion
-
-
-def changes_of(paired: Paired) -> Changes:
-    return Changes(paired.cases, len(paired.corrected), len(paired.broken), paired.p_value, paired.conclusion)
 
 
 def changes_text(changes: Changes) -> str:

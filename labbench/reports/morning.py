@@ -13,7 +13,7 @@ from labbench.base.tariff import Tariff
 from labbench.reports.audits import Alarm, standing_alarms
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.results import Result, report
-from labbench.reports.trends import Series, trends
+from labbench.reports.trends import Series, trends, withdrawn_results
 from labbench.runs.loop import why_it_needs_amending
 
 MOST_RESULTS = 20
@@ -32,6 +32,8 @@ class Morning:
     stuck_editions: dict[str, str]
     """These are scheduled, and take no run. Each has the reason."""
     drifted: list[Series]
+    withdrawn: list[Result]
+    """Each stays while its edition is scheduled, until a repeat earns the advice back."""
     alarms: list[Alarm]
     """Each stays until its promise is earned back."""
 
@@ -47,6 +49,7 @@ def morning(connection: Connection, tariff: Tariff) -> Morning:
         stuck_jobs=[job_record(job) for job in (*reversed(faulted), *waiting)],
         stuck_editions=dict(_stuck_editions(connection)),
         drifted=list(_drifted(connection, passes, tariff)),
+        withdrawn=list(_withdrawn(connection, passes, tariff)),
         alarms=standing_alarms(connection, tariff),
     )
 
@@ -65,6 +68,13 @@ def _stuck_editions(connection: Connection) -> Iterator[tuple[str, str]]:
         problem = why_it_needs_amending(edition)
         if problem:
             yield edition.name, problem
+
+
+def _withdrawn(connection: Connection, passes: Sequence[Job], tariff: Tariff) -> Iterator[Result]:
+    watched = {job.edition_id for job in passes} | {schedule.edition_id for schedule in schedules.listed(connection)}
+    frozen = (editions.get(connection, edition_id) for edition_id in watched)
+    for name in sorted({edition.base or edition.name for edition in frozen}):
+        yield from withdrawn_results(connection, name, tariff)
 
 
 def _drifted(connection: Connection, passes: Sequence[Job], tariff: Tariff) -> Iterator[Series]:

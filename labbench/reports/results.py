@@ -3,6 +3,7 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -15,12 +16,12 @@ from judges import Outcome
 from labbench.base.settings import Workload
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable
-from labbench.reports.breakdown import Breakdown, Subject, findings_of
+from labbench.reports.breakdown import Breakdown, Findings, Subject, findings_of, with_decision
 from labbench.reports.caveats import Caveats, caveats_of, why_no_advice
 from labbench.reports.costs import Costs, costs_of, money_for
-from labbench.reports.decision import Advice, Decision
+from labbench.reports.decision import RANKS, Advice, Decision
 from labbench.reports.flat import Flat
-from labbench.reports.history import History, Records
+from labbench.reports.history import History, Past, Records
 from labbench.reports.losses import Losses, losses_of
 from labbench.reports.machines import Smallest, smallest_machines
 from labbench.reports.monthly import Item, Monthly, MonthlyTotal, monthly_of, total_of
@@ -29,8 +30,7 @@ from labbench.reports.resources import Resources, ToolUse, resources_of
 from labbench.reports.scores import Scoring, scoring_of, with_interval
 from labbench.reports.speeds import Series, series_of
 from labbench.reports.stages import StageResults, stage_results
-
-_RANKS = {"delegate": 0, "review": 1, "keep_with_a_person": 2, None: 3}
+from labbench.reports.withdrawal import Measured, Repeats
 
 
 class About(BaseModel):
@@ -45,6 +45,8 @@ class About(BaseModel):
     """On which the run began, in UTC."""
     answered_as: Printable | None = None
     """The name that an endpoint gave its model, if that is not the name that was asked for."""
+    void: bool = False
+    """If so, nothing of this result stands. Its verdict and advice are only a record of what its replies gave."""
 
 
 class Month(BaseModel):
@@ -131,19 +133,27 @@ def _merit(result: Result) -> tuple[int, float, float]:
 
 def merit(advice: Advice | None, automatic_share: float, score: float | None) -> tuple[int, float, float]:
     """Give a key that sorts the best result first."""
-    return _RANKS[advice], -automatic_share, -(score or 0)
+    return RANKS[advice], -automatic_share, -(score or 0)
 
 
-def results_of(connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff) -> list[Result]:
-    """Give the results of these runs of the edition, each in the order of its families."""
-    reader = _Reader(connection, official, edition, tariff)
+def results_of(
+    connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff, *, as_earned: bool = False
+) -> list[Result]:
+    """Give the results of these runs of the edition, each in the order of its families.
+
+    `as_earned` leaves later dated repeats out of account. It is for a history, and nothing may be done by it.
+    """
+    reader = _Reader(connection, official, edition, tariff, as_earned=as_earned)
     listings = editions.listings(connection, edition)
     return [reader.result(run, listing) for run in official for listing in listings]
 
 
 class _Reader:
-    def __init__(self, connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff) -> None:
+    def __init__(
+        self, connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff, *, as_earned: bool
+    ) -> None:
         self._connection, self._edition, self._tariff = connection, edition, tariff
+        self._repeats = None if as_earned else Repeats(connection, edition, partial(_measured, connection))
         hashes = {run.model_hash for run in official}
         self._totals = totals.of_runs(connection, "official", [run.id for run in official], edition.amendment)
         self._weights, self._prices = models.weights_hashes(connection, hashes), models.prices_of(connection, hashes)
@@ -177,7 +187,7 @@ class _Reader:
                 stages=StageResults(),
                 series=series,
             )
-        findings = findings_of(connection, subject, self._records, past, why_no_advice(connection, subject))
+        findings, item = self._standing(subject, scoring, past)
         work, is_local = self._tariff.workload_of(terms.name), bool(run.machine and not prices)
         return Result(
             about=about,
@@ -188,11 +198,24 @@ class _Reader:
             breakdown=findings.breakdown,
             losses=losses_of(connection, subject, findings.breakdown.slices),
             costs=costs_of(measured, tally.outcomes[Outcome.CORRECT], prices, self._tariff),
-            month=Month(monthly=monthly_of(work, findings.decision, self._item(subject), is_local=is_local)),
+            month=Month(monthly=None if about.void else monthly_of(work, findings.decision, item, is_local=is_local)),
             resources=resources,
             stages=self._stages(subject),
             series=series,
         )
+
+    def _standing(self, subject: Subject, scoring: Scoring, past: Past) -> tuple[Findings, Item]:
+        connection, item = self._connection, self._item(subject)
+        findings = findings_of(connection, subject, self._records, past, why_no_advice(connection, subject))
+        if self._repeats is None:
+            return findings, item
+        own = Measured(subject.run, self._edition, subject.listing.terms.name, scoring, findings.decision)
+        decision, night = self._repeats.standing(own, has_reused=bool(findings.history.reused))
+        if night:
+            item = item._replace(wrong=max(item.wrong, night.scoring.wrong / night.scoring.asked))
+        if decision is not findings.decision:
+            findings = with_decision(connection, subject, findings, decision)
+        return findings, item
 
     def _about(self, run: Run, listing: Listing) -> About:
         return About(
@@ -205,6 +228,7 @@ class _Reader:
             description=listing.terms.description,
             date=run.created_at.date(),
             answered_as=self._other_names[run.id],
+            void=run.void_reason is not None,
         )
 
     def _item(self, subject: Subject) -> Item:
@@ -224,6 +248,19 @@ class _Reader:
         maxima = outline_of(self._connection, self._edition, terms.name).maxima if terms.score == "points" else {}
         details = runs.details(self._connection, subject.run, self._edition.amendment, terms.name)
         return stage_results(terms, subject.totals.tally, details, maxima)
+
+
+def _measured(connection: Connection, run: Run, family: str) -> Measured:
+    edition = editions.get(connection, run.edition_id)
+    listing = next(listing for listing in editions.listings(connection, edition) if listing.terms.name == family)
+    subject = Subject(run, edition, listing, runs.totals_of(connection, run, edition.amendment)[family])
+    scoring = scoring_of(listing, subject.totals.tally, run)
+    if scoring.score is None:
+        return Measured(run, edition, family, scoring, Decision())
+    records = Records(connection, edition)
+    past = records.past_of(run, listing.terms, models.weights_hashes(connection, [run.model_hash])[run.model_hash])
+    findings = findings_of(connection, subject, records, past, why_no_advice(connection, subject))
+    return Measured(run, edition, family, scoring, findings.decision)
 
 
 def _monthly_total(results: Sequence[Result], tariff: Tariff) -> MonthlyTotal | None:

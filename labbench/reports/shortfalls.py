@@ -26,6 +26,7 @@ Reason = Literal[
     "too_few_cases",
     "no_promise",
     "promise_broken",
+    "drifted",
 ]
 
 

@@ -13,7 +13,7 @@ from editions import Edition
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable, before_quotations
 from labbench.reports.circumstances import changes_between
-from labbench.reports.results import Result, results_of
+from labbench.reports.results import Result, report, results_of
 
 _Subject = tuple[str, Machine | None, str]
 """A model's hash, a machine and a family."""
@@ -57,7 +57,7 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
         assert edition.date
         listed = runs.listed(connection, "official", edition_id=edition.id)
         standing = {run.name: run for run in listed if run.void_reason is None}
-        for result in results_of(connection, list(standing.values()), edition, tariff):
+        for result in results_of(connection, list(standing.values()), edition, tariff, as_earned=True):
             run = standing[result.about.run]
             subject = (run.model_hash, run.machine, result.about.family)
             earlier = complete.get(subject) if result.scoring.verdict != "incomplete" else None
@@ -75,6 +75,13 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
     for (model_hash, machine, _), line in series.items():
         line.missed = _missed(connection, line, model_hash, machine, nights, dated)
     return list(series.values())
+
+
+def withdrawn_results(connection: Connection, name: str, tariff: Tariff) -> list[Result]:
+    """List the results of an edition whose advice a dated repeat has lowered."""
+    edition = editions.named(connection, name)
+    results = report(connection, edition, tariff).results if edition else []
+    return [result for result in results if result.decision.withdrawn]
 
 
 def _point(connection: Connection, edition: Edition, result: Result, run: Run, earlier: Run | None) -> Point:

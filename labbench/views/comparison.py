@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from labbench.base.text import amount_text
-from labbench.reports.comparison import Comparison, Retried
-from labbench.reports.diagnosis import Changes, Diagnosis, changes_of, changes_text
+from labbench.reports.comparison import Changes, Comparison, Retried, changes_of
+from labbench.reports.diagnosis import Diagnosis, changes_text
 from labbench.views.document import Cell, Section, Table, case_link, fact, figures, notes, run_link, table
 from labbench.views.phrases import figure, score_text, state
 

@@ -11,7 +11,7 @@ Tone = Literal["good", "warn", "bad", "plain"]
 class Link:
     """It leads to a page of the dashboard."""
 
-    page: Literal["run", "case", "cases", "results", "tune"]
+    page: Literal["run", "case", "cases", "results", "tune", "compare", "trends"]
     params: dict[str, str]
 
 

@@ -9,6 +9,7 @@ from labbench.reports.results import Result
 from labbench.reports.trends import Series
 from labbench.views.audit import alarm_text
 from labbench.views.document import Action, Cell, Link, Section, Text, notes, table
+from labbench.views.drift import changed_replies, changes_link, withdrawal_text
 from labbench.views.phrases import count, percent, score_text, state
 
 
@@ -45,6 +46,8 @@ def _advice(result: Result) -> Text:
     decision, remarks = result.decision, []
     if decision.gate and decision.advice != "delegate":
         remarks.append(f"{percent(decision.automatic_share)} alone")
+    if decision.withdrawn:
+        remarks.append("lowered after drift")
     if any(part.weak for part in result.breakdown.slices):
         remarks.append("has a weak slice")
     return state(decision.advice or result.scoring.verdict, *remarks)
@@ -57,7 +60,11 @@ def _needs(morning: Morning) -> Iterator[list[Cell]]:
     yield from map(_stuck_job, morning.stuck_jobs)
     for edition, problem in morning.stuck_editions.items():
         yield [Text(edition, ["scheduled"], link=Link("results", {"edition": edition})), problem, "", ""]
-    yield from map(_drift, morning.drifted)
+    yield from map(_withdrawal, morning.withdrawn)
+    told = {(drop.run, drop.family) for result in morning.withdrawn if (drop := result.decision.withdrawn)}
+    for series in morning.drifted:
+        if (series.points[-1].result.about.run, series.family) not in told:
+            yield _drift(series)
     for edition, result in morning.results[:MOST_RESULTS]:
         if result.breakdown.near_misses:
             yield _near_misses(edition, result)
@@ -78,9 +85,16 @@ def _stuck_job(job: JobRecord) -> list[Cell]:
     ]
 
 
+def _withdrawal(result: Result) -> list[Cell]:
+    assert result.decision.withdrawn
+    link = changes_link(result.decision.withdrawn)
+    subject = Text(f"{result.about.model} on {result.about.family}", ["drift"], link=link)
+    return [subject, withdrawal_text(result), "", ""]
+
+
 def _drift(series: Series) -> list[Cell]:
     point = series.points[-1]
-    link = Link("case", {"run": point.result.about.run, "family": series.family, "since": point.against or ""})
+    link = changed_replies(series.edition, series.family, point.against or "", point.result.about.run)
     changed = f"{count(point.replies_changed or 0, 'reply', 'replies')} changed on {point.date}."
     return [Text(f"{series.model} on {series.family}", ["drift"], link=link), changed, "", ""]
 

@@ -6,6 +6,7 @@ In a publication the names of labels and fields are withheld, so each sentence m
 from collections.abc import Iterator
 
 from labbench.reports.evidence import NO_ANSWER, NULL_LABEL, OTHER_ANSWER
+from labbench.views.drift import changes_clause
 from labbench.views.phrases import count, error_percent, group_name, list_name, percent, score_text
 from labbench.views.sheet_inputs import SheetResult, Shortfall
 
@@ -42,7 +43,8 @@ def shortfall_text(result: SheetResult) -> str:
     field = result.private.breakdown.worst_field if result.private else None
     if shortfall is None:
         return ""
-    if shortfall.reason == "promise_broken" or 100 * scoring.wrong <= (100 - scoring.delegate_at) * scoring.asked:
+    is_within_bound = 100 * scoring.wrong <= (100 - scoring.delegate_at) * scoring.asked
+    if shortfall.reason in ("promise_broken", "drifted") or is_within_bound:
         return _reason(result, shortfall)
     cause, lost = max(dict(result.losses.lost or ()).items(), key=lambda pair: pair[1])
     in_field = f"the field that lost most is {field.field} ({count(field.cases, 'case')})" if field else ""
@@ -113,6 +115,12 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             since = f"the {count(cases, 'case')} from after the alarm, with {wrong:,} {lost}, cannot earn it back"
             broken = "an audit in real use found the promise broken"
             return f"{broken}, and {since if cases else 'only newer cases can earn it back'}{_to_prove(result)}"
+        case "drifted":
+            withdrawn = result.private.decision.withdrawn if result.private else None
+            when = f"on {withdrawn.date}" if withdrawn else "later"
+            again = f"asked again {when}, it had {_share(wrong, cases, lost)}"
+            changes = f" ({changes_clause(withdrawn)})" if withdrawn else ""
+            return f"{again}{changes}, so the advice is lowered until a later repeat earns it back"
         case "below_threshold":
             return "it does not meet the criterion"
 

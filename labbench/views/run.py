@@ -1,5 +1,6 @@
 """Draw one run."""
 
+from labbench.reports.decision import Decision
 from labbench.reports.results import Report
 from labbench.reports.run_records import RunRecord
 from labbench.views.comparison import comparison_section
@@ -25,9 +26,12 @@ def run_sections(run: RunRecord, alone: Report) -> list[Section]:
         return findings(run)
     if not run.void_reason:
         return list(sheet(alone, is_of_one_run=True).sections)
-    # A void run gives no answer, and cannot be diagnosed.
+    # A void run gives no advice and no verdict, and cannot be diagnosed.
     results = [result.model_copy(deep=True) for result in run.results]
     for result in results:
         result.losses.next_diagnostic, result.losses.try_tuning = None, False
+        result.decision = Decision(no_advice_because="the run is void", no_gate_because="the run is void")
+        result.scoring.spans_threshold = None
     void = alone.model_copy(update={"results": results, "voided": []})
-    return [section for section in sheet(void, is_of_one_run=True).sections if section.id != "answer"]
+    sections = sheet(void, is_of_one_run=True).sections
+    return [section for section in sections if section.id not in ("answer", "decisions")]

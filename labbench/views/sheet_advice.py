@@ -59,7 +59,7 @@ def scores_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
         scoring, near_misses = result.scoring, result.near_misses
         near = [count(near_misses, "near miss", "near misses")] if near_misses else []
         return [
-            state(scoring.verdict),
+            state("void" if result.private and result.private.about.void else scoring.verdict),
             Text(score_text(scoring.score), link=_lost_cases(result)),
             f"{scoring.threshold:g}",
             f"lacks {result.lacking}" if scoring.verdict == "omitted" else Text(outcomes_text(result), near),
@@ -132,6 +132,9 @@ def _decision(result: SheetResult) -> Text:
         said.append("promise broken in an audit")
     elif scoring.worst_error_rate and decision.advice == "review":
         said.append(f"could be {percent(scoring.worst_error_rate, up=True)}")
+    if decision.shortfall and decision.shortfall.reason == "drifted":
+        said = [f"lowered after drift: {error_percent(decision.shortfall.wrong, decision.shortfall.cases)} wrong now"]
+        said += [f"{percent(gate.automatic_share)} alone"] if gate else []
     if weak := len(result.weak_slices):
         said.append(count(weak, "weak slice"))
     if scoring.verdict == "invalid":
@@ -143,7 +146,8 @@ def _decision(result: SheetResult) -> Text:
 
 def _reasons(result: SheetResult) -> Iterator[str]:
     """The opening gives these for the best model alone."""
-    if result.decision.advice == "review":
+    shortfall = result.decision.shortfall
+    if result.decision.advice == "review" or (shortfall and shortfall.reason == "drifted"):
         yield shortfall_text(result)
     yield from history_clauses(result)
 

@@ -15,6 +15,7 @@ from labbench.reports.results import Report, Result
 from labbench.reports.scores import Interval
 from labbench.reports.speeds import Series
 from labbench.reports.stages import StageResults
+from labbench.views.drift import withdrawal_text
 from labbench.views.phrases import slice_name, stage_lines
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
@@ -26,6 +27,7 @@ _NOT_TEXT = re.compile(
 _NESTED = {
     *("outcomes", "interval", "lost", "tool_use", "caveats", "unjudged_fields", "plain_caveats", "reused_from"),
     *("slices", "without_weak", "worst_field", "lists", "gate", "curve", "shortfall", "remedy", "monthly"),
+    *("withdrawn", "void"),
     *StageResults.model_fields,
     *Series.model_fields,
 }
@@ -61,6 +63,7 @@ def _cells(result: Result) -> dict[str, object]:
         "caveats": " ".join(result.caveats.caveats),
         "unjudged_fields": " ".join(result.caveats.unjudged_fields),
         "weak_slices": "; ".join(slice_name(part) for part in breakdown.slices if part.weak),
+        "withdrawn": withdrawal_text(result) if result.decision.withdrawn else None,
         "shortfall": shortfall.reason if shortfall else None,
         **(lists if breakdown.lists else dict.fromkeys(lists)),
         **_spread("gate_", Gate, result.decision.gate),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from labbench.base.text import spelled_out
 from labbench.reports.results import Result
 from labbench.sharing.export.details import Details, RunDetails
+from labbench.views.drift import withdrawal_text
 from labbench.views.phrases import score_text
 from labbench.views.sheet import sheet, title_of
 from labbench.views.sheet_tables import model_labels
@@ -62,7 +63,8 @@ def _bar(result: Result) -> str:
         _BAR_CELLS, "."
     )
     undelivered = f"{result.scoring.outcomes['no_delivery']} no delivery"
-    return f"[{cells[:mark]}|{cells[mark:]}] {score_text(result.scoring.score):>5}  {verdict}, {undelivered}"
+    bar = f"[{cells[:mark]}|{cells[mark:]}] {score_text(result.scoring.score):>5}  {verdict}, {undelivered}"
+    return f"{bar}. {withdrawal_text(result)}" if result.decision.withdrawn else bar
 
 
 def _heading(details: Details) -> list[str]:
