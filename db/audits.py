@@ -22,6 +22,22 @@ def sample_of(connection: Connection, batch: Batch) -> list[Sampled]:
     return [Sampled(*row) for row in connection.execute(query.filter_by(batch_id=batch.id, is_sampled=True))]
 
 
+class Workload(NamedTuple):
+    """This counts what people have still to do in a batch, and what they have done."""
+
+    to_audit: int
+    to_review: int
+    revisions: int
+
+
+def workload_of(connection: Connection, batch: Batch) -> Workload:
+    item = batch_items.c
+    to_audit = func.count().filter(item.confirmed.is_(None), item.status == "audit")
+    to_review = func.count().filter(item.confirmed.is_(None), item.status == "review")
+    query = select(to_audit, to_review, func.coalesce(func.sum(item.revision), 0))
+    return Workload(*connection.execute(query.where(item.batch_id == batch.id)).one())
+
+
 def count_reviewed(connection: Connection, batch: Batch) -> int:
     """Count the items outside the sample that a person has answered."""
     query = select(func.count(batch_items.c.confirmed)).filter_by(batch_id=batch.id, is_sampled=False)

@@ -37,6 +37,12 @@ class Batch:
     """Why no item is automatic."""
     warning: str | None
     """That the share which passes the gate is unlike the measured one."""
+    remarks: Sequence[str] | None
+    """What was noticed while its items were read."""
+    learnt_into: int | None
+    """The id of the edition that has learnt its answers, which may have been forgotten since."""
+    learnt_revisions: int | None
+    """The sum of its items' revisions at that time. Any later answer raises the sum."""
     created_at: datetime
 
 

@@ -328,6 +328,9 @@ batches = Table(
     _required("layout", Typed(Layout)),
     Column("cutoff", Double),
     *(Column(name, Verbatim) for name in ("held_because", "warning")),
+    Column("remarks", JSON(none_as_null=True)),
+    # The first is no foreign key, since that edition may be forgotten while the batch stays.
+    *(Column(name, Integer) for name in ("learnt_into", "learnt_revisions")),
     _created_at(),
 )
 batch_items = Table(

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from db import audits, batches, editions, forgotten
-from db.batches import Batch, Item
+from db.batches import Batch, Item, Status
 from db.tables import batch_items
 from families import FamilyError, read_bytes
 from families.readers.tables.cells import Cell
@@ -49,6 +49,11 @@ class Unread(BaseModel):
     problem: Printable
     new_label: Printable | None = None
     """Set if the row would be taken with this among the new labels."""
+    batch: str | None = None
+    """This and the next three are set if only the answer is at fault, so that it can be given for the item itself."""
+    item: int | None = None
+    status: Status | None = None
+    revision: int | None = None
 
 
 class Audited(BaseModel):
@@ -63,6 +68,8 @@ class Audited(BaseModel):
     no_longer_automatic: int
     """The unchecked items of those batches that went out as automatic, and that the run's advice covers no more."""
     unread: list[Unread]
+    batches: list[str]
+    """Those that the table has rows of."""
     tasks: list[Audit]
     """A table may have rows of several."""
     learnt: list[Learnt] = []
@@ -139,6 +146,7 @@ def audit_table(
         unanswered=sum(not item.is_answered for sample in samples for item in sample),
         no_longer_automatic=withdrawn,
         unread=unread,
+        batches=[reading.applied.batch.name for reading in readings],
         tasks=tasks,
         learnt=learnt,
         edition=learnt[-1].edition if learnt else None,
@@ -242,7 +250,8 @@ def _reading(
     )
     for number, error in reading.problems.items():
         labels = (remedy.value for remedy in remedies_of(error) if isinstance(remedy, Option))
-        unread.append(Unread(place=places[number], problem=str(error), new_label=next(labels, None)))
+        row = _unread_answer(places[number], str(error), source.batch, given[number].item)
+        unread.append(row.model_copy(update={"new_label": next(labels, None)}))
     outdated = {one.item.number for one in reading.changed if file_hash in (one.item.returned_in or ())}
     reading.changed = [one for one in reading.changed if one.item.number not in outdated]
     if outdated:
@@ -251,6 +260,12 @@ def _reading(
     if replaced := [places[one.item.number] for one in reading.changed if one.item.confirmed is not None]:
         progress.tell(f"These rows replace an earlier answer: {_listed(replaced)}")
     return reading
+
+
+def _unread_answer(place: str, problem: str, batch: Batch, item: Item) -> Unread:
+    return Unread(
+        place=place, problem=problem, batch=batch.name, item=item.number, status=item.status, revision=item.revision
+    )
 
 
 def _sort(connection: Connection, batch: Batch, rows: Sequence[ReturnedRow], unread: list[Unread]) -> _Sorted:

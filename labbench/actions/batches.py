@@ -48,9 +48,13 @@ def queue_batch(
 ) -> tuple[str, Submission]:
     """Store the items, and queue their job. Return the batch's name with it. `audit` is the size of the sample."""
     base = base_run(lab, run, [family] if family else [], needs_server=False)
-    batch = store_batch(lab, base.run, _only_family(base), items, audit, progress)
+    with progress.recorded() as remarks:
+        batch = store_batch(lab, base.run, _only_family(base), items, audit, progress)
+    if items.within:
+        remarks = [remark.replace(f"{items.within}/", "") for remark in remarks]
     request: dict[str, Any] = {"kind": Application.kind, "variation": Application(official_run_id=base.run.id).stored()}
     with lab.db.write() as connection:
+        batches.change(connection, batch, remarks=list(dict.fromkeys([*(batch.remarks or ()), *remarks])))
         for job in jobs.of_edition(connection, batch.edition_id):
             earlier = jobs.standing_run(connection, job)
             # The measured model may be back. If it is not, the job finds its own run unchanged and asks nothing.

@@ -40,6 +40,10 @@ from labbench.reports.transcript import Part, parts_of
 _PREVIEWED = 3
 _MOST_LISTED_LABELS = 100
 _SELDOM_DOCUMENTS = (".toml", ".csv", ".tsv", ".jsonl", ".ndjson")
+_ONLY_DOCUMENTS = (
+    *(".pdf", ".docx", ".pptx", ".eml", ".msg"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".heic"),
+)
 _ROWS_SEARCHED = 20
 
 
@@ -196,7 +200,10 @@ def batch(
     stored, earlier_options = uploads.find(lab, upload)
     options = earlier_options | options
     source = _unanswered_source(stored, options, batches.asked_titles(lab, run))
-    items = batches.Items(source, _table_options(options), stored.files, _uploaded_as(stored, source))
+    named = source.name if source.is_file() else stored.file_name
+    if source.is_file() and source.suffix.lower() in _ONLY_DOCUMENTS:
+        source = stored.files
+    items = batches.Items(source, _table_options(options), stored.files, named)
     name, (job, _) = batches.queue_batch(lab, run, items, progress, family=family, audit=audit, priority=priority)
     stored.note_edition(job.edition_id)
     return batches.get_batch(lab, name)

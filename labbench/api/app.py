@@ -23,10 +23,12 @@ from labbench.api import (
     forgetting,
     jobs,
     monitoring,
+    months,
     problems,
     runs,
     schedules,
     sharing,
+    stored_uploads,
     tunings,
     upload_work,
 )
@@ -57,6 +59,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
     for module in (
         jobs,
         families,
+        stored_uploads,
         upload_work,
         catalog,
         runs,
@@ -66,6 +69,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         drafts,
         batches,
         audits,
+        months,
         sharing,
         schedules,
         forgetting,

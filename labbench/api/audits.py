@@ -16,7 +16,7 @@ router = APIRouter(tags=["batches"])
 
 
 class NewAudit(Body):
-    table: Annotated[str, Field(description="An `id` or an `upload` from POST /families, also from its 422.")]
+    table: Annotated[str, Field(description="An `upload` from POST /uploads, or an `id` from POST /families.")]
     learn: Annotated[bool, Field(description="Also freeze the next edition, unless a row is `unread`.")] = False
     new_labels: NewLabels = []
     encoding: Annotated[str | None, Field(max_length=40, description="Of a text file, if it cannot be told.")] = None

@@ -12,7 +12,7 @@ from labbench.api.problems import problem
 
 MAX_BODY_BYTES = 256 * 1024
 
-_UPLOADS = "/api/v1/families"
+_UPLOADS = ("/api/v1/families", "/api/v1/uploads")
 _OPEN = ("/", "/healthz", "/docs", "/openapi.json")
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
@@ -54,7 +54,7 @@ class Authentication:
 def _limited(scope: Scope, receive: Receive) -> Receive:
     """Refuse a request that states too large a size before any of it is read."""
     most, refusal = MAX_BODY_BYTES, f"A request may have {MAX_BODY_BYTES:,} bytes."
-    if scope["path"] == _UPLOADS:
+    if scope["path"] in _UPLOADS:
         most = uploads.MOST_BYTES
         refusal = f"An upload may have {most >> 20} MiB. Split it into smaller ones."
     stated, received = Headers(scope=scope).get("content-length", ""), 0

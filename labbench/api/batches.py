@@ -21,7 +21,7 @@ _A_FILE: dict[int | str, dict[str, object]] = {200: {"content": {"*/*": {}}}}
 
 class NewBatch(Body):
     run: Annotated[str, Field(max_length=100, description="An official run, such as official-12.")]
-    items: Annotated[str, Field(description="An `id` or an `upload` from POST /families, also from its 422.")]
+    items: Annotated[str, Field(description="An `upload` from POST /uploads, or an `id` from POST /families.")]
     family: Annotated[str | None, Field(max_length=100, description="Needed if the run has several.")] = None
     audit: Annotated[
         int | None, Field(ge=0, le=10**6, description=f"The size of the sample. Default: {batches.USUAL_SAMPLE}.")

@@ -67,9 +67,9 @@ def main() -> None:
             raise
         if cell := _CELL.search(problem["message"]):
             problem["cell"] = cell[1]
-        if asked["work"] == "check":
+        if asked["work"] in ("check", "batch"):
             with suppress(Exception):  # the first error is the one to tell
-                problem |= dict(uploads.choices(lab, **asked["with"]))
+                problem |= dict(uploads.choices(lab, asked["with"]["upload"], asked["with"]["options"]))
         tell(problem=problem)
     lock.acquire()  # no thread may be writing while the interpreter ends
 

@@ -98,6 +98,6 @@ def explain(error: Exception) -> tuple[str, int] | None:
     if isinstance(error, OSError):
         where = f" ({error.filename})" if error.filename else ""
         if is_disk_full(error):
-            return f"The disk is full{where}. Free some space and repeat the command; what was stored is intact.", 1
+            return f"The disk is full{where}. Free some space and try again; what was stored is intact.", 1
         return f"{error.strerror or error}{where}.", 1
     return None

@@ -20,9 +20,9 @@ from families.typed_answers import AnswerTypist, Habits, Typed, unlisted_labels
 from judges import BrokenReferenceError, Outcome, Sandboxes, exact_json
 from labbench.base.errors import BadInputError, ConflictError
 from labbench.base.progress import Progress
-from labbench.base.sequential import first_alarm
+from labbench.base.sequential import Check, first_alarm
 from labbench.lab import Lab
-from labbench.reports.audits import audits_since
+from labbench.reports.audits import audits_since, checks_in
 from labbench.reports.batches import form_of, visible
 from labbench.reports.observations import family_of
 from labbench.reports.tasks import Applied, Task, applied_as
@@ -84,7 +84,7 @@ def take_answer(lab: Lab, batch: Batch, item: Item, typed: Mapping[str, str], ne
     reading = read_answers(lab, source, [given], Progress(), new_labels=new_labels)
     for error in reading.problems.values():
         raise BadInputError(f"Item {item.number}: {error}", *error.remedies)
-    store_answers(lab, [reading])
+    store_answers(lab, [reading], more_will_follow=True)
 
 
 def read_answers(
@@ -157,7 +157,9 @@ def _judged(
     return answered._replace(is_wrong=verdict.outcome is not Outcome.CORRECT)
 
 
-def store_answers(lab: Lab, readings: Sequence[Reading], file_hash: str | None = None) -> None:
+def store_answers(
+    lab: Lab, readings: Sequence[Reading], file_hash: str | None = None, *, more_will_follow: bool = False
+) -> None:
     """The answers and any alarm that they raise are stored together, or not at all."""
     with lab.db.write() as connection:
         alarms.hold(connection)
@@ -173,7 +175,14 @@ def store_answers(lab: Lab, readings: Sequence[Reading], file_hash: str | None =
         # Only now, so that it does not matter in which order a file has its batches.
         for reading in readings:
             if any(answered.item.would_be_automatic and answered.item.is_sampled for answered in reading.changed):
-                _test_promise(connection, reading.applied)
+                _test_promise(connection, reading.applied, more_will_follow=more_will_follow)
+
+
+def close_audit(lab: Lab, applied: Applied) -> None:
+    """Test the promise as a returned table does, without waiting for the audit items that are unanswered."""
+    with lab.db.write() as connection:
+        alarms.hold(connection)
+        _test_promise(connection, applied, more_will_follow=False)
 
 
 def _columns(answered: Answered) -> dict[str, Any]:
@@ -189,10 +198,18 @@ def _require_as_read(connection: Connection, batch: Batch, read: Sequence[Item])
             raise ConflictError(f"Item {item.number} of {batch.name} has changed since it was read. Read it again.")
 
 
-def _test_promise(connection: Connection, applied: Applied) -> None:
+def _test_promise(connection: Connection, applied: Applied, *, more_will_follow: bool) -> None:
+    """Answers that come one by one follow the table's order, in which errors lie together. So the batch's open items
+    count as right meanwhile, and no alarm is raised that the whole table would not raise.
+    """
     task = Task(connection, applied.edition, applied.batch.family)
-    checks = [check for _, of_a_batch in audits_since(connection, task, task.alarms) for check in of_a_batch]
-    if first_alarm(checks) is None:
+    checks: list[Check] = []
+    tested: list[Check] = []
+    for audit, of_a_batch in audits_since(connection, task, task.alarms):
+        is_open = more_will_follow and audit.batch == applied.batch.name
+        checks += of_a_batch
+        tested += checks_in(connection, applied, open_as_right=True) if is_open else of_a_batch
+    if first_alarm(tested) is None:
         return
     known = set(task.forgotten_cases())
     for edition in editions.listed(connection):

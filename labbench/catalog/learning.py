@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from families.kinds.answered import KeyMaker
 from families.kinds.items import pattern_of
 from labbench.base.progress import Progress
 from labbench.catalog import amendments
-from labbench.catalog.audits import answered_case
+from labbench.catalog.audits import answered_case, close_audit
 from labbench.catalog.editions import freeze_divided, plan_of
 from labbench.lab import Lab
 from labbench.reports.observations import family_of
@@ -53,12 +53,15 @@ class _Candidate(NamedTuple):
 def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
     """Learning the same answers again changes nothing."""
     name = applied.batch.family
+    close_audit(lab, applied)
     with lab.db.read() as connection:
         base = _latest(connection, applied)
         plan, family = editions.content(connection, base), family_of(connection, base, name)
         task = Task(connection, base, name)
         # A batch that was answered before the labels or fields were changed would bring the old ones back.
         sources = [one.batch for one in task.batches if task.has_same_answers(one.edition, one.batch.family)]
+        # This is read first, so that an answer which arrives meanwhile is not taken for learnt.
+        workloads = {batch.id: audits.workload_of(connection, batch) for batch in (*sources, applied.batch)}
         answered = [(batch, item) for batch in sources for item in _answered_items(connection, batch)]
         unanswered = sum(not item.is_answered for batch in sources for item in audits.sample_of(connection, batch))
     keys, learnt_before = KeyMaker(family), {case.id for case in family.all_cases}
@@ -78,6 +81,7 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
     edition = store([]) if corrected else base
     if sound:
         edition = store(sound)
+    _note_learnt(lab, applied.batch, sources, workloads, edition)
     scored = sum(candidate.is_audited for candidate in sound)
     return Learnt(
         edition=edition.name,
@@ -89,6 +93,19 @@ def learn(lab: Lab, applied: Applied, progress: Progress) -> Learnt:
         repeated=len(unseen) - len(new),
         unanswered=unanswered,
     )
+
+
+def _note_learnt(
+    lab: Lab, own: Batch, sources: Sequence[Batch], workloads: Mapping[int, audits.Workload], edition: Edition
+) -> None:
+    """Learning closes the batch that it was asked of, and those of the others in which no item waits for a person."""
+    with lab.db.write() as connection:
+        standing = {one.id for one in editions.listed(connection)}
+        for batch in {batch.id: batch for batch in (own, *sources)}.values():
+            to_audit, to_review, revisions = workloads[batch.id]
+            is_noted = batch.learnt_revisions == revisions and batch.learnt_into in standing
+            if not is_noted and (batch.id == own.id or not (to_audit or to_review)):
+                batches.change(connection, batch, learnt_into=edition.id, learnt_revisions=revisions)
 
 
 def _latest(connection: Connection, applied: Applied) -> Edition:

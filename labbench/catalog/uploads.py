@@ -49,9 +49,13 @@ class Upload:
         return self.folder / "files"
 
     @property
+    def file(self) -> Path:
+        """This is what was uploaded, under its own name."""
+        return [*self.folder.glob("packed/*"), *self.files.glob("*"), self.folder][0]
+
+    @property
     def file_name(self) -> str:
-        """This is the name under which it was uploaded."""
-        return [*self.folder.glob("packed/*"), *self.files.glob("*"), self.folder][0].name
+        return self.file.name
 
     def unpack(self) -> None:
         """Unpack a zip, unless that is done."""

@@ -112,13 +112,13 @@ def batch_without_content(connection: Connection, applied: Applied) -> Forgotten
     )
 
 
-def _checks_in(connection: Connection, applied: Applied) -> Iterator[Check]:
+def checks_in(connection: Connection, applied: Applied, *, open_as_right: bool = False) -> Iterator[Check]:
     """Their order is fixed with the batch. It is not the table's, where like items and their errors lie together."""
     bound = applied.terms.error_bound
     sample = audits.sample_of(connection, applied.batch)
     for item in sorted(sample, key=lambda item: digest([applied.batch.name, item.number])):
-        if item.would_be_automatic and item.is_wrong is not None:
-            yield Check(item.is_wrong, bound)
+        if item.would_be_automatic and (item.is_wrong is not None or (open_as_right and not item.is_answered)):
+            yield Check(bool(item.is_wrong), bound)
 
 
 def standing_alarms(connection: Connection, tariff: Tariff) -> list[Alarm]:
@@ -149,7 +149,7 @@ def _has_gate(connection: Connection, official: Sequence[Run], edition: Edition,
 
 
 def _batch_audit(connection: Connection, applied: Applied) -> tuple[BatchAudit, list[Check]]:
-    sample, checks = audits.sample_of(connection, applied.batch), list(_checks_in(connection, applied))
+    sample, checks = audits.sample_of(connection, applied.batch), list(checks_in(connection, applied))
     audit = BatchAudit(
         batch=applied.batch.name,
         run=applied.run.name,

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from db import batches, editions, jobs, runs
 from db.batches import Batch, Item, Status
 from db.cache import cached
+from db.runs import Run
 from db.tables import batch_items
 from families.kinds.answer_forms import AnswerForm, Values
 from judges import exact_json
@@ -82,17 +83,18 @@ class ItemRecord(BaseModel):
 
 
 def decision_for(connection: Connection, batch: Batch, tariff: Tariff) -> Decision:
-    official = runs.official(connection, batch.official_run_id)
+    return _decision_of(connection, runs.official(connection, batch.official_run_id), batch.family, tariff)
+
+
+def _decision_of(connection: Connection, official: Run, family: str, tariff: Tariff) -> Decision:
     results = results_of(connection, [official], editions.get(connection, official.edition_id), tariff)
-    return next(result.decision for result in results if result.about.family == batch.family)
+    return next(result.decision for result in results if result.about.family == family)
 
 
-def permission_for(connection: Connection, batch: Batch, tariff: Tariff) -> Permission:
-    """An item is automatic only under the run's advice as it is now, and only from the model that was measured."""
-    official = runs.official(connection, batch.official_run_id)
+def permission_of_run(connection: Connection, official: Run, family: str, tariff: Tariff) -> Permission:
     if official.void_reason is not None:
         return Permission(None, f"{official.name} is void.")
-    decision = decision_for(connection, batch, tariff)
+    decision = _decision_of(connection, official, family, tariff)
     if decision.gate is None and decision.withdrawn and decision.withdrawn.earned_share:
         repeat = f"{decision.withdrawn.run} asked the same cases again on {decision.withdrawn.date}"
         return Permission(None, f"The advice of {official.name} is withdrawn: {repeat}, and did not bear it out.")
@@ -100,11 +102,20 @@ def permission_for(connection: Connection, batch: Batch, tariff: Tariff) -> Perm
         return Permission(
             None, f"{official.name} is not delegated, and has earned no gate: {decision.no_gate_because}."
         )
+    return Permission(decision.gate.cutoff)
+
+
+def permission_for(connection: Connection, batch: Batch, tariff: Tariff) -> Permission:
+    """An item is automatic only under the run's advice as it is now, and only from the model that was measured."""
+    official = runs.official(connection, batch.official_run_id)
+    permission = permission_of_run(connection, official, batch.family, tariff)
+    if permission.cutoff is None:
+        return permission
     for job in jobs.of_edition(connection, batch.edition_id):
         run = jobs.standing_run(connection, job)
         if run and (difference := unlike_official(connection, official, run)):
             return Permission(None, f"This is not the model that was measured: {difference}.")
-    return Permission(decision.gate.cutoff)
+    return permission
 
 
 def measured_share(decision: Decision) -> Share | None:

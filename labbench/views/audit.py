@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from labbench.base.statistics import wilson_interval
 from labbench.reports.audits import Alarm, Audit
 from labbench.views.phrases import count, error_percent, percent
 
@@ -21,7 +22,10 @@ def audit_sentences(audit: Audit) -> Iterator[str]:
     elif audit.wrong > audit.error_bound * audit.audited:
         yield "The promise holds so far, since chance can still explain that. A larger sample would tell sooner."
     elif audit.audited:
+        highest = wilson_interval(audit.wrong / audit.audited, audit.audited)[1]
         yield "The promise holds."
+        if highest > audit.error_bound:
+            yield f"So few audits do not confirm it: the true share may be as high as {percent(highest, up=True)}."
 
 
 def alarm_text(alarm: Alarm) -> str:

@@ -25,6 +25,8 @@ def upgrade() -> None:
         _required("layout", sa.JSON),
         sa.Column("cutoff", sa.Double),
         *(sa.Column(name, sa.LargeBinary) for name in ("held_because", "warning")),
+        sa.Column("remarks", sa.JSON(none_as_null=True)),
+        *(sa.Column(name, sa.Integer) for name in ("learnt_into", "learnt_revisions")),
     )
     op.create_table(
         "batch_items",
