@@ -78,6 +78,8 @@ class Section:
     facts: Sequence[Fact] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[Text] = ()
+    commands: Sequence[str] = ()
+    """What to type next. The dashboard leaves these out, since it has links and buttons in their place."""
 
 
 @dataclass(frozen=True, slots=True)

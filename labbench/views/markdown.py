@@ -26,7 +26,7 @@ def _blocks(section: Section) -> Iterator[str]:
     )
     yield "\n".join(f"- {_escaped(line)}" for line in facts)
     yield from map(_table, section.tables)
-    yield "\n".join(f"- {_escaped(one_line(note))}" for note in section.notes)
+    yield "\n".join(f"- {_escaped(line)}" for line in (*map(one_line, section.notes), *section.commands))
 
 
 def _table(table: Table) -> str:

@@ -88,9 +88,15 @@ def money_range(month: Figures, currency: str | None = None) -> str:
     """Give a month's cost, or as much of it as is known."""
     if month.person_cost is None:
         return "-"
-    known = month.person_cost + (month.running_cost or 0)
+    known = known_money_range(month, currency)
+    return f"{known} plus running it" if month.running_cost is None else known
+
+
+def known_money_range(month: Figures, currency: str | None) -> str:
+    """Add up the parts of a month's cost that are known."""
+    known = (month.person_cost or 0) + (month.running_cost or 0)
     amounts = range_text(known + month.cost_of_errors, known + month.cost_of_errors_at_most, money_text)
-    return " ".join(filter(None, [amounts, currency, "plus running it" if month.running_cost is None else None]))
+    return f"{amounts} {currency}" if currency else amounts
 
 
 def some_of(names: Sequence[str], most: int = 3) -> str:
@@ -117,6 +123,25 @@ def group_name(by: str, name: str | None, field: str | None) -> str:
     if name == NULL_LABEL:
         return f"{field} = null" if field else "no label (null)"
     return f"{field} = {name}" if field else name
+
+
+def change_text(change: str) -> str:
+    """Put a suggested diagnostic, such as `retries=2`, into words that can follow "try"."""
+    name, _, value = change.partition("=")
+    match name:
+        case "reasoning_budget":
+            return f"a reasoning budget of {int(value):,} tokens"
+        case "max_output_tokens":
+            return f"an output budget of {int(value):,} tokens"
+        case "retries":
+            return count(int(value), "retry", "retries")
+        case "reasoning":
+            return "letting it reason"
+        case "constrain_output":
+            return "constrained output"
+        case "kv_cache_type":
+            return f"a smaller cache ({value})"
+    return f"{words(name)} {value}"
 
 
 def points_text(points: CategoryPoints) -> str:

@@ -46,7 +46,7 @@ def lists_section(report: SheetReport, labels: Mapping[str, str], *, is_whole: b
             "right, and misread if at least half are. An item that is paired with none is invented."
         ),
         tables=tables,
-        notes=notes("Only the labels that are missed most are listed. The JSON has them all." if is_cut else None),
+        notes=notes("Only the labels that are missed most are listed." if is_cut else None),
     )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from labbench.reports.results import Result
-from labbench.views.document import Action, Cell, Column, Link, Mark, Section, Text, figures, notes
-from labbench.views.phrases import counts, score_text
+from labbench.views.document import Action, Cell, Column, Link, Mark, Section, Text, figures
+from labbench.views.phrases import change_text, counts, score_text
 from labbench.views.sheet_inputs import SheetReport, SheetResult
 from labbench.views.sheet_tables import CHART, result_table
 
@@ -35,17 +35,17 @@ def losses_section(report: SheetReport, scored: Sequence[SheetResult], labels: M
         ]
 
     columns: list[Column | str] = [CHART, "Lost to", *figures("Score without repair")]
-    said = []
+    commands = []
     if to_diagnose or to_tune:
         columns.append("Try next")
     if to_diagnose:
         worst = min(to_diagnose, key=lambda result: result.scoring.score or 0)
         change = f"{worst.about.run} --family {worst.about.family} --set {worst.losses.next_diagnostic}"
-        said.append(f"To try one: labbench diagnose {change}")
+        commands.append(f"To try one: labbench diagnose {change}")
     if to_tune:
         has_practice = any(result.scoring.practice_cases for result in own_results)
         cases = f"--edition {report.edition}" if has_practice else "--family PATH --practice 0.3"
-        said.append(f"To find better settings: labbench tune MODEL {cases} --out best.toml")
+        commands.append(f"To find better settings: labbench tune MODEL {cases} --out best.toml")
     return Section(
         "losses",
         "Where the lost cases went",
@@ -55,7 +55,7 @@ def losses_section(report: SheetReport, scored: Sequence[SheetResult], labels: M
         ),
         legend=[Text(report.say(meaning), marks=[Mark("band", cause, 0, 100)]) for cause, meaning in _CAUSES.items()],
         tables=[result_table("Losses", report.edition, labels, columns, scored, cells)],
-        notes=notes(*said),
+        commands=commands,
     )
 
 
@@ -63,8 +63,9 @@ def _next_step(result: Result) -> Text:
     run, family = result.about.run, result.about.family
     if (change := result.losses.next_diagnostic) is None:
         return Text("tune", link=Link("tune", {"run": run})) if result.losses.try_tuning else Text("-")
-    label = f"Queue the diagnostic {change} for {family} of {run}"
-    return Text(change, action=Action(label, "/diagnostics", {"run": run, "set": change, "families": [family]}))
+    label = f"Try {change_text(change)} for {family} of {run}"
+    request = {"run": run, "set": change, "families": [family]}
+    return Text(change_text(change), action=Action(label, "/diagnostics", request))
 
 
 def _marks(result: SheetResult) -> list[Mark]:

@@ -6,19 +6,20 @@ from labbench.base.progress import describe_time
 from labbench.reports.monthly import Monthly
 from labbench.reports.results import merit
 from labbench.views.document import Section, Text, fact, notes
-from labbench.views.phrases import TONES, count, money_range, money_text, percent
+from labbench.views.phrases import TONES, change_text, count, money_range, money_text, percent
 from labbench.views.reasons import evidence_text, history_clauses, shortfall_text
 from labbench.views.sheet_inputs import SheetReport, SheetResult
 
-_ITEMS = 1000
+ITEMS = 1000
+"""Without a volume, costs are given for so many."""
 
 
 def answer_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
-    families, answers = _by_family(report.results), []
+    families, answers = ranked_by_family(report.results), []
     for name, (best, *_) in families.items():
         model, description = labels[best.about.run], best.description
         subject = Text(name, [description] if description else [], TONES.get(best.decision.advice or "", "plain"))
-        answers.append(fact(subject, _line(best, model, report.currency), " ".join(_sentences(best, model))))
+        answers.append(fact(subject, _line(best, model, report.currency), " ".join(answer_sentences(best, model))))
     caveats: dict[str, dict[str, None]] = {}
     for result in report.results:
         for caveat in result.caveats:
@@ -39,7 +40,7 @@ def answer_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
     )
 
 
-def _by_family(results: Sequence[SheetResult]) -> dict[str, list[SheetResult]]:
+def ranked_by_family(results: Sequence[SheetResult]) -> dict[str, list[SheetResult]]:
     """Give each family's results, from the best advice down."""
     families: dict[str, list[SheetResult]] = {result.about.family: [] for result in results}
     for result in sorted(results, key=_merit):
@@ -63,22 +64,36 @@ def _line(result: SheetResult, model: str, currency: str | None) -> str:
 
 
 def _cost(result: SheetResult, currency: str | None) -> str | None:
-    month, scoring = _month(result), result.scoring
+    month = _month(result)
     if month and month.way == "by_hand" and month.manual_cost is not None:
         return f"a month by hand costs {money_text(month.manual_cost, currency)}"
     if month and month.person_cost is not None and month.manual_cost is not None:
         return (
             f"a month costs {money_range(month, currency)}, against {money_text(month.manual_cost, currency)} by hand"
         )
-    if (per_correct := result.costs.cost_per_correct) is not None:
-        money = _ITEMS * per_correct * (1 - scoring.wrong / scoring.asked)
-        return f"{_ITEMS:,} items cost {money_text(money, currency)} in {result.costs.cost_basis}"
-    if (seconds := result.resources.wall_seconds) is not None:
-        return f"{_ITEMS:,} items take it {describe_time(_ITEMS * seconds / scoring.asked)}"
+    return items_cost_text(result, currency)
+
+
+def items_cost_text(result: SheetResult, currency: str | None) -> str | None:
+    if (money := money_for_items(result)) is not None:
+        return f"{ITEMS:,} items cost {money_text(money, currency)} in {result.costs.cost_basis}"
+    if (seconds := seconds_for_items(result)) is not None:
+        return f"{ITEMS:,} items take it {describe_time(seconds)}"
     return None
 
 
-def _sentences(result: SheetResult, model: str) -> Iterator[str]:
+def money_for_items(result: SheetResult) -> float | None:
+    per_correct, scoring = result.costs.cost_per_correct, result.scoring
+    return None if per_correct is None else ITEMS * per_correct * (1 - scoring.wrong / scoring.asked)
+
+
+def seconds_for_items(result: SheetResult) -> float | None:
+    seconds = result.resources.wall_seconds
+    return None if seconds is None else ITEMS * seconds / result.scoring.asked
+
+
+def answer_sentences(result: SheetResult, model: str) -> Iterator[str]:
+    """Say first what to do, and then why."""
     decision = result.decision
     losses = result.private.losses if result.private else None
     if decision.advice is None:
@@ -100,7 +115,8 @@ def _sentences(result: SheetResult, model: str) -> Iterator[str]:
     if history := "; ".join([*([looks] if decision.looks > 1 else []), *history_clauses(result)]):
         yield f"{history[0].upper()}{history[1:]}."
     elif decision.advice != "delegate" and losses and (losses.try_tuning or losses.next_diagnostic):
-        yield f"Other settings may do better: try {losses.next_diagnostic or 'labbench tune'}."
+        change = change_text(losses.next_diagnostic) if losses.next_diagnostic else "tuning them"
+        yield f"Other settings may do better: try {change}."
 
 
 def _what_to_do(result: SheetResult, model: str) -> str:

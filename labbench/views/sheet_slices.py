@@ -40,7 +40,7 @@ def slices_section(report: Report, labels: Mapping[str, str], *, is_whole: bool)
             "The table counts every answer. The advice counts cases with the same prompt only once."
             if groups and any(result.history.copies or result.scoring.repetitions > 1 for result in sliced)
             else None,
-            "Only the weak slices are listed. A run's own page has them all, as does --json." if is_brief else None,
+            "Only the weak slices are listed. A run's own page has them all." if is_brief else None,
         ),
     )
 

@@ -67,8 +67,8 @@ def _blocks(section: Section) -> Iterator[RenderableType]:
         below = (Padding(_styled(Text(text)), (0, 0, 0, 2), expand=False) for text in (*name.notes, paragraph.text))
         yield Group(_styled(Text(f"{name.text}: {line.text}", tone=name.tone)), *below)
     yield from map(text_table, section.tables)
-    if section.notes:
-        yield rich.text.Text("\n").join(map(_styled, section.notes))
+    if remarks := [*section.notes, *map(Text, section.commands)]:
+        yield rich.text.Text("\n").join(map(_styled, remarks))
 
 
 def _styled(text: Text) -> rich.text.Text:

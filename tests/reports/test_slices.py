@@ -137,7 +137,7 @@ def test_answers_that_are_none_of_the_labels_are_called_that_and_constraining_is
     assert result["next_diagnostic"] == "constrain_output=true"
     said = printed(bench, "report", "tickets-1")
     assert "6 of 6 wrong (100%), most often with an answer that is none of the labels" in said
-    assert "Other settings may do better: try constrain_output=true." in said
+    assert "Other settings may do better: try constrained output." in said
     assert result_on(bench, endpoint, tickets(bench, 36))["try_tuning"]
 
 

@@ -199,7 +199,7 @@ def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_r
     service.post("/queue/pause")
     page = tab.open(service, "results?edition=e")
     suggested = service.get("/editions/e/results").json()["results"][0]["next_diagnostic"]
-    tab.press(f"Queue the diagnostic {suggested}")
+    tab.press("Try an output budget")
     expect(page.locator("#notice")).to_contain_text("Queued job 3")
 
     tab.open(service, "run?run=official-1")
