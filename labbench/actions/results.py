@@ -13,6 +13,7 @@ from labbench.reports.comparison import Comparison, compare
 from labbench.reports.grid import GridRow, Only, case_grid
 from labbench.reports.new_cases import ToAsk, to_ask
 from labbench.reports.results import Report, report
+from labbench.reports.task_results import TaskListing, TaskResults, task_listings, task_results
 from labbench.reports.trends import Series, trends
 
 
@@ -20,6 +21,17 @@ def get_results(lab: Lab, name: str, tariff: Tariff, *, only_runs: Sequence[int]
     edition = find_edition(lab, name)
     with lab.db.read() as connection:
         return report(connection, edition, tariff, only=only_runs)
+
+
+def list_tasks(lab: Lab) -> list[TaskListing]:
+    with lab.db.read() as connection:
+        return task_listings(connection, lab.tariff)
+
+
+def get_task_results(lab: Lab, name: str, family: str | None, tariff: Tariff) -> TaskResults:
+    edition = find_edition(lab, name)
+    with lab.db.read() as connection:
+        return task_results(connection, edition, family, tariff)
 
 
 def compare_runs(lab: Lab, first: str, second: str) -> Comparison:

@@ -16,6 +16,7 @@ from labbench.actions.machines import Hardware
 from labbench.actions.overview import Queue, Summary
 from labbench.api.requests import TheLab, TheTariff
 from labbench.base.errors import StorageError
+from labbench.reports.task_results import TaskListing
 from labbench.reports.trends import Series
 from labbench.views.comparison import comparison_section
 from labbench.views.document import Section
@@ -23,6 +24,7 @@ from labbench.views.morning import morning_sections
 from labbench.views.run import run_sections
 from labbench.views.sheet import sheet
 from labbench.views.study import study_document, tasks_section
+from labbench.views.task import TaskView, task_view
 
 router = APIRouter(tags=["dashboard"])
 
@@ -66,6 +68,18 @@ def get_trends(
 def get_sheet_view(lab: TheLab, edition: str, tariff: TheTariff) -> Sequence[Section]:
     """Get an `edition`'s delegation sheet as sections, ready to draw. A view's words may change in any release."""
     return sheet(results.get_results(lab, edition, tariff)).sections
+
+
+@router.get("/dashboard/tasks")
+def list_tasks(lab: TheLab) -> Sequence[TaskListing]:
+    """List the families by name, each with its editions."""
+    return results.list_tasks(lab)
+
+
+@router.get("/dashboard/task")
+def get_task_view(lab: TheLab, edition: str, tariff: TheTariff, family: str | None = None) -> TaskView:
+    """Get the decision on a `family` of an `edition`, or on its first, with the evidence, ready to draw."""
+    return task_view(results.get_task_results(lab, edition, family, tariff))
 
 
 @router.get("/dashboard/morning")

@@ -43,16 +43,26 @@ def guide(report: SheetReport) -> Section:
 
 def sheet(report: Report, *, is_of_one_run: bool = False) -> Document:
     sections = result_sections(SheetReport.of(report), is_of_one_run=is_of_one_run)
-    if voided := [run_link(void.run, f"{void.run} ({void.model}) is void. {void.reason}") for void in report.voided]:
-        sections.append(Section("void", "Void runs", notes=voided))
+    if void := void_section(report):
+        sections.append(void)
     return Document(title_of(report), sections)
 
 
-def result_sections(report: SheetReport, *, is_of_one_run: bool = False) -> list[Section]:
-    """A publication has these too, apart from the three that need the lab's own report."""
+def void_section(report: Report) -> Section | None:
+    voided = [run_link(void.run, f"{void.run} ({void.model}) is void. {void.reason}") for void in report.voided]
+    return Section("void", "Void runs", notes=voided) if voided else None
+
+
+def result_sections(
+    report: SheetReport, *, labels: Mapping[str, str] | None = None, is_of_one_run: bool = False
+) -> list[Section]:
+    """A publication has these too, apart from the three that need the lab's own report.
+
+    Give `labels` where the report is a part of a larger one, so that a model has the same name in both.
+    """
     if not report.results:
         return [Section("scores", "", "No results yet.")]
-    labels = model_labels(result.about for result in report.results)
+    labels = labels or model_labels(result.about for result in report.results)
     scored = [result for result in report.results if result.scoring.score is not None]
     sections = [
         answer_section(report, labels),

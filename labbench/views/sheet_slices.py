@@ -79,7 +79,7 @@ def _slice_rows(result: Result, labels: Mapping[str, str], *, most: int) -> list
     rows: list[list[Cell]] = [
         [
             *(("", "") if place else (run_link(result.about.run, labels[result.about.run]), result.about.family)),
-            Text(slice_name(part), link=_wrong_cases(result, part)),
+            Text(slice_name(part), link=wrong_cases(result, part)),
             _right_text(part),
             Text(
                 "",
@@ -108,6 +108,6 @@ def _right_text(part: Slice) -> str:
     return f"{right}; {part.filled_correct:,} of {part.filled:,} with a value" if part.filled else right
 
 
-def _wrong_cases(result: Result, part: Slice) -> Link | None:
+def wrong_cases(result: Result, part: Slice) -> Link | None:
     where = {"run": result.about.run, "family": result.about.family, "only": "wrong", "by": part.by, "name": part.name}
     return Link("case", where | ({"field": part.field} if part.field else {})) if part.correct < part.cases else None
