@@ -126,7 +126,7 @@ def test_a_list_is_shown_item_by_item(bench, endpoint, tab):
     tab.open(bench.serve(), "case?run=official-1&id=t")
     rows = tab.rows("The list, item by item")
     expect(rows).to_contain_text(["missed", "found", "invented"])
-    assert rows.last.locator(".value").text_content() == HOSTILE
+    assert rows.last.locator(".value").text_content() == HOSTILE.replace("\u202e", "\\u202e")
 
 
 @long

@@ -14,8 +14,8 @@ export const POLL_MS = 20_000;
 // Every useData fetches again. Buttons and forms call this themselves, as does a job's start or end.
 export const labChanged = () => dispatchEvent(new Event(CHANGED));
 
-// Calls `load` whenever `inputs` change, the lab changes, or `pollMs` have passed. One call runs at a time, and only the
-// latest wish is served after it, so holding a key cannot pile up requests.
+// Calls `load` whenever `inputs` change, the lab changes, or `pollMs` have passed. One call runs at a time, and only
+// the latest wish is served after it, so holding a key cannot pile up requests.
 // `data` is that of these inputs, or undefined. `lastData` is the latest of any, for showing while the next loads.
 // A failed refresh gives `error` and keeps `data`, and with it a half-typed form.
 export function useData(load, inputs, { pollMs } = {}) {
@@ -58,7 +58,8 @@ export function useData(load, inputs, { pollMs } = {}) {
 export const useGet = (path, values = {}, options) => useData(() => get(path, values), [path, values], options);
 
 // A paged list, as useData gives it. Its data is `{ items, next }`, and `more()` adds a page.
-// It grows until it has an item that is `wanted`. A refresh fetches as many as were shown, so no row goes from under the reader.
+// It grows until it has an item that is `wanted`. A refresh fetches as many as were shown, so no row goes from under
+// the reader.
 export function useList(path, values = {}, { wanted, pollMs } = {}) {
   const key = JSON.stringify([path, values]);
   const list = useRef({});

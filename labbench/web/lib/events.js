@@ -15,7 +15,8 @@ export function useListener(name, listener) {
 
 const TYPED_INTO = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
 
-// `actions` are by the key's name. Typing, the browser's own shortcuts, and arrows that scroll or choose are left alone.
+// `actions` are by the key's name. Typing, the browser's own shortcuts, and arrows that scroll or choose are left
+// alone.
 export function useKeys(actions) {
   useListener("keydown", (event) => {
     const { target, key } = event;

@@ -7,7 +7,8 @@ export { createContext, Fragment, render } from "../vendor/preact.js";
 export * from "../vendor/hooks.js";
 export const html = htm.bind(element);
 
-// Overrides, embeddings and isolates can make a text, and what follows it, read as another. Arabic and Hebrew need none.
+// Overrides, embeddings and isolates can make a text, and what follows it, read as another. Arabic and Hebrew need
+// none.
 const REORDERING = /[\u202a-\u202e\u2066-\u206f]/g;
 
 function spelledOut(child) {

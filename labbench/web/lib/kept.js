@@ -1,5 +1,5 @@
-// What a person has typed or chosen. It is kept in the tab's session storage, which outlasts a reload and Back, and goes
-// with the tab, so that nothing confidential stays on the disk.
+// What a person has typed or chosen. It is kept in the tab's session storage, which outlasts a reload and Back, and
+// goes with the tab, so that nothing confidential stays on the disk.
 
 import { useListener } from "./events.js";
 import { useReducer } from "./html.js";

@@ -11,7 +11,8 @@ export const QueueContext = createContext();
 // GET /dashboard/summary. A page is drawn only once it is there.
 export const useSummary = () => useContext(SummaryContext);
 
-// GET /dashboard/queue, or null at first. It changes at every case, so only the component that shows progress should use it.
+// GET /dashboard/queue, or null at first. It changes at every case, so only the component that shows progress should
+// use it.
 export const useQueue = () => useContext(QueueContext);
 
 export const baseOf = (summary, edition) => summary.editions.find(({ name }) => name === edition)?.dated_from;

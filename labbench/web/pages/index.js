@@ -11,24 +11,24 @@ import * as draft from "../old/views/draft.js";
 
 import * as newWork from "../old/views/new-work.js";
 
-import * as overview from "../old/views/overview.js";
+import * as overview from "./overview/page.js";
 
 import * as results from "../old/views/results.js";
 
-import * as run from "../old/views/run.js";
+import * as run from "./runs/page.js";
 
-import * as schedules from "../old/views/schedules.js";
+import * as schedules from "./schedules.js";
 
-import * as studies from "../old/views/studies.js";
+import * as studies from "./studies/list.js";
 
-import * as study from "../old/views/study.js";
+import * as study from "./studies/page.js";
 
 import * as trends from "../old/views/trends.js";
 
-import * as tune from "../old/views/tune.js";
+import * as tune from "./tune.js";
 
 export const PAGES = new Map([
-  ["", old(overview)],
+  ["", overview],
 
   ["new", old(newWork)],
 
@@ -42,9 +42,9 @@ export const PAGES = new Map([
   ["compare", old(compare)],
   ["trends", old(trends)],
 
-  ["run", old(run)],
-  ["tune", old(tune)],
-  ["studies", old(studies)],
-  ["study", old(study)],
-  ["schedules", old(schedules)],
+  ["run", run],
+  ["tune", tune],
+  ["studies", studies],
+  ["study", study],
+  ["schedules", schedules],
 ]);

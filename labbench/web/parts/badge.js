@@ -39,7 +39,9 @@ const STATES = {
 // `tone` is for a state that has none of its own.
 export function Badge({ state, tone = "plain" }) {
   const [ownTone, sign] = STATES[state.replaceAll(" ", "_")] ?? [tone, tone === "good" ? "✓" : DASH];
-  return html`<span class="badge ${ownTone}"><span class="sign" aria-hidden="true">${sign}</span>${words(state)}</span>`;
+  return html`<span class="badge ${ownTone}">
+    <span class="sign" aria-hidden="true">${sign}</span>${words(state)}
+  </span>`;
 }
 
 export const Outcome = ({ outcome }) => html`<${Badge} state=${outcome ?? "no_verdict_yet"} />`;

@@ -10,10 +10,10 @@ const Typed = createContext();
 // What has been typed into the form with this `keep`, by the field's name. A field that is untouched is absent.
 export const useTyped = (keep) => useKept(`form ${keep}`, {});
 
-// `keep` names the form and what it belongs to: `void ${run}`. `action` is the button's text, and `buttons` go beside it.
-// `work(values, showProgress)` is given a FormData, and may return a sentence to show.
-// With `isLasting`, what was typed stays after the work is done.
-export function Form({ keep, action, work, buttons, isLasting = false, changesLab, children }) {
+// `keep` names the form and what it belongs to: `void ${run}`. `action` is the button's text, and `buttons` go beside
+// it. `work(values, showProgress)` is given a FormData, and may return a sentence to show.
+// With `isLasting`, what was typed stays after the work is done. `lasting` says that of some fields only.
+export function Form({ keep, action, work, buttons, isLasting = false, lasting = [], changesLab, children }) {
   const [typed, setTyped] = useTyped(keep);
   const [attempt, isWorking] = useAttempt({ changesLab });
   const [said, setSaid] = useState(null);
@@ -25,7 +25,9 @@ export function Form({ keep, action, work, buttons, isLasting = false, changesLa
     attempt(async () => {
       say("Working…");
       const sentence = await work(values, (progress) => say(progressText(progress)));
-      if (!isLasting) setTyped(null);
+      // The work can be slow, and the next entry may be half typed by now.
+      const stays = ([name, value]) => lasting.includes(name) || value !== typed[name];
+      if (!isLasting) setTyped((now) => Object.fromEntries(Object.entries(now).filter(stays)));
       return sentence;
     }, say);
   }

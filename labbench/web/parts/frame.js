@@ -48,7 +48,7 @@ export function Frame({ lab, tab, children }) {
       ${lab && html`<${Navigation} lab=${lab} tab=${tab} />`}
     </header>
     <div id="connection" role="status">
-      ${lab?.isDropped && html`<p>The connection to the daemon is lost, so this page may be out of date. Reconnecting…</p>`}
+      ${lab?.isDropped && html`<p>The connection is lost, so this page may be out of date. Reconnecting…</p>`}
     </div>
     <main tabindex="-1" class=${lab?.isDropped ? "stale" : ""}>${children}</main>
     <${Notice} />

@@ -52,11 +52,12 @@ export const FoldedCard = ({ title, keep, ...others }) =>
 export function Loaded({ of: { data, error, isLoading, lastData }, showLast = false, children }) {
   const shown = isLoading && showLast ? lastData : data;
   const hasData = shown !== undefined;
+  const dimmed = (content) =>
+    html`<div class="view" aria-busy=${isLoading || null} inert=${isLoading}>${content}</div>`;
   return html`
     ${error && html`<${Alert}>${error.message}${hasData && " What follows may be out of date."}<//>`}
     ${isLoading && !hasData && html`<p class="empty" aria-busy="true">Loading…</p>`}
-    ${showLast && hasData && html`<div class="view" aria-busy=${isLoading || null} inert=${isLoading}>${children(shown)}</div>`}
-    ${!showLast && hasData && children(shown)}
+    ${hasData && (showLast ? dimmed(children(shown)) : children(shown))}
   `;
 }
 

@@ -51,9 +51,10 @@ export function DrawnTable({ name, columns, groups }) {
 
 function DrawnFacts({ facts, class: kind }) {
   if (facts.length === 0) return null;
+  const listed = (value, place) => [place > 0 && ", ", Text(value)];
   const fact = ({ label, values }) => html`<div>
     <dt>${Text(label)}</dt>
-    <dd class="names">${values.length > 0 ? values.map((value, place) => [place > 0 && ", ", Text(value)]) : "none"}</dd>
+    <dd class="names">${values.length > 0 ? values.map(listed) : "none"}</dd>
   </div>`;
   return html`<dl class=${kind}>${facts.map(fact)}</dl>`;
 }
