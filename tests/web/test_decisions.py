@@ -222,7 +222,7 @@ def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_r
     page.reload()
     expect(tab.card("Latest results: edition other")).to_contain_text("newer")
     tab.open(service, "run?run=probe-1")
-    assert tab.fact("Second").text_content() == HOSTILE
+    assert tab.fact("Second").text_content() == HOSTILE.replace("\u202e", "\\u202e")
 
     for number in range(20):
         last = service.post("/diagnostics", json={"run": "official-1", "set": {"max_output_tokens": 100 + number}})
