@@ -146,7 +146,7 @@ class Database:
             no_room = file is not None and is_full(file.parent)
             if no_room or "disk is full" in cause or "No space left" in cause:
                 raise StorageError(
-                    f"The disk that holds {file or self.name} is full. Free some space and repeat the command; "
+                    f"The disk that holds {file or self.name} is full. Free some space and try again; "
                     "what was stored is intact.",
                     disk_full=True,
                 ) from error

@@ -230,8 +230,8 @@ def _refuse_share_beside_marks(path: Path, family: Family) -> None:
 
 def _noting_unused(family: Family, keys: Iterable[str]) -> Family:
     """One command may name tables and other families together, so this is no error."""
-    options = ", ".join(f"--{_OPTION_NAMES.get(key, key).replace('_', '-')}" for key in sorted(keys))
-    remark = f"{family.name} is not a table, so it was read without {options}."
+    options = ", ".join(_OPTION_NAMES.get(key, key).replace("_", " ") for key in sorted(keys))
+    remark = f"{family.name} is not a table, so it was read without your choice of {options}."
     return replace(family, remarks=(*family.remarks, remark)) if options else family
 
 

@@ -65,7 +65,7 @@ def read_unanswered(source: str, fields: Sequence[str], reading: ReadOptions) ->
     remarks = [
         remark
         for remark in family.remarks
-        if remark not in read[0].remarks and not remark.endswith("read without --fields.")
+        if remark not in read[0].remarks and not remark.endswith("read without your choice of fields.")
     ]
     return _unanswered(replace(family, remarks=remarks), read[0])
 

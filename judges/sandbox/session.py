@@ -137,7 +137,7 @@ class Sandbox:
             if meter.seconds > seconds or (listener and meter.seconds - step_began > listener.step_seconds):
                 return "the time limit"
             if meter.sampled - meter.started > seconds * _STARVED_TIMES:
-                raise SandboxError("This machine is too busy to time the code. Repeat the command when it is quieter.")
+                raise SandboxError("This machine is too busy to time the code. Try again when it is quieter.")
         return None
 
     def _start(self) -> None:

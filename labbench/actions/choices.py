@@ -1,30 +1,50 @@
 """Find the best model for an edition: race the candidates, tune the best, and make the finalist's official pass."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
 
 from db import editions, experiments
+from db.experiments import Experiment
 from db.models import Model
 from editions import Edition
 from families import Capability, Family
 from labbench.actions.foreground import Ending, Watcher, work_experiment
+from labbench.actions.models import find_confined_model
 from labbench.actions.suggestions import suggest_models
 from labbench.actions.window import EVERYTHING, Window
-from labbench.base.errors import BadInputError, FaultError, NotFoundError
+from labbench.base.errors import BadInputError, ConflictError, FaultError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.catalog.editions import find_edition
 from labbench.experiments.choices import MOST_CANDIDATES as MOST_CANDIDATES
 from labbench.experiments.choices import Candidates as Candidates
-from labbench.experiments.choices import Terms, submit_choice
+from labbench.experiments.choices import Terms as Terms
 from labbench.experiments.choices import checked_terms as checked_terms
+from labbench.experiments.choices import submit_choice
 from labbench.lab import Lab
+from labbench.learning.lessons import can_classify
+from labbench.queue import job_queue
+from labbench.queue.experiments import open_jobs, resume
 from labbench.reports.choices import Choice, choice_record
 from labbench.reports.suggestions import Suggestion
+from labbench.runs.loop import require_same_judges
 from labbench.views.choice import candidate_text, plan_text
 
-_USUAL_PRACTICE = Decimal("0.3")
+USUAL_PRACTICE = Decimal("0.3")
+
+
+class Prospect(BaseModel):
+    """This is what decides who can enter a race."""
+
+    practice_cases: int
+    needs: list[Capability]
+    has_classifier: bool
+    """Whether the built-in classifier can do it all, and so enters by itself."""
 
 
 def gather(names: Sequence[str], find: Callable[[int], Model], warn: Callable[[str], None]) -> Candidates:
@@ -43,6 +63,12 @@ def gather(names: Sequence[str], find: Callable[[int], Model], warn: Callable[[s
     return Candidates(models, left_out)
 
 
+def gather_confined(lab: Lab, named: Sequence[str | dict[str, Any]], progress: Progress) -> Candidates:
+    """Gather the candidates of a remote caller."""
+    names = [model if isinstance(model, str) else str(model.get("weights")) for model in named]
+    return gather(names, lambda place: find_confined_model(lab, named[place], progress), progress.warn)
+
+
 def suggested(
     lab: Lab, needs: Sequence[Capability], limit_mib: int | None = None, *, confined: bool = False
 ) -> tuple[list[Suggestion], list[Suggestion]]:
@@ -57,11 +83,21 @@ def needs_of(lab: Lab, edition: Edition) -> list[Capability]:
         return sorted({need for listing in editions.listings(connection, edition) for need in listing.terms.needs})
 
 
+def prospect_of(lab: Lab, edition: Edition) -> Prospect:
+    with lab.db.read() as connection:
+        listings, closed = editions.listings(connection, edition), can_classify(connection, edition)
+    return Prospect(
+        practice_cases=sum(listing.practice_cases for listing in listings),
+        needs=needs_of(lab, edition),
+        has_classifier=len(closed) == len(listings),
+    )
+
+
 def with_practice(family: Family) -> Family:
     """Set the usual share apart, unless the family says which cases are for practice."""
     if family.practice or family.terms.practice:
         return family
-    return replace(family, terms=family.terms.model_copy(update={"practice": _USUAL_PRACTICE}))
+    return replace(family, terms=family.terms.model_copy(update={"practice": USUAL_PRACTICE}))
 
 
 def queue_choice(
@@ -86,10 +122,37 @@ def choose(
 
 def get_choice(lab: Lab, choice_id: int) -> Choice:
     with lab.db.read() as connection:
-        experiment = experiments.get(connection, "choice", choice_id) if 0 < choice_id < 2**31 else None
-        if experiment is None:
-            raise NotFoundError(f"There is no choice {choice_id}.")
-        return choice_record(connection, experiment, lab.tariff)
+        return choice_record(connection, _find(connection, choice_id), lab.tariff)
+
+
+def cancel_choice(lab: Lab, choice_id: int) -> Choice:
+    """Cancel its open jobs. One may end meanwhile and queue the next, so it looks until none is new."""
+    asked: set[int] = set()
+    while True:
+        with lab.db.read() as connection:
+            job_ids = {job.id for job in open_jobs(connection, _find(connection, choice_id))} - asked
+        if not job_ids:
+            return get_choice(lab, choice_id)
+        asked |= job_ids
+        for job_id in job_ids:
+            with suppress(ConflictError):
+                job_queue.cancel(lab, job_id)
+
+
+def resume_choice(lab: Lab, choice_id: int) -> tuple[Choice, bool]:
+    """Go on with the same candidates and terms, and tell whether this queued any job."""
+    with lab.db.write() as connection:
+        experiment = _find(connection, choice_id)
+        require_same_judges(editions.get(connection, experiment.edition_id))
+        is_queued = resume(lab, connection, experiment)
+    return get_choice(lab, choice_id), is_queued
+
+
+def _find(connection: Connection, choice_id: int) -> Experiment:
+    experiment = experiments.get(connection, "choice", choice_id) if 0 < choice_id < 2**31 else None
+    if experiment is None:
+        raise NotFoundError(f"There is no choice {choice_id}.")
+    return experiment
 
 
 def list_choices(lab: Lab, edition: str, window: Window = EVERYTHING) -> dict[int, Choice]:

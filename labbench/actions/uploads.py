@@ -1,8 +1,10 @@
 """Read, try, freeze and draft an upload. The daemon runs each of these in a process of its own."""
 
+import io
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -10,17 +12,19 @@ from typing import IO, Any
 from pydantic import BaseModel
 
 from db.models import Model
-from editions import Plan
-from families import Case, Family, FamilyError, bundled_families, fingerprints_of, kind_of
+from families import Case, Family, FamilyError, bundled_families, fingerprints_of, kind_of, lessons_of, set_apart
 from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
 from families.readers.json_columns import json_keys
+from families.readers.tables.downloaded import DECLARATION
+from families.readers.tables.drafted import DRAFTED_BY
 from families.readers.tables.formats import JSON_SUFFIXES
 from families.readers.tables.header import folded, role_of
 from families.readers.tables.options import TableOptions
 from families.readers.tables.streams import open_rows
 from families.readers.tables.table import table_titles
 from families.sources import bundled_groups, name_from
-from labbench.actions import audits, batches, drafts
+from labbench.actions import amendments, audits, batches, drafts
+from labbench.actions.choices import USUAL_PRACTICE, Prospect, Terms, gather_confined, queue_choice, with_practice
 from labbench.actions.editions import describe_edition, freeze_families
 from labbench.actions.jobs import as_one_record
 from labbench.actions.tries import Tried, try_family
@@ -29,14 +33,17 @@ from labbench.base.progress import Progress
 from labbench.base.text import Printable
 from labbench.catalog import uploads
 from labbench.catalog.checks import Example, Tokens, example_of, preview
-from labbench.catalog.editions import check_and_hash
+from labbench.catalog.editions import find_edition, foresee_numbered, last_practice_share, plan_of
 from labbench.catalog.families import families_from
 from labbench.catalog.uploads import MOST_BYTES as MOST_BYTES
 from labbench.lab import Lab
+from labbench.learning.lessons import suits_classifier
+from labbench.reports.amendments import Amendment
 from labbench.reports.batches import BatchRecord
 from labbench.reports.records import EditionRecord, Submitted
 from labbench.reports.transcript import Part, parts_of
 
+_AS_USUAL = "usual"
 _PREVIEWED = 3
 _MOST_LISTED_LABELS = 100
 _SELDOM_DOCUMENTS = (".toml", ".csv", ".tsv", ".jsonl", ".ndjson")
@@ -60,6 +67,8 @@ class Choices(BaseModel):
     tables: list[Printable]
     sheets: list[Printable]
     titles: list[Printable]
+    like: str | None
+    """The family whose reading was recalled for it."""
 
 
 class UploadedFamily(Choices):
@@ -75,11 +84,29 @@ class UploadedFamily(Choices):
     labels: dict[Printable, list[Printable]]
     """By field, the values that look like labels."""
     tokens: Tokens
+    delegate_at: float
+    description: Printable
+    practice: float
+    """The share that is set apart. It is 0 also where the table marks its own practice cases."""
+    scored_cases: int
+    prospect: Prospect
+    edition: str
+    """The one that freezing it alone and without a name would give."""
+    is_new: bool
+    has_other_answers: bool
+    """That edition has these cases with another key, so it is to be amended from this upload."""
 
 
 class FrozenEdition(EditionRecord):
     remarks: list[Printable]
     """What the freeze found, such as the corrections that it carried over."""
+    choice: int | None = None
+    """The id of the race that was asked for."""
+
+
+class Race(BaseModel):
+    models: list[str | dict[str, Any]]
+    terms: Terms
 
 
 class Tries(BaseModel):
@@ -110,43 +137,110 @@ def is_bundled(written: str) -> bool:
     return written in (*bundled_families(), *bundled_groups())
 
 
-def check(lab: Lab, progress: Progress, upload: str, options: dict[str, Any]) -> UploadedFamily:
+def store_draft(lab: Lab, name: str) -> str:
+    """Save a draft's table as it stands, and return the upload's id."""
+    table = drafts.get_draft_table(lab, name, "xlsx")
+    return store_upload(lab, table.name, io.BytesIO(table.content))
+
+
+def check(
+    lab: Lab, progress: Progress, upload: str, options: dict[str, Any], *, recall: bool = False
+) -> UploadedFamily:
+    """With `recall`, a file that has a frozen family's name is read as that was, but for the `options`."""
     stored, _ = uploads.find(lab, upload)
+    offered = choices(lab, upload, options, recall=recall)
+    options = (_recalled(lab, stored, options) if recall else {}) | options
     family = _read(lab, progress, stored, options)
+    if options.get("practice") == _AS_USUAL:
+        options = _settled(options)
+        if share := _usual_share(lab, family):
+            options["practice"] = str(share)
+            family = replace(family, terms=family.terms.model_copy(update={"practice": share}))
     progress.begin("checking", "the cases")
-    seen = preview(family, None)
-    check_and_hash(lab, Plan(family.name, [family]), Progress())
+    warnings: list[str] = []
+    foreseen = foresee_numbered(lab, plan_of([family]), Progress(on_warning=warnings.append))
+    (divided,) = foreseen.plan.families
+    seen = preview(divided, None)
     return UploadedFamily(
-        **dict(choices(lab, upload, options)),
+        **dict(offered),
         id=stored.remember(options),
         name=family.name,
         kind=family.terms.kind,
         cases=len(family.cases),
         threshold=float(family.terms.threshold),
         remarks=list(family.remarks),
-        warnings=seen.warnings,
+        warnings=[*warnings, *seen.warnings],
         preview=[_shown(family, case) for case in family.cases[:_PREVIEWED]],
         labels=_likely_labels(family),
         tokens=seen.tokens,
+        delegate_at=float(family.terms.delegate_at),
+        description=family.terms.description,
+        practice=float(family.terms.practice),
+        scored_cases=len(divided.cases),
+        prospect=Prospect(
+            practice_cases=len(divided.practice),
+            needs=sorted(family.terms.needs),
+            has_classifier=suits_classifier(divided) and bool(lessons_of(divided)),
+        ),
+        edition=foreseen.edition,
+        is_new=foreseen.is_new,
+        has_other_answers=foreseen.has_other_answers,
     )
 
 
-def choices(lab: Lab, upload: str, options: dict[str, Any]) -> Choices:
+def choices(lab: Lab, upload: str, options: dict[str, Any], *, recall: bool = False) -> Choices:
     stored, _ = uploads.find(lab, upload)
-    titles: list[str] = []
-    sheets: list[str] = []
+    with suppress(FamilyError):  # reading it tells why
+        stored.unpack()
+    recalled = _recalled(lab, stored, options) if recall else {}
+    titles, sheets = _titles_and_sheets(stored, recalled | options)
+    return Choices(upload=stored.id, tables=stored.tables(), sheets=sheets, titles=titles, like=recalled.get("name"))
+
+
+def _titles_and_sheets(stored: uploads.Upload, options: Mapping[str, Any]) -> tuple[list[str], list[str]]:
     with suppress(FamilyError, BadInputError):
         source = stored.source(options.get("table"))
         if source.suffix.lower() in JSON_SUFFIXES:
-            titles = json_keys(source, options.get("encoding", ""))
-        elif source.suffix.lower() != ".toml":
-            titles, sheets = table_titles(source, options)
-    tables = stored.tables() if stored.files.exists() else []
-    return Choices(upload=stored.id, tables=tables, sheets=sheets, titles=titles)
+            return json_keys(source, options.get("encoding", "")), []
+        if source.suffix.lower() != ".toml":
+            return table_titles(source, options)
+    return [], []
 
 
-def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[str]) -> FrozenEdition:
+def _recalled(lab: Lab, stored: uploads.Upload, options: Mapping[str, Any]) -> dict[str, Any]:
+    tables = stored.tables()
+    recalled = uploads.recalled_reading(lab, [stored.file_name, *(tables if len(tables) == 1 else ())])
+    if not recalled:
+        return {}
+    # A table that labbench wrote has other columns than its source had, and says itself how it is read.
+    if {DECLARATION, DRAFTED_BY} & set(map(folded, _titles_and_sheets(stored, options)[0])):
+        return {}
+    return recalled
+
+
+def _usual_share(lab: Lab, family: Family) -> Decimal:
+    """A family that declares no practice cases gets the share that it had before, so that its cases keep their side."""
+    if family.practice or family.terms.practice:
+        return Decimal(0)
+    if (earlier := last_practice_share(lab, family.name)) is not None:
+        return earlier
+    try:
+        set_apart(with_practice(family))
+    except FamilyError:  # it has too few cases
+        return Decimal(0)
+    return USUAL_PRACTICE
+
+
+def _settled(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out a practice share that only `check` can work out."""
+    return {key: value for key, value in options.items() if (key, value) != ("practice", _AS_USUAL)}
+
+
+def freeze(
+    lab: Lab, progress: Progress, name: str | None, families: Sequence[str], race: Race | None = None
+) -> FrozenEdition:
     """`families` are ids from `check`, or bundled names."""
+    candidates = gather_confined(lab, race.models, progress) if race else None  # before anything is stored
     by_source = {written: _named(lab, progress, written) for written in families}
     progress.begin("freezing", name or "")
     with progress.recorded() as remarks:
@@ -155,8 +249,34 @@ def freeze(lab: Lab, progress: Progress, name: str | None, families: Sequence[st
         if not is_bundled(written):
             upload, options = uploads.find(lab, written)
             upload.note_edition(edition.id)
-            uploads.keep_reading(lab, family.name, options)
-    return FrozenEdition(**dict(describe_edition(lab, edition)), remarks=remarks)
+            uploads.keep_reading(lab, family.name, options, upload.file_name)
+    frozen = FrozenEdition(**dict(describe_edition(lab, edition)), remarks=remarks)
+    if race and candidates is not None:
+        progress.begin("preparing", "the race")
+        frozen.choice = queue_choice(lab, candidates, edition, race.terms, progress)[0].id
+    return frozen
+
+
+def amend(
+    lab: Lab,
+    progress: Progress,
+    edition: str,
+    family: str,
+    reason: str,
+    previewed: str | None,
+    *,
+    dry_run: bool,
+    may_revert: bool,
+) -> Amendment:
+    """Correct an edition's key from an uploaded table of the same cases."""
+    frozen, (upload, options) = find_edition(lab, edition), uploads.find(lab, family)
+    corrections = amendments.Corrections([_read(lab, progress, upload, options)], may_revert=may_revert)
+    progress.begin("judging", "the stored replies again")
+    pending = amendments.preview_amendment(lab, frozen, corrections, reason, progress, previewed=previewed)
+    if dry_run:
+        return pending.preview
+    upload.note_edition(frozen.id)
+    return amendments.apply_amendment(lab, pending)
 
 
 def try_out(lab: Lab, progress: Progress, family: str, model: Model, cases: int) -> Tries:
@@ -303,7 +423,7 @@ def _note_cases(upload: uploads.Upload, family: Family) -> None:
 
 def _table_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Leave out `table`, which chooses the file and does not say how to read it."""
-    return {key: value for key, value in options.items() if key != "table"}
+    return {key: value for key, value in _settled(options).items() if key != "table"}
 
 
 def _uploaded_as(upload: uploads.Upload, source: Path) -> str:

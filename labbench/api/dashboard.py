@@ -15,6 +15,7 @@ from labbench.actions import machines, overview, results, runs, studies
 from labbench.actions.machines import Hardware
 from labbench.actions.overview import Queue, Summary
 from labbench.api.requests import TheLab, TheTariff
+from labbench.api.upload_work import TaskOutline, TheUploadWork
 from labbench.base.errors import StorageError
 from labbench.reports.task_results import TaskListing
 from labbench.reports.trends import Series
@@ -32,6 +33,11 @@ _EVENT_POLL_SECONDS = 0.5
 _HEARTBEAT_SECONDS = 15
 
 
+class QueueAndTries(Queue):
+    tries: list[TaskOutline]
+    """A try is no job, but it holds the device or waits for it."""
+
+
 class Trends(BaseModel):
     series: list[Series]
 
@@ -43,9 +49,10 @@ def get_summary(lab: TheLab) -> Summary:
 
 
 @router.get("/dashboard/queue")
-def get_queue(lab: TheLab) -> Queue:
-    """Get the running, queued and recent jobs, and the machines."""
-    return overview.get_queue(lab)
+def get_queue(lab: TheLab, work: TheUploadWork) -> QueueAndTries:
+    """Get the running, queued and recent jobs, the machines, and the tries."""
+    tries = [task for task in work.running() if task.work == "try_out"]
+    return QueueAndTries(**dict(overview.get_queue(lab)), tries=tries)
 
 
 @router.get("/dashboard/hardware")
@@ -109,7 +116,7 @@ def get_study_view(lab: TheLab, study: str) -> Sequence[Section]:
 
 
 @router.get("/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
-def get_events(lab: TheLab, request: Request) -> StreamingResponse:
+def get_events(lab: TheLab, work: TheUploadWork, request: Request) -> StreamingResponse:
     """Stream a `queue` event with the body of `/dashboard/queue`: at once, and then whenever it changes."""
 
     async def events() -> AsyncIterator[str]:
@@ -117,7 +124,7 @@ def get_events(lab: TheLab, request: Request) -> StreamingResponse:
         # The database is the source, so jobs that `labbench run` works show up too.
         while request.app.state.is_working() and request.scope["may_enter"]():
             with suppress(StorageError):
-                state = (await run_in_threadpool(get_queue, lab)).model_dump_json()
+                state = (await run_in_threadpool(get_queue, lab, work)).model_dump_json()
                 if state != sent or time.monotonic() - sent_at > _HEARTBEAT_SECONDS:
                     yield f"event: queue\ndata: {state}\n\n" if state != sent else ": still here\n\n"
                     sent, sent_at = state, time.monotonic()

@@ -3,16 +3,20 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from labbench.actions import uploads
+from labbench.actions.amendments import require_reason
+from labbench.actions.choices import checked_terms
 from labbench.actions.editions import columns_from
 from labbench.actions.models import find_confined_model
 from labbench.actions.uploads import Tries, UploadedFamily
+from labbench.api.choices import Race
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown
 from labbench.api.upload_work import TaskRecord, TheUploadWork
 from labbench.base.errors import BadInputError
+from labbench.reports.amendments import Amendment
 
 router = APIRouter(tags=["families"])
 
@@ -40,7 +44,7 @@ class Reading(BaseModel, extra="forbid"):
     blank: str = _text("For a row with no answer: `null` is the right one, or it is `unknown` and left out.")
     instructions: str = _text("What the model is told for every case.")
     pdf_pages: str = _text("How attached PDFs are shown: as `text`, the default, or as `images` for a vision model.")
-    practice: str = _text("The share of the cases to set apart for tuning, such as 0.3.")
+    practice: str = _text("The share of the cases to set apart, such as 0.3. `usual` is the last one, or else 0.3.")
     name: str = _text("The family's name. By default, the file's.")
     description: str = _text("A sentence on the family, for its reports.")
     threshold: str = _text("The lowest acceptable score. By default 80.")
@@ -61,6 +65,8 @@ class NewFamily(Reading):
         None
     )
     upload: Annotated[str, Field(description="In place of `file`: an earlier one, to read with other options.")] = ""
+    draft: Annotated[str, Field(description="In place of `file`: a draft's name, for its confirmed cases.")] = ""
+    recall: Annotated[bool, Field(description="Read a file of a known family as that was last read.")] = False
 
 
 @router.post("/families", status_code=201, response_model=UploadedFamily, responses=UNDER_WAY)
@@ -75,14 +81,16 @@ def add_family(
     A 422 also has the `cell`, the `option` that would settle it, and the `upload`, to send in place of the file.
     With the header `Prefer: respond-async`, it answers 202 with a task at once.
     """
-    if bool(new.file) == bool(new.upload):
-        raise BadInputError("Send either a `file`, or the `upload` of an earlier one.")
+    if sum(map(bool, (new.file, new.upload, new.draft))) != 1:
+        raise BadInputError("Send either a `file`, the `upload` of an earlier one, or a `draft`.")
     options = new.options()
     if new.file:
         upload = uploads.store_upload(lab, new.file.filename or "", new.file.file)
+    elif new.draft:
+        upload = uploads.store_draft(lab, new.draft)
     else:
         upload = uploads.find_upload(lab, new.upload)
-    return work.answer(request, 201, "check", is_patient=True, upload=upload, options=options)
+    return work.answer(request, 201, "check", is_patient=True, upload=upload, options=options, recall=new.recall)
 
 
 class KnownFamily(BaseModel):
@@ -127,6 +135,7 @@ def try_family(
 class NewEdition(Body):
     name: Annotated[str | None, Field(description="If left out, the families' names and the next number.")] = None
     families: Annotated[list[str], Field(min_length=1, max_length=50, description="Ids of uploads, or bundled names.")]
+    race: Annotated[Race | None, Field(description="Also start a choice, whose id is then the `choice`.")] = None
 
 
 @router.post("/editions", status_code=201, response_model=uploads.FrozenEdition, responses=UNDER_WAY)
@@ -138,4 +147,29 @@ def add_edition(lab: TheLab, work: TheUploadWork, request: Request, new: NewEdit
     for family in new.families:  # a wrong name should not cost the start of a process
         if not uploads.is_bundled(family):
             uploads.find_upload(lab, family)
-    return work.answer(request, 201, "freeze", name=new.name, families=new.families)
+    race = None
+    if new.race:
+        race = uploads.Race(models=new.race.models, terms=checked_terms(new.race.hours, new.race.finalists))
+    return work.answer(request, 201, "freeze", name=new.name, families=new.families, race=race)
+
+
+class UploadedAmendment(Body):
+    family: Annotated[str, Field(description="The `id` of an upload with the same cases and corrected answers.")]
+    reason: Annotated[str, Field(description="What was wrong. Only a dry run may lack it.")] = ""
+    revert: Annotated[StrictBool, Field(description="Let the upload undo earlier amendments.")] = False
+    dry_run: Annotated[StrictBool, Field(description="Only preview what would change.")] = False
+    previewed: Annotated[str | None, Field(description="The preview's `token`.")] = None
+
+
+@router.post("/editions/{name}/amendments/from-upload", response_model=Amendment, responses=UNDER_WAY)
+def amend_from_upload(
+    lab: TheLab, work: TheUploadWork, request: Request, name: str, new: UploadedAmendment
+) -> Response:
+    """Correct the answer key from a corrected table, and judge the stored replies again. No model is asked.
+
+    After 15 seconds, or at once with the header `Prefer: respond-async`, it answers 202 with a task.
+    """
+    if not new.dry_run:
+        require_reason(new.reason)
+    uploads.find_upload(lab, new.family)
+    return work.answer(request, 200, "amend", edition=name, may_revert=new.revert, **new.model_dump(exclude={"revert"}))

@@ -7,7 +7,7 @@ from labbench.base.errors import Step, StepName
 ROUTES: dict[StepName, str] = {
     "add_model": "labbench model add NAME MODEL",
     "amend_edition": "POST /api/v1/editions/{}/amendments",
-    "amend_from_files": "labbench edition amend {} --family PATH",
+    "amend_from_files": "POST /api/v1/editions/{}/amendments/from-upload",
     "apply": "POST /api/v1/batches",
     "cancel_job": "POST /api/v1/jobs/{}/cancel",
     "compare_runs": "GET /api/v1/runs/RUN/compare/OTHER",
@@ -28,7 +28,7 @@ ROUTES: dict[StepName, str] = {
 # The other options, such as an endpoint's URL, can only be given on the machine.
 _FIELDS = {
     *("as_text", "blank", "column", "dates", "decimal", "encoding", "family", "fields", "instructions", "labels"),
-    *("header_row", "list", "new_label", "practice", "separator", "sheet", "table", "users"),
+    *("header_row", "list", "new_label", "practice", "revert", "separator", "sheet", "table", "users"),
 }
 _OTHER_NAMES = {"list": "lists", "new_label": "new_labels"}
 

@@ -21,6 +21,7 @@ from labbench.lab import Lab
 _WORK: dict[str, Callable[..., BaseModel]] = {
     "check": uploads.check,
     "freeze": uploads.freeze,
+    "amend": uploads.amend,
     "try_out": uploads.try_out,
     "draft": uploads.draft,
     "batch": uploads.batch,
@@ -45,15 +46,16 @@ def main() -> None:
     def tell_progress() -> None:
         while not threading.Event().wait(_TELL_SECONDS):
             phase = progress.phase
-            tell(progress={"phase": phase.name, "detail": phase.detail, "done": phase.done, "total": phase.total})
+            steps = {"done": phase.done, "total": phase.total, "unit": phase.unit}
+            tell(progress={"phase": phase.name, "detail": phase.detail, **steps})
 
-    def end_with_the_daemon() -> None:
+    def end_when_unwanted() -> None:
         os.read(sys.stdin.fileno(), 1)
-        progress.stop("The daemon has stopped.")
+        progress.stop("It was cancelled, or the daemon has stopped.")
         threading.Event().wait(_STOP_SECONDS)
         os._exit(1)
 
-    for chore in (tell_progress, end_with_the_daemon):
+    for chore in (tell_progress, end_when_unwanted):
         threading.Thread(target=chore, daemon=True).start()
     try:
         # This rebuilds the typed arguments, such as a model, from their JSON.

@@ -92,6 +92,7 @@ class Settings(BaseSettings, Workload):
     stall_seconds: _Seconds = 180
     worker_silence_seconds: _Seconds = 30
     device_wait_seconds: _Seconds = 86_400
+    try_seconds: _Seconds = 300
 
     @classmethod
     def settings_customise_sources(cls, settings_cls: Any, **sources: Any) -> Any:  # type: ignore[override]

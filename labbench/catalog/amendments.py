@@ -210,7 +210,7 @@ def apply_amendment(lab: Lab, draft: PendingAmendment) -> Amendment:
         base = editions.get(connection, draft.editions[0].id)
         now = [base, *editions.dated_from(connection, base)]
         if now != draft.editions or _evidence(connection, _runs_of(connection, now)) != draft.evidence:
-            raise ConflictError(f"{base.name} has new replies or amendments since the preview. Repeat the command.")
+            raise ConflictError(f"{base.name} has new replies or amendments since the preview. Try again.")
         editions.amend(connection, now, draft.frozen, draft.preview.reason)
         for run, rows in draft.verdicts:
             runs.add_verdicts(connection, run, rows)

@@ -1,10 +1,12 @@
 """Find one of the lab's editions by name, or freeze a new one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -92,15 +94,46 @@ def _numbered_edition(lab: Lab, plan: Plan, progress: Progress) -> Edition:
     while True:
         with lab.db.read() as connection:
             numbered = _numbered(connection, plan.name)
-            if alike := [edition for edition in numbered.values() if edition.content_hash == frozen.content_hash]:
-                best = max(alike, key=lambda edition: (edition.key_hash == frozen.key_hash, edition.id))
-                return _with_same_answers(connection, best, frozen, progress)
+            if alike := _with_same_cases(numbered.values(), frozen):
+                return _with_same_answers(connection, alike, frozen, progress)
             before = editions.content(connection, numbered[max(numbered)]) if numbered else None
         # If another process takes the number first, the next round finds its edition or the next number.
         if added := _add(lab, replace(plan, name=f"{plan.name}-{max(numbered, default=0) + 1}"), frozen, progress):
             for change in _new_forms(before, plan) if before else ():
                 progress.tell(change)
             return added
+
+
+def _with_same_cases(numbered: Iterable[Edition], frozen: Frozen) -> Edition | None:
+    alike = [edition for edition in numbered if edition.content_hash == frozen.content_hash]
+    return max(alike, key=lambda edition: (edition.key_hash == frozen.key_hash, edition.id), default=None)
+
+
+class Foreseen(NamedTuple):
+    plan: Plan
+    """Its practice cases are set apart."""
+    edition: str
+    is_new: bool = False
+    has_other_answers: bool = False
+    """The freeze would be refused, since the edition has these cases and another key."""
+
+
+def foresee_numbered(lab: Lab, plan: Plan, progress: Progress) -> Foreseen:
+    """Say what `freeze_numbered` would do, and give its warnings. Nothing is stored."""
+    plan = _in_frozen_order(lab, _as_known(lab, plan, progress))
+    frozen = check_and_hash(lab, plan, Progress())
+    with lab.db.read() as connection:
+        numbered = _numbered(connection, plan.name)
+        if alike := _with_same_cases(numbered.values(), frozen):
+            try:
+                _with_same_answers(connection, alike, frozen, progress)
+            except ConflictError:
+                return Foreseen(plan, alike.name, has_other_answers=True)
+            return Foreseen(plan, alike.name)
+        before = editions.content(connection, numbered[max(numbered)]) if numbered else None
+    for change in (*_new_forms(before, plan), *_new_requests(before, plan)) if before else ():
+        progress.warn(change)
+    return Foreseen(plan, f"{plan.name}-{max(numbered, default=0) + 1}", is_new=True)
 
 
 def _add(lab: Lab, plan: Plan, frozen: Frozen, progress: Progress) -> Edition | None:
@@ -120,18 +153,41 @@ def _add(lab: Lab, plan: Plan, frozen: Frozen, progress: Progress) -> Edition | 
 
 def _new_forms(before: Plan, plan: Plan) -> Iterator[str]:
     """Warn where the earlier cases would all be asked again, although nobody changed the instructions."""
-    for old, new in ((old, new) for old in before.families for new in plan.families if old.name == new.name):
-        was, now = old.cases[0], next((case for case in new.cases if identity(case) == identity(old.cases[0])), None)
-        if (
-            now
-            and variants.instructions_of(was) == variants.instructions_of(now)
-            and variants.form_of(was) != variants.form_of(now)
-        ):
+    for _, was, new, now in _shared_cases(before, plan):
+        is_told_the_same = variants.instructions_of(was) == variants.instructions_of(now)
+        if is_told_the_same and variants.form_of(was) != variants.form_of(now):
             yield (
                 f"The answers of {new.name} have another form than in {before.name}, such as a new label or a first "
                 f"blank. Models are told the form, so every case will be asked again. It was: {variants.form_of(was)}\n"
                 f"It is now: {variants.form_of(now)}"
             )
+
+
+def _new_requests(before: Plan, plan: Plan) -> Iterator[str]:
+    """Warn of the user's own changes that have the same cost, since they may be slips."""
+    for old, was, new, now in _shared_cases(before, plan):
+        if variants.instructions_of(was) != variants.instructions_of(now):
+            yield f"{new.name} has other instructions than in {before.name}, so every case will be asked again."
+        elif variants.budget_of(old.terms, was) != variants.budget_of(new.terms, now):
+            yield f"{new.name} allows another length of reply than {before.name}, so every case will be asked again."
+
+
+def _shared_cases(before: Plan, plan: Plan) -> Iterator[tuple[Family, Case, Family, Case]]:
+    """For each family that both have, give one case as it was and as it is."""
+    for old, new in ((old, new) for old in before.families for new in plan.families if old.name == new.name):
+        earlier = {identity(case): case for case in old.cases}
+        if now := next((case for case in new.cases if identity(case) in earlier), None):
+            yield old, earlier[identity(now)], new, now
+
+
+def last_practice_share(lab: Lab, family: str) -> Decimal | None:
+    """Give the share with which the family was last frozen. None if it never was, or marked its own practice cases."""
+    with lab.db.read() as connection:
+        for edition in reversed(editions.listed(connection)):
+            for listing in () if edition.base else editions.listings(connection, edition):
+                if listing.terms.name == family:
+                    return None if listing.practice_cases and not listing.terms.practice else listing.terms.practice
+    return None
 
 
 def _as_known(lab: Lab, plan: Plan, progress: Progress) -> Plan:

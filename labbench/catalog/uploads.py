@@ -7,6 +7,7 @@ import re
 import shutil
 import stat
 import tempfile
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,7 @@ from families import FamilyError, read_toml
 from families.readers import limits
 from families.readers.tables.formats import TABLE_SUFFIXES
 from families.remedies import Option
+from families.sources import name_from
 from labbench.base.errors import BadInputError, NotFoundError, Step
 from labbench.base.expiry import KEPT_DAYS, uploads_folder
 from labbench.base.files import write_whole
@@ -28,6 +30,7 @@ MOST_BYTES = 512 * limits.MIB
 MOST_UNPACKED_BYTES = 1024 * limits.MIB
 MOST_FILES = 10_000
 
+_UPLOADED_AS = "uploaded_as"
 _ID = "[0-9a-f]{20}"
 _LONGEST_NAME, _LONGEST_PATH = 255, 1024  # in bytes, as file systems count
 _KINDS_OF_DATA = ("fields", "calls", "sql", "promptfoo")
@@ -175,12 +178,12 @@ def find(lab: Lab, written: str) -> tuple[Upload, dict[str, Any]]:
     return Upload(folder), json.loads((folder / f"{match[2]}.json").read_text()) if match[2] else {}
 
 
-def keep_reading(lab: Lab, family: str, options: Mapping[str, Any]) -> None:
+def keep_reading(lab: Lab, family: str, options: Mapping[str, Any], file_name: str) -> None:
     """Next month's table is asked as this one was only if it is read with the same options."""
     file = reading_file(lab, family)
     file.parent.mkdir(mode=0o700, exist_ok=True)
     with write_whole(file, replace=True, private=True) as draft:
-        draft.write_text(json.dumps({"name": family, **options}))
+        draft.write_text(json.dumps({**options, "name": family, _UPLOADED_AS: file_name}))
 
 
 def reading_file(lab: Lab, family: str) -> Path:
@@ -189,8 +192,30 @@ def reading_file(lab: Lab, family: str) -> Path:
 
 def readings(lab: Lab) -> list[dict[str, Any]]:
     """List the options with which each uploaded family was last frozen."""
-    kept = (json.loads(file.read_text()) for file in (lab.settings.home / "readings").glob("*.json"))
-    return sorted(kept, key=lambda options: str(options["name"]))
+    return sorted((options for options, _ in _kept_readings(lab)), key=lambda options: str(options["name"]))
+
+
+def recalled_reading(lab: Lab, file_names: Iterable[str]) -> dict[str, Any]:
+    """Find the options of the family that is named as one of these files is, or else was last frozen from one."""
+    wanted, kept = set(map(_family_of_file, file_names)), _kept_readings(lab)
+    by_name = (options for options, _ in kept if _plain_name(options["name"]) in wanted)
+    by_file = (options for options, file_name in kept if file_name and _family_of_file(file_name) in wanted)
+    return next(by_name, None) or next(by_file, {})
+
+
+def _kept_readings(lab: Lab) -> list[tuple[dict[str, Any], str]]:
+    """Give each with the name of its file, the newest first."""
+    files = sorted((lab.settings.home / "readings").glob("*.json"), key=lambda file: -file.stat().st_mtime)
+    return [(options, options.pop(_UPLOADED_AS, "")) for options in (json.loads(file.read_text()) for file in files)]
+
+
+def _family_of_file(file_name: str) -> str:
+    """A browser names a second download `bills (1).csv`."""
+    return _plain_name(re.sub(r" ?\(\d{1,2}\)$", "", Path(file_name).stem))
+
+
+def _plain_name(name: str) -> str:
+    return name_from(unicodedata.normalize("NFC", name)).casefold()
 
 
 def _extract(archive: zipfile.ZipFile, folder: Path, name: str) -> None:

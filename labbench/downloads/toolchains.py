@@ -38,7 +38,7 @@ def find_tool(settings: Settings, progress: Progress, name: str) -> Path:
     found = shutil.which(name)
     if name not in _INSTALLABLE:
         if found is None:
-            raise SandboxError(f"The toolchain needs {name}, which is not on PATH. Install it, and repeat the command.")
+            raise SandboxError(f"The toolchain needs {name}, which is not on PATH. Install it, and try again.")
         return Path(found).resolve()
     package, oldest = _INSTALLABLE[name]
     if found and tuple(map(int, re.findall(r"\d+", _output(found, "--version"))[:2])) >= oldest:

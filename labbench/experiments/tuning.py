@@ -53,7 +53,7 @@ def families_with_practice(lab: Lab, edition: Edition) -> list[Family]:
     if not families:
         raise BadInputError(
             f"{edition.name} has no practice cases, and tuning on the scored ones would flatter the score. Freeze the "
-            "family with a share set apart, by the key `practice` in its family.toml or by the option.",
+            "family with a share set apart for practice.",
             Option("practice", "0.3"),
         )
     return families

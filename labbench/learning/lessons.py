@@ -9,7 +9,7 @@ from db import editions
 from db.cache import cached
 from db.models import Model
 from editions import Edition
-from families import Lesson, is_closed_list, lessons_of
+from families import Family, Lesson, is_closed_list, lessons_of
 from families.remedies import Option
 from labbench.base.errors import BadInputError
 from labbench.base.hashes import digest
@@ -48,6 +48,10 @@ def can_classify(connection: Connection, edition: Edition) -> list[str]:
     return list(_lessons(connection, edition, closed_only=True))
 
 
+def suits_classifier(family: Family) -> bool:
+    return bool(family.practice) and not family.terms.needs and is_closed_list(family)
+
+
 def require_lessons(connection: Connection, model: Model, edition: Edition) -> None:
     if not learns(model):
         return
@@ -55,7 +59,7 @@ def require_lessons(connection: Connection, model: Model, edition: Edition) -> N
     if not any(listing.practice_cases for listing in listings):
         raise BadInputError(
             f"{model.name} learns from practice cases, and {edition.name} has none. Freeze the family with a share "
-            "set apart, by the key `practice` in its family.toml or by the option.",
+            "set apart for practice.",
             Option("practice", "0.3"),
         )
     if not _lessons(connection, edition, closed_only=False):
@@ -78,7 +82,7 @@ def _lessons(connection: Connection, edition: Edition, *, closed_only: bool) -> 
     def work_out() -> Lessons:
         families = [family for family in editions.content(connection, edition).families if family.practice]
         if closed_only:
-            families = [family for family in families if not family.terms.needs and is_closed_list(family)]
+            families = list(filter(suits_classifier, families))
         return {family.name: lessons for family in families if (lessons := lessons_of(family))}
 
     return cached(connection, "lessons", (edition.content_hash, edition.key_hash, closed_only), work_out)

@@ -176,10 +176,10 @@ def _download_blob(url: str, file: _RemoteFile, blobs: Path, progress: Progress)
             if partial.stat().st_size <= held:
                 raise
         if partial.stat().st_size <= held:
-            raise FaultError(f"The download of {file.name} makes no progress. Repeat the command to resume it.")
+            raise FaultError(f"The download of {file.name} makes no progress. Try again to resume it.")
     if sha256_of(partial, progress) != file.blob:
         partial.unlink()
-        raise FaultError(f"The download of {file.name} arrived damaged and was removed. Repeat the command.")
+        raise FaultError(f"The download of {file.name} arrived damaged and was removed. Try again.")
     partial.replace(blobs / file.blob)
 
 
@@ -272,8 +272,8 @@ def _explained(repo: str) -> Iterator[None]:
                 f"The hub refuses {repo} (HTTP {status}). Check the name; for a gated or private model, "
                 "accept its terms and set HF_TOKEN."
             ) from None
-        raise FaultError(f"The hub failed on {repo} (HTTP {status}). Repeat the command later.") from None
+        raise FaultError(f"The hub failed on {repo} (HTTP {status}). Try again later.") from None
     except (*_UNREACHABLE, errors.LocalEntryNotFoundError) as error:
         raise FaultError(
-            f"Cannot reach the hub for {repo}: {str(error).rstrip('.')}. Repeat the command to resume the download."
+            f"Cannot reach the hub for {repo}: {str(error).rstrip('.')}. Try again to resume the download."
         ) from None

@@ -41,6 +41,12 @@ def submit(
     return experiments.rounds(connection, experiment)[0][0], has_queued
 
 
+def resume(lab: Lab, connection: Connection, experiment: Experiment) -> bool:
+    """Go on as it was declared. Return whether this call queued any job."""
+    priority = experiments.rounds(connection, experiment)[-1][0].priority
+    return _Rounds(lab, connection, experiment, priority).decide(0)
+
+
 def advance(lab: Lab, connection: Connection, job: Job) -> None:
     """Move on the experiments of a job that has just ended: done, or with a fault that waiting will not cure."""
     for experiment in experiments.lock_those_of(connection, job.id):
@@ -48,6 +54,9 @@ def advance(lab: Lab, connection: Connection, job: Job) -> None:
             has_ended = all(member.state in ("done", "faulted") for member in round_jobs)
             if has_ended and job.id in [member.id for member in round_jobs]:
                 _Rounds(lab, connection, experiment, job.priority, job.pinned_to).decide(number + 1)
+                if job.cancel_requested:  # it ended before it heard the request, which must not be lost
+                    for following in open_jobs(connection, experiment):
+                        jobs.cancel(connection, following.id)
                 break
 
 

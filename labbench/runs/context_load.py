@@ -47,8 +47,7 @@ def measure(
     if drift is not None and measured.is_clean and abs(drift) <= HEADROOM_MIB:
         return replace(measured, load=highest, is_clean=False)
     raise DisturbedError(
-        f"Other programs changed their memory on the device during {_TRIES} loads in a row. "
-        "Stop them and repeat the command."
+        f"Other programs changed their memory on the device during {_TRIES} loads in a row. Stop them and try again."
     )
 
 

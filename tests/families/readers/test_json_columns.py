@@ -53,4 +53,4 @@ def test_a_role_that_cannot_be_given_is_refused(tmp_path, column, said):
 def test_the_columns_of_a_table_in_the_same_command_are_passed_over(tmp_path):
     family = read(tmp_path, [{"prompt": "Lost card", "expected": "card"}], {"prompt": "Question"})
     assert family.cases[0].material["prompt"] == "Lost card"
-    assert "read without --column" in family.remarks[0]
+    assert "read without your choice of column" in family.remarks[0]
