@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from db.models import Model
 from families import Case, Family, FamilyError, bundled_families, fingerprints_of, kind_of, lessons_of, set_apart
 from families.kinds.field_values import as_typed, cells_of, labelled_in_lists, lists_in
+from families.readers.items import documents_in
 from families.readers.json_columns import json_keys
 from families.readers.tables.downloaded import DECLARATION
 from families.readers.tables.drafted import DRAFTED_BY
@@ -69,6 +70,8 @@ class Choices(BaseModel):
     titles: list[Printable]
     like: str | None
     """The family whose reading was recalled for it."""
+    documents: int
+    """If no table lists the cases: how many files a draft would take as cases."""
 
 
 class UploadedFamily(Choices):
@@ -194,7 +197,25 @@ def choices(lab: Lab, upload: str, options: dict[str, Any], *, recall: bool = Fa
         stored.unpack()
     recalled = _recalled(lab, stored, options) if recall else {}
     titles, sheets = _titles_and_sheets(stored, recalled | options)
-    return Choices(upload=stored.id, tables=stored.tables(), sheets=sheets, titles=titles, like=recalled.get("name"))
+    return Choices(
+        upload=stored.id,
+        tables=stored.tables(),
+        sheets=sheets,
+        titles=titles,
+        like=recalled.get("name"),
+        documents=_count_documents(stored, recalled | options),
+    )
+
+
+def _count_documents(stored: uploads.Upload, options: Mapping[str, Any]) -> int:
+    with suppress(FamilyError, BadInputError):
+        if _folder_if_a_document(stored, _unanswered_source(stored, options)) == stored.files:
+            return len(list(documents_in(stored.files)))
+    return 0
+
+
+def _folder_if_a_document(stored: uploads.Upload, source: Path) -> Path:
+    return stored.files if source.is_file() and source.suffix.lower() in _ONLY_DOCUMENTS else source
 
 
 def _titles_and_sheets(stored: uploads.Upload, options: Mapping[str, Any]) -> tuple[list[str], list[str]]:
@@ -296,7 +317,7 @@ def draft(
 ) -> Submitted:
     stored, earlier_options = uploads.find(lab, upload)
     options = earlier_options | options
-    source = _unanswered_source(stored, options)
+    source = _folder_if_a_document(stored, _unanswered_source(stored, options))
     progress.begin("reading", "the cases")
     cases = drafts.read_cases(lab, str(source), fields, _table_options(options), progress, within=stored.files)
     _note_cases(stored, cases.family)
@@ -321,9 +342,7 @@ def batch(
     options = earlier_options | options
     source = _unanswered_source(stored, options, batches.asked_titles(lab, run))
     named = source.name if source.is_file() else stored.file_name
-    if source.is_file() and source.suffix.lower() in _ONLY_DOCUMENTS:
-        source = stored.files
-    items = batches.Items(source, _table_options(options), stored.files, named)
+    items = batches.Items(_folder_if_a_document(stored, source), _table_options(options), stored.files, named)
     name, (job, _) = batches.queue_batch(lab, run, items, progress, family=family, audit=audit, priority=priority)
     stored.note_edition(job.edition_id)
     return batches.get_batch(lab, name)

@@ -71,7 +71,8 @@ def main() -> None:
             problem["cell"] = cell[1]
         if asked["work"] in ("check", "batch"):
             with suppress(Exception):  # the first error is the one to tell
-                problem |= dict(uploads.choices(lab, asked["with"]["upload"], asked["with"]["options"]))
+                given = {key: asked["with"][key] for key in ("upload", "options", "recall") if key in asked["with"]}
+                problem |= dict(uploads.choices(lab, **given))
         tell(problem=problem)
     lock.acquire()  # no thread may be writing while the interpreter ends
 

@@ -121,6 +121,7 @@ class UploadWork:
 
     def _work(self, task: _Task, arguments: dict[str, Any]) -> None:
         record = task.record
+        ending: dict[str, Any]
         try:
             with self._turn(record):
                 ending = {"problem": _CANCELLED} if record.cancel_requested else _in_a_process(task, arguments)

@@ -57,6 +57,8 @@ class Choice(BaseModel):
     """A choice that has stopped is resumed by asking for it again."""
     job: int | None
     """The one that is queued or running."""
+    problem: Printable | None
+    """Why it has stopped, if its last job faulted."""
     answered_by: list[Printable | None]
     """For each family: the model whose answers are its key, if it is one."""
     practice_cases: int
@@ -115,6 +117,7 @@ def choice_record(connection: Connection, experiment: Experiment, tariff: Tariff
         hours=rules.seconds and rules.seconds / 3600,
         state="running" if active else "done" if is_done else "stopped",
         job=active[0].job.id if active else None,
+        problem=results[-1].job.message if results[-1].job.state == "faulted" and not active else None,
         answered_by=[listing.terms.answered_by or None for listing in listings],
         practice_cases=sum(listing.practice_cases for listing in listings),
         race_cases=rules.race_cases,
