@@ -41,7 +41,7 @@ export async function request(path, { body, headers: more, ...options } = {}) {
   throw failure(await response.json().catch(() => ({})), response.status);
 }
 
-async function follow(task, onProgress) {
+export async function follow(task, onProgress) {
   while (task.state === "running") {
     onProgress(task.progress);
     await new Promise((resolve) => setTimeout(resolve, TASK_POLL_MS));
@@ -51,14 +51,14 @@ async function follow(task, onProgress) {
   return task;
 }
 
-// For work on an upload. It gives the finished task, with its `result` and `remarks`.
-export async function work(path, body, onProgress) {
-  const response = await request(path, { method: "POST", body, headers: { Prefer: "respond-async" } });
-  return follow(await response.json(), onProgress);
-}
+export const startWork = async (path, body) =>
+  (await request(path, { method: "POST", body, headers: { Prefer: "respond-async" } })).json();
 
-// Only XMLHttpRequest tells how much has been sent.
-export async function upload(values, onProgress) {
+// For work on an upload. It gives the finished task, with its `result` and `remarks`.
+export const work = async (path, body, onProgress) => follow(await startWork(path, body), onProgress);
+
+// It gives the task that reads the upload. Only XMLHttpRequest tells how much has been sent.
+export async function startUpload(values, onProgress) {
   const sending = new XMLHttpRequest();
   await new Promise((resolve, reject) => {
     sending.open("POST", "/api/v1/families");
@@ -70,8 +70,11 @@ export async function upload(values, onProgress) {
     sending.send(values);
   });
   if (sending.status !== 202) throw failure(sending.response ?? {}, sending.status);
-  return (await follow(sending.response, onProgress)).result;
+  return sending.response;
 }
+
+export const upload = async (values, onProgress) =>
+  (await follow(await startUpload(values, onProgress), onProgress)).result;
 
 export const get = async (path, values = {}) => (await request(`${path}?${query(values)}`)).json();
 export const post = (path, body) => request(path, { method: "POST", body });

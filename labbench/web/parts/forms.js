@@ -5,7 +5,8 @@ import { createContext, html, useContext, useId, useState } from "../lib/html.js
 import { useKept } from "../lib/kept.js";
 import { isRepeatedClick, useAttempt } from "./actions.js";
 
-const Typed = createContext();
+// Outside a Form, a Field shows its `value`, and its `onInput` has to keep it.
+const Typed = createContext({ typed: {} });
 
 // What has been typed into the form with this `keep`, by the field's name. A field that is untouched is absent.
 export const useTyped = (keep) => useKept(`form ${keep}`, {});
@@ -13,7 +14,18 @@ export const useTyped = (keep) => useKept(`form ${keep}`, {});
 // `keep` names the form and what it belongs to: `void ${run}`. `action` is the button's text, and `buttons` go beside
 // it. `work(values, showProgress)` is given a FormData, and may return a sentence to show.
 // With `isLasting`, what was typed stays after the work is done. `lasting` says that of some fields only.
-export function Form({ keep, action, work, buttons, isLasting = false, lasting = [], changesLab, children }) {
+// With `isBlocked`, it cannot be sent yet.
+export function Form({
+  keep,
+  action,
+  work,
+  buttons,
+  isLasting = false,
+  lasting = [],
+  isBlocked,
+  changesLab,
+  children,
+}) {
   const [typed, setTyped] = useTyped(keep);
   const [attempt, isWorking] = useAttempt({ changesLab });
   const [said, setSaid] = useState(null);
@@ -21,6 +33,7 @@ export function Form({ keep, action, work, buttons, isLasting = false, lasting =
 
   function onSubmit(event) {
     event.preventDefault();
+    if (isBlocked) return;
     const values = new FormData(event.currentTarget, event.submitter);
     attempt(async () => {
       say("Working…");
@@ -41,7 +54,10 @@ export function Form({ keep, action, work, buttons, isLasting = false, lasting =
     <${Typed.Provider} value=${{ typed, type }}>
       <div class="fields">${children}</div>
     <//>
-    <div class="buttons"><button class="primary ${isWorking ? "at-work" : ""}">${action}</button>${buttons}</div>
+    <div class="buttons">
+      <button class="primary ${isWorking ? "at-work" : ""}" aria-disabled=${isBlocked || null}>${action}</button>
+      ${buttons}
+    </div>
     <output>${said?.keep === keep && html`<span class=${said.kind}>${said.text}</span>`}</output>
   </form>`;
 }

@@ -29,8 +29,9 @@ export function Card({ title, action, class: kind = "", children }) {
   </section>`;
 }
 
-// Whether it is open is kept under `keep`. Its content is drawn, and so fetched, only once it has been opened.
-export function Fold({ title, keep, isOpenAtFirst = false, children, ...attributes }) {
+// Whether it is open is kept under `keep`. Its content is drawn, and so fetched, only once it has been opened,
+// unless it `isAlwaysDrawn`, as inputs must be that a form will send.
+export function Fold({ title, keep, isOpenAtFirst = false, isAlwaysDrawn = false, children, ...attributes }) {
   const [isOpen, setOpen] = useKept(`fold ${keep}`, isOpenAtFirst);
   const [wasOpen, setWasOpen] = useState(isOpen);
   if (isOpen && !wasOpen) setWasOpen(true);
@@ -39,7 +40,7 @@ export function Fold({ title, keep, isOpenAtFirst = false, children, ...attribut
   }
   return html`<details open=${isOpen} onToggle=${onToggle} ...${attributes}>
     <summary>${title}</summary>
-    ${wasOpen && children}
+    ${(wasOpen || isAlwaysDrawn) && children}
   </details>`;
 }
 
