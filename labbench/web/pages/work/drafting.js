@@ -1,0 +1,74 @@
+// Having models draft an upload's missing answers, and the drafts that there are.
+
+import { getAll } from "../../lib/api.js";
+import { labChanged, useData } from "../../lib/data.js";
+import { count, figure } from "../../lib/format.js";
+import { html } from "../../lib/html.js";
+import { go, to } from "../../lib/routes.js";
+import { Field, Form } from "../../parts/forms.js";
+import { Aside, Card, FoldedCard, Note } from "../../parts/layout.js";
+import { ModelChoices, requiredModelsIn } from "./models.js";
+import { isOfDocuments } from "./reading.js";
+import { TaskStatus, useEnding, useTask } from "./task.js";
+
+const MISSING_ANSWERS = "urn:labbench:problem:missing-answers";
+const BLIND_SHARES = [["0", "none"], ...[20, 30, 50].map((percent) => [percent / 100, `${percent}% of the cases`])];
+const STATES = {
+  drafting: "being drafted by",
+  drafted: "drafted by",
+  faulted: "a job faulted, among those of",
+  cancelled: "not drafted by",
+  cannot_see: "its images cannot be seen by",
+};
+
+export function DraftCard({ upload }) {
+  const { upload: id, options } = upload.chosen;
+  const task = useTask(`draft ${id}`);
+  useEnding(task, ({ result }) => {
+    labChanged();
+    go(to("draft", { name: result.edition }));
+  });
+  function start(values) {
+    const fields = values
+      .get("fields")
+      .split(",")
+      .map((field) => field.trim())
+      .filter(Boolean);
+    const blind = Number(values.get("blind"));
+    return task.start("/drafts", { family: id, models: requiredModelsIn(values), fields, blind, reading: options });
+  }
+  const lacksAnswers = upload.problem?.type === MISSING_ANSWERS || isOfDocuments(upload);
+  return html`<${FoldedCard} title="No answers yet?" keep="${id} ${lacksAnswers}" isOpenAtFirst=${lacksAnswers}>
+    <${Note}>Models propose the missing answers, and you confirm them. Two models show where to look first.<//>
+    <${Form} keep="draft ${id}" action="Draft the answers" isLasting isBlocked=${task.isRunning} work=${start}>
+      <${ModelChoices} />
+      <${Field}
+        label="Fields to ask for"
+        name="fields"
+        placeholder="supplier, date, total"
+        hint="Beside the table's own columns of answers."
+      />
+      <${Field}
+        label="To answer by yourself"
+        name="blind"
+        options=${BLIND_SHARES}
+        hint="No model drafts these. Only they can prove a model that drafted the others."
+      />
+    <//>
+    <${TaskStatus} task=${task} />
+  <//>`;
+}
+
+const DraftLine = ({ name, family, cases, confirmed, state, jobs }) => html`<li key=${name}>
+  <a href=${to("draft", { name })}>${family}</a>
+  <${Aside}>
+    ${`${figure(confirmed)} of ${count(cases, "case")} confirmed · `}
+    ${STATES[state]} ${jobs.map(({ model }) => model).join(", ")}
+  <//>
+</li>`;
+
+export function Drafts() {
+  const drafts = useData(() => getAll("/drafts"), []).data ?? [];
+  if (drafts.length === 0) return null;
+  return html`<${Card} title="Drafts to confirm"><ol class="items">${drafts.map(DraftLine).reverse()}</ol><//>`;
+}

@@ -1,0 +1,62 @@
+// Freezing an upload: to find the best model for it, or to pick models by hand.
+
+import { labChanged } from "../../lib/data.js";
+import { count } from "../../lib/format.js";
+import { html } from "../../lib/html.js";
+import { go, to } from "../../lib/routes.js";
+import { Button, isRepeatedClick, notify } from "../../parts/actions.js";
+import { Form } from "../../parts/forms.js";
+import { Card, Note } from "../../parts/layout.js";
+import { RaceForm } from "./race-form.js";
+import { TaskStatus, useEnding, useTask } from "./task.js";
+
+// The page holds this, so that a freeze is followed to its end while the upload is read again after a reload.
+export function useFreezing(upload) {
+  const task = useTask(`freeze ${upload}`);
+  useEnding(task, ({ result: { name, choice }, remarks }) => {
+    labChanged();
+    go(choice ? to("choice", { id: choice }) : to("results", { edition: name }));
+    notify(remarks.filter((remark) => !task.about.includes(remark)).join(" "));
+  });
+  return task;
+}
+
+function Outlook({ family: { edition, is_new: isNew, scored_cases: scored, prospect } }) {
+  const practice = prospect.practice_cases;
+  const sides = `${count(scored, "scored case")}${practice > 0 ? ` and ${count(practice, "practice case")}` : ""}`;
+  if (isNew) return html`<p>${sides} will be frozen as <strong>${edition}</strong>, and then never change.</p>`;
+  return html`<p>These ${sides} are frozen already, as <a href=${to("results", { edition })}>${edition}</a>.</p>`;
+}
+
+export function FreezeCard({ upload: { family, isOutdated, problem, setOptions }, task }) {
+  const isBlocked = isOutdated || task.isRunning;
+  const freeze = (race) => task.start("/editions", { families: [family.id], race }, family.warnings);
+  const canRace = family.prospect.practice_cases > 0;
+  const byHand = isBlocked
+    ? html`<button type="button" aria-disabled="true">Freeze and pick models</button>`
+    : html`<${Button} work=${() => freeze()}>Freeze and pick models<//>`;
+  const setApart = (event) => isRepeatedClick(event) || setOptions({ practice: "0.3" });
+  const withoutRace = html`
+    <${Note}>To find the best model for you, labbench needs some cases to practise on, and none are set apart.<//>
+    <${Form}
+      keep="freeze"
+      action="Freeze and pick models"
+      isBlocked=${isBlocked}
+      work=${() => freeze()}
+      buttons=${html`<button type="button" onClick=${setApart}>Set 30% apart</button>`}
+    />
+  `;
+  const withRace = html`
+    <${Note}>The candidates race on the practice cases, and only the chosen one is scored.<//>
+    <${RaceForm} keep="upload" prospect=${family.prospect} isBlocked=${isBlocked} start=${freeze} buttons=${byHand} />
+  `;
+  return html`<${Card} title="4. Find a model">
+    <div class="outlook ${isOutdated ? "outdated" : ""}">
+      <${Outlook} family=${family} />
+      ${family.warnings.map((warning) => html`<p class="callout apart">${warning}</p>`)}
+    </div>
+    ${canRace ? withRace : withoutRace}
+    ${isOutdated && html`<${Note}>${problem ? "First settle how it is read, above." : "It is being read again…"}<//>`}
+    <${TaskStatus} task=${task} />
+  <//>`;
+}
