@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from families.family import Answer, Case, Conversation, Effects, Family, FamilyError, Request, Rows, Terms
+from families.rules import NoRules, Rulebook
 from judges import Outcome, Part, Sandboxes, ToolCall, Verdict
 
 
@@ -147,6 +148,7 @@ class Kind:
     """From the verdict on finished answers, the one that they would get without format repair."""
 
     fields: Fields = field(default_factory=NoFields)
+    rules: Rulebook = field(default_factory=NoRules)
     deliveries: Deliveries = field(default_factory=Deliveries)
     workspaces: Workspaces | None = None
 

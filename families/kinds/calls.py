@@ -11,6 +11,7 @@ from families.family import Answer, Case, Family, FamilyError, Rows, Terms
 from families.kind import Kind
 from families.kinds.field_rules import Rules, key_rules, spellings_of
 from families.kinds.rows import CaseMaker, Row, RowOptions, converse
+from families.kinds.rulebook import KeyRules
 from families.readers.files import find_file, read_json_lines
 from families.readers.validation import split_terms, suggest, validate
 from judges import AnswerKey, Outcome, Sandboxes, ToolCall, Verdict, drop_reasoning, exact_json
@@ -183,12 +184,25 @@ def _doubts(family: Family) -> list[str]:
 def _with_key(case: Case, text: str) -> Case:
     place = f"The answer key of {case.id}"
     calls = _checked_calls(place, text, case.material["tools"])
+    if exact_json.same(calls, case.key["expected"]):
+        return case
     # Other spellings went with the old arguments.
     return replace(
         case,
         key={name: value for name, value in case.key.items() if name != "accept"} | {"expected": calls},
         origin=place,
     )
+
+
+def _arguments(case: Case) -> dict[str, Any]:
+    """Give the expected arguments by path. Where there are several calls, it starts with the call's number."""
+    calls = case.key["expected"]
+    return {
+        f"{index}.{path}" if len(calls) > 1 else path: value
+        for index, call in enumerate(calls)
+        for path, value in AnswerKey(call["arguments"]).values().items()
+        if path
+    }
 
 
 KIND = Kind(
@@ -203,4 +217,5 @@ KIND = Kind(
     unrepaired=lambda case, answers, _: _verdict(case, answers[-1], repairs=False),
     doubts=_doubts,
     with_key=_with_key,
+    rules=KeyRules(_arguments, barred=["allow_extra"]),
 )

@@ -106,6 +106,11 @@ def typed_values(case: Case, typed: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
+def typed_like(case: Case, path: str, text: str, like: Any) -> Any:
+    """Read another right value for this path, of the type of the expected one."""
+    return _typed(case, path, text.strip(), {}, like)
+
+
 def as_typed(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else exact_json.dumps(value)
 

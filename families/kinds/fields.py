@@ -12,6 +12,7 @@ from families.kind import Kind, Unjudged
 from families.kinds import field_checks, field_values
 from families.kinds.field_rules import Labels, Rules, TextRules, check_paths, key_rules, settle_aliases
 from families.kinds.rows import CaseMaker, Row, RowOptions, checked_row, converse
+from families.kinds.rulebook import KeyRules
 from families.kinds.schemas import Forms, StatedForm, describe_lists, fits_schema, merge_shapes, with_dates
 from families.prompts import text_of
 from families.readers import limits
@@ -258,6 +259,7 @@ KIND = Kind(
     unrepaired=_unrepaired,
     with_key=_with_key,
     fields=_Fields(),
+    rules=KeyRules(lambda case: AnswerKey(case.key["expected"]).values()),
     example=_example,
     has_confidence=True,
 )

@@ -16,6 +16,7 @@ from families.kinds.variants import earlier_turns_of
 from families.prompts import text_of
 from families.readers import limits
 from families.readers.files import find_file, parse_object, read_source
+from families.rules import JudgedAnswer, NoRules, Rule, RuleOutcome
 from judges import AnswerKey, Outcome, Refused, Sandboxes, Verdict, exact_json
 from judges.checks.fields import read_answer
 from judges.checks.own_check import OWN_CHECK_VERSION, CheckError, run_check
@@ -160,6 +161,15 @@ class _Fields(whole_answers.WholeAnswers):
         return _with_expected(case, expected)
 
 
+class _Rules(NoRules):
+    def stated(self, case: Case) -> list[Rule]:
+        return [Rule("", "judge", case.key["judge"], "Passes the family's own check", is_fixed=True)]
+
+    def outcomes(self, case: Case, judged: JudgedAnswer) -> list[RuleOutcome]:
+        # The check's verdict is the only one that records a toolchain.
+        return [RuleOutcome(judged.outcome is Outcome.CORRECT if "toolchain" in judged.detail else None)]
+
+
 KIND = Kind(
     from_rows=_from_rows,
     flaw=_flaw,
@@ -176,4 +186,5 @@ KIND = Kind(
     expected=lambda case: exact_json.dumps({"expected": case.key["expected"]}),
     with_key=_with_key,
     fields=_Fields(),
+    rules=_Rules(),
 )

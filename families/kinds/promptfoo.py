@@ -1,6 +1,7 @@
 """In the `promptfoo` kind a case has one prompt, and promptfoo's assertions judge the reply as it came."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -9,16 +10,28 @@ from pydantic import BaseModel, Field, model_validator
 from families.family import Answer, Case, Family, FamilyError, Rows, Terms
 from families.kind import Kind, Unjudged
 from families.kinds import whole_answers
+from families.kinds.field_values import as_typed
 from families.kinds.rows import Amount, CaseMaker, Row, RowOptions, converse
 from families.readers.files import parse_object
 from families.readers.validation import split_terms, validate
-from judges import MAX_REPLY_CHARS, Outcome, Sandboxes, Verdict, compile_pattern, drop_reasoning, exact_json
+from families.rules import JudgedAnswer, Rule, RuleChange, RuleOutcome
+from judges import (
+    MAX_REPLY_CHARS,
+    Outcome,
+    SandboxError,
+    Sandboxes,
+    Verdict,
+    compile_pattern,
+    drop_reasoning,
+    exact_json,
+)
 from judges.checks.assertions import ASSERTIONS_VERSION, HONOURED, SET, failures, validator_of
 from judges.checks.javascript_patterns import from_javascript
 
 NAME = "promptfoo"
 
 _REFUSAL = "I am sorry, but I cannot help with that request today."
+_WITH_A_TEXT = ("contains", "icontains", "not-contains", "not-icontains", "starts-with", "regex", "not-regex")
 _NONSENSE = ("Qz vz qv zq vq zv qz vz qv zq", "Kj fg kg jf gk fj kj fg kg jf")
 
 
@@ -102,15 +115,22 @@ def _failures(case: Case, text: str) -> list[str]:
     return failures(case.key["assertions"], case.key.get("threshold"), text)
 
 
-def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes) -> Verdict:
-    content = answers[-1].content
+def _judged_text(content: str) -> str | None:
     final = drop_reasoning(content) if len(content) <= MAX_REPLY_CHARS else None
     if not (final and final.strip()):
+        return None
+    # Most servers take the reasoning out themselves, with the blank lines after it.
+    return content if final == content else final.lstrip()
+
+
+def _judge(terms: Terms, case: Case, answers: Sequence[Answer], sandboxes: Sandboxes) -> Verdict:
+    content = answers[-1].content
+    text = _judged_text(content)
+    if text is None:
         return Verdict(Outcome.NO_DELIVERY, "the reply holds no answer")
     if echo := whole_answers.as_echo(case, answers[-1]):
         return echo
-    # Most servers take the reasoning out themselves, with the blank lines after it.
-    text, fixes = (content, ()) if final == content else (final.lstrip(), ("reasoning",))
+    fixes = () if text == content else ("reasoning",)
     if failed := _failures(case, text):
         return Verdict(Outcome.INCORRECT, f"it fails {', '.join(failed)}", fixes=fixes)
     return Verdict(Outcome.CORRECT, "", 1, fixes=fixes)
@@ -131,6 +151,8 @@ def _reference(case: Case) -> list[Answer]:
 def _with_key(case: Case, text: str) -> Case:
     place = f"The answer key of {case.id}"
     key = _key(validate(_Key, parse_object(text, place), place))
+    if key.get("threshold") == 0:
+        raise FamilyError(f"{place}: any reply reaches a threshold of 0. Raise it.")
     return replace(case, key=key | ({"tags": case.tags} if case.tags else {}), origin=place)
 
 
@@ -148,6 +170,59 @@ class _Fields(whole_answers.WholeAnswers):
         return _with_key(case, exact_json.dumps({"assertions": assertions}))
 
 
+def _rule(assertion: Mapping[str, Any]) -> Rule:
+    value = assertion.get("assert", assertion.get("value"))
+    terms = ", ".join(f"{name} {as_typed(assertion[name])}" for name in ("threshold", "weight") if name in assertion)
+    label = f"{assertion['type']} ({terms})" if terms else assertion["type"]
+    return Rule("", assertion["type"], None if value is None else as_typed(value), label)
+
+
+def _with_value(case: Case, assertion: Mapping[str, Any], text: str) -> dict[str, Any]:
+    name = "assert" if assertion["type"] == SET else "value"
+    if isinstance(assertion.get(name), str):
+        return {**assertion, name: text}
+    try:
+        return {**assertion, name: exact_json.loads(text)}
+    except ValueError:
+        raise FamilyError(f"The assertion {assertion['type']} of {case.id} takes JSON, and {text!r} is none.") from None
+
+
+class _Rules:
+    def stated(self, case: Case) -> list[Rule]:
+        rules = list(map(_rule, case.key["assertions"]))
+        if "threshold" in case.key:
+            rules.append(Rule("", "threshold", as_typed(case.key["threshold"]), "Weighted share that must hold"))
+        return rules
+
+    def addable(self, case: Case) -> list[Rule]:
+        return [Rule("", name, "", name) for name in _WITH_A_TEXT]
+
+    def outcomes(self, case: Case, judged: JudgedAnswer) -> list[RuleOutcome]:
+        text = None if judged.answer.unfinished() else _judged_text(judged.answer.content)
+        if text is not None:
+            with suppress(SandboxError):
+                held = [not failures([one | {"weight": 1}], None, text) for one in case.key["assertions"]]
+                whole = [not _failures(case, text)] if "threshold" in case.key else []
+                return [RuleOutcome(holds) for holds in (*held, *whole)]
+        return [RuleOutcome() for _ in self.stated(case)]
+
+    def changed(self, case: Case, changes: Sequence[RuleChange]) -> Case:
+        edits = {(change.name, change.before): change.after for change in changes if change.before is not None}
+        assertions = []
+        for assertion in case.key["assertions"]:
+            named = (assertion["type"], _rule(assertion).value or "")
+            if named not in edits:
+                assertions.append(assertion)
+            elif (text := edits[named]) is not None:
+                assertions.append(_with_value(case, assertion, text))
+        assertions += [{"type": change.name, "value": change.after} for change in changes if change.before is None]
+        if not assertions:
+            raise FamilyError(f"The answer key of {case.id} would have no assertion left. Keep one, or add one.")
+        threshold = case.key.get("threshold")
+        threshold = edits.get(("threshold", as_typed(threshold)), threshold)
+        return _with_key(case, exact_json.dumps({"assertions": assertions, "threshold": threshold}))
+
+
 KIND = Kind(
     from_rows=_from_rows,
     converse=converse,
@@ -162,4 +237,5 @@ KIND = Kind(
     expected=lambda case: exact_json.dumps({name: case.key[name] for name in _Key.model_fields if name in case.key}),
     with_key=_with_key,
     fields=_Fields(),
+    rules=_Rules(),
 )

@@ -63,6 +63,6 @@ def list_editions(lab: Lab, window: Window = EVERYTHING) -> dict[int, EditionRec
         return {edition.id: edition_record(connection, edition) for edition in listed}
 
 
-def list_amendments(lab: Lab, edition: Edition) -> list[AmendmentHistory]:
+def list_amendments(lab: Lab, edition: Edition, case: str | None = None) -> list[AmendmentHistory]:
     with lab.db.read() as connection:
-        return history_of(connection, edition)
+        return history_of(connection, edition, case)

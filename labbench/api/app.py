@@ -12,6 +12,7 @@ from fastapi_offline import FastAPIOffline
 from labbench import __version__
 from labbench.actions.uploads import MOST_BYTES
 from labbench.api import (
+    amendments,
     audits,
     batches,
     catalog,
@@ -62,6 +63,7 @@ def create_app(lab: Lab, progress: Progress, *, is_working: Callable[[], bool]) 
         stored_uploads,
         upload_work,
         catalog,
+        amendments,
         runs,
         experiments,
         tunings,

@@ -3,15 +3,14 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import Field, StrictBool
+from pydantic import Field
 
 from families import Capability
-from labbench.actions import amendments, editions, models, results, sharing, suggestions
+from labbench.actions import editions, models, results, sharing, suggestions
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TableForm, TheLab, TheTariff, UntilShutdown, as_download
 from labbench.base.errors import BadInputError
 from labbench.base.settings import parse_size_mib
-from labbench.reports.amendments import Amendment, AmendmentHistory
 from labbench.reports.grid import GridRow, Only
 from labbench.reports.new_cases import ToAsk
 from labbench.reports.records import EditionRecord, ModelRecord
@@ -114,41 +113,3 @@ def get_table(lab: TheLab, name: str, family: str | None = None, form: TableForm
     It freezes to the same cases and key. Where one table cannot hold the family, it is a zip.
     """
     return as_download(sharing.get_key_table(lab, name, family, form))
-
-
-@router.get("/editions/{name}/amendments", tags=["editions"])
-def list_amendments(lab: TheLab, name: str, paging: Paging) -> Page[AmendmentHistory]:
-    """List the amendments, each with its `changes` by case and field."""
-    return paging.page_of_all(editions.list_amendments(lab, editions.find_edition(lab, name)))
-
-
-class NewAmendment(Body):
-    reason: Annotated[str, Field(description="What was wrong. It stays on record, and only a dry run may lack it.")] = (
-        ""
-    )
-    keys: Annotated[dict[str, str], Field(description="By case: its `expected`, as the case's route gives it.")] = {}
-    accept: Annotated[list[str], Field(description="Near misses to accept, each as CASE or RUN:CASE.")] = []
-    accept_fields: Annotated[
-        list[str], Field(description="Accept all near misses of these, each as FIELD or RUN:FIELD.")
-    ] = []
-    values: Annotated[dict[str, dict[str, str]], Field(description="By case and field: the value as it is typed.")] = {}
-    dry_run: Annotated[StrictBool, Field(description="Only preview what would change.")] = False
-    previewed: Annotated[str | None, Field(description="The preview's `token`. 409 if the edition has moved on.")] = (
-        None
-    )
-
-
-@router.post("/editions/{name}/amendments", tags=["editions"])
-def amend(lab: TheLab, name: str, new: NewAmendment, progress: UntilShutdown) -> Amendment:
-    """Correct the answer key, and judge the stored replies to the corrected cases again. No model is asked.
-
-    Without `keys`, `values`, `accept` and `accept_fields`, it only brings in this labbench's judges.
-    """
-    if not new.dry_run:
-        amendments.require_reason(new.reason)
-    edition = editions.find_edition(lab, name)
-    corrections = amendments.Corrections(
-        typed={**new.keys, **new.values}, accept=new.accept, accept_fields=new.accept_fields
-    )
-    pending = amendments.preview_amendment(lab, edition, corrections, new.reason, progress, previewed=new.previewed)
-    return pending.preview if new.dry_run else amendments.apply_amendment(lab, pending)

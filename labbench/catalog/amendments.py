@@ -1,9 +1,7 @@
 """Amend an edition: judge the stored replies by a corrected key or a newer judge, and store all of that or nothing."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -12,16 +10,15 @@ from db import editions, jobs, runs, totals
 from db.jobs import Job
 from db.runs import Run, Slot
 from editions import Edition, Frozen, Plan, check_plan, outdated_judges, to_blobs, with_keys_from
-from families import Case, Family, for_each_case, kind_of, suggest
-from families.remedies import Option
+from families import Family, for_each_case, kind_of
 from hardware import heavy_work
 from judges import Sandboxes
-from labbench.base.errors import BadInputError, ConflictError, NotFoundError, Step
+from labbench.base.errors import BadInputError, ConflictError, Step
 from labbench.base.hashes import digest
 from labbench.base.progress import Progress
 from labbench.lab import Lab
-from labbench.reports.amendments import Amendment, changes_in, key_changes
-from labbench.reports.cases import case_name, field_name
+from labbench.reports.amendments import Amendment, changes_in, rekeyed_cases
+from labbench.reports.cases import case_name
 from labbench.runs.attempts import (
     Assignment,
     Attempt,
@@ -48,105 +45,6 @@ class PendingAmendment:
     evidence: dict[str, int]
 
 
-def corrected_by_hand(lab: Lab, edition: Edition, keys: Mapping[str, str | Mapping[str, str]]) -> list[Family]:
-    """Give the edition's families with these cases' keys replaced, each by one text or by a text for some fields."""
-    with lab.db.read() as connection:
-        plan = editions.content(connection, edition)
-    names = _by_name(plan.families)
-    changed = {}
-    for name, text in keys.items():
-        if name not in names:
-            raise NotFoundError(f"{edition.name} has no case {name!r}. {suggest(name, names)}")
-        family, case = names[name]
-        kind = kind_of(family.terms.kind)
-        if kind.with_key is None:
-            raise BadInputError(
-                f"The key of {name} is a set of files. Correct those, and amend it on the machine.",
-                Step("amend_from_files", edition.name),
-            )
-        if isinstance(text, str):
-            changed[family.name, case.id] = kind.with_key(case, text)
-        else:
-            changed[family.name, case.id] = kind.fields.with_values(case, text)
-    return _with_cases(plan.families, changed)
-
-
-def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]) -> list[Family]:
-    """Add near misses to the right answers. Each is named as CASE, for every official run's, or as RUN:CASE."""
-    names, near_misses = _by_name(families), _near_misses(lab, edition)
-    changed: dict[tuple[str, str], Case] = {}
-    for written in chosen:
-        run, _, name = ("", "", written) if written in names else written.partition(":")
-        if name not in names:
-            raise NotFoundError(f"{edition.name} has no case {written!r}. {suggest(written, names)}")
-        family, case = names[name]
-        place, accepting = (family.name, case.id), kind_of(family.terms.kind).fields.accepting
-        misses = [near for of_run, slot, near in near_misses if slot[:2] == place and run in ("", of_run)]
-        if not misses:
-            raise BadInputError(f"{written} has no near miss. See those of a run.", Step("show_run", "RUN"))
-        changed[place] = reduce(accepting, misses, changed.get(place, case))
-    return _with_cases(families, changed)
-
-
-def with_near_misses_of_fields(
-    lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]
-) -> list[Family]:
-    """Add all of a field's near misses. Each is named as FIELD, for every official run's, or as RUN:FIELD."""
-    cases = {(family.name, case.id): (family, case) for family in families for case in family.cases}
-    by_field = defaultdict(list)
-    for run, slot, near in _near_misses(lab, edition):
-        for path, value in near.items():
-            name = case_name(slot.family, field_name(path), families=len(families))
-            by_field[name].append((run, slot, {path: value}))
-    changed: dict[tuple[str, str], Case] = {}
-    for written in chosen:
-        run, _, name = ("", "", written) if written in by_field else written.partition(":")
-        misses = [(slot, near) for of_run, slot, near in by_field.get(name, ()) if run in ("", of_run)]
-        if not misses:
-            others = f"These fields have some: {', '.join(sorted(by_field))}." if by_field else "No field has any."
-            raise BadInputError(f"{edition.name} has no near miss for {written!r}. {others}")
-        for slot, near in misses:
-            place = slot.family, slot.case_id
-            family, case = cases[place]
-            changed[place] = kind_of(family.terms.kind).fields.accepting(changed.get(place, case), near)
-    return _with_cases(families, changed)
-
-
-def _near_misses(lab: Lab, edition: Edition) -> list[tuple[str, Slot, dict[str, str]]]:
-    """List those of the official runs that stand, each with its run's name."""
-    with lab.db.read() as connection:
-        return [
-            (run.name, slot, near)
-            for run in runs.listed(connection, "official", edition_id=edition.id)
-            if run.void_reason is None
-            for slot, row in runs.verdicts(connection, run, edition.amendment).items()
-            if (near := (row.detail or {}).get("near_miss"))
-        ]
-
-
-def require_no_reversal(lab: Lab, edition: Edition, corrected: Sequence[Family]) -> None:
-    """A file knows nothing of the amendments that were made without it."""
-    with lab.db.read() as connection:
-        now = editions.content(connection, edition)
-        hashes = {amendment.key_hash for amendment in editions.amendments(connection, edition)} - {edition.key_hash}
-        earlier = [editions.content(connection, replace(edition, key_hash=key_hash)) for key_hash in hashes]
-    undone = [
-        case_name(families[0].name, new.id, families=len(now.families))
-        for families in zip(*(plan.families for plan in (with_keys_from(now, corrected), now, *earlier)), strict=True)
-        for new, current, *were in zip(*(family.cases for family in families), strict=True)
-        if not new.has_key_of(current) and new.reverses(current, were)
-    ]
-    if undone:
-        more = " and more" if len(undone) > 10 else ""
-        raise ConflictError(
-            f"That would undo what an earlier amendment corrected in: {', '.join(undone[:10])}"
-            f"{more}. Make those corrections in your files too, look at "
-            "the amendments, or let the files undo them.",
-            Step("show_edition", edition.name),
-            Option("revert"),
-        )
-
-
 def draft_amendment(
     lab: Lab,
     edition: Edition,
@@ -171,12 +69,8 @@ def draft_amendment(
         if corrected:
             raise BadInputError(problem)
         raise BadInputError(f"{problem} Give the corrected answers.", Step("amend_from_files", edition.name))
-    rekeyed = {
-        (family.name, case.id)
-        for family, before in zip(plan.families, old.families, strict=True)
-        for case, was in zip(family.all_cases, before.all_cases, strict=True)
-        if not case.has_key_of(was)
-    }
+    corrections = rekeyed_cases(old, plan)
+    rekeyed = {(correction.family, correction.after.id) for correction in corrections}
     touched, sandboxes = _touched(edition, plan, rekeyed), lab.sandboxes(progress)
     with heavy_work(lab.settings.lock_dir):
         check_plan(touched, sandboxes, part_of=plan)
@@ -195,7 +89,7 @@ def draft_amendment(
         applied=False,
         key_hash=frozen.key_hash,
         token=f"{edition.amendment}-{digest([[later.id for later in amended], evidence, frozen.key_hash])[:32]}",
-        changes=key_changes(old, plan),
+        changes=[change for correction in corrections for change in correction.changes],
         corrected_keys=[case_name(*place, families=len(plan.families)) for place in sorted(rekeyed)],
         judges=judges,
         runs=changes,
@@ -220,21 +114,6 @@ def apply_amendment(lab: Lab, draft: PendingAmendment) -> Amendment:
 def require_reason(reason: str) -> None:
     if not reason.strip():
         raise BadInputError("An amendment needs a reason, which stays on record. Say what was wrong.")
-
-
-def _by_name(families: Sequence[Family]) -> dict[str, tuple[Family, Case]]:
-    return {
-        case_name(family.name, case.id, families=len(families)): (family, case)
-        for family in families
-        for case in family.cases
-    }
-
-
-def _with_cases(families: Sequence[Family], changed: Mapping[tuple[str, str], Case]) -> list[Family]:
-    return [
-        replace(family, cases=[changed.get((family.name, case.id), case) for case in family.cases])
-        for family in families
-    ]
 
 
 def _touched(edition: Edition, plan: Plan, rekeyed: set[tuple[str, str]]) -> Plan:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -14,14 +13,16 @@ from db.runs import Run, Slot
 from editions import Plan
 from families import kind_of, suggest
 from families.kinds.field_values import as_typed, as_typed_in
+from families.rules import JudgedAnswer
 from judges import ABSENT, Outcome
 from judges import Part as AnswerPart
 from labbench.base.errors import NotFoundError, Step
 from labbench.base.text import Printable, PrintableData
 from labbench.reports.groups import lists_among
 from labbench.reports.requests import bodies_of
+from labbench.reports.rules import JudgedRule, example_of, is_free, judged_rules
 from labbench.reports.transcript import Part, Turn, parts_of, turns_of
-from labbench.runs.attempts import Assignment, assignments_of
+from labbench.runs.attempts import Assignment, answer_in, assignments_of
 from labbench.runs.run_kinds import variation_of
 
 _ITEM_OUTCOMES = {"right": "found", "wrong": "misread", "missing": "missed", "extra": "invented"}
@@ -68,6 +69,10 @@ class FieldRecord(BaseModel):
     given: Printable | None
     """Null if the reply does not have it."""
     correct: bool | None
+    is_free: bool
+    """Whether the case's `rules` judge it, and no expected value."""
+    example: Printable | None
+    """Of a right text, in such a field."""
 
 
 class ItemRecord(BaseModel):
@@ -94,6 +99,8 @@ class WholeCase(CaseDetail):
     fields: list[FieldRecord]
     lists: list[ListRecord]
     tags: list[Printable]
+    kind: str
+    rules: list[JudgedRule]
 
 
 def find_run(connection: Connection, name: str) -> Run:
@@ -152,6 +159,9 @@ class RunCases:
     def _whole(self, assignment: Assignment) -> WholeCase:
         detail, replies = self.detail(assignment), runs.replies(self._connection, self._run, assignment.slot)
         parts = runs.parts(self._connection, self._run, self._amendment, assignment.slot) or ()
+        verdict = self._verdicts([assignment]).get(assignment.slot)
+        answers = [answer_in(reply) for reply in replies if verdict and reply.attempt == verdict.attempt]
+        judged = JudgedAnswer(answers[-1], detail.outcome, detail.detail, parts) if answers and detail.outcome else None
         return WholeCase(
             **dict(detail),
             base_id=case_name(assignment.base_family, assignment.case.id, families=self._base_families),
@@ -163,6 +173,8 @@ class RunCases:
                 ListRecord(field=listed.path, items=list(map(_item, listed.parts))) for listed in lists_among(parts)
             ],
             tags=list(assignment.case.tags),
+            kind=assignment.terms.kind,
+            rules=judged_rules(assignment.kind, assignment.case, judged),
         )
 
     def detail(self, assignment: Assignment) -> CaseDetail:
@@ -205,19 +217,23 @@ class RunCases:
 
 
 def _fields(assignment: Assignment, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
-    typed = partial(as_typed_in, assignment.case)
-    if not parts:
-        values = assignment.kind.fields.values(assignment.case).items()
-        return [FieldRecord(field=name, expected=typed(value), given=None, correct=None) for name, value in values]
-    return [
-        FieldRecord(
-            field=part.path,
-            expected=typed(part.expected),
-            given=None if part.given is ABSENT else typed(part.given),
-            correct=part.outcome == "right",
+    case, rules = assignment.case, assignment.kind.rules.stated(assignment.case)
+
+    def record(name: str, expected: Any, given: Any, *, correct: bool | None) -> FieldRecord:
+        return FieldRecord(
+            field=name,
+            expected=as_typed_in(case, expected),
+            given=None if given is ABSENT else as_typed_in(case, given),
+            correct=correct,
+            is_free=is_free(name, rules),
+            example=example_of(expected) if is_free(name, rules) else None,
         )
-        for part in parts
-    ]
+
+    if not parts:
+        return [
+            record(name, value, ABSENT, correct=None) for name, value in assignment.kind.fields.values(case).items()
+        ]
+    return [record(part.path, part.expected, part.given, correct=part.outcome == "right") for part in parts]
 
 
 def _item(item: AnswerPart) -> ItemRecord:

@@ -27,6 +27,8 @@ class Morning:
     ended: Counter[State]
     results: list[tuple[str, Result]]
     """Each comes with its edition's name."""
+    near_misses: list[tuple[str, Result]]
+    """These of the results have some. A dated edition's are left out, since they would come again every night."""
     stuck_jobs: list[JobRecord]
     """These have faulted, or wait after a fault. A faulted job stays until someone retries or dismisses it."""
     stuck_editions: dict[str, str]
@@ -43,9 +45,12 @@ def morning(connection: Connection, tariff: Tariff) -> Morning:
     passes = [job for job in ended if job.state == "done" and job.kind == "official" and job.run_id]
     faulted = jobs.listed(connection, state="faulted")
     waiting = [job for job in jobs.active(connection) if job.not_before and job.failures]
+    results = list(_results(connection, passes, tariff))
+    dated = {job.edition_name for job in passes if editions.get(connection, job.edition_id).base}
     return Morning(
         ended=Counter(job.state for job in ended),
-        results=list(_results(connection, passes, tariff)),
+        results=results,
+        near_misses=[(name, result) for name, result in results if result.breakdown.near_misses and name not in dated],
         stuck_jobs=[job_record(job) for job in (*reversed(faulted), *waiting)],
         stuck_editions=dict(_stuck_editions(connection)),
         drifted=list(_drifted(connection, passes, tariff)),

@@ -65,9 +65,8 @@ def _needs(morning: Morning) -> Iterator[list[Cell]]:
     for series in morning.drifted:
         if (series.points[-1].result.about.run, series.family) not in told:
             yield _drift(series)
-    for edition, result in morning.results[:MOST_RESULTS]:
-        if result.breakdown.near_misses:
-            yield _near_misses(edition, result)
+    for edition, result in morning.near_misses[:MOST_RESULTS]:
+        yield _near_misses(edition, result)
 
 
 def _stuck_job(job: JobRecord) -> list[Cell]:

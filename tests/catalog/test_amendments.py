@@ -14,8 +14,9 @@ from families import FamilyError
 from families.kinds.registry import KINDS, kind_of
 from labbench.base.errors import ConflictError
 from labbench.base.progress import Progress
-from labbench.catalog.amendments import apply_amendment, corrected_by_hand, draft_amendment
+from labbench.catalog.amendments import apply_amendment, draft_amendment
 from labbench.catalog.editions import find_edition
+from labbench.catalog.rekeying import corrected_by_hand
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds, refuses
 from tests.support.optional import long

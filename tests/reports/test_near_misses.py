@@ -1,9 +1,12 @@
 import json
+from datetime import date
 from decimal import Decimal
 
 import pytest
 
+from db import editions
 from judges import AnswerKey, judge_fields
+from labbench.actions.overview import get_morning
 from tests.support.endpoint import prompt_of
 from tests.support.optional import long
 
@@ -62,3 +65,25 @@ def test_a_fields_near_misses_are_accepted_through_the_api_as_previewed(bench, r
     assert (preview["applied"], preview["corrected_keys"]) == (False, ["a", "b"])
     assert service.post(path, json=amendment | {"previewed": preview["token"]}).json()["applied"]
     assert [case["id"] for case in service.get("/runs/official-1/cases?only=wrong").json()["items"]] == ["c"]
+
+
+@long
+def test_the_api_lists_the_fields_that_have_near_misses(bench, run):
+    bench.run("edition", "freeze", "e", "--family", bench.family("bills", BILLS), status=0)
+    run(reads_bills)
+    service = bench.serve()
+    listed = service.get("/editions/e/near-misses").json()["items"]
+    assert [(field["name"], field["cases"]) for field in listed] == [("lines.name", 1), ("supplier", 2)]
+    assert service.get("/editions/e/near-misses?run=official-2").json()["items"] == []
+
+
+def test_the_morning_asks_for_no_near_miss_of_a_dated_edition(bench, run, endpoint):
+    bench.run("edition", "freeze", "e", "--family", bench.family("bills", BILLS), status=0)
+    run(reads_bills)
+    lab = bench.lab()
+    with lab.db.write() as connection:
+        dated = editions.add_dated(connection, editions.named(connection, "e"), date(2030, 1, 1)).name
+    bench.run("run", "nightly", "--base-url", endpoint.url, "--edition", dated, status=0)
+    morning = get_morning(lab)
+    assert [edition for edition, result in morning.results if result.breakdown.near_misses] == [dated, "e"]
+    assert [edition for edition, _ in morning.near_misses] == ["e"]
