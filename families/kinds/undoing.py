@@ -56,7 +56,7 @@ def _merged(now: Any, before: Any, after: Any) -> Any:
         return now
     present = [value for value in (now, before, after) if value is not _ABSENT]
     if all(isinstance(value, dict) for value in present):
-        versions = [{} if value is _ABSENT else value for value in (now, before, after)]
+        versions: list[dict[str, Any]] = [{} if value is _ABSENT else value for value in (now, before, after)]
         names = {**versions[0], **versions[1]}
         members = {name: _merged(*(version.get(name, _ABSENT) for version in versions)) for name in names}
         return {name: value for name, value in members.items() if value is not _ABSENT} or _ABSENT

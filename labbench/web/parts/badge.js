@@ -13,6 +13,8 @@ const STATES = {
   correct: ["good", "✓"],
   confirmed: ["good", "✓"],
   disputed: ["warn", "?"],
+  holds: ["good", "✓"],
+  broken: ["bad", "✕"],
   near_miss: ["warn", "≈"],
   weak: ["bad", "!"],
   drift: ["warn", "!"],
