@@ -171,6 +171,12 @@ def numbers(connection: Connection, batch: Batch, *conditions: ColumnElement[boo
     return set(connection.scalars(select(batch_items.c.number).filter_by(batch_id=batch.id).where(*conditions)))
 
 
+def confirmations(connection: Connection, batch: Batch, *conditions: ColumnElement[bool]) -> dict[int, bool]:
+    """Tell of each item, by its number and in order, whether a person has answered it."""
+    query = select(batch_items.c.number, batch_items.c.confirmed.is_not(None)).filter_by(batch_id=batch.id)
+    return dict(connection.execute(query.where(*conditions).order_by(batch_items.c.number)).all())
+
+
 def showing_answers_to(connection: Connection, batch: Batch, asked: Collection[bytes]) -> dict[str, int]:
     """Count, by the name of each other batch, how many of these prompts its table shows with a model's answer."""
     item = batch_items.c

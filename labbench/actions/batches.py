@@ -158,17 +158,6 @@ def list_items(
         return {item.number: item_record(batch, item, form_of(connection, batch)) for item in items}
 
 
-def get_attachment(lab: Lab, name: str, number: int, place: int) -> Download:
-    """Give one of an item's files as it came. The first has the place 0."""
-    with lab.db.read() as connection:
-        batch = find_batch(connection, name)
-        attachments = _item(connection, batch, number).attachments
-        if not 0 <= place < len(attachments):
-            raise NotFoundError(f"Item {number} of {name} has no attachment {place}.")
-        written, digest = attachments[place]
-        return Download(Path(written.replace("\\", "/")).name, batches.file(connection, batch, digest))
-
-
 def confirm_item(
     lab: Lab, name: str, number: int, typed: Mapping[str, str] | None, revision: int, new_labels: Collection[str] = ()
 ) -> ItemRecord:

@@ -7,13 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection
 
 from db import batches, drafts
-from db.cache import cached
 from db.models import Model
 from families import FamilyError, variants
-from families.kinds.answered import KeyMaker
 from families.readers.several import items_of
 from families.readers.tables.cells import text_cell
 from families.typed_answers import AnswerTypist, Habits, Typed
@@ -118,10 +115,9 @@ def get_drafted_case(lab: Lab, name: str, case: str) -> WholeDraftedCase:
     with lab.db.read() as connection:
         review = Review(connection, find_draft(connection, name))
         row = _row(review, case)
-        by_model = row.proposal.by_model.items()
         return WholeDraftedCase(
             **dict(review.record(row)),
-            by_model={model: None if values is None else review.typed_out(values) for model, values in by_model},
+            by_model=review.typed_by_model(row.proposal),
             instructions=variants.instructions_of(row.proposal.case),
             prompt=parts_of(row.proposal.case),
         )
@@ -138,7 +134,7 @@ def confirm_case(
     with lab.db.read() as connection:
         review = Review(connection, find_draft(connection, name))
         row = _row(review, case)
-        answer = None if typed is None else exact_json.dumps(_typed_values(connection, review, row, typed))
+        answer = None if typed is None else exact_json.dumps(_typed_values(review, row, typed))
         item, unchanged = row.item, review.record(row)
     if answer == item.confirmed:
         return unchanged
@@ -172,15 +168,12 @@ def _row(review: Review, case: str) -> Row:
     return row
 
 
-def _typed_values(connection: Connection, review: Review, row: Row, typed: Mapping[str, str]) -> dict[str, Any]:
+def _typed_values(review: Review, row: Row, typed: Mapping[str, str]) -> dict[str, Any]:
     batch, case, shown = review.batch, row.proposal.case, row.values
     if unknown := sorted(typed.keys() - shown.keys()):
         has = ", ".join(shown) or "one plain answer"
         raise BadInputError(f"{case.id} has no field {unknown[0][:100]!r}. It has: {has}.")
-    keys = cached(connection, "answer forms", ("keys", batch.name, batch.created_at), lambda: KeyMaker(review.family))
-    texts = review.typed_out(shown) | dict(typed)
-    # The labels of a few answered rows are seldom all, so only a list that the user wrote down is closed.
-    closed = keys.labels.keys() - set(review.declared.get("labels_from", ()))
+    keys, closed, texts = review.keys, review.closed_lists, review.typed_out(shown) | dict(typed)
     new_labels = [label for name in texts.keys() - closed for label in (texts[name].strip(), *items_of(texts[name]))]
     given = Typed({name: text_cell(text) for name, text in texts.items()}, shown)
     try:

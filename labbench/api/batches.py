@@ -1,7 +1,6 @@
 """These routes serve batches."""
 
 from typing import Annotated, Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
@@ -70,15 +69,6 @@ def list_items(
 ) -> Page[ItemRecord]:
     """List the items in their order. An audit item shows nothing of the model's answer until a person has answered."""
     return paging.page(batches.list_items(lab, name, paging.window, status=status, is_confirmed=confirmed))
-
-
-@router.get("/batches/{name}/items/{item}/attachments/{place}", response_class=Response, responses=_A_FILE)
-def get_attachment(lab: TheLab, name: str, item: int, place: int) -> Response:
-    """Download one of an item's `attachments`. The first has the place 0."""
-    file = batches.get_attachment(lab, name, item, place)
-    # Whatever it holds, a browser must not show it as one of our pages.
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, errors='replace')}"}
-    return Response(file.content, headers=headers, media_type="application/octet-stream")
 
 
 @router.post("/batches/{name}/confirmations")

@@ -25,9 +25,8 @@ from labbench.lab import Lab
 from labbench.reports.audits import audits_since, checks_in
 from labbench.reports.batches import form_of, visible
 from labbench.reports.observations import family_of
+from labbench.reports.reviews import MOST_ANSWERS_SEARCHED
 from labbench.reports.tasks import Applied, Task, applied_as
-
-_MOST_ANSWERS_SEARCHED = 2000
 
 
 class Given(NamedTuple):
@@ -134,7 +133,7 @@ def _labels_added_before(connection: Connection, applied: Applied, keys: KeyMake
     if not keys.labels:
         return ()
     task = Task(connection, applied.edition, applied.batch.family)
-    answers = (audits.different_answers(connection, one.batch, _MOST_ANSWERS_SEARCHED) for one in task.batches)
+    answers = (audits.different_answers(connection, one.batch, MOST_ANSWERS_SEARCHED) for one in task.batches)
     return unlisted_labels(keys, map(exact_json.loads, chain.from_iterable(answers)))
 
 

@@ -1,7 +1,7 @@
 """Gather what a draft's models propose, and describe the draft and its cases."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -17,11 +17,13 @@ from db.tables import batch_items
 from families import Case, Family, Terms
 from families.kinds import field_values, open_answers
 from families.kinds.answer_forms import AnswerForm, UnusableError, Values
+from families.kinds.answered import KeyMaker
 from families.readers.files import parse_toml
 from judges import exact_json
 from judges.checks.numbers import written_number
 from judges.repair.wording import fold
 from labbench.base.text import Printable
+from labbench.reports.answer_inputs import AnswerInput, InputChooser
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.transcript import Part
 from labbench.runs.attempts import answer_in
@@ -68,6 +70,8 @@ class Proposal(NamedTuple):
     """None for a reply that cannot be read."""
     disagreement: str = ""
     confidence: float = 1
+    disputed: Sequence[str] = ()
+    """The fields on which the models disagree."""
 
 
 class Row(NamedTuple):
@@ -144,8 +148,39 @@ class Review:
     def proposals(self) -> Mapping[str, Proposal]:
         """Give them by their cases' ids: the disputed ones, the blind ones, and then the least sure ones first."""
         # The review asks again for every page and every case, and a finished run's replies never change.
+        return cached(self._connection, "proposals", self._identity, self._gather)
+
+    @property
+    def _identity(self) -> Hashable:
         of_runs = tuple((label, run.name, run.created_at) for label, run in self._runs.items())
-        return cached(self._connection, "proposals", (self.batch.name, self.batch.created_at, of_runs), self._gather)
+        return self.batch.name, self.batch.created_at, of_runs
+
+    @cached_property
+    def keys(self) -> KeyMaker:
+        def with_declared_lists() -> KeyMaker:
+            # A list that no row has filled yet would otherwise be read as one text.
+            keys = KeyMaker(self.family)
+            for name in self.declared.get("lists", ()):
+                shape = keys.shape.members.get(name) if name else keys.shape
+                if shape and shape.types <= {"null"}:
+                    shape.add(["text"])
+            return keys
+
+        key = ("keys", self.batch.name, self.batch.created_at)
+        return cached(self._connection, "answer forms", key, with_declared_lists)
+
+    @property
+    def closed_lists(self) -> set[str]:
+        """The labels of a few answered rows are seldom all, so only a list that the user wrote down is closed."""
+        return self.keys.labels.keys() - set(self.declared.get("labels_from", ()))
+
+    @property
+    def inputs(self) -> list[AnswerInput]:
+        def choose() -> list[AnswerInput]:
+            chooser = InputChooser(self.keys, self.batch.layout.decimal, self.closed_lists)
+            return chooser.inputs(proposal.values for proposal in self.proposals.values())
+
+        return cached(self._connection, "answer forms", ("inputs", self._identity), choose)
 
     def rows(self, proposals: Sequence[Proposal]) -> Iterator[Row]:
         for start in range(0, len(proposals), batches.ITEMS_AT_ONCE):
@@ -161,6 +196,10 @@ class Review:
 
     def typed_out(self, values: Values) -> dict[str, str]:
         return {name: self.shown(name, value) for name, value in values.items()}
+
+    def typed_by_model(self, proposal: Proposal) -> dict[str, dict[str, str] | None]:
+        by_model = proposal.by_model.items()
+        return {model: None if values is None else self.typed_out(values) for model, values in by_model}
 
     def record(self, row: Row) -> DraftedCase:
         return DraftedCase(
@@ -199,15 +238,17 @@ class Review:
         by_model = {name: self._read(reply) for name, reply in replies.items()}
         read = {name: answer for name, answer in by_model.items() if answer is not None}
         said = [f"no readable answer from {name}" for name in by_model.keys() - read.keys()]
+        disputed = []
         for field in [name for name, value in values.items() if value is None and read]:
             meanings = [_meaning(answer[field], self.batch.layout.decimal) for answer in read.values()]
             votes = Counter(meanings)
             values[field] = list(read.values())[meanings.index(votes.most_common(1)[0][0])][field]
             if len(votes) > 1:
+                disputed.append(field)
                 given = ", ".join(f"{name} {exact_json.brief(answer[field])}" for name, answer in read.items())
                 said.append(f"{field or 'answer'}: {given}")
         confidences = [reply.confidence for reply in replies.values() if reply and reply.confidence is not None]
-        return Proposal(number, case, values, by_model, "; ".join(sorted(said)), min(confidences, default=1))
+        return Proposal(number, case, values, by_model, "; ".join(sorted(said)), min(confidences, default=1), disputed)
 
     def _read(self, reply: Any) -> Values | None:
         try:
