@@ -21,7 +21,7 @@ export function useKeys(actions) {
   useListener("keydown", (event) => {
     const { target, key } = event;
     if (!Object.hasOwn(actions, key) || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (target.closest(`${TYPED_INTO}, dialog`)) return;
+    if (target.closest(`${TYPED_INTO}, dialog:modal`)) return;
     const usesArrows = target.type === "radio" || target.scrollWidth > target.clientWidth;
     if (key.startsWith("Arrow") && usesArrows && target !== document.body) return;
     event.preventDefault();

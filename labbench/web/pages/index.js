@@ -8,6 +8,7 @@ import * as cases from "../old/views/cases.js";
 import * as compare from "../old/views/compare.js";
 
 import * as draft from "../old/views/draft.js";
+import * as review from "./review/batch.js";
 
 import * as newWork from "../old/views/new-work.js";
 
@@ -33,6 +34,7 @@ export const PAGES = new Map([
   ["new", old(newWork)],
 
   ["draft", old(draft)],
+  ["review", review],
 
   ["results", old(results)],
 
