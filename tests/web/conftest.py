@@ -62,6 +62,13 @@ class Tab:
     def press(self, name):
         self.page.get_by_role("button", name=name).click()
 
+    def unfold(self, *titles):
+        """Open these entries of a task's page, unless they are open."""
+        for title in titles:
+            summary = self.page.locator(".entry > summary").filter(has=self.page.get_by_text(title, exact=True))
+            if not summary.evaluate("summary => summary.parentElement.open"):
+                summary.click()
+
     def assert_fits_a_phone(self, route):
         """And that nothing was drawn from a missing value, and no label can lead to another control than its own."""
         assert self.page.evaluate("document.documentElement.scrollWidth") <= 380, route
