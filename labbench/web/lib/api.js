@@ -57,11 +57,11 @@ export const startWork = async (path, body) =>
 // For work on an upload. It gives the finished task, with its `result` and `remarks`.
 export const work = async (path, body, onProgress) => follow(await startWork(path, body), onProgress);
 
-// It gives the task that reads the upload. Only XMLHttpRequest tells how much has been sent.
-export async function startUpload(values, onProgress) {
+// Posts a FormData. Only XMLHttpRequest tells how much has been sent.
+export async function send(path, values, onProgress) {
   const sending = new XMLHttpRequest();
   await new Promise((resolve, reject) => {
-    sending.open("POST", "/api/v1/families");
+    sending.open("POST", `/api/v1${path}`);
     sending.setRequestHeader("Authorization", bearer(currentToken()));
     sending.setRequestHeader("Prefer", "respond-async");
     sending.upload.onprogress = ({ loaded, total }) =>
@@ -69,9 +69,12 @@ export async function startUpload(values, onProgress) {
     Object.assign(sending, { responseType: "json", onload: resolve, onerror: () => reject(new Error(NO_ANSWER)) });
     sending.send(values);
   });
-  if (sending.status !== 202) throw failure(sending.response ?? {}, sending.status);
+  if (sending.status >= 300) throw failure(sending.response ?? {}, sending.status);
   return sending.response;
 }
+
+// It gives the task that reads the upload.
+export const startUpload = (values, onProgress) => send("/families", values, onProgress);
 
 export const upload = async (values, onProgress) =>
   (await follow(await startUpload(values, onProgress), onProgress)).result;

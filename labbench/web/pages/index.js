@@ -20,6 +20,9 @@ import * as run from "./runs/page.js";
 
 import * as schedules from "./schedules.js";
 
+import * as month from "./month/month.js";
+import * as batch from "./month/batch.js";
+
 import * as studies from "./studies/list.js";
 
 import * as study from "./studies/page.js";
@@ -49,4 +52,7 @@ export const PAGES = new Map([
   ["studies", studies],
   ["study", study],
   ["schedules", schedules],
+
+  ["month", month],
+  ["batch", batch],
 ]);

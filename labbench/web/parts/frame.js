@@ -9,6 +9,7 @@ const TABS = [
   ["", "Overview"],
   ["new", "New work"],
   ["results", "Results"],
+  ["month", "Monthly work"],
   ["studies", "Studies"],
   ["trends", "Trends"],
   ["schedules", "Schedules"],

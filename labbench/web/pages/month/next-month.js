@@ -1,0 +1,115 @@
+// Handing a result next month's items, and the batches that its task has had.
+
+import { runPath } from "../../lib/api.js";
+import { POLL_MS, useGet } from "../../lib/data.js";
+import { html, useEffect, useRef } from "../../lib/html.js";
+import { go, to } from "../../lib/routes.js";
+import { Field, Form, useTyped } from "../../parts/forms.js";
+import { Alert, Aside, Callout, Card, Loaded, Note } from "../../parts/layout.js";
+import { Batches } from "./batches.js";
+import { DropZone, useErrand, Working } from "./errand.js";
+import { questionFor, ReadingFields, readingFrom } from "./reading.js";
+
+export function NextMonth({ run, family }) {
+  const task = useGet(`${runPath(run)}/months`, { family }, { pollMs: POLL_MS });
+  return html`<${Card} title="Next month's items" class="month">
+    <${Loaded} of=${task}>
+      ${(data) => html`<${NewItems} key="${run} ${family}" task=${data} /><${Batches} task=${data} />`}
+    <//>
+  <//>`;
+}
+
+// `task` is one of GET /months.
+export function NewItems({ task }) {
+  const keep = `items for ${task.run} ${task.family}`;
+  const errand = useErrand(keep);
+  const [, setTyped] = useTyped(keep);
+  const { file, upload, problem, result } = errand.state;
+  const wasWatched = useRef(false);
+  if (errand.state.task) wasWatched.current = true;
+
+  // Whoever has waited for it goes on to the batch. For someone who comes back later, it stands in the list.
+  useEffect(() => {
+    if (!result) return;
+    errand.clear();
+    setTyped(null);
+    if (wasWatched.current) go(to("batch", { name: result.batch }));
+  }, [result]);
+
+  function take(files) {
+    setTyped(({ audit }) => (audit ? { audit } : null)); // another file has other columns
+    errand.store(files);
+  }
+
+  if (task.refusal) return html`<${Note}>${task.refusal}<//>`;
+  return html`
+    <${Cautions} task=${task} />
+    ${
+      !errand.isWorking &&
+      html`<${DropZone} title=${upload ? file : "Drop new items here, or choose files"} takesSeveral onFiles=${take}>
+      ${upload ? "To replace it, drop another." : "A table without answers, a zip, or several documents."}
+    <//>`
+    }
+    ${errand.isWorking && html`<p><strong>${file}</strong></p>`}
+    <${Working} errand=${errand} />
+    ${problem && html`<${Refusal} problem=${problem} />`}
+    ${upload && !errand.isWorking && !result && html`<${Start} task=${task} errand=${errand} keep=${keep} />`}
+  `;
+}
+
+function Cautions({ task: { newer, family, held_because } }) {
+  return html`
+    ${
+      newer &&
+      html`<${Callout}>
+      ${`A later edition, ${newer.edition}, has learnt from your audits and has been measured. `}
+      <a href=${to("results", { edition: newer.edition, family })}>Give new items to its result</a>
+    <//>`
+    }
+    ${
+      held_because &&
+      html`<p class="callout apart"><strong>A person will have to check every item. </strong>${held_because}</p>`
+    }
+  `;
+}
+
+function Refusal({ problem }) {
+  const question = questionFor(problem);
+  if (!question) return html`<${Alert}>${problem.message}<//>`;
+  return html`<div class="callout" role="alert"><strong>${question}</strong><${Aside}>${problem.message}<//></div>`;
+}
+
+function Start({ task, errand, keep }) {
+  const { upload, problem, reading, lastRefusal } = errand.state;
+  // What was chosen stays on the screen, and is sent again, after a failure that has nothing to do with the file.
+  const refusal = problem?.titles ? problem : lastRefusal;
+
+  function start(values) {
+    const audit = values.get("audit") === "" ? null : Number(values.get("audit"));
+    const chosen = readingFrom(values);
+    errand.change({ reading: chosen, lastRefusal: refusal });
+    return errand.start("/batches", { run: task.run, family: task.family, items: upload, audit, reading: chosen });
+  }
+
+  const giveUp = html`<button type="button" onClick=${errand.clear}>Not now</button>`;
+  return html`<${Form}
+    keep=${keep}
+    action="Answer these items"
+    work=${start}
+    buttons=${giveUp}
+    isLasting
+    changesLab=${false}
+  >
+    ${refusal && html`<${ReadingFields} problem=${refusal} reading=${reading} />`}
+    <${Field}
+      label="Items for the blind audit"
+      name="audit"
+      type="number"
+      min="0"
+      max="1000000"
+      placeholder=${task.usual_audit}
+      hint="Drawn at random, for a person to answer without seeing what ${task.model} said. More find a problem sooner."
+      isWide
+    />
+  <//>`;
+}
