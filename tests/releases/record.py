@@ -14,12 +14,31 @@ from db.tables import RUN_TABLES
 from labbench import __version__
 from tests.experiments.studies.conftest import Study, fixes_if
 from tests.releases import surface
+from tests.support.audits import answered, batch_of, break_promise, delegated_run, saved
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, calls, turn_of
+from tests.support.tickets import tickets
+
+
+def work_months(bench, endpoint):
+    """A month that is learnt from, one that breaks the promise, a forgotten edition, and a choice."""
+    delegated_run(bench, endpoint)
+    run = bench.json("report", "tickets-1")["results"][0]["run"]
+    batch, rows = batch_of(bench, range(2000, 2010), 4, run)
+    bench.json("audit", saved(bench, answered(rows)), "--learn")
+    break_promise(bench, run=run)
+    bench.json("run", run, "--family", tickets(bench, 3, "secret"))
+    bench.json("forget", "secret-1", "--yes")
+    bench.toml("n-grams.toml", weights="classifier", encoder="none")
+    chosen = bench.json("choose", "n-grams.toml", run, "--family", tickets(bench, 60, "routed", instructions="Route."))
+    return [
+        *("report tickets-1", "report routed-1", f"/choices/{chosen['id']}", f"/runs/{run}/audits"),
+        *("/batches", f"/batches/{batch['batch']}/items", "/drafts", "/editions/tickets-2"),
+    ]
 
 
 def fill(bench, endpoint):
-    """Every kind of family and of run. Gives the commands whose answers must last."""
+    """Every kind of family and of run. Gives the commands and routes whose answers must last."""
     for kind in ("code", "agentic"):
         bench.run("family", "new", kind, "--kind", kind, status=0)
     (solution,) = (file.read_text() for file in Path().glob("code/exercises/*/reference/*"))
@@ -57,12 +76,14 @@ def fill(bench, endpoint):
     bench.json("schedule", "add", "--edition", "e", "--cron", "0 22 * * *", "--timezone", "UTC")
     endpoint.script = fixes_if("easy", "Take care")
     Study(bench, endpoint).run()
+    monthly = work_months(bench, endpoint)
     with bench.lab().db.read() as connection:
-        names = [run.name for kind in RUN_TABLES for run in runs.listed(connection, kind)]
+        names = [run.name for kind in RUN_TABLES if kind != "batch" for run in runs.listed(connection, kind)]
     return [
         *("report e", "report e-2026-03-01", "trends e", "compare official-1 official-4", "study report s"),
         *("edition list", "model list", "jobs", "schedule list", *(f"show {name}" for name in names)),
         *("show official-1 monthly-total", "show official-1 late-fee", "show diagnostic-1 c3", "show study-2 shop-2"),
+        *monthly,
     ]
 
 
@@ -74,7 +95,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="lab-") as folder, pytest.MonkeyPatch.context() as patch:
         bench = Bench(Path(folder), patch)
         bench.set(machine="desk")
-        answers = {command: bench.json(*command.split()) for command in fill(bench, endpoint)}
+        answers = {question: surface.answer_to(bench, question) for question in fill(bench, endpoint)}
         shutil.copytree("publication", target / "publication")
         (target / "labbench.db.gz").write_bytes(gzip.compress(Path(bench.json("backup")["path"]).read_bytes()))
         for name, content in {"answers": answers, "openapi": surface.openapi(bench.lab())}.items():

@@ -3,14 +3,28 @@
 from typing import Literal, get_args, get_origin
 
 import typer
+from fastapi.testclient import TestClient
 
 from labbench.api.app import create_app
 from labbench.base.progress import Progress
 from labbench.cli.main import app
 
 
+def api_of(lab):
+    return create_app(lab, Progress(), is_working=lambda: True)
+
+
 def openapi(lab):
-    return create_app(lab, Progress(), is_working=lambda: True).openapi()
+    return api_of(lab).openapi()
+
+
+def answer_to(bench, question):
+    """A question is a command, or a route. No daemon is started, since it would work the lab's queue."""
+    if not question.startswith("/"):
+        return bench.json(*question.split())
+    lab = bench.lab()
+    response = TestClient(api_of(lab)).get(f"/api/v1{question}", headers={"Authorization": f"Bearer {lab.token}"})
+    return response.raise_for_status().json()
 
 
 def command_facts(command=None, name="labbench"):

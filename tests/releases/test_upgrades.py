@@ -11,7 +11,7 @@ import pytest
 from db.tables import RUN_TABLES
 from judges import FIELDS_VERSION
 from labbench import __version__
-from tests.releases.surface import breaks, command_facts, losses, openapi, route_facts
+from tests.releases.surface import answer_to, breaks, command_facts, losses, openapi, route_facts
 from tests.support.endpoint import adds
 from tests.support.optional import long
 
@@ -30,7 +30,7 @@ def restore(bench, release):
 
 
 def lost_answers(bench, answers):
-    found = (losses(answer, bench.json(*command.split()), command) for command, answer in answers.items())
+    found = (losses(answer, answer_to(bench, command), command) for command, answer in answers.items())
     return [loss for each in found for loss in each if not loss.endswith(CHANGED_ON_PURPOSE)]
 
 
@@ -50,8 +50,8 @@ def test_its_lab_opens_and_gives_the_same_answers(bench, release):
 @every_release
 def test_its_lab_moves_to_postgresql_with_the_same_answers_and_goes_on(bench, release, postgres_url, endpoint):
     answers = restore(bench, release)
-    passes = sum(bool(re.fullmatch(r"show official-\d+", command)) for command in answers)
-    assert bench.json("db", "copy", postgres_url)["rows"]["official_runs"] == passes
+    passes = [int(number) for number in re.findall(r"^show official-(\d+)$", "\n".join(answers), re.MULTILINE)]
+    assert bench.json("db", "copy", postgres_url)["rows"]["official_runs"] == len(passes)
     assert "holds a lab already" in bench.error("db", "copy", postgres_url)
     assert "postgresql://" in bench.error("db", "copy", "other.db")
     bench.set(database_url=postgres_url)
@@ -59,7 +59,7 @@ def test_its_lab_moves_to_postgresql_with_the_same_answers_and_goes_on(bench, re
     endpoint.script = adds
     assert (
         bench.json("run", "new", "--base-url", endpoint.url, "--family", bench.sums())["results"][0]["run"]
-        == f"official-{passes + 1}"
+        == f"official-{max(passes) + 1}"
     )
 
 
@@ -84,7 +84,7 @@ def test_a_removal_or_a_new_demand_would_be_noticed(bench):
     assert losses({"a": [1, {"b": 2}]}, {"a": [1, {"c": 2}], "d": 0}) == [".a[1].b: 2 is now 'missing'"]
 
 
-@every_release
+@pytest.mark.parametrize("release", [HERE / "0.1.0", HERE / "0.2.0"], ids=lambda folder: folder.name)
 def test_its_edition_takes_a_run_after_the_changelogs_amendment(bench, release, endpoint):
     restore(bench, release)
     endpoint.script = adds

@@ -33,8 +33,8 @@ def batch_of(bench, numbers, audit, run="official-1"):
     return applied(bench, new_tickets(bench, numbers, f"{name}.csv"), "--audit", audit, run=run, out=f"{name}-out.csv")
 
 
-def break_promise(bench, *options):
-    _, rows = batch_of(bench, range(1000, 1012), 12)
+def break_promise(bench, *options, run="official-1"):
+    _, rows = batch_of(bench, range(1000, 1012), 12, run)
     file = saved(bench, answered(rows, lambda number: label_of(number + 1)))
     return bench.json("audit", file, *options, status=3)
 
