@@ -35,21 +35,21 @@ export function Forget({ kind, name, title = name, then, isQuiet = false }) {
 function Dialog({ kind, name, title, then, onClose }) {
   const dialog = useRef();
   const [notice, setNotice] = useState(null);
-  const [hasLeft, setHasLeft] = useState(false);
+  const [isOver, setOver] = useState(false);
   const [problem, setProblem] = useState("");
   const [attempt, isWorking] = useAttempt({ changesLab: false });
   const close = () => dialog.current.close();
   useLayoutEffect(() => dialog.current.showModal(), []);
-  useListener("hashchange", () => (notice ? setHasLeft(true) : isWorking || close()));
-  // Only once the next page is drawn, or the one that is being left would ask again for what is gone.
-  useEffect(() => void (hasLeft && labChanged()), [hasLeft]);
+  useListener("hashchange", () => (notice ? setOver(true) : isWorking || close()));
+  // Only once the preview and the page that is being left are gone, or they would ask again for what is forgotten.
+  useEffect(() => void (isOver && labChanged()), [isOver]);
 
   async function forget() {
     const response = await request(`/${COLLECTIONS[kind]}/${encodeURIComponent(name)}`, { method: "DELETE" });
     setNotice(await response.json());
     forgetAllKept();
     if (then && then !== location.hash) go(then, { replace: true });
-    else labChanged();
+    else setOver(true);
   }
 
   const heading = notice ? `The ${kind} ${title} is forgotten` : `Forget the ${kind} ${title}?`;
