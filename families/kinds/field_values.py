@@ -28,6 +28,10 @@ def expected_texts(case: Case) -> list[str]:
     return [value for value in values(case).values() if isinstance(value, str)] if "expected" in case.key else []
 
 
+def decimal_of(case: Case) -> str:
+    return case.key.get("decimal") or "point"
+
+
 def has_closed_list(case: Case) -> bool:
     return bool(case.key.get("labels"))
 
@@ -156,7 +160,7 @@ def _typed(case: Case, name: str, text: str, schema: Mapping[str, Any], old: Any
     if types == {"string"} or (not types and isinstance(old, str)):
         return text
     if (number := written_number(text)) and (len(text) == 1 or not text.isdigit() or text[0] != "0"):
-        return exact_json.Number(f"{number.value(case.key.get('decimal') or 'point'):f}")
+        return exact_json.Number(f"{number.value(decimal_of(case)):f}")
     with suppress(ValueError):
         return exact_json.loads(text.lower() if text.isalpha() else text)
     if types and "string" not in types:

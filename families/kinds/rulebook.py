@@ -10,7 +10,7 @@ from typing import Any
 from families.family import Case, FamilyError
 from families.field_paths import without_indexes
 from families.kinds.field_rules import Rules
-from families.kinds.field_values import as_typed, as_typed_in, typed_like
+from families.kinds.field_values import as_typed, as_typed_in, decimal_of, typed_like
 from families.readers.validation import validate
 from families.rules import JudgedAnswer, Rule, RuleChange, RuleOutcome
 from judges import ABSENT, AnswerKey, Part, SandboxError, exact_json
@@ -67,6 +67,7 @@ class KeyRules:
 
     def _fitting(self, case: Case) -> Iterator[tuple[str, str]]:
         free = {*case.key.get("check", ()), *case.key.get("semantic_fields", ())}
+        only_exact = {*case.key.get("date_fields", ()), *case.key.get("labels", ())}
         for indexed, value in self.values(case).items():
             path = without_indexes(indexed)
             if path in free or ("*" in free and isinstance(value, str)):
@@ -77,7 +78,7 @@ class KeyRules:
                 yield indexed, "accept"
                 if exact_json.is_number(value):
                     yield path, "tolerance"
-                elif isinstance(value, str) and path not in (*case.key.get("date_fields", ()), *_labels(case)):
+                elif isinstance(value, str) and path not in only_exact:
                     yield path, "similar"
 
     def outcomes(self, case: Case, judged: JudgedAnswer) -> list[RuleOutcome]:
@@ -123,10 +124,6 @@ def _rule(path: str, name: str, value: str | None) -> Rule:
     return Rule(path, name, value, _LABELS[name], replaces_value=name in (*_OF_FREE_TEXT, "semantic_fields"))
 
 
-def _labels(case: Case) -> Mapping[str, Any]:
-    return case.key.get("labels", {})  # type: ignore[no-any-return]
-
-
 def _is_single(name: str) -> bool:
     """Tell whether a field can have only one rule of this name."""
     return name in (*_WORD_LIMITS, *_LIMITS, *_OF_LISTS)
@@ -134,7 +131,7 @@ def _is_single(name: str) -> bool:
 
 def _number(case: Case, name: str, text: str) -> Any:
     written = written_number(text.strip())
-    number = written.value(case.key.get("decimal") or "point") if written and not written.unit else Decimal(-1)
+    number = written.value(decimal_of(case)) if written and not written.unit else Decimal(-1)
     if name in _WORD_LIMITS:
         wanted, fits = "a whole number from 1", number >= 1 and number == int(number)
     elif name == "similar":

@@ -16,6 +16,7 @@ from labbench.catalog.editions import find_edition, with_known_drawings
 from labbench.catalog.families import plan_from
 from labbench.lab import Lab
 from labbench.reports.amendments import Amendment
+from labbench.reports.keys import CaseKey, case_key
 from labbench.reports.near_misses import NearMissesOfField, near_misses_by_field
 
 
@@ -62,6 +63,12 @@ def preview_amendment(
     if previewed not in (None, pending.preview.token):
         raise moved_on
     return pending
+
+
+def get_key(lab: Lab, name: str, case: str) -> CaseKey:
+    edition = find_edition(lab, name)
+    with lab.db.read() as connection:
+        return case_key(connection, edition, case)
 
 
 def list_near_misses(lab: Lab, name: str, run: str | None) -> list[NearMissesOfField]:

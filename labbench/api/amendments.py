@@ -7,11 +7,18 @@ from pydantic import Field, StrictBool, StrictInt
 
 from labbench.actions import amendments, editions
 from labbench.api.paging import Page, Paging
-from labbench.api.requests import Body, TheLab, UntilShutdown
+from labbench.api.requests import Body, CaseId, TheLab, UntilShutdown
 from labbench.reports.amendments import Amendment, AmendmentHistory
+from labbench.reports.keys import CaseKey
 from labbench.reports.near_misses import NearMissesOfField
 
 router = APIRouter(tags=["editions"])
+
+
+@router.get("/editions/{name}/key")
+def get_key(lab: TheLab, name: str, case: CaseId) -> CaseKey:
+    """Get a case's key as an amendment takes it: its values, its rules, and the rules that it could gain."""
+    return amendments.get_key(lab, name, case)
 
 
 @router.get("/editions/{name}/near-misses")
@@ -40,7 +47,7 @@ def list_amendments(
 
 class ChangedRule(Body):
     field: str = ""
-    name: Annotated[str, Field(description="As a case's `rules` or `addable_rules` give it.")]
+    name: Annotated[str, Field(description="As its key's `rules` or `addable_rules` give it.")]
     before: Annotated[str | None, Field(description="Its value now, or the empty text. Null adds the rule.")] = None
     after: Annotated[str | None, Field(description="Its new value, as it is typed. Null removes the rule.")] = None
 

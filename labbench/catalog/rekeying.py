@@ -15,6 +15,7 @@ from labbench.base.errors import BadInputError, ConflictError, NotFoundError, St
 from labbench.lab import Lab
 from labbench.reports.amendments import rekeyed_by_amendment
 from labbench.reports.cases import case_name, field_name
+from labbench.reports.keys import cases_by_name, correctable_case
 from labbench.reports.near_misses import NearMiss, near_misses_in
 
 
@@ -27,18 +28,12 @@ def corrected_by_hand(
     """Give the edition's families with corrected keys. Each is typed as one text, or as a text for some fields."""
     with lab.db.read() as connection:
         plan = editions.content(connection, edition)
-    names = _by_name(plan.families)
+    names = cases_by_name(plan.families)
     changed = {}
     for name in {**keys, **rules}:
-        if name not in names:
-            raise NotFoundError(f"{edition.name} has no case {name!r}. {suggest(name, names)}")
-        family, case = names[name]
+        family, case = correctable_case(edition, names, name)
         kind = kind_of(family.terms.kind)
-        if kind.with_key is None:
-            raise BadInputError(
-                f"The key of {name} is a set of files. Correct those, and amend it on the machine.",
-                Step("amend_from_files", edition.name),
-            )
+        assert kind.with_key
         _require_stated(name, kind.rules.stated(case), rules.get(name, ()))
         typed = keys.get(name)
         if isinstance(typed, str):
@@ -61,7 +56,7 @@ def _require_stated(name: str, stated: Sequence[Rule], changes: Sequence[RuleCha
 
 def with_near_misses(lab: Lab, edition: Edition, families: Sequence[Family], chosen: Sequence[str]) -> list[Family]:
     """Add near misses to the right answers. Each is named as CASE, for every official run's, or as RUN:CASE."""
-    names, near_misses = _by_name(families), _near_misses(lab, edition, chosen)
+    names, near_misses = cases_by_name(families), _near_misses(lab, edition, chosen)
     changed: dict[tuple[str, str], Case] = {}
     for written in chosen:
         run, _, name = ("", "", written) if written in names else written.partition(":")
@@ -157,14 +152,6 @@ def require_no_reversal(lab: Lab, edition: Edition, corrected: Sequence[Family])
             Step("show_edition", edition.name),
             Option("revert"),
         )
-
-
-def _by_name(families: Sequence[Family]) -> dict[str, tuple[Family, Case]]:
-    return {
-        case_name(family.name, case.id, families=len(families)): (family, case)
-        for family in families
-        for case in family.cases
-    }
 
 
 def _with_cases(families: Sequence[Family], changed: Mapping[tuple[str, str], Case]) -> list[Family]:

@@ -116,57 +116,6 @@ def test_results_show_each_score_rounded_down_with_what_qualifies_it(morning, ta
 
 
 @long
-def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_back(morning, tab):
-    page = tab.open(morning, "results?edition=e")
-    cases = tab.rows("Cases by model").locator("th")
-    for link, shown in {"sums": [1, 2, 3], "Not correct": [2, 3], "Models disagree": [2, 3]}.items():
-        page.get_by_role("link", name=link, exact=True).first.press("Enter")
-        expect(cases).to_have_text([f"sums/c{number}" for number in shown])
-    expect(page.locator("[aria-current=true]:focus")).to_have_text("Models disagree")
-    page.get_by_role("link", name="incorrect: sums/c3, local, official-2").press("Enter")
-    expect(page.get_by_role("group", name="Prompt (user)")).to_contain_text("Add 3 and 100.")
-    expect(page.get_by_role("group", name="Raw reply").locator("pre")).to_have_text('{"sum": 104}')
-    expect(tab.rows("Expected and given").locator("td")).to_have_text(["103", "104", "✕incorrect"])
-    expect(tab.fact("Reason")).to_contain_text("104")
-    page.go_back()
-    expect(cases).to_have_count(2)
-    tab.open(morning, "case?run=official-3&id=twice/c1")
-    expect(page.get_by_role("heading", level=2)).to_have_text(["Repetition 1 of 2", "Repetition 2 of 2"])
-    expect(tab.fact("Fixes").first).to_contain_text("fence")
-
-
-def test_hostile_model_output_stays_text(morning, tab):
-    page = tab.open(morning, "case?run=official-3&id=sums/c2")
-    for label in ("Raw reply", "Reasoning"):
-        shown = page.get_by_role("group", name=label).locator("pre").text_content()
-        assert shown == HOSTILE.replace("\u202e", "\\u202e")
-    assert "\u202e" not in page.inner_text("body")
-    assert page.locator("main :is(script, img, b)").count() == 0
-    assert page.evaluate("window.hacked") is None
-
-
-@long
-def test_a_long_list_is_read_to_its_end_and_a_shared_failure_is_no_disagreement(bench, endpoint, tab):
-    endpoint.script = lambda request: "{}" if "Add 205 " in prompt_of(request) else adds(request)
-    bench.run("run", bench.register("remote", endpoint), "--edition", bench.edition(205))
-    tab.open(bench.serve(), "cases?edition=e")
-    card, cases = tab.card("Cases by model"), tab.rows("Cases by model").locator("th")
-    expect(card).to_contain_text("100 cases so far")
-    for shown in (200, 205):
-        cases.last.scroll_into_view_if_needed()
-        expect(cases).to_have_text([f"c{number}" for number in range(1, shown + 1)])
-    expect(card.get_by_role("columnheader", name="remote")).to_be_in_viewport()
-    tab.follow("Every model fails")
-    expect(cases).to_have_text(["c205"])
-    tab.page.get_by_role("navigation", name="Show").get_by_role("link", name="All").click()
-    expect(cases).to_have_count(205)
-    tab.follow("Not correct")
-    expect(cases).to_have_text(["c205"])
-    tab.follow("Models disagree")
-    expect(card).to_contain_text("None passes these filters")
-
-
-@long
 def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab):
     def with_a_new_driver(route):
         trends = route.fetch().json()

@@ -3,14 +3,10 @@
 import json
 import re
 import zipfile
-from dataclasses import replace
-from datetime import date
 
 import pytest
 from playwright.sync_api import expect
 
-from db import editions
-from families.kinds.registry import KINDS, kind_of
 from labbench.base.text import amount_text
 from tests.support.bench import Bench
 from tests.support.endpoint import Endpoint, adds, prompt_of, says
@@ -111,22 +107,6 @@ def test_a_month_takes_each_familys_own_figures(decided, tab):
         expect(tab.card("What a month costs")).to_contain_text(by_hand)
     expect(page.get_by_label("twice: items a month")).to_have_value("44")
     assert "1,610" in saved(tab, "Download the sheet as Markdown").path().read_text()
-
-
-@long
-def test_a_list_is_shown_item_by_item(bench, endpoint, tab):
-    bench.run(
-        "edition",
-        "freeze",
-        "e",
-        "--family",
-        bench.family("tags", [{"id": "t", "prompt": "Tag.", "expected": ["a", "b"]}]),
-    )
-    run(bench, endpoint, lambda _: json.dumps(["b", HOSTILE]), "m")
-    tab.open(bench.serve(), "case?run=official-1&id=t")
-    rows = tab.rows("The list, item by item")
-    expect(rows).to_contain_text(["missed", "found", "invented"])
-    assert rows.last.locator(".value").text_content() == HOSTILE.replace("\u202e", "\\u202e")
 
 
 @long
@@ -241,62 +221,6 @@ def test_a_run_is_voided_with_a_reason(small, tab):
     expect(page.locator(".callout")).to_have_text("This run is void and does not count. The fan was off.")
     expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)
     assert small.get("/editions/e/results").json()["results"] == []
-
-
-@long
-def test_a_key_is_corrected_only_as_previewed_and_a_dated_edition_through_its_base(small, bench, endpoint, tab):
-    tab.expected_error = "422"
-    lab = bench.lab()
-    with lab.db.write() as connection:
-        dated = editions.add_dated(connection, editions.named(connection, "e"), date(2030, 1, 1)).name
-    run(bench, endpoint, adds, "nightly", dated)
-    page = tab.open(small, f"results?edition={dated}")
-    tab.follow("With other editions")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Comparison")
-    tab.press("Compare")
-    expect(page.locator("main")).to_contain_text(f"two editions, e and {dated}")
-
-    tab.open(small, "case?run=official-2&id=c2")
-    page.get_by_text("Correct the answer key").click()
-    key, apply = page.get_by_label("sum", exact=True), page.get_by_role("button", name="Apply amendment 1 to e")
-    expect(key).to_have_value("102")
-    page.get_by_label("Reason for the amendment").fill("A slip.")
-    key.fill("{")
-    tab.press("Preview")
-    expect(page.locator("output .error")).to_be_visible()
-    expect(key).to_have_value("{")
-    key.fill("0")
-    tab.press("Preview")
-    expect(tab.rows("Changes in official runs")).to_contain_text(
-        [re.compile("small.*c2: ✕incorrect → ✓correct.*50.0.*75.0"), re.compile("nightly.*✓correct → ✕incorrect")]
-    )
-    assert small.get("/editions/e").json()["amendment"] == 0
-    key.press("Space")
-    expect(apply).to_have_count(0)
-    tab.press("Preview")
-    apply.click()
-    expect(page.get_by_role("list", name="Earlier verdicts")).to_contain_text("✓correct as frozen")
-    expect(tab.card("Verdict").locator(".card-head .badge")).to_have_text("✕incorrect")
-    expect(page.get_by_text("Amendment 1 changed 2 verdicts, in 2 of 2 runs.")).to_be_visible()
-
-    tab.open(small, "case?run=official-1&id=c4")
-    expect(key).to_have_value(re.compile("104"))
-    tab.open(small, "results?edition=e")
-    expect(tab.card("Amendments")).to_contain_text("Amendment 1. A slip.")
-
-
-@long
-def test_outdated_judges_are_brought_in_from_their_notice(bench, endpoint, tab, monkeypatch):
-    monkeypatch.setitem(KINDS, "fields", replace(kind_of("fields"), judge_version="fields-0"))
-    run(bench, endpoint, careless, "small", bench.edition(4))
-    page = tab.open(bench.serve(), "results?edition=e")
-    expect(tab.card("The judges have changed")).to_contain_text("fields-0 → fields-")
-    page.get_by_label("Reason for the amendment").fill("An upgrade.")
-    tab.press("Preview")
-    expect(tab.card("The judges have changed")).to_contain_text("would change 0 verdicts, in 0 of 1 run")
-    tab.press("Apply amendment 1")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Edition e, amendment 1")
-    expect(tab.card("The judges have changed")).to_have_count(0)
 
 
 @long

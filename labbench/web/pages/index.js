@@ -1,9 +1,9 @@
 // The pages, by the name in their address. Each module has a `title`, a `tab`, and a `Page` that is given `params`.
 
 import { old } from "../old/adapter.js";
-import * as oneCase from "../old/views/case.js";
+import * as oneCase from "./cases/page.js";
 
-import * as cases from "../old/views/cases.js";
+import * as cases from "./cases/grid.js";
 
 import * as compare from "../old/views/compare.js";
 
@@ -41,8 +41,8 @@ export const PAGES = new Map([
 
   ["results", old(results)],
 
-  ["cases", old(cases)],
-  ["case", old(oneCase)],
+  ["cases", cases],
+  ["case", oneCase],
 
   ["compare", old(compare)],
   ["trends", old(trends)],

@@ -32,7 +32,7 @@ function plainTurn(turn, isFirst) {
   const told = html`<details class="quoted">
     <summary>What it was told this time</summary>${messages(turn.messages)}
   </details>`;
-  return html`<div class="turn">
+  return html`<div class="plain-turn">
     ${!isFirst && told}${reasoning(turn)}<${Said} turn=${turn} />
     <${Aside}>${measured(turn)} · time ${duration(turn.wall_seconds)}<//>
   </div>`;

@@ -8,7 +8,9 @@ import { numberColumn, Table } from "../../parts/tables.js";
 
 const ITEM_TONES = { found: "good", misread: "bad", missed: "bad", invented: "warn" };
 
-export const fieldTitle = (field) => ({ "": "Answer", "*": "Every field" })[field] ?? field;
+export const fieldTitle = (field) => (field === "*" ? "Every field" : field || "Answer");
+
+export const keyTitle = (kind) => ({ sql: "Expected query", calls: "Expected calls" })[kind] ?? "Expected answer";
 
 const value = (text, absent) =>
   text ? html`<span class="value">${text}</span>` : html`<span class="absent">${absent}</span>`;
