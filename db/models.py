@@ -62,6 +62,10 @@ def with_hash(connection: Connection, model_hash: str, name: str, source: Source
     return Model(name, model_hash, row.weights_hash, row.settings, source)
 
 
+def settings_of(connection: Connection, model_hash: str) -> dict[str, Any]:
+    return dict(connection.execute(select(models.c.settings).filter_by(hash=model_hash)).scalar_one())
+
+
 def state_prices(connection: Connection, model: Model) -> None:
     """A source without any leaves the earlier ones standing."""
     if stated := model.source.model_dump(include=set(PRICE_KEYS)):

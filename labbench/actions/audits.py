@@ -262,7 +262,9 @@ def _reading(
     return reading
 
 
-def _unread_answer(place: str, problem: str, batch: Batch, item: Item) -> Unread:
+def _unread_answer(place: str, problem: str, batch: Batch, item: Item | None) -> Unread:
+    if item is None:
+        return Unread(place=place, problem=problem)
     return Unread(
         place=place, problem=problem, batch=batch.name, item=item.number, status=item.status, revision=item.revision
     )
@@ -276,7 +278,8 @@ def _sort(connection: Connection, batch: Batch, rows: Sequence[ReturnedRow], unr
         cells = {field: row.cell(titles[f"answer.{field}" if field else "answer"]) for field in fields}
         mark = row.cell(titles["confirmed"])
         if (meaning := is_confirmed(mark)) is None:
-            unread.append(Unread(place=row.place, problem=f"confirmed is {mark.text[:40]!r}. Write yes, or no."))
+            problem = f"confirmed is {mark.text[:40]!r}. Write yes, or no."
+            unread.append(_unread_answer(row.place, problem, batch, batches.item(connection, batch, row.number)))
         elif meaning:
             confirmed[row.number].append((row, cells))
         else:

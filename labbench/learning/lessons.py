@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from db import editions
 from db.cache import cached
-from db.models import Model
+from db.models import Model, settings_of
 from editions import Edition
 from families import Family, Lesson, is_closed_list, lessons_of
 from families.remedies import Option
@@ -30,6 +30,12 @@ def taught(connection: Connection, model: Model, edition_id: int) -> Model:
     if learns(model):
         identity[LEARNT_FROM] = digest_of(_offered(connection, editions.get(connection, edition_id), model))
     return model if identity == model.settings else replace(model, hash=digest(identity), settings=identity)
+
+
+def are_one_model(connection: Connection, model_hash: str, other_hash: str) -> bool:
+    """Tell whether they differ at most in the practice cases that they have learnt from."""
+    one, other = (settings_of(connection, either) | {LEARNT_FROM: None} for either in (model_hash, other_hash))
+    return model_hash == other_hash or one == other
 
 
 def lessons_for(connection: Connection, model: Model, edition: Edition) -> Lessons:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from db import runs
 from db.runs import Run
 from labbench.base.statistics import cases_to_settle, wilson_interval
+from labbench.learning.lessons import are_one_model
 from labbench.reports.audits import Audit, BatchAudit
 
 Standing = Literal["broken", "no_promise", "doubtful", "unaudited", "too_few", "incomplete", "borne_out"]
@@ -77,7 +78,7 @@ def _standing(assurance: Assurance, bound: float) -> Standing:
 
 def _is_of_model(connection: Connection, batch: BatchAudit, run: Run) -> bool:
     applied = runs.named(connection, batch.run)
-    return applied is not None and applied.model_hash == run.model_hash
+    return applied is not None and are_one_model(connection, applied.model_hash, run.model_hash)
 
 
 def _rate_over(batches: Sequence[BatchAudit]) -> ErrorRate | None:

@@ -10,6 +10,7 @@ from db.jobs import Job
 from db.tables import batch_items
 from editions import Edition
 from labbench.base.text import Printable
+from labbench.learning.lessons import are_one_model
 from labbench.reports.batches import BatchRecord, batch_record
 from labbench.reports.records import JobRecord, job_record
 from labbench.reports.tasks import Applied, Task, applied_as
@@ -84,6 +85,6 @@ def _pass_since(connection: Connection, applied: Applied, learnt: Edition) -> Jo
         for job in jobs.of_edition(connection, edition.id)
         if job.kind == "official" and (job.state != "done" or jobs.standing_run(connection, job))
     ]
-    ours = [job for job in passes if job.model_hash == applied.run.model_hash]
+    ours = [job for job in passes if are_one_model(connection, job.model_hash, applied.run.model_hash)]
     done = [job for job in (*ours, *passes) if job.state == "done"]
     return next(iter([*done, *reversed(ours)]), None)

@@ -6,9 +6,10 @@ from labbench.actions import audits, batches, forgetting, months
 from labbench.actions.window import EVERYTHING
 from labbench.base.progress import Progress
 from tests.support.audits import answered, batch_of, break_promise, delegated_run, frozen_family, number_in, saved
-from tests.support.batches import gated_run
+from tests.support.batches import applied, gated_run, write_csv
 from tests.support.optional import long
 from tests.support.tickets import label_of, result_on, routes, tickets
+from tests.support.topics import plain_classifier, topical, topics
 
 
 def confirm(lab, name, status, answer=label_of, most=None):
@@ -143,6 +144,21 @@ def test_another_models_audits_bear_nothing_out(bench, endpoint):
         "borne_out",
         "unaudited",
     ]
+
+
+@long
+def test_a_classifier_that_has_learnt_more_is_the_same_model(bench):
+    bench.json("run", plain_classifier(bench), "--family", topics(bench, scored=90))
+    items = write_csv(bench.folder / "new.csv", [["prompt"], *([topical(n)["prompt"]] for n in range(1000, 1010))])
+    record, rows = applied(bench, items, "--audit", 8)
+    rows = answered(rows, lambda number: topical(number)["expected"])
+    corrected = next(row for row in rows if row["status"] == "automatic")
+    corrected |= {"answer": topical(number_in(corrected) + 1)["expected"], "confirmed": "yes"}
+    assert bench.json("audit", saved(bench, rows), "--learn")["learnt"][0]["practice"] == 1
+    bench.json("run", "official-1", "--edition", "topics-2")
+    lab = bench.lab()
+    assert months.get_month(lab, record["batch"]).next_pass.model_hash != record["job"]["model_hash"]
+    assert months.get_assured_audit(lab, "official-2", "topics").assurance.own.audited == 8
 
 
 def test_a_result_without_a_gate_has_no_promise_that_could_hold(bench, endpoint):

@@ -94,10 +94,10 @@ def test_answers_that_are_confirmed_in_the_page_lead_to_the_next_step(bench, end
     delegated_run(bench, endpoint)
     _, (row,) = open_batch(tab, bench, [1000], 1)
     tab.follow("Answer them")
-    answer = tab.page.locator("main form").get_by_role("combobox").or_(tab.page.locator("main form textarea")).first
+    answer = tab.page.get_by_role("combobox")
     answer.fill(label_of(number_in(row)))
     with tab.page.expect_response("**/confirmations"):
-        tab.page.get_by_role("button", name=re.compile("^Confirm")).click()
+        answer.press("Enter")
     tab.open(None, f"batch?name={row['batch'].partition('/')[0]}")
     expect(step(tab)).to_contain_text("Learn from them")
     expect(tab.card("Audits")).to_contain_text("Of 1 audited item that would have been automatic, none was wrong.")
@@ -226,8 +226,15 @@ def test_few_clean_audits_do_not_read_as_proof(bench, endpoint, tab):
     bench.json("audit", saved(bench, answered(batch_of(bench, range(1000, 1010), 10)[1])))
     open_batch(tab, bench, range(2000, 2004), 2)
     expect(tab.card("Audits")).to_contain_text("No alarm, but too few audits to confirm the promise")
-    expect(tab.rows("Audits by batch").first.get_by_role("cell")).to_have_text(["10", "0", "0%", "0% to 27.8%", "0"])
+    expect(tab.rows("Audits by batch").first.get_by_role("cell")).to_have_text(["10", "0", "0%0% to 27.8%", "0"])
     expect(tab.card("Audits").get_by_role("img").locator(".mark")).to_have_count(1)
+
+
+def test_too_many_errors_are_said_above_the_next_step(bench, endpoint, tab):
+    delegated_run(bench, endpoint)
+    _, rows = open_batch(tab, bench, range(1000, 1010), 10)
+    give_back(tab, saved(bench, answered(rows, lambda number: label_of(number + (number < 1002)))))
+    expect(tab.page.locator(".standing:has(+ .next-step)")).to_contain_text("More errors than promised")
 
 
 def test_a_broken_promise_takes_the_automatic_items_back(bench, endpoint, tab):

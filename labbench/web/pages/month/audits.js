@@ -16,8 +16,11 @@ const percent = (share, round = Math.round) => `${round(Number((1000 * share).to
 // Rounded outwards, so that it never seems to clear a bound that it does not.
 const range = ({ low, high }) => `${percent(low, Math.floor)} to ${percent(high, Math.ceil)}`;
 
-export function Audits({ run, family }) {
-  const audit = useGet(`${runPath(run)}/assurance`, { family }, { pollMs: POLL_MS });
+export const useAudit = ({ run, family }) => useGet(`${runPath(run)}/assurance`, { family }, { pollMs: POLL_MS });
+
+export const Audits = (task) => html`<${AuditsCard} audit=${useAudit(task)} />`;
+
+export function AuditsCard({ audit }) {
   return html`<${Card} title="Audits" class="audits">
     <${Loaded} of=${audit}>
       ${(data) => html`<${Finding} finding=${data.finding} /><${History} audit=${data} />`}
@@ -35,7 +38,7 @@ export function Finding({ finding: { tone, headline, evidence, action } }) {
 
 function History({ audit }) {
   if (audit.batches.length === 0) return null;
-  const columns = ["Batch", ...["Audited", "Wrong", "Share wrong", "Could be", "Unanswered"].map(numberColumn)];
+  const columns = ["Batch", ...["Audited", "Wrong", "Share wrong", "To do"].map(numberColumn)];
   return html`
     ${audit.assurance.all && html`<${Picture} audit=${audit} />`}
     <${Table} label="Audits by batch" columns=${columns}>
@@ -50,7 +53,8 @@ function History({ audit }) {
       }
     <//>
     <${Note}>
-      Audited items are those of the blind sample that would have been automatic. “Could be” is the 95% interval.
+      Audited items are those of the blind sample that would have been automatic. The range is what the true
+      share could be, with 95% confidence.
     <//>
   `;
 }
@@ -58,8 +62,7 @@ function History({ audit }) {
 const Figures = ({ counts, rate }) => html`
   <td class="number">${figure(counts.audited)}</td>
   <td class="number">${figure(counts.wrong)}</td>
-  <td class="number">${rate ? percent(rate.rate) : DASH}</td>
-  <td class="number">${rate ? range(rate) : DASH}</td>
+  <td class="number">${rate ? html`${percent(rate.rate)}<${Aside}>${range(rate)}<//>` : DASH}</td>
 `;
 
 function Row({ batch, audit }) {

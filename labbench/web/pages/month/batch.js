@@ -6,7 +6,7 @@ import { html, useState } from "../../lib/html.js";
 import { to } from "../../lib/routes.js";
 import { Alert, Card, Heading, Loaded, Note } from "../../parts/layout.js";
 import { Forget } from "../forgetting.js";
-import { Audits } from "./audits.js";
+import { AuditsCard, Finding, useAudit } from "./audits.js";
 import { batchPath, isActive } from "./batches.js";
 import { NextStep, reviewing } from "./next-step.js";
 import { Spreadsheet } from "./spreadsheet.js";
@@ -34,7 +34,8 @@ function Batch({ name }) {
 }
 
 function Month({ month }) {
-  const { batch, run, edition, family } = month;
+  const { batch, edition, family } = month;
+  const audit = useAudit(month);
   const forget = html`<${Forget} kind="batch" name=${batch} title=${month.source} then=${to("month")} />`;
   return html`
     <${Heading} title=${month.source} trail=${TRAIL}>
@@ -42,9 +43,10 @@ function Month({ month }) {
       <a href=${to("results", { edition, family })}>${edition}</a>${` · ${moment(month.created_at)}`}
     <//>
     <${Warnings} month=${month} />
+    ${audit.data?.assurance.standing === "doubtful" && html`<${Finding} finding=${audit.data.finding} />`}
     <${NextStep} month=${month} />
     <${Counts} month=${month} />
-    ${month.step !== "answer" && html`<${Spreadsheet} month=${month} /><${Audits} run=${run} family=${family} />`}
+    ${month.step !== "answer" && html`<${Spreadsheet} month=${month} /><${AuditsCard} audit=${audit} />`}
     <${Card} title="Stored items" action=${forget}>
       <${Note}>The lab keeps these items and their files, as ${batch}, until you have it forget them.<//>
     <//>

@@ -32,6 +32,7 @@ export function Spreadsheet({ month }) {
     if (table) errand.start("/audits", { table });
   }
 
+  const labels = (unread) => html`<${NewLabels} keep=${keep} unread=${unread} asked=${asked} read=${read} />`;
   return html`<${Card} title="The table" class="month">
     <div class="columns even">
       <div class="stack">
@@ -57,8 +58,7 @@ export function Spreadsheet({ month }) {
     ${problem && html`<${Alert}>${problem.message}<//>`}
     ${problem && upload && html`<${Again} keep=${keep} problem=${problem} read=${read} />`}
     ${result && html`<${Taken} month=${month} file=${file} result=${result} remarks=${remarks} />`}
-    ${result && html`<${NewLabels} keep=${keep} unread=${result.unread} asked=${asked} read=${read} />`}
-    ${result?.unread.length > 0 && html`<${UnreadRows} unread=${result.unread} />`}
+    ${result?.unread.length > 0 && html`<${UnreadRows} unread=${result.unread} newLabels=${labels} />`}
   <//>`;
 }
 
@@ -87,7 +87,7 @@ function NewLabels({ keep, unread, asked, read }) {
   if (rows.size === 0) return null;
 
   function work(values) {
-    if (!values.has("label")) throw new Error("Tick the labels that are new. Correct the others below.");
+    if (!values.has("label")) throw new Error("Tick the labels that are new. Correct the others.");
     return read({ new_labels: [...(asked.new_labels ?? []), ...values.getAll("label")] });
   }
 
@@ -107,10 +107,10 @@ async function isAnsweredSince({ batch, item, revision }) {
   return items[0].confirmed && items[0].revision > revision;
 }
 
-function UnreadRows({ unread }) {
+function UnreadRows({ unread, newLabels }) {
   const shown = unread.slice(0, MOST_ROWS);
   const { data: answered = [] } = useData(() => Promise.all(shown.map(isAnsweredSince)), [shown]);
-  const left = unread.length - answered.filter(Boolean).length;
+  const left = unread.filter((_, place) => !answered[place]);
   function row({ place, problem, batch, item, status }, index) {
     let remedy = item && html`<a class="whole" href=${to("review", { batch, status, item })}>Answer it here</a>`;
     if (answered[index]) remedy = html`<span class="badge good">Answered since</span>`;
@@ -118,13 +118,14 @@ function UnreadRows({ unread }) {
   }
   return html`
     ${
-      left > 0 &&
+      left.length > 0 &&
       html`<p class="callout apart">
-      <strong>${count(left, "row")} could not be read. </strong>
+      <strong>${count(left.length, "row")} could not be read. </strong>
       ${unread.length > MOST_ROWS && `These are the first ${figure(MOST_ROWS)}. `}
       Answer them here, or correct the file and give it back again.
     </p>`
     }
     <ul class="items" aria-label="Unread rows">${shown.map(row)}</ul>
+    ${newLabels(left)}
   `;
 }
