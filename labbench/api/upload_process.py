@@ -37,11 +37,12 @@ def main() -> None:
     asked, remarks = json.loads(sys.stdin.readline()), list[str]()
     progress, lab, lock = Progress(on_warning=remarks.append, on_remark=remarks.append), Lab(), threading.Lock()
     # The caller knows their files by their own names.
-    own_folder = re.compile(re.escape(json.dumps(str(lab.settings.home))[1:-1]) + r"/uploads/\w+/files/?")
+    own_folder = re.compile(re.escape(json.dumps(str(lab.settings.home))[1:-1]) + r"/uploads/\w+/files(/?)")
 
     def tell(**said: Any) -> None:
         with lock:
-            print(own_folder.sub("", json.dumps(to_jsonable_python(said))), flush=True)
+            line = json.dumps(to_jsonable_python(said))
+            print(own_folder.sub(lambda folder: "" if folder[1] else "The upload", line), flush=True)
 
     def tell_progress() -> None:
         while not threading.Event().wait(_TELL_SECONDS):

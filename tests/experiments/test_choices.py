@@ -8,6 +8,12 @@ from collections import Counter
 import pytest
 
 from benchmarks.choosing import read_outcomes, simulate
+from db import jobs
+from labbench.actions import choices
+from labbench.actions.editions import find_edition
+from labbench.actions.models import find_endpoint_model
+from labbench.base.progress import Progress
+from labbench.queue.experiments import advance
 from tests.support.bench import wait_for
 from tests.support.endpoint import calls, refuses
 from tests.support.optional import long, outside_data
@@ -270,3 +276,15 @@ def test_calls_and_code_race_together_and_a_model_without_tools_is_named(bench, 
         "It lacks tools, which the task needs.",
     )
     assert {result["family"]: result["score"] for result in choice["results"]} == {"rings": 100, "code-scratch": 0}
+
+
+def test_a_choice_stays_cancelled_though_its_heat_ends_before_it_hears(bench, endpoint, edition):
+    lab = bench.lab()
+    models = [find_endpoint_model(lab, name, endpoint.url, None, Progress()) for name in "ab"]
+    terms = choices.checked_terms(None, 1)
+    choice, _ = choices.queue_choice(lab, choices.Candidates(models), find_edition(lab, "e"), terms, Progress())
+    with lab.db.write() as connection:
+        jobs.change(connection, choice.job, jobs.ACTIVE, cancel_requested=True)
+        jobs.stop(connection, choice.job, jobs.ACTIVE, "faulted", "It broke.")
+        advance(lab, connection, jobs.one(connection, choice.job))
+    assert choices.get_choice(lab, choice.id).state == "stopped"

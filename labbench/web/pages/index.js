@@ -10,7 +10,8 @@ import * as compare from "../old/views/compare.js";
 import * as draft from "../old/views/draft.js";
 import * as review from "./review/batch.js";
 
-import * as newWork from "../old/views/new-work.js";
+import * as newWork from "./work/new-work.js";
+import * as race from "./work/race.js";
 
 import * as overview from "./overview/page.js";
 
@@ -34,7 +35,8 @@ import * as tune from "./tune.js";
 export const PAGES = new Map([
   ["", overview],
 
-  ["new", old(newWork)],
+  ["new", newWork],
+  ["choice", race],
 
   ["draft", old(draft)],
   ["review", review],

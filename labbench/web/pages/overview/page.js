@@ -8,6 +8,7 @@ import { to } from "../../lib/routes.js";
 import { Card, Loaded, Note } from "../../parts/layout.js";
 import { DatedNotice } from "../../parts/links.js";
 import { SectionBody, SectionCards } from "../../parts/sections.js";
+import { Tries } from "../work/tries.js";
 import { Machines } from "./machines.js";
 import { Enqueue, RecentlyEnded, Waiting } from "./queue.js";
 import { Running } from "./running.js";
@@ -57,6 +58,7 @@ const Welcome = () => html`<${Card} title="Start here">
 function Jobs({ first, children }) {
   const queue = useQueue() ?? first;
   return html`
+    <${Tries} />
     <${Running} queue=${queue} />
     <div class="columns"><${Waiting} queue=${queue} /><${Enqueue} machines=${queue.machines} /></div>
     <${Machines} queue=${queue} />

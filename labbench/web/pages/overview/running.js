@@ -38,7 +38,8 @@ function RunningJob({ job }) {
   </div>`;
 }
 
-function Idle({ paused, queued }) {
+function Idle({ paused, queued, tries }) {
+  if (tries.length > 0) return html`<${Empty} title="No job is running">A try is under way.<//>`;
   if (paused) return html`<${Empty} title="The queue is paused">Nothing starts until you resume it.<//>`;
   if (queued.length > 0)
     return html`<${Empty} title="Nothing is running">The jobs below are waiting for their turn.<//>`;

@@ -32,8 +32,11 @@ function FileCard({ upload }) {
   const name = sending?.name ?? chosen?.file;
   const kinds = `A spreadsheet, JSON lines, or a zip with documents. Up to ${figure(useSummary().upload_mib)} MiB.`;
   const progress = sending?.progress ?? (!offered && upload.progress);
-  const afresh = chosen && html`<button type="button" onClick=${upload.putAway}>Start afresh</button>`;
-  return html`<${Card} title="1. Your cases" action=${afresh}>
+  const buttons = html`<div class="buttons">
+    <button type="button" onClick=${upload.putAway}>Start afresh</button>
+    <${Forget} kind="upload" name=${chosen?.upload} title=${name} then=${to("new")} />
+  </div>`;
+  return html`<${Card} title="1. Your cases" action=${chosen && buttons}>
     <input type="file" id="upload-file" class="unseen" onChange=${onChange} />
     <label
       class="drop ${name ? "filled" : ""}"
@@ -56,22 +59,21 @@ function FileCard({ upload }) {
   <//>`;
 }
 
-export function Page({ params: { draft, forgotten } }) {
+export function Page({ params: { draft } }) {
   const upload = useUpload();
   const { chosen, offered, isOutdated } = upload;
   const family = isOfDocuments(upload) ? null : upload.family;
   const freezing = useFreezing(chosen?.upload);
   const trying = useTask(`try ${chosen?.upload}`);
 
-  // These addresses act once. A reload must not undo what was chosen since.
+  // This address acts once. A reload must not undo what was chosen since.
   useEffect(() => {
-    if (draft) upload.bringIn(`The confirmed cases of ${draft}`, { draft });
-    if (forgotten && forgotten === chosen?.upload) upload.putAway();
-    if (draft || forgotten) go(to("new"), { replace: true });
-  }, [draft, forgotten]);
+    if (!draft) return;
+    upload.bringIn(`The confirmed cases of ${draft}`, { draft });
+    go(to("new"), { replace: true });
+  }, [draft]);
 
   const Last = family?.has_other_answers ? CorrectionCard : FreezeCard;
-  const isGone = !chosen || forgotten === chosen.upload;
   return html`
     <${Heading} title=${title}>From a spreadsheet of your own cases to the model that does them best.<//>
     <${FileCard} upload=${upload} />
@@ -88,13 +90,5 @@ export function Page({ params: { draft, forgotten } }) {
     <${Tries} except=${family && trying.record?.task} />
     ${offered && html`<${DraftCard} upload=${upload} />`}
     <${Drafts} />
-    ${
-      !isGone &&
-      html`<${Forget}
-      kind="upload"
-      name=${chosen.upload}
-      then=${to("new", { forgotten: chosen.upload })}
-    />`
-    }
   `;
 }

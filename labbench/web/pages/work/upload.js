@@ -67,7 +67,7 @@ export function useUpload() {
       upload: chosen.upload,
       question: questionOf(settled),
     }));
-    setChosen((now) => now && { ...now, like: settled.like, options: settled.options });
+    setChosen((now) => (now?.options === null ? { ...now, like: settled.like, options: settled.options } : now));
   }
 
   useEffect(() => {
