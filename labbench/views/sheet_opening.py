@@ -32,9 +32,9 @@ def answer_section(report: SheetReport, labels: Mapping[str, str]) -> Section:
         answers=answers,
         notes=notes(
             _total(report),
-            *(_without_paying(rivals, labels) for rivals in families.values()),
+            *(f"{name}: {said}" for name, rivals in families.items() if (said := without_paying(rivals, labels))),
             *(f"{', '.join(names)}: {caveat}" for caveat, names in caveats.items()),
-            *(_reuse(result, labels) for result in report.results if result.history.reused),
+            *(reuse_text(result, labels) for result in report.results if result.history.reused),
             "Measured on " + " to ".join(dict.fromkeys(map(str, dates[:1] + dates[-1:]))) + "." if dates else None,
         ),
     )
@@ -142,7 +142,7 @@ def _total(report: SheetReport) -> str | None:
     return f"A month of {len(total.runs):,} tasks together costs {cost}, against {manual} by hand."
 
 
-def _without_paying(rivals: Sequence[SheetResult], labels: Mapping[str, str]) -> str | None:
+def without_paying(rivals: Sequence[SheetResult], labels: Mapping[str, str]) -> str | None:
     best = rivals[0]
     unpaid = next((rival for rival in rivals if rival.decision.advice and rival.costs.cost_basis != "tokens"), None)
     if unpaid is None or unpaid is best:
@@ -151,10 +151,10 @@ def _without_paying(rivals: Sequence[SheetResult], labels: Mapping[str, str]) ->
         ability = f"does {percent(unpaid.decision.automatic_share)} alone"
     else:
         ability = "can draft for a person to check" if unpaid.decision.advice == "review" else "is not good enough"
-    return f"{best.about.family}: Without paying for tokens, the best is {labels[unpaid.about.run]}, which {ability}."
+    return f"Without paying for tokens, the best is {labels[unpaid.about.run]}, which {ability}."
 
 
-def _reuse(result: SheetResult, labels: Mapping[str, str]) -> str:
+def reuse_text(result: SheetResult, labels: Mapping[str, str]) -> str:
     history = result.history
     reused_from = result.private.history.reused_from if result.private else []
     origins = ", ".join(f"{origin.cases:,} from {origin.run} of {origin.date}" for origin in reused_from)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from labbench.reports.results import Report, Result, by_family
 from labbench.reports.task_results import TaskResults
-from labbench.views.document import Link, Section
+from labbench.views.document import Link, Section, notes
 from labbench.views.phrases import count
 from labbench.views.sheet import guide, result_sections, void_section
 from labbench.views.sheet_inputs import SheetReport
-from labbench.views.sheet_opening import answer_section
+from labbench.views.sheet_opening import answer_section, reuse_text
 from labbench.views.sheet_tables import model_labels
 from labbench.views.task_confusions import Confusions, confusions_of
 from labbench.views.task_opening import Opening, opening_of
@@ -78,7 +78,7 @@ def _filled(parts: Iterator[Part]) -> list[Part]:
 def _of_the_best(whole: Report, best: Result, labels: Mapping[str, str]) -> Iterator[Part]:
     sections = result_sections(_only(whole, [best]), labels=labels, is_of_one_run=True)
     weak = sum(part.weak for part in best.breakdown.slices)
-    gist = f"{weak:,} weak, of its fields, labels and tags" if weak else "By field, label and tag"
+    gist = f"By field, label and tag: {weak:,} weak" if weak else "By field, label and tag"
     yield Part("slices", "Where it fails", gist, _named(sections, "slices"))
     yield Part("confusions", "What it confuses", "Which label it gives for which", confusions=confusions_of(best))
     yield Part("lists", "Lists, item by item", "What it finds, misses and invents", _named(sections, "lists"))
@@ -90,7 +90,10 @@ def _of_all(task: TaskResults, own: SheetReport, best: Result, labels: Mapping[s
     tradeoffs = tradeoffs_of(own, best, labels, task.race)
     yield Part("tradeoff", "Score against cost", "What a better score costs", tradeoffs=tradeoffs)
     models = count(len(own.results), "model")
-    yield Part("scores", "Scores and advice", f"For {models}", _named(sections, "decisions", "scores"))
+    scores = _named(sections, "decisions", "scores")
+    if remarks := notes(*_remarks_on_others(own, best, labels)):
+        scores.append(Section("caveats", "To be read with the other models' scores", notes=remarks))
+    yield Part("scores", "Scores and advice", f"For {models}", scores)
     yield Part("monthly", "What a month costs", "With the assumptions", _named(sections, "monthly"))
     yield Part("losses", "Where the lost cases went", "And what to try next", _named(sections, "losses"))
     yield Part(
@@ -100,6 +103,15 @@ def _of_all(task: TaskResults, own: SheetReport, best: Result, labels: Mapping[s
     theirs = _named(result_sections(_only(task.report, others), labels=labels), "slices", "lists", "gates")
     yield Part("others", "Where the other models fail", "And which items they need a person for", theirs)
     yield Part("reading", "How to read this", "The promise, the interval and other terms", [guide(own)])
+
+
+def _remarks_on_others(own: SheetReport, best: Result, labels: Mapping[str, str]) -> Iterator[str]:
+    """The opening has those on the best."""
+    for result in own.results:
+        model = labels[result.about.run]
+        yield from (f"{model}: {caveat}" for caveat in result.caveats if caveat not in best.caveats.caveats)
+        if result.history.reused and result.private is not best:
+            yield reuse_text(result, labels)
 
 
 def _of_the_edition(whole: Report, labels: Mapping[str, str]) -> Iterator[Part]:

@@ -3,24 +3,27 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from labbench.base.text import amount_text
 from labbench.reports.assurance import Assurance, Standing
 from labbench.reports.audits import Audit
 from labbench.reports.results import Result
 from labbench.views.assurance import finding_of
-from labbench.views.document import Fact, Link, Text, Tone, fact, run_link
+from labbench.views.document import Fact, Link, Text, Tone, fact, notes, run_link
 from labbench.views.drift import changes_link, withdrawal_text
 from labbench.views.phrases import (
     TONES,
     count,
     error_percent,
+    figure,
     interval_text,
     known_money_range,
     money_text,
     percent,
+    range_text,
     score_text,
 )
 from labbench.views.sheet_inputs import SheetReport, SheetResult
-from labbench.views.sheet_opening import answer_section, answer_sentences, items_cost_text
+from labbench.views.sheet_opening import answer_sentences, items_cost_text, ranked_by_family, reuse_text, without_paying
 
 _STANDINGS: dict[Standing, str] = {
     "broken": "Promise broken",
@@ -57,6 +60,8 @@ class Opening:
     reasons: str
     links: Sequence[Text]
     notes: Sequence[Text]
+    month_notes: Sequence[str]
+    """What else follows from the monthly figures, and what is assumed for those that are not given."""
 
 
 def opening_of(
@@ -86,7 +91,13 @@ def opening_of(
         shares=_shares(best, model),
         reasons=" ".join(reasons),
         links=list(_links(best, report.edition)),
-        notes=answer_section(report, labels).notes,
+        notes=notes(
+            *result.caveats,
+            without_paying(ranked_by_family(report.results)[best.about.family], labels),
+            reuse_text(result, labels) if result.history.reused else None,
+            f"Measured on {best.about.date}." if best.about.date else None,
+        ),
+        month_notes=list(_month_notes(report, best)),
     )
 
 
@@ -135,8 +146,27 @@ def _month(best: Result, currency: str | None) -> Text:
         return Text(money_text(month.manual_cost, currency), ["By hand, since the model is not used"])
     said = [f"Against {money_text(month.manual_cost, currency)} by hand"] if month.manual_cost is not None else []
     if month.running_cost is None:
-        said.insert(0, "Plus running it, whose cost is not known")
+        said.insert(0, "Plus the cost of running it")
     return Text(known_money_range(month, currency), said)
+
+
+def _month_notes(report: SheetReport, best: Result) -> Iterator[str]:
+    month = best.month.monthly
+    if month is None or month.way == "by_hand" or report.private is None:
+        return
+    work, say = report.private.workloads[best.about.family], report.say
+    if month.person_hours is not None:
+        yield f"Hours of a person: {figure(month.person_hours, 1)} a month."
+    errors = range_text(month.errors_let_through, month.errors_at_most, amount_text)
+    yield say(f"Errors let through: {errors} a month.")
+    if month.errors_at_most and work.error_cost is None:
+        yield say("They count as free, since no cost is given for an error.")
+    if month.checks_the_rest and work.catch_rate is None:
+        yield say("A check is taken to find every error.")
+    if month.payback_months is not None:
+        yield f"Months to pay back the hardware: {amount_text(month.payback_months)}."
+    elif work.hardware_price is not None:
+        yield f"No payback is given, since {month.no_payback_because}."
 
 
 def _audits(result: SheetResult, audit: Audit, assurance: Assurance) -> Text:

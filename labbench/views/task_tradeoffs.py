@@ -80,11 +80,16 @@ def tradeoffs_of(report: SheetReport, best: Result, labels: Mapping[str, str], r
     money = f"Tokens or electricity for {ITEMS:,} items" + (f", {report.currency}" if report.currency else "")
     charts = [
         chart("Score against money", money, money_for_items, lambda cost: money_text(cost, report.currency)),
-        chart("Score against time", _SECONDS, seconds_for_items, describe_time),
+        chart("Score against time", _SECONDS, seconds_for_items, _time_text),
     ]
+    charts.sort(key=lambda chart: -len(chart.points))
     if race:
         charts.append(_race(race))
     return [chart for chart in charts if chart.points]
+
+
+def _time_text(seconds: float) -> str:
+    return describe_time(seconds) if seconds >= 1 else "under 1 s"
 
 
 def _point(result: SheetResult, model: str, cost: float, cost_text: str, *, is_best: bool) -> Point:
@@ -114,7 +119,7 @@ def _race(race: Choice) -> Tradeoff:
             Point(
                 model=Text(candidate.model, link=Link("run", {"run": candidate.trials[0]})),
                 cost=seconds,
-                cost_text=describe_time(seconds),
+                cost_text=_time_text(seconds),
                 height=100 * candidate.correct / candidate.cases,
                 height_text=f"{candidate.correct:,} of {count(candidate.cases, 'case')}",
                 standing=Text(candidate.dropped or outcome),

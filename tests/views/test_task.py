@@ -15,6 +15,7 @@ from tests.support.endpoint import refuses, says
 from tests.support.nights import loses_first, night
 from tests.support.optional import long
 from tests.support.tickets import label_of, routes, run_on, ticket, ticket_in, tickets
+from tests.support.topics import plain_classifier, topical, topics
 
 MONTH = {"volume": 1000, "manual_minutes": 6, "review_minutes": 1, "hourly_cost": 30, "error_cost": 5}
 
@@ -47,7 +48,7 @@ def test_the_figures_are_those_of_the_sheets_answer(bench, endpoint):
     alone, (cost, running, by_hand) = figures["Does alone"][0], figures["A month costs"]
     assert line.text == f"m does {alone} alone; a month costs {cost} plus running it, {by_hand.lower()}"
     assert " to " in cost
-    assert running.startswith("Plus running it")
+    assert running == "Plus the cost of running it"
     assert paragraph.text == f"{view.opening.decision.text} {view.opening.reasons}"
     assert figures["Recommended model"] == ["m", "Scored 90.0, and needs 80", "95% interval: 83.3 to 94.2"]
     assert figures["Does alone"][1] == "At most 5% of those are wrong, with 95% confidence"
@@ -83,6 +84,27 @@ def test_a_month_without_its_figures_is_not_known(bench, endpoint, given):
     endpoint.script = routes()
     run_on(bench, endpoint, tickets(bench, 6))
     assert figures_of(view_of(bench, **given))["A month costs"][0] == "Not known"
+
+
+def test_a_month_says_what_it_assumes(bench, endpoint):
+    delegated_run(bench, endpoint)
+    assert view_of(bench, volume=1000, hardware_price=900).opening.month_notes == [
+        "Hours of a person: 0.0 a month.",
+        "Errors let through: 0 to 50.0 a month.",
+        "They count as free, since no cost is given for an error.",
+        "No payback is given, since it does not run on your hardware.",
+    ]
+
+
+def test_another_models_caveat_is_not_said_of_the_recommended_one(bench, endpoint):
+    family = topics(bench)
+    endpoint.script = lambda request: topical(ticket_in(request))["expected"]
+    run_on(bench, endpoint, family)
+    run_on(bench, endpoint, family, model=plain_classifier(bench))
+    view = view_of(bench, "topics-1")
+    assert view.opening.run == "official-1"
+    assert "It learnt" not in str(view.opening)
+    assert part_of(view, "scores").sections[-1].notes[0].text.startswith("ngrams: It learnt from 30 practice cases")
 
 
 def test_a_score_without_an_interval_says_so(bench, endpoint):
@@ -198,7 +220,7 @@ def test_a_cost_that_is_not_known_is_not_drawn(bench, endpoint):
     endpoint.script, family = routes(), tickets(bench, 6)
     run_on(bench, endpoint, family, model="free")
     run_on(bench, endpoint, family, model=priced(bench, endpoint, "paid", 2))
-    money, time = part_of(view_of(bench), "tradeoff").tradeoffs
+    time, money = part_of(view_of(bench), "tradeoff").tradeoffs
     assert [point.model.text for point in money.points] == ["paid"]
     assert money.notes[-1].text == "Not drawn, since this cost is not known: free."
     assert [point.model.text for point in time.points] == ["free", "paid"]

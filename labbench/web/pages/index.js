@@ -15,7 +15,7 @@ import * as race from "./work/race.js";
 
 import * as overview from "./overview/page.js";
 
-import * as results from "../old/views/results.js";
+import * as results from "./task/page.js";
 
 import * as run from "./runs/page.js";
 
@@ -41,7 +41,7 @@ export const PAGES = new Map([
   ["draft", old(draft)],
   ["review", review],
 
-  ["results", old(results)],
+  ["results", results],
 
   ["cases", cases],
   ["case", oneCase],
