@@ -156,7 +156,7 @@ def _month_notes(report: SheetReport, best: Result) -> Iterator[str]:
         return
     work, say = report.private.workloads[best.about.family], report.say
     if month.person_hours is not None:
-        yield f"Hours of a person: {figure(month.person_hours, 1)} a month."
+        yield f"Hours of a person: {figure(month.person_hours, 1)} a month, without the audits."
     errors = range_text(month.errors_let_through, month.errors_at_most, amount_text)
     yield say(f"Errors let through: {errors} a month.")
     if month.errors_at_most and work.error_cost is None:

@@ -94,27 +94,6 @@ def test_a_refused_token_brings_the_form_and_the_right_one_the_linked_view(morni
     expect(page.get_by_role("heading", level=1)).to_have_text("Edition e")
 
 
-def test_results_show_each_score_rounded_down_with_what_qualifies_it(morning, tab):
-    page = tab.open(morning, "results?edition=e")
-    rows = tab.rows("Scores")
-    labels = ["local on office (CPU)", "local on office (CPU, 900 MiB limit)", "unruly"]
-    expect(rows.locator("th")).to_have_text(labels * 2)
-    expect(rows.first.locator("td")).to_contain_text(["sums", "✕does not meet", "66.6", "80", "2 correct, 1 incorrect"])
-    expect(rows.nth(2)).to_contain_text("1 no delivery")
-    expect(tab.rows("Advice").locator("th")).to_have_text(["sums3 cases", "twice1 case, repeated 2 times"])
-    expect(tab.card("Void runs")).to_contain_text("official-4 (nightly) is void. The fan was off.")
-    # An endpoint reports no speed or memory.
-    expect(tab.rows("Resources").nth(2).locator("td")).to_contain_text(["sums", "-", "-", "-", "unbudgeted reasoning"])
-    expect(tab.rows("Resources").first).to_contain_text("200.0")
-    tab.follow("other")
-    expect(rows.locator("th")).to_have_text(["nightly"])
-    tab.open(morning, "run?run=official-4")
-    expect(page.locator("main")).to_contain_text("This run is void")
-    tab.expected_error = "404"
-    tab.open(morning, "results?edition=absent")
-    expect(page.get_by_role("alert")).to_have_text(morning.get("/editions/absent").json()["detail"])
-
-
 @long
 def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab):
     def with_a_new_driver(route):

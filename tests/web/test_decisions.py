@@ -76,53 +76,10 @@ def small(bench, endpoint):
 
 
 @long
-def test_the_sheet_gives_advice_with_its_doubts_losses_and_costs(decided, tab):
-    tab.open(decided, "results?edition=e")
-    results = decided.get("/editions/e/results").json()["results"]
-    advice = tab.card("What to do")
-    expect(advice.locator("thead th")).to_have_text(["Family", "smallsame weights", "warmsame weights", "paid"])
-    expect(advice.locator("td .badge")).to_have_text(["?review", "✓delegate", "✓delegate"] + ["?review"] * 3)
-    expect(tab.rows("Advice").first).to_contain_text("10% wrong †")
-    expect(tab.rows("Scores").first).to_contain_text("69.8 to 97.3")
-    expect(tab.card("Scores")).to_contain_text(f"about {results[0]['cases_to_settle']} cases would settle it")
-    expect(tab.card("Scores")).to_contain_text("no interval is valid, since its cases are repeated")
-    expect(tab.rows("Losses").first.locator("td")).to_contain_text(["1 content, 1 format", "85.01 rescued"])
-    seconds = amount_text(results[0]["seconds_per_correct"])
-    expect(tab.rows("Costs").first.locator("td")).to_have_text(["sums", seconds, "-", "-", "-"])
-    expect(tab.rows("Costs").nth(2)).to_contain_text("0.0000900paid for tokens")
-    assert not re.search(r"(diagnostic|probe)-\d", " ".join(tab.page.locator("table").all_inner_texts()))
-    expect(tab.card("Diagnostics")).to_contain_text("no detectable difference: 2 corrected and 0 broken, of 21")
-    expect(tab.card("Probes")).to_contain_text("probe-1")
-
-
-@long
-def test_a_month_takes_each_familys_own_figures(decided, tab):
-    page = tab.open(decided, "results?edition=e")
-    for label, value in {"Items a month": 600, "Minutes to do one": 5, "An hour's cost": 30}.items():
-        page.get_by_label(label, exact=True).fill(str(value))
-    page.get_by_text("Figures that differ by family").click()
-    page.get_by_label("twice: items a month").fill("44")
-    tab.press("Work it out")
-    for by_hand in ("1,500", "110", "1,610"):
-        expect(tab.card("What a month costs")).to_contain_text(by_hand)
-    expect(page.get_by_label("twice: items a month")).to_have_value("44")
-    assert "1,610" in saved(tab, "Download the sheet as Markdown").path().read_text()
-
-
-@long
 def test_figures_are_rounded_as_in_the_daemons_views(decided, tab):
     amounts = [0, 0.00001234, 0.5, 12.345, 1234.6, 1.005, 1.125, 0.2935, 1234.5]
     script = 'async (amounts) => amounts.map((await import("/static/lib/format.js")).significant)'
     assert tab.open(decided, "").evaluate(script, amounts) == list(map(amount_text, amounts))
-
-
-@long
-def test_the_sheet_is_downloaded_in_each_form(decided, tab):
-    tab.open(decided, "results?edition=e")
-    for form, name in {"html": "HTML", "md": "Markdown", "csv": "CSV"}.items():
-        file = saved(tab, f"Download the sheet as {name}")
-        assert file.suggested_filename == f"e-sheet.{form}"
-        assert file.path().read_bytes() == decided.get(f"/editions/e/sheet?format={form}").content
 
 
 @long

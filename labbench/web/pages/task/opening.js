@@ -33,8 +33,8 @@ export function Opening({
   return html`<div class="card opening">
     <section class="view" aria-label="The decision" aria-busy=${isStale || null}>
       <h2 class="decision ${decision.tone}">${decision.text}</h2>
-      ${warnings.map(Warning)}
       <dl class="figures">${figures.map(Figure)}</dl>
+      ${warnings.map(Warning)}
       <${Shares} shares=${shares} />
       ${reasons && html`<p>${reasons}</p>`}
       <ul class="caveats">${notes.map((note) => html`<li>${note.text}</li>`)}</ul>

@@ -4,9 +4,9 @@ import { editionPath, get } from "../../lib/api.js";
 import { POLL_MS, useData, useGet } from "../../lib/data.js";
 import { html, useEffect } from "../../lib/html.js";
 import { useKept } from "../../lib/kept.js";
-import { useSummary } from "../../lib/lab.js";
+import { useQueue, useSummary } from "../../lib/lab.js";
 import { to } from "../../lib/routes.js";
-import { Alert, Empty, Heading, Loaded } from "../../parts/layout.js";
+import { Alert, Callout, Empty, Heading, Loaded } from "../../parts/layout.js";
 import { DatedNotice } from "../../parts/links.js";
 import { Outdated } from "../cases/amendments.js";
 import { Audits } from "../month/audits.js";
@@ -59,6 +59,13 @@ function Edition({ name, family, ...others }) {
   <//>`;
 }
 
+function NoResults({ edition }) {
+  const queue = useQueue();
+  const isComing = queue && [...queue.running, ...queue.queued].some((job) => job.edition === edition);
+  const coming = html`Work on it is under way. The <a href=${to("")}>Overview</a> shows what runs and what waits.`;
+  return html`<${Callout}><strong>No results yet. </strong>${isComing ? coming : "This edition has no score."}<//>`;
+}
+
 // `terms` is the family's record.
 function Task({ edition, terms, tasks, params, onShown }) {
   const family = terms.name;
@@ -85,7 +92,7 @@ function Task({ edition, terms, tasks, params, onShown }) {
             ? html`<${Opening} opening=${opening} isStale=${loaded.isLoading}>
               <${WorkloadInputs} workload=${workload} currency=${view.currency} notes=${opening.month_notes} />
             <//>`
-            : html`<p class="callout"><strong>No results yet. </strong>No model has run on this edition.</p>`
+            : html`<${NoResults} edition=${edition.name} />`
         }
         <${Outdated} edition=${edition} />
         ${isInUse && html`<${NextMonth} run=${opening.run} family=${family} />`}
