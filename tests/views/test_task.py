@@ -90,7 +90,7 @@ def test_a_month_says_what_it_assumes(bench, endpoint):
     delegated_run(bench, endpoint)
     assert view_of(bench, volume=1000, hardware_price=900).opening.month_notes == [
         "Hours of a person: 0.0 a month, without the audits.",
-        "Errors let through: 0 to 50.0 a month, without the audits.",
+        "Errors let through: 0 to 50.0 a month.",
         "They count as free, since no cost is given for an error.",
         "No payback is given, since a person's time or its cost is not given.",
     ]
