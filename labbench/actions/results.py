@@ -8,6 +8,7 @@ from labbench.actions.window import Window
 from labbench.base.tariff import Tariff
 from labbench.catalog.editions import find_edition
 from labbench.lab import Lab
+from labbench.reports import differences
 from labbench.reports.cases import find_run
 from labbench.reports.comparison import Comparison, compare
 from labbench.reports.grid import GridRow, Only, case_grid
@@ -34,9 +35,23 @@ def get_task_results(lab: Lab, name: str, family: str | None, tariff: Tariff) ->
         return task_results(connection, edition, family, tariff)
 
 
-def compare_runs(lab: Lab, first: str, second: str) -> Comparison:
+def compare_runs(lab: Lab, first: str, second: str, family: str | None = None) -> Comparison:
     with lab.db.read() as connection:
-        return compare(connection, find_run(connection, first), find_run(connection, second))
+        return compare(connection, find_run(connection, first), find_run(connection, second), family)
+
+
+def list_differing_cases(
+    lab: Lab, first: str, second: str, *, family: str | None, only: differences.Only
+) -> list[differences.DifferingCase]:
+    with lab.db.read() as connection:
+        both = find_run(connection, first), find_run(connection, second)
+        return differences.differing_cases(connection, *both, family, only)
+
+
+def list_comparable_runs(lab: Lab, name: str) -> list[differences.Comparable]:
+    edition = find_edition(lab, name)
+    with lab.db.read() as connection:
+        return differences.comparable_runs(connection, edition)
 
 
 def get_trends(lab: Lab, name: str | None, *, last: int) -> list[Series]:

@@ -17,15 +17,17 @@ from labbench.actions.overview import Queue, Summary
 from labbench.api.requests import TheLab, TheTariff
 from labbench.api.upload_work import TaskOutline, TheUploadWork
 from labbench.base.errors import StorageError
+from labbench.reports.differences import Comparable
 from labbench.reports.task_results import TaskListing
 from labbench.reports.trends import Series
 from labbench.views.comparison import comparison_section
-from labbench.views.document import Section
+from labbench.views.document import Section, Text
 from labbench.views.morning import morning_sections
 from labbench.views.run import run_sections
 from labbench.views.sheet import sheet
 from labbench.views.study import study_document, tasks_section
 from labbench.views.task import TaskView, task_view
+from labbench.views.trends import finding_of
 
 router = APIRouter(tags=["dashboard"])
 
@@ -40,6 +42,8 @@ class QueueAndTries(Queue):
 
 class Trends(BaseModel):
     series: list[Series]
+    findings: list[Text]
+    """For each series, what it means for the advice. The words may change in any release."""
 
 
 @router.get("/dashboard/summary")
@@ -68,7 +72,8 @@ def get_trends(
     last: Annotated[int, Query(ge=1, le=366, description="How many of the latest dates.")] = 30,
 ) -> Trends:
     """Get the results of dated editions, which watch for drift and are no part of their base edition's results."""
-    return Trends(series=results.get_trends(lab, edition, last=last))
+    series = results.get_trends(lab, edition, last=last)
+    return Trends(series=series, findings=list(map(finding_of, series)))
 
 
 @router.get("/dashboard/sheet")
@@ -102,9 +107,15 @@ def get_run_view(lab: TheLab, run: str) -> Sequence[Section]:
 
 
 @router.get("/dashboard/comparison")
-def get_comparison_view(lab: TheLab, run: str, other: str) -> Sequence[Section]:
-    """Get the comparison of a `run` with the `other`, ready to draw."""
-    return [comparison_section(results.compare_runs(lab, run, other))]
+def get_comparison_view(lab: TheLab, run: str, other: str, family: str | None = None) -> Sequence[Section]:
+    """Get the comparison of a `run` with the `other`, in all families or in one `family`, ready to draw."""
+    return [comparison_section(results.compare_runs(lab, run, other, family))]
+
+
+@router.get("/dashboard/comparable")
+def get_comparable_runs(lab: TheLab, edition: str) -> list[Comparable]:
+    """List the runs to compare: an `edition`'s, its dated repeats', and those of the editions of the same name."""
+    return results.list_comparable_runs(lab, edition)
 
 
 @router.get("/dashboard/study")

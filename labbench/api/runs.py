@@ -11,11 +11,13 @@ from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, CaseId, TheLab
 from labbench.reports.cases import CaseRecord, WholeCase
 from labbench.reports.comparison import Comparison
+from labbench.reports.differences import DifferingCase, Only
 from labbench.reports.filters import CaseFilter
 from labbench.reports.run_records import RunRecord
 
 router = APIRouter(tags=["runs"])
 
+_OneFamily = Annotated[str | None, Query(description="One of the other run's families. All, if left out.")]
 _OneEdition = Annotated[str | None, Query(description="Only the runs on this edition.")]
 
 
@@ -64,9 +66,20 @@ def get_case(lab: TheLab, run: str, case: CaseId, paging: Paging) -> Page[WholeC
 
 
 @router.get("/runs/{run}/compare/{other}")
-def compare_runs(lab: TheLab, run: str, other: str) -> Comparison:
+def compare_runs(lab: TheLab, run: str, other: str, family: _OneFamily = None) -> Comparison:
     """Get what the other run corrects and breaks, and whether the difference is more than chance."""
-    return results.compare_runs(lab, run, other)
+    return results.compare_runs(lab, run, other, family)
+
+
+@router.get("/runs/{run}/compare/{other}/cases")
+def list_differing_cases(
+    lab: TheLab, run: str, other: str, paging: Paging, family: _OneFamily = None, only: Only = "differ"
+) -> Page[DifferingCase]:
+    """List the cases that the other run breaks and corrects.
+
+    `only` keeps those that are `broken` or `corrected`. With `changed`, it adds those whose reply alone differs.
+    """
+    return paging.page_of_all(results.list_differing_cases(lab, run, other, family=family, only=only))
 
 
 class Voiding(Body):

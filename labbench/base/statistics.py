@@ -82,6 +82,16 @@ def mcnemar(corrected: int, broken: int) -> float:
     return min(1.0, float(Fraction(2 * tail, 2**changed)))
 
 
+def paired_interval(corrected: int, broken: int, cases: int) -> tuple[float, float]:
+    """Give Bonett and Price's interval of the difference in the share of correct cases.
+
+    It has a width even where no case differs, since other cases might.
+    """
+    gained, lost = (corrected + 1) / (cases + 2), (broken + 1) / (cases + 2)
+    margin = _Z * math.sqrt((gained + lost - (gained - lost) ** 2) / (cases + 2))
+    return max(-1.0, gained - lost - margin), min(1.0, gained - lost + margin)
+
+
 def mcnemar_exceeds(more: float, fewer: float, z: float) -> bool:
     """Apply the same test one-sided, in its normal approximation, which also takes counts that are forecasts."""
     return more - fewer > z * math.sqrt(more + fewer)

@@ -14,13 +14,13 @@ from db.runs import Run, Slot
 from db.tables import UNLIKE
 from editions import Edition
 from judges import Outcome
-from labbench.base.errors import BadInputError, Step
-from labbench.base.statistics import SIGNIFICANCE, mcnemar
+from labbench.base.errors import BadInputError, NotFoundError, Step
+from labbench.base.statistics import SIGNIFICANCE, mcnemar, paired_interval
 from labbench.reports.cases import case_name
 from labbench.reports.circumstances import asked_otherwise
 from labbench.reports.costs import energy_wh, ratio, spent_on
 from labbench.reports.kept import kept
-from labbench.reports.scores import standing_of
+from labbench.reports.scores import Interval, standing_of
 
 Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
 Verdicts = Mapping[Slot, Row[Any]]
@@ -35,6 +35,8 @@ class Paired(BaseModel):
     p_value: float
     """Of the exact McNemar test, two-sided."""
     conclusion: Conclusion
+    difference: Interval
+    """The 95% interval of how many more cases in 100 the second gets right. It has 0 if no difference was detected."""
 
 
 class Changes(NamedTuple):
@@ -83,6 +85,8 @@ class Comparison(Paired):
     after: Side
     cases_left_out: dict[str, list[str]] = {}
     """By run, between two editions: its cases that the other lacks, or asks or judges otherwise."""
+    has_same_cases: bool = True
+    """Whether both editions have the same cases and key."""
     asked_otherwise: list[str] = []
     """For one model: how labbench's asking differs between the two."""
 
@@ -112,15 +116,32 @@ def pair(before: Mapping[str, float], after: Mapping[str, float]) -> Paired:
     conclusion: Conclusion = "no detectable difference"
     if p_value < SIGNIFICANCE:
         conclusion = "corrects more than it breaks" if len(corrected) > len(broken) else "breaks more than it corrects"
-    return Paired(cases=len(before), corrected=corrected, broken=broken, p_value=p_value, conclusion=conclusion)
+    low, high = paired_interval(len(corrected), len(broken), len(before))
+    if conclusion == "no detectable difference":
+        low, high = min(low, 0), max(high, 0)
+    return Paired(
+        cases=len(before),
+        corrected=corrected,
+        broken=broken,
+        p_value=p_value,
+        conclusion=conclusion,
+        difference=Interval(low=100 * low, high=100 * high),
+    )
 
 
-def compare(connection: Connection, first: Run, second: Run) -> Comparison:
-    """Report what changes in going from the first to the second."""
+def are_alike(edition: Edition, other: Edition) -> bool:
+    """Tell whether they have the same cases and key, as a dated edition and its base do."""
+    return (edition.content_hash, edition.key_hash) == (other.content_hash, other.key_hash)
+
+
+def compare(connection: Connection, first: Run, second: Run, family: str | None = None) -> Comparison:
+    """Report what changes in going from the first to the second, in all families or in one of the second's."""
     if require_official(first).id == require_official(second).id:
         raise BadInputError(f"That is {first.name} twice. Name two runs.")
     both = [editions.get(connection, run.edition_id) for run in (first, second)]
-    is_alike = len({(edition.content_hash, edition.key_hash) for edition in both}) == 1
+    is_alike = are_alike(*both)
+    if family is not None and all(listing.terms.name != family for listing in editions.listings(connection, both[1])):
+        raise NotFoundError(f"{both[1].name} has no family {family!r}.")
     for kind in both[0].judge_versions.keys() & both[1].judge_versions.keys():
         if both[0].judge_versions[kind] != both[1].judge_versions[kind]:
             raise BadInputError(
@@ -128,9 +149,10 @@ def compare(connection: Connection, first: Run, second: Run) -> Comparison:
                 f"{both[1].judge_versions[kind]}. Bring the older up to date first.",
                 Step("amend_edition", "EDITION"),
             )
-    comparison = (
-        compare_passes(connection, first, second, None) if is_alike else _on_shared_cases(connection, first, second)
-    )
+    if is_alike:
+        comparison = compare_passes(connection, first, second, None if family is None else [family])
+    else:
+        comparison = _on_shared_cases(connection, first, second, family)
     if isinstance(comparison, str):
         raise BadInputError(f"{comparison} Finish it first: asking for the same pass resumes it.")
     if not comparison.families:
@@ -140,22 +162,22 @@ def compare(connection: Connection, first: Run, second: Run) -> Comparison:
     return comparison
 
 
-def _on_shared_cases(connection: Connection, first: Run, second: Run) -> Comparison | str:
+def _on_shared_cases(connection: Connection, first: Run, second: Run, family: str | None) -> Comparison | str:
     """Cases are matched by their prompt and answer key, since an id is often only a row's number."""
     sides = [(run, editions.get(connection, run.edition_id)) for run in (first, second)]
-    ours, theirs = (_judged_cases(connection, *side) for side in sides)
+    ours, theirs = (judged_cases(connection, *side) for side in sides)
     if isinstance(ours, str) or isinstance(theirs, str):
         return ours if isinstance(ours, str) else str(theirs)
-    shared: defaultdict[str, list[tuple[_JudgedCase, _JudgedCase]]] = defaultdict(list)
-    for key in (key for key in theirs if key in ours):
+    shared: defaultdict[str, list[tuple[JudgedCase, JudgedCase]]] = defaultdict(list)
+    for key in (key for key in theirs if key in ours and family in (None, theirs[key].slot.family)):
         shared[theirs[key].slot.family].append((ours[key], theirs[key]))
 
-    def paired(pairs: Sequence[tuple[_JudgedCase, _JudgedCase]]) -> Paired:
+    def paired(pairs: Sequence[tuple[JudgedCase, JudgedCase]]) -> Paired:
         return pair(
             *({new.name: matched[side].share_correct for matched in pairs for new in matched[1:]} for side in (0, 1))
         )
 
-    def score(cases: Sequence[_JudgedCase]) -> float:
+    def score(cases: Sequence[JudgedCase]) -> float:
         return float(100 * sum(case.points for case in cases) / (sum(case.max_points for case in cases) or 1))
 
     every = [matched for pairs in shared.values() for matched in pairs]
@@ -176,6 +198,7 @@ def _on_shared_cases(connection: Connection, first: Run, second: Run) -> Compari
             for name, pairs in shared.items()
         ],
         left_out=[],
+        has_same_cases=False,
         before=before,
         after=after,
         cases_left_out={
@@ -185,7 +208,7 @@ def _on_shared_cases(connection: Connection, first: Run, second: Run) -> Compari
     )
 
 
-class _JudgedCase(NamedTuple):
+class JudgedCase(NamedTuple):
     slot: Slot
     name: str
     share_correct: float
@@ -193,7 +216,7 @@ class _JudgedCase(NamedTuple):
     max_points: Decimal
 
 
-def _judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tuple[str, int], _JudgedCase] | str:
+def judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tuple[str, int], JudgedCase] | str:
     """Key the cases by what is asked and expected, and by which copy of that each is."""
     families = editions.content(connection, edition).families
     verdicts = runs.verdicts(connection, run, edition.amendment)
@@ -207,7 +230,7 @@ def _judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tu
                 return f"{run.name} is incomplete in {family.name}."
             rows, task = [verdicts[slot] for slot in slots], case.task_hash()
             copies[task] += 1
-            judged[task, copies[task]] = _JudgedCase(
+            judged[task, copies[task]] = JudgedCase(
                 slots[0],
                 case_name(family.name, case.id, families=len(families)),
                 sum(row.outcome == Outcome.CORRECT for row in rows) / len(rows),

@@ -12,17 +12,29 @@ from db.runs import Run
 from editions import Edition
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable, before_quotations
+from labbench.reports.cases import find_run
 from labbench.reports.circumstances import changes_between
 from labbench.reports.results import Result, report, results_of
+from labbench.reports.withdrawal import is_lower
 
 _Subject = tuple[str, Machine | None, str]
 """A model's hash, a machine and a family."""
+
+
+class FromBase(BaseModel):
+    """This is how one night differs from the model's run of the base edition."""
+
+    run: str
+    replies_changed: int
+    earns_less: bool
+    """Whether its advice is lower, or its gate narrower, than that run's replies earned."""
 
 
 class Point(BaseModel):
     date: date
     edition: str
     result: Result
+    """As the night's own replies earned it, whatever later nights gave."""
     replies_changed: int | None
     """Since the last complete night. None for the first, and for a night that is incomplete itself."""
     against: str | None
@@ -31,6 +43,8 @@ class Point(BaseModel):
     """What differs, from that night, in how the run was made."""
     drift: bool
     """Whether replies changed although nothing did on labbench's side."""
+    from_base: FromBase | None = None
+    """None unless both the night and the model's run of the base edition have a score."""
 
 
 class Missed(BaseModel):
@@ -47,6 +61,8 @@ class Series(BaseModel):
     points: list[Point]
     missed: list[Missed] = []
     """The nights since its first that gave no score."""
+    standing: Result | None = None
+    """The model's result in the base edition, with the advice that stands now."""
 
 
 def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) -> list[Series]:
@@ -73,6 +89,7 @@ def trends(connection: Connection, base: Edition, tariff: Tariff, *, last: int) 
             series.setdefault(subject, empty).points.append(_point(connection, edition, result, run, earlier))
     nights = schedules.dated_firings(connection, base.id) | {edition.date: "" for edition in dated if edition.date}
     for (model_hash, machine, _), line in series.items():
+        _add_base(connection, line, base, tariff, _base_run(connection, base, model_hash, machine))
         line.missed = _missed(connection, line, model_hash, machine, nights, dated)
     return list(series.values())
 
@@ -97,6 +114,31 @@ def _point(connection: Connection, edition: Edition, result: Result, run: Run, e
         changes=[*theirs, *ours],
         drift=bool(changed) and not ours,
     )
+
+
+def _base_run(connection: Connection, base: Edition, model_hash: str, machine: Machine | None) -> Run | None:
+    listed = runs.listed(connection, "official", edition_id=base.id)
+    own = [run for run in listed if run.model_hash == model_hash and run.void_reason is None]
+    return min(own, key=lambda run: run.machine != machine, default=None)
+
+
+def _add_base(connection: Connection, series: Series, base: Edition, tariff: Tariff, run: Run | None) -> None:
+    if run is None:
+        return
+
+    def result_of(*, as_earned: bool) -> Result:
+        results = results_of(connection, [run], base, tariff, as_earned=as_earned)
+        return next(result for result in results if result.about.family == series.family)
+
+    series.standing, earned = result_of(as_earned=False), result_of(as_earned=True)
+    for point in series.points:
+        if earned.scoring.score is not None and point.result.scoring.score is not None:
+            differing = runs.replies_that_differ(connection, find_run(connection, point.result.about.run), run)
+            point.from_base = FromBase(
+                run=run.name,
+                replies_changed=len(differing.get(series.family, ())),
+                earns_less=is_lower(point.result.decision, earned.decision),
+            )
 
 
 def _missed(

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from labbench.base.text import amount_text
 from labbench.reports.comparison import Changes, Comparison, Retried, changes_of
 from labbench.reports.diagnosis import Diagnosis, changes_text
+from labbench.views.difference import answer
 from labbench.views.document import Cell, Section, Table, case_link, fact, figures, notes, run_link, table
 from labbench.views.phrases import figure, score_text, state
 
@@ -67,6 +68,7 @@ def comparison_section(comparison: Comparison) -> Section:
     remarks, retried = (comparison.remarks, comparison.retried) if isinstance(comparison, Diagnosis) else ([], None)
     return replace(
         section,
+        answers=[] if isinstance(comparison, Diagnosis) else [answer(comparison)],
         facts=[
             *(fact(label, *(case_link(comparison.run, name) for name in cases)) for label, cases in changed.items()),
             *(fact(f"Left out of {run}", *(case_link(run, name) for name in cases)) for run, cases in left_out.items()),

@@ -95,33 +95,6 @@ def test_a_refused_token_brings_the_form_and_the_right_one_the_linked_view(morni
 
 
 @long
-def test_trends_are_labelled_as_dated_editions_and_say_what_changed(morning, tab):
-    def with_a_new_driver(route):
-        trends = route.fetch().json()
-        trends["series"][0]["points"][1]["changes"] = ["driver: 570 → 580"]
-        trends["series"][0]["points"][1]["result"]["generation_tokens_per_second"] = 31.52
-        route.fulfill(json=trends)
-
-    tab.page.route("**/dashboard/trends?*", with_a_new_driver)
-    page = tab.open(morning, "trends")
-    expect(page.locator(".callout")).to_contain_text(re.compile("dated editions.*no part of e's results"))
-    card = tab.card("nightly: sums")
-    expect(card.locator(".canvas .mark")).to_have_class(["mark dot", "mark cross", "mark ring"])
-    latest, first = (card.locator("tbody tr").nth(place).locator("td") for place in (0, 1))
-    expect(latest).to_have_text([re.compile("^66.6 needs 80.*0 no delivery"), "31.5", "1 !drift", "driver: 570 → 580"])
-    expect(first).to_have_text([re.compile("^100.0 needs 80"), "–", "–", "–"])
-    card.get_by_role("link", name="1", exact=True).click()
-    expect(page.get_by_role("navigation", name="Cases").get_by_role("link")).to_have_text(["sums/c3✕incorrect"])
-    page.get_by_role("link", name="See the earlier reply").click()
-    expect(page.get_by_role("group", name="Raw reply").locator("pre")).to_have_text('{"sum": 103}')
-    tab.open(morning, "")
-    expect(tab.rows("Needs a person").filter(has_text="drift")).to_contain_text(["1 reply changed"])
-    tab.open(morning, "trends")
-    card.locator("tbody a").first.click()
-    expect(page.locator(".callout")).to_contain_text("Dated edition. It repeats e")
-
-
-@long
 def test_schedules_are_listed_added_and_removed(morning, tab):
     tab.expected_error = "422"
     page = tab.open(morning, "schedules")

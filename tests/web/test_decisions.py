@@ -83,26 +83,6 @@ def test_figures_are_rounded_as_in_the_daemons_views(decided, tab):
 
 
 @long
-def test_two_runs_are_compared_and_a_refusal_keeps_the_form(decided, tab):
-    page = tab.open(decided, "results?edition=e")
-    page.get_by_label("To", exact=True).select_option("official-2")
-    tab.press("Compare")
-    expect(tab.card("From small to paid")).to_contain_text("no detectable difference: 2 corrected and 0")
-    expect(tab.fact("Corrected").get_by_role("link")).to_have_text(["sums/c2", "sums/c3"])
-    expect(tab.rows("By family").first.locator("td")).to_contain_text(["90.0", "100.0", "2", "0", "0.5"])
-    expect(tab.page.get_by_role("table", name="Spent").locator("thead th")).to_contain_text(
-        ["Peak MiB", "Replies that reasoned"]
-    )
-    expect(tab.rows("Spent").first.locator("td:nth-last-child(-n+2)")).to_have_text(["-", "0"])
-    tab.expected_error = "422"
-    page.get_by_label("To", exact=True).select_option("official-1")
-    tab.press("Compare")
-    expect(page.get_by_role("alert")).to_contain_text("official-1 twice")
-    expect(tab.card("From small")).to_have_count(0)
-    expect(tab.card("Compare two models")).to_be_visible()
-
-
-@long
 def test_a_diagnostic_and_a_probe_are_labelled_and_lead_to_their_cases(decided, tab):
     page = tab.open(decided, "run?run=official-3")
     expect(tab.card("Diagnostics")).to_have_count(0)

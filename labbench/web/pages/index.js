@@ -5,7 +5,7 @@ import * as oneCase from "./cases/page.js";
 
 import * as cases from "./cases/grid.js";
 
-import * as compare from "../old/views/compare.js";
+import * as compare from "./compare/index.js";
 
 import * as draft from "../old/views/draft.js";
 import * as review from "./review/batch.js";
@@ -28,7 +28,7 @@ import * as studies from "./studies/list.js";
 
 import * as study from "./studies/page.js";
 
-import * as trends from "../old/views/trends.js";
+import * as trends from "./trends/index.js";
 
 import * as tune from "./tune.js";
 
@@ -46,8 +46,8 @@ export const PAGES = new Map([
   ["cases", cases],
   ["case", oneCase],
 
-  ["compare", old(compare)],
-  ["trends", old(trends)],
+  ["compare", compare],
+  ["trends", trends],
 
   ["run", run],
   ["tune", tune],

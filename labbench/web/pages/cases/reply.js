@@ -4,7 +4,7 @@ import { getAll, runPath } from "../../lib/api.js";
 import { useData } from "../../lib/data.js";
 import { html } from "../../lib/html.js";
 import { Outcome } from "../../parts/badge.js";
-import { Card, Loaded } from "../../parts/layout.js";
+import { Card } from "../../parts/layout.js";
 import { CaseLink } from "../../parts/links.js";
 import { Said } from "./transcript.js";
 import { Judgement } from "./verdict.js";
@@ -16,8 +16,8 @@ export const useCase = (run, id) =>
 export const repetitionOf = (detail, all) =>
   all.length > 1 ? `Repetition ${detail.repetition + 1} of ${all.length}` : null;
 
-// `run` is the run's name, and `title` the card's.
-export function Reply({ run, id, title = run }) {
+// `run` is the run's name, and `details` are what useCase gives.
+export function ReplyCard({ title, run, details }) {
   const reply = (detail, _, all) => html`<div class="reply" key=${detail.repetition}>
     <div class="spread">
       <${Outcome} outcome=${detail.outcome} /><span class="aside">${repetitionOf(detail, all)}</span>
@@ -25,7 +25,7 @@ export function Reply({ run, id, title = run }) {
     <${Said} turn=${detail.turns.at(-1)} />
     <${Judgement} detail=${detail} />
   </div>`;
-  return html`<${Card} title=${title} action=${html`<${CaseLink} run=${run} id=${id}>The whole case<//>`}>
-    <${Loaded} of=${useCase(run, id)} showLast>${(details) => details.map(reply)}<//>
+  return html`<${Card} title=${title} action=${html`<${CaseLink} run=${run} id=${details[0].id}>The whole case<//>`}>
+    ${details.map(reply)}
   <//>`;
 }

@@ -1,0 +1,57 @@
+"""Say in plain words whether one of two runs is detectably better."""
+
+import math
+from collections.abc import Iterator
+
+from labbench.reports.comparison import Comparison, Paired, Side
+from labbench.views.document import Fact, Text, fact
+from labbench.views.phrases import count
+
+
+def answer(comparison: Comparison) -> Fact:
+    first, second = _names(comparison.before, comparison.after)
+    winner = _winner(comparison, first, second)
+    if winner:
+        line = f"{winner} is detectably better than {first if winner == second else second}"
+    else:
+        line = "These cases do not show which is better"
+    subject = Text(", ".join(pair.family for pair in comparison.families), tone="plain")
+    return fact(subject, line, " ".join(_sentences(comparison, first, second)))
+
+
+def _names(before: Side, after: Side) -> tuple[str, str]:
+    if before.model != after.model:
+        return before.model, after.model
+    if before.edition != after.edition:
+        return f"{before.model} on {before.edition}", f"{after.model} on {after.edition}"
+    return f"{before.model} ({before.run})", f"{after.model} ({after.run})"
+
+
+def _winner(paired: Paired, first: str, second: str) -> str | None:
+    if paired.conclusion == "no detectable difference":
+        return None
+    return second if paired.conclusion == "corrects more than it breaks" else first
+
+
+def _sentences(comparison: Comparison, first: str, second: str) -> Iterator[str]:
+    corrected, broken, cases = len(comparison.corrected), len(comparison.broken), count(comparison.cases, "case")
+    if corrected or broken:
+        yield f"Of {cases}, {second} does better on {corrected:,} and {first} on {broken:,}."
+    else:
+        yield f"Of {cases}, the two get the same ones right."
+    winner = _winner(comparison, first, second)
+    if winner:
+        yield "That is more than chance explains. Whether it is good enough to work alone is a matter for its advice."
+    else:
+        worse, better = math.ceil(-comparison.difference.low), math.ceil(comparison.difference.high)
+        yield (
+            f"That does not make them equally good: in 100 items like these, {second} could get up to {better} more "
+            f"right, or up to {worse} fewer. More cases would narrow that."
+        )
+    for pair in comparison.families:
+        if (ahead := _winner(pair, first, second)) and ahead != winner:
+            yield f"On {pair.family} by itself, {ahead} is detectably better."
+    if any(
+        pair.score_before != pair.score_after and not (pair.corrected or pair.broken) for pair in comparison.families
+    ):
+        yield "The scores differ by partial credit, and only a case that is wholly right counts here."
