@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from labbench.base.progress import describe_time
 from labbench.reports.choices import Choice
@@ -17,6 +18,8 @@ _FOR_ITEMS, _SECONDS = f"For {ITEMS:,} items", f"Seconds for {ITEMS:,} items"
 
 @dataclass(frozen=True, slots=True)
 class Point:
+    letter: str
+    """A run has the same in each chart. A number would read as a rank."""
     model: Text
     cost: float
     cost_text: str
@@ -50,14 +53,14 @@ def tradeoffs_of(report: SheetReport, best: Result, labels: Mapping[str, str], r
         title: str, across: str, cost_of: Callable[[SheetResult], float | None], spell: Callable[[float], str]
     ) -> Tradeoff:
         points, unscored, unpriced = [], [], []
-        for result in report.results:
+        for place, result in enumerate(report.results):
             model = labels[result.about.run]
             if result.scoring.score is None:
                 unscored.append(model)
             elif (cost := cost_of(result)) is None:
                 unpriced.append(model)
             else:
-                points.append(_point(result, model, cost, spell(cost), is_best=result.private is best))
+                points.append(_point(result, _letter(place), model, cost, spell(cost), is_best=result.private is best))
         said = notes(
             "A line is the 95% interval. Where two overlap, the difference may be chance."
             if any(point.interval for point in points)
@@ -88,14 +91,20 @@ def tradeoffs_of(report: SheetReport, best: Result, labels: Mapping[str, str], r
     return [chart for chart in charts if chart.points]
 
 
+def _letter(place: int) -> str:
+    rounds, within = divmod(place, len(ascii_uppercase))
+    return f"{ascii_uppercase[within]}{rounds or ''}"
+
+
 def _time_text(seconds: float) -> str:
     return describe_time(seconds) if seconds >= 1 else "under 1 s"
 
 
-def _point(result: SheetResult, model: str, cost: float, cost_text: str, *, is_best: bool) -> Point:
+def _point(result: SheetResult, letter: str, model: str, cost: float, cost_text: str, *, is_best: bool) -> Point:
     score, interval = result.scoring.score, result.scoring.interval
     assert score is not None
     return Point(
+        letter=letter,
         model=run_link(result.about.run, model),
         cost=cost,
         cost_text=cost_text,
@@ -109,7 +118,7 @@ def _point(result: SheetResult, model: str, cost: float, cost_text: str, *, is_b
 
 def _race(race: Choice) -> Tradeoff:
     say, points, unasked = wording(race.answered_by), [], []
-    for candidate in race.candidates:
+    for place, candidate in enumerate(race.candidates):
         if not candidate.cases or candidate.seconds_per_case is None:
             unasked.append(candidate.model)
             continue
@@ -117,6 +126,7 @@ def _race(race: Choice) -> Tradeoff:
         outcome = "It went on to an official pass." if candidate.stage == "finalist" else "It is still in the race."
         points.append(
             Point(
+                letter=_letter(place).lower(),
                 model=Text(candidate.model, link=Link("run", {"run": candidate.trials[0]})),
                 cost=seconds,
                 cost_text=_time_text(seconds),

@@ -221,7 +221,7 @@ def test_a_cost_that_is_not_known_is_not_drawn(bench, endpoint):
     run_on(bench, endpoint, family, model="free")
     run_on(bench, endpoint, family, model=priced(bench, endpoint, "paid", 2))
     time, money = part_of(view_of(bench), "tradeoff").tradeoffs
-    assert [point.model.text for point in money.points] == ["paid"]
+    assert [(point.letter, point.model.text) for point in money.points] == [("B", "paid")]
     assert money.notes[-1].text == "Not drawn, since this cost is not known: free."
     assert [point.model.text for point in time.points] == ["free", "paid"]
 

@@ -266,3 +266,30 @@ def test_drift_lowers_the_opening_and_a_dated_edition_takes_no_items(bench, endp
     expect(page.locator("main")).to_contain_text("Dated edition.")
     expect(tab.fact("Does alone")).to_be_visible()
     expect(tab.card("Next month")).to_have_count(0)
+
+
+def test_a_forgotten_edition_is_not_where_the_tab_leads(bench, endpoint, tab):
+    endpoint.script = adds
+    bench.run("run", "m", "--base-url", endpoint.url, "--edition", bench.edition(2, "older"), status=0)
+    bench.edition(3, "newer")
+    page = tab.open(bench.serve(), "results?edition=older")
+    tab.unfold("Forget this edition")
+    tab.press("Forget this edition")
+    page.get_by_label("I have read this").check()
+    tab.press("Forget it for good")
+    tab.press("Close")
+    expect(page.locator(".heading")).to_contain_text("Edition newer")
+    expect(page.locator("main")).not_to_contain_text("older")
+
+
+def test_an_edition_that_waits_for_a_model_says_so(bench, endpoint, tab):
+    bench.edition()
+    bench.register("m", endpoint)
+    service = bench.serve()
+    service.post("/queue/pause")
+    page = tab.open(service, "results")
+    expect(page.locator("main")).to_contain_text("This edition has no score.")
+    service.enqueue("m")
+    expect(page.locator("main")).to_contain_text("Work on it is under way.")
+    service.post("/queue/resume")
+    expect(tab.fact("Recommended model")).to_contain_text("Scored 100.0")

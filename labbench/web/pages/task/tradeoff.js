@@ -11,9 +11,6 @@ const TOP = 14;
 const BOTTOM = HEIGHT - 26;
 const MOST_TICKS = 4;
 
-// Numbers would read as ranks.
-const letter = (place) => String.fromCharCode(65 + (place % 26)) + (place < 26 ? "" : Math.floor(place / 26));
-
 // Costs differ a thousandfold, so each step is a power of ten. What costs nothing stands a step below the cheapest.
 function costScale(points) {
   const powers = points.filter(({ cost }) => cost > 0).map(({ cost }) => Math.log10(cost));
@@ -50,7 +47,7 @@ function Chart({ title, is_official: isOfficial, across: costTitle, up: heightTi
       y1=${up(interval[0])}
       y2=${up(interval[1])}
     />`;
-  const mark = ([place, point]) => html`<svg
+  const mark = (point) => html`<svg
     x=${across(point.cost)}
     y=${up(point.height)}
     class="candidate ${isOfficial ? point.standing.tone : "unjudged"}"
@@ -58,10 +55,10 @@ function Chart({ title, is_official: isOfficial, across: costTitle, up: heightTi
     <title>${`${point.model.text}: ${point.height_text}, ${point.cost_text}`}</title>
     ${point.is_best && html`<circle class="chosen" r="13" />`}
     <circle r="9" />
-    <text y="4" text-anchor="middle">${letter(place)}</text>
+    <text y="4" text-anchor="middle">${point.letter}</text>
   </svg>`;
   // The best is drawn last, so that nothing covers it.
-  const marks = [...points.entries()].sort(([, one], [, other]) => one.is_best - other.is_best);
+  const marks = [...points].sort((one, other) => one.is_best - other.is_best);
   return html`<figure class="plot">
     <${Aside}>${heightTitle}${threshold != null && ` (the dashed line is the ${threshold} that it needs)`}<//>
     <div class="canvas">
@@ -85,9 +82,9 @@ function Chart({ title, is_official: isOfficial, across: costTitle, up: heightTi
 
 export function Tradeoff({ tradeoff }) {
   const { title, points, notes } = tradeoff;
-  const row = (point, place) => html`<tr>
+  const row = (point) => html`<tr>
     <th scope="row">
-      <span class="place">${letter(place)}</span>${Text(point.model)}
+      <span class="place">${point.letter}</span>${Text(point.model)}
       <${Aside}>${Text(point.standing)}<//>
     </th>
     <td class="number">${point.height_text}</td>
