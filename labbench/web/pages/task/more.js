@@ -7,6 +7,7 @@ import { to } from "../../lib/routes.js";
 import { Button } from "../../parts/actions.js";
 import { Aside, Note } from "../../parts/layout.js";
 import { Amendments } from "../cases/amendments.js";
+import { PickComparison } from "../compare/pick.js";
 import { Forget } from "../forgetting.js";
 import { FollowUps } from "../runs/follow-ups.js";
 import { Sharing } from "../sharing.js";
@@ -55,11 +56,14 @@ export function More({ edition, hasResults, figures }) {
     <${Note}>A diagnostic repeats a run with one change, and a probe tests how it was asked. Start them from a run's page.<//>
     <${FollowUps} edition=${name} />
   `;
+  const alone = html`<${Note}>Only one model has run, so there is nothing to compare it with.<//>`;
+  const comparing = html`<${PickComparison} edition=${name} otherwise=${alone} />`;
   const trying = [
     entry("Find the best model", "Race candidates on the practice cases", html`<${FindBest} edition=${edition} />`),
     entry("Run more models", "Or tune one", html`<${RunModels} edition=${edition} />${tuning}`),
   ];
   const using = [
+    entry("Compare two models", "Whether one is detectably better", comparing),
     entry("Diagnostics and probes", "They count in no result", followUps),
     entry("Download the sheet", "As HTML, Markdown or CSV", html`<${Downloads} edition=${name} figures=${figures} />`),
   ];
