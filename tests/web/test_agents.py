@@ -103,6 +103,8 @@ def test_a_restarted_case_shows_every_turn_its_checks_and_what_it_left(chores, b
 
     for route in ("results?edition=ag-1", "run?run=official-1"):
         tab.open(service, route)
+        if route.startswith("results"):
+            tab.unfold("Time, energy and memory")
         expect(tab.card("Context, memory")).to_contain_text(
             re.compile(r"2 turns, 4 tool calls \(1 malformed\), .* in tools")
         )

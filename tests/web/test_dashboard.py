@@ -91,7 +91,7 @@ def test_a_refused_token_brings_the_form_and_the_right_one_the_linked_view(morni
     page.goto(f"{morning.root}/#/results?edition=e")
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Edition e")
+    expect(page.locator(".heading")).to_contain_text("Edition e ·")
 
 
 @long
@@ -201,7 +201,7 @@ def test_no_view_is_wider_than_a_phone(morning, tab):
     tab.page.set_viewport_size({"width": 380, "height": 700})
     views = {
         "": "Recently ended",
-        "results?edition=e": "Families",
+        "results?edition=e": "The decision",
         "cases?edition=e": "Cases by model",
         "case?run=official-3&id=sums/c2": "Verdict",
         "run?run=official-2": "Context search",
@@ -213,9 +213,6 @@ def test_no_view_is_wider_than_a_phone(morning, tab):
         tab.open(morning, route)
         expect(tab.card(card)).to_be_visible()
         tab.assert_fits_a_phone(route)
-    tab.open(morning, "results?edition=e")
-    verdict = tab.rows("Advice").first.locator(".badge").first.bounding_box()
-    assert verdict["x"] + verdict["width"] <= 380
 
 
 def test_the_api_reference_renders_offline(morning, tab):

@@ -116,6 +116,7 @@ def test_follow_ups_are_queued_from_the_sheet_and_the_run_and_leave_the_latest_r
     service.post("/queue/pause")
     page = tab.open(service, "results?edition=e")
     suggested = service.get("/editions/e/results").json()["results"][0]["next_diagnostic"]
+    tab.unfold("Where the lost cases went")
     tab.press("Try an output budget")
     expect(page.locator("#notice")).to_contain_text("Queued job 3")
 
@@ -163,6 +164,7 @@ def test_a_run_is_voided_with_a_reason(small, tab):
 @long
 def test_results_are_published_and_exported_and_a_changed_publication_says_so(small, bench, tab):
     page = tab.open(small, "results?edition=e")
+    tab.unfold("Publish or export")
     tab.card("Publish").get_by_label("Leave out").check()
     tab.press("Publish")
     listed = page.get_by_role("list", name="Publications")
@@ -184,7 +186,7 @@ def test_results_are_published_and_exported_and_a_changed_publication_says_so(sm
 def test_no_page_of_decisions_is_wider_than_a_phone(decided, tab):
     tab.page.set_viewport_size({"width": 380, "height": 700})
     views = {
-        "results?edition=e": "What to do",
+        "results?edition=e": "The decision",
         "compare?edition=e&run=official-1&other=official-2": "From small",
         "run?run=official-1": "Diagnose",
         "run?run=diagnostic-1": "From small",

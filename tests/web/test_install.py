@@ -75,4 +75,5 @@ def test_an_installed_labbench_runs_the_demo_and_serves_its_page(stranger, sourc
     call(programs / "labbench", "publish", "smoke", "--out", f"site-{source}")
     call(programs / "labbench", "family", "new", f"chores-{source}", "--kind", "agentic")
     tab.open(bench.serve(command=(programs / "labbench", "serve"), **options), "results")
+    tab.unfold("Scores and advice")
     expect(tab.rows("Scores")).to_contain_text(["starter:Q8_0", "starter:Q8_0+schema", "starter:Q4_K_M"])

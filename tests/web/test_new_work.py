@@ -70,12 +70,13 @@ def test_a_tuning_leads_to_a_run_its_month_its_capacity_and_its_recipe(bench, en
     tab.press("Run the best settings")
     expect(page.locator("#notice")).to_contain_text("as job")
     tab.follow(f"Edition {edition}")
+    tab.unfold("Scores and advice")
     expect(tab.rows("Scores")).to_contain_text(["✓meets100.080"])
 
     month = {"Items a month": 600, "Minutes to do one": 5, "Minutes to check one": 1, "An hour's cost": 30}
     for label, value in month.items():
         page.get_by_label(label).fill(str(value))
-    tab.press("Work it out")
+    tab.unfold("What a month costs", "Download the sheet")
     expect(tab.card("What a month costs")).to_contain_text("1,500")
     assert "600 items a month" in saved(tab, "Download the sheet as Markdown").path().read_text()
 
