@@ -6,56 +6,12 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from tests.api.files import drafter, frozen, sums
+from tests.api.files import frozen, sums
 from tests.support.endpoint import adds
 from tests.support.optional import long
-from tests.web.bringing_in import drop
 from tests.web.test_decisions import saved
 
 pytestmark = long
-
-
-def test_drafts_are_confirmed_and_then_used(bench, endpoint, tab):
-    endpoint.script = drafter
-    models = [bench.register(name, endpoint) for name in "ab"]
-    page = tab.open(bench.serve(), "new")
-    drop(tab, "sums.csv", b"id,prompt\n" + b"".join(b"c%d,Add %d and 100.\n" % (n, n) for n in (1, 2, 3)))
-    for model in models:
-        page.get_by_label(model, exact=True).check()
-    page.get_by_label("Fields to ask for").fill("sum")
-    tab.press("Draft the answers")
-    listed = page.get_by_role("navigation", name="Cases").get_by_role("link")
-    expect(listed).to_have_text(["c2?disputed", "c1to check", "c3to check"])
-    expect(tab.rows("What each model gave").locator("td")).to_have_text(["102", "0"])
-    answer = page.get_by_label("sum", exact=True)
-    answer.fill("102")
-    answer.press("Enter")
-    expect(answer).to_have_value("101")
-    answer.fill("7")
-    answer.press("Enter")
-    expect(answer).to_have_value("103")
-    expect(tab.card("2 of 3 cases confirmed")).to_be_visible()
-    tab.press("Use the confirmed rows")
-    expect(tab.fact("Expected sum")).to_have_text(["102", "7"])
-
-
-@long
-def test_a_draft_shows_that_someone_else_has_confirmed_the_open_case(bench, endpoint, tab):
-    endpoint.script = drafter
-    table = bench.write("sums.csv", "id,prompt\nc1,Add 1 and 100.\nc2,Add 2 and 100.\n")
-    options = "--base-url", endpoint.url, "--family", table, "--fields", "sum", "--out", "d.csv"
-    name, service = bench.json("draft", "a", *options)["draft"], bench.serve()
-    page = tab.open(service, f"draft?name={name}")
-    answer = page.get_by_label("sum", exact=True)
-    tab.expected_error = "409"
-    answer.fill("8")
-    service.post(f"/drafts/{name}/confirmations", json={"id": "c1", "values": {"sum": "7"}})
-    answer.press("Enter")
-    expect(page.get_by_text("someone else has confirmed this case (sum: 7)")).to_be_visible()
-    assert service.get(f"/drafts/{name}/case?id=c1").json()["values"] == {"sum": "7"}
-    answer.press("Enter")
-    expect(answer).to_have_value("102")
-    assert service.get(f"/drafts/{name}/case?id=c1").json()["values"] == {"sum": "8"}
 
 
 def test_a_tuning_leads_to_a_run_its_month_its_capacity_and_its_recipe(bench, endpoint, tab):

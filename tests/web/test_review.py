@@ -302,3 +302,15 @@ def test_an_invoice_fits_a_phone(office, tab):
     page = review(tab, office, office.invoices())
     expect(page.get_by_role("img", name="Page 1 of")).to_be_visible()
     tab.assert_fits_a_phone("review")
+
+
+def test_a_row_under_a_decimal_comma_keeps_the_meaning_of_its_numbers(office, tab):
+    edit = """async () => {
+        const { rowsIn, rowsText, typedCell } = await import("/static/pages/review/notation.js");
+        const amount = { name: "amount", kind: "number", decimal: "comma" };
+        const rows = rowsIn('[{"amount": 1.099}]', { columns: [amount] });
+        const added = ["2,50", "1.099"].map((text) => [typedCell(text, amount)]);
+        return [rows[0][0].text, rowsText([...rows, ...added], { columns: [amount] })];
+    }"""
+    shown, sent = tab.open(office.service, "").evaluate(edit)
+    assert (shown, sent) == ("1,099", '[{"amount": 1.099}, {"amount": 2.50}, {"amount": "1.099"}]')

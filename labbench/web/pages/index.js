@@ -7,7 +7,7 @@ import * as cases from "./cases/grid.js";
 
 import * as compare from "./compare/index.js";
 
-import * as draft from "../old/views/draft.js";
+import * as draft from "./review/draft.js";
 import * as review from "./review/batch.js";
 
 import * as newWork from "./work/new-work.js";
@@ -38,7 +38,7 @@ export const PAGES = new Map([
   ["new", newWork],
   ["choice", race],
 
-  ["draft", old(draft)],
+  ["draft", draft],
   ["review", review],
 
   ["results", results],

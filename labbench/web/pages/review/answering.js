@@ -33,7 +33,7 @@ function Keys({ goesByField }) {
 
 // What is typed is kept with the revision that it was typed against, so a refresh cannot hide someone else's answer.
 export function Answering({ source, inputs, opened, onward, takesFocus, reload }) {
-  const keptAs = `answer ${source.path} ${opened.key}`;
+  const keptAs = `answer ${source.name} ${opened.key}`;
   const [typed] = useKept(keptAs, null);
   const [attempt, isWorking] = useAttempt({ changesLab: false });
   const [problem, setProblem] = useState("");

@@ -66,7 +66,7 @@ function Draft({ draft, id, end }) {
       <div class="buttons">
         ${canBeUsed && html`<a class="button" href=${to("new", { draft: draft.name })}>${USE}</a>`}
         <${Button} changesLab=${false} work=${() => download(`${source.path}/table`)}>Download the table<//>
-        <${Forget} kind="draft" name=${draft.name} then=${to("new")} />
+        <${Forget} kind="draft" name=${draft.name} title=${draft.family} then=${to("new")} />
       </div>
     <//>
   `;

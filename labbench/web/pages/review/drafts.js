@@ -8,10 +8,11 @@ import { to } from "../../lib/routes.js";
 import { Badge } from "../../parts/badge.js";
 import { Alert, Aside, Card } from "../../parts/layout.js";
 
+const isHeldUp = ({ state, message }) => state === "queued" && message;
 const modelsOf = ({ jobs }) => [...new Set(jobs.map((job) => job.model))].join(", ");
 
 export function DraftState({ draft: { state, problem } }) {
-  if (state === "cannot_see") return html`<${Badge} state="cannot see the images" tone="warn" />`;
+  if (state === "cannot_see") return html`<${Badge} state="cannot see the images" tone="bad" />`;
   if (state === "drafted" && problem) return html`<${Badge} state="partly drafted" tone="warn" />`;
   return html`<${Badge} state=${state} tone=${state === "drafted" ? "good" : "plain"} />`;
 }
@@ -27,6 +28,7 @@ export function Drafts() {
     </div>
     <${Aside}>${figure(draft.confirmed)} of ${count(draft.cases, "case")} confirmed here · ${modelsOf(draft)}<//>
     ${draft.problem && html`<${Aside}>${draft.problem}<//>`}
+    ${draft.jobs.filter(isHeldUp).map((job) => html`<${Aside}>${job.model}: ${job.message}<//>`)}
   </li>`;
   return html`<${Card} title="Drafts"><ul class="items">${drafts.toReversed().map(entry)}</ul><//>`;
 }

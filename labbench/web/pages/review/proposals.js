@@ -9,7 +9,7 @@ import { itemsIn, rowsIn } from "./notation.js";
 function inWords(text, input) {
   const rows = input?.kind === "rows" && rowsIn(text, input);
   const items = input?.is_list && itemsIn(text, input);
-  const joined = (cells) => cells.map((cell) => cell.text).join(", ");
+  const joined = (cells) => cells.map((cell) => cell.text).join(" · ");
   if (rows) return rows.map(joined).join("\n") || "none";
   return (items ? joined(items) : text) || "none";
 }

@@ -1,25 +1,16 @@
-// Having models draft an upload's missing answers, and the drafts that there are.
+// Having models draft an upload's missing answers.
 
-import { getAll } from "../../lib/api.js";
-import { labChanged, useData } from "../../lib/data.js";
-import { count, figure } from "../../lib/format.js";
+import { labChanged } from "../../lib/data.js";
 import { html } from "../../lib/html.js";
 import { go, to } from "../../lib/routes.js";
 import { Field, Form } from "../../parts/forms.js";
-import { Aside, Card, FoldedCard, Note } from "../../parts/layout.js";
+import { FoldedCard, Note } from "../../parts/layout.js";
 import { ModelChoices, requiredModelsIn } from "./models.js";
 import { isOfDocuments } from "./reading.js";
 import { TaskStatus, useEnding, useTask } from "./task.js";
 
 const MISSING_ANSWERS = "urn:labbench:problem:missing-answers";
 const BLIND_SHARES = [["0", "none"], ...[20, 30, 50].map((percent) => [percent / 100, `${percent}% of the cases`])];
-const STATES = {
-  drafting: "being drafted by",
-  drafted: "drafted by",
-  faulted: "a job faulted, among those of",
-  cancelled: "not drafted by",
-  cannot_see: "its images cannot be seen by",
-};
 
 export function DraftCard({ upload }) {
   const { upload: id, options } = upload.chosen;
@@ -57,18 +48,4 @@ export function DraftCard({ upload }) {
     <//>
     <${TaskStatus} task=${task} />
   <//>`;
-}
-
-const DraftLine = ({ name, family, cases, confirmed, state, jobs }) => html`<li key=${name}>
-  <a href=${to("draft", { name })}>${family}</a>
-  <${Aside}>
-    ${`${figure(confirmed)} of ${count(cases, "case")} confirmed · `}
-    ${STATES[state]} ${jobs.map(({ model }) => model).join(", ")}
-  <//>
-</li>`;
-
-export function Drafts() {
-  const drafts = useData(() => getAll("/drafts"), []).data ?? [];
-  if (drafts.length === 0) return null;
-  return html`<${Card} title="Drafts to confirm"><ol class="items">${drafts.map(DraftLine).reverse()}</ol><//>`;
 }
