@@ -59,6 +59,8 @@ class Side(BaseModel):
     run: str
     model: str
     edition: str
+    name: str = ""
+    """What tells it from the other side: its model, and for two runs of one model also a date, edition or run."""
     context_tokens: int | None
     prompt_tokens: int | None
     completion_tokens: int | None
@@ -158,8 +160,23 @@ def compare(connection: Connection, first: Run, second: Run, family: str | None 
     if not comparison.families:
         shared = "family in which both were asked" if is_alike else "case in common, with the same prompt and answer"
         raise BadInputError(f"{first.name} and {second.name} have no {shared}.")
+    comparison.before.name, comparison.after.name = _names(first, second, *both)
     comparison.asked_otherwise = asked_otherwise(first, second) if first.model_hash == second.model_hash else []
     return comparison
+
+
+def _names(first: Run, second: Run, edition: Edition, other: Edition) -> tuple[str, str]:
+    model = first.model_name
+    if model != second.model_name:
+        return model, second.model_name
+    if edition.id == other.id:
+        return f"{model} ({first.name})", f"{model} ({second.name})"
+    if (edition.base or edition.name) != (other.base or other.name):
+        return f"{model} on {edition.name}", f"{model} on {other.name}"
+    earlier, later = (
+        f"{model} on {either.date}" if either.date else f"{model} at first" for either in (edition, other)
+    )
+    return earlier, later
 
 
 def _on_shared_cases(connection: Connection, first: Run, second: Run, family: str | None) -> Comparison | str:

@@ -128,12 +128,17 @@ def by_family(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 
 def _merit(result: Result) -> tuple[int, float, float]:
-    return merit(result.decision.advice, result.decision.automatic_share, result.scoring.score)
+    decision = result.decision
+    drifted = decision.shortfall if decision.withdrawn else None
+    errors_now = drifted.wrong / drifted.cases if drifted else 0
+    return merit(decision.advice, decision.automatic_share, result.scoring.score, errors_now)
 
 
-def merit(advice: Advice | None, automatic_share: float, score: float | None) -> tuple[int, float, float]:
-    """Give a key that sorts the best result first."""
-    return RANKS[advice], -automatic_share, -(score or 0)
+def merit(
+    advice: Advice | None, automatic_share: float, score: float | None, errors_now: float
+) -> tuple[int, float, float]:
+    """Give a key that sorts the best result first. A model that has drifted is ranked by its errors now."""
+    return RANKS[advice], -automatic_share, -min(score or 0, 100 * (1 - errors_now))
 
 
 def results_of(

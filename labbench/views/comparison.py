@@ -83,9 +83,10 @@ def _limits(comparison: Comparison) -> Iterator[str]:
         yield f"Left out, since one run was omitted: {', '.join(comparison.left_out)}"
     before, after = comparison.before.edition, comparison.after.edition
     if before != after:
+        caution = "" if comparison.has_same_cases else " Their instructions and budgets may differ."
         yield (
             f"These are two editions, {before} and {after}. The scores are of the {comparison.cases:,} cases that have "
-            "the same prompt and answer in both. Their instructions and budgets may differ."
+            f"the same prompt and answer in both.{caution}"
         )
     for change in comparison.asked_otherwise:
         yield f"Between the two, labbench changed how it asks: {change}."

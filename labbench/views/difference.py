@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 
-from labbench.reports.comparison import Comparison, Paired, Side
+from labbench.reports.comparison import Comparison, Paired
 from labbench.views.document import Fact, Text, fact
 from labbench.views.phrases import count
 
 
 def answer(comparison: Comparison) -> Fact:
-    first, second = _names(comparison.before, comparison.after)
+    first, second = comparison.before.name, comparison.after.name
     winner = _winner(comparison, first, second)
     if winner:
         line = f"{winner} is detectably better than {first if winner == second else second}"
@@ -17,14 +17,6 @@ def answer(comparison: Comparison) -> Fact:
         line = "These cases do not show which is better"
     subject = Text(", ".join(pair.family for pair in comparison.families), tone="plain")
     return fact(subject, line, " ".join(_sentences(comparison, first, second)))
-
-
-def _names(before: Side, after: Side) -> tuple[str, str]:
-    if before.model != after.model:
-        return before.model, after.model
-    if before.edition != after.edition:
-        return f"{before.model} on {before.edition}", f"{after.model} on {after.edition}"
-    return f"{before.model} ({before.run})", f"{after.model} ({after.run})"
 
 
 def _winner(paired: Paired, first: str, second: str) -> str | None:
@@ -36,12 +28,12 @@ def _winner(paired: Paired, first: str, second: str) -> str | None:
 def _sentences(comparison: Comparison, first: str, second: str) -> Iterator[str]:
     corrected, broken, cases = len(comparison.corrected), len(comparison.broken), count(comparison.cases, "case")
     if corrected or broken:
-        yield f"Of {cases}, {second} does better on {corrected:,} and {first} on {broken:,}."
+        yield f"Of {cases}, {second} does better in {corrected:,} and worse in {broken:,}."
     else:
         yield f"Of {cases}, the two get the same ones right."
     winner = _winner(comparison, first, second)
     if winner:
-        yield "That is more than chance explains. Whether it is good enough to work alone is a matter for its advice."
+        yield "That is more than chance explains. Whether either may work alone is a matter for its advice."
     else:
         worse, better = math.ceil(-comparison.difference.low), math.ceil(comparison.difference.high)
         yield (

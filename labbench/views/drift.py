@@ -22,10 +22,11 @@ def withdrawal_text(result: Result) -> str:
 def changes_clause(withdrawn: Withdrawal) -> str:
     if not (withdrawn.broken or withdrawn.corrected):
         return "the same ones were right, but they no longer prove as much"
-    said = f"{count(withdrawn.broken, 'case')} went from right to wrong and {withdrawn.corrected:,} the other way"
+    corrected = f"{withdrawn.corrected:,}" if withdrawn.corrected else "none"
+    said = f"{count(withdrawn.broken, 'case')} went from right to wrong and {corrected} the other way"
     if withdrawn.is_beyond_chance:
         return f"{said}, which is more than chance"
-    return f"{said}, which may be chance, but no longer proves as much"
+    return f"{said}, which may be chance, but is enough to undo the proof"
 
 
 def changes_link(withdrawn: Withdrawal) -> Link:

@@ -118,9 +118,9 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
         case "drifted":
             withdrawn = result.private.decision.withdrawn if result.private else None
             when = f"on {withdrawn.date}" if withdrawn else "later"
-            again = f"asked again {when}, it had {_share(wrong, cases, lost)}"
-            changes = f" ({changes_clause(withdrawn)})" if withdrawn else ""
-            return f"{again}{changes}, so the advice is lowered until a later repeat earns it back"
+            again = f"when asked again {when}, it had {_share(wrong, cases, lost)}"
+            changes = f": {changes_clause(withdrawn)}" if withdrawn else ""
+            return f"the advice is lowered until a later repeat earns it back, since {again}{changes}"
         case "below_threshold":
             return "it does not meet the criterion"
 

@@ -49,7 +49,9 @@ def ranked_by_family(results: Sequence[SheetResult]) -> dict[str, list[SheetResu
 
 
 def _merit(result: SheetResult) -> tuple[int, float, float]:
-    return merit(result.decision.advice, result.decision.automatic_share, result.scoring.score)
+    decision, shortfall = result.decision, result.decision.shortfall
+    errors_now = shortfall.wrong / shortfall.cases if shortfall and shortfall.reason == "drifted" else 0
+    return merit(decision.advice, decision.automatic_share, result.scoring.score, errors_now)
 
 
 def _month(result: SheetResult) -> Monthly | None:

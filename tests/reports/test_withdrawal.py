@@ -85,6 +85,34 @@ def test_another_models_night_changes_nothing(bench, endpoint, delegated):
     assert standing(bench)["advice"] == "delegate"
 
 
+def test_a_night_on_a_renamed_machine_counts(bench, endpoint, delegated):
+    bench.set(machine="renamed")
+    night(bench, endpoint, 1, loses_first(8))
+    assert standing(bench)["advice"] == "review"
+
+
+def test_a_good_night_elsewhere_hides_no_bad_one_here(bench, endpoint, drifted):
+    bench.set(machine="elsewhere")
+    night(bench, endpoint, 2, routes())
+    assert standing(bench)["advice"] == "review"
+
+
+def test_a_machine_with_its_own_pass_answers_for_its_own_nights(bench, endpoint):
+    endpoint.script = routes()
+    for machine in ("here", "there"):
+        bench.set(machine=machine)
+        result_on(bench, endpoint, tickets(bench, 80))
+    night(bench, endpoint, 1, loses_first(8))
+    assert [result["advice"] for result in bench.json("report", "tickets-1")["results"]] == ["delegate", "review"]
+
+
+def test_a_drifted_model_is_not_recommended_for_its_old_score(bench, endpoint):
+    for model, endpoint.script in (("m", routes()), ("steady", loses_first(4))):
+        result_on(bench, endpoint, tickets(bench, 80), model=model)
+    night(bench, endpoint, 1, loses_first(12))
+    assert "Let steady draft this" in printed(bench, "report", "tickets-1")
+
+
 def test_an_earlier_night_is_held_to_the_latest_too(bench, endpoint, delegated):
     night(bench, endpoint, 1, routes())
     night(bench, endpoint, 2, loses_first(30))

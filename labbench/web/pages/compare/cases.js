@@ -24,7 +24,7 @@ export function DifferingCases({ params, path, comparison, sides }) {
     ["differ", `Verdict differs (${figure(broken.length + corrected.length)})`],
     ["broken", `Broken (${figure(broken.length)})`],
     ["corrected", `Corrected (${figure(corrected.length)})`],
-    ...(comparison.has_same_cases ? [["changed", "Any other reply"]] : []),
+    ...(comparison.has_same_cases ? [["changed", "Reply differs"]] : []),
   ];
   const choices = filters.map(([name, text]) => [
     text,
@@ -33,7 +33,8 @@ export function DifferingCases({ params, path, comparison, sides }) {
   ]);
 
   function draw() {
-    if (!open) return html`<${Card} title="Cases that differ"><${Empty} title="There is no such case" /><//>`;
+    if (!open)
+      return html`<${Card} title="Cases that differ"><${Empty} title="None">No case differs in this way.<//><//>`;
     return html`<${Stepper} stepping=${stepping} label=${label}><${BothReplies} pair=${open} sides=${sides} /><//>`;
   }
 

@@ -21,15 +21,8 @@ async function load(run, other, family) {
     get(runPath(run)),
     get(runPath(other)),
   ]);
-  const [first, second] = records;
-  // Two runs can be of one model, as after drift.
-  function nameOf(record) {
-    if (first.model !== second.model) return record.model;
-    return first.edition === second.edition
-      ? `${record.model} (${record.run})`
-      : `${record.model} on ${record.edition}`;
-  }
-  return { path, comparison, section, sides: records.map((record) => ({ ...record, name: nameOf(record) })) };
+  const names = [comparison.before.name, comparison.after.name];
+  return { path, comparison, section, sides: records.map((record, place) => ({ ...record, name: names[place] })) };
 }
 
 function Compared({ params }) {
@@ -42,7 +35,7 @@ function Compared({ params }) {
     const canWiden = family && sides[1].results.length > 1;
     const widen = canWiden && html`<a href=${to("compare", { edition, run, other })}>Compare on all tasks</a>`;
     return html`
-      <${Card} title=${section.heading} action=${widen}>
+      <${Card} title="From ${sides[0].name} to ${sides[1].name}" action=${widen}>
         <${Answer} section=${section} comparison=${comparison} sides=${sides} />
       <//>
       <${DifferingCases} params=${params} path=${path} comparison=${comparison} sides=${sides} />

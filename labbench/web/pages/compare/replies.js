@@ -14,7 +14,7 @@ export function BothReplies({ pair, sides: [first, second] }) {
   const both = useData(load, [first.run, second.run, pair.id]);
   const draw = ([before, after]) => html`
     <${Card} title="Case ${after[0].id}" class="asked"><${Documents} files=${after[0].prompt} /><//>
-    <div class="columns even">
+    <div class="columns even both-replies">
       <${ReplyCard} title="Reply of ${first.name}" run=${first.run} details=${before} />
       <${ReplyCard} title="Reply of ${second.name}" run=${second.run} details=${after} />
     </div>
