@@ -92,12 +92,12 @@ def test_a_restarted_case_shows_every_turn_its_checks_and_what_it_left(chores, b
     ]
     assert page.locator(".call code").all_text_contents() == ["list", "write", "<i>", "write", "run"]
     assert page.locator(".call pre").all_text_contents() == [
-        each[key] for each in made for key in ("arguments", "result")
+        call[key].replace("\u202e", "\\u202e") for call in made for key in ("arguments", "result")
     ]
     expect(tab.card("Verdict")).to_contain_text("Out of turns.")
     expect(tab.rows("Checks").locator("td")).to_have_text(["55 of 55", "0 of 20", "0 of 25"])
     expect(tab.rows("Checks").last).to_contain_text("expenses/march.csv was removed")
-    assert quoted(tab, "File <b>").text_content() == HOSTILE
+    assert quoted(tab, "File <b>").text_content() == HOSTILE.replace("\u202e", "\\u202e")
     expect(quoted(tab, "File expenses/march.csv")).to_have_text("Removed.")
     assert_tidy(tab)
 
