@@ -30,7 +30,7 @@ export function Text({ text, notes, tone, link, action, marks }) {
 }
 
 const Answer = ({ label, values: [line, paragraph] }) => html`<div class="said ${label.tone}">
-  <h3>${label.link ? html`<a href=${to(label.link.page, label.link.params)}>${label.text}</a>` : label.text}: ${line.text}</h3>
+  <h3>${Text({ ...label, notes: [], tone: null })}: ${line.text}</h3>
   ${asides(label.notes)}
   <p>${paragraph.text}</p>
 </div>`;

@@ -11,7 +11,9 @@ export const Chapter = ({ heading, children }) =>
 
 export function Entry({ title, gist, keep, children }) {
   const summary = html`<span>${title}</span><span class="aside">${gist}</span>`;
-  return html`<${Fold} class="entry" title=${summary} keep="${title} ${keep}"><div class="unfolded">${children}</div><//>`;
+  return html`<${Fold} class="entry" title=${summary} keep="${title} ${keep}">
+    <div class="unfolded">${children}</div>
+  <//>`;
 }
 
 function Part({ title, sections, confusions, tradeoffs, keep }) {

@@ -53,7 +53,9 @@ export function More({ edition, hasResults, figures }) {
   const families = edition.families.map((family) => html`<${Family} family=${family} edition=${name} />`);
   const tuning = html`<p><a href=${to("tune", { edition: name })}>Tune a model's settings</a></p>`;
   const followUps = html`
-    <${Note}>A diagnostic repeats a run with one change, and a probe tests how it was asked. Start them from a run's page.<//>
+    <${Note}>
+      A diagnostic repeats a run with one change, and a probe tests how it was asked. Start them from a run's page.
+    <//>
     <${FollowUps} edition=${name} />
   `;
   const alone = html`<${Note}>Only one model has run, so there is nothing to compare it with.<//>`;

@@ -54,7 +54,8 @@ function Edition({ name, family, ...others }) {
         const address = to("results", { edition: name });
         return html`<${Alert}>Edition ${name} has no task “${family}”. <a href=${address}>See its results</a><//>`;
       }
-      return html`<${Task} key="${name} ${terms.name}" edition=${edition} terms=${terms} tasks=${tasks} ...${others} />`;
+      const key = `${name} ${terms.name}`;
+      return html`<${Task} key=${key} edition=${edition} terms=${terms} tasks=${tasks} ...${others} />`;
     }}
   <//>`;
 }
