@@ -1,6 +1,7 @@
 """Read, try, freeze and draft an upload. The daemon runs each of these in a process of its own."""
 
 import io
+import json
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -86,6 +87,8 @@ class UploadedFamily(Choices):
     """The first cases, as a model will see them."""
     labels: dict[Printable, list[Printable]]
     """By field, the values that look like labels."""
+    untold_labels: list[Printable]
+    """These are the fields most of whose labels a model is not told."""
     tokens: Tokens
     delegate_at: float
     description: Printable
@@ -163,7 +166,7 @@ def check(
     warnings: list[str] = []
     foreseen = foresee_numbered(lab, plan_of([family]), Progress(on_warning=warnings.append))
     (divided,) = foreseen.plan.families
-    seen = preview(divided, None)
+    seen, labels = preview(divided, None), _likely_labels(family)
     return UploadedFamily(
         **dict(offered),
         id=stored.remember(options),
@@ -174,7 +177,8 @@ def check(
         remarks=list(family.remarks),
         warnings=[*warnings, *seen.warnings],
         preview=[_shown(family, case) for case in family.cases[:_PREVIEWED]],
-        labels=_likely_labels(family),
+        labels=labels,
+        untold_labels=_untold(labels, seen.example) if family.terms.kind == "fields" else [],
         tokens=seen.tokens,
         delegate_at=float(family.terms.delegate_at),
         description=family.terms.description,
@@ -410,6 +414,15 @@ def _likely_labels(family: Family) -> dict[str, list[str]]:
             if name in found and not isinstance(value, list):
                 found[name].add(as_typed(value))
     return {name: sorted(labels - {""})[:_MOST_LISTED_LABELS] for name, labels in found.items()}
+
+
+def _untold(labels: Mapping[str, Sequence[str]], example: Example) -> list[str]:
+    told = " ".join(str(message.content) for message in example.messages).casefold()
+
+    def is_told(label: str) -> bool:
+        return label.casefold() in told or json.dumps(label, ensure_ascii=False).casefold() in told
+
+    return [field for field, values in labels.items() if 2 * sum(map(is_told, values)) < len(values)]
 
 
 def _shown(family: Family, case: Case) -> Shown:

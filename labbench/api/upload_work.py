@@ -110,9 +110,11 @@ class UploadWork:
         if task.has_ended.is_set():
             return
         task.record.cancel_requested = True
-        if not task.has_ended.wait(_STOP_SECONDS) and task.process:
+        # A mere reading has nothing to tidy away, and the reading that replaces it is waiting for its turn.
+        grace_seconds = 0 if task.record.work == "check" else _STOP_SECONDS
+        if not task.has_ended.wait(grace_seconds) and task.process:
             task.process.kill()
-            task.has_ended.wait(_STOP_SECONDS)
+        task.has_ended.wait(_STOP_SECONDS)
 
     def _named(self, name: str) -> _Task:
         if (task := self._tasks.get(name)) is None:

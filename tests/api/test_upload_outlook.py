@@ -112,3 +112,10 @@ def test_a_table_with_a_corrected_answer_amends_its_edition(lab):
     amendment = uploads.amend(lab, Progress(), "sums-1", family.id, "A slip.", None, dry_run=False, may_revert=False)
     assert [(change.id, change.before, change.after) for change in amendment.changes] == [("c2", "102", "7")]
     assert not read(lab, "sums.csv", sums(10).replace(",102", ",7"), recall=True).has_other_answers
+
+
+@pytest.mark.parametrize(
+    ("options", "untold"), [({}, [""]), ({"labels_from": [""]}, []), ({"instructions": "Say Card or PIN."}, [])]
+)
+def test_labels_that_no_model_is_told_are_pointed_out(lab, options, untold):
+    assert read(lab, "tickets.csv", labelled(12), **options).untold_labels == untold

@@ -104,3 +104,14 @@ def test_a_race_whose_candidates_all_fail_says_why(bench, endpoint, tab):
     tab.open(service, f"choice?id={choice}")
     expect(tab.card("Stopped")).to_contain_text("No model is chosen")
     expect(entrants(tab)).to_contain_text("It failed.")
+
+
+def test_a_race_is_started_from_a_tasks_page_and_is_listed_there(bench, endpoint, tab):
+    bench.register("remote", endpoint)
+    service = bench.serve()
+    edition = frozen(service, "sums.csv", sums(10), practice="0.5")
+    page = tab.open(service, f"results?edition={edition}")
+    find_best(tab)
+    tab.follow("See what it can do")
+    unfold(tab, "Race candidates on the practice cases")
+    expect(page.get_by_role("list", name="Races")).to_contain_text("Race 1 chose remote")

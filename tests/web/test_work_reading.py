@@ -139,7 +139,8 @@ def test_columns_and_labels_are_chosen_and_a_case_shows_its_image(bench, tab):
     expect(page.get_by_role("alert")).to_contain_text("Which column is what?")
     choose_columns(tab, Question="prompt", Scan="attachment", Colour="expected")
     expect(tab.card(PREVIEW).locator("img").first).to_have_js_property("naturalWidth", 37)
-    page.get_by_label("The answer: blue, red").check()
+    tab.press("Tell them the list")
+    expect(page.get_by_label("The answer: blue, red")).to_be_checked()
     expect(tab.card(PREVIEW).get_by_role("group", name="Before every case")).to_contain_text(re.compile(r"blue\W+red"))
     expect(tab.card("4. Find a model")).to_contain_text("none on this machine can see images")
     freeze(tab, "scans-1")
@@ -196,7 +197,7 @@ def test_a_table_with_a_corrected_answer_corrects_the_key(bench, endpoint, tab):
     page = tab.open(service, "new")
     drop(tab, "sums.csv", sums(4).replace(",102", ",7"))
     tab.press("Show what would change")
-    expect(tab.rows("Corrected answers").locator("td")).to_have_text(["sum", "102", "7"])
+    expect(tab.rows("Corrected answers").locator("td")).to_have_text(["102", "7"])
     expect(tab.card("4. Correct the answers")).to_contain_text("remote goes from 100.0 to 75.0")
     page.get_by_label("What was wrong").fill("A slip.")
     tab.press("Correct the answers")
@@ -213,7 +214,7 @@ def test_a_table_that_would_undo_a_correction_needs_a_word_to_do_so(bench, tab):
     tab.press("Show what would change")
     expect(page.get_by_role("alert")).to_contain_text("would undo what an earlier amendment corrected in: c2")
     tab.press("Let this table undo them")
-    expect(tab.rows("Corrected answers").locator("th")).to_have_text(["c2", "c3"])
+    expect(tab.rows("Corrected answers").locator("th")).to_contain_text(["c2", "c3"])
 
 
 def test_an_upload_is_forgotten_from_its_page(bench, tab):

@@ -49,7 +49,7 @@ export function Columns({ titles, options: { column: columns = [] }, setOptions,
     return html`<${Field}
       key=${place}
       label=${title}
-      options=${roles}
+      options=${isNeeded ? [["", "not chosen"], ...roles.slice(1)] : roles}
       value=${role}
       isNeeded=${isNeeded && !role}
       onInput=${onInput}

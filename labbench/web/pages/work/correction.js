@@ -7,7 +7,7 @@ import { html } from "../../lib/html.js";
 import { go, to } from "../../lib/routes.js";
 import { Button, notify } from "../../parts/actions.js";
 import { Field, Form } from "../../parts/forms.js";
-import { Card, Note } from "../../parts/layout.js";
+import { Aside, Card, Note } from "../../parts/layout.js";
 import { Table } from "../../parts/tables.js";
 import { TaskStatus, useEnding, useTask } from "./task.js";
 
@@ -15,7 +15,7 @@ const MOST_LISTED = 50;
 
 function Changes({ amendment: { changes, runs } }) {
   const row = ({ id, field, before, after }) =>
-    html`<tr><th scope="row">${id}</th><td>${field || "the answer"}</td><td>${before}</td><td>${after}</td></tr>`;
+    html`<tr><th scope="row">${id}<${Aside}>${field}<//></th><td>${before}</td><td>${after}</td></tr>`;
   const moved = runs.flatMap(({ model, families }) =>
     families.map(({ before, after }) => `${model} goes from ${score(before.score)} to ${score(after.score)}.`),
   );
@@ -23,7 +23,7 @@ function Changes({ amendment: { changes, runs } }) {
   if (changes.length === 0) return html`<p>No answer changes. Only the task's description or rules do.</p>`;
   return html`
     <div class="bounded">
-      <${Table} label="Corrected answers" columns=${["Case", "Field", "Before", "After"]} class="compared">
+      <${Table} label="Corrected answers" columns=${["Case", "Before", "After"]} class="compared">
         ${changes.slice(0, MOST_LISTED).map(row)}
       <//>
     </div>

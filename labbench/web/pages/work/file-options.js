@@ -56,7 +56,7 @@ export const FILE_OPTIONS = {
     question: "What does a row without an answer mean?",
     choices: { unknown: "leave them out", null: "the right answer is none" },
   },
-  lists: { label: "Columns with several values, separated by |", question: "Does that column hold several values?" },
+  lists: { label: "Columns with several values, such as red|blue", question: "Does that column hold several values?" },
   as_text: { label: "Columns that only look like numbers or dates", question: "Is that column text?" },
 };
 

@@ -28,7 +28,21 @@ function Outlook({ family: { edition, is_new: isNew, scored_cases: scored, prosp
   return html`<p>These ${sides} are frozen already, as <a href=${to("results", { edition })}>${edition}</a>.</p>`;
 }
 
-export function FreezeCard({ upload: { family, isOutdated, problem, setOptions }, task }) {
+// A night of language models that guess at the labels is lost.
+function UntoldLabels({ upload: { family, chosen, setOptions } }) {
+  const ticked = chosen.options?.labels ?? [];
+  const untold = family.untold_labels.map((field) => field || "true").filter((field) => !ticked.includes(field));
+  if (untold.length === 0) return null;
+  const subject = untold.includes("true") ? "The answers look" : `The values of ${untold.join(", ")} look`;
+  const tell = (event) => isRepeatedClick(event) || setOptions({ labels: [...ticked, ...untold] });
+  return html`<p class="callout apart spread">
+    <span>${subject} like a fixed list, and language models are not told what is on it.</span>
+    <button type="button" onClick=${tell}>Tell them the list</button>
+  </p>`;
+}
+
+export function FreezeCard({ upload, task }) {
+  const { family, isOutdated, problem, setOptions } = upload;
   const isBlocked = isOutdated || task.isRunning;
   const freeze = (race) => task.start("/editions", { families: [family.id], race }, family.warnings);
   const canRace = family.prospect.practice_cases > 0;
@@ -48,11 +62,18 @@ export function FreezeCard({ upload: { family, isOutdated, problem, setOptions }
   `;
   const withRace = html`
     <${Note}>The candidates race on the practice cases, and only the chosen one is scored.<//>
-    <${RaceForm} keep="upload" prospect=${family.prospect} isBlocked=${isBlocked} start=${freeze} buttons=${byHand} />
+    <${RaceForm}
+      keep=${family.upload}
+      prospect=${family.prospect}
+      isBlocked=${isBlocked}
+      start=${freeze}
+      buttons=${byHand}
+    />
   `;
   return html`<${Card} title="4. Find a model">
     <div class="outlook ${isOutdated ? "outdated" : ""}">
       <${Outlook} family=${family} />
+      <${UntoldLabels} upload=${upload} />
       ${family.warnings.map((warning) => html`<p class="callout apart">${warning}</p>`)}
     </div>
     ${canRace ? withRace : withoutRace}

@@ -4,7 +4,7 @@ import { useGet } from "../../lib/data.js";
 import { figure } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { useSummary } from "../../lib/lab.js";
-import { Checkbox, Field, Form } from "../../parts/forms.js";
+import { Checkbox, Field, Form, useTyped } from "../../parts/forms.js";
 import { Alert, Callout, Fold } from "../../parts/layout.js";
 import { modelsIn, OtherModel } from "./models.js";
 
@@ -42,6 +42,11 @@ function Candidates({ keep, prospect, models }) {
     html`<${Checkbox} key=${model} name="models" value=${model}>
       ${name} <span class="aside">${sizeOf(mib)} to download${licence && ` · ${licence}`}</span>
     <//>`;
+  // What is ticked inside the fold is named on it.
+  const [typed] = useTyped(`race ${keep}`);
+  const ticked = toDownload.filter(({ model }) => typed[`models=${model}`]).map(({ name }) => name);
+  const added = [...ticked, typed["other-model"]].filter(Boolean).join(", ");
+  const more = html`More candidates <span class="aside">${added || "to download"}</span>`;
   return html`<div class="wide candidates">
     ${hasNone && html`<${NoCandidate} needs=${prospect.needs} canDownload=${toDownload.length > 0} />`}
     <fieldset hidden=${hasNone}>
@@ -55,7 +60,7 @@ function Candidates({ keep, prospect, models }) {
       }
       ${here.map(local)}
     </fieldset>
-    <${Fold} title="More candidates" keep="candidates ${keep}" isOpenAtFirst=${hasNone} isAlwaysDrawn>
+    <${Fold} title=${more} keep="candidates ${keep}" isOpenAtFirst=${hasNone} isAlwaysDrawn>
       <fieldset hidden=${toDownload.length === 0}>
         <legend>These would fit. Only those that you tick are downloaded.</legend>
         ${toDownload.map(download)}

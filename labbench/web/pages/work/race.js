@@ -91,7 +91,7 @@ function Candidate({ race, candidate: { model, stage, cases, correct, seconds, d
   const right = race.answered_by.every(Boolean) ? "matching" : "right";
   const isChosen = stage === "finalist" && model === race.chosen;
   const isActive = stage === "racing" || stage === "finalist";
-  const halted = race.state === "stopped" && stage === "waiting" && "Not tried yet";
+  const halted = race.state === "stopped" && stage === "waiting" && "Still to race";
   const tally = `${figure(correct)} of ${count(cases, "practice case")} ${right} · ${duration(seconds)}`;
   return html`<li>
     <div class="spread">
@@ -105,8 +105,8 @@ function Candidate({ race, candidate: { model, stage, cases, correct, seconds, d
 
 function Race({ race }) {
   const State = { running: UnderWay, done: Done, stopped: Stopped }[race.state];
-  const allowed = race.hours ? ` of the ${duration(3600 * race.hours).replace(/ 0 \w+$/, "")} allowed` : "";
-  const spent = race.seconds > 0 && html`<${Aside}>${duration(race.seconds)}${allowed} spent<//>`;
+  const allowed = race.hours ? `, of ${duration(3600 * race.hours).replace(/ 0 \w+$/, "")}` : "";
+  const spent = race.seconds > 0 && html`<${Aside}>${duration(race.seconds)} spent${allowed}<//>`;
   return html`
     <${Heading} title="Finding the best model" trail=${[[race.edition, to("results", { edition: race.edition })]]}>
       ${`Each candidate is asked up to ${count(race.race_cases, "practice case")}. `}
