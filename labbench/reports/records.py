@@ -12,7 +12,7 @@ from db.jobs import Job, State
 from db.models import Model
 from db.tables import RunKind
 from editions import Edition, outdated_judges
-from labbench.runs.run_kinds import variation_of
+from labbench.runs.run_kinds import Heat, variation_of
 
 
 class JobProgress(BaseModel):
@@ -32,6 +32,8 @@ class JobRecord(BaseModel):
     kind: RunKind
     purpose: str | None
     """Of a probe or a diagnostic, in a few words."""
+    choice: int | None
+    """The race that it is a heat of."""
     model: str
     model_hash: str
     edition: str
@@ -109,6 +111,7 @@ def job_record(job: Job) -> JobRecord:
     variation = variation_of(job)
     derived = {
         "purpose": variation.purpose,
+        "choice": variation.experiment if isinstance(variation, Heat) else None,
         "model": job.model_name,
         "edition": job.edition_name,
         "machine": job.machine and job.machine.label,

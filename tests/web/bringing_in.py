@@ -32,7 +32,7 @@ def unfold(tab, title):
 
 def choose_columns(tab, **roles):
     for title, role in roles.items():
-        tab.page.get_by_label(title, exact=True).select_option(role)
+        tab.page.get_by_role("combobox", name=title, exact=True).select_option(role)
 
 
 def freeze(tab, edition):

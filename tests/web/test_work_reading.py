@@ -147,6 +147,18 @@ def test_columns_and_labels_are_chosen_and_a_case_shows_its_image(bench, tab):
     assert family_of(service, "scans-1")["needs"] == ["vision"]
 
 
+def test_an_uploaded_image_is_shown_with_its_judged_case(bench, endpoint, tab):
+    endpoint.script = lambda _: "red"
+    seeing = bench.toml("seeing.toml", base_url=endpoint.url, served_name="seeing", capabilities=["vision"])
+    bench.run("model", "add", "seeing", seeing, status=0)
+    service, table = bench.serve(), "id,prompt,attachment,expected\nc1,Colour?,a.png,blue\n"
+    edition = frozen(service, "scans.zip", zipped({"scans.csv": table, "a.png": picture(37)}))
+    run = service.wait(service.enqueue("seeing", edition), "done")["run"]
+    page = tab.open(service, f"case?run={run}&id=c1")
+    expect(page.locator("main img").first).to_have_js_property("naturalWidth", 37)
+    expect(tab.rows("Expected and given").locator("td")).to_have_text(["blue", "red", "✕incorrect"])
+
+
 def test_a_reload_and_back_keep_the_upload_and_the_choices(bench, tab):
     page = tab.open(bench.serve(), "new")
     drop(tab, "sums.csv", sums(6, OWN_TITLES))

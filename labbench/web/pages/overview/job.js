@@ -17,7 +17,8 @@ export function CancelJob({ job }) {
   return html`<${Button} work=${cancel} label="Cancel job ${job.id}, ${job.model}">Cancel<//>`;
 }
 
-function Subject({ job: { kind, edition } }) {
+function Subject({ job: { kind, edition, choice } }) {
+  if (choice) return html`<a href=${to("choice", { id: choice })}>the race on ${edition}</a>`;
   if (kind === "study") return html`study <${StudyLink} study=${edition} />`;
   if (kind === "draft") return html`<a href=${to("draft", { name: edition })}>drafts</a>`;
   if (kind === "batch") return html`<a href=${to("batch", { name: edition })}>${edition}</a>`;
