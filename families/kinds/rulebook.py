@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from families.family import Case, FamilyError
-from families.field_paths import without_indexes
+from families.field_paths import is_under, without_indexes
 from families.kinds.field_rules import Rules
 from families.kinds.field_values import as_typed, as_typed_in, decimal_of, typed_like
 from families.readers.validation import validate
@@ -169,8 +169,7 @@ def _without_empty(rules: Mapping[str, Any]) -> dict[str, Any]:
 
 def _outcome(case: Case, rule: Rule, parts: Sequence[Part]) -> RuleOutcome:
     if rule.name in _LIMITS:
-        part = next((part for part in parts if part.path == rule.field and part.given is not ABSENT), None)
-        return RuleOutcome(part and part.outcome == "right")
+        return RuleOutcome(_is_right_at(rule.field, parts))
     if rule.name not in _OF_FREE_TEXT:
         return RuleOutcome()
     given = {part.path: part.given for part in parts if part.given is not ABSENT}
@@ -182,3 +181,20 @@ def _outcome(case: Case, rule: Rule, parts: Sequence[Part]) -> RuleOutcome:
     with suppress(SandboxError):
         return RuleOutcome(not any(any(broken_rules(alone, text)) for text in texts), remark)
     return RuleOutcome()
+
+
+def _is_right_at(path: str, parts: Sequence[Part]) -> bool | None:
+    """Tell whether every value at this path matched. None if that is unknown, as for a row that was missed."""
+    outcomes = set[bool | None]()
+    for part in parts:
+        if not is_under(path, [part.path]) or part.outcome == "extra":
+            continue
+        if part.given is ABSENT:
+            outcomes.add(None)
+        elif part.outcome == "right" or (part.path == path and not part.parts):
+            outcomes.add(part.outcome == "right")
+        else:
+            outcomes.add(_is_right_at(path, part.parts))
+    if False in outcomes:
+        return False
+    return True if outcomes == {True} else None

@@ -47,6 +47,13 @@ def test_a_rule_in_the_rows_of_a_list_must_hold_in_every_row(bench, run):
     assert keys.rules == [("rows.why", "contains", "fee", False)]
 
 
+def test_a_limit_in_the_rows_of_a_list_is_broken_only_by_its_own_cells(bench, run):
+    case = {"id": "a", "prompt": "List.", "expected": {"rows": [{"name": "Fibre", "price": 20}]}}
+    reply = json.dumps({"rows": [{"name": "Fibres", "price": 22}]})
+    keys = Keys(bench, run, [case], reply, similar={"rows.name": 0.8}, tolerance={"rows.price": 1})
+    assert keys.rules == [("rows.name", "similar", "0.8", True), ("rows.price", "tolerance", "1", False)]
+
+
 def test_corrected_rules_change_the_verdict(notes):
     changes = notes.change(rule("contains", before="sorry"), rule("max_words", before="3", after="10"))
     assert changes == [("", "Contains: sorry\nWords, at most: 3", "Words, at most: 10")]

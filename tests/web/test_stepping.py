@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bench import Bench
+from tests.support.bench import Bench, wait_for
 from tests.support.endpoint import Endpoint, adds
 from tests.support.optional import long
 from tests.web.test_cases import run
@@ -12,13 +12,14 @@ pytestmark = long
 
 CASES = 2000
 COUNT_ADDRESSES = "() => { window.addresses = 0; addEventListener('hashchange', () => (window.addresses += 1)); }"
-HOLD = """async (last) => {
-    const marked = () => document.querySelector(".listed [aria-current] span")?.textContent;
-    while (marked() !== last) {
-        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "j", repeat: true, bubbles: true }));
-        await new Promise((resolve) => setTimeout(resolve));
-    }
-    document.body.dispatchEvent(new KeyboardEvent("keyup", { key: "j", bubbles: true }));
+# The keys come in bursts, as they do when a busy page has let them pile up.
+HOLD = """(last) => {
+    const held = { key: "j", repeat: true, bubbles: true };
+    const send = (type) => document.body.dispatchEvent(new KeyboardEvent(type, held));
+    for (let keys = 0; keys < 50; keys += 1) send("keydown");
+    const hasArrived = document.querySelector(".listed [aria-current] span")?.textContent === last;
+    if (hasArrived) send("keyup");
+    return hasArrived;
 }"""
 
 
@@ -92,7 +93,7 @@ def test_no_quick_key_is_lost(thousands, tab):
 def test_a_held_key_reaches_the_last_case_and_opens_few_on_the_way(thousands, tab):
     page = tab.open(thousands, "case?run=official-1&id=c1")
     page.evaluate(COUNT_ADDRESSES)
-    page.evaluate(HOLD, f"c{CASES}")
+    wait_for(lambda: page.evaluate(HOLD, f"c{CASES}"))
     expect(title(tab)).to_have_text(f"Case c{CASES}")
     assert page.evaluate("window.addresses") < CASES / 3
     assert listed(tab).count() <= 200

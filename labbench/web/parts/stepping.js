@@ -92,7 +92,9 @@ export function Stepper({ stepping, label, name = "Cases", children }) {
     const current = frame.current.querySelector("[aria-current]");
     if (!current) return;
     const [outer, inner] = [frame.current, current].map((element) => element.getBoundingClientRect());
-    frame.current.scrollTop += Math.min(inner.top - outer.top, 0) + Math.max(inner.bottom - outer.bottom, 0);
+    // The list's lower end may lie below the window's.
+    const bottom = Math.min(outer.bottom, Math.max(innerHeight, outer.top + inner.height));
+    frame.current.scrollTop += Math.min(inner.top - outer.top, 0) + Math.max(inner.bottom - bottom, 0);
   }, [place]);
 
   // A reader who scrolls the list gets more of it, until the next step.

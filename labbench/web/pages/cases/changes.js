@@ -30,7 +30,7 @@ export function KeyChanges({ label, changes }) {
   </tr>`;
   const columns = ["Case", "Field", "Expected before", "Expected after"];
   return html`<div class="bounded">
-    <${Table} label=${label} class="compared" columns=${columns} end=${rest}>${shown.map(row)}<//>
+    <${Table} label=${label} class="compared key-changes" columns=${columns} end=${rest}>${shown.map(row)}<//>
   </div>`;
 }
 
@@ -41,7 +41,7 @@ function CaseChanges({ run, cases }) {
       before === after
         ? `${points(had)} → ${points(has)} points`
         : html`<${Outcome} outcome=${before} /> → <${Outcome} outcome=${after} />`;
-    return html`<div><${CaseLink} run=${run} id=${id} />: ${change}</div>`;
+    return html`<div><${CaseLink} run=${run} id=${id} />: <span class="whole">${change}</span></div>`;
   }
   return html`${shown.map(line)}${rest}`;
 }

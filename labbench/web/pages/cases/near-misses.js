@@ -13,10 +13,11 @@ const useNearMisses = (edition, run) =>
   useData(() => getAll(`${editionPath(edition)}/near-misses`, { run }), [edition, run]);
 
 // Without `run`, it is for those of every run.
-function AcceptField({ proposal, run, field: { name, cases } }) {
+function AcceptField({ proposal, run, field: { name, field, cases } }) {
   const [chosen, whose] = run ? [`${run}:${name}`, ` of ${run}`] : [name, ""];
   const work = () => proposal.preview({ accept_fields: [chosen] }, `Accepted the near misses${whose} in ${name}.`);
-  return html`<${Button} changesLab=${false} work=${work}>Accept all in ${name} (${count(cases, "case")})…<//>`;
+  const text = `Accept all in ${run ? field : name} (${count(cases, "case")})…`;
+  return html`<${Button} changesLab=${false} work=${work}>${text}<//>`;
 }
 
 function Offer({ proposal, run, id, family }) {

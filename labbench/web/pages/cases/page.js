@@ -3,7 +3,7 @@
 import { editionPath, get, runPath, studyPath } from "../../lib/api.js";
 import { useData, useList } from "../../lib/data.js";
 import { capitalised, machineOf } from "../../lib/format.js";
-import { html, useLayoutEffect } from "../../lib/html.js";
+import { html, useLayoutEffect, useMemo } from "../../lib/html.js";
 import { currentRoute, go, to } from "../../lib/routes.js";
 import { Badge, Outcome } from "../../parts/badge.js";
 import { useTab } from "../../parts/frame.js";
@@ -46,10 +46,10 @@ function Filters({ params, kind }) {
   const slice = by === "label" && field ? `${field} = ${name}` : `the ${by} ${name}`;
   const narrowed = by ? `Only ${slice}. ` : since && `Only the replies that differ from those of ${since}. `;
   const unfiltered = address({ by: null, name: null, field: null, since: null });
-  return html`
+  return html`<div class="view case-filters">
     <${Chooser} label="Show" choices=${choices} />
     ${narrowed && html`<${Callout}>${narrowed}<a href=${unfiltered}>Drop this filter</a><//>`}
-  `;
+  </div>`;
 }
 
 // The other runs that were asked this case.
@@ -103,7 +103,11 @@ function Cases({ around, params }) {
       ${since && earlier(details[0])}
       <${Opened} key=${details[0].id} run=${run} amended=${amended} details=${details} />
     `;
-  const content = html`<${Loaded} of=${opened} showLast>${body}<//>`;
+  // A held key moves the list's mark at every step, and must not draw the open case again.
+  const content = useMemo(
+    () => html`<${Loaded} of=${opened} showLast>${body}<//>`,
+    [opened.data, opened.error, opened.isLoading, around, params],
+  );
   const none = () => html`<div class="card"><${Empty} title="No case to show">None passes these filters.<//></div>`;
   return html`
     <${Heading} title=${first ? `${study ? "Task" : "Case"} ${first.id}` : "Cases"} trail=${trail}>

@@ -15,14 +15,27 @@ export const keyTitle = (kind) => ({ sql: "Expected query", calls: "Expected cal
 const value = (text, absent) =>
   text ? html`<span class="value">${text}</span>` : html`<span class="absent">${absent}</span>`;
 
-function Fields({ fields }) {
-  function row({ field, expected, given, correct, is_free: isFree, example }) {
-    const suchAs = example && html`<${Aside}>Such as: ${example}<//>`;
-    const byRules = html`<span class="absent">see its rules</span>${suchAs}`;
+// `field` is one of the `fields` of a case's `detail`.
+export function Expected({ field: { field, expected, is_free: isFree, example }, detail }) {
+  if (isFree) {
+    return html`<span class="absent">see its rules</span>${example && html`<${Aside}>Such as: ${example}<//>`}`;
+  }
+  const spellings = detail.rules.filter((rule) => rule.name === "accept" && rule.field === field);
+  return html`${value(expected, "none")}${spellings.map((rule) => html`<${Aside}>or ${rule.value || "none"}<//>`)}`;
+}
+
+function Fields({ detail }) {
+  const { fields, lists } = detail;
+  function row(one) {
+    const { field, given, correct } = one;
+    const isListed = given?.startsWith("[") && lists.some((list) => list.field === field && list.items.length > 0);
+    const values = isListed
+      ? html`<td colspan="2"><span class="absent">item by item, below</span></td>`
+      : html`<td><${Expected} field=${one} detail=${detail} /></td>
+          <td>${value(given, given == null ? "not given" : "none")}</td>`;
     return html`<tr key=${field}>
       <th scope="row">${fieldTitle(field)}</th>
-      <td>${isFree ? byRules : value(expected, "none")}</td>
-      <td>${value(given, given == null ? "not given" : "none")}</td>
+      ${values}
       <td>${correct != null && html`<${Badge} state=${correct ? "correct" : "incorrect"} />`}</td>
     </tr>`;
   }
@@ -122,7 +135,7 @@ export function Judgement({ detail }) {
     <strong>Out of turns. </strong>The folder was scored as it stood after the last turn allowed.
   <//>`;
   return html`
-    ${fields.length > 0 && !freeText && html`<${Fields} fields=${fields} />`}
+    ${fields.length > 0 && !freeText && html`<${Fields} detail=${detail} />`}
     ${lists.map((list) => html`<${List} key=${list.field} list=${list} />`)}
     ${rules.length > 0 && html`<${Rules} rules=${rules} />`}
     <${VerdictFacts} detail=${detail} />
