@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -20,7 +21,7 @@ from labbench.base.errors import NotFoundError, Step
 from labbench.base.text import Printable, PrintableData
 from labbench.reports.groups import lists_among
 from labbench.reports.requests import bodies_of
-from labbench.reports.rules import JudgedRule, example_of, is_free, judged_rules
+from labbench.reports.rules import FreeField, JudgedRule, free_fields, judged_rules
 from labbench.reports.transcript import Part, Turn, parts_of, turns_of
 from labbench.runs.attempts import Assignment, answer_in, assignments_of
 from labbench.runs.run_kinds import variation_of
@@ -69,10 +70,6 @@ class FieldRecord(BaseModel):
     given: Printable | None
     """Null if the reply does not have it."""
     correct: bool | None
-    is_free: bool
-    """Whether the case's `rules` judge it, and no expected value."""
-    example: Printable | None
-    """Of a right text, in such a field."""
 
 
 class ItemRecord(BaseModel):
@@ -101,6 +98,8 @@ class WholeCase(CaseDetail):
     tags: list[Printable]
     kind: str
     rules: list[JudgedRule]
+    free_fields: list[FreeField]
+    """The `rules` judge these, and their `expected` is compared with nothing."""
 
 
 def find_run(connection: Connection, name: str) -> Run:
@@ -175,6 +174,7 @@ class RunCases:
             tags=list(assignment.case.tags),
             kind=assignment.terms.kind,
             rules=judged_rules(assignment.kind, assignment.case, judged),
+            free_fields=free_fields(assignment.kind, assignment.case),
         )
 
     def detail(self, assignment: Assignment) -> CaseDetail:
@@ -217,23 +217,19 @@ class RunCases:
 
 
 def _fields(assignment: Assignment, parts: Sequence[AnswerPart]) -> list[FieldRecord]:
-    case, rules = assignment.case, assignment.kind.rules.stated(assignment.case)
-
-    def record(name: str, expected: Any, given: Any, *, correct: bool | None) -> FieldRecord:
-        return FieldRecord(
-            field=name,
-            expected=as_typed_in(case, expected),
-            given=None if given is ABSENT else as_typed_in(case, given),
-            correct=correct,
-            is_free=is_free(name, rules),
-            example=example_of(expected) if is_free(name, rules) else None,
-        )
-
+    typed = partial(as_typed_in, assignment.case)
     if not parts:
-        return [
-            record(name, value, ABSENT, correct=None) for name, value in assignment.kind.fields.values(case).items()
-        ]
-    return [record(part.path, part.expected, part.given, correct=part.outcome == "right") for part in parts]
+        values = assignment.kind.fields.values(assignment.case).items()
+        return [FieldRecord(field=name, expected=typed(value), given=None, correct=None) for name, value in values]
+    return [
+        FieldRecord(
+            field=part.path,
+            expected=typed(part.expected),
+            given=None if part.given is ABSENT else typed(part.given),
+            correct=part.outcome == "right",
+        )
+        for part in parts
+    ]
 
 
 def _item(item: AnswerPart) -> ItemRecord:

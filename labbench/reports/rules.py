@@ -30,6 +30,17 @@ class JudgedRule(RuleRecord):
     remark: Printable
 
 
+class FreeField(BaseModel):
+    field: Printable
+    example: Printable | None
+    """A right text, if the key has one."""
+
+
+def free_fields(kind: Kind, case: Case) -> list[FreeField]:
+    rules, values = kind.rules.stated(case), kind.fields.values(case)
+    return [FreeField(field=field, example=example_of(values[field])) for field in values if is_free(field, rules)]
+
+
 def judged_rules(kind: Kind, case: Case, judged: JudgedAnswer | None) -> list[JudgedRule]:
     rules = kind.rules.stated(case)
     outcomes = kind.rules.outcomes(case, judged) if judged else [RuleOutcome()] * len(rules)

@@ -37,7 +37,7 @@ def test_each_rule_of_a_free_text_has_its_outcome(notes):
 
 
 def test_a_free_text_has_no_expected_value(notes):
-    assert [(field.is_free, field.example) for field in notes.case.fields] == [(True, None)]
+    assert [(free.field, free.example) for free in notes.case.free_fields] == [("", None)]
 
 
 def test_a_rule_in_the_rows_of_a_list_must_hold_in_every_row(bench, run):

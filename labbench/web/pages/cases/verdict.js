@@ -15,10 +15,11 @@ export const keyTitle = (kind) => ({ sql: "Expected query", calls: "Expected cal
 const value = (text, absent) =>
   text ? html`<span class="value">${text}</span>` : html`<span class="absent">${absent}</span>`;
 
-// `field` is one of the `fields` of a case's `detail`.
-export function Expected({ field: { field, expected, is_free: isFree, example }, detail }) {
-  if (isFree) {
-    return html`<span class="absent">see its rules</span>${example && html`<${Aside}>Such as: ${example}<//>`}`;
+function Expected({ field: { field, expected }, detail }) {
+  const free = detail.free_fields.find((one) => one.field === field);
+  if (free) {
+    const suchAs = free.example && html`<${Aside}>Such as: ${free.example}<//>`;
+    return html`<span class="absent">see its rules</span>${suchAs}`;
   }
   const spellings = detail.rules.filter((rule) => rule.name === "accept" && rule.field === field);
   return html`${value(expected, "none")}${spellings.map((rule) => html`<${Aside}>or ${rule.value || "none"}<//>`)}`;
@@ -130,7 +131,7 @@ export function Judgement({ detail }) {
   const { checks, out_of_turns: isOutOfTurns, findings, log, iteration } = detail.detail;
   const rules = detail.rules.filter(({ name }) => name !== "accept");
   // A free text has nothing to stand beside.
-  const freeText = fields.find((field) => field.field === "" && field.is_free);
+  const freeText = detail.free_fields.find(({ field }) => field === "");
   const outOfTurns = html`<${Callout}>
     <strong>Out of turns. </strong>The folder was scored as it stood after the last turn allowed.
   <//>`;
