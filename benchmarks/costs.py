@@ -38,7 +38,12 @@ NOT_TIMED = {
     "It needs a study": ("GET /studies/{name}", "GET /dashboard/study"),
     "It is polled only while work is slow, and is counted with that work": ("GET /tasks/{task}",),
     "It does the same as DELETE /drafts/{name}": ("DELETE /batches/{name}",),
-    "It sends one stored file": ("GET /batches/{name}/items/{item}/attachments/{place}",),
+    "It needs work that is under way": ("POST /tasks/{task}/cancel",),
+    "It sends or draws one stored file": tuple(
+        f"GET /{kind}/{{name}}/items/{{item}}/attachments/{{place}}{pages}"
+        for kind in ("batches", "drafts")
+        for pages in ("", "/pages")
+    ),
     "It never ends": ("serve", "GET /events"),
 }
 
@@ -100,10 +105,6 @@ class Routes:
         self._costs[route] = Cost(sum(self._process.cpu_times()[:4]) - before, self._process.memory_info().rss / 2**20)
         return response
 
-    def upload(self, files: dict[str, Any]) -> Any:
-        """A file that is no family is kept too, and refused with its id."""
-        return self._client.post("/families", files=files).json()["upload"]
-
     def wait_for_jobs(self) -> None:
         while any(self._client.get("/dashboard/queue").json()[state] for state in ("running", "queued")):
             time.sleep(0.5)
@@ -112,16 +113,18 @@ class Routes:
 def call_routes(call: Routes, folder: Path, case: str) -> None:
     for route in ("jobs", "machines", "families", "editions", "models", "runs", "probes", "diagnostics", "studies"):
         call(f"GET /{route}")
-    for route in ("drafts", "publications", "schedules", "models/suggested"):
+    for route in ("drafts", "publications", "schedules", "models/suggested", "tasks"):
         call(f"GET /{route}")
-    for route in ("summary", "queue", "hardware", "trends", "morning"):
+    for route in ("summary", "queue", "hardware", "trends", "morning", "tasks"):
         call(f"GET /dashboard/{route}")
-    for route in ("", "/results", "/sheet", "/cases", "/to-ask", "/table", "/amendments"):
+    for route in ("", "/results", "/sheet", "/cases", "/to-ask", "/table", "/amendments", "/near-misses", "/prospect"):
         call(f"GET /editions/{{name}}{route}", "e")
     for route in ("", "/cases", "/recipe"):
         call(f"GET /runs/{{run}}{route}", "official-1")
     call("GET /runs/{run}/case", "official-1", params={"id": case})
-    call("GET /dashboard/sheet", params={"edition": "e"})
+    call("GET /editions/{name}/key", "e", params={"id": case})
+    for route in ("sheet", "task", "comparable"):
+        call(f"GET /dashboard/{route}", params={"edition": "e"})
     call("GET /dashboard/run", params={"run": "official-1"})
     tuning = call("GET /tunings", params={"edition": "e"}).json()["items"][0]["id"]
     call("GET /dashboard/tuning", params={"tuning": tuning})
@@ -139,7 +142,9 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
         for name in ("blank.csv", "t.csv")
     )
     call("POST /families/{family}/tries", family, json={"model": "m"})
-    call("POST /editions", json={"families": [family]})
+    frozen = call("POST /editions", json={"families": [family]}).json()["name"]
+    corrected = call("POST /families", files={"file": ("t.csv", (folder / "corrected.csv").read_bytes())}).json()["id"]
+    call("POST /editions/{name}/amendments/from-upload", frozen, json={"family": corrected, "reason": "slip"})
     call("POST /queue/pause")
     call("POST /models", json={"name": "again", "model": "m"})
     job = call("POST /jobs", json={"model": "o", "edition": "e"}).json()["id"]
@@ -149,7 +154,8 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /tunings", json={"model": "m", "edition": "e"})
     choice = call("POST /choices", json={"models": ["o"], "edition": "chosen"}).json()["id"]
     call("GET /choices", params={"edition": "chosen"})
-    call("GET /choices/{choice_id}", choice)
+    for route in ("GET /choices/{choice_id}", "POST /choices/{choice_id}/cancel", "POST /choices/{choice_id}/resume"):
+        call(route, choice)
     call("GET /dashboard/choice", params={"choice": choice})
     call("POST /diagnostics", json={"run": "official-1", "set": "retries=1"})
     call("POST /probes", json={"run": "official-1", "question": "repeatability"})
@@ -158,19 +164,25 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /queue/resume")
     call.wait_for_jobs()
     call("GET /batches")
-    for route in ("", "/items", "/table"):
+    for route in ("", "/items", "/table", "/month"):
         call(f"GET /batches/{{name}}{route}", batch)
+    call("GET /batches/{name}/review", batch, params={"status": "review"})
     call("POST /batches/{name}/confirmations", batch, json={"item": 1, "revision": 0, "values": None})
     table = {"file": ("answered.xlsx", call("GET /batches/{name}/table", batch).content)}
-    call("POST /audits", json={"table": call.upload(table)})
+    call("POST /audits", json={"table": call("POST /uploads", files=table).json()["upload"]})
+    call("GET /uploads")
+    call("GET /months")
+    for route in ("months", "assurance"):
+        call(f"GET /runs/{{run}}/{route}", "official-2", params={"family": "t"})
     call("GET /batches/{name}/audit", batch)
     call("GET /runs/{run}/audits", "official-2")
     call("POST /batches/{name}/learning", batch)
-    for route in ("", "/cases", "/table"):
+    for route in ("", "/cases", "/table", "/review"):
         call(f"GET /drafts/{{name}}{route}", draft)
     call("GET /drafts/{name}/case", draft, params={"id": "r0"})
     call("POST /drafts/{name}/confirmations", draft, json={"id": "r0", "values": {"f1": "1"}})
-    call("GET /runs/{run}/compare/{other}", "official-1", "official-4")
+    for route in ("", "/cases"):
+        call(f"GET /runs/{{run}}/compare/{{other}}{route}", "official-1", "official-4")
     call("GET /dashboard/comparison", params={"run": "official-1", "other": "official-4"})
     call("POST /runs/{run}/void", "official-4", json={"reason": "x"})
     call("GET /forgetting", params={"kind": "edition", "name": "e"})

@@ -28,6 +28,7 @@ SECONDS_A_CASE = 0.1
 RESULTS = "/editions/e/results"
 ROUTES = (
     *("/dashboard/summary", "/dashboard/queue", "/dashboard/hardware", "/dashboard/trends"),
+    "/dashboard/task?edition=e",
     *("/editions/e", RESULTS, "/editions/e/sheet", "/editions/e/cases?cursor={case}"),
     *("/editions/e/cases?only=disagree", "/runs", "/runs/{run}", "/runs/{run}/cases?cursor={case}"),
     "/runs/{run}/case?id=c{case}",
