@@ -47,6 +47,12 @@ def alternatives(case: Case) -> dict[str, list[str]]:
     return by_path
 
 
+def declared_labels(cases: Sequence[Case]) -> Mapping[str, Sequence[str]]:
+    """Give the closed lists by path. All of a family's cases have the same."""
+    declared: Mapping[str, Sequence[str]] = cases[0].key.get("labels", {}) if cases else {}
+    return declared
+
+
 def labelled(cases: Sequence[Case]) -> list[str]:
     """Name the fields declared to hold labels, and those with few texts, truth values or grades that repeat."""
     return _labelled(cases, lambda case: values(case).items())
@@ -89,7 +95,7 @@ def _labelled(cases: Sequence[Case], values_of: Callable[[Case], Iterable[tuple[
         for name, value in values_of(case):
             if value is not None:
                 seen[name][fold(str(value)) if could_be_label(value) and name not in free else None] += 1
-    declared = cases[0].key.get("labels", {}) if cases else {}
+    declared = declared_labels(cases)
     return [
         name
         for name, labels in seen.items()

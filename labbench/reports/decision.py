@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from labbench.base.statistics import SIGNIFICANCE
 from labbench.base.text import Printable
 from labbench.reports import gates
-from labbench.reports.evidence import NO_ANSWER, OTHER_ANSWER, Evidence, Group, Observation
+from labbench.reports.evidence import Evidence, Group, Observation
 from labbench.reports.gates import CurvePoint, Gate, Ranked, Sample
 from labbench.reports.shortfalls import Objections, Reason, Shortfall, too_many_extra
 from labbench.reports.slices import weak_groups
@@ -218,14 +218,15 @@ class _Proof:
         if not (self.meets and self.weak and self.weak[0].by == "label"):
             return None
         weak, cases = self.weak[0], self.ranked.cases
-        mistakes = [given for case in cases if (given := case.lost_in.get(weak)) not in (None, NO_ANSWER, OTHER_ANSWER)]
+        labels = [group for group in self.objections.counts.cases if group.by == "label"]
+        names = {label.name for label in labels if label.field == weak.field}
+        mistakes = [given for case in cases if (given := case.lost_in.get(weak)) in names]
         if not mistakes:
             return None
         label = Group("label", max(sorted(filter(None, mistakes)), key=mistakes.count), weak.field)
         left = _Proof([case for case in cases if not _answers_with(case, label)], self._evidence)
         # The label is chosen after a look at the answers, so each that could have been takes a part of the level.
-        choices = sum(group.by == "label" for group in self.objections.counts.cases)
-        is_proven = left.ranked.proves(left.size, self._evidence.bound, self.levels(level)[1] / choices)
+        is_proven = left.ranked.proves(left.size, self._evidence.bound, self.levels(level)[1] / len(labels))
         if not is_proven or left.weak or self.objections.to(left.ranked.cases):
             return None
         return Remedy(
@@ -335,7 +336,8 @@ _OBJECTIONS = {
 
 def _why_unproven(own: _Proof, evidence: Evidence) -> str:
     bound, first = evidence.bound, own.ranked.top(math.ceil(gates.START * own.size))
-    seen, allowed = f"of its {first.cases:,} most confident answers {first.wrong:,} are wrong", f"{100 * bound:g}%"
+    verb = "is" if first.wrong == 1 else "are"
+    seen, allowed = f"of its {first.cases:,} most confident answers {first.wrong:,} {verb} wrong", f"{100 * bound:g}%"
     if first.wrong >= bound * first.cases:
         return f"{seen}, which is not below the {allowed} allowed, so more cases are unlikely to give one"
     if len(own.ranked.samples(own.size)) > 1 and _would_pass_without_lists(own, evidence):

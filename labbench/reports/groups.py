@@ -33,6 +33,7 @@ class Grouping:
         self._fields = _Fields([values[case.id] for case in distinct])
         self._labels: dict[tuple[str, str], Group] = {}
         self._listed_labels: set[Group] = set()
+        self._offered = {(path, fold(name)): name for path, name in _offered_labels(family) if path in self._labelled}
         answers = {case.id: _whole_answer(family, case, values[case.id]) for case in family.cases}
         commonest = _most_of(Counter(answers[case.id] for case in distinct), len(distinct))
         usual = next((case for case in distinct if commonest and answers[case.id] == commonest), None)
@@ -128,8 +129,8 @@ class Grouping:
     def _given(self, part: Part) -> str:
         if part.given is ABSENT or part.given is None or is_blank(as_typed(part.given)):
             return NO_ANSWER
-        label = self._labels.get((part.path, fold(as_typed(part.given).strip("\"'`*. \n"))))
-        return label.name if label else OTHER_ANSWER
+        given = (part.path, fold(as_typed(part.given).strip("\"'`*. \n")))
+        return self._labels[given].name if given in self._labels else self._offered.get(given, OTHER_ANSWER)
 
 
 class _Fields:
@@ -191,6 +192,16 @@ def _functions_in(family: Family, case: Case) -> Iterator[Group]:
 def items_in(listed: Part) -> Items:
     outcomes = Counter(item.outcome for item in listed.parts)
     return Items(listed.path, len(listed.parts) - outcomes["extra"], outcomes["right"], outcomes["extra"])
+
+
+def _offered_labels(family: Family) -> Iterator[tuple[str, str]]:
+    """A model may give a label of the practice cases or of a closed list that no scored case expects."""
+    for case in family.practice:
+        yield from (
+            (path, as_typed(value)) for path, value in _judged_values(family, case).items() if value is not None
+        )
+    for path, labels in field_values.declared_labels(family.cases).items():
+        yield from ((path, label) for label in labels)
 
 
 def _judged_values(family: Family, case: Case) -> Mapping[str, Any]:

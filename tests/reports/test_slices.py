@@ -35,6 +35,19 @@ def test_a_label_that_is_always_misrouted_is_named_and_bars_delegation(bench, en
     assert [(each["by"], each["correct"], each["cases"]) for each in unnamed["weak_slices"]] == [("label", 0, 5)]
 
 
+@pytest.mark.parametrize("offered_by", ["a closed list", "a practice case"])
+def test_a_label_that_no_scored_case_expects_is_named_when_it_is_given(bench, endpoint, offered_by):
+    cases, terms = [ticket(number) for number in range(30)], {}
+    if offered_by == "a closed list":
+        terms["labels"] = [*LABELS, "refund"]
+    else:
+        cases.append(ticket(30, expected="refund", practice=True))
+    wrong = {0: "refund", 6: "no idea"}
+    endpoint.script = lambda request: wrong.get(ticket_in(request), label_of(ticket_in(request)))
+    result = result_on(bench, endpoint, bench.family("tickets", cases, **terms))
+    assert result["slices"][0]["confused_with"] == {"refund": 1, "(another answer)": 1}
+
+
 def test_a_mostly_empty_field_shows_how_often_its_values_are_found(bench, endpoint):
     cases = [ticket(n, expected={"urgent": False, "due": f"in {n} days" if n < 4 else None}) for n in range(30)]
     endpoint.script = lambda _: '{"urgent": false, "due": null}'
