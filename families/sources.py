@@ -217,7 +217,7 @@ def _built(rows: Rows, reading: ReadOptions) -> Family:
 
 
 def _with_terms(family: Family, terms: Mapping[str, Any], place: object) -> Family:
-    return replace(family, terms=validate(Terms, {**family.terms.model_dump(), **terms}, place))
+    return replace(family, terms=validate(Terms, {**family.terms.model_dump(exclude_unset=True), **terms}, place))
 
 
 def _refuse_share_beside_marks(path: Path, family: Family) -> None:

@@ -152,6 +152,8 @@ def _remembered(family: Family, given: Rows, own: OwnColumns) -> dict[str, Any]:
         if key in downloaded.DECLARABLE and key not in (*_NOT_REMEMBERED, *_OF_THE_TERMS)
     }
     declared |= family.terms.model_dump(include=set(_OF_THE_TERMS), exclude_defaults=True)
+    # A share of none is a choice too, since an upload that states no share gets the usual one.
+    declared |= family.terms.model_dump(include={"practice"}, exclude_unset=True)
     if isinstance(declared.get("labels"), list):
         declared["labels"] = {"": declared["labels"]}
     # JSON has lists without being told, and a column of labels has not.

@@ -245,7 +245,7 @@ def _recalled(lab: Lab, stored: uploads.Upload, options: Mapping[str, Any]) -> d
 
 def _usual_share(lab: Lab, family: Family) -> Decimal:
     """A family that declares no practice cases gets the share that it had before, so that its cases keep their side."""
-    if family.practice or family.terms.practice:
+    if family.practice or "practice" in family.terms.model_fields_set:
         return Decimal(0)
     if (earlier := last_practice_share(lab, family.name)) is not None:
         return earlier

@@ -86,3 +86,18 @@ def test_a_draft_is_used_with_its_terms_and_without_its_old_columns(service, tab
     freeze(tab, "sums-2")
     family = family_of(service, "sums-2")
     assert (family["threshold"], family["description"], family["practice_cases"]) == (70, "Adding up.", 2)
+
+
+@pytest.mark.parametrize(("share", "practice_cases"), [("0", 0), ("", 3)], ids=["none", "automatic"])
+def test_a_drafts_share_for_practice_holds_when_it_is_used(service, tab, share, practice_cases):
+    page = tab.open(service, "new")
+    drop(tab, "open.csv", "id,prompt\n" + "".join(f"c{n},Add {n} and 100.\n" for n in range(11, 21)))
+    unfold(tab, TERMS)
+    page.get_by_label("Threshold").fill("70")
+    page.get_by_label("Set apart for practice").select_option(value=share)
+    name = start_draft(tab, service)["name"]
+    for number in range(11, 21):
+        service.post(f"/drafts/{name}/confirmations", json={"id": f"c{number}", "values": {}})
+    tab.open(service, f"new?draft={name}")
+    freeze(tab, "open-1")
+    assert family_of(service, "open-1")["practice_cases"] == practice_cases
