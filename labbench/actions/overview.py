@@ -9,6 +9,7 @@ from db import StorageError, editions, jobs, models
 from db.jobs import State
 from editions import bundled_editions
 from labbench import __version__
+from labbench.base.hashes import digest
 from labbench.base.settings import Workload
 from labbench.catalog.uploads import MOST_BYTES
 from labbench.lab import Lab
@@ -28,6 +29,8 @@ class EditionName(BaseModel):
 
 class Summary(BaseModel):
     version: str
+    lab: str
+    """It tells this lab from another that is served at the same address."""
     machine: str
     paused: bool
     jobs: dict[State, int]
@@ -68,6 +71,7 @@ def get_summary(lab: Lab) -> Summary:
     undated = [edition.name for edition in frozen if not edition.base]
     return Summary(
         version=__version__,
+        lab=digest(["lab", lab.salt])[:16],
         machine=lab.machine_name,
         paused=paused,
         jobs=counts,

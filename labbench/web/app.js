@@ -3,11 +3,13 @@
 import { accepts } from "./lib/api.js";
 import { useListener } from "./lib/events.js";
 import { html, render, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "./lib/html.js";
+import { keepOnlyFor } from "./lib/kept.js";
 import { QueueContext, SummaryContext, useLiveLab } from "./lib/lab.js";
 import { currentRoute } from "./lib/routes.js";
 import { currentToken, onSessionChange, signIn, tokenFromLink } from "./lib/session.js";
 import { PAGES } from "./pages/index.js";
 import { SignIn } from "./pages/sign-in.js";
+import { useStrayDrops } from "./parts/files.js";
 import { Frame, SetTab } from "./parts/frame.js";
 import { Alert, Loaded } from "./parts/layout.js";
 
@@ -30,6 +32,7 @@ function SignedIn({ route }) {
   const [ownTab, setTab] = useState(null);
   const page = PAGES.get(route.name);
   const lastPage = useRef(page);
+  if (lab.summary.data) keepOnlyFor(lab.summary.data.lab);
   useTitle(page?.title);
   useLayoutEffect(() => {
     if (page === lastPage.current) return;
@@ -47,7 +50,7 @@ function SignedIn({ route }) {
   const summary = { ...lab.summary, error: lab.summary.data ? undefined : lab.summary.error };
   return html`<${Frame} lab=${lab} tab=${ownTab ?? page?.tab}>
     <${Loaded} of=${summary}>
-      ${(data) => html`<${SummaryContext.Provider} value=${data}>
+      ${(data) => html`<${SummaryContext.Provider} key=${data.lab} value=${data}>
         <${QueueContext.Provider} value=${lab.queue}><${SetTab.Provider} value=${setTab}>${content}<//><//>
       <//>`}
     <//>
@@ -69,6 +72,7 @@ function App() {
   const [route, setRoute] = useState(currentRoute);
   const [session, setSession] = useState({ token: currentToken() });
   useLayoutEffect(() => onSessionChange((refusal) => setSession({ token: currentToken(), refusal })), []);
+  useStrayDrops();
   useListener("hashchange", () => {
     enterByLink();
     setRoute(currentRoute());

@@ -2,14 +2,14 @@
 
 import base64
 
-from playwright.sync_api import expect
-
 from tests.families.readers.test_attachments import pdf
 
-DROP = """([name, encoded]) => {
+DROP = """(target, files) => {
     const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([Uint8Array.from(atob(encoded), (mark) => mark.charCodeAt(0))], name));
-    document.querySelector(".drop").dispatchEvent(new DragEvent("drop", { dataTransfer, cancelable: true }));
+    for (const [name, encoded] of files) {
+        dataTransfer.items.add(new File([Uint8Array.from(atob(encoded), (mark) => mark.charCodeAt(0))], name));
+    }
+    return target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
 PREVIEW = "3. What a model will see"
 TERMS, FILE_OPTIONS = "Name, bars and practice cases", "Separator, header row"
@@ -19,11 +19,14 @@ def pdf_saying(text):
     return pdf(f"BT /F 9 Tf 10 100 Td ({text}) Tj ET")
 
 
+def drop_on(target, files):
+    """`files` are contents by name. Tell whether the drop was left to the browser, which would open the file."""
+    contents = {name: content.encode() if isinstance(content, str) else content for name, content in files.items()}
+    return target.evaluate(DROP, [[name, base64.b64encode(content).decode()] for name, content in contents.items()])
+
+
 def drop(tab, name, content):
-    expect(tab.card("1. Your cases")).to_be_visible()
-    tab.page.evaluate(
-        DROP, [name, base64.b64encode(content.encode() if isinstance(content, str) else content).decode()]
-    )
+    drop_on(tab.card("1. Your cases").locator(".drop"), {name: content})
 
 
 def unfold(tab, title):

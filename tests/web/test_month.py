@@ -4,14 +4,16 @@ import re
 import threading
 
 import pytest
+import xlsxwriter
 from playwright.sync_api import expect
 
 from tests.support.audits import answered, batch_of, break_promise, delegated_run, number_in, saved
 from tests.support.batches import gated, gated_run, new_tickets, rows_in, write_csv
 from tests.support.bench import wait_for
-from tests.support.endpoint import refuses
+from tests.support.endpoint import prompt_of, refuses
 from tests.support.optional import long
 from tests.support.tickets import LABELS, label_of, ticket, ticket_in
+from tests.web.bringing_in import drop_on
 
 pytestmark = long
 
@@ -117,8 +119,11 @@ def test_an_upload_with_its_audit_size_outlasts_a_reload_and_back(bench, service
     expect(count_of(tab, "Blind audit")).to_have_text("3")
 
 
-def test_several_documents_are_one_batch(bench, service, tab):
-    start(tab, service, *(bench.write(f"letter {n}.txt", ticket(n)["prompt"]) for n in range(1001, 1004)), audit=0)
+def test_several_dropped_documents_are_one_batch(service, tab):
+    page = tab.open(service, RESULT)
+    drop_on(page.locator(".drop"), {f"letter {n}.txt": ticket(n)["prompt"] for n in range(1001, 1004)})
+    page.get_by_label("Items for the blind audit").fill("0")
+    tab.press("Answer these items")
     expect(count_of(tab, "Automatic")).to_have_text("3")
     expect(tab.card("Next step")).to_contain_text("It had no audit, so nothing has checked its automatic answers.")
 
@@ -136,9 +141,32 @@ def test_a_file_in_an_old_encoding_asks_for_it(bench, service, tab):
     file = bench.folder / "old.csv"
     file.write_bytes("prompt\nTicket 1001: café\n".encode("windows-1252"))
     start(tab, service, file, audit=0)
-    tab.page.get_by_label("Encoding").fill("windows-1252")
+    tab.page.get_by_label("Encoding").select_option("windows-1252")
     tab.press("Answer these items")
     expect(count_of(tab, "Automatic")).to_have_text("1")
+
+
+def test_a_separator_and_a_missing_header_are_chosen(bench, endpoint, service, tab):
+    start(tab, service, bench.write("bare.csv", "Ticket 1001, new|x\nTicket 1002, new|y\n"), audit=0)
+    tab.page.get_by_label("Separator").select_option("bar")
+    tab.page.get_by_label("Header row").fill("0")
+    tab.press("Answer these items")
+    tab.page.get_by_role("checkbox", name="A", exact=True).check()
+    tab.press("Answer these items")
+    expect(count_of(tab, "Automatic")).to_have_text("2")
+    assert sorted(map(prompt_of, endpoint.requests)) == ["Ticket 1001, new", "Ticket 1002, new"]
+
+
+def test_the_sheet_with_the_items_is_chosen(bench, endpoint, service, tab):
+    with xlsxwriter.Workbook(bench.folder / "two.xlsx") as book:
+        for name, number in {"March": 1001, "April": 1002}.items():
+            book.add_worksheet(name).write_column(0, 0, ["prompt", ticket(number)["prompt"]])
+    start(tab, service, bench.folder / "two.xlsx", audit=0)
+    expect(tab.card("Next month").get_by_role("alert")).to_contain_text("Which sheet is to be read?")
+    tab.page.get_by_label("Sheet", exact=True).select_option("April")
+    tab.press("Answer these items")
+    expect(count_of(tab, "Automatic")).to_have_text("1")
+    assert list(map(ticket_in, endpoint.requests)) == [1002]
 
 
 def test_a_file_without_items_is_refused_where_it_was_dropped(bench, service, tab):

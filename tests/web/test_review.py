@@ -227,6 +227,32 @@ def test_the_arrows_pick_from_the_whole_list(office, tab):
     assert office.answers(batch) == {1: {"": label_of(2)}}
 
 
+def test_letters_from_the_middle_of_a_usual_value_do_not_pick_it(office, tab):
+    page = review(tab, office, batch := office.tickets())
+    typed(tab, "ange")
+    expect(page.get_by_role("option").first).to_have_text("change_pin")
+    typed(tab, "", "Enter")
+    at(tab, 2)
+    assert office.answers(batch) == {1: {"": "ange"}}
+
+
+def test_what_was_typed_for_one_lab_is_not_offered_to_another(office, tab):
+    page = review(tab, office, office.tickets())
+    typed(tab, "lost")
+    other = office.service.get("/dashboard/summary").json() | {"lab": "another"}
+    page.route("**/dashboard/summary*", lambda route: route.fulfill(json=other))
+    page.reload()
+    expect(answer(tab)).to_have_value("change_pin")
+
+
+def test_an_item_that_is_forgotten_elsewhere_leaves_the_screen(office, tab):
+    page, tab.expected_error = review(tab, office, batch := office.tickets()), "404"
+    assert office.service.delete(f"/batches/{batch}").is_success
+    office.tickets(1)  # its job ends, so the page fetches its data again
+    expect(page.get_by_role("alert")).to_contain_text(batch)
+    expect(tab.card("The answer")).to_have_count(0)
+
+
 def test_a_slip_is_refused_and_stays_to_be_corrected(office, tab):
     page, tab.expected_error = review(tab, office, batch := office.tickets()), "422"
     typed(tab, "chnage_pin", "Enter")

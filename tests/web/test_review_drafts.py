@@ -20,10 +20,10 @@ def opened(tab, service, name):
     return page, page.get_by_label("sum", exact=True)
 
 
-def queued(bench, endpoint, service, file, content):
+def queued(bench, endpoint, service, file, content, fields=("sum",)):
     upload = send(service, file, content).json()
     models = [bench.register(name, endpoint) for name in "ab"]
-    body = {"family": upload.get("upload") or upload["id"], "models": models, "fields": ["sum"]}
+    body = {"family": upload.get("upload") or upload["id"], "models": models, "fields": fields}
     return finished(service, service.post("/drafts", json=body))["edition"]
 
 
@@ -85,6 +85,21 @@ def test_the_first_case_opens_once_the_models_are_done(bench, endpoint, tab):
     expect(tab.card("The models are drafting")).to_be_visible()
     may_answer.set()
     expect(page.get_by_role("group", name="Case c2")).to_be_visible()
+
+
+def test_proposals_that_arrive_while_a_person_types_do_not_make_enter_confirm(bench, endpoint, tab):
+    may_answer = threading.Event()
+    endpoint.script = lambda _: may_answer.wait(120) and '{"sum": 101, "unit": "kg"}'
+    service = bench.serve()
+    name = queued(bench, endpoint, service, "sums.csv", "id,prompt\nc1,Add 1 and 100.\n", ["sum", "unit"])
+    page = tab.open(service, f"draft?name={name}&id=c1")
+    page.get_by_label("sum", exact=True).fill("101")
+    may_answer.set()
+    expect(tab.card("The answer")).to_contain_text("Proposed by a, b")
+    at(tab, 1)
+    typed(tab, "", "Enter")
+    expect(page.get_by_label("unit", exact=True)).to_be_focused()
+    assert service.get(f"/drafts/{name}").json()["confirmed"] == 0
 
 
 def test_a_finished_draft_is_downloaded(bench, endpoint, tab):

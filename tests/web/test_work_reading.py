@@ -13,6 +13,7 @@ from tests.web.bringing_in import (
     TERMS,
     choose_columns,
     drop,
+    drop_on,
     family_of,
     freeze,
     pdf_saying,
@@ -22,6 +23,7 @@ from tests.web.bringing_in import (
 pytestmark = long
 
 OWN_TITLES = "Nr,Question,Sum"
+FREEZING = {"phase": "freezing", "detail": "sums"}
 OWN_COLUMNS = ["id=Nr", "prompt=Question", "expected=Sum"]
 
 
@@ -174,6 +176,53 @@ def test_a_reload_and_back_keep_the_upload_and_the_choices(bench, tab):
     expect(page.get_by_label("Take at most")).to_have_value("8")
 
 
+def test_a_mended_file_keeps_what_was_chosen_for_it(bench, tab):
+    page = tab.open(bench.serve(), "new")
+    drop(tab, "sums.csv", sums(3, OWN_TITLES))
+    choose_columns(tab, Question="prompt", Sum="expected")
+    page.get_by_label("Instructions").fill("Add them up.")
+    drop(tab, "sums.csv", sums(4, OWN_TITLES))
+    expect(tab.card(PREVIEW)).to_contain_text("4 cases")
+    expect(tab.card(PREVIEW)).to_contain_text("Add them up.")
+
+
+def test_another_file_is_not_read_as_the_one_before(bench, tab):
+    page = tab.open(bench.serve(), "new")
+    drop(tab, "sums.csv", sums(3))
+    page.get_by_label("Instructions").fill("Add them up.")
+    drop(tab, "other.csv", sums(4))
+    expect(tab.card(PREVIEW)).to_contain_text("4 cases")
+    expect(page.get_by_label("Instructions")).to_have_value("")
+
+
+def test_a_choice_just_after_the_same_file_came_again_is_frozen(bench, tab):
+    tab.page.clock.install()
+    service, table = bench.serve(), "prompt,expected,Checked\nOne?,old,new\n"
+    page = tab.open(service, "new")
+    drop(tab, "t.csv", table)
+    expect(tab.fact("Expected")).to_have_text("old")
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 5"))
+    with page.expect_response("**/families"):
+        drop(tab, "t.csv", table)
+    choose_columns(tab, Checked="expected")
+    page.clock.resume()
+    freeze(tab, "t-1")
+    assert "One?,new" in service.get("/editions/t-1/table?format=csv").text
+
+
+def test_of_several_dropped_files_none_is_taken(bench, tab):
+    service = bench.serve()
+    page = tab.open(service, "new")
+    drop_on(page.locator(".drop"), {"a.csv": sums(3), "b.csv": sums(4)})
+    expect(page.get_by_role("alert")).to_contain_text("Give one file at a time.")
+    assert service.get("/uploads").json()["items"] == []
+
+
+def test_a_file_that_is_dropped_beside_its_place_does_not_replace_the_page(bench, tab):
+    page = tab.open(bench.serve(), "new")
+    assert not drop_on(page.get_by_role("heading", level=1), {"a.csv": sums(3)})
+
+
 def test_a_reload_does_not_lose_a_freeze_that_is_under_way(bench, tab):
     page = tab.open(bench.serve(), "new")
     drop(tab, "sums.csv", sums(6))
@@ -181,6 +230,18 @@ def test_a_reload_does_not_lose_a_freeze_that_is_under_way(bench, tab):
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
     expect(page).to_have_url(re.compile("results.edition=sums-1"))
+
+
+def test_no_choice_can_be_changed_during_a_freeze(bench, tab):
+    page = tab.open(bench.serve(), "new")
+    drop(tab, "sums.csv", sums(6))
+    expect(tab.card(PREVIEW)).to_be_visible()
+    page.route("**/tasks/*", lambda route: route.fulfill(json={"state": "running", "progress": FREEZING}))
+    tab.press("Freeze and pick models")
+    expect(page.get_by_text("Freezing sums")).to_be_visible()
+    instructions = page.get_by_label("Instructions")
+    instructions.focus()
+    expect(instructions).not_to_be_focused()
 
 
 def test_recalled_columns_that_a_table_lacks_are_named_and_can_be_dropped(bench, tab):

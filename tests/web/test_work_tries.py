@@ -28,6 +28,16 @@ def test_a_try_asks_with_the_instructions_on_the_screen(page, endpoint, tab):
     assert all("Add them up." in str(request["messages"]) for request in endpoint.requests)
 
 
+def test_tried_cases_stay_when_the_daemon_no_longer_has_their_task(page, tab):
+    tried = page.get_by_role("list", name="Tried cases").locator(".badge")
+    with page.expect_response("**/tries") as started:
+        tab.press("Try three cases")
+    expect(tried).to_have_count(3)
+    page.route(f"**/tasks/{started.value.json()['task']}*", lambda route: route.fulfill(status=404, json={}))
+    page.reload()
+    expect(tried).to_have_count(3)
+
+
 def test_a_hanging_try_is_there_after_a_reload_and_is_cancelled(page, endpoint, tab):
     endpoint.script = lambda _: endpoint.closing.wait() and ""
     tab.press("Try three cases")

@@ -7,13 +7,15 @@ const SAVING_MS = 60_000;
 const TASK_POLL_MS = 400;
 const NO_ANSWER = "The daemon does not answer. Is `labbench serve` running?";
 
+export const SENDING = { phase: "sending", detail: "" };
+
 // A list gives its name once for each of its values.
-export const query = (values) =>
-  new URLSearchParams(
-    Object.entries(values)
-      .flatMap(([name, value]) => [value].flat().map((one) => [name, one]))
-      .filter(([, value]) => value != null),
-  );
+const pairsOf = (values) =>
+  Object.entries(values)
+    .flatMap(([name, given]) => [given].flat().map((value) => [name, value]))
+    .filter(([, value]) => value != null);
+
+export const query = (values) => new URLSearchParams(pairsOf(values));
 
 // A header holds bytes, and the daemon compares them with the token's UTF-8.
 const bearer = (token) => `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}`;
@@ -23,6 +25,9 @@ const failure = (problem, status) =>
   Object.assign(new Error(problem.message ?? problem.detail ?? `The daemon answered with status ${status}.`), {
     problem,
   });
+
+// An error as plain data, which can be kept. It always has a `message`.
+export const problemOf = ({ problem, message }) => ({ ...problem, message });
 
 export const accepts = (token) =>
   fetch("/api/v1/jobs?limit=1", { headers: { Authorization: bearer(token) } }).then(
@@ -41,58 +46,52 @@ export async function request(path, { body, headers: more, ...options } = {}) {
   throw failure(await response.json().catch(() => ({})), response.status);
 }
 
-export async function follow(task, onProgress) {
-  while (task.state === "running") {
-    onProgress(task.progress);
+// Follows work on an upload to its `result` and `remarks`, or to its `problem`. It gives null once `signal` is aborted.
+export async function follow(id, onProgress, signal) {
+  // A daemon that does not answer may be back in a moment.
+  const unlessLost = ({ problem }) => (problem?.status === 404 ? { problem } : null);
+  while (!signal.aborted) {
+    const task = await get(`/tasks/${id}`).catch(unlessLost);
+    if (signal.aborted) break;
+    if (task?.problem) {
+      return { problem: problemOf(failure(task.problem, task.problem.status)), wasCancelled: task.cancel_requested };
+    }
+    if (task?.state === "done") return { result: task.result, remarks: task.remarks };
+    if (task) onProgress(task.progress);
     await new Promise((resolve) => setTimeout(resolve, TASK_POLL_MS));
-    task = await get(`/tasks/${task.task}`);
   }
-  if (task.problem) throw failure(task.problem, task.problem.status);
-  return task;
+  return null;
 }
 
 export const startWork = async (path, body) =>
   (await request(path, { method: "POST", body, headers: { Prefer: "respond-async" } })).json();
 
-// For work on an upload. It gives the finished task, with its `result` and `remarks`.
-export const work = async (path, body, onProgress) => follow(await startWork(path, body), onProgress);
-
-// Posts a FormData. Only XMLHttpRequest tells how much has been sent.
-export async function send(path, values, onProgress) {
+// Posts a form that may have files. Only XMLHttpRequest tells how much has been sent.
+export async function send(path, values, onProgress = () => {}) {
+  const form = new FormData();
+  for (const [name, value] of pairsOf(values)) form.append(name, value);
   const sending = new XMLHttpRequest();
   await new Promise((resolve, reject) => {
     sending.open("POST", `/api/v1${path}`);
     sending.setRequestHeader("Authorization", bearer(currentToken()));
     sending.setRequestHeader("Prefer", "respond-async");
-    sending.upload.onprogress = ({ loaded, total }) =>
-      onProgress({ phase: "sending", detail: "", done: loaded, total });
+    sending.upload.onprogress = ({ loaded, total }) => onProgress({ ...SENDING, done: loaded, total });
     Object.assign(sending, { responseType: "json", onload: resolve, onerror: () => reject(new Error(NO_ANSWER)) });
-    sending.send(values);
+    sending.send(form);
   });
   if (sending.status >= 300) throw failure(sending.response ?? {}, sending.status);
   return sending.response;
 }
 
-// It gives the task that reads the upload.
-export const startUpload = (values, onProgress) => send("/families", values, onProgress);
-
-export const upload = async (values, onProgress) =>
-  (await follow(await startUpload(values, onProgress), onProgress)).result;
-
 export const get = async (path, values = {}) => (await request(`${path}?${query(values)}`)).json();
 export const post = (path, body) => request(path, { method: "POST", body });
 
 // A link cannot carry the token, so the file is fetched first.
-export async function fetchFile(path, name) {
+export async function download(path, name) {
   const response = await request(path);
   const given = response.headers.get("Content-Disposition")?.match(/filename\*=UTF-8''(.+)/)?.[1];
-  return new File([await response.blob()], name ?? decodeURIComponent(given));
-}
-
-export async function download(path, name) {
-  const file = await fetchFile(path, name);
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement("a"), { href, download: file.name }).click();
+  const href = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name ?? decodeURIComponent(given) }).click();
   setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
 }
 
@@ -110,4 +109,5 @@ export async function getAll(path, values = {}) {
 export const editionPath = (name) => `/editions/${encodeURIComponent(name)}`;
 export const studyPath = (name) => `/studies/${encodeURIComponent(name)}`;
 export const runPath = (name) => `/runs/${encodeURIComponent(name)}`;
+export const batchPath = (name) => `/batches/${encodeURIComponent(name)}`;
 export const draftPath = (name) => `/drafts/${encodeURIComponent(name)}`;

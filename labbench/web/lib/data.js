@@ -17,7 +17,7 @@ export const labChanged = () => dispatchEvent(new Event(CHANGED));
 // Calls `load` whenever `inputs` change, the lab changes, or `pollMs` have passed. One call runs at a time, and only
 // the latest wish is served after it, so holding a key cannot pile up requests.
 // `data` is that of these inputs, or undefined. `lastData` is the latest of any, for showing while the next loads.
-// A failed refresh gives `error` and keeps `data`, and with it a half-typed form.
+// A failed refresh gives `error` and keeps `data`, unless the lab no longer has it: it may have been forgotten.
 export function useData(load, inputs, { pollMs } = {}) {
   const key = JSON.stringify(inputs);
   const [loaded, setLoaded] = useState({});
@@ -35,7 +35,8 @@ export function useData(load, inputs, { pollMs } = {}) {
         const data = await wish.load();
         setLoaded({ key: asked, data });
       } catch (error) {
-        setLoaded((last) => ({ key: asked, data: last.key === asked ? last.data : undefined, error }));
+        const isGone = error.problem?.status === 404;
+        setLoaded((last) => ({ key: asked, data: last.key === asked && !isGone ? last.data : undefined, error }));
       }
     }
     wish.isRunning = false;

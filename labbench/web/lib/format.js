@@ -1,6 +1,7 @@
 // Values as text. What was not measured is a dash, never a zero.
 
 export const DASH = "–";
+export const MIB = 1024 * 1024;
 
 export function figure(value, decimals = 0) {
   if (value == null) return DASH;

@@ -3,6 +3,7 @@
 
 import { useListener } from "./events.js";
 import { useReducer } from "./html.js";
+import { withStorage } from "./storage.js";
 
 const PREFIX = "labbench-kept ";
 const CHANGED = "labbench:kept";
@@ -10,16 +11,22 @@ const CHANGED = "labbench:kept";
 // It also serves a browser that refuses storage, and a value that is too large for it.
 const inMemory = new Map();
 
-function stored(use) {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return null;
-  }
+const stored = (use) => withStorage("sessionStorage", use);
+
+let ofThisLab = PREFIX;
+
+// Another lab may be served at the same address later, and it too has a batch-1 with an item 1.
+export function keepOnlyFor(lab) {
+  if (ofThisLab === `${PREFIX}${lab} `) return;
+  ofThisLab = `${PREFIX}${lab} `;
+  inMemory.clear();
+  stored((storage) => {
+    for (const key of Object.keys(storage)) if (!key.startsWith(ofThisLab)) storage.removeItem(key);
+  });
 }
 
 export function readKept(key) {
-  if (!inMemory.has(key)) inMemory.set(key, JSON.parse(stored((storage) => storage.getItem(PREFIX + key))));
+  if (!inMemory.has(key)) inMemory.set(key, JSON.parse(stored((storage) => storage.getItem(ofThisLab + key))));
   return inMemory.get(key);
 }
 
@@ -27,8 +34,8 @@ export function readKept(key) {
 export function keep(key, value) {
   inMemory.set(key, value);
   stored((storage) => {
-    storage.removeItem(PREFIX + key);
-    if (value != null) storage.setItem(PREFIX + key, JSON.stringify(value));
+    storage.removeItem(ofThisLab + key);
+    if (value != null) storage.setItem(ofThisLab + key, JSON.stringify(value));
   });
   dispatchEvent(new CustomEvent(CHANGED, { detail: key }));
 }

@@ -17,8 +17,10 @@ export const useQueue = () => useContext(QueueContext);
 
 export const baseOf = (summary, edition) => summary.editions.find(({ name }) => name === edition)?.dated_from;
 
-// Data is fetched again when a job starts or ends. Doing so at every case would load a machine that is being timed.
-const milestones = (queue) => String([...queue.running, ...queue.recent].map((job) => [job.id, job.state, job.run]));
+// Data is fetched again when a job starts or ends, and when the queue is paused or resumed. Doing so at every case
+// would load a machine that is being timed.
+const milestones = (queue) =>
+  String([queue.paused, ...[...queue.running, ...queue.recent].map((job) => [job.id, job.state, job.run])]);
 
 export function useLiveLab() {
   const summary = useGet("/dashboard/summary");

@@ -1,19 +1,14 @@
 // The token. It is also held in memory, for a browser that refuses storage.
 
 import { forgetAllKept } from "./kept.js";
+import { withStorage } from "./storage.js";
 
 const KEY = "labbench-token";
 
+const stored = (use) => withStorage("localStorage", use);
+
 let token = stored((storage) => storage.getItem(KEY));
 let listener = () => {};
-
-function stored(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
-}
 
 function keep(value) {
   token = value;

@@ -6,14 +6,12 @@ import { useListener } from "../lib/events.js";
 import { html, render, useEffect, useLayoutEffect, useRef, useState } from "../lib/html.js";
 import { forgetAllKept } from "../lib/kept.js";
 import { go } from "../lib/routes.js";
-import { Button, isRepeatedClick, useAttempt } from "../parts/actions.js";
+import { Button, once, useAttempt } from "../parts/actions.js";
 import { Alert, Loaded } from "../parts/layout.js";
 
 const COLLECTIONS = { edition: "editions", batch: "batches", draft: "drafts", upload: "families" };
 const IN_THIS_TAB = "All that you have typed in this browser tab and not yet sent, on any page.";
 const IN_OTHER_TABS = "What labbench's pages in other browser tabs show or have kept. Close those tabs.";
-
-const once = (act) => (event) => isRepeatedClick(event) || act();
 
 // `then` is the address afterwards. `title` is what a person calls it, if not its name.
 export function Forget({ kind, name, title = name, then, isQuiet = false }) {

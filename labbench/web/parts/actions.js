@@ -21,6 +21,12 @@ export function Notice() {
 
 // The second click of a double click may land on a button that the first has just put there.
 export const isRepeatedClick = (event) => event.detail > 1;
+export const once = (act) => (event) => isRepeatedClick(event) || act();
+
+// A held Enter would do the same. In a text area it only makes lines.
+export function ignoreHeldEnter(event) {
+  if (event.repeat && event.key === "Enter" && event.target.tagName !== "TEXTAREA") event.preventDefault();
+}
 
 // `attempt(work, say)` runs `work` unless it is running already, and calls `say` with its sentence or its error.
 // With `changesLab` false, nothing is fetched again afterwards.
@@ -52,7 +58,7 @@ export function Button({ work, label, changesLab, class: kind = "", children }) 
     type="button"
     class="${kind} ${isWorking ? "at-work" : ""}"
     aria-label=${label}
-    onKeyDown=${(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
-    onClick=${(event) => isRepeatedClick(event) || attempt(work, notify)}
+    onKeyDown=${ignoreHeldEnter}
+    onClick=${once(() => attempt(work, notify))}
   >${children}</button>`;
 }

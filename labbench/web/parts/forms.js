@@ -3,7 +3,7 @@
 import { progressText } from "../lib/format.js";
 import { createContext, html, useContext, useId, useState } from "../lib/html.js";
 import { useKept } from "../lib/kept.js";
-import { isRepeatedClick, useAttempt } from "./actions.js";
+import { ignoreHeldEnter, isRepeatedClick, useAttempt } from "./actions.js";
 
 // Outside a Form, a Field shows its `value`, and its `onInput` has to keep it.
 const Typed = createContext({ typed: {} });
@@ -45,8 +45,6 @@ export function Form({
     }, say);
   }
 
-  const ignoreHeldEnter = (event) =>
-    event.repeat && event.key === "Enter" && event.target.tagName !== "TEXTAREA" && event.preventDefault();
   const ignoreRepeatedClick = (event) =>
     isRepeatedClick(event) && event.target.closest("button") && event.preventDefault();
   const type = (name, value) => setTyped((before) => ({ ...before, [name]: value }));

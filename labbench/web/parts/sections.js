@@ -35,7 +35,7 @@ const Answer = ({ label, values: [line, paragraph] }) => html`<div class="said $
   <p>${paragraph.text}</p>
 </div>`;
 
-export function DrawnTable({ name, columns, groups }) {
+function DrawnTable({ name, columns, groups }) {
   const kind = (place) => CELL_CLASSES[columns[place].kind];
   const title = (column, place) => html`<th scope="col" class=${kind(place)}>${Text(column.title)}</th>`;
   const cell = (text, place) =>

@@ -34,9 +34,9 @@ export const useHistory = ({ name }, id) =>
   useData(() => getAll(`${editionPath(name)}/amendments`, { case: id }), [name, id]);
 
 export function History({ edition, entries, isOfOneCase }) {
-  const entry = (one) =>
-    html`<${Entry} key=${one.amendment} edition=${edition} entry=${one} isOfOneCase=${isOfOneCase} />`;
-  return html`<ol class="items history" aria-label="Amendments">${entries.map(entry)}</ol>`;
+  const item = (entry) =>
+    html`<${Entry} key=${entry.amendment} edition=${edition} entry=${entry} isOfOneCase=${isOfOneCase} />`;
+  return html`<ol class="items history" aria-label="Amendments">${entries.map(item)}</ol>`;
 }
 
 // `edition` is the record of GET /editions/NAME, as in Outdated.

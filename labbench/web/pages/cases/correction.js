@@ -3,7 +3,7 @@
 import { editionPath } from "../../lib/api.js";
 import { useGet } from "../../lib/data.js";
 import { html } from "../../lib/html.js";
-import { isRepeatedClick } from "../../parts/actions.js";
+import { once } from "../../parts/actions.js";
 import { Checkbox, Field, useField } from "../../parts/forms.js";
 import { Fold, Loaded } from "../../parts/layout.js";
 import { AnswerFields } from "../review/answer-fields.js";
@@ -79,7 +79,6 @@ function AddedRules({ offered }) {
   const [added, setAdded] = useField("added", []);
   const [chosen] = useField("new rule", "");
   const next = offered.find((rule) => ruleName(rule) === chosen) ?? offered[0];
-  const onClick = (act) => (event) => isRepeatedClick(event) || act();
   function entry(rule, place) {
     const onInput = ({ currentTarget: { value } }) => setAdded(added.with(place, { ...rule, value }));
     const title = `${ruleTitle(rule)} (new)`;
@@ -89,13 +88,13 @@ function AddedRules({ offered }) {
           ? html`<span>${title}</span>`
           : html`<${Field} label=${title} name="added ${place}" value=${rule.value} onInput=${onInput} />`
       }
-      <button type="button" onClick=${onClick(() => setAdded(added.toSpliced(place, 1)))}>Drop</button>
+      <button type="button" onClick=${once(() => setAdded(added.toSpliced(place, 1)))}>Drop</button>
     </div>`;
   }
   const options = offered.map((rule) => [ruleName(rule), ruleTitle(rule)]);
   const adding = html`<div class="rule">
     <${Field} label="Another rule" name="new rule" options=${options} />
-    <button type="button" onClick=${onClick(() => setAdded([...added, next]))}>Add</button>
+    <button type="button" onClick=${once(() => setAdded([...added, next]))}>Add</button>
   </div>`;
   return html`${added.map(entry)}${next && adding}`;
 }

@@ -24,7 +24,7 @@ const FILTERS = [
 
 function outcomeCell({ id, family, outcomes }, { run, model }, results, filter) {
   if (!(run in outcomes)) {
-    const isOmitted = results.some((one) => one.run === run && one.family === family && one.verdict === "omitted");
+    const isOmitted = results.find((result) => result.run === run && result.family === family)?.verdict === "omitted";
     return html`<td><${Badge} state=${isOmitted ? "omitted" : "no_verdict_yet"} /></td>`;
   }
   const label = `${words(outcomes[run] ?? "no verdict yet")}: ${id}, ${model}, ${run}`;
@@ -53,7 +53,7 @@ function Grid({ list, edition, results, filter }) {
     <//>
   </div>`;
   const why = results.length > 0 ? "None passes these filters." : "No model has run this edition.";
-  const isRepeated = edition.families.some((one) => one.repetitions > 1 && (filter.family ?? one.name) === one.name);
+  const isRepeated = [...repetitions].some(([name, times]) => times > 1 && (filter.family ?? name) === name);
   const total = count(items.length, isRepeated ? "row" : "case") + (next === null ? "" : " so far");
   return html`<${Card} title="Cases by model" action=${html`<${Aside}>${total}<//>`}>
     ${items.length > 0 ? table : html`<${Empty} title="No case to show">${why}<//>`}

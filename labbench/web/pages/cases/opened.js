@@ -24,11 +24,9 @@ function Prompt({ detail: { prompt, turns } }) {
 
 function Repetition({ detail, which }) {
   const { turns, fields, rules, expected, kind, final } = detail;
-  const verdict = (
-    more,
-  ) => html`<${Card} title=${which ?? "Verdict"} action=${html`<${Outcome} outcome=${detail.outcome} />`}>
-    <${Judgement} detail=${detail} />${more}
-  <//>`;
+  const outcome = html`<${Outcome} outcome=${detail.outcome} />`;
+  const verdict = (more) =>
+    html`<${Card} title=${which ?? "Verdict"} action=${outcome}><${Judgement} detail=${detail} />${more}<//>`;
   if (!usedTools(detail)) {
     const isKeyShown = fields.length > 0 || (kind !== "calls" && rules.length > 0);
     return verdict(html`

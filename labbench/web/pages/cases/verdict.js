@@ -16,7 +16,7 @@ const value = (text, absent) =>
   text ? html`<span class="value">${text}</span>` : html`<span class="absent">${absent}</span>`;
 
 function Expected({ field: { field, expected }, detail }) {
-  const free = detail.free_fields.find((one) => one.field === field);
+  const free = detail.free_fields.find((candidate) => candidate.field === field);
   if (free) {
     const suchAs = free.example && html`<${Aside}>Such as: ${free.example}<//>`;
     return html`<span class="absent">see its rules</span>${suchAs}`;
@@ -27,12 +27,12 @@ function Expected({ field: { field, expected }, detail }) {
 
 function Fields({ detail }) {
   const { fields, lists } = detail;
-  function row(one) {
-    const { field, given, correct } = one;
+  function row(compared) {
+    const { field, given, correct } = compared;
     const isListed = given?.startsWith("[") && lists.some((list) => list.field === field && list.items.length > 0);
     const values = isListed
       ? html`<td colspan="2"><span class="absent">item by item, below</span></td>`
-      : html`<td><${Expected} field=${one} detail=${detail} /></td>
+      : html`<td><${Expected} field=${compared} detail=${detail} /></td>
           <td>${value(given, given == null ? "not given" : "none")}</td>`;
     return html`<tr key=${field}>
       <th scope="row">${fieldTitle(field)}</th>
@@ -108,7 +108,7 @@ const earlierVerdict = ({ amendment, outcome, reason }) => html`<li>
 function VerdictFacts({ detail }) {
   const { outcome, reason, stage, fixes, tags } = detail;
   // An amendment often leaves the verdict as it was.
-  const earlier = detail.earlier_verdicts.filter((one) => one.outcome !== outcome || one.reason !== reason);
+  const earlier = detail.earlier_verdicts.filter((before) => before.outcome !== outcome || before.reason !== reason);
   const noFixes = outcome != null && outcome !== "fault" ? "none" : DASH;
   const pairs = [
     ["Reason", reason || DASH],

@@ -34,8 +34,9 @@ function Standing({ side, family, points }) {
 
 export function Answer({ section, comparison, sides }) {
   const [line, paragraph] = section.answers[0].values;
-  const column = (side) =>
-    html`<th scope="col"><strong>${side.name}</strong><${Aside}><${RunLink} run=${side.run} /> · ${machineOf(side)}<//></th>`;
+  const column = (side) => html`<th scope="col">
+    <strong>${side.name}</strong><${Aside}><${RunLink} run=${side.run} /> · ${machineOf(side)}<//>
+  </th>`;
   const row = (pair) => html`<tr key=${pair.family}>
     <th scope="row">${pair.family}</th>
     <${Standing} side=${sides[0]} family=${pair.family} points=${pair.score_before} />

@@ -51,10 +51,11 @@ function Compared({ params }) {
 export function Page({ params }) {
   const { edition, run, other } = params;
   const tooFew = html`<${Callout}>A comparison takes two official runs, and this edition has fewer.<//>`;
+  const noneChosen = html`<${Callout}>Choose the two models under <a href=${to("results")}>Results</a>.<//>`;
   return html`
     <${Heading} title=${title} trail=${edition ? [[`Edition ${edition}`, to("results", { edition })]] : []} />
     ${edition && html`<${PickComparison} edition=${edition} run=${run} other=${other} otherwise=${tooFew} />`}
     ${run && other && html`<${Compared} params=${params} />`}
-    ${!edition && !(run && other) && html`<${Callout}>Choose the two models under <a href=${to("results")}>Results</a>.<//>`}
+    ${!edition && !(run && other) && noneChosen}
   `;
 }

@@ -6,7 +6,8 @@ import { go, to } from "../../lib/routes.js";
 import { Field, Form } from "../../parts/forms.js";
 import { Card, Loaded } from "../../parts/layout.js";
 
-// `run` and `other` are the two that are being compared, if any. `otherwise` is shown where there are not two to choose.
+// `run` and `other` are the two that are being compared, if any.
+// `otherwise` is shown where there are not two to choose.
 export function PickComparison({ edition, run, other, otherwise = null }) {
   const comparable = useGet("/dashboard/comparable", { edition });
 

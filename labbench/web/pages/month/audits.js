@@ -29,7 +29,7 @@ export function AuditsCard({ audit }) {
 }
 
 export function Finding({ finding: { tone, headline, evidence, action } }) {
-  return html`<div class="standing ${tone}">
+  return html`<div class="said standing ${tone}">
     <h3>${headline}</h3>
     <p>${evidence}</p>
     <p><strong>What to do: </strong>${action}</p>

@@ -1,5 +1,6 @@
 // One batch, from the model's answers to a finished month.
 
+import { batchPath } from "../../lib/api.js";
 import { POLL_MS, useGet } from "../../lib/data.js";
 import { count, figure, moment } from "../../lib/format.js";
 import { html, useState } from "../../lib/html.js";
@@ -7,7 +8,7 @@ import { to } from "../../lib/routes.js";
 import { Alert, Card, Heading, Loaded, Note } from "../../parts/layout.js";
 import { Forget } from "../forgetting.js";
 import { AuditsCard, Finding, useAudit } from "./audits.js";
-import { batchPath, isActive } from "./batches.js";
+import { isActive } from "./batches.js";
 import { NextStep, reviewing } from "./next-step.js";
 import { Spreadsheet } from "./spreadsheet.js";
 

@@ -8,12 +8,11 @@ import { Aside } from "../../parts/layout.js";
 
 const FINISHED_SHOWN = 3;
 
-export const batchPath = (name) => `/batches/${encodeURIComponent(name)}`;
 export const isActive = (job) => job?.state === "queued" || job?.state === "running";
 export const waitingIn = (month) => month.to_audit + month.to_review;
 
 // It gives a tone and a few words.
-export function stateOf(month) {
+function stateOf(month) {
   const { step, job, next_pass } = month;
   if (step === "answer" && isActive(job)) return ["plain", "The model is answering"];
   if (step === "answer") return ["bad", job.state === "faulted" ? "Stopped by a fault" : "Cancelled"];

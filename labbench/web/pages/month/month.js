@@ -1,7 +1,7 @@
 // Monthly work: every task's batches, what waits for a person, and the uploads that the lab keeps.
 
 import { POLL_MS, useGet, useList } from "../../lib/data.js";
-import { count, figure, moment } from "../../lib/format.js";
+import { count, figure, MIB, moment } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { to } from "../../lib/routes.js";
 import { Aside, Card, Empty, Heading, Loaded, Note } from "../../parts/layout.js";
@@ -65,8 +65,7 @@ function Task({ task }) {
   <//>`;
 }
 
-const size = (bytes) =>
-  bytes < KIB * KIB ? `${figure(Math.ceil(bytes / KIB))} KiB` : `${figure(bytes / KIB / KIB, 1)} MiB`;
+const size = (bytes) => (bytes < MIB ? `${figure(Math.ceil(bytes / KIB))} KiB` : `${figure(bytes / MIB, 1)} MiB`);
 
 // It is no folded card, since forgetting clears what is kept, and would fold it after each upload.
 function Uploads() {

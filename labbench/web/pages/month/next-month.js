@@ -2,12 +2,14 @@
 
 import { runPath } from "../../lib/api.js";
 import { POLL_MS, useGet } from "../../lib/data.js";
-import { html, useEffect, useRef } from "../../lib/html.js";
+import { html, useRef } from "../../lib/html.js";
 import { go, to } from "../../lib/routes.js";
+import { DropZone } from "../../parts/files.js";
 import { Field, Form, useTyped } from "../../parts/forms.js";
 import { Alert, Aside, Callout, Card, Loaded, Note } from "../../parts/layout.js";
+import { useEnding, Working } from "../../parts/task.js";
 import { Batches } from "./batches.js";
-import { DropZone, useErrand, Working } from "./errand.js";
+import { useErrand } from "./errand.js";
 import { questionFor, ReadingFields, readingFrom } from "./reading.js";
 
 export function NextMonth({ run, family }) {
@@ -24,17 +26,16 @@ export function NewItems({ task }) {
   const keep = `items for ${task.run} ${task.family}`;
   const errand = useErrand(keep);
   const [, setTyped] = useTyped(keep);
-  const { file, upload, problem, result } = errand.state;
+  const { file, upload, progress, problem } = errand;
   const wasWatched = useRef(false);
-  if (errand.state.task) wasWatched.current = true;
+  if (errand.task.isRunning) wasWatched.current = true;
 
   // Whoever has waited for it goes on to the batch. For someone who comes back later, it stands in the list.
-  useEffect(() => {
-    if (!result) return;
+  useEnding(errand.task, ({ result }) => {
     errand.clear();
     setTyped(null);
     if (wasWatched.current) go(to("batch", { name: result.batch }));
-  }, [result]);
+  });
 
   function take(files) {
     setTyped(({ audit }) => (audit ? { audit } : null)); // another file has other columns
@@ -42,18 +43,16 @@ export function NewItems({ task }) {
   }
 
   if (task.refusal) return html`<${Note}>${task.refusal}<//>`;
+  const title = upload ? file : "Drop new items here, or choose files";
+  const dropZone = html`<${DropZone} title=${title} takesSeveral onFiles=${take}>
+    ${upload ? "To replace it, drop another." : "A table without answers, a zip, or several documents."}
+  <//>`;
+  const canStart = upload && !progress && !errand.task.result;
   return html`
     <${Cautions} task=${task} />
-    ${
-      !errand.isWorking &&
-      html`<${DropZone} title=${upload ? file : "Drop new items here, or choose files"} takesSeveral onFiles=${take}>
-      ${upload ? "To replace it, drop another." : "A table without answers, a zip, or several documents."}
-    <//>`
-    }
-    ${errand.isWorking && html`<p><strong>${file}</strong></p>`}
-    <${Working} errand=${errand} />
+    ${progress ? html`<p><strong>${file}</strong></p><${Working} progress=${progress} />` : dropZone}
     ${problem && html`<${Refusal} problem=${problem} />`}
-    ${upload && !errand.isWorking && !result && html`<${Start} task=${task} errand=${errand} keep=${keep} />`}
+    ${canStart && html`<${Start} task=${task} errand=${errand} keep=${keep} />`}
   `;
 }
 
@@ -80,15 +79,15 @@ function Refusal({ problem }) {
 }
 
 function Start({ task, errand, keep }) {
-  const { upload, problem, reading, lastRefusal } = errand.state;
+  const { upload, problem, lastRefusal } = errand;
   // What was chosen stays on the screen, and is sent again, after a failure that has nothing to do with the file.
   const refusal = problem?.titles ? problem : lastRefusal;
 
   function start(values) {
     const audit = values.get("audit") === "" ? null : Number(values.get("audit"));
-    const chosen = readingFrom(values);
-    errand.change({ reading: chosen, lastRefusal: refusal });
-    return errand.start("/batches", { run: task.run, family: task.family, items: upload, audit, reading: chosen });
+    const reading = readingFrom(values);
+    errand.change({ lastRefusal: refusal });
+    return errand.task.start("/batches", { run: task.run, family: task.family, items: upload, audit, reading });
   }
 
   const giveUp = html`<button type="button" onClick=${errand.clear}>Not now</button>`;
@@ -100,7 +99,7 @@ function Start({ task, errand, keep }) {
     isLasting
     changesLab=${false}
   >
-    ${refusal && html`<${ReadingFields} problem=${refusal} reading=${reading} />`}
+    ${refusal && html`<${ReadingFields} problem=${refusal} />`}
     <${Field}
       label="Items for the blind audit"
       name="audit"

@@ -1,14 +1,14 @@
 // Where a batch stands, and the one thing to do next.
 
-import { download, post } from "../../lib/api.js";
+import { batchPath, download, post } from "../../lib/api.js";
 import { count, duration, figure, progressText } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { useSummary } from "../../lib/lab.js";
 import { to } from "../../lib/routes.js";
 import { Button } from "../../parts/actions.js";
 import { Alert, Bar, Fold } from "../../parts/layout.js";
-import { batchPath, isActive, waitingIn } from "./batches.js";
-import { useErrand, Working } from "./errand.js";
+import { useTask, Working } from "../../parts/task.js";
+import { isActive, waitingIn } from "./batches.js";
 
 const STEPS = {
   answer: ["The model answers", Answer],
@@ -28,13 +28,13 @@ export function Download({ month, format = "xlsx", class: kind, children }) {
 }
 
 export function NextStep({ month }) {
-  const learning = useErrand(`learning from ${month.batch}`);
+  const learning = useTask(`learning from ${month.batch}`);
   const [, Step] = STEPS[month.step];
   return html`<section class="card next-step" aria-label="Next step">
     <${Track} month=${month} />
     <${Step} key=${month.step} month=${month} learning=${learning} />
-    <${Working} errand=${learning} />
-    ${learning.state.problem && html`<${Alert}>${learning.state.problem.message}<//>`}
+    ${learning.isRunning && html`<${Working} progress=${learning.progress} />`}
+    ${learning.problem && html`<${Alert}>${learning.problem.message}<//>`}
   </section>`;
 }
 
@@ -110,7 +110,7 @@ function Review({ month, learning }) {
 }
 
 function LearnButton({ month, learning, class: kind, children }) {
-  if (learning.isWorking) return null;
+  if (learning.isRunning) return null;
   const work = () => learning.start(`${batchPath(month.batch)}/learning`);
   return html`<div class="buttons"><${Button} class=${kind} work=${work} changesLab=${false}>${children}<//></div>`;
 }
@@ -136,13 +136,8 @@ function Learn({ month, learning }) {
   `;
 }
 
-function Learnt({
-  month,
-  learning: {
-    state: { result, remarks },
-  },
-}) {
-  if (result?.edition !== month.next_edition) return null;
+function Learnt({ month, learning: { result, remarks } }) {
+  if (!result || result.edition !== month.next_edition) return null;
   const sentences = [
     `New in ${result.edition}: ${count(result.scored, "scored case")}, and ${figure(result.practice)} for practice.`,
     result.corrected > 0 && `It has your corrections of ${count(result.corrected, "case")}.`,

@@ -1,16 +1,17 @@
 // A batch's table: taking it away, and giving it back with a person's answers.
 
-import { get } from "../../lib/api.js";
+import { batchPath, get } from "../../lib/api.js";
 import { useData } from "../../lib/data.js";
 import { count, figure } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { to } from "../../lib/routes.js";
+import { DropZone } from "../../parts/files.js";
 import { Checkbox, Form, useTyped } from "../../parts/forms.js";
 import { Alert, Aside, Card, Note } from "../../parts/layout.js";
-import { batchPath } from "./batches.js";
-import { DropZone, useErrand, Working } from "./errand.js";
+import { Working } from "../../parts/task.js";
+import { useErrand } from "./errand.js";
 import { Download } from "./next-step.js";
-import { EncodingField } from "./reading.js";
+import { LayoutField } from "./reading.js";
 
 const MOST_ROWS = 20;
 const MOST_LABELS = 50;
@@ -19,19 +20,21 @@ export function Spreadsheet({ month }) {
   const keep = `table of ${month.batch}`;
   const errand = useErrand(keep);
   const [, setTyped] = useTyped(keep);
-  const { file, upload, problem, result, remarks, asked = {} } = errand.state;
+  const { file, upload, progress, problem, asked = {} } = errand;
+  const { result, remarks } = errand.task;
 
   function read(changes) {
-    errand.change({ asked: { ...asked, ...changes }, result: null });
-    return errand.start("/audits", { table: upload, ...asked, ...changes });
+    errand.change({ asked: { ...asked, ...changes } });
+    return errand.task.start("/audits", { table: upload, ...asked, ...changes });
   }
 
   async function take(files) {
     setTyped(null);
     const table = await errand.store(files);
-    if (table) errand.start("/audits", { table });
+    if (table) errand.task.start("/audits", { table });
   }
 
+  const dropZone = html`<${DropZone} title="Give the table back" onFiles=${take}>Drop it here, or choose the file.<//>`;
   const labels = (unread) => html`<${NewLabels} keep=${keep} unread=${unread} asked=${asked} read=${read} />`;
   return html`<${Card} title="The table" class="month">
     <div class="columns even">
@@ -47,12 +50,7 @@ export function Spreadsheet({ month }) {
         <//>
       </div>
       <div class="stack">
-        ${
-          errand.isWorking
-            ? html`<strong>${file}</strong>`
-            : html`<${DropZone} title="Give the table back" onFiles=${take}>Drop it here, or choose the file.<//>`
-        }
-        <${Working} errand=${errand} />
+        ${progress ? html`<strong>${file}</strong><${Working} progress=${progress} />` : dropZone}
       </div>
     </div>
     ${problem && html`<${Alert}>${problem.message}<//>`}
@@ -62,12 +60,13 @@ export function Spreadsheet({ month }) {
   <//>`;
 }
 
-function Again({ keep, problem: { option, status }, read }) {
+function Again({ keep, problem, read }) {
+  const { option, status } = problem;
   // The same file would be refused again.
   if (status === 422 && option !== "encoding") return null;
   const work = (values) => read(values.get("encoding") ? { encoding: values.get("encoding") } : {});
   return html`<${Form} keep=${keep} action="Read it again" work=${work} isLasting changesLab=${false}>
-    ${option === "encoding" && html`<${EncodingField} isNeeded />`}
+    ${option === "encoding" && html`<${LayoutField} name="encoding" problem=${problem} />`}
   <//>`;
 }
 

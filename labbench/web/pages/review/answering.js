@@ -4,9 +4,9 @@ import { useListener } from "../../lib/events.js";
 import { html, useLayoutEffect, useRef, useState } from "../../lib/html.js";
 import { keep, readKept, useKept } from "../../lib/kept.js";
 import { go } from "../../lib/routes.js";
-import { isRepeatedClick, useAttempt } from "../../parts/actions.js";
+import { once, useAttempt } from "../../parts/actions.js";
 import { Badge } from "../../parts/badge.js";
-import { Card } from "../../parts/layout.js";
+import { Alert, Card } from "../../parts/layout.js";
 import { AnswerFields } from "./answer-fields.js";
 import { Conflict, proposalsFor, Provenance } from "./proposals.js";
 import { useSeen } from "./seen.js";
@@ -45,12 +45,14 @@ export function Answering({ source, inputs, opened, onward, takesFocus, reload }
   );
   const [form, overrule, isShown] = [useRef(), useRef(), useRef(true)];
 
-  const untouched = { values: opened.values, revision: opened.revision, newLabels: [] };
+  const startsEmpty = !opened.confirmed && (opened.blind || !Object.values(opened.by_model).some(Boolean));
+  const untouched = { values: opened.values, revision: opened.revision, newLabels: [], startsEmpty };
   const current = () => readKept(keptAs) ?? untouched;
   const values = isSent ? sent.values : current().values;
   const isInConflict = !isSent && current().revision !== opened.revision;
   // Where every field starts empty, an Enter after the first must not confirm the others as having no value.
-  const goesByField = !opened.confirmed && (opened.blind || !Object.values(opened.by_model).some(Boolean));
+  // They stay empty if the models' answers arrive while a person types.
+  const goesByField = current().startsEmpty;
 
   function change(field, text) {
     keep(keptAs, { ...current(), values: { ...current().values, [field]: text } });
@@ -140,7 +142,7 @@ export function Answering({ source, inputs, opened, onward, takesFocus, reload }
   const button = (text, act, attributes) => html`<button
     type="button"
     aria-disabled=${!isSeen || isSent || null}
-    onClick=${(event) => isRepeatedClick(event) || act()}
+    onClick=${once(act)}
     ...${attributes}
   >${text}</button>`;
   const primary = `primary ${isWorking ? "at-work" : ""}`;
@@ -154,7 +156,7 @@ export function Answering({ source, inputs, opened, onward, takesFocus, reload }
       <${Provenance} opened=${opened} />
       <${AnswerFields} inputs=${inputs} values=${values} onChange=${change} onNewLabel=${addLabel} remarks=${remarks} />
       ${Object.keys(values).length > 1 && html`<p class="note">An empty field means that there is no such value.</p>`}
-      ${problem && !isInConflict && html`<p class="callout error" role="alert">${problem}</p>`}
+      ${problem && !isInConflict && html`<${Alert}>${problem}<//>`}
       ${
         isInConflict &&
         html`<${Conflict} opened=${opened} inputs=${inputs} noun=${source.noun}>
@@ -166,7 +168,7 @@ export function Answering({ source, inputs, opened, onward, takesFocus, reload }
         !isInConflict &&
         html`<div class="buttons">
         ${button("Confirm, and go to the next", confirm, { class: primary })}
-        <button type="button" onClick=${(event) => isRepeatedClick(event) || go(onward)}>Skip</button>
+        <button type="button" onClick=${once(() => go(onward))}>Skip</button>
         ${opened.can_take_back && button("Take it back", takeBack)}
       </div>`
       }

@@ -53,8 +53,13 @@ function BatchEnding({ batch, status, source, step }) {
   <//>`;
 }
 
+// It has a key, so that an item of one list never stays up under the heading of another.
 export function Page({ params: { batch = "", status: named, item, end } }) {
   const status = named === "audit" ? "audit" : "review";
+  return html`<${List} key="${batch} ${status}" batch=${batch} status=${status} item=${item} end=${end} />`;
+}
+
+function List({ batch, status, item, end }) {
   const source = batchSource(batch, status);
   const loaded = useStep(source, item);
   const starts = item === undefined && !end;

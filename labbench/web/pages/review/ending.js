@@ -1,7 +1,7 @@
 // What follows the last item of a list.
 
 import { html, useLayoutEffect, useRef } from "../../lib/html.js";
-import { isRepeatedClick } from "../../parts/actions.js";
+import { ignoreHeldEnter, isRepeatedClick } from "../../parts/actions.js";
 import { useSeen } from "./seen.js";
 
 // `ways` are [text, address]. The first gets the focus, once a doubled Enter can no longer take it unread.
@@ -18,7 +18,7 @@ export function Ending({ title, ways, children }) {
     ${children}
     <div
       class="buttons"
-      onKeyDown=${(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
+      onKeyDown=${ignoreHeldEnter}
       onClick=${(event) => isRepeatedClick(event) && event.preventDefault()}
     >${ways.filter(Boolean).map(link)}</div>
   </section>`;

@@ -10,6 +10,11 @@ const loosely = (text) =>
 
 const keepFocus = (event) => event.preventDefault();
 
+const beginsWords = (label, text) =>
+  loosely(text)
+    .split(" ")
+    .every((word) => ` ${loosely(label)}`.includes(` ${word}`));
+
 // The label itself comes first, then those that begin so, then those in which each typed word begins a word.
 function matching(labels, text) {
   const wanted = loosely(text);
@@ -18,7 +23,7 @@ function matching(labels, text) {
     (label) => label === text.trim(),
     (label) => loosely(label) === wanted,
     (label) => loosely(label).startsWith(wanted),
-    (label) => words.every((word) => ` ${loosely(label)}`.includes(` ${word}`)),
+    (label) => beginsWords(label, text),
     (label) => words.every((word) => loosely(label).includes(word)),
   ];
   return [...new Set(tests.flatMap((test) => labels.filter(test)))];
@@ -33,6 +38,13 @@ function optionsFor({ labels, new_labels: newLabels }, text, taken) {
   return options;
 }
 
+// A slip must not become a label, so that option has to be chosen. Where any value is allowed, so has a label that
+// only has the typed letters somewhere in it: whoever types ING does not mean Boeing.
+function isTakenUnasked(option, text, { new_labels: newLabels }) {
+  if (!option || option.isNew || !text.trim()) return false;
+  return newLabels !== "free" || beginsWords(option.label, text);
+}
+
 // `onPick(label, isNew)` follows a choice from the list. The Enter that picks goes on to the form, unless `holdsEnter`.
 // `taken` are labels that are not offered.
 export function PickList({ input, text, onText, onPick, taken = [], holdsEnter = false, onKeyDown, ...attributes }) {
@@ -41,8 +53,7 @@ export function PickList({ input, text, onText, onPick, taken = [], holdsEnter =
   // Null while it is closed. `narrowedBy` is what was typed, and `place` the option that the arrows have reached.
   const [open, setOpen] = useState(null);
   const options = open ? optionsFor(input, open.narrowedBy, taken) : [];
-  // A slip must not become a label, so that option has to be chosen.
-  const isSuggested = open?.narrowedBy.trim() && !options[0]?.isNew;
+  const isSuggested = open && isTakenUnasked(options[0], open.narrowedBy, input);
   const place = open?.place ?? (isSuggested ? 0 : -1);
   const active = options[place];
 

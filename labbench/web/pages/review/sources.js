@@ -1,12 +1,12 @@
 // What differs between a batch's list and a draft, for the one screen that works through either.
 
-import { draftPath, get, post } from "../../lib/api.js";
+import { batchPath, draftPath, get, post } from "../../lib/api.js";
 import { to } from "../../lib/routes.js";
 
 const END = { end: "yes" };
 
 export function batchSource(batch, status) {
-  const path = `/batches/${encodeURIComponent(batch)}`;
+  const path = batchPath(batch);
   return {
     path,
     name: `${path} ${status}`,

@@ -1,7 +1,7 @@
 // The inputs for one value, for several values, and for rows such as an invoice's lines.
 
 import { html, useLayoutEffect, useRef, useState } from "../../lib/html.js";
-import { isRepeatedClick } from "../../parts/actions.js";
+import { once } from "../../parts/actions.js";
 import { itemsIn, itemsText, rowsIn, rowsText, typedCell } from "./notation.js";
 import { PickList } from "./pick-list.js";
 
@@ -30,11 +30,8 @@ export function OneValue({ input, text, onText, onNewLabel, onPick = onText, tak
   />`;
 }
 
-const Remove = ({ what, remove }) => html`<button
-  type="button"
-  aria-label="Remove ${what}"
-  onClick=${(event) => isRepeatedClick(event) || remove()}
->×</button>`;
+const Remove = ({ what, remove }) =>
+  html`<button type="button" aria-label="Remove ${what}" onClick=${once(remove)}>×</button>`;
 
 // What is being edited holds more than its text does, such as an empty row. It is read anew if the text is replaced.
 function useParts(text, onText, read, write) {
@@ -146,7 +143,7 @@ export function Rows({ input, text, onText, onNewLabel }) {
       </table>
     </div>
     <div class="buttons">
-      <button type="button" onClick=${(event) => isRepeatedClick(event) || add(shown.length)}>Add a row</button>
+      <button type="button" onClick=${once(() => add(shown.length))}>Add a row</button>
       <span class="aside">or Shift+Enter</span>
     </div>
   </div>`;

@@ -69,9 +69,10 @@ function Outcomes({ result }) {
   if (result.verdict === "omitted") return `lacks ${result.lacks.join(" and ")}`;
   const { correct, no_delivery, ...others } = result.outcomes;
   const rest = Object.entries({ ...others, not_asked: result.not_asked }).filter(([, cases]) => cases > 0);
+  const kind = (name, cases) => (name === "no_delivery" && cases > 0 ? "whole heed" : "whole");
   return [["correct", correct], ["no_delivery", no_delivery], ...rest].map(([name, cases], place) => [
     place > 0 && " · ",
-    html`<span class="whole ${name === "no_delivery" && cases > 0 ? "heed" : ""}">${figure(cases)} ${words(name)}</span>`,
+    html`<span class=${kind(name, cases)}>${figure(cases)} ${words(name)}</span>`,
   ]);
 }
 
@@ -92,17 +93,19 @@ function Night({ series, point }) {
   // The first night has nothing to differ from, which is not the same as no difference.
   const unchanged = point.against ? "none" : DASH;
   const hasGate = result.gate && result.advice !== "delegate";
+  const state = result.advice ?? (result.score == null ? result.verdict : "no_advice");
+  const flags = result.flags.map((name) => html`<${Flag} name=${name} />`);
   return html`<tr>
     <th scope="row">
       <a class="whole" href=${to("results", { edition })}>${date}</a>
       <${Aside}><${RunLink} run=${result.run} /><//>
     </th>
     <td>
-      <b>${score(result.score)}</b> <${Badge} state=${result.advice ?? (result.score == null ? result.verdict : "no_advice")} />
+      <b>${score(result.score)}</b> <${Badge} state=${state} />
       ${hasGate && html` <span class="aside whole">${Math.floor(100 * result.automatic_share + 1e-9)}% alone</span>`}
       ${point.from_base?.earns_less && html` <span class="aside whole heed">less than at first</span>`}
       <${Aside}><${Outcomes} result=${result} /><//>
-      ${result.flags.length > 0 && html`<div class="flags">${result.flags.map((name) => html`<${Flag} name=${name} />`)}</div>`}
+      ${flags.length > 0 && html`<div class="flags">${flags}</div>`}
     </td>
     <td class="number"><${Changed} series=${series} point=${point} /></td>
     <td class="number">${figure(result.generation_tokens_per_second, 1)}</td>
@@ -122,11 +125,12 @@ export function SeriesCard({ series, finding }) {
   ]);
   const latestFirst = [...rows.keys()].sort().reverse();
   const flags = [...new Set(points.flatMap((point) => point.result.flags))];
+  const replies = finding.link && to(finding.link.page, finding.link.params);
   const about = html`<${Aside}>${machineOf(series)} · ${passes(points[0].result.repetitions)} per date<//>`;
   return html`<${Card} title="${model}: ${family}" action=${about}>
     <div class="said ${finding.tone}">
       <p>${finding.text}</p>
-      ${finding.link && html`<p><a href=${to(finding.link.page, finding.link.params)}>See the old and new replies</a></p>`}
+      ${replies && html`<p><a href=${replies}>See the old and new replies</a></p>`}
     </div>
     <div class="columns trend">
       <${Picture} points=${points} />

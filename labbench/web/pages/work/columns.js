@@ -72,7 +72,7 @@ export function Columns({ titles, options: { column: columns = [] }, setOptions,
 export function Boxes({ legend, boxes, ticked, onChange }) {
   if (boxes.length === 0) return null;
   const toggle = (value) =>
-    onChange(ticked.includes(value) ? ticked.filter((one) => one !== value) : [...ticked, value]);
+    onChange(ticked.includes(value) ? ticked.filter((other) => other !== value) : [...ticked, value]);
   const box = ([value, text]) => html`<label class="choice" key=${value}>
     <input type="checkbox" checked=${ticked.includes(value)} onChange=${() => toggle(value)} />
     <span>${text}</span>

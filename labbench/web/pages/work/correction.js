@@ -1,7 +1,6 @@
 // An upload with the cases of a frozen edition and other answers corrects that edition's key.
 
 import { editionPath } from "../../lib/api.js";
-import { labChanged } from "../../lib/data.js";
 import { count, figure, score } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { go, to } from "../../lib/routes.js";
@@ -9,7 +8,7 @@ import { Button, notify } from "../../parts/actions.js";
 import { Field, Form } from "../../parts/forms.js";
 import { Aside, Card, Note } from "../../parts/layout.js";
 import { Table } from "../../parts/tables.js";
-import { TaskStatus, useEnding, useTask } from "./task.js";
+import { TaskStatus, useEnding, useTask } from "../../parts/task.js";
 
 const MOST_LISTED = 50;
 
@@ -32,19 +31,19 @@ function Changes({ amendment: { changes, runs } }) {
   `;
 }
 
-export function CorrectionCard({ upload: { family, isOutdated } }) {
+export function CorrectionCard({ upload: { family, isOutdated, change } }) {
   const { edition, id } = family;
   const previewing = useTask(`preview of ${id}`);
   const applying = useTask(`amendment from ${id}`);
   useEnding(applying, () => {
     previewing.clear();
-    labChanged();
+    change({ isEdited: false });
     go(to("results", { edition }));
     notify(`The answers of ${edition} are corrected.`);
   });
 
   const path = `${editionPath(edition)}/amendments/from-upload`;
-  const amendment = previewing.record?.result;
+  const amendment = previewing.result;
   function preview(revert) {
     applying.clear();
     return previewing.start(path, { family: id, dry_run: true, revert }, revert);
@@ -57,7 +56,7 @@ export function CorrectionCard({ upload: { family, isOutdated } }) {
       previewed: amendment.token,
     });
   const isBlocked = isOutdated || previewing.isRunning || applying.isRunning;
-  const wouldUndo = previewing.record?.problem?.option === "revert";
+  const wouldUndo = previewing.problem?.option === "revert";
   const again = html`<${Button} work=${() => preview(previewing.about)}>Look again<//>`;
   return html`<${Card} title="4. Correct the answers">
     <p>This table has the cases of <a href=${to("results", { edition })}>${edition}</a>, with other answers.</p>
@@ -83,7 +82,7 @@ export function CorrectionCard({ upload: { family, isOutdated } }) {
         isLasting
         isBlocked=${isBlocked}
         work=${apply}
-        buttons=${applying.record?.problem && again}
+        buttons=${applying.problem && again}
       >
         <${Field} label="What was wrong" name="reason" required isWide hint="It stays on record." />
       <//>

@@ -1,22 +1,21 @@
 // Having models draft an upload's missing answers.
 
-import { labChanged } from "../../lib/data.js";
 import { html } from "../../lib/html.js";
 import { go, to } from "../../lib/routes.js";
 import { Field, Form } from "../../parts/forms.js";
 import { FoldedCard, Note } from "../../parts/layout.js";
+import { TaskStatus, useEnding, useTask } from "../../parts/task.js";
 import { ModelChoices, requiredModelsIn } from "./models.js";
 import { isOfDocuments } from "./reading.js";
-import { TaskStatus, useEnding, useTask } from "./task.js";
 
 const MISSING_ANSWERS = "urn:labbench:problem:missing-answers";
 const BLIND_SHARES = [["0", "none"], ...[20, 30, 50].map((percent) => [percent / 100, `${percent}% of the cases`])];
 
 export function DraftCard({ upload }) {
-  const { upload: id, options } = upload.chosen;
+  const { file, upload: id, options } = upload.chosen;
   const task = useTask(`draft ${id}`);
   useEnding(task, ({ result }) => {
-    labChanged();
+    upload.change({ isEdited: false });
     go(to("draft", { name: result.edition }));
   });
   function start(values) {
@@ -29,9 +28,10 @@ export function DraftCard({ upload }) {
     return task.start("/drafts", { family: id, models: requiredModelsIn(values), fields, blind, reading: options });
   }
   const lacksAnswers = upload.problem?.type === MISSING_ANSWERS || isOfDocuments(upload);
+  const isBlocked = task.isRunning || options === null;
   return html`<${FoldedCard} title="No answers yet?" keep="${id} ${lacksAnswers}" isOpenAtFirst=${lacksAnswers}>
     <${Note}>Models propose the missing answers, and you confirm them. Two models show where to look first.<//>
-    <${Form} keep="draft ${id}" action="Draft the answers" isLasting isBlocked=${task.isRunning} work=${start}>
+    <${Form} keep="draft ${file}" action="Draft the answers" isLasting isBlocked=${isBlocked} work=${start}>
       <${ModelChoices} />
       <${Field}
         label="Fields to ask for"

@@ -23,8 +23,8 @@ const ENCODINGS = {
 
 // By option: its label, the question that it settles, and its choices, unless those come from the upload.
 export const FILE_OPTIONS = {
-  table: { label: "Table", question: "Which file holds the cases?", from: "tables" },
-  sheet: { label: "Sheet", question: "Which sheet holds the cases?", from: "sheets" },
+  table: { label: "Table", question: "Which file is to be read?", from: "tables" },
+  sheet: { label: "Sheet", question: "Which sheet is to be read?", from: "sheets" },
   separator: {
     label: "Separator",
     question: "Which mark separates the columns?",
@@ -60,6 +60,9 @@ export const FILE_OPTIONS = {
   as_text: { label: "Columns that only look like numbers or dates", question: "Is that column text?" },
 };
 
+// The option that would settle a problem, by its name here.
+export const neededBy = (problem) => (problem?.option === "list" ? "lists" : problem?.option?.replace("-", "_"));
+
 export function FileOption({ name, offered, options, setOptions, isNeeded }) {
   const { label, choices, from } = FILE_OPTIONS[name];
   const value = options[name] ?? "";
@@ -74,14 +77,14 @@ export function FileOption({ name, offered, options, setOptions, isNeeded }) {
       onChange=${onChange}
     />`;
   }
-  const shared = { label, value, isNeeded, onInput: ({ target }) => setOptions({ [name]: target.value }) };
+  const shared = { label, name, value, isNeeded, onInput: ({ target }) => setOptions({ [name]: target.value }) };
   if (name === "header_row") {
     return html`<${Field} ...${shared} inputmode="numeric" placeholder="as detected" hint="0 if there is none." />`;
   }
-  const listed = from ? offered[from].map((one) => [one, one]) : Object.entries(choices);
-  if (from && listed.length < 2 && !value && !offered.documents) return null;
+  const listed = from ? offered[from].map((choice) => [choice, choice]) : Object.entries(choices);
+  if (from && listed.length < 2 && !value && !isNeeded && !offered.documents) return null;
   // What was recalled from last month is shown, whether or not it is on offer.
-  if (value && !listed.some(([one]) => one === value)) listed.push([value, value]);
+  if (value && !listed.some(([choice]) => choice === value)) listed.push([value, value]);
   if (listed.length === 0) return null;
   const unset = name === "table" && offered.documents ? "none: each file is a case" : "as detected";
   return html`<${Field} ...${shared} options=${[["", isNeeded ? "choose…" : unset], ...listed]} />`;

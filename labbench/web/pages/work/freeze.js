@@ -1,20 +1,19 @@
 // Freezing an upload: to find the best model for it, or to pick models by hand.
 
-import { labChanged } from "../../lib/data.js";
 import { count } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { go, to } from "../../lib/routes.js";
-import { Button, isRepeatedClick, notify } from "../../parts/actions.js";
+import { Button, notify, once } from "../../parts/actions.js";
 import { Form } from "../../parts/forms.js";
 import { Card, Note } from "../../parts/layout.js";
+import { TaskStatus, useEnding, useTask } from "../../parts/task.js";
 import { RaceForm } from "./race-form.js";
-import { TaskStatus, useEnding, useTask } from "./task.js";
 
 // The page holds this, so that a freeze is followed to its end while the upload is read again after a reload.
 export function useFreezing(upload) {
-  const task = useTask(`freeze ${upload}`);
+  const task = useTask(`freeze ${upload.chosen?.upload}`);
   useEnding(task, ({ result: { name, choice }, remarks }) => {
-    labChanged();
+    upload.change({ isEdited: false });
     go(choice ? to("choice", { id: choice }) : to("results", { edition: name }));
     notify(remarks.filter((remark) => !task.about.includes(remark)).join(" "));
   });
@@ -34,7 +33,7 @@ function UntoldLabels({ upload: { family, chosen, setOptions } }) {
   const untold = family.untold_labels.map((field) => field || "true").filter((field) => !ticked.includes(field));
   if (untold.length === 0) return null;
   const subject = untold.includes("true") ? "The answers look" : `The values of ${untold.join(", ")} look`;
-  const tell = (event) => isRepeatedClick(event) || setOptions({ labels: [...ticked, ...untold] });
+  const tell = once(() => setOptions({ labels: [...ticked, ...untold] }));
   return html`<p class="callout apart spread">
     <span>${subject} like a fixed list, and language models are not told what is on it.</span>
     <button type="button" onClick=${tell}>Tell them the list</button>
@@ -49,7 +48,7 @@ export function FreezeCard({ upload, task }) {
   const byHand = isBlocked
     ? html`<button type="button" aria-disabled="true">Freeze and pick models</button>`
     : html`<${Button} work=${() => freeze()}>Freeze and pick models<//>`;
-  const setApart = (event) => isRepeatedClick(event) || setOptions({ practice: "0.3" });
+  const setApart = once(() => setOptions({ practice: "0.3" }));
   const withoutRace = html`
     <${Note}>To find the best model for you, labbench needs some cases to practise on, and none are set apart.<//>
     <${Form}

@@ -4,15 +4,16 @@ import { figure } from "../../lib/format.js";
 import { html, useEffect } from "../../lib/html.js";
 import { useSummary } from "../../lib/lab.js";
 import { go, to } from "../../lib/routes.js";
-import { Alert, Aside, Card, Heading, Note } from "../../parts/layout.js";
+import { DropZone } from "../../parts/files.js";
+import { Alert, Card, Heading, Note } from "../../parts/layout.js";
+import { TaskStatus, useTask, Working } from "../../parts/task.js";
 import { Forget } from "../forgetting.js";
-import { CorrectionCard } from "./correction.js";
 import { Drafts } from "../review/drafts.js";
+import { CorrectionCard } from "./correction.js";
 import { DraftCard } from "./drafting.js";
 import { FreezeCard, useFreezing } from "./freeze.js";
 import { PreviewCard } from "./preview.js";
 import { isOfDocuments, Problem, ReadingCard } from "./reading.js";
-import { TaskStatus, useTask, Working } from "./task.js";
 import { Tries, TryCard } from "./tries.js";
 import { useUpload } from "./upload.js";
 
@@ -21,15 +22,7 @@ export const tab = "new";
 
 function FileCard({ upload }) {
   const { chosen, sending, offered } = upload;
-  const take = (file) => file && upload.bringIn(file.name, { file });
-  function onDrop(event) {
-    event.preventDefault();
-    take(event.dataTransfer.files[0]);
-  }
-  function onChange({ target }) {
-    take(target.files[0]);
-    target.value = ""; // or the same file, once corrected, could not be chosen again
-  }
+  const take = ([file]) => upload.bringIn(file.name, { file });
   const name = sending?.name ?? chosen?.file;
   const kinds = `A spreadsheet, JSON lines, or a zip with documents. Up to ${figure(useSummary().upload_mib)} MiB.`;
   const progress = sending?.progress ?? (!offered && upload.progress);
@@ -38,16 +31,9 @@ function FileCard({ upload }) {
     <${Forget} kind="upload" name=${chosen?.upload} title=${name} then=${to("new")} />
   </div>`;
   return html`<${Card} title="1. Your cases" action=${chosen && buttons}>
-    <input type="file" id="upload-file" class="unseen" onChange=${onChange} />
-    <label
-      class="drop ${name ? "filled" : ""}"
-      for="upload-file"
-      onDrop=${onDrop}
-      onDragOver=${(event) => event.preventDefault()}
-    >
-      <strong>${name ?? "Drop a table here, or choose a file"}</strong>
-      <${Aside}>${name ? "Drop a table here to take its place." : kinds}<//>
-    </label>
+    <${DropZone} title=${name ?? "Drop a table here, or choose a file"} isFilled=${Boolean(name)} onFiles=${take}>
+      ${name ? "Drop a table here to take its place." : kinds}
+    <//>
     ${
       !name &&
       html`<${Note}>
@@ -64,7 +50,7 @@ export function Page({ params: { draft } }) {
   const upload = useUpload();
   const { chosen, offered, isOutdated } = upload;
   const family = isOfDocuments(upload) ? null : upload.family;
-  const freezing = useFreezing(chosen?.upload);
+  const freezing = useFreezing(upload);
   const trying = useTask(`try ${chosen?.upload}`);
 
   // This address acts once. A reload must not undo what was chosen since.
@@ -74,12 +60,18 @@ export function Page({ params: { draft } }) {
     go(to("new"), { replace: true });
   }, [draft]);
 
+  const isFreezeShown = family && !family.has_other_answers;
+  const hasFreeze = freezing.isRunning || freezing.problem;
+  // A change that is made during a freeze would be on the screen, and not in the edition.
+  const reading = () => html`<div class=${freezing.isRunning ? "outdated" : ""} inert=${freezing.isRunning}>
+    <${ReadingCard} key=${chosen.upload} upload=${upload} />
+  </div>`;
   const Last = family?.has_other_answers ? CorrectionCard : FreezeCard;
   return html`
     <${Heading} title=${title}>From a spreadsheet of your own cases to the model that does them best.<//>
     <${FileCard} upload=${upload} />
-    ${!family && freezing.record && html`<${Card} title="Freezing"><${TaskStatus} task=${freezing} /><//>`}
-    ${offered && html`<${ReadingCard} key=${chosen.upload} upload=${upload} />`}
+    ${hasFreeze && !isFreezeShown && html`<${Card} title="Freezing"><${TaskStatus} task=${freezing} /><//>`}
+    ${offered && reading()}
     ${
       family &&
       html`
@@ -88,7 +80,7 @@ export function Page({ params: { draft } }) {
       <${TryCard} family=${family} isOutdated=${isOutdated} task=${trying} />
     `
     }
-    <${Tries} except=${family && trying.record?.task} />
+    <${Tries} except=${family && trying.id} />
     ${offered && html`<${DraftCard} upload=${upload} />`}
     <${Drafts} />
   `;

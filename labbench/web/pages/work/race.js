@@ -2,7 +2,7 @@
 
 import { post } from "../../lib/api.js";
 import { POLL_MS, useGet } from "../../lib/data.js";
-import { capitalised, count, duration, figure } from "../../lib/format.js";
+import { capitalised, count, duration, figure, MIB } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { useQueue } from "../../lib/lab.js";
 import { to } from "../../lib/routes.js";
@@ -13,7 +13,6 @@ import { Tries } from "./tries.js";
 export const title = "Race";
 export const tab = "new";
 
-const MIB = 1024 * 1024;
 const STAGES = {
   waiting: "Waits for its turn",
   racing: "Has its turn",

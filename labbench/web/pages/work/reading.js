@@ -7,13 +7,12 @@ import { html, useLayoutEffect } from "../../lib/html.js";
 import { Field } from "../../parts/forms.js";
 import { Card, Fold } from "../../parts/layout.js";
 import { Columns, Labels } from "./columns.js";
-import { FILE_OPTIONS, FileOption } from "./file-options.js";
+import { FILE_OPTIONS, FileOption, neededBy } from "./file-options.js";
 
 const QUESTIONS = { column: "Which column is what?", instructions: "What should the model do with each file?" };
 const SHARES = ["0.2", "0.3", "0.5"];
 
 const percent = (share) => `${Number((100 * share).toFixed(2))}%`;
-const neededBy = (problem) => (problem?.option === "list" ? "lists" : problem?.option?.replace("-", "_"));
 
 // A folder of documents has no answers, so it cannot be read as it is. That is no mistake of the person's.
 export const isOfDocuments = ({ problem, offered }) => Boolean(problem && offered?.documents);
@@ -38,7 +37,7 @@ function Earlier({ upload: { chosen, change } }) {
   const known = useData(() => getAll("/families"), []).data ?? [];
   if (known.length === 0) return null;
   const onInput = ({ target: { value } }) =>
-    change({ like: value, options: known.find(({ name }) => name === value)?.reading ?? {} });
+    change({ like: value, options: known.find(({ name }) => name === value)?.reading ?? {}, isEdited: true });
   const options = [["", "no earlier task"], ...known.map(({ name }) => [name, name])];
   return html`<${Field} label="Read it like" options=${options} value=${chosen.like ?? ""} onInput=${onInput} />`;
 }

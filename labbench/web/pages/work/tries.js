@@ -7,7 +7,7 @@ import { Button } from "../../parts/actions.js";
 import { Outcome } from "../../parts/badge.js";
 import { Field, Form } from "../../parts/forms.js";
 import { Aside, Card, FoldedCard, Note, Quoted } from "../../parts/layout.js";
-import { cancelTask, TaskStatus, Working } from "./task.js";
+import { cancelTask, TaskStatus, Working } from "../../parts/task.js";
 
 // A try is no job, but jobs wait while it has the device. `except` is one that is shown elsewhere.
 export function Tries({ except }) {
@@ -33,7 +33,7 @@ const TriedCase = ({ id, outcome, reason, replies }) => html`<li>
 
 export function TryCard({ family, isOutdated, task }) {
   const ask = (values) => task.start(`/families/${family.id}/tries`, { model: values.get("model").trim() }, family.id);
-  const tried = task.record?.result?.cases;
+  const tried = task.result?.cases;
   const isOfOtherChoices = isOutdated || task.about !== family.id;
   return html`<${FoldedCard} title="Try a few cases first" keep=${family.upload}>
     <${Note}>It shows whether the wording works, and stores nothing. It waits for a running job to end.<//>
