@@ -168,6 +168,11 @@ def listings(connection: Connection, edition: Edition) -> list[Listing]:
     return read_listings(edition, partial(_blob, connection))
 
 
+def listing_of(connection: Connection, edition: Edition, family: str) -> Listing:
+    """Read a family that the edition is known to have."""
+    return next(listing for listing in listings(connection, edition) if listing.terms.name == family)
+
+
 def content(connection: Connection, edition: Edition) -> Plan:
     def image(digest: str) -> bytes:
         with connection.engine.connect() as later:

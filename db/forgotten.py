@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, func, select
 
@@ -15,6 +15,7 @@ from db.tables import (
     forgettings,
     forgotten_batches,
     forgotten_looks,
+    forgotten_repeats,
     forgotten_replies,
     forgotten_runs,
 )
@@ -61,6 +62,22 @@ class ForgottenBatch:
     answered: frozenset[bytes]
     """The fingerprints of the items that a person has answered."""
     created_at: datetime
+
+
+class RunFamily(NamedTuple):
+    """This names one family in one official run, which may have been forgotten."""
+
+    run_id: int
+    family: str
+
+
+class ForgottenRepeats(NamedTuple):
+    """This is what the rules on drift need of one family in one official run."""
+
+    sources: list[RunFamily]
+    """Those whose replies it reused, directly or through another."""
+    nights: list[dict[str, Any]]
+    """Its latest dated repeats that are forgotten, as `labbench/reports/repeats.py` describes them."""
 
 
 def add(
@@ -125,6 +142,19 @@ def add_batch(connection: Connection, batch: ForgottenBatch) -> None:
 def batches(connection: Connection) -> list[ForgottenBatch]:
     rows = connection.execute(select(forgotten_batches).order_by(forgotten_batches.c.id)).mappings()
     return [ForgottenBatch(**row) for row in rows]
+
+
+def add_repeats(connection: Connection, result: RunFamily, record: ForgottenRepeats) -> None:
+    connection.execute(forgotten_repeats.insert(), result._asdict() | record._asdict())
+
+
+def repeats(connection: Connection) -> dict[RunFamily, ForgottenRepeats]:
+    """A later record of the same result takes the place of an earlier one."""
+    rows = connection.execute(select(forgotten_repeats).order_by(forgotten_repeats.c.id))
+    return {
+        RunFamily(row.run_id, row.family): ForgottenRepeats(list(map(RunFamily._make, row.sources)), row.nights)
+        for row in rows
+    }
 
 
 def contents(connection: Connection) -> list[str]:

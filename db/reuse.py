@@ -61,7 +61,7 @@ def origins(connection: Connection, run: Run, family: str) -> list[Origin]:
     for run_id, name, cases in connection.execute(query.group_by(theirs.c.run_id, theirs.c.family)).all():
         source = runs.official(connection, run_id)
         edition = editions.get(connection, source.edition_id)
-        terms = next(listing.terms for listing in editions.listings(connection, edition) if listing.terms.name == name)
+        terms = editions.listing_of(connection, edition, name).terms
         listed.append(Origin(run_id, name, edition.name, source.created_at, terms.threshold, terms.delegate_at, cases))
     return sorted(listed)
 

@@ -16,7 +16,14 @@ from db.tables.catalog import (
 )
 from db.tables.declaring import last_number, metadata, spent_numbers
 from db.tables.evidence import CASE_KEY, RESTARTED, RUN_TABLES, UNLIKE, RunKind, RunTables, reply_totals, verdict_totals
-from db.tables.forgetting import forgettings, forgotten_batches, forgotten_looks, forgotten_replies, forgotten_runs
+from db.tables.forgetting import (
+    forgettings,
+    forgotten_batches,
+    forgotten_looks,
+    forgotten_repeats,
+    forgotten_replies,
+    forgotten_runs,
+)
 from db.tables.monthly_work import alarms, batch_files, batch_items, batch_outputs, batches
 from db.tables.queue import (
     ExperimentKind,
@@ -53,6 +60,7 @@ __all__ = [
     "forgettings",
     "forgotten_batches",
     "forgotten_looks",
+    "forgotten_repeats",
     "forgotten_replies",
     "forgotten_runs",
     "jobs",

@@ -46,7 +46,15 @@ forgotten_looks = Table(
     required("outcomes", JSON),  # see `labbench/reports/outcomes.py`
     UniqueConstraint("run_id", "family"),
 )
-# `db/forgotten.py` describes its columns.
+# `db/forgotten.py` describes the columns of these two.
+forgotten_repeats = Table(
+    "forgotten_repeats",
+    metadata,
+    id_column(),
+    required("run_id", Integer),
+    required("family", String),
+    *(required(name, JSON) for name in ("sources", "nights")),
+)
 forgotten_batches = Table(
     "forgotten_batches",
     metadata,

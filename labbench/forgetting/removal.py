@@ -18,6 +18,7 @@ from labbench.reports.audits import batch_without_content
 from labbench.reports.history import unanswered_cases
 from labbench.reports.observations import observed_in
 from labbench.reports.outcomes import without_content
+from labbench.reports.repeats import repeats_without_content
 from labbench.reports.tasks import applied_as
 
 
@@ -44,6 +45,9 @@ def delete_rows(connection: Connection, scope: Scope, leftovers: Leftovers) -> N
     if any(run.void_reason for run in scope.runs):
         # Once a void run is gone, nothing would tell that its replies are not trusted.
         reopening.reopen_cases(connection)
+    # These come first. A run that is both stored and recorded would count as two looks.
+    for result, repeats in repeats_without_content(connection, scope.editions).items():
+        forgotten.add_repeats(connection, result, repeats)
     for run in runs.of_editions(connection, scope.edition_ids):
         _record(connection, run, by_id[run.edition_id])
     for batch in batches.listed(connection):

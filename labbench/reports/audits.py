@@ -64,7 +64,7 @@ def audit_of(connection: Connection, run: Run, family: str, tariff: Tariff) -> A
     is_broken = bool(task.alarms) and not _has_gate(connection, [run], edition, family, tariff)
     closed = task.alarms[:-1] if is_broken else task.alarms
     listed = [audit for audit, _ in audits_since(connection, task, closed)]
-    terms = next(one.terms for one in editions.listings(connection, edition) if one.terms.name == family)
+    terms = editions.listing_of(connection, edition, family).terms
     return Audit(
         run=run.name,
         family=family,

@@ -63,6 +63,8 @@ class Withdrawal(BaseModel):
     broken: int
     corrected: int
     is_beyond_chance: bool
+    is_forgotten: bool = False
+    """If so, these figures are all that is left of the repeat."""
 
 
 class Decision(BaseModel):

@@ -3,7 +3,6 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -21,16 +20,16 @@ from labbench.reports.caveats import Caveats, caveats_of, why_no_advice
 from labbench.reports.costs import Costs, costs_of, money_for
 from labbench.reports.decision import RANKS, Advice, Decision
 from labbench.reports.flat import Flat
-from labbench.reports.history import History, Past, Records
+from labbench.reports.history import History, Past
 from labbench.reports.losses import Losses, losses_of
 from labbench.reports.machines import Smallest, smallest_machines
 from labbench.reports.monthly import Item, Monthly, MonthlyTotal, monthly_of, total_of
 from labbench.reports.outlines import outline_of
+from labbench.reports.repeats import Repeats
 from labbench.reports.resources import Resources, ToolUse, resources_of
 from labbench.reports.scores import Scoring, scoring_of, with_interval
 from labbench.reports.speeds import Series, series_of
 from labbench.reports.stages import StageResults, stage_results
-from labbench.reports.withdrawal import Measured, Repeats
 
 
 class About(BaseModel):
@@ -158,11 +157,11 @@ class _Reader:
         self, connection: Connection, official: Sequence[Run], edition: Edition, tariff: Tariff, *, as_earned: bool
     ) -> None:
         self._connection, self._edition, self._tariff = connection, edition, tariff
-        self._repeats = None if as_earned else Repeats(connection, edition, partial(_measured, connection))
+        self._repeats, self._as_earned = Repeats(connection), as_earned
         hashes = {run.model_hash for run in official}
         self._totals = totals.of_runs(connection, "official", [run.id for run in official], edition.amendment)
         self._weights, self._prices = models.weights_hashes(connection, hashes), models.prices_of(connection, hashes)
-        self._records = Records(connection, edition)
+        self._records = self._repeats.records_of(edition)
         self._other_names = {run.id: runs.answered_otherwise(connection, run) for run in official}
 
     def result(self, run: Run, listing: Listing) -> Result:
@@ -192,7 +191,7 @@ class _Reader:
                 stages=StageResults(),
                 series=series,
             )
-        findings, item = self._standing(subject, scoring, past)
+        findings, item = self._standing(subject, past)
         work, is_local = self._tariff.workload_of(terms.name), bool(run.machine and not prices)
         return Result(
             about=about,
@@ -209,15 +208,17 @@ class _Reader:
             series=series,
         )
 
-    def _standing(self, subject: Subject, scoring: Scoring, past: Past) -> tuple[Findings, Item]:
+    def _standing(self, subject: Subject, past: Past) -> tuple[Findings, Item]:
         connection, item = self._connection, self._item(subject)
         findings = findings_of(connection, subject, self._records, past, why_no_advice(connection, subject))
-        if self._repeats is None:
+        if self._as_earned:
             return findings, item
-        own = Measured(subject.run, self._edition, subject.listing.terms.name, scoring, findings.decision)
-        decision, night = self._repeats.standing(own, has_reused=bool(findings.history.reused))
+        family = subject.listing.terms.name
+        decision, night = self._repeats.standing(
+            subject.run, family, findings.decision, has_reused=bool(findings.history.reused)
+        )
         if night:
-            item = item._replace(wrong=max(item.wrong, night.scoring.wrong / night.scoring.asked))
+            item = item._replace(wrong=max(item.wrong, night.wrong / night.asked))
         if decision is not findings.decision:
             findings = with_decision(connection, subject, findings, decision)
         return findings, item
@@ -253,19 +254,6 @@ class _Reader:
         maxima = outline_of(self._connection, self._edition, terms.name).maxima if terms.score == "points" else {}
         details = runs.details(self._connection, subject.run, self._edition.amendment, terms.name)
         return stage_results(terms, subject.totals.tally, details, maxima)
-
-
-def _measured(connection: Connection, run: Run, family: str) -> Measured:
-    edition = editions.get(connection, run.edition_id)
-    listing = next(listing for listing in editions.listings(connection, edition) if listing.terms.name == family)
-    subject = Subject(run, edition, listing, runs.totals_of(connection, run, edition.amendment)[family])
-    scoring = scoring_of(listing, subject.totals.tally, run)
-    if scoring.score is None:
-        return Measured(run, edition, family, scoring, Decision())
-    records = Records(connection, edition)
-    past = records.past_of(run, listing.terms, models.weights_hashes(connection, [run.model_hash])[run.model_hash])
-    findings = findings_of(connection, subject, records, past, why_no_advice(connection, subject))
-    return Measured(run, edition, family, scoring, findings.decision)
 
 
 def _monthly_total(results: Sequence[Result], tariff: Tariff) -> MonthlyTotal | None:

@@ -28,8 +28,7 @@ def applied_as(connection: Connection, batch: Batch) -> Applied:
     assert batch.official_run_id
     run = runs.official(connection, batch.official_run_id)
     edition = editions.get(connection, run.edition_id)
-    terms = next(one.terms for one in editions.listings(connection, edition) if one.terms.name == batch.family)
-    return Applied(batch, run, edition, terms)
+    return Applied(batch, run, edition, editions.listing_of(connection, edition, batch.family).terms)
 
 
 class Task:

@@ -29,7 +29,9 @@ def changes_clause(withdrawn: Withdrawal) -> str:
     return f"{said}, which may be chance, but is enough to undo the proof"
 
 
-def changes_link(withdrawn: Withdrawal) -> Link:
+def changes_link(withdrawn: Withdrawal) -> Link | None:
+    if withdrawn.is_forgotten:
+        return None
     return changed_replies(withdrawn.base, withdrawn.family, withdrawn.against, withdrawn.run)
 
 

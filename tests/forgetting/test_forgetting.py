@@ -33,6 +33,7 @@ RECORDS = {
     "forgotten_runs",
     "forgotten_looks",
     "forgotten_batches",
+    "forgotten_repeats",
     "forgotten_replies",
 }
 DELETED = {

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.forgetting.searching import MARKER, places_with
+from tests.support.nights import night
 from tests.support.optional import long
 from tests.support.tickets import LABELS, result_on, routes, ticket, ticket_in
 
@@ -44,6 +45,15 @@ def test_a_removed_label_that_was_never_right_still_objects_without_its_name(ben
     before = figures(bench, "tickets-2")
     bench.run("forget", "tickets-1", "--yes", status=0)
     assert (figures(bench, "tickets-2"), places_with(bench)) == (before, [])
+
+
+def test_the_record_of_a_night_names_no_label(bench, endpoint):
+    endpoint.script = lambda request: MARKER if ticket_in(request) < 10 else routes()(request)
+    result_on(bench, endpoint, family(bench, [ticket(n, expected=MARKER) if n < 10 else ticket(n) for n in range(60)]))
+    night(bench, endpoint, 1, routes())
+    assert figures(bench, "tickets-1-2030-01-01")[0]["shortfall"]["name"] == MARKER
+    bench.run("forget", "tickets-1", "--yes", status=0)
+    assert places_with(bench) == []
 
 
 def test_reused_replies_keep_their_history_and_can_be_reused_again(bench, endpoint, either_database):

@@ -129,6 +129,57 @@ def test_a_new_edition_does_not_earn_it_back_with_the_old_replies(bench, endpoin
     assert standing(bench, "tickets-2")["advice"] == "delegate"
 
 
+@pytest.fixture
+def reused(bench, endpoint):
+    """The second edition has only replies of the first."""
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 130))
+    assert result_on(bench, endpoint, tickets(bench, 129))["advice"] == "delegate"
+
+
+def next_edition(bench, endpoint, cases=140):
+    endpoint.script = routes()
+    return result_on(bench, endpoint, tickets(bench, cases))
+
+
+def test_drift_follows_replies_that_its_edition_had_itself_reused(bench, endpoint, reused):
+    night(bench, endpoint, 1, loses_first(12), base="tickets-2")
+    assert next_edition(bench, endpoint)["withdrawn"]["base"] == "tickets-2"
+
+
+def test_a_later_good_night_on_the_same_replies_frees_the_next_edition(bench, endpoint, reused):
+    night(bench, endpoint, 1, loses_first(12))
+    night(bench, endpoint, 2, routes(), base="tickets-2")
+    assert next_edition(bench, endpoint)["advice"] == "delegate"
+
+
+def test_forgetting_the_old_edition_lifts_no_drift(bench, endpoint, either_database, reused):
+    night(bench, endpoint, 1, loses_first(12))
+    before = standing(bench, "tickets-2")
+    bench.run("forget", "tickets-1", "--yes", status=0)
+    assert standing(bench, "tickets-2") == before | {"withdrawn": before["withdrawn"] | {"is_forgotten": True}}
+    night(bench, endpoint, 2, routes(), base="tickets-2")
+    assert standing(bench, "tickets-2")["advice"] == "delegate"
+
+
+def test_drift_outlasts_a_chain_of_forgotten_editions(bench, endpoint, reused):
+    night(bench, endpoint, 1, loses_first(12))
+    bench.run("forget", "tickets-1", "--yes", status=0)
+    next_edition(bench, endpoint)
+    bench.run("forget", "tickets-2", "--yes", status=0)
+    assert standing(bench, "tickets-3")["withdrawn"]["broken"] == 12
+
+
+def test_forgetting_the_night_alone_lifts_no_drift(bench, endpoint, drifted):
+    bench.run("forget", "tickets-1-2030-01-01", "--yes", status=0)
+    assert standing(bench)["advice"] == "review"
+    attention, _ = morning_sections(overview.get_morning(bench.lab()))
+    ((subject, *_),) = attention.tables[0].groups[0]
+    assert subject.link is None
+    night(bench, endpoint, 2, routes())
+    assert standing(bench)["advice"] == "delegate"
+
+
 def test_the_month_counts_the_errors_of_the_night(bench, drifted):
     month = standing(bench, "tickets-1", "--volume", "600", "--catch-rate", "0.5")["monthly"]
     assert (month["way"], month["errors_let_through"]) == ("checked", 40)
@@ -196,6 +247,12 @@ def gate_at(cutoff, share, curve=()):
 def test_a_gate_passes_only_what_both_runs_would(later, cutoff, share):
     decision = held_to(gate_at(0.9, 0.6), later)
     assert (decision.gate.cutoff, decision.automatic_share) == (cutoff, share)
+
+
+def test_no_gate_is_left_where_the_nights_errors_lie_among_its_surest_answers():
+    later = gate_at(0.7, 0.5, [(0.92, 0.2), (0.7, 0.5)])
+    later.curve[0].wrong = 14
+    assert held_to(gate_at(0.9, 0.6), later).gate is None
 
 
 def test_a_void_runs_page_has_no_advice_and_no_verdict(bench, delegated):

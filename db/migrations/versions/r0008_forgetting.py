@@ -43,6 +43,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id", "family"),
     )
     op.create_table(
+        "forgotten_repeats",
+        sa.Column("id", sa.Integer, primary_key=True),
+        _required("run_id", sa.Integer),
+        _required("family", sa.String),
+        *(_required(name, sa.JSON) for name in ("sources", "nights")),
+    )
+    op.create_table(
         "forgotten_batches",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
         *(_required(name, sa.String) for name in ("name", "run", "content_hash", "family")),
