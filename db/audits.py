@@ -14,11 +14,16 @@ class Sampled(NamedTuple):
     would_be_automatic: bool
     is_answered: bool
     is_wrong: bool | None
+    was_found_wrong: bool | None
+    returned_in: Sequence[str] | None
 
 
 def sample_of(connection: Connection, batch: Batch) -> list[Sampled]:
     item = batch_items.c
-    query = select(item.number, item.would_be_automatic, item.confirmed.is_not(None), item.is_wrong)
+    is_answered = item.confirmed.is_not(None)
+    query = select(
+        item.number, item.would_be_automatic, is_answered, item.is_wrong, item.was_found_wrong, item.returned_in
+    )
     return [Sampled(*row) for row in connection.execute(query.filter_by(batch_id=batch.id, is_sampled=True))]
 
 

@@ -80,6 +80,8 @@ class Item:
     """How often a person's answer was given, changed or taken back."""
     is_wrong: bool | None = None
     """For a sampled item that a person has answered: how the model's answer is judged by theirs."""
+    was_found_wrong: bool | None = None
+    """Whether any answer of a person's has had it judged wrong, also one that was changed or taken back."""
     returned_in: Sequence[str] | None = None
     """The hashes of the files that have given it a person's answer."""
 

@@ -58,6 +58,7 @@ class ForgottenBatch:
     bound: float
     sampled: int
     unanswered: int
+    overturned: int
     reviewed: int
     answered: frozenset[bytes]
     """The fingerprints of the items that a person has answered."""

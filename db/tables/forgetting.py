@@ -62,7 +62,7 @@ forgotten_batches = Table(
     *(required(name, String) for name in ("name", "run", "content_hash", "family")),
     *(required(name, JSON) for name in ("other_tasks", "were_wrong")),
     required("bound", Double),
-    *(required(name, Integer) for name in ("sampled", "unanswered", "reviewed")),
+    *(required(name, Integer) for name in ("sampled", "unanswered", "overturned", "reviewed")),
     required("answered", FingerprintSet),
     required("created_at", Moment),
 )

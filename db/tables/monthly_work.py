@@ -48,7 +48,7 @@ batch_items = Table(
     required("status", String),
     required("revision", Integer),
     Column("confirmed_at", Moment),
-    Column("is_wrong", Boolean),
+    *(Column(name, Boolean) for name in ("is_wrong", "was_found_wrong")),
     Column("returned_in", JSON),
     CheckConstraint("status IN ('automatic', 'review', 'audit')"),
 )

@@ -185,8 +185,13 @@ def close_audit(lab: Lab, applied: Applied) -> None:
 
 
 def _columns(answered: Answered) -> dict[str, Any]:
-    stored = {"confirmed": answered.answer, "confirmed_at": now(), "is_wrong": answered.is_wrong}
-    return stored | {"revision": answered.item.revision + 1}
+    return {
+        "confirmed": answered.answer,
+        "confirmed_at": now(),
+        "is_wrong": answered.is_wrong,
+        "was_found_wrong": answered.item.was_found_wrong or answered.is_wrong,
+        "revision": answered.item.revision + 1,
+    }
 
 
 def _require_as_read(connection: Connection, batch: Batch, read: Sequence[Item]) -> None:
@@ -197,17 +202,30 @@ def _require_as_read(connection: Connection, batch: Batch, read: Sequence[Item])
             raise ConflictError(f"Item {item.number} of {batch.name} has changed since it was read. Read it again.")
 
 
+def _is_answered_one_by_one(connection: Connection, batch: Batch) -> bool:
+    """Tell whether its audit is begun, and neither a returned table nor learning has closed it."""
+    answered = [item for item in audits.sample_of(connection, batch) if item.is_answered]
+    return bool(answered) and batch.learnt_into is None and not any(item.returned_in for item in answered)
+
+
 def _test_promise(connection: Connection, applied: Applied, *, more_will_follow: bool) -> None:
-    """Answers that come one by one follow the table's order, in which errors lie together. So the batch's open items
-    count as right meanwhile, and no alarm is raised that the whole table would not raise.
+    """Answers that come one by one follow the table's order, in which errors lie together. So such a batch's open
+    items count as right meanwhile, and no alarm is raised that the whole table would not raise.
     """
     task = Task(connection, applied.edition, applied.batch.family)
+    under_way = {one.batch.name: one for one in task.batches if _is_answered_one_by_one(connection, one.batch)}
+    if more_will_follow:
+        under_way[applied.batch.name] = applied
+    else:
+        under_way.pop(applied.batch.name, None)
     checks: list[Check] = []
     tested: list[Check] = []
     for audit, of_a_batch in audits_since(connection, task, task.alarms):
-        is_open = more_will_follow and audit.batch == applied.batch.name
         checks += of_a_batch
-        tested += checks_in(connection, applied, open_as_right=True) if is_open else of_a_batch
+        if audit.batch in under_way and not audit.forgotten:
+            tested += checks_in(connection, under_way[audit.batch], open_as_right=True)
+        else:
+            tested += of_a_batch
     if first_alarm(tested) is None:
         return
     known = set(task.forgotten_cases())

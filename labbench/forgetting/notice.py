@@ -18,7 +18,7 @@ from labbench.lab import Lab
 
 _MOST_NAMED = 10
 _RECORDS = {
-    "edition": "A record without content, so that looks and drift still count: names, dates, outcomes and fingerprints.",
+    "edition": "A record without content, so that looks and drift count: names, dates, outcomes and fingerprints.",
     "batch": "A record without content, so that audits still count: names, dates and answered items' fingerprints.",
     "draft": "A record without content, so that no model is proven on its own drafts: names, dates and fingerprints.",
 }

@@ -13,7 +13,7 @@ from labbench.base.statistics import cases_to_settle, wilson_interval
 from labbench.learning.lessons import are_one_model
 from labbench.reports.audits import Audit, BatchAudit
 
-Standing = Literal["broken", "no_promise", "doubtful", "unaudited", "too_few", "incomplete", "borne_out"]
+Standing = Literal["broken", "no_promise", "doubtful", "unaudited", "too_few", "incomplete", "changed", "borne_out"]
 
 
 class ErrorRate(BaseModel):
@@ -35,6 +35,8 @@ class Assurance(BaseModel):
     """The last batch that has an audited item."""
     skipped: int
     """The unanswered audit items of this model's batches in which others are answered."""
+    overturned: int
+    """Its audited items that count as right only because a person changed their answer."""
     more_needed: int | None
     """About how many more audited items would bear it out, if errors stay as rare."""
 
@@ -49,6 +51,7 @@ def assurance_of(connection: Connection, run: Run, audit: Audit, *, has_promise:
         by_batch=by_batch,
         latest=next(reversed(by_batch), None),
         skipped=sum(batch.unanswered for batch in ours if batch.unanswered < batch.sampled),
+        overturned=sum(batch.overturned for batch in ours),
         more_needed=None,
     )
     if audit.promise == "broken":
@@ -58,8 +61,10 @@ def assurance_of(connection: Connection, run: Run, audit: Audit, *, has_promise:
     else:
         assurance.standing = _standing(assurance, audit.error_bound)
     if assurance.standing == "too_few" and (own := assurance.own):
-        needed = cases_to_settle(Fraction(own.wrong, own.audited), Fraction(str(audit.error_bound)))
-        assurance.more_needed = needed and max(1, needed - own.audited)
+        rate = Fraction(own.wrong + assurance.overturned, own.audited)
+        needed = cases_to_settle(rate, Fraction(str(audit.error_bound)))
+        if needed and rate < audit.error_bound:
+            assurance.more_needed = max(1, needed - own.audited)
     return assurance
 
 
@@ -72,7 +77,11 @@ def _standing(assurance: Assurance, bound: float) -> Standing:
         return "unaudited"
     if own.high > bound:
         return "too_few"
-    at_worst = _rate(own.wrong + assurance.skipped, own.audited + assurance.skipped)
+    # Whoever has answered can learn what the model said, so a change in its favour proves nothing.
+    wrong_at_first = own.wrong + assurance.overturned
+    if _rate(wrong_at_first, own.audited).high > bound:
+        return "changed"
+    at_worst = _rate(wrong_at_first + assurance.skipped, own.audited + assurance.skipped)
     return "incomplete" if at_worst.high > bound else "borne_out"
 
 

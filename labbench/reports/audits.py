@@ -31,6 +31,8 @@ class BatchAudit(BaseModel):
     audited: int
     """The answered ones that would have been automatic, and below, how many of those the model got wrong."""
     wrong: int
+    overturned: int
+    """Those of them that count as right only because the person changed their answer."""
     reviewed: int
     """The items outside the sample that a person has confirmed."""
     forgotten: bool = False
@@ -106,6 +108,7 @@ def batch_without_content(connection: Connection, applied: Applied) -> Forgotten
         bound=applied.terms.error_bound,
         sampled=audit.sampled,
         unanswered=audit.unanswered,
+        overturned=audit.overturned,
         reviewed=audit.reviewed,
         answered=batches.fingerprints(connection, batch, batch_items.c.confirmed.is_not(None)),
         created_at=batch.created_at,
@@ -158,6 +161,7 @@ def _batch_audit(connection: Connection, applied: Applied) -> tuple[BatchAudit, 
         unanswered=sum(not item.is_answered for item in sample),
         audited=len(checks),
         wrong=sum(check.is_wrong for check in checks),
+        overturned=sum(item.would_be_automatic and item.is_wrong is False for item in sample if item.was_found_wrong),
         reviewed=audits.count_reviewed(connection, applied.batch),
     )
     return audit, checks
@@ -172,6 +176,7 @@ def _forgotten_audit(batch: ForgottenBatch) -> tuple[BatchAudit, list[Check]]:
         unanswered=batch.unanswered,
         audited=len(batch.were_wrong),
         wrong=sum(batch.were_wrong),
+        overturned=batch.overturned,
         reviewed=batch.reviewed,
         forgotten=True,
     )

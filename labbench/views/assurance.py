@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from labbench.reports.assurance import Assurance, ErrorRate
 from labbench.reports.audits import Audit
+from labbench.views.audit import overturned_text
 from labbench.views.document import Tone
 from labbench.views.phrases import count, error_percent, percent
 
@@ -57,6 +58,16 @@ def finding_of(audit: Audit, assurance: Assurance) -> Finding:
     evidence = f"{promise} {_found(own)} The true share may be as high as {percent(own.high, up=True)}."
     if assurance.all and assurance.all.audited > own.audited:
         evidence += " That leaves out the audits of other models."
+    if assurance.overturned:
+        evidence += f" {overturned_text(assurance.overturned)}"
+    if assurance.standing == "changed":
+        return Finding(
+            tone="warn",
+            headline="No alarm, but the audits rest on changed answers",
+            evidence=evidence,
+            action="Go on, and audit every batch. An answer that was changed in the model's favour may no longer be "
+            "blind, so the promise is confirmed only once it would hold with those counted as errors.",
+        )
     if assurance.standing == "too_few":
         more = assurance.more_needed
         settles = f" About {count(more, 'more audited item')} would confirm it, if errors stay as rare." if more else ""
@@ -82,9 +93,10 @@ def finding_of(audit: Audit, assurance: Assurance) -> Finding:
 
 
 def _worst(audit: Audit, assurance: Assurance) -> str:
-    for rate in (assurance.all, assurance.own):
-        if rate and rate.rate > audit.error_bound:
-            return _found(rate)
+    if assurance.own and assurance.own.rate > audit.error_bound:
+        return _found(assurance.own)
+    if assurance.all and assurance.all.rate > audit.error_bound:
+        return f"{_found(assurance.all)} That includes the audits of other models."
     return _found(assurance.by_batch[assurance.latest or ""], "In the latest batch, of")
 
 

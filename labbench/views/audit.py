@@ -13,6 +13,8 @@ def audit_sentences(audit: Audit) -> Iterator[str]:
         yield f"{audit.family}, over {batches}: {_errors(audit.wrong, audit.audited)}. At most {bound} may be."
     else:
         yield f"{audit.family}, over {batches}: no audited item would have been automatic."
+    if overturned := sum(batch.overturned for batch in audit.batches):
+        yield overturned_text(overturned)
     if audit.promise == "broken":
         yield (
             f"The promise is broken, since {audit.alarms[-1].raised_at.date()}. Nothing is automatic until a pass "
@@ -26,6 +28,10 @@ def audit_sentences(audit: Audit) -> Iterator[str]:
         yield "The promise holds."
         if highest > audit.error_bound:
             yield f"So few audits do not confirm it: the true share may be as high as {percent(highest, up=True)}."
+
+
+def overturned_text(items: int) -> str:
+    return f"For {count(items, 'audited item')}, a person first answered otherwise than the model, and later agreed."
 
 
 def alarm_text(alarm: Alarm) -> str:

@@ -32,6 +32,7 @@ _STANDINGS: dict[Standing, str] = {
     "unaudited": "None yet",
     "too_few": "Too few yet",
     "incomplete": "Incomplete",
+    "changed": "Answers were changed",
     "borne_out": "Bear it out",
 }
 
@@ -178,7 +179,7 @@ def _audits(result: SheetResult, audit: Audit, assurance: Assurance) -> Text:
             said = ["No item is automatic"]
         case "unaudited":
             said = ["This model is not yet checked in real use"]
-        case "doubtful":
+        case "doubtful" | "changed":
             said = [finding.headline]
         case _ if own:
             said = [

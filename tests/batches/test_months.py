@@ -111,6 +111,36 @@ def test_errors_that_come_first_raise_no_alarm_until_the_rest_is_given_up(bench,
     assert assured(bench).assurance.standing == "broken"
 
 
+@long
+def test_errors_that_come_first_raise_no_alarm_when_another_batch_is_audited(bench, endpoint):
+    delegated_run(bench, endpoint)
+    confirm(bench.lab(), batch_of(bench, range(1000, 1400), 400)[0]["batch"], "audit", wrongly, most=9)
+    audit(bench, range(2000, 2002))
+    assert assured(bench).promise == "holds"
+
+
+@pytest.mark.parametrize("is_taken_back", [False, True])
+def test_an_answer_that_is_changed_to_the_models_bears_nothing_out(bench, endpoint, is_taken_back):
+    delegated_run(bench, endpoint)
+    audit(bench, range(1000, 1080), lambda number: label_of(number + (number == 1000)))
+    lab, name = bench.lab(), assured(bench).batches[0].batch
+    item = batches.list_items(lab, name, EVERYTHING)[1]
+    revision = batches.confirm_item(lab, name, 1, None, item.revision).revision if is_taken_back else item.revision
+    batches.confirm_item(lab, name, 1, item.model_values, revision)
+    result = assured(bench)
+    assert (result.wrong, result.assurance.overturned, result.assurance.standing) == (0, 1, "changed")
+    assert "For 1 audited item, a person first answered otherwise" in result.finding.evidence
+    forgetting.forget(lab, name, "batch")
+    assert assured(bench).assurance.standing == "changed"
+
+
+def test_errors_of_another_model_are_named_as_such(bench, endpoint):
+    delegated_run(bench, endpoint, delegate_at=90)
+    audit(bench, range(1000, 1010), lambda number: label_of(number + (number < 1002)))
+    result_on(bench, endpoint, tickets(bench, 90, delegate_at=90), model="other")
+    assert "That includes the audits of other models." in assured(bench, "official-2").finding.evidence
+
+
 @pytest.mark.parametrize(("count", "standing", "more"), [(72, "too_few", 1), (73, "borne_out", None)])
 def test_clean_audits_bear_the_promise_out_only_when_they_are_enough(bench, endpoint, count, standing, more):
     delegated_run(bench, endpoint)
@@ -140,10 +170,7 @@ def test_another_models_audits_bear_nothing_out(bench, endpoint):
     audit(bench, range(1000, 1080))
     result_on(bench, endpoint, tickets(bench, 90, delegate_at=90), model="other")
     standings = [assured(bench, run).assurance.standing for run in ("official-1", "official-2")]
-    assert standings == [
-        "borne_out",
-        "unaudited",
-    ]
+    assert standings == ["borne_out", "unaudited"]
 
 
 @long

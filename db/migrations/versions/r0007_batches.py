@@ -40,7 +40,7 @@ def upgrade() -> None:
         _required("status", sa.String),
         _required("revision", sa.Integer),
         sa.Column("confirmed_at", sa.DateTime),
-        sa.Column("is_wrong", sa.Boolean),
+        *(sa.Column(name, sa.Boolean) for name in ("is_wrong", "was_found_wrong")),
         sa.Column("returned_in", sa.JSON),
         sa.CheckConstraint("status IN ('automatic', 'review', 'audit')"),
     )

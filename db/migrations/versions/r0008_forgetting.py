@@ -55,7 +55,7 @@ def upgrade() -> None:
         *(_required(name, sa.String) for name in ("name", "run", "content_hash", "family")),
         *(_required(name, sa.JSON) for name in ("other_tasks", "were_wrong")),
         _required("bound", sa.Double),
-        *(_required(name, sa.Integer) for name in ("sampled", "unanswered", "reviewed")),
+        *(_required(name, sa.Integer) for name in ("sampled", "unanswered", "overturned", "reviewed")),
         _required("answered", sa.LargeBinary),
         _required("created_at", sa.DateTime),
     )
