@@ -1,56 +1,27 @@
 """Compare two passes over the same cases: a diagnostic against its official run, or two official runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-from sqlalchemy import Connection, Row
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run, Slot
 from db.tables import UNLIKE
 from editions import Edition
+from families import fingerprint
 from judges import Outcome
 from labbench.base.errors import BadInputError, NotFoundError, Step
-from labbench.base.statistics import SIGNIFICANCE, mcnemar, paired_interval
+from labbench.base.text import Printable
 from labbench.reports.cases import case_name
 from labbench.reports.circumstances import asked_otherwise
 from labbench.reports.costs import energy_wh, ratio, spent_on
-from labbench.reports.kept import kept
-from labbench.reports.scores import Interval, standing_of
-
-Conclusion = Literal["no detectable difference", "corrects more than it breaks", "breaks more than it corrects"]
-Verdicts = Mapping[Slot, Row[Any]]
-
-
-class Paired(BaseModel):
-    """A case that is repeated counts once, by whether more or fewer of its repetitions are correct."""
-
-    cases: int
-    corrected: list[str]
-    broken: list[str]
-    p_value: float
-    """Of the exact McNemar test, two-sided."""
-    conclusion: Conclusion
-    difference: Interval
-    """The 95% interval of how many more cases in 100 the second gets right. It has 0 if no difference was detected."""
-
-
-class Changes(NamedTuple):
-    """These are a comparison's cases, counted. This much of it is also published."""
-
-    cases: int
-    corrected: int
-    broken: int
-    p_value: float
-    conclusion: Conclusion
-
-
-def changes_of(paired: Paired) -> Changes:
-    return Changes(paired.cases, len(paired.corrected), len(paired.broken), paired.p_value, paired.conclusion)
+from labbench.reports.pairing import Paired, pair, prompts_of, times_correct
+from labbench.reports.scores import standing_of
 
 
 class Side(BaseModel):
@@ -85,12 +56,14 @@ class Comparison(Paired):
     """Families from which one of the two was omitted."""
     before: Side
     after: Side
-    cases_left_out: dict[str, list[str]] = {}
+    cases_left_out: dict[str, list[str]] = Field(default={})
     """By run, between two editions: its cases that the other lacks, or asks or judges otherwise."""
     has_same_cases: bool = True
     """Whether both editions have the same cases and key."""
-    asked_otherwise: list[str] = []
+    asked_otherwise: list[str] = Field(default=[])
     """For one model: how labbench's asking differs between the two."""
+    answered_by: list[Printable] = Field(default=[])
+    """The models whose unchecked answers are the key of a compared family."""
 
 
 class Retried(BaseModel):
@@ -108,27 +81,6 @@ def require_official(run: Run) -> Run:
     if run.void_reason is not None:
         raise BadInputError(f"{run.name} is void. {run.void_reason}")
     return run
-
-
-def pair(before: Mapping[str, float], after: Mapping[str, float]) -> Paired:
-    """Pair the two passes by how often each case was correct."""
-    corrected = [name for name, right in before.items() if after[name] > right]
-    broken = [name for name, right in before.items() if after[name] < right]
-    p_value = mcnemar(len(corrected), len(broken))
-    conclusion: Conclusion = "no detectable difference"
-    if p_value < SIGNIFICANCE:
-        conclusion = "corrects more than it breaks" if len(corrected) > len(broken) else "breaks more than it corrects"
-    low, high = paired_interval(len(corrected), len(broken), len(before))
-    if conclusion == "no detectable difference":
-        low, high = min(low, 0), max(high, 0)
-    return Paired(
-        cases=len(before),
-        corrected=corrected,
-        broken=broken,
-        p_value=p_value,
-        conclusion=conclusion,
-        difference=Interval(low=100 * low, high=100 * high),
-    )
 
 
 def are_alike(edition: Edition, other: Edition) -> bool:
@@ -161,6 +113,8 @@ def compare(connection: Connection, first: Run, second: Run, family: str | None 
         shared = "family in which both were asked" if is_alike else "case in common, with the same prompt and answer"
         raise BadInputError(f"{first.name} and {second.name} have no {shared}.")
     comparison.before.name, comparison.after.name = _names(first, second, *both)
+    terms = [editions.listing_of(connection, both[1], compared.family).terms for compared in comparison.families]
+    comparison.answered_by = sorted({one.answered_by for one in terms if one.answered_by})
     comparison.asked_otherwise = asked_otherwise(first, second) if first.model_hash == second.model_hash else []
     return comparison
 
@@ -190,9 +144,9 @@ def _on_shared_cases(connection: Connection, first: Run, second: Run, family: st
         shared[theirs[key].slot.family].append((ours[key], theirs[key]))
 
     def paired(pairs: Sequence[tuple[JudgedCase, JudgedCase]]) -> Paired:
-        return pair(
-            *({new.name: matched[side].share_correct for matched in pairs for new in matched[1:]} for side in (0, 1))
-        )
+        before = {new.name: old.share_correct for old, new in pairs}
+        after = {new.name: new.share_correct for _, new in pairs}
+        return pair(before, after, {new.name: (new.slot.family, new.prompt) for _, new in pairs})
 
     def score(cases: Sequence[JudgedCase]) -> float:
         return float(100 * sum(case.points for case in cases) / (sum(case.max_points for case in cases) or 1))
@@ -228,6 +182,8 @@ def _on_shared_cases(connection: Connection, first: Run, second: Run, family: st
 class JudgedCase(NamedTuple):
     slot: Slot
     name: str
+    prompt: bytes
+    """Its fingerprint."""
     share_correct: float
     points: Decimal
     max_points: Decimal
@@ -250,6 +206,7 @@ def judged_cases(connection: Connection, run: Run, edition: Edition) -> dict[tup
             judged[task, copies[task]] = JudgedCase(
                 slots[0],
                 case_name(family.name, case.id, families=len(families)),
+                fingerprint(family.terms, case),
                 sum(row.outcome == Outcome.CORRECT for row in rows) / len(rows),
                 sum((row.points for row in rows), Decimal()),
                 sum((row.max_points for row in rows), Decimal()),
@@ -272,26 +229,6 @@ def _side_on(connection: Connection, run: Run, edition: Edition, slots: Sequence
     )
 
 
-def times_correct(verdicts: Verdicts, family: str, name: Callable[[str], str]) -> dict[str, int]:
-    """Count by the case's name, in the order of asking."""
-    correct: Counter[str] = Counter()
-    for slot, row in verdicts.items():
-        if slot.family == family:
-            correct[name(slot.case_id)] += row.outcome == Outcome.CORRECT
-    return correct
-
-
-def family_changes(connection: Connection, first: Run, second: Run, edition: Edition, family: str) -> Changes:
-    """Both runs must be complete in the family, and of this edition's cases and key, as a dated repeat's are."""
-
-    def count() -> Changes:
-        verdicts = (runs.verdicts(connection, run, edition.amendment) for run in (first, second))
-        return changes_of(pair(*(times_correct(of_a_run, family, str) for of_a_run in verdicts)))
-
-    subject = ("changes", first.name, first.created_at, second.name, second.created_at, family)
-    return kept(connection, subject, (edition.amendment, edition.key_hash), Changes, count)
-
-
 def compare_passes(connection: Connection, first: Run, second: Run, only: Sequence[str] | None) -> Comparison | str:
     """Give the comparison, or the reason why it is too early for one."""
     sides = [(run, editions.get(connection, run.edition_id)) for run in (first, second)]
@@ -300,6 +237,7 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
     verdicts = [runs.verdicts(connection, run, edition.amendment) for run, edition in sides]
     families, left_out = [], []
     whole: tuple[dict[str, int], dict[str, int]] = ({}, {})
+    prompts: dict[str, Hashable] = {}
     for listing in listings:
         name = listing.terms.name
         if only is not None and name not in only:
@@ -314,18 +252,17 @@ def compare_passes(connection: Connection, first: Run, second: Run, only: Sequen
         for run_name, (verdict, _) in decided.items():
             if verdict == "incomplete":
                 return f"{run_name} is incomplete in {name}."
-        before, after = (
-            times_correct(of_a_run, name, partial(case_name, name, families=len(listings))) for of_a_run in verdicts
-        )
+        name_of_case = partial(case_name, name, families=len(listings))
+        before, after = (times_correct(of_a_run, name, name_of_case) for of_a_run in verdicts)
+        prompts |= prompts_of(connection, sides[0][1], name, name_of_case)
         whole[0].update(before)
         whole[1].update(after)
         score_before, score_after = (score for _, score in decided.values())
-        families.append(
-            FamilyPair(**dict(pair(before, after)), family=name, score_before=score_before, score_after=score_after)
-        )
+        paired = pair(before, after, prompts)
+        families.append(FamilyPair(**dict(paired), family=name, score_before=score_before, score_after=score_after))
     spent = [_side(connection, run, edition, [compared.family for compared in families]) for run, edition in sides]
     return Comparison(
-        **dict(pair(*whole)),
+        **dict(pair(*whole, prompts)),
         run=second.name,
         against=first.name,
         families=families,

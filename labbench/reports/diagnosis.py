@@ -5,7 +5,8 @@ from sqlalchemy import Connection
 
 from db import editions, runs
 from db.runs import Run
-from labbench.reports.comparison import Changes, Comparison, Retried, compare_passes, retried_cases
+from labbench.reports.comparison import Comparison, Retried, compare_passes, retried_cases
+from labbench.reports.pairing import Changes
 from labbench.runs.run_kinds import Diagnostic
 
 

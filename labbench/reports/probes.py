@@ -11,8 +11,8 @@ from db.runs import Run, Slot
 from families import variants
 from judges import Outcome
 from labbench.engines.limits import is_over_budget
-from labbench.reports.comparison import Paired, Verdicts, pair, times_correct
 from labbench.reports.costs import ratio
+from labbench.reports.pairing import Paired, Verdicts, pair, times_correct
 from labbench.runs.run_kinds import Probe
 
 

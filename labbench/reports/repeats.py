@@ -14,9 +14,9 @@ from db.runs import Run
 from editions import Edition
 from labbench.reports.breakdown import Subject, findings_of
 from labbench.reports.caveats import why_no_advice
-from labbench.reports.comparison import family_changes
 from labbench.reports.decision import RANKS, Decision, Withdrawal
 from labbench.reports.history import Records
+from labbench.reports.pairing import family_changes
 from labbench.reports.scores import Scoring, scoring_of
 from labbench.reports.shortfalls import Shortfall
 from labbench.reports.withdrawal import held_to, is_lower

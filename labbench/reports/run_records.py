@@ -15,8 +15,8 @@ from editions import Edition
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable, amount_text
 from labbench.reports.capacity import CapacityReport, capacity_report
-from labbench.reports.comparison import changes_of
 from labbench.reports.diagnosis import Diagnosis, changes_text, diagnosis
+from labbench.reports.pairing import changes_of
 from labbench.reports.probe_findings import ProbeReport, probe_report
 from labbench.reports.results import Result, results_of
 from labbench.runs.run_kinds import variation_of

@@ -18,8 +18,8 @@ from labbench.base.hashes import sha256
 from labbench.base.statistics import wilson_interval
 from labbench.base.tariff import Tariff
 from labbench.base.text import Printable
-from labbench.reports.comparison import Paired, pair
 from labbench.reports.costs import money_for, ratio, spent_on, summed
+from labbench.reports.pairing import Paired, pair
 from labbench.reports.scores import Interval
 from labbench.runs.attempts import Assignment, Attempt, assignments_of, attempts_in
 from labbench.runs.run_kinds import Arm

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from labbench.reports.comparison import Comparison, Paired
+from labbench.reports.comparison import Comparison
+from labbench.reports.pairing import Paired
 from labbench.views.document import Fact, Text, fact
 from labbench.views.phrases import count
 
@@ -47,3 +48,11 @@ def _sentences(comparison: Comparison, first: str, second: str) -> Iterator[str]
         pair.score_before != pair.score_after and not (pair.corrected or pair.broken) for pair in comparison.families
     ):
         yield "The scores differ by partial credit, and only a case that is wholly right counts here."
+    if comparison.copies:
+        prompts = count(comparison.cases - comparison.copies, "different prompt")
+        yield f"The cases have only {prompts}, and each counts once as evidence."
+    if comparison.answered_by:
+        yield (
+            f"The key is what {' and '.join(comparison.answered_by)} answered, and nobody has checked it. So better "
+            "means only that a model agrees with it more often."
+        )

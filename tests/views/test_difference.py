@@ -27,6 +27,22 @@ def test_two_perfect_scores_on_few_cases_are_not_called_equal(bench, endpoint):
     assert "not make them equally good: in 100 items like these, b could get up to 20 more right, or up to 20" in said
 
 
+@pytest.mark.parametrize("more", [0, 1], ids=["one edition", "two editions"])
+def test_copies_of_one_prompt_make_no_model_better(bench, endpoint, more):
+    copies = [ticket(0, id=f"copy{number}") for number in range(8)]
+    for model, endpoint.script, last in (("a", loses_first(1), 20), ("b", routes(), 20 + more)):
+        result_on(bench, endpoint, bench.family("tickets", [*copies, *map(ticket, range(1, last))]), model=model)
+    comparison = bench.json("compare", "official-1", "official-2")
+    assert (len(comparison["corrected"]), comparison["conclusion"]) == (8, "no detectable difference")
+    assert "The cases have only 20 different prompts" in printed(bench, "compare", "official-1", "official-2")
+
+
+def test_better_means_closer_where_the_key_is_another_models(bench, endpoint):
+    for model, endpoint.script in (("a", loses_first(8)), ("b", routes())):
+        result_on(bench, endpoint, tickets(bench, 12, answered_by="big"), model=model)
+    assert "The key is what big answered" in printed(bench, "compare", "official-1", "official-2")
+
+
 def test_opposite_families_do_not_cancel_out_unseen(bench, endpoint):
     families = [bench.family(name, map(ticket, range(start, start + 8))) for name, start in (("low", 0), ("high", 8))]
     bench.run("edition", "freeze", "e", "--family", *families, status=0)

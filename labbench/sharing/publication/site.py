@@ -9,7 +9,7 @@ from editions import Edition
 from labbench.base.hashes import sha256
 from labbench.lab import Lab
 from labbench.reports.caveats import UNNAMED_MODEL
-from labbench.reports.comparison import Changes
+from labbench.reports.pairing import Changes
 from labbench.sharing.publication.document import gather
 from labbench.sharing.publication.public import Publication
 from labbench.sharing.publication.public.follow_ups import Diagnostic, Paired

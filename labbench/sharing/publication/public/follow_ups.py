@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-from labbench.reports.comparison import Conclusion
+from labbench.reports.pairing import Conclusion
 from labbench.runs.run_kinds import Question
 
 
