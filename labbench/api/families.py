@@ -10,7 +10,8 @@ from labbench.actions.amendments import require_reason
 from labbench.actions.choices import checked_terms
 from labbench.actions.editions import columns_from
 from labbench.actions.models import find_confined_model
-from labbench.actions.uploads import Tries, UploadedFamily
+from labbench.actions.upload_previews import UploadedFamily
+from labbench.actions.uploads import Tries
 from labbench.api.choices import Race
 from labbench.api.paging import Page, Paging
 from labbench.api.requests import Body, NamedModel, TheLab, UntilShutdown

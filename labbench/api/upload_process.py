@@ -12,14 +12,14 @@ from typing import Any
 from pydantic import BaseModel, validate_call
 from pydantic_core import to_jsonable_python
 
-from labbench.actions import audits, uploads
+from labbench.actions import audits, upload_previews, uploads
 from labbench.api.problems import members_of
 from labbench.base.errors import StoppedError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
 
 _WORK: dict[str, Callable[..., BaseModel]] = {
-    "check": uploads.check,
+    "check": upload_previews.check,
     "freeze": uploads.freeze,
     "amend": uploads.amend,
     "try_out": uploads.try_out,
@@ -73,7 +73,7 @@ def main() -> None:
         if asked["work"] in ("check", "batch"):
             with suppress(Exception):  # the first error is the one to tell
                 given = {key: asked["with"][key] for key in ("upload", "options", "recall") if key in asked["with"]}
-                problem |= dict(uploads.choices(lab, **given))
+                problem |= dict(upload_previews.choices(lab, **given))
         tell(problem=problem)
     lock.acquire()  # no thread may be writing while the interpreter ends
 

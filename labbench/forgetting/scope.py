@@ -149,7 +149,7 @@ class Scope:
 
         def came_with_its_upload(reading: Mapping[str, Any]) -> bool:
             is_own, is_shared = (
-                any({"name": reading["name"], **options} == reading for options in some) for some in (own, others)
+                any({**options, "name": reading["name"]} == reading for options in some) for some in (own, others)
             )
             return is_own and not is_shared and reading["name"] in self._family_names(self.editions)
 

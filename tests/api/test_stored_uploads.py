@@ -4,11 +4,12 @@ from io import BytesIO
 
 import pytest
 
-from labbench.actions import uploads
+from labbench.actions import forgetting, uploads
 from labbench.actions.stored_uploads import list_stored, store_files
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
 from tests.support.audits import delegated_run
+from tests.support.reviews import sums_draft
 
 
 def stored(lab, *names):
@@ -34,3 +35,10 @@ def test_documents_become_the_items_of_a_batch(bench, endpoint, names):
     batch = uploads.batch(lab, Progress(), stored(lab, *names).upload, {}, "official-1", None, None, 0)
     assert batch.items == len(names)
     assert [use.name for use in list_stored(lab)[0].used_for] == [batch.batch]
+
+
+def test_the_table_of_a_draft_goes_with_it_even_if_it_was_never_read(bench, endpoint):
+    name, lab = sums_draft(bench, endpoint, 2), bench.lab()
+    uploads.store_draft(lab, name)
+    forgetting.forget(lab, name, "draft")
+    assert list_stored(lab) == []

@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from labbench.actions import uploads
+from labbench.actions import upload_previews, uploads
 from labbench.actions.editions import list_editions
 from labbench.base.progress import Progress
 from tests.api.files import sums, zipped
@@ -24,7 +24,7 @@ def lab(bench):
 
 def read(lab, name, content, /, *, recall=False, **options):
     upload = uploads.store_upload(lab, name, io.BytesIO(content if isinstance(content, bytes) else content.encode()))
-    return uploads.check(lab, Progress(), upload, options, recall=recall)
+    return upload_previews.check(lab, Progress(), upload, options, recall=recall)
 
 
 def freeze(lab, name, content, /, **options):

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from families import FamilyError
-from labbench.actions import uploads as upload_actions
+from labbench.actions import upload_previews
 from labbench.api.families import Reading
 from labbench.base.errors import BadInputError
 from labbench.base.progress import Progress
@@ -27,7 +27,7 @@ CASE = json.dumps({"id": "a", "prompt": "Why?", "expected": "So."})
 def check(bench, name, content, **options):
     """As the process of a task does, without the seconds that it takes to start one."""
     lab = bench.lab()
-    return upload_actions.check(lab, Progress(), uploads.store(lab, name, io.BytesIO(content)).id, options)
+    return upload_previews.check(lab, Progress(), uploads.store(lab, name, io.BytesIO(content)).id, options)
 
 
 def attaching(path):
@@ -93,7 +93,7 @@ def test_an_upload_takes_the_options_for_its_layout_lists_and_practice_cases(ben
 def test_the_keys_of_json_lines_are_offered_as_columns(bench):
     lab = bench.lab()
     upload = uploads.store(lab, "t.jsonl", io.BytesIO(b'{"text": "Lost card", "label": "card"}'))
-    assert upload_actions.choices(lab, upload.id, {}).titles == ["text", "label"]
+    assert upload_previews.choices(lab, upload.id, {}).titles == ["text", "label"]
 
 
 @long

@@ -5,6 +5,7 @@ import zipfile
 
 from sqlalchemy import inspect, text
 
+from labbench.actions import upload_previews
 from labbench.actions import uploads as upload_actions
 from labbench.base.progress import Progress
 from labbench.catalog import uploads
@@ -40,7 +41,7 @@ def upload(bench, name, content, /, **options):
     """Give the id of the family, as the process of an upload does."""
     lab = bench.lab()
     stored = uploads.store(lab, name, io.BytesIO(content if isinstance(content, bytes) else content.encode()))
-    return upload_actions.check(lab, Progress(), stored.id, options).id
+    return upload_previews.check(lab, Progress(), stored.id, options).id
 
 
 def freeze_upload(bench, name, content, /, **options):
