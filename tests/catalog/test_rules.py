@@ -148,6 +148,22 @@ def test_an_assertion_keeps_its_weight_when_its_value_is_corrected(bench, run):
     assert keys.case.outcome == "correct"
 
 
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        (rule("javascript", after="true"), "is not supported"),
+        (rule("regex", after="(a{9999}){9999}"), "is too large"),
+        (rule("is-json", before="", after='{"$ref": "other.json"}'), "is not valid"),
+    ],
+    ids=["code", "a costly pattern", "a file"],
+)
+def test_an_assertion_brings_nothing_in(bench, run, change, problem):
+    assertions = [{"type": "is-json"}, {"type": "contains", "value": "refund"}]
+    keys = Keys(bench, run, [{"id": "a", "prompt": "Write.", "assertions": assertions}], "No.", kind="promptfoo")
+    with pytest.raises(FamilyError, match=problem):
+        keys.change(change)
+
+
 @long
 @pytest.mark.usefixtures("sandbox")
 def test_a_familys_own_check_is_shown_and_cannot_be_typed_over(bench, run):
