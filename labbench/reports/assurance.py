@@ -61,9 +61,9 @@ def assurance_of(connection: Connection, run: Run, audit: Audit, *, has_promise:
     else:
         assurance.standing = _standing(assurance, audit.error_bound)
     if assurance.standing == "too_few" and (own := assurance.own):
-        rate = Fraction(own.wrong + assurance.overturned, own.audited)
-        needed = cases_to_settle(rate, Fraction(str(audit.error_bound)))
-        if needed and rate < audit.error_bound:
+        share_wrong = Fraction(own.wrong + assurance.overturned, own.audited)
+        needed = cases_to_settle(share_wrong, Fraction(str(audit.error_bound)))
+        if needed and share_wrong < audit.error_bound:
             assurance.more_needed = max(1, needed - own.audited)
     return assurance
 
