@@ -144,7 +144,11 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /families/{family}/tries", family, json={"model": "m"})
     frozen = call("POST /editions", json={"families": [family]}).json()["name"]
     corrected = call("POST /families", files={"file": ("t.csv", (folder / "corrected.csv").read_bytes())}).json()["id"]
-    call("POST /editions/{name}/amendments/from-upload", frozen, json={"family": corrected, "reason": "slip"})
+    call(
+        "POST /editions/{name}/amendments/from-upload",
+        frozen,
+        json={"family": corrected, "reason": "slip", "revert": True},
+    )
     call("POST /queue/pause")
     call("POST /models", json={"name": "again", "model": "m"})
     job = call("POST /jobs", json={"model": "o", "edition": "e"}).json()["id"]
