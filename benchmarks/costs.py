@@ -164,7 +164,7 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("POST /diagnostics", json={"run": "official-1", "set": "retries=1"})
     call("POST /probes", json={"run": "official-1", "question": "repeatability"})
     draft = call("POST /drafts", json={"family": blank, "models": ["m"]}).json()["edition"]
-    batch = call("POST /batches", json={"run": "official-2", "items": blank, "audit": 0}).json()["batch"]
+    batch = call("POST /batches", json={"run": "official-3", "items": blank, "audit": 0}).json()["batch"]
     call("POST /queue/resume")
     call.wait_for_jobs()
     call("GET /batches")
@@ -177,9 +177,9 @@ def call_routes(call: Routes, folder: Path, case: str) -> None:
     call("GET /uploads")
     call("GET /months")
     for route in ("months", "assurance"):
-        call(f"GET /runs/{{run}}/{route}", "official-2", params={"family": "t"})
+        call(f"GET /runs/{{run}}/{route}", "official-3", params={"family": "t"})
     call("GET /batches/{name}/audit", batch)
-    call("GET /runs/{run}/audits", "official-2")
+    call("GET /runs/{run}/audits", "official-3")
     call("POST /batches/{name}/learning", batch)
     for route in ("", "/cases", "/table", "/review"):
         call(f"GET /drafts/{{name}}{route}", draft)
