@@ -128,6 +128,13 @@ def test_several_dropped_documents_are_one_batch(service, tab):
     expect(tab.card("Next step")).to_contain_text("It had no audit, so nothing has checked its automatic answers.")
 
 
+def test_steps_that_had_nothing_to_do_get_no_tick(bench, endpoint, tab):
+    delegated_run(bench, endpoint)
+    open_batch(tab, bench, range(1000, 1004), 0)
+    steps = tab.page.get_by_role("list", name="Steps").get_by_role("listitem")
+    expect(steps.filter(has_text="✓")).to_have_text(["✓The model answers", "✓Check", "✓Finished"])
+
+
 def test_a_table_with_other_titles_asks_for_its_column(bench, service, tab):
     rows = [["Ref", "Customer wrote"], *([n, ticket(n)["prompt"]] for n in (1001, 1002))]
     start(tab, service, write_csv(bench.folder / "other.csv", rows), audit=0)

@@ -1,7 +1,7 @@
 // Where a batch stands, and the one thing to do next.
 
 import { batchPath, download, post } from "../../lib/api.js";
-import { count, duration, figure, progressText } from "../../lib/format.js";
+import { count, DASH, duration, figure, progressText } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { useSummary } from "../../lib/lab.js";
 import { to } from "../../lib/routes.js";
@@ -41,11 +41,14 @@ export function NextStep({ month }) {
 function Track({ month }) {
   const names = Object.keys(STEPS);
   const waiting = { audit: month.to_audit, review: month.to_review };
+  // A tick would say that an audit was passed, or a model measured, where there was none.
+  const hadNothing = { audit: month.audit === 0, learn: !month.next_edition, measure: !month.next_pass };
   function step(name, place) {
     const isCurrent = name === month.step;
     const isPassed = place < names.indexOf(month.step) || month.step === "finished";
     let [kind, sign] = ["", place + 1];
-    if (isPassed) [kind, sign] = waiting[name] > 0 ? ["warn", "!"] : ["good", "✓"];
+    if (isPassed && hadNothing[name]) sign = DASH;
+    else if (isPassed) [kind, sign] = waiting[name] > 0 ? ["warn", "!"] : ["good", "✓"];
     return html`<li class=${kind} aria-current=${isCurrent ? "step" : null}>
       <span aria-hidden="true">${sign}</span>${STEPS[name][0]}
     </li>`;
