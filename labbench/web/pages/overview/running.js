@@ -38,13 +38,13 @@ function RunningJob({ job }) {
   </div>`;
 }
 
-function Idle({ paused, queued, tries }) {
+function Idle({ paused, queued, recent, tries }) {
   if (tries.length > 0) return html`<${Empty} title="No job is running">A try is under way.<//>`;
   if (paused) return html`<${Empty} title="The queue is paused">Nothing starts until you resume it.<//>`;
   if (queued.length > 0)
     return html`<${Empty} title="Nothing is running">The jobs below are waiting for their turn.<//>`;
   return html`<${Empty} title="Nothing is running">
-    To check the installation, enqueue the model starter:Q8_0 on the edition smoke.
+    ${recent.length === 0 && "To check the installation, enqueue the model starter:Q8_0 on the edition smoke."}
   <//>`;
 }
 
