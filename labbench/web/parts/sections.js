@@ -9,6 +9,7 @@ import { Aside, Card, Note } from "./layout.js";
 import { Scrolling } from "./tables.js";
 
 const CELL_CLASSES = { figure: "number", chart: "chart" };
+const LONG_TABLE_ROWS = 30;
 
 function Mark({ shape, style, start, end }) {
   if (shape === "band") return html`<rect class=${style} x="${start}%" width="${end - start}%" y="20%" height="60%" />`;
@@ -41,12 +42,13 @@ function DrawnTable({ name, columns, groups }) {
   const cell = (text, place) =>
     place === 0 ? html`<th scope="row">${Text(text)}</th>` : html`<td class=${kind(place)}>${Text(text)}</td>`;
   const row = (cells) => html`<tr key=${cells.find(({ action }) => action)?.action.label}>${cells.map(cell)}</tr>`;
-  return html`<${Scrolling} label=${name}>
+  const table = html`<${Scrolling} label=${name}>
     <table class="drawn" aria-label=${name}>
       <thead><tr>${columns.map(title)}</tr></thead>
       ${groups.map((rows) => html`<tbody>${rows.map(row)}</tbody>`)}
     </table>
   <//>`;
+  return groups.flat().length > LONG_TABLE_ROWS ? html`<div class="bounded">${table}</div>` : table;
 }
 
 function DrawnFacts({ facts, class: kind }) {
