@@ -1,11 +1,9 @@
 // The running jobs: phase, progress, time left and memory.
 
-import { amount, capitalised, DASH, duration, figure } from "../../lib/format.js";
+import { amount, capitalised, DASH, duration, figure, MIB } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { Aside, Bar, Card, Empty, Facts } from "../../parts/layout.js";
 import { CancelJob, JobLine } from "./job.js";
-
-const MIB = 1024 * 1024;
 
 function Steps({ done, total, unit }) {
   if (total == null) return html`<b>${DASH}</b><${Bar} />`;
