@@ -19,7 +19,6 @@ from labbench.base.errors import BadInputError, ConflictError, NotFoundError
 from labbench.base.files import scratch_in, write_whole
 from labbench.base.progress import Progress
 from labbench.catalog import audits
-from labbench.catalog.batches import USUAL_SAMPLE as USUAL_SAMPLE
 from labbench.catalog.batches import Items as Items
 from labbench.catalog.batches import find_batch, store_batch
 from labbench.experiments.base_run import BaseRun, base_run
@@ -27,6 +26,7 @@ from labbench.lab import Lab
 from labbench.queue.batch_job import with_current_statuses
 from labbench.reports.batches import BatchRecord, ItemRecord, batch_record, form_of, item_record
 from labbench.reports.cases import find_run
+from labbench.reports.monthly import USUAL_SAMPLE as USUAL_SAMPLE
 from labbench.runs.batch_stores import unlike_official
 from labbench.runs.run_kinds import Application
 from labbench.sharing.batch_table import write_table

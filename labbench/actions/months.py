@@ -10,7 +10,7 @@ from families import FamilyError, suggest
 from families.kinds.items import pattern_of
 from labbench.base.errors import BadInputError, NotFoundError
 from labbench.base.text import Printable
-from labbench.catalog.batches import USUAL_SAMPLE, find_batch
+from labbench.catalog.batches import find_batch
 from labbench.lab import Lab
 from labbench.queue import placement
 from labbench.queue.batch_job import with_current_statuses
@@ -18,6 +18,7 @@ from labbench.reports.assurance import Assurance, assurance_of
 from labbench.reports.audits import Audit, audit_of
 from labbench.reports.batches import permission_of_run
 from labbench.reports.cases import find_run
+from labbench.reports.monthly import USUAL_SAMPLE
 from labbench.reports.months import Month as Month
 from labbench.reports.months import month_of
 from labbench.reports.observations import family_of

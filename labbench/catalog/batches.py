@@ -27,8 +27,8 @@ from judges import exact_json
 from labbench.base.errors import BadInputError, NotFoundError
 from labbench.base.progress import Progress
 from labbench.lab import Lab
+from labbench.reports.monthly import USUAL_SAMPLE, usual_sample
 
-USUAL_SAMPLE = 60
 _USUAL_REPEATS = 0.25
 """A few short texts come again every month."""
 
@@ -174,7 +174,7 @@ def _store_spooled(connection: Connection, batch: Batch, spool: IO[bytes]) -> No
 def _draw_sample(connection: Connection, batch: Batch, wanted: int | None, progress: Progress, *, is_new: bool) -> None:
     """Every item has the same chance, whatever becomes of it. A sample that grows or shrinks stays uniform."""
     if wanted is None:
-        wanted = USUAL_SAMPLE if batch.size > USUAL_SAMPLE else batch.size // 2
+        wanted = usual_sample(batch.size)
         if wanted < USUAL_SAMPLE:
             progress.tell(f"The usual audit sample of {USUAL_SAMPLE} would take every item, so it has half: {wanted}.")
     wanted, dice = min(wanted, batch.size), random.SystemRandom()

@@ -11,6 +11,7 @@ from labbench.reports.costs import ratio, summed
 from labbench.reports.decision import Decision
 
 Way = Literal["alone", "gate", "checked", "by_hand"]
+USUAL_SAMPLE = 60
 
 
 class Figures(BaseModel):
@@ -104,6 +105,18 @@ def monthly_of(work: Workload, decision: Decision, item: Item, *, is_local: bool
         payback_months=None if why or manual is None else ratio(work.hardware_price, manual - cost),
         no_payback_because=why,
     )
+
+
+def usual_sample(items: int) -> int:
+    """Give the size of a batch's blind audit, where none is asked for."""
+    return USUAL_SAMPLE if items > USUAL_SAMPLE else items // 2
+
+
+def audit_cost(month: Monthly, volume: int) -> float | None:
+    """Give what the usual audit of one batch adds: its items are done by hand, in place of what they would take."""
+    if month.manual_cost is None or month.person_cost is None:
+        return None
+    return ratio(usual_sample(volume) * (month.manual_cost - month.person_cost), volume)
 
 
 def total_of(work: Workload, months: Mapping[str, Monthly], runs: Mapping[str, str], local: set[str]) -> MonthlyTotal:

@@ -19,8 +19,8 @@ _WAYS = {
 _HOW_IT_IS_COUNTED = (
     "A range runs from the measured error rate to the worst that the evidence allows, and the payback is at the "
     "measured one. A person does an item again by hand if they find it wrong. Items below a gate are done by hand if "
-    "the model misses the threshold, or if checking would cost more. People's own errors, setting up and an idle "
-    "device's power are not counted."
+    "the model misses the threshold, or if checking would cost more. People's own errors, blind audits, setting up "
+    "and an idle device's power are not counted."
 )
 
 

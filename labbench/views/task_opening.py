@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from labbench.base.text import amount_text
 from labbench.reports.assurance import Assurance, Standing
 from labbench.reports.audits import Audit
+from labbench.reports.monthly import audit_cost, usual_sample
 from labbench.reports.results import Result
 from labbench.views.assurance import finding_of
 from labbench.views.document import Fact, Link, Text, Tone, fact, notes, run_link
@@ -75,7 +76,7 @@ def opening_of(
     figures = [
         _model(result, model),
         fact("Does alone", _alone(result)),
-        fact("A month costs", _month(best, report.currency)),
+        fact("A month costs", _month(report, best)),
         fact("Audits", _audits(result, audit, assurance)),
     ]
     warnings, finding = list(_warnings(report, labels)), finding_of(audit, assurance)
@@ -135,8 +136,8 @@ def _alone(result: SheetResult) -> Text:
     )
 
 
-def _month(best: Result, currency: str | None) -> Text:
-    month = best.month.monthly
+def _month(report: SheetReport, best: Result) -> Text:
+    month, currency = best.month.monthly, report.currency
     if best.decision.advice is None:
         return Text("Not known", ["There is no advice"])
     if month is None or month.person_cost is None:
@@ -146,6 +147,9 @@ def _month(best: Result, currency: str | None) -> Text:
     if month.way == "by_hand":
         return Text(money_text(month.manual_cost, currency), ["By hand, since the model is not used"])
     said = [f"Against {money_text(month.manual_cost, currency)} by hand"] if month.manual_cost is not None else []
+    volume = report.private.workloads[best.about.family].volume if report.private else None
+    if volume and (audit := audit_cost(month, volume) or 0) > 0:
+        said.insert(0, f"Plus {money_text(audit, currency)} to audit {count(usual_sample(volume), 'item')}")
     if month.running_cost is None:
         said.insert(0, "Plus the cost of running it")
     return Text(known_money_range(month, currency), said)

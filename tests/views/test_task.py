@@ -45,7 +45,7 @@ def test_the_figures_are_those_of_the_sheets_answer(bench, endpoint):
     tariff = lab.tariff.with_figures((None, name, value) for name, value in MONTH.items())
     line, paragraph = sheet(results.get_results(lab, "tickets-1", tariff)).sections[0].answers[0].values
     figures = figures_of(view)
-    alone, (cost, running, by_hand) = figures["Does alone"][0], figures["A month costs"]
+    alone, (cost, running, _, by_hand) = figures["Does alone"][0], figures["A month costs"]
     assert line.text == f"m does {alone} alone; a month costs {cost} plus running it, {by_hand.lower()}"
     assert " to " in cost
     assert running == "Plus the cost of running it"
@@ -84,6 +84,14 @@ def test_a_month_without_its_figures_is_not_known(bench, endpoint, given):
     endpoint.script = routes()
     run_on(bench, endpoint, tickets(bench, 6))
     assert figures_of(view_of(bench, **given))["A month costs"][0] == "Not known"
+
+
+@pytest.mark.parametrize(
+    ("volume", "said"), [(1000, "Plus 180 to audit 60 items"), (40, "Plus 60.00 to audit 20 items")]
+)
+def test_a_month_says_what_its_audit_adds(bench, endpoint, volume, said):
+    delegated_run(bench, endpoint)
+    assert said in figures_of(view_of(bench, **MONTH | {"volume": volume}))["A month costs"]
 
 
 def test_a_month_says_what_it_assumes(bench, endpoint):
