@@ -122,8 +122,8 @@ def _columns(sheet: Sheet, header: Row, before: Mapping[str, list[str]], mapped:
             )
     if not (places["prompt"] or places["attachment"]):
         raise FamilyError(
-            f"{sheet.place(header)}: there is no column 'prompt'. {listing} Name the one to ask, or the one that "
-            "lists files.",
+            f"{sheet.place(header)}: it is not clear which column holds what is asked. {listing} Name the one to "
+            "ask, or the one that lists files.",
             Option("column", "prompt=TITLE"),
             Option("column", "attachment=TITLE"),
         )

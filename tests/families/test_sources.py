@@ -105,7 +105,7 @@ GOOD = '{"id": "a", "prompt": "x", "expected": {"total": 1}}\n'
         ("f/family.toml", 'kind = "feilds"', "Did you mean 'fields'?"),
         ("f/family.toml", "accept = {total = [2025-03-04]}", "Put dates and times in quotes"),
         ("f/family.toml", 'name = "a\n', "line 1"),
-        ("t.csv", "question;expected\na;b\n", "there is no column 'prompt'"),
+        ("t.csv", "question;expected\na;b\n", "which column holds what is asked"),
         ("t.csv", "prompt,expected\na,b\nc,d,e\n", "t.csv, line 3: 3 cells under 2 columns"),
         ("t.csv", 'prompt,expected\n"a,b\n', "t.csv, line 2"),
         ("t.csv", "prompt,expected.a,expcted.b\nx,1,2\n", "'expcted.b' would be ignored"),

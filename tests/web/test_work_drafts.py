@@ -71,7 +71,7 @@ def test_a_draft_is_used_with_its_terms_and_without_its_old_columns(service, tab
     page = tab.open(service, "new")
     drop(tab, "open.csv", "Nr,Question\n" + "".join(f"c{n},Add {n} and 100.\n" for n in range(11, 15)))
     choose_columns(tab, Nr="id", Question="prompt")
-    expect(page.get_by_role("alert")).to_contain_text("name the columns of answers")
+    expect(page.get_by_role("alert")).to_contain_text("which column holds the right answers")
     unfold(tab, TERMS)
     for label, value in {"Name": "sums", "Threshold": "70", "Description": "Adding up."}.items():
         page.get_by_label(label, exact=True).fill(value)

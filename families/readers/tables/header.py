@@ -110,7 +110,8 @@ def read_columns(
             holder[name] = index
     if not (columns.prompts or columns.attachments):
         raise FamilyError(
-            f"{place}: there is no column 'prompt'. {listing} Name the one to ask, or the one that lists files.",
+            f"{place}: it is not clear which column holds what is asked. {listing} Name the one to ask, or the one "
+            "that lists files.",
             Option("column", "prompt=TITLE"),
             Option("column", "attachment=TITLE"),
         )
@@ -123,9 +124,11 @@ def read_columns(
     has_checks = may_lack_answers or any(role.startswith("check") for role in columns.rules)
     if not (columns.answers or has_checks) or ("" in columns.answers and len(columns.answers) > 1):
         problem = FamilyError if columns.answers else MissingAnswersError
+        said = "it is not clear which column holds the right answers"
+        if columns.answers:
+            said = "give either one column 'expected', or one 'expected.FIELD' per field"
         raise problem(
-            f"{place}: give either one column 'expected', or one 'expected.FIELD' per field. {listing} "
-            "Or name the columns of answers.",
+            f"{place}: {said}. {listing} Name the columns of answers.",
             Option("column", "expected=TITLE"),
             Option("column", "expected.FIELD=TITLE"),
         )
