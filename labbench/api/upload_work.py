@@ -40,7 +40,7 @@ class TaskOutline(BaseModel):
     task: str
     work: str
     state: Literal["running", "done", "failed"] = "running"
-    progress: dict[str, Any] = {"phase": "waiting", "detail": "for other uploads", "done": 0, "total": None}
+    progress: dict[str, Any] = {"phase": "waiting", "detail": "other uploads come first", "done": 0, "total": None}
     uploads: list[str] = Field([], description="The ids of the uploads that it reads.")
     model: str | None = Field(None, description="The one that a try asks.")
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))

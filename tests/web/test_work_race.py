@@ -6,6 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from hardware import DeviceLock
 from tests.api.files import frozen, sums
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds, refuses
@@ -46,6 +47,17 @@ def test_one_button_leads_from_a_table_to_a_result_on_a_machine_without_models(b
     assert family_of(service, "tickets-1")["practice_cases"] == 18
     tab.follow("See what it can do")
     expect(page).to_have_url(re.compile("results.edition=tickets-1&family=tickets"))
+
+
+def test_a_race_that_waits_for_the_device_says_so(bench, tab):
+    tab.open(bench.serve(), "new")
+    drop(tab, "tickets.csv", TICKETS)
+    choose_columns(tab, Text="prompt", Team="expected")
+    with DeviceLock(bench.folder, "cpu") as lock:
+        assert lock.try_acquire()
+        find_best(tab)
+        expect(tab.card("Under way")).to_contain_text("Waiting: another labbench process has the device.")
+        expect(tab.card("Under way")).to_contain_text("classifier has not started yet.")
 
 
 def test_without_a_model_that_can_do_the_task_the_page_says_what_to_do(bench, tab):

@@ -55,4 +55,5 @@ export function passes(repetitions) {
 }
 
 export const progressText = ({ phase, detail, done, total }) =>
-  `${capitalised(phase)} ${detail}`.trim() + (total ? `: ${Math.floor((100 * done) / total)}%` : "…");
+  `${capitalised(phase)}${phase === "waiting" && detail ? ":" : ""} ${detail}`.trim() +
+  (total ? `: ${Math.floor((100 * done) / total)}%` : "…");

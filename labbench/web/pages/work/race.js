@@ -23,6 +23,7 @@ const STAGES = {
 };
 
 function steps({ phase, detail, done, total, unit, seconds_left: left }) {
+  if (phase === "waiting") return `Waiting: ${detail}.`;
   if (!total) return `${capitalised(phase)}${["asking", "judging"].includes(phase) ? "" : ` ${detail}`.trimEnd()}…`;
   const counted =
     unit === "bytes"
@@ -39,6 +40,11 @@ function waitingText(job, queue) {
   return queue.running.length > 0 ? "It waits for another job to end." : "It waits for its turn.";
 }
 
+function doing({ state, kind }) {
+  if (state !== "running") return "has not started yet";
+  return kind === "official" ? "is being scored" : "is on the practice cases";
+}
+
 // Only this follows the queue, which changes at every case.
 function UnderWay({ race }) {
   const queue = useQueue();
@@ -47,9 +53,8 @@ function UnderWay({ race }) {
   const button = job?.cancel_requested
     ? html`<span class="aside">Stopping…</span>`
     : html`<${Button} work=${cancel}>Stop the race<//>`;
-  const doing = job?.kind === "official" ? "is being scored" : "is on the practice cases";
   return html`<${Card} title="Under way" action=${button}>
-    <p class="finding">${job ? `${job.model} ${doing}.` : "The next step is being prepared."}</p>
+    <p class="finding">${job ? `${job.model} ${doing(job)}.` : "The next step is being prepared."}</p>
     <div role="status">
       <${Bar} share=${job?.progress?.total ? job.progress.done / job.progress.total : null} />
       <${Aside}>${job ? waitingText(job, queue) : "…"}<//>
