@@ -326,7 +326,7 @@ def test_forgetting_says_what_is_out_of_reach_and_clears_what_the_tab_kept(bench
     dialog.get_by_role("button", name="Forget it for good").dblclick()
     expect(dialog.get_by_role("list", name="This lies outside")).to_contain_text("Your backups.")
     tab.press("Close")
-    expect(page.get_by_text("No model has been given new items yet")).to_be_visible()
+    expect(page.get_by_text("There is no batch of new items")).to_be_visible()
     assert page.evaluate("sessionStorage.length") == 0
     assert service.get("/batches").json()["items"] == service.get("/uploads").json()["items"] == []
 

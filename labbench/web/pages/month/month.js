@@ -44,7 +44,7 @@ function waitingText(tasks) {
 }
 
 const NoBatches = () => html`<div class="card">
-  <${Empty} title="No model has been given new items yet">
+  <${Empty} title="There is no batch of new items">
     Open a task under <a href=${to("results")}>Results</a>, and drop next month's items there. If you have no result
     yet, begin with <a href=${to("new")}>New work</a>.
   <//>

@@ -25,7 +25,7 @@ function Keys({ goesByField }) {
     ["Alt+↓", "skip"],
     ["Alt+↑", "previous"],
     ["Alt+Z", "enlarge"],
-    ["Esc", "leave the field, for j and k"],
+    ["Esc", "leave the field, to step with j and k"],
   ];
   const entry = ([key, use]) => html`<li><kbd>${key}</kbd> ${use}</li>`;
   return html`<ul class="review-keys" aria-label="Keys">${keys.map(entry)}</ul>`;

@@ -65,7 +65,7 @@ function List({ batch, status, item, end }) {
   const starts = item === undefined && !end;
   const trail = [
     ["Monthly work", to("month")],
-    [batch, to("batch", { name: batch })],
+    ["This batch", to("batch", { name: batch })],
   ];
   const ending = (step) => html`<${BatchEnding} batch=${batch} status=${status} source=${source} step=${step} />`;
   return html`
