@@ -98,12 +98,19 @@ class Routes:
         method, path = route.split()
         before = sum(self._process.cpu_times()[:4])
         response = self._client.request(method, re.sub(r"{\w+}", "{}", path).format(*places), **request)
-        while response.status_code == 202 and "/tasks/" in (task := response.headers.get("location", "")):
-            time.sleep(0.5)
-            response = self("GET /tasks/{task}", task.rpartition("/")[2])
+        if "/tasks/" in response.headers.get("location", ""):
+            response = self._outcome_of(response.json())
         require(response.is_success, f"{route} answered {response.status_code}: {response.text[:300]}")
         self._costs[route] = Cost(sum(self._process.cpu_times()[:4]) - before, self._process.memory_info().rss / 2**20)
         return response
+
+    def _outcome_of(self, task: dict[str, Any]) -> httpx2.Response:
+        while task["state"] == "running":
+            time.sleep(0.5)
+            task = self._client.get(f"/tasks/{task['task']}").json()
+        return (
+            httpx2.Response(422, json=task["problem"]) if task["problem"] else httpx2.Response(200, json=task["result"])
+        )
 
     def wait_for_jobs(self) -> None:
         while any(self._client.get("/dashboard/queue").json()[state] for state in ("running", "queued")):
