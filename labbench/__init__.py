@@ -1,3 +1,3 @@
 """labbench is an application. Its interfaces are the command line and the REST API, not these modules."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
