@@ -184,7 +184,7 @@ def _doubts(family: Family) -> list[str]:
 def _with_key(case: Case, text: str) -> Case:
     place = f"The answer key of {case.id}"
     calls = _checked_calls(place, text, case.material["tools"])
-    if exact_json.same(calls, case.key["expected"]):
+    if "expected" in case.key and exact_json.same(calls, case.key["expected"]):  # a batch's item has none yet
         return case
     # Other spellings went with the old arguments.
     return replace(

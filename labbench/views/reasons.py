@@ -108,7 +108,9 @@ def _reason(result: SheetResult, shortfall: Shortfall) -> str:
             return f"{_removed(cases, wrong)}, and those still count{_to_prove(result)}"
         case "too_few_cases":
             few = "the cases are" if cases == scoring.asked else f"only {cases:,} count as evidence, which is"
-            return f"{few} too few to show that at most {bound} are {lost}{_missed_too(result)}{_to_prove(result)}"
+            # Beside a gate, which has the same bound, it must be plain that this is about the whole task.
+            share = f"{bound} of all items" if result.decision.gate else bound
+            return f"{few} too few to show that at most {share} are {lost}{_missed_too(result)}{_to_prove(result)}"
         case "no_promise":
             return f"nothing can be promised, since {shortfall.because}"
         case "promise_broken":

@@ -102,6 +102,5 @@ def test_its_edition_takes_a_run_after_the_changelogs_amendment(bench, release, 
 def test_its_verdicts_get_their_parts_and_its_runs_their_looks(bench, release):
     restore(bench, release)
     (case,) = bench.json("show", "official-1", "c3")["cases"]
-    compared = {"field": "sum", "expected": "103", "given": "101", "correct": False}
-    assert case["fields"] == [compared | {"is_free": False, "example": None}]
+    assert case["fields"] == [{"field": "sum", "expected": "103", "given": "101", "correct": False}]
     assert [result["looks"] for result in bench.json("report", "e")["results"] if result["family"] == "sums"] == [3, 3]

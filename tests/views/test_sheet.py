@@ -7,6 +7,7 @@ import pytest
 from tests.support.endpoint import adds, refuses, says
 from tests.support.optional import long
 from tests.support.sums import answer, number_in, wrong_at
+from tests.support.tickets import label_of, printed, result_on, says_with, ticket_in, tickets
 
 
 @pytest.mark.parametrize(
@@ -177,3 +178,13 @@ def test_the_api_gives_every_format_as_the_command_does(bench, run):
     for form in ("md", "csv", "html"):
         response = service.get("/editions/e/sheet", params={"format": form})
         assert response.text == bench.run("report", "e", "--format", form).out
+
+
+def test_beside_a_gate_the_unproven_bound_is_said_to_be_about_all_items(bench, endpoint):
+    def unsure_of_its_errors(request):
+        number = ticket_in(request)
+        return says_with(0.3, label_of(number + 1)) if number % 30 == 0 else says_with(0.99, label_of(number))
+
+    endpoint.script = unsure_of_its_errors
+    assert result_on(bench, endpoint, tickets(bench, 120))["gate"]
+    assert "too few to show that at most 5% of all items are wrong" in printed(bench, "report", "tickets-1")
