@@ -39,10 +39,13 @@ def finding_of(audit: Audit, assurance: Assurance) -> Finding:
                 action="Audited items become scored cases when a month is finished, and more cases may earn a promise.",
             )
         case "doubtful":
+            rates = (own, assurance.all, assurance.by_batch.get(assurance.latest or ""))
+            is_beyond_chance = any(rate and rate.low > audit.error_bound for rate in rates)
+            caution = "The alarm needs stronger evidence than that." if is_beyond_chance else "That may be chance."
             return Finding(
                 tone="warn",
                 headline="More errors than promised, and no alarm yet",
-                evidence=f"{promise} {_worst(audit, assurance)} The alarm needs stronger evidence than that.",
+                evidence=f"{promise} {_worst(audit, assurance)} {caution}",
                 action="Have a person check the automatic items where an error is costly, and make the next audit "
                 "larger to find out sooner.",
             )

@@ -72,7 +72,6 @@ def opening_of(
     """`report` has one family's results, and `best` is the one that its advice is about."""
     result, model = SheetResult.of(best), labels[best.about.run]
     what_to_do, *reasons = answer_sentences(result, model)
-    tone: Tone = "bad" if best.decision.promise_broken else TONES.get(best.decision.advice or "", "plain")
     figures = [
         _model(result, model),
         fact("Does alone", _alone(result)),
@@ -87,7 +86,7 @@ def opening_of(
         run=best.about.run,
         has_score=best.scoring.score is not None,
         has_batches=bool(audit.batches or audit.alarms),
-        decision=Text(what_to_do, tone=tone),
+        decision=Text(what_to_do, tone=_tone(best, assurance)),
         warnings=warnings,
         figures=figures,
         shares=_shares(best, model),
@@ -101,6 +100,14 @@ def opening_of(
         ),
         month_notes=list(_month_notes(report, best)),
     )
+
+
+def _tone(best: Result, assurance: Assurance) -> Tone:
+    if best.decision.promise_broken:
+        return "bad"
+    if assurance.standing == "doubtful":
+        return "warn"
+    return TONES.get(best.decision.advice or "", "plain")
 
 
 def _model(result: SheetResult, model: str) -> Fact:

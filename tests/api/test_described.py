@@ -4,6 +4,7 @@ import re
 
 from labbench.api.remedies import ROUTES
 from tests.releases.surface import openapi
+from tests.support.optional import long
 
 
 def operations(schema):
@@ -54,6 +55,7 @@ def test_each_front_end_words_a_remedy_in_its_own_way(bench):
     assert problem["message"] == "There is no job 7. See the list."
 
 
+@long
 def test_a_table_without_answers_has_its_own_type_of_problem(bench):
     service = bench.serve()
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from tests.support.audits import batch_of, frozen_family, number_in, saved
 from tests.support.batches import write_csv
 from tests.support.endpoint import calls
+from tests.support.optional import long
 from tests.support.tickets import result_on, ticket, ticket_in
 
 BARS = {"threshold": 70, "delegate_at": 70}
@@ -57,6 +58,7 @@ def test_rows_of_a_ledger_and_a_field_that_is_not_compared(bench, endpoint):
     assert cycle(bench, endpoint, family, lambda n: {"answer.lines": json.dumps(answer(n)["lines"][::-1])}) == (4, 1, 1)
 
 
+@long
 def test_queries_are_compared_by_their_rows(bench, endpoint):
     endpoint.script = lambda request: f"SELECT n + {ticket_in(request)} FROM t"
     cases = [ticket(number, expected=f"SELECT {number} + n FROM t") for number in range(9)]

@@ -78,6 +78,7 @@ def test_learning_from_one_batch_does_not_close_another_that_waits(bench, endpoi
     assert [months.get_month(lab, name).step for name in names] == ["audit", "measure", "measure"]
 
 
+@long
 def test_answers_one_by_one_are_counted_and_learnt_as_the_same_table_would_be(bench, endpoint):
     def answer(number):
         return label_of(number + (number == 1001))

@@ -106,6 +106,7 @@ def test_a_load_that_never_ends_is_stopped_with_its_engine(bench, endpoint, monk
     bench.run("jobs", status=0)
 
 
+@long
 def test_those_that_lost_to_a_voided_trial_race_again(bench, endpoint):
     answers = skilled(first=loses(), bad=lambda number, _: number % 4 == 0, fair=loses_every(2), last=lambda *_: False)
 
@@ -167,6 +168,7 @@ def test_a_leader_with_few_cases_does_not_hide_that_a_cheap_one_is_worse():
     assert [runner.place for runner in Standings(rules, entrants, [slow, cheap, good]).finalists()] == [2]
 
 
+@long
 def test_candidates_with_one_name_are_told_apart(bench, endpoint):
     endpoint.script = skilled(fair=loses_every(3), good=loses())
     for folder in "ab":

@@ -95,12 +95,14 @@ def test_a_cheaper_model_wins_only_within_half_a_point(bench, edition, endpoint)
     assert by_model(choice)["dear"]["dropped"] == "equal did about as well, and is cheaper."
 
 
+@long
 def test_a_model_that_is_good_only_with_examples_is_not_missed(bench, edition, endpoint):
     endpoint.script = skilled(plain=loses_every(3), shown=lambda _, request: len(request["messages"]) > 2)
     choice = bench.json(*choose(endpoint, "plain", "shown"))
     assert (choice["chosen"], choice["results"][0]["score"]) == ("shown", 100)
 
 
+@long
 def test_what_has_helped_one_model_is_given_to_the_next(bench, edition, endpoint):
     def without_examples(lost):
         return lambda number, request: len(request["messages"]) == 2 and number % lost != 0
@@ -127,6 +129,7 @@ def test_a_server_that_refuses_the_likely_gains_gets_the_model_as_given(bench, e
     assert (choice["results"][0]["score"], choice["candidates"][0]["changed"]) == (100, [])
 
 
+@long
 def test_candidates_that_cannot_be_had_are_named_and_the_rest_go_on(bench, edition, endpoint):
     endpoint.script = skilled(good=loses())
     away = bench.toml("away.toml", base_url=f"{endpoint.root}/gone/v1", served_name="away")
@@ -171,6 +174,7 @@ def test_a_model_whose_official_pass_would_not_fit_is_dropped_after_a_few_cases(
     assert "its official pass would not fit" in finished.err.partition("asking")[0]
 
 
+@long
 def test_the_classifier_takes_part_unasked_and_is_not_shown_its_own_cases(bench, endpoint):
     endpoint.script = lambda _: "card"
     choice = bench.json("choose", "m", "--base-url", endpoint.url, "--family", topics(bench))

@@ -75,6 +75,7 @@ def test_forgetting_a_bad_month_does_not_put_the_alarm_off(bench, endpoint):
     assert (audit["wrong"], [batch["forgotten"] for batch in audit["tasks"][0]["batches"]]) == (8, [True, False])
 
 
+@long
 def test_a_broken_promise_outlasts_its_edition(bench, endpoint):
     delegated_run(bench, endpoint)
     break_promise(bench)

@@ -6,7 +6,7 @@ import pytest
 
 from judges import BrokenReferenceError
 from judges.code.stages import Exercise, StagedJudge
-from tests.support.optional import need
+from tests.support.optional import long, need
 
 RIGHT = "def double(n):\n    return 2 * n\n"
 HIDDEN = {
@@ -113,6 +113,7 @@ def test_a_reference_that_fails_or_proves_nothing_is_no_ground_for_a_verdict(san
             judge.run({"m.py": RIGHT})
 
 
+@long
 def test_the_time_limit_grows_with_the_references_time(sandbox):
     def takes(seconds):
         return {"m.py": f"import time\ntime.sleep({seconds})\n{RIGHT}"}

@@ -14,6 +14,7 @@ from tests.daemon.test_privacy import heard_by_webhook
 from tests.support.batches import applied, gated, new_tickets
 from tests.support.endpoint import refuses
 from tests.support.nights import loses_first, night
+from tests.support.optional import long
 from tests.support.tickets import label_of, printed, result_on, routes, says_with, ticket_in, tickets
 
 
@@ -142,6 +143,7 @@ def next_edition(bench, endpoint, cases=140):
     return result_on(bench, endpoint, tickets(bench, cases))
 
 
+@long
 def test_drift_follows_replies_that_its_edition_had_itself_reused(bench, endpoint, reused):
     night(bench, endpoint, 1, loses_first(12), base="tickets-2")
     assert next_edition(bench, endpoint)["withdrawn"]["base"] == "tickets-2"

@@ -193,6 +193,7 @@ def test_compare_takes_the_cases_that_two_editions_share_and_names_the_others(be
     assert "Left out of official-1: c4, c5" in printed(bench, "compare", "official-1", "official-2")
 
 
+@long
 def test_compare_still_pairs_cases_after_a_new_label_tag_or_instruction(bench, endpoint):
     endpoint.script = routes()
     labels = [ticket(n)["expected"] for n in range(4)]

@@ -161,6 +161,17 @@ def test_audits_claim_no_more_than_they_show(bench, endpoint, audited, wrong, sa
 
 
 @long
+@pytest.mark.parametrize(("wrong", "caution"), [(1, "That may be chance."), (3, "The alarm needs stronger evidence")])
+def test_advice_that_the_audits_put_in_doubt_is_not_green(bench, endpoint, wrong, caution):
+    delegated_run(bench, endpoint)
+    _, rows = batch_of(bench, range(1000, 1012), 12)
+    bench.json("audit", saved(bench, answered(rows, lambda number: label_of(number + (number < 1000 + wrong)))))
+    opening = view_of(bench).opening
+    assert opening.decision.tone == "warn"
+    assert caution in opening.warnings[0].text
+
+
+@long
 def test_a_broken_promise_leaves_nothing_automatic(bench, endpoint):
     delegated_run(bench, endpoint)
     break_promise(bench)

@@ -215,6 +215,7 @@ def test_no_view_is_wider_than_a_phone(morning, tab):
         tab.assert_fits_a_phone(route)
 
 
+@long
 def test_the_api_reference_renders_offline(morning, tab):
     page = tab.visit(morning, "/docs")
     expect(page.get_by_text("/api/v1/jobs", exact=True).first).to_be_visible()

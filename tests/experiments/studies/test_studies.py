@@ -87,6 +87,7 @@ def test_a_negative_result_is_told_in_the_same_words(study, bench, endpoint):
     ) == (True, True)
 
 
+@long
 def test_a_smoke_run_does_not_count_and_leaves_the_arms_open(study, bench, endpoint):
     assert [[task["id"] for task in arm["tasks"]] for arm in study.run("--smoke")["smoke"]] == [["shop-1"]] * 2
     frozen = bench.json("study", "report", "s", status=1)

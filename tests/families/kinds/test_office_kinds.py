@@ -85,6 +85,7 @@ def test_free_text_is_correct_when_every_rule_holds(bench):
     assert outcomes(bench, table, *replies) == [True, False, False, False, False]
 
 
+@long
 def test_a_regex_that_would_hang_faults_its_case(bench, endpoint):
     family = bench.family("f", [{"prompt": "p", "check": {"regex": r"^(a|aa|a\w?)+$"}}])
     endpoint.script = lambda _: "a" * 300 + "!"

@@ -106,7 +106,7 @@ function Start({ task, errand, keep }) {
       type="number"
       min="0"
       max="1000000"
-      placeholder=${task.usual_audit}
+      placeholder="${task.usual_audit}, or half a small batch"
       hint="Drawn at random, for a person to answer without seeing what ${task.model} said. More find a problem sooner."
       isWide
     />
