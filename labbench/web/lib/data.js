@@ -11,8 +11,24 @@ const HURRIED_ITEMS = 500;
 // For a page whose figures may change while no job starts or ends.
 export const POLL_MS = 20_000;
 
+let isHeld = false;
+
 // Every useData fetches again. Buttons and forms call this themselves, as does a job's start or end.
-export const labChanged = () => dispatchEvent(new Event(CHANGED));
+export function labChanged() {
+  if (!isHeld) dispatchEvent(new Event(CHANGED));
+}
+
+// Nothing is fetched again for as long as this `holds`, and everything once it ends.
+export function useHeldRefreshes(holds) {
+  useLayoutEffect(() => {
+    if (!holds) return;
+    isHeld = true;
+    return () => {
+      isHeld = false;
+      queueMicrotask(labChanged); // after this drawing has removed what must not fetch again
+    };
+  }, [holds]);
+}
 
 // Calls `load` whenever `inputs` change, the lab changes, or `pollMs` have passed. One call runs at a time, and only
 // the latest wish is served after it, so holding a key cannot pile up requests.
@@ -47,7 +63,7 @@ export function useData(load, inputs, { pollMs } = {}) {
   useListener(CHANGED, reload);
   useEffect(() => {
     if (!pollMs) return;
-    const timer = setInterval(() => document.hidden || reload(), pollMs);
+    const timer = setInterval(() => document.hidden || isHeld || reload(), pollMs);
     return () => clearInterval(timer);
   }, [pollMs]);
 

@@ -1,9 +1,9 @@
 // Forgetting an edition, a batch, a draft or an upload: what will go, a deliberate yes, and what lies out of reach.
 
 import { post, request } from "../lib/api.js";
-import { labChanged, useGet } from "../lib/data.js";
+import { useGet, useHeldRefreshes } from "../lib/data.js";
 import { useListener } from "../lib/events.js";
-import { html, render, useEffect, useLayoutEffect, useRef, useState } from "../lib/html.js";
+import { html, render, useLayoutEffect, useRef, useState } from "../lib/html.js";
 import { forgetAllKept } from "../lib/kept.js";
 import { go } from "../lib/routes.js";
 import { Button, once, useAttempt } from "../parts/actions.js";
@@ -39,8 +39,8 @@ function Dialog({ kind, name, title, then, onClose }) {
   const close = () => dialog.current.close();
   useLayoutEffect(() => dialog.current.showModal(), []);
   useListener("hashchange", () => (notice ? setOver(true) : isWorking || close()));
-  // Only once the preview and the page that is being left are gone, or they would ask again for what is forgotten.
-  useEffect(() => void (isOver && labChanged()), [isOver]);
+  // Until the preview and the page that is being left are gone, or they would ask again for what is forgotten.
+  useHeldRefreshes((isWorking || notice !== null) && !isOver);
 
   async function forget() {
     const response = await request(`/${COLLECTIONS[kind]}/${encodeURIComponent(name)}`, { method: "DELETE" });
