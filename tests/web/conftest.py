@@ -76,6 +76,10 @@ class Tab:
         ids = self.page.locator("[id]").evaluate_all("found => found.map(({ id }) => id)")
         assert sorted(ids) == sorted(set(ids)), route
 
+    def switch_to(self, name):
+        """A page may link to a tab by the tab's own name."""
+        self.page.get_by_role("navigation", name="Views").get_by_role("link", name=name, exact=True).click()
+
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).click()
 

@@ -76,7 +76,7 @@ def test_the_printed_link_signs_in_to_an_empty_lab_and_leaves_no_token_in_histor
     assert [entry["url"] for entry in history] == ["about:blank", f"{service.root}/"]
     page.reload()
     for view, text in {"Results": "No edition", "Trends": "No dated edition", "Schedules": "No schedule"}.items():
-        tab.follow(view)
+        tab.switch_to(view)
         expect(page.locator("main")).to_contain_text(text)
     tab.press("Sign out")
     page.reload()

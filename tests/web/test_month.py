@@ -110,7 +110,7 @@ def test_an_upload_with_its_audit_size_outlasts_a_reload_and_back(bench, service
     drop(tab, new_tickets(bench, range(1000, 1010)))
     page.get_by_label("Items for the blind audit").fill("3")
     page.reload()
-    tab.follow("Monthly work")
+    tab.switch_to("Monthly work")
     page.go_back()
     with page.expect_response("**/batches"):
         tab.press("Answer these items")

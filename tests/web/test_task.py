@@ -100,9 +100,9 @@ def test_typed_figures_outlast_a_reload_the_tab_and_back(office, tab):
     type_month(page)
 
     def by_the_tab():
-        tab.follow("Overview")
+        tab.switch_to("Overview")
         expect(tab.card("Queue")).to_be_visible()
-        tab.follow("Results")
+        tab.switch_to("Results")
 
     def by_back():
         tab.follow("All cases")

@@ -96,7 +96,7 @@ def test_a_race_is_shown_as_it_goes_and_is_stopped_and_resumed(bench, endpoint, 
     edition = frozen(service, "sums.csv", sums(20), practice="0.5")
     page = tab.open(service, f"choice?id={service.post('/choices', json={'edition': edition}).json()['id']}")
     expect(tab.card("Under way")).to_contain_text("Asking: 2 of 10 cases")
-    tab.follow("Overview")
+    tab.switch_to("Overview")
     tab.card("Running now").get_by_role("link", name="the race on sums-1").click()
     tab.press("Stop the race")
     expect(tab.card("Stopped")).to_contain_text("gives no score")

@@ -55,7 +55,7 @@ def test_an_empty_lab_leads_from_a_table_to_results_and_asks_only_the_added_case
     assert service.get("/editions/my-sums-1/results").json()["results"][0]["score"] == 100
 
     asked_before = len(model.prompts)
-    tab.follow("New work")
+    tab.switch_to("New work")
     added = "\n".join([*rows, "Añade 4 y 1000.;1.004"]).encode("cp1252")
     page.get_by_label("Drop a table here").set_input_files({"name": "my sums.csv", "mimeType": "", "buffer": added})
     expect(tab.card(PREVIEW)).to_contain_text("3 cases")
@@ -169,7 +169,7 @@ def test_a_reload_and_back_keep_the_upload_and_the_choices(bench, tab):
     page.get_by_label("Instructions").fill("Add them up.")
     page.reload()
     expect(tab.card(PREVIEW)).to_contain_text("Add them up.")
-    tab.follow("Overview")
+    tab.switch_to("Overview")
     expect(tab.card("Queue")).to_be_visible()
     page.go_back()
     expect(page.get_by_label("Sum", exact=True)).to_have_value("expected")

@@ -52,7 +52,7 @@ def test_the_overview_lists_a_try_and_cancels_it(page, endpoint, tab):
     endpoint.script = lambda _: endpoint.closing.wait() and ""
     tab.press("Try three cases")
     wait_for(lambda: endpoint.requests)
-    tab.follow("Overview")
+    tab.switch_to("Overview")
     expect(tab.card("Running now")).to_contain_text("A try is under way")
     tab.press("Cancel the try of remote")
     expect(tab.card("Tries under way")).to_have_count(0)
