@@ -167,6 +167,10 @@ class Bench:
         for name, value in settings.items():
             self._monkeypatch.setenv(f"LABBENCH_{name.upper()}", str(value))
 
+    def leave(self):
+        """Give up this lab's settings and folder, so that a test can have its own beside this one's daemon."""
+        self._monkeypatch.undo()
+
     def close(self):
         while self._processes:
             with self._processes.pop() as process:

@@ -2,11 +2,13 @@
 
 import re
 import shutil
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.bench import TOKEN
+from tests.support.bench import TOKEN, Bench
+from tests.support.endpoint import Endpoint
 from tests.support.optional import need
 
 PATIENCE_MS = 30_000  # only so that a failure ends
@@ -23,6 +25,17 @@ def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture(scope="module")
+def shared(browser, tmp_path_factory):
+    """A bench and an endpoint that last for all of a module's tests."""
+    with (
+        pytest.MonkeyPatch.context() as monkeypatch,
+        closing(Endpoint()) as endpoint,
+        closing(Bench(tmp_path_factory.mktemp("shared"), monkeypatch)) as bench,
+    ):
+        yield bench, endpoint
 
 
 class Tab:

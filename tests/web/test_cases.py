@@ -5,8 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bench import Bench
-from tests.support.endpoint import Endpoint, adds, calls, prompt_of, says
+from tests.support.endpoint import adds, calls, prompt_of, says
 from tests.support.optional import long
 
 pytestmark = long
@@ -59,23 +58,18 @@ def freeze_kinds(bench, endpoint, name):
 
 
 @pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
+def lab(shared):
     """A lab for tests that leave it as it is. official-3 is void, and official-4 has a case of each kind of key."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("cases"), monkeypatch), Endpoint()
-        try:
-            families = [bench.sums(3), bench.sums(1, "twice", repetitions=2)]
-            bench.run("edition", "freeze", "e", "--family", *families, status=0)
-            for model, script in {"slips": slips, "unruly": unruly, "hot": adds}.items():
-                run(bench, endpoint, script, model)
-            bench.run("void", "official-3", "--reason", "The fan was off.", status=0)
-            freeze_kinds(bench, endpoint, "kinds")
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    families = [bench.sums(3), bench.sums(1, "twice", repetitions=2)]
+    bench.run("edition", "freeze", "e", "--family", *families, status=0)
+    for model, script in {"slips": slips, "unruly": unruly, "hot": adds}.items():
+        run(bench, endpoint, script, model)
+    bench.run("void", "official-3", "--reason", "The fan was off.", status=0)
+    freeze_kinds(bench, endpoint, "kinds")
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 def test_the_keyboard_leads_from_the_grid_through_the_filters_to_one_case_and_back(lab, tab):

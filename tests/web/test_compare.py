@@ -5,8 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bench import Bench
-from tests.support.endpoint import Endpoint
 from tests.support.optional import long
 from tests.support.tickets import result_on, routes, ticket, ticket_in, tickets
 
@@ -17,28 +15,23 @@ CLOSE = "compare?edition=tickets-1&run=official-1&other=official-2"
 
 
 @pytest.fixture(scope="module")
-def rivals(browser, tmp_path_factory):
+def rivals(shared):
     """small loses t1 and t2, large loses t3, and poor loses twelve. official-4 is void. official-5 is renumbered."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("rivals"), monkeypatch), Endpoint()
-        try:
-            scripts = {
-                "small": routes(lambda request: ticket_in(request) not in (1, 2)),
-                "large": lambda request: MARKUP if ticket_in(request) == 3 else routes()(request),
-                "poor": routes(lambda request: ticket_in(request) >= 12),
-                "spoilt": routes(),
-            }
-            for model, endpoint.script in scripts.items():
-                result_on(bench, endpoint, tickets(bench, 30), model=model)
-            bench.run("void", "official-4", "--reason", "Wrong server.", status=0)
-            renumbered = [ticket(number, id=f"row{number}") for number in range(32)]
-            result_on(bench, endpoint, bench.family("tickets", renumbered, instructions="Route it."), model="small")
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    scripts = {
+        "small": routes(lambda request: ticket_in(request) not in (1, 2)),
+        "large": lambda request: MARKUP if ticket_in(request) == 3 else routes()(request),
+        "poor": routes(lambda request: ticket_in(request) >= 12),
+        "spoilt": routes(),
+    }
+    for model, endpoint.script in scripts.items():
+        result_on(bench, endpoint, tickets(bench, 30), model=model)
+    bench.run("void", "official-4", "--reason", "Wrong server.", status=0)
+    renumbered = [ticket(number, id=f"row{number}") for number in range(32)]
+    result_on(bench, endpoint, bench.family("tickets", renumbered, instructions="Route it."), model="small")
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 def reply_of(tab, name):

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from db import runs
 from labbench.queue.firings import note_due
-from tests.support.bench import LABBENCH, TOKEN, Bench, Service, wait_for
-from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.support.bench import LABBENCH, TOKEN, Service, wait_for
+from tests.support.endpoint import adds, prompt_of, says
 from tests.support.optional import long
 
 HOSTILE = '<script>window.hacked = 1</script><img src="/hacked" onerror="window.hacked = 1">\n  <b>bold</b>'
@@ -31,39 +31,34 @@ def fire(lab, service, days):
 
 
 @pytest.fixture(scope="module")
-def morning(browser, tmp_path_factory):
+def morning(shared):
     """A lab after some nights of work, for tests that leave it as it is.
 
     In edition e, official-1 and official-2 are both called local, official-3 is unruly and official-4 is void.
     """
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("morning"), monkeypatch), Endpoint()
-        try:
-            bench.set(machine="office")
-            families = ["--family", bench.sums(3), "--family", bench.sums(1, "twice", repetitions=2)]
-            bench.run("edition", "freeze", "e", *families, status=0)
-            local = bench.model("local", wrong_every=103)
-            bench.run("run", local, "--edition", "e")
-            bench.run("run", local, "--edition", "e", "--memory-limit", "900MiB")
-            endpoint.script = unruly
-            bench.run("run", bench.register("unruly", endpoint), "--edition", "e")
-            endpoint.script = adds
-            bench.run("run", bench.register("nightly", endpoint), "--edition", "e")
-            bench.run("run", "nightly", "--edition", bench.edition(1, "other"))
-            lab = bench.lab()
-            with lab.db.write() as connection:
-                runs.void(connection, runs.named(connection, "official-4"), "The fan was off.")
-            service = bench.serve()
-            nightly = {"edition": "e", "mode": "dated", "cron": "0 0 * * *", "timezone": "UTC", "models": ["nightly"]}
-            assert service.post("/schedules", json=nightly).status_code == 201
-            fire(lab, service, 1)
-            endpoint.script = lambda request: '{"sum": 0}' if "Add 3 " in prompt_of(request) else adds(request)
-            fire(lab, service, 2)
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    bench.set(machine="office")
+    families = ["--family", bench.sums(3), "--family", bench.sums(1, "twice", repetitions=2)]
+    bench.run("edition", "freeze", "e", *families, status=0)
+    local = bench.model("local", wrong_every=103)
+    bench.run("run", local, "--edition", "e")
+    bench.run("run", local, "--edition", "e", "--memory-limit", "900MiB")
+    endpoint.script = unruly
+    bench.run("run", bench.register("unruly", endpoint), "--edition", "e")
+    endpoint.script = adds
+    bench.run("run", bench.register("nightly", endpoint), "--edition", "e")
+    bench.run("run", "nightly", "--edition", bench.edition(1, "other"))
+    lab = bench.lab()
+    with lab.db.write() as connection:
+        runs.void(connection, runs.named(connection, "official-4"), "The fan was off.")
+    service = bench.serve()
+    nightly = {"edition": "e", "mode": "dated", "cron": "0 0 * * *", "timezone": "UTC", "models": ["nightly"]}
+    assert service.post("/schedules", json=nightly).status_code == 201
+    fire(lab, service, 1)
+    endpoint.script = lambda request: '{"sum": 0}' if "Add 3 " in prompt_of(request) else adds(request)
+    fire(lab, service, 2)
+    bench.leave()
+    return service
 
 
 @long

@@ -8,8 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from labbench.base.text import amount_text
-from tests.support.bench import Bench
-from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.support.endpoint import adds, prompt_of, says
 from tests.support.optional import long
 from tests.web.test_dashboard import HOSTILE
 
@@ -37,34 +36,29 @@ def saved(tab, button):
 
 
 @pytest.fixture(scope="module")
-def decided(browser, tmp_path_factory):
+def decided(shared):
     """A lab for tests that leave it as it is. official-1 and official-3 share weights, and have follow-ups."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("decided"), monkeypatch), Endpoint()
-        try:
-            bench.set(currency="USD")
-            # A case that both families had would double the looks.
-            own = {"id": "c1", "prompt": "Add 50 and 100.", "expected": {"sum": 150}}
-            families = [bench.sums(20, delegate_at=80), bench.family("twice", [own], repetitions=2)]
-            bench.run("edition", "freeze", "e", "--family", *families, status=0)
-            prices = {"input_price_per_million": 2, "output_price_per_million": 10}
-            run(bench, endpoint, careless, "small")
-            run(bench, endpoint, adds, bench.toml("paid.toml", served_name="paid", base_url=endpoint.url, **prices))
-            run(
-                bench,
-                endpoint,
-                adds,
-                bench.toml("warm.toml", served_name="small", base_url=endpoint.url, temperature=1),
-            )
-            endpoint.script = careful
-            bench.run("diagnose", "official-1", "--set", "retries=2", status=0)
-            bench.run("probe", "format", "official-1", status=0)
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    bench.set(currency="USD")
+    # A case that both families had would double the looks.
+    own = {"id": "c1", "prompt": "Add 50 and 100.", "expected": {"sum": 150}}
+    families = [bench.sums(20, delegate_at=80), bench.family("twice", [own], repetitions=2)]
+    bench.run("edition", "freeze", "e", "--family", *families, status=0)
+    prices = {"input_price_per_million": 2, "output_price_per_million": 10}
+    run(bench, endpoint, careless, "small")
+    run(bench, endpoint, adds, bench.toml("paid.toml", served_name="paid", base_url=endpoint.url, **prices))
+    run(
+        bench,
+        endpoint,
+        adds,
+        bench.toml("warm.toml", served_name="small", base_url=endpoint.url, temperature=1),
+    )
+    endpoint.script = careful
+    bench.run("diagnose", "official-1", "--set", "retries=2", status=0)
+    bench.run("probe", "format", "official-1", status=0)
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 @pytest.fixture

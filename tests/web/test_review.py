@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 
 from tests.support.batches import gated, gated_run
 from tests.support.bench import Bench, Service
-from tests.support.endpoint import Endpoint
 from tests.support.optional import long
 from tests.support.reviews import invoice_batch, invoice_run, ticket_batch
 from tests.support.tickets import LABELS, label_of
@@ -48,18 +47,13 @@ class Office:
 
 
 @pytest.fixture(scope="module")
-def office(browser, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("office"), monkeypatch), Endpoint()
-        try:
-            gated_run(bench, endpoint)
-            run = invoice_run(bench, endpoint)
-            reads_invoices = endpoint.script
-            endpoint.script = lambda request: (gated if "Ticket" in str(request) else reads_invoices)(request)
-            yield Office(bench, run, bench.serve())
-        finally:
-            bench.close()
-            endpoint.close()
+def office(shared):
+    bench, endpoint = shared
+    gated_run(bench, endpoint)
+    run = invoice_run(bench, endpoint)
+    reads_invoices = endpoint.script
+    endpoint.script = lambda request: (gated if "Ticket" in str(request) else reads_invoices)(request)
+    return Office(bench, run, bench.serve())
 
 
 def review(tab, office, batch, status="review"):

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bench import Bench, wait_for
-from tests.support.endpoint import Endpoint, adds
+from tests.support.bench import wait_for
+from tests.support.endpoint import adds
 from tests.support.optional import long
 from tests.web.test_cases import run
 
@@ -24,18 +24,13 @@ HOLD = """(last) => {
 
 
 @pytest.fixture(scope="module")
-def thousands(browser, tmp_path_factory):
+def thousands(shared):
     """Its official-1 loses every even case."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("thousands"), monkeypatch), Endpoint()
-        try:
-            run(bench, endpoint, lambda ask: adds(ask) if adds(ask)[-2] in "13579" else "{}", "m", bench.edition(CASES))
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    run(bench, endpoint, lambda ask: adds(ask) if adds(ask)[-2] in "13579" else "{}", "m", bench.edition(CASES))
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 def title(tab):

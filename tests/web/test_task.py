@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.audits import break_promise, delegated_run
 from tests.support.batches import gated
-from tests.support.bench import Bench
-from tests.support.endpoint import Endpoint, adds, refuses
+from tests.support.endpoint import adds, refuses
 from tests.support.nights import loses_first, night
 from tests.support.optional import long
 from tests.support.tickets import routes, ticket, ticket_in, tickets
@@ -30,32 +29,27 @@ def queue_of(number):
 
 
 @pytest.fixture(scope="module")
-def office(browser, tmp_path_factory):
+def office(shared):
     """A lab for tests that leave it as it is.
 
     Edition e has tickets, where the last of two models earns a gate, and queues. Of sums, only the older has a run.
     """
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("office"), monkeypatch), Endpoint()
-        try:
-            bench.set(currency="EUR")
-            bench.run("run", "m", "--base-url", endpoint.url, "--edition", bench.edition(2, "older"), status=0)
-            bench.edition(3, "newer")
-            cases = [ticket(number, expected=queue_of(number)) for number in range(500, 580)]
-            queues = bench.family("queues", cases, labels=list(map(queue_of, range(20))))
-            bench.run("edition", "freeze", "e", "--family", tickets(bench, 150), queues, status=0)
-            scripts = {"poor": routes(lambda request: ticket_in(request) % 2), MODEL: gated}
-            for model, script in scripts.items():
-                endpoint.script = lambda request, script=script: (
-                    script(request) if ticket_in(request) < 500 else sorted_into_queues(request)
-                )
-                bench.run("run", model, "--base-url", endpoint.url, "--edition", "e", status=0)
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    bench.set(currency="EUR")
+    bench.run("run", "m", "--base-url", endpoint.url, "--edition", bench.edition(2, "older"), status=0)
+    bench.edition(3, "newer")
+    cases = [ticket(number, expected=queue_of(number)) for number in range(500, 580)]
+    queues = bench.family("queues", cases, labels=list(map(queue_of, range(20))))
+    bench.run("edition", "freeze", "e", "--family", tickets(bench, 150), queues, status=0)
+    scripts = {"poor": routes(lambda request: ticket_in(request) % 2), MODEL: gated}
+    for model, script in scripts.items():
+        endpoint.script = lambda request, script=script: (
+            script(request) if ticket_in(request) < 500 else sorted_into_queues(request)
+        )
+        bench.run("run", model, "--base-url", endpoint.url, "--edition", "e", status=0)
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 def type_month(page, figures=MONTH):

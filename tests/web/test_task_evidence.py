@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 
 from db import runs
 from labbench.base.text import amount_text
-from tests.support.bench import Bench
-from tests.support.endpoint import Endpoint, adds, prompt_of, says
+from tests.support.endpoint import adds, prompt_of, says
 from tests.support.optional import long
 
 pytestmark = long
@@ -21,48 +20,41 @@ def careless(request):
 
 
 @pytest.fixture(scope="module")
-def measured(browser, tmp_path_factory):
+def measured(shared):
     """A lab for tests that leave it as it is.
 
     In edition e, official-1 and official-3 share weights. In local, one model ran twice, and official-7 is void.
     """
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("measured"), monkeypatch), Endpoint()
-        try:
-            bench.set(currency="USD", machine="office")
-            # A case that both families had would double the looks.
-            own = {"id": "c1", "prompt": "Add 50 and 100.", "expected": {"sum": 150}}
-            families = [bench.sums(20, delegate_at=80), bench.family("twice", [own], repetitions=2)]
-            bench.run("edition", "freeze", "e", "--family", *families, status=0)
-            endpoint.script = careless
-            bench.run("run", "small", "--base-url", endpoint.url, "--edition", "e", status=0)
-            endpoint.script = adds
-            prices = {"input_price_per_million": 2, "output_price_per_million": 10}
-            paid = bench.toml("paid.toml", served_name="paid", base_url=endpoint.url, **prices)
-            warm = bench.toml("warm.toml", served_name="small", base_url=endpoint.url, temperature=1)
-            for model in (paid, warm):
-                bench.run("run", model, "--edition", "e", status=0)
-            bench.run("diagnose", "official-1", "--set", "retries=2", status=0)
-            bench.run("probe", "format", "official-1", status=0)
+    bench, endpoint = shared
+    bench.set(currency="USD", machine="office")
+    # A case that both families had would double the looks.
+    own = {"id": "c1", "prompt": "Add 50 and 100.", "expected": {"sum": 150}}
+    families = [bench.sums(20, delegate_at=80), bench.family("twice", [own], repetitions=2)]
+    bench.run("edition", "freeze", "e", "--family", *families, status=0)
+    endpoint.script = careless
+    bench.run("run", "small", "--base-url", endpoint.url, "--edition", "e", status=0)
+    endpoint.script = adds
+    prices = {"input_price_per_million": 2, "output_price_per_million": 10}
+    paid = bench.toml("paid.toml", served_name="paid", base_url=endpoint.url, **prices)
+    warm = bench.toml("warm.toml", served_name="small", base_url=endpoint.url, temperature=1)
+    for model in (paid, warm):
+        bench.run("run", model, "--edition", "e", status=0)
+    bench.run("diagnose", "official-1", "--set", "retries=2", status=0)
+    bench.run("probe", "format", "official-1", status=0)
 
-            cases = [{"id": f"c{n}", "prompt": f"Add {n} and 100.", "expected": {"sum": n + 100}} for n in (31, 32, 33)]
-            bench.run("edition", "freeze", "local", "--family", bench.family("few", cases), status=0)
-            local = bench.model("local", wrong_every=133)
-            bench.run("run", local, "--edition", "local")
-            bench.run("run", local, "--edition", "local", "--memory-limit", "900MiB")
-            endpoint.script = lambda request: (
-                says("No.", reasoning="Hm.") if "Add 32 " in prompt_of(request) else adds(request)
-            )
-            for model in ("unruly", "nightly"):
-                bench.run("run", model, "--base-url", endpoint.url, "--edition", "local")
-            with bench.lab().db.write() as connection:
-                runs.void(connection, runs.named(connection, "official-7"), "The fan was off.")
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    cases = [{"id": f"c{n}", "prompt": f"Add {n} and 100.", "expected": {"sum": n + 100}} for n in (31, 32, 33)]
+    bench.run("edition", "freeze", "local", "--family", bench.family("few", cases), status=0)
+    local = bench.model("local", wrong_every=133)
+    bench.run("run", local, "--edition", "local")
+    bench.run("run", local, "--edition", "local", "--memory-limit", "900MiB")
+    endpoint.script = lambda request: says("No.", reasoning="Hm.") if "Add 32 " in prompt_of(request) else adds(request)
+    for model in ("unruly", "nightly"):
+        bench.run("run", model, "--base-url", endpoint.url, "--edition", "local")
+    with bench.lab().db.write() as connection:
+        runs.void(connection, runs.named(connection, "official-7"), "The fan was off.")
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 def test_the_advice_comes_with_its_doubts(measured, tab):

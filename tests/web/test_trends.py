@@ -5,8 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bench import Bench
-from tests.support.endpoint import Endpoint
 from tests.support.nights import loses_first, night
 from tests.support.optional import long
 from tests.support.tickets import result_on, routes, ticket_in, tickets
@@ -19,22 +17,17 @@ def shouts_one(request):
 
 
 @pytest.fixture(scope="module")
-def drifted(browser, tmp_path_factory):
+def drifted(shared):
     """It was delegated. The first night rewords t7, the second loses four cases, and the third is void."""
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        bench, endpoint = Bench(tmp_path_factory.mktemp("drifted"), monkeypatch), Endpoint()
-        try:
-            endpoint.script = routes()
-            result_on(bench, endpoint, tickets(bench, 60))
-            for day, script in enumerate([shouts_one, loses_first(4), routes()], 1):
-                night(bench, endpoint, day, script)
-            bench.run("void", "official-4", "--reason", "Wrong server.", status=0)
-            service = bench.serve()
-            monkeypatch.undo()
-            yield service
-        finally:
-            bench.close()
-            endpoint.close()
+    bench, endpoint = shared
+    endpoint.script = routes()
+    result_on(bench, endpoint, tickets(bench, 60))
+    for day, script in enumerate([shouts_one, loses_first(4), routes()], 1):
+        night(bench, endpoint, day, script)
+    bench.run("void", "official-4", "--reason", "Wrong server.", status=0)
+    service = bench.serve()
+    bench.leave()
+    return service
 
 
 def replies(tab):
