@@ -119,6 +119,15 @@ def audit_cost(month: Monthly, volume: int) -> float | None:
     return ratio(usual_sample(volume) * (month.manual_cost - month.person_cost), volume)
 
 
+def audited_payback(month: Monthly, work: Workload) -> float | None:
+    """Give the months to pay back the hardware with that audit. None if nothing is saved, or it is not known."""
+    audit = audit_cost(month, work.volume or 0)
+    if audit is None or month.manual_cost is None or month.cost is None:
+        return None
+    saved = month.manual_cost - month.cost - audit
+    return ratio(work.hardware_price, saved) if saved > 0 else None
+
+
 def total_of(work: Workload, months: Mapping[str, Monthly], runs: Mapping[str, str], local: set[str]) -> MonthlyTotal:
     """All three are by family. The hardware is bought once, and is paid back by the families that run on it."""
     added = Figures.model_fields.keys() - {"payback_months", "no_payback_because"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from labbench.base.text import amount_text
 from labbench.reports.assurance import Assurance, Standing
 from labbench.reports.audits import Audit
-from labbench.reports.monthly import audit_cost, usual_sample
+from labbench.reports.monthly import audit_cost, audited_payback, usual_sample
 from labbench.reports.results import Result
 from labbench.views.assurance import finding_of
 from labbench.views.document import Fact, Link, Text, Tone, fact, notes, run_link
@@ -176,7 +176,9 @@ def _month_notes(report: SheetReport, best: Result) -> Iterator[str]:
     if month.checks_the_rest and work.catch_rate is None:
         yield say("A check is taken to find every error.")
     if month.payback_months is not None:
-        yield f"Months to pay back the hardware: {amount_text(month.payback_months)}."
+        audited = audited_payback(month, work)
+        with_audits = "it saves nothing" if audited is None else amount_text(audited)
+        yield f"Months to pay back the hardware: {amount_text(month.payback_months)}. With the audits: {with_audits}."
     elif work.hardware_price is not None:
         yield f"No payback is given, since {month.no_payback_because}."
 

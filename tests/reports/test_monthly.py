@@ -6,7 +6,7 @@ from db.models import PRICE_KEYS
 from labbench.base.settings import Workload
 from labbench.reports.decision import Decision
 from labbench.reports.gates import Gate
-from labbench.reports.monthly import Item, monthly_of
+from labbench.reports.monthly import Item, audited_payback, monthly_of
 from tests.support.sums import wrong_at
 from tests.support.tickets import printed, result_on
 
@@ -37,6 +37,21 @@ def test_each_way_of_working(advice, gate, hours, errors):
     assert (found.manual_cost, found.person_hours, found.cost) == (12_000, hours, cost)
     assert (found.device_hours, found.errors_let_through) == (5, errors)
     assert found.payback_months == pytest.approx(2000 / (12_000 - cost), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("volume", "error_cost", "months"),
+    [
+        (6000, 0, 2000 / (12_000 - 6 - 120)),
+        (100, 0, 2000 / (200 - 0.1 - 120)),  # 60 of the 100 are done by hand after all
+        (100, 10, None),  # its ten errors cost more than the other 40 save
+    ],
+)
+def test_the_audit_delays_the_payback(volume, error_cost, months):
+    given = {"volume": volume, "error_cost": error_cost}
+    found = month("delegate", ALL, **given)
+    assert found.payback_months
+    assert audited_payback(found, WORK.model_copy(update=given)) == pytest.approx(months, abs=1e-4)
 
 
 def test_items_below_a_gate_are_done_by_hand_where_checking_takes_longer():
