@@ -29,7 +29,8 @@ class Index:
         self._encoder = encoder
         self._places = {wording_of(prompt): place for place, prompt in enumerate(prompts)}
         texts = [prompt[:_MOST_CHARACTERS] for prompt in prompts]
-        progress.begin("learning", "practice cases", total=len(texts))
+        # The labels' own names may be among the texts, so their number is not that of the cases.
+        progress.begin("learning", "practice cases", total=len(texts), unit="steps")
         vectors = []
         for text in texts:
             progress.check()
