@@ -28,14 +28,14 @@ def service(bench, endpoint):
 
 def drop(tab, *files):
     tab.page.get_by_label("Drop new items here").set_input_files(files)
-    expect(tab.page.get_by_role("button", name="Answer these items")).to_be_visible()
+    expect(tab.page.get_by_role("button", name="Let the model answer them")).to_be_visible()
 
 
 def start(tab, service, *files, audit=""):
     tab.open(service, RESULT)
     drop(tab, *files)
     tab.page.get_by_label("Items for the blind audit").fill(str(audit))
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
 
 
 def give_back(tab, file):
@@ -113,7 +113,7 @@ def test_an_upload_with_its_audit_size_outlasts_a_reload_and_back(bench, service
     tab.switch_to("Monthly work")
     page.go_back()
     with page.expect_response("**/batches"):
-        tab.press("Answer these items")
+        tab.press("Let the model answer them")
     expect(tab.card("Next month").get_by_role("status")).not_to_be_empty()
     page.reload()
     expect(count_of(tab, "Blind audit")).to_have_text("3")
@@ -123,7 +123,7 @@ def test_several_dropped_documents_are_one_batch(service, tab):
     page = tab.open(service, RESULT)
     drop_on(page.locator(".drop"), {f"letter {n}.txt": ticket(n)["prompt"] for n in range(1001, 1004)})
     page.get_by_label("Items for the blind audit").fill("0")
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
     expect(count_of(tab, "Automatic")).to_have_text("3")
     expect(tab.card("Next step")).to_contain_text("It had no audit, so nothing has checked its automatic answers.")
 
@@ -140,7 +140,7 @@ def test_a_table_with_other_titles_asks_for_its_column(bench, service, tab):
     start(tab, service, write_csv(bench.folder / "other.csv", rows), audit=0)
     expect(tab.card("Next month").get_by_role("alert")).to_contain_text("Which column holds what is asked?")
     tab.page.get_by_role("checkbox", name="Customer wrote").check()
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
     expect(count_of(tab, "Automatic")).to_have_text("2")
 
 
@@ -149,7 +149,7 @@ def test_a_file_in_an_old_encoding_asks_for_it(bench, service, tab):
     file.write_bytes("prompt\nTicket 1001: café\n".encode("windows-1252"))
     start(tab, service, file, audit=0)
     tab.page.get_by_label("Encoding").select_option("windows-1252")
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
     expect(count_of(tab, "Automatic")).to_have_text("1")
 
 
@@ -157,9 +157,9 @@ def test_a_separator_and_a_missing_header_are_chosen(bench, endpoint, service, t
     start(tab, service, bench.write("bare.csv", "Ticket 1001, new|x\nTicket 1002, new|y\n"), audit=0)
     tab.page.get_by_label("Separator").select_option("bar")
     tab.page.get_by_label("Header row").fill("0")
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
     tab.page.get_by_role("checkbox", name="A", exact=True).check()
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
     expect(count_of(tab, "Automatic")).to_have_text("2")
     assert sorted(map(prompt_of, endpoint.requests)) == ["Ticket 1001, new", "Ticket 1002, new"]
 
@@ -171,7 +171,7 @@ def test_the_sheet_with_the_items_is_chosen(bench, endpoint, service, tab):
     start(tab, service, bench.folder / "two.xlsx", audit=0)
     expect(tab.card("Next month").get_by_role("alert")).to_contain_text("Which sheet is to be read?")
     tab.page.get_by_label("Sheet", exact=True).select_option("April")
-    tab.press("Answer these items")
+    tab.press("Let the model answer them")
     expect(count_of(tab, "Automatic")).to_have_text("1")
     assert list(map(ticket_in, endpoint.requests)) == [1002]
 

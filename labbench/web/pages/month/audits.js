@@ -54,7 +54,8 @@ function History({ audit }) {
     <//>
     <${Note}>
       Audited items are those of the blind sample that would have been automatic. The range is what the true
-      share could be, with 95% confidence.
+      share could be, with 95% confidence. So that the audit stays blind, the wrong ones are not named here: once a
+      month is finished, they are scored cases of its new result.
     <//>
   `;
 }

@@ -93,7 +93,7 @@ function Start({ task, errand, keep }) {
   const giveUp = html`<button type="button" onClick=${errand.clear}>Not now</button>`;
   return html`<${Form}
     keep=${keep}
-    action="Answer these items"
+    action="Let the model answer them"
     work=${start}
     buttons=${giveUp}
     isLasting

@@ -133,7 +133,9 @@ function Learn({ month, learning }) {
     <h2>Every item has its answer. Learn from them</h2>
     <p>
       ${`Your answers join the cases of ${month.family}, in a new edition. `}
-      The audited ones will be scored, and the checked ones are for practice. The present result stays.
+      ${month.audit > 0 && "The audited ones will be scored. "}
+      ${month.review > 0 && "The checked ones are for practice. "}
+      The present result stays.
     </p>
     <${LearnButton} month=${month} learning=${learning} class="primary">Learn from the answers<//>
   `;
