@@ -185,6 +185,8 @@ def test_a_study_is_shown_from_its_freeze_to_its_result(study, bench, tab):
     expect(tab.rows("Tasks by arm").first).to_contain_text("not finished")
     assert_figures_are_the_markdowns(tab, bench)
     assert_tidy(tab)
+    page.set_viewport_size({"width": 380, "height": 700})
+    expect(of_arms(tab, "Agent").last).to_be_in_viewport(ratio=0.99)
 
 
 @long
