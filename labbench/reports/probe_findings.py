@@ -63,7 +63,8 @@ def _finding(question: Question, family: ProbedFigures) -> str:
             "wrong."
         )
     (pair,) = pairs
+    copies = " Cases with the same prompt count once in that test." if pair.copies else ""
     return (
         f"Against {variants[0].variant}, {variants[1].variant} corrects {len(pair.corrected)} of {cases} cases and "
-        f"breaks {len(pair.broken)}: {pair.conclusion} (p = {pair.p_value:.3g})."
+        f"breaks {len(pair.broken)}: {pair.conclusion} (p = {pair.p_value:.3g}).{copies}"
     )

@@ -12,7 +12,7 @@ from families import variants
 from judges import Outcome
 from labbench.engines.limits import is_over_budget
 from labbench.reports.costs import ratio
-from labbench.reports.pairing import Paired, Verdicts, pair, times_correct
+from labbench.reports.pairing import Paired, Verdicts, pair, prompts_of, times_correct
 from labbench.runs.run_kinds import Probe
 
 
@@ -47,7 +47,8 @@ class ProbedFigures(BaseModel):
 
 def probed_families(connection: Connection, run: Run, probe: Probe) -> list[ProbedFigures] | None:
     """Give None until the probe is complete."""
-    amendment = editions.get(connection, run.edition_id).amendment
+    edition = editions.get(connection, run.edition_id)
+    amendment = edition.amendment
     verdicts, summed = runs.verdicts(connection, run, amendment), runs.totals_of(connection, run, amendment)
     if len(verdicts) < sum(len(ids) * len(probe.variants[family]) for family, ids in probe.cases.items()):
         return None
@@ -59,7 +60,7 @@ def probed_families(connection: Connection, run: Run, probe: Probe) -> list[Prob
         said = {
             variant: [_said(connection, run, Slot(name, case, 0)) for case in ids] for variant, name in names.items()
         }
-        first = probe.variants[family][0]
+        first, prompts = probe.variants[family][0], prompts_of(connection, edition, family, str)
         results = [
             VariantResult(
                 variant=variant,
@@ -70,7 +71,7 @@ def probed_families(connection: Connection, run: Run, probe: Probe) -> list[Prob
                 },
                 completion_tokens=summed[name].measures.completion_tokens,
                 wall_seconds=ratio(summed[name].measures.wall_seconds, 1),
-                against_first=None if variant == first else pair(right[first], right[variant]),
+                against_first=None if variant == first else pair(right[first], right[variant], prompts),
                 same_replies=None if variant == first else sum(map(operator.eq, said[first], said[variant])),
             )
             for variant, name in names.items()

@@ -6,6 +6,7 @@ from PIL import Image
 
 from tests.support.endpoint import adds, prompt_of
 from tests.support.sums import answer, number_in, wrong_at
+from tests.support.tickets import routes, run_on, ticket
 
 
 def correct_by_variant(found):
@@ -77,6 +78,16 @@ def test_the_wording_probe_asks_each_case_in_both_wordings(bench, run, endpoint,
     form = '\n\nReply with JSON alone, in this form:\n{"sum": number}'
     assert [request["messages"][0]["content"] for request in endpoint.requests] == [each + form for each in systems]
     assert (endpoint.prompts, correct_by_variant(found)) == (prompts, {"first": 0, "second": 1})
+
+
+def test_copies_of_one_prompt_make_no_wording_better(bench, endpoint):
+    endpoint.script = routes(lambda request: "exact" in str(request["messages"]))
+    run_on(bench, endpoint, bench.family("tickets", [ticket(0, id=f"copy{number}") for number in range(8)]))
+    (found,) = bench.json("probe", "wording", "official-1", "--wording=Be kind.", "--wording=Be exact.")["families"]
+    assert found["finding"].endswith(
+        "corrects 8 of 8 cases and breaks 0: no detectable difference (p = 1). "
+        "Cases with the same prompt count once in that test."
+    )
 
 
 @pytest.mark.parametrize(
