@@ -139,6 +139,7 @@ def test_a_link_carries_the_figures(office, tab):
     ("label", "typed", "said"),
     [
         ("Items a month", "2.000", "“Items a month” must be a whole number"),
+        ("The hardware's price", "2.000", "could mean two things. Write 2000, or"),
         ("Items a month", "", "Give the items a month too."),
         ("Minutes to do one", "1,5", "“Minutes to do one” must be a number such as 1.5"),
         ("Share of errors that a check finds", "90", "must be a number from 0 to 1"),

@@ -18,8 +18,11 @@ const FIGURES = {
 
 function faultIn(name, text) {
   const { label, least = 0, most = MOST, isWhole } = FIGURES[name];
-  // Where a point parts the thousands, 2.000 items are not two.
   const value = (isWhole ? /^\d+$/ : /^\d*\.?\d*$/).test(text.trim()) ? Number(text) : NaN;
+  // Where a point parts the thousands, a card for 2.000 does not cost two.
+  if (value <= most && /^[1-9]\d{0,2}\.\d{3}$/.test(text.trim())) {
+    return `“${label}” could mean two things. Write ${text.trim().replace(".", "")}, or give two decimals at most.`;
+  }
   if (value >= least && value <= most) return null;
   if (isWhole) return `“${label}” must be a whole number above 0, such as 2000.`;
   return `“${label}” must be a number ${most === MOST ? "such as 1.5" : `from 0 to ${most}, such as 0.9`}.`;
