@@ -81,6 +81,7 @@ class Tab:
             summary = self.page.locator(".entry > summary").filter(has=self.page.get_by_text(title, exact=True))
             if not summary.evaluate("summary => summary.parentElement.open"):
                 summary.click()
+            expect(summary.locator("+ .unfolded")).to_be_attached()  # drawn after the click, on `toggle`
 
     def assert_fits_a_phone(self, route):
         """And that nothing was drawn from a missing value, and no label can lead to another control than its own."""

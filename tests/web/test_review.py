@@ -215,6 +215,7 @@ def test_a_held_j_piles_up_no_requests(office, tab):
 def test_the_arrows_pick_from_the_whole_list(office, tab):
     page = review(tab, office, batch := office.tickets())
     typed(tab, "", "ArrowDown")
+    expect(page.get_by_role("option").first).to_be_visible()
     assert page.get_by_role("option").all_inner_texts()[:6] == LABELS
     typed(tab, "", "ArrowDown", "Enter")
     at(tab, 2)
