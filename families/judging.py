@@ -28,7 +28,10 @@ def deciding_answer(terms: Terms, answers: Sequence[Answer]) -> Answer:
 def for_each_case(
     work: Callable[[_Item], _Result], items: Iterable[_Item], families: Iterable[Terms], sandboxes: Sandboxes
 ) -> Iterator[_Result]:
-    """Yield the results in order. Work on all cores if any of the families executes code."""
+    """Yield the results in order. Work on all cores if any of the families executes code.
+
+    Loop over the call itself. In a variable, an error's traceback would keep the work going.
+    """
     is_light = all(kind_of(terms.kind).judges_inline for terms in families)
     return map(work, items) if is_light else sandboxes.on_all_cores(work, items)
 

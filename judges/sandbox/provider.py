@@ -53,7 +53,6 @@ class Sandboxes:
         self._allow_unconfined = allow_unconfined
         self._outer_check = check
         self._guard = threading.RLock()
-        self._abandoned = threading.Event()
         self._confinement: Confinement | None = None
         self._programs = {"python": PYTHON, "python3": PYTHON}
         self._versions: dict[str, str] = {}
@@ -129,23 +128,23 @@ class Sandboxes:
     def on_all_cores(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
         """Yield the results in order. Leaving early ends the sandboxes that are still running."""
         by_memory = psutil.virtual_memory().available // (Limits().memory_mib * MIB)
-        closing = ExitStack()
+        closing, abandoned = ExitStack(), threading.Event()
 
         def begin() -> None:
-            self._thread.kept, self._thread.closing = {}, closing
+            self._thread.kept, self._thread.closing, self._thread.abandoned = {}, closing, abandoned
 
         pool = ThreadPoolExecutor(max(1, min(len(os.sched_getaffinity(0)), by_memory)), "judge", begin)
         try:
             yield from pool.map(work, items)
         finally:
-            self._abandoned.set()
+            abandoned.set()  # for good: the pool does not wait for a thread whose start was interrupted
             pool.shutdown(cancel_futures=True)
-            self._abandoned.clear()
             closing.close()
 
     def _check(self) -> None:
         self._outer_check()
-        if self._abandoned.is_set():
+        abandoned: threading.Event | None = getattr(self._thread, "abandoned", None)
+        if abandoned and abandoned.is_set():
             raise SandboxError("Judging was abandoned.")
 
     def _confine(self) -> Confinement:
@@ -155,6 +154,7 @@ class Sandboxes:
                 try:
                     self._confinement = self._first_that_starts(replace(self._wanted, bwrap=self._find("bwrap")))
                 except SandboxError as error:
+                    self._check()  # an abandoned start says nothing about the machine
                     if not self._allow_unconfined:
                         raise SandboxError(f"The sandbox cannot start. {str(error).rstrip('.')}. {_REMEDIES}") from None
                     self._confinement = self._wanted

@@ -150,8 +150,8 @@ def in_background(work: Callable[[Progress], object], progress: Progress) -> Ite
     """Do the work during the block, and wait for it at the end. Its phases are shown once the block is over."""
     aside, shown = Progress(on_warning=progress.warn, on_remark=progress.tell), None
     with ThreadPoolExecutor(1, "background") as thread:
-        future = thread.submit(work, aside)
         try:
+            future = thread.submit(work, aside)
             yield
             while wait([future], _POLL_SECONDS).not_done:
                 progress.check()

@@ -162,8 +162,8 @@ def _judged_again(work: Sequence[_Work], sandboxes: Sandboxes, progress: Progres
 
     progress.begin("judging", "the stored replies", total=len(cases))
     rows: dict[str, _Rows] = {of_a_run.run.name: {} for of_a_run in work}
-    judged = for_each_case(judge, cases, {assignment.terms for _, assignment, _ in cases}, sandboxes)
-    for (of_a_run, assignment, _), row in zip(cases, judged, strict=True):
+    families = {assignment.terms for _, assignment, _ in cases}
+    for (of_a_run, assignment, _), row in zip(cases, for_each_case(judge, cases, families, sandboxes), strict=True):
         rows[of_a_run.run.name][assignment.slot] = row
         progress.check()
         progress.advance()

@@ -151,8 +151,8 @@ def _judge_the_rest(store: RunStore, sandboxes: Sandboxes, progress: Progress) -
             return SandboxError(f"The judge failed on this reply: {quoted(repr(error))}. Please report it.")
 
     faults: list[Exception] = []
-    judgments = for_each_case(judge, ready, {assignment.terms for assignment, _ in ready}, sandboxes)
-    for (assignment, _), judged in zip(ready, judgments, strict=True):
+    families = {assignment.terms for assignment, _ in ready}
+    for (assignment, _), judged in zip(ready, for_each_case(judge, ready, families, sandboxes), strict=True):
         progress.check()
         if isinstance(judged, SandboxError):
             store.note("fault", str(judged), assignment)
