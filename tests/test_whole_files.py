@@ -8,6 +8,7 @@ import pytest
 
 from families import write_folder
 from labbench.base.files import write_whole
+from tests.support.optional import long
 
 
 def make(draft, kind, text="new"):
@@ -88,6 +89,7 @@ def test_a_family_that_the_disk_has_no_room_for_can_be_written_again(tmp_path, m
     assert list(tmp_path.iterdir()) == [out]
 
 
+@long
 @pytest.mark.parametrize("command", ["draft", "tune", "recipe", "publish", "backup", "export"])
 def test_a_command_that_met_a_full_disk_can_be_repeated(bench, endpoint, monkeypatch, command):
     served = ["m", "--base-url", endpoint.url]

@@ -44,6 +44,7 @@ def test_a_key_is_corrected_as_previewed_or_not_at_all(bench, endpoint):
     assert "it is 101" in service.get("/editions/e/table?format=csv").text
 
 
+@long
 @pytest.mark.usefixtures("either_database")
 def test_jobs_are_reordered_retried_and_dismissed(bench, endpoint):
     endpoint.script = lambda _: refuses(401)
@@ -81,6 +82,7 @@ def test_jobs_are_reordered_retried_and_dismissed(bench, endpoint):
     assert_problem(service.post("/jobs/99/retry"), 404)
 
 
+@long
 def test_a_schedule_says_when_it_is_idle_or_a_twin_and_its_window_goes_with_it(bench, endpoint):
     bench.edition(1)
     service, now = bench.serve(), datetime.now(UTC)

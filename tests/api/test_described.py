@@ -48,6 +48,7 @@ def test_each_remedy_is_a_route_that_exists(bench):
     assert named <= set(map(pattern, operations(openapi(bench.lab()))))
 
 
+@long
 def test_each_front_end_words_a_remedy_in_its_own_way(bench):
     assert bench.error("cancel", 7) == "There is no job 7. See the list: labbench jobs\n"
     problem = bench.serve().post("/jobs/7/cancel").json()

@@ -168,6 +168,7 @@ def test_the_webhook_hears_of_an_alarm_once(bench, endpoint):
     assert (alarm["alarm"]["wrong"], "The promise is broken" in alarm["text"]) == (12, True)
 
 
+@long
 def test_old_cases_earn_nothing_back_under_another_name_model_or_edition(bench, endpoint):
     delegated_run(bench, endpoint)
     file = bench.folder / "back.csv"
@@ -179,6 +180,7 @@ def test_old_cases_earn_nothing_back_under_another_name_model_or_edition(bench, 
         assert result_on(bench, endpoint, family, model="other")["automatic_share"] == 0
 
 
+@long
 def test_another_task_on_the_same_cases_keeps_its_promise(bench, endpoint):
     endpoint.script = lambda request: str(ticket_in(request) % 3)
     urgency = bench.family("urgency", [ticket(number, expected=str(number % 3)) for number in range(90)])

@@ -35,6 +35,7 @@ def test_the_classifier_goes_round_the_cycle(bench, either_database):
         assert (after["cases"], after["score"]) == (90 + audited, before["score"])
 
 
+@long
 def test_audited_rows_are_scored_and_reviewed_rows_are_for_practice(bench, endpoint):
     before = gated_run(bench, endpoint)
     _, rows = batch_of(bench, range(9000, 9030), 3)

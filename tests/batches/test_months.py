@@ -120,6 +120,7 @@ def test_errors_that_come_first_raise_no_alarm_when_another_batch_is_audited(ben
     assert assured(bench).promise == "holds"
 
 
+@long
 @pytest.mark.parametrize("is_taken_back", [False, True])
 def test_an_answer_that_is_changed_to_the_models_bears_nothing_out(bench, endpoint, is_taken_back):
     delegated_run(bench, endpoint)
@@ -142,6 +143,7 @@ def test_errors_of_another_model_are_named_as_such(bench, endpoint):
     assert "That includes the audits of other models." in assured(bench, "official-2").finding.evidence
 
 
+@long
 @pytest.mark.parametrize(("count", "standing", "more"), [(72, "too_few", 1), (73, "borne_out", None)])
 def test_clean_audits_bear_the_promise_out_only_when_they_are_enough(bench, endpoint, count, standing, more):
     delegated_run(bench, endpoint)
@@ -152,6 +154,7 @@ def test_clean_audits_bear_the_promise_out_only_when_they_are_enough(bench, endp
     assert (result.finding.tone == "good") == (standing == "borne_out")
 
 
+@long
 def test_skipped_audit_items_keep_the_promise_from_being_borne_out(bench, endpoint):
     delegated_run(bench, endpoint)
     audit(bench, range(1000, 1090), most=80)

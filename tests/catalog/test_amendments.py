@@ -283,6 +283,7 @@ def test_forgotten_instructions_are_named(bench):
     assert amend(bench, "--instructions", "Add.")["corrected_keys"] == ["c2"]
 
 
+@long
 def test_a_voided_run_stays_listed_and_frees_its_place(either_database, slipped, bench, run):
     assert "Say why" in bench.error("void", "official-1", "--reason", " ")
     assert bench.serve().post("/runs/official-1/void", json={"reason": "A loose cable."}).status_code == 200

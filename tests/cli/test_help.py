@@ -12,6 +12,7 @@ from labbench.base.errors import Step
 from labbench.cli.commands import GROUPS, commands_of
 from labbench.cli.main import app
 from labbench.cli.remedies import COMMANDS, spelled
+from tests.support.optional import long
 
 LIST_IMPORTS = """
 import json, sys
@@ -81,6 +82,7 @@ def test_help_imports_no_command(bench):
     assert not imported & {"db", "families", "pydantic", "sqlalchemy", "fastapi"}
 
 
+@long
 @pytest.mark.parametrize("command", ["jobs", "edition list"])
 def test_a_command_that_only_reads_imports_no_server_and_no_writer_of_files(bench, command):
     assert not imported_by(*command.split()) & {"fastapi", "uvicorn", "xlsxwriter", "labbench.sharing"}

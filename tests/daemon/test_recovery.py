@@ -117,6 +117,7 @@ def test_a_full_disk_gets_one_message_and_the_same_command_resumes(bench, endpoi
     assert (bench.json(*command)["results"][0]["score"], len(endpoint.requests)) == (100, 7)
 
 
+@long
 def test_a_stored_reply_clears_the_count_of_fruitless_attempts_before_the_next_is_asked(bench, endpoint):
     bench.edition(3)
     bench.register("m", endpoint)

@@ -171,6 +171,7 @@ def test_priority_and_the_pause_of_one_machine_hold(fleet, bench, endpoint):
     assert [request["model"] for request in endpoint.requests] == ["free", "high", "low"]
 
 
+@long
 def test_running_a_pass_here_takes_over_its_job_for_any_machine(fleet, bench):
     model = bench.model()
     assert bench.json("enqueue", model, "--edition", bench.edition())["anywhere"]

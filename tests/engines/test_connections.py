@@ -15,7 +15,7 @@ from labbench.base.progress import Progress
 from labbench.base.settings import Settings
 from labbench.engines.client import Client
 from tests.support.bench import wait_for
-from tests.support.optional import need
+from tests.support.optional import long, need
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
@@ -119,6 +119,7 @@ def test_a_proxy_of_another_kind_is_refused_without_its_password(monkeypatch):
     assert "hunter2" not in str(refusal.value)
 
 
+@long
 def test_tls_is_verified_and_goes_through_a_tunnel(tmp_path, monkeypatch):
     need(shutil.which("openssl"), "openssl is not installed")
     key, certificate, heard = tmp_path / "key.pem", tmp_path / "certificate.pem", []

@@ -92,6 +92,7 @@ def test_an_engine_that_loaded_something_else_is_asked_nothing(bench, props):
     assert (model.prompts, model.live_engines) == ([], [])
 
 
+@long
 def test_loading_has_a_deadline_and_a_stubborn_engine_is_killed(bench):
     bench.set(load_seconds=1)
     model = bench.model(seconds_to_load=600, ignores_sigterm=True)

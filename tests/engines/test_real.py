@@ -31,6 +31,7 @@ def engines_of(pid):
     return found
 
 
+@long
 def test_an_engine_answers_counts_and_meets_its_limits(bench, starter):
     capital = "What is the capital of France?"
     cases = [

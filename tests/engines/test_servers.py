@@ -198,6 +198,7 @@ def test_a_field_that_is_refused_by_name_is_dropped_and_recorded(bench, endpoint
     assert (applied["dropped"], "seed" in applied["request"]) == (["seed"], False)
 
 
+@long
 def test_a_stream_that_drips_is_given_up(bench, server):
     def drips():
         for _ in itertools.takewhile(lambda _: not server.endpoint.closing.wait(0.1), itertools.count()):

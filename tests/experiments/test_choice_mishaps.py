@@ -52,6 +52,7 @@ def test_a_change_is_judged_on_the_cases_that_its_rival_has():
     assert race.standing({case: CaseResult(True, 1) for case in range(2, 12)}) == "no better"
 
 
+@long
 def test_the_next_best_stands_in_when_an_official_pass_fails(bench, endpoint):
     answers = skilled(best=loses(), close=loses(1))
     endpoint.script = refusing(answers, "best", lambda number: number >= PRACTICE)

@@ -5,6 +5,7 @@ import pytest
 from db import editions
 from tests.support.bench import write_gguf
 from tests.support.endpoint import adds, prompt_of, refuses, says
+from tests.support.optional import long
 from tests.support.sums import answer, number_in, wrong_at
 
 
@@ -191,6 +192,7 @@ def test_compare_takes_dated_repeats_and_refuses_an_edition_with_no_case_in_comm
     assert "no case in common" in bench.error("compare", "official-1", "official-3")
 
 
+@long
 def test_the_api_queues_a_diagnostic_for_the_daemon(bench, run):
     bench.edition()
     run(lambda request: answer(request, right=request["temperature"] > 0))
@@ -208,6 +210,7 @@ def test_the_api_queues_a_diagnostic_for_the_daemon(bench, run):
     )
 
 
+@long
 def test_the_api_cannot_name_a_draft_outside_the_model_folders(bench):
     bench.json("run", bench.model(), "--edition", bench.edition(1))
     outside = write_gguf(bench.folder / "outside.gguf")

@@ -49,6 +49,7 @@ def work(lab, submissions):
         return work_jobs(lab, submissions, watcher)
 
 
+@long
 @pytest.mark.parametrize(
     ("header", "answers", "options", "reply"),
     [

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from tests.support.endpoint import adds, prompt_of
+from tests.support.optional import long
 from tests.support.sums import answer, number_in, wrong_at
 from tests.support.tickets import routes, run_on, ticket
 
@@ -107,6 +108,7 @@ def test_a_probe_that_could_find_nothing_is_refused(bench, run, arguments, messa
     assert message in bench.error("probe", *arguments, "official-1")
 
 
+@long
 def test_the_daemon_works_a_probe_from_the_api_or_the_command_line(bench, run):
     bench.edition()
     run(wrong_at(1))

@@ -53,6 +53,7 @@ def test_a_diagnostic_does_not_spend_the_varied_models_official_pass(bench, run,
     assert (result["run"], result["outcomes"]["incorrect"]) == ("official-2", 1)
 
 
+@long
 def test_the_webhook_gives_a_diagnostic_no_official_runs_results(bench, run, endpoint):
     heard = []
     endpoint.routes["/hook"] = lambda _, body: heard.append(json.loads(body)) or as_json({})

@@ -83,6 +83,7 @@ def test_constrained_output_is_tried(bench, edition, endpoint):
     assert bench.json(*tune(endpoint))["settings"]["constrain_output"] is True
 
 
+@long
 @pytest.mark.parametrize(("cases", "kept"), [(30, []), (75, [("reasoning=off", "cheaper")])])
 def test_a_cheaper_setting_is_kept_once_it_is_shown_not_to_be_much_worse(bench, endpoint, cases, kept):
     bench.run("edition", "freeze", "e", "--family", tickets(bench, cases, labels=LABELS, practice=0.4), status=0)

@@ -11,6 +11,7 @@ from tests.support.optional import long
 SPINS_ON_ONE_CORE = f"import os; os.sched_setaffinity(0, [{min(os.sched_getaffinity(0))}])\nwhile True: pass"
 
 
+@long
 def test_an_engine_that_waits_for_its_core_has_shared_the_processor(tmp_path):
     command = [sys.executable, "-c", SPINS_ON_ONE_CORE]
     with subprocess.Popen(command) as engine, subprocess.Popen(command) as other:

@@ -101,6 +101,7 @@ def test_a_damaged_download_is_not_kept(bench, hub):
     assert list((bench.folder / "hf/hub/models--org--tiny/blobs").iterdir()) == []
 
 
+@long
 @pytest.mark.parametrize(
     ("model", "message"), [("org/tiny:Q2_K", "tiny-Q4_K_M.gguf, tiny-Q8_0.gguf"), ("org/no", "HTTP 404")]
 )

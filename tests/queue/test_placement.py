@@ -9,6 +9,7 @@ from db.machines import Machine
 from labbench.base.progress import Progress
 from labbench.lab import hardware_of
 from labbench.queue import firings
+from tests.support.optional import long
 
 DEVICES = [Machine("desk", "g0", "Card", 8192), Machine("tower", "g0", "Card", 0), Machine("tower", "g1", "Card", 0)]
 
@@ -37,6 +38,7 @@ def end(lab, state, *job_ids):
             jobs.stop(connection, job_id, jobs.ACTIVE, state, None)
 
 
+@long
 def test_a_machine_is_named_as_its_worker_has_it(lab, bench, endpoint):
     assert bench.json("enqueue", "m", "--edition", "e")["machine"] == "desk (Card, 8192 MiB limit)"
     assert "tower/g0, tower/g1" in bench.error("enqueue", "m", "--edition", "e", "--machine", "tower")

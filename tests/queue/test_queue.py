@@ -9,6 +9,7 @@ from tests.support.endpoint import Raw, adds, as_json, delta, refuses
 from tests.support.optional import long
 
 
+@long
 @pytest.mark.usefixtures("either_database")
 def test_priorities_pause_and_cancel(bench, endpoint):
     bench.edition(2)

@@ -140,6 +140,7 @@ def test_a_function_that_is_never_called_is_such_a_label(bench, endpoint):
     assert "it is wrong in all 3 cases of refund" in opening(bench, "tickets-1")
 
 
+@long
 @pytest.mark.parametrize(
     ("review_minutes", "advice"), [(0.5, "a person check the rest"), (2.9, "a person do the rest")]
 )

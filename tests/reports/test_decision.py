@@ -75,6 +75,7 @@ def test_the_widest_gate_among_ten_models_keeps_its_bound():
     assert share_of(60, trial) <= 0.05
 
 
+@long
 @pytest.mark.parametrize("confidence", ["none", "useless"])
 def test_a_table_that_grows_until_the_model_passes_keeps_the_promise(confidence):
     model = Model(0.07, confidence)
@@ -121,6 +122,7 @@ def real_models():
     return [right for right in outcomes if sum(right) < (1 - BOUND) * len(right)]
 
 
+@long
 @pytest.mark.parametrize(("models", "cases"), [(10, 100), (20, 100), pytest.param(10, 400, marks=long)])
 def test_the_best_of_several_real_models_is_seldom_delegated_if_none_deserves_it(real_models, models, cases):
     def trial(dice):

@@ -8,6 +8,7 @@ import pytest
 
 from db import editions, runs, upgrades
 from db.tables import jobs
+from tests.support.optional import long
 from tests.support.tickets import label_of, opening, result_on, routes, run_on, ticket, ticket_in, tickets
 
 
@@ -81,6 +82,7 @@ def lost_rows(bench, endpoint):
     assert result_on(bench, endpoint, tickets(bench, 150))["score"] == 88
 
 
+@long
 @pytest.mark.parametrize("model", ["m", "another"])
 def test_deleting_the_lost_rows_earns_nothing(bench, endpoint, lost_rows, model):
     result = result_on(bench, endpoint, family_of(bench, range(18, 150)), model=model)
@@ -95,6 +97,7 @@ def test_nor_does_giving_them_no_weight(bench, endpoint, lost_rows):
     assert (result["score"], result["advice"], result["removed_lost"]) == (100, "review", 18)
 
 
+@long
 def test_cases_that_are_new_since_a_removal_can_prove_it_alone(bench, endpoint, lost_rows):
     more = result_on(bench, endpoint, family_of(bench, range(18, 150)))["cases_to_prove"]
     result = result_on(bench, endpoint, family_of(bench, range(18, 150 + more)))
@@ -128,6 +131,7 @@ def test_keys_that_change_with_a_new_edition_stay_in_view_too(bench, either_data
     assert "18 reused replies counted as wrong under an earlier key" in opening(bench, "tickets-2")
 
 
+@long
 def test_a_case_that_a_model_was_tuned_on_never_counts_for_it(bench, endpoint):
     endpoint.script = routes(lambda request: "Take care" in str(request["messages"]))
     family, model = tickets(bench, 100), ["m", "--base-url", endpoint.url]
@@ -159,6 +163,7 @@ def saved(rows, *, without=()):
     return "key.csv"
 
 
+@long
 @pytest.mark.parametrize("without", [(), ("drafted_by", "confirmed")], ids=["as written", "without its columns"])
 def test_a_key_that_the_model_drafted_gives_it_a_score_and_no_proof(bench, endpoint, without):
     endpoint.script = routes()
@@ -205,6 +210,7 @@ def test_an_upgrade_opens_the_cases_that_an_older_release_left_closed(bench, end
     assert (result["run"], result["not_asked"]) == ("official-3", 3)
 
 
+@long
 def test_a_reply_that_lives_on_in_a_replacement_is_trusted_until_that_is_voided(bench, endpoint):
     endpoint.script = routes()
     for numbers in (range(3), range(6), range(3, 9)):

@@ -152,6 +152,7 @@ def redacted(bench, endpoint, script, **terms):
     )
 
 
+@long
 def test_a_redactor_that_misses_names_is_not_delegated(bench, endpoint):
     result = redacted(bench, endpoint, lambda number: names_in(number)[6 <= number < 27 :])
     assert (result["score"], result["advice"], counts(result)) == (95.8, "review", [("names", 144, 123, 0)])

@@ -7,6 +7,7 @@ from labbench.base.settings import Workload
 from labbench.reports.decision import Decision
 from labbench.reports.gates import Gate
 from labbench.reports.monthly import Item, audited_payback, monthly_of
+from tests.support.optional import long
 from tests.support.sums import wrong_at
 from tests.support.tickets import printed, result_on
 
@@ -143,6 +144,7 @@ def two_families(bench, endpoint):
     bench.run("run", "m", "--base-url", endpoint.url, "--edition", "e", status=0)
 
 
+@long
 def test_each_family_has_its_own_volume_and_times_and_there_is_a_total(bench, two_families):
     own = ["--volume", "small.one=600", "--review-minutes", "big=2"]
     report = bench.json("report", "e", *OPTIONS, *own)

@@ -36,6 +36,7 @@ def test_what_is_near_an_accepted_answer_is_a_near_miss(expected, accept, reply,
     assert (verdict.outcome, "near_miss" in verdict.detail) == ("incorrect", is_near)
 
 
+@long
 def test_one_amendment_accepts_all_near_misses_of_a_field_and_no_others(bench, run):
     bench.run("edition", "freeze", "e", "--family", bench.family("bills", BILLS), status=0)
     run(reads_bills)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.endpoint import prompt_of
+from tests.support.optional import long
 
 
 def result_of(bench, endpoint, family, *options, status=0):
@@ -76,6 +77,7 @@ def test_a_file_undoes_an_earlier_amendment_only_with_consent(bench, run):
     assert bench.json(*amend, "--revert")["corrected_keys"] == ["a", "b"]
 
 
+@long
 def test_a_corrected_key_must_keep_every_field(bench):
     bench.run("edition", "freeze", "e", "--family", bench.write("t.csv", SUPPLIERS), status=0)
     with bench.serve() as api:

@@ -11,6 +11,7 @@ from labbench.reports.cases import RunCases
 from labbench.reports.grid import case_grid
 from labbench.reports.results import report
 from tests.support.endpoint import adds, prompt_of, refuses, says
+from tests.support.optional import long
 
 OFFICIAL = tables.RUN_TABLES["official"]
 
@@ -41,6 +42,7 @@ def template(connection, table, **changes):
     return {name: value for name, value in row.items() if name not in ("id", "created_at", *Slot._fields)} | changes
 
 
+@long
 def test_every_change_shows_at_once(reader, bench, endpoint):
     views = [seen(reader)]
 

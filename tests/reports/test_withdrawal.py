@@ -59,6 +59,7 @@ def test_a_change_within_chance_lowers_it_too(bench, endpoint, delegated):
     assert "which may be chance" in printed(bench, "report", "tickets-1")
 
 
+@long
 def test_a_later_night_brings_it_back(bench, endpoint, drifted):
     night(bench, endpoint, 2, routes())
     assert (standing(bench)["advice"], standing(bench)["withdrawn"]) == ("delegate", None)
@@ -107,6 +108,7 @@ def test_a_machine_with_its_own_pass_answers_for_its_own_nights(bench, endpoint)
     assert [result["advice"] for result in bench.json("report", "tickets-1")["results"]] == ["delegate", "review"]
 
 
+@long
 def test_a_drifted_model_is_not_recommended_for_its_old_score(bench, endpoint):
     for model, endpoint.script in (("m", routes()), ("steady", loses_first(4))):
         result_on(bench, endpoint, tickets(bench, 80), model=model)
@@ -120,6 +122,7 @@ def test_an_earlier_night_is_held_to_the_latest_too(bench, endpoint, delegated):
     assert standing(bench, "tickets-1-2030-01-01")["advice"] == "keep_with_a_person"
 
 
+@long
 def test_a_new_edition_does_not_earn_it_back_with_the_old_replies(bench, endpoint):
     endpoint.script = routes()
     result_on(bench, endpoint, tickets(bench, 100))
@@ -149,12 +152,14 @@ def test_drift_follows_replies_that_its_edition_had_itself_reused(bench, endpoin
     assert next_edition(bench, endpoint)["withdrawn"]["base"] == "tickets-2"
 
 
+@long
 def test_a_later_good_night_on_the_same_replies_frees_the_next_edition(bench, endpoint, reused):
     night(bench, endpoint, 1, loses_first(12))
     night(bench, endpoint, 2, routes(), base="tickets-2")
     assert next_edition(bench, endpoint)["advice"] == "delegate"
 
 
+@long
 def test_forgetting_the_old_edition_lifts_no_drift(bench, endpoint, either_database, reused):
     night(bench, endpoint, 1, loses_first(12))
     before = standing(bench, "tickets-2")
@@ -164,6 +169,7 @@ def test_forgetting_the_old_edition_lifts_no_drift(bench, endpoint, either_datab
     assert standing(bench, "tickets-2")["advice"] == "delegate"
 
 
+@long
 def test_drift_outlasts_a_chain_of_forgotten_editions(bench, endpoint, reused):
     night(bench, endpoint, 1, loses_first(12))
     bench.run("forget", "tickets-1", "--yes", status=0)
@@ -196,6 +202,7 @@ def test_a_batch_that_was_automatic_goes_to_a_person(bench, endpoint, delegated)
     assert "is withdrawn: official-2 asked the same cases again on 2030-01-01" in batch.held_because
 
 
+@long
 def test_a_new_batch_keeps_only_the_gate_that_the_night_earned(bench, endpoint):
     endpoint.script = lambda request: says_with(0.99, label_of(ticket_in(request)))
     assert result_on(bench, endpoint, tickets(bench, 120))["advice"] == "delegate"

@@ -90,6 +90,7 @@ def test_a_model_works_through_the_four_tools_and_every_turn_is_kept(either_data
     assert not (bench.folder / TASK / "base" / "total.txt").exists()
 
 
+@long
 def test_its_result_is_published_with_its_counts_and_without_its_transcript(work, bench):
     work(calls(TOTAL, ("nothing", {})))
     bench.json("publish", "ag-1", "--out", "site")
@@ -186,6 +187,7 @@ def test_the_real_servers_tool_call_is_understood(work):
     )
 
 
+@long
 def test_turns_and_each_commands_time_are_limited(work, endpoint):
     stuck = calls(("run", {"command": "echo begun; sleep 600"}))
     result, case = work(stuck, calls(TOTAL), calls(LARGEST), max_turns=2, command_seconds=1)

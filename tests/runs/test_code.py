@@ -120,6 +120,7 @@ def test_without_a_sandbox_other_families_finish_and_code_is_judged_later(bench,
     assert ([each["verdict"] for each in bench.json(*command)["results"]], len(endpoint.requests)) == (["meets"] * 2, 2)
 
 
+@long
 def test_running_unconfined_takes_a_flag_and_is_recorded(bench, endpoint, fees, break_sandbox):
     break_sandbox()
     endpoint.script = lambda _: block(RIGHT)

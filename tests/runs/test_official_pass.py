@@ -198,6 +198,7 @@ def test_a_lab_that_moves_to_another_computer_never_mixes_the_two(bench, monkeyp
     assert "official-2 ran on the processor" in bench.error("diagnose", "official-2", "--set", "temperature=1")
 
 
+@long
 def test_a_dead_endpoint_is_reported_and_the_next_model_still_runs(bench, endpoint):
     dead = bench.toml("dead.toml", base_url=endpoint.url, served_name="m")
     endpoint.close()

@@ -8,6 +8,7 @@ import pytest
 from labbench.engines.dialects import BUDGET_MESSAGE
 from tests.support.bench import wait_for
 from tests.support.endpoint import adds, as_json, prompt_of, refuses, says
+from tests.support.optional import long
 
 DATED = """Today: {{ strftime_now("%d %B %Y") }}, {{ date_string }}"""
 
@@ -82,6 +83,7 @@ def test_an_endpoints_date_cannot_be_pinned_and_is_recorded(bench, endpoint):
     assert bench.json("show", "official-1")["applied"]["template_date"] == "today"
 
 
+@long
 def test_a_pass_that_began_with_no_closing_message_and_no_pinned_date_ends_so(bench):
     model = bench.model(template=DATED, reasons=True, hang_on="Add 2 ")
     model.hang()

@@ -18,6 +18,7 @@ def sums(*numbers):
     return [{"id": f"c{n}", "prompt": f"Add {n} and 100.", "expected": {"sum": n + 100}} for n in numbers]
 
 
+@long
 @on_both
 def test_twenty_added_cases_ask_twenty_and_one_edited_prompt_asks_one(bench, endpoint):
     endpoint.script = wrong_at(2, 25)
@@ -96,6 +97,7 @@ def test_an_endpoint_with_another_build_is_asked_again(bench, endpoint):
         assert result_on(bench, endpoint, bench.sums(count))["reused"] == reused
 
 
+@long
 def test_each_repetition_takes_over_its_own_reply(bench, endpoint):
     endpoint.script = lambda request: answer(request, right=len(endpoint.requests) <= 2)
     assert result_on(bench, endpoint, bench.sums(2, repetitions=2))["score"] == 50

@@ -67,6 +67,7 @@ def busy(bench, endpoint, run):
     bench.run("probe", "format", "official-1", status=0)
 
 
+@long
 def test_editions_and_kinds_of_run_stay_apart_and_void_runs_are_marked(either_database, busy, bench):
     made = export(bench)
     assert made.parent == bench.home / "exports"
@@ -209,6 +210,7 @@ def test_replies_are_never_all_in_memory(bench, run):
     assert peak < 4_000_000 < 8_000_000 < (made / "e/official-replies.jsonl").stat().st_size
 
 
+@long
 @pytest.mark.parametrize(("move", "folders"), [(1, 1), (2, 2)])
 def test_a_kill_leaves_only_whole_folders_and_the_last_pointer(bench, run, move, folders):
     run(adds, edition=bench.edition(1))
@@ -243,6 +245,7 @@ def test_bad_input_is_explained_and_writes_nothing(bench):
     assert (taken.read_text(), (bench.home / "exports").exists()) == ("mine", False)
 
 
+@long
 def test_the_api_exports_into_the_home_folder_and_gives_a_zip(busy, bench):
     service = bench.serve()
     assert service.post("/exports").json()["editions"] == ["e", "other"]

@@ -73,6 +73,7 @@ TABLES = {
 }
 
 
+@long
 @pytest.mark.parametrize("form", ["xlsx", "csv"])
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_comes_back_as_one_table(bench, name, form):
@@ -160,6 +161,7 @@ def beside(bench):
     Image.new("1", (40, 40)).save(bench.folder / "f/scan.tiff")
 
 
+@long
 @pytest.mark.parametrize("name", FAMILIES)
 def test_an_odd_family_comes_back_alike(bench, name):
     layout, cases, terms = FAMILIES[name]
@@ -200,6 +202,7 @@ def test_a_bundled_family_comes_back_alike(bench, name):
     assert round_trip(bench)
 
 
+@long
 @pytest.mark.parametrize("kind", ["calls", "fields", "labels", "sql", "text"])
 def test_a_template_comes_back_alike(bench, kind):
     write_folder(bench.folder / "f", template_files(kind))

@@ -7,6 +7,7 @@ from labbench.catalog.editions import find_edition
 from labbench.reports.results import report
 from labbench.views.files import sheet_file
 from tests.support.endpoint import adds, prompt_of, says
+from tests.support.optional import long
 
 
 class Read(HTMLParser):
@@ -45,6 +46,7 @@ def report_of(bench):
         return report(connection, find_edition(lab, "e"), lab.tariff)
 
 
+@long
 def test_it_leads_with_a_decision_for_each_family_and_model_and_keeps_shared_weights_together(bench, endpoint):
     families = bench.sums(30, "many", delegate_at=80), bench.sums(4, "few"), bench.sums(2, "scans", needs=["vision"])
     bench.run("edition", "freeze", "e", "--family", *families, status=0)

@@ -47,6 +47,7 @@ def test_the_advice_rule_is_part_of_the_editions_hash(bench):
     assert hashes[0] == hashes[1] != hashes[2] == hashes[3]
 
 
+@long
 @pytest.mark.parametrize(
     ("terms", "weight", "because"),
     [({"repetitions": 2}, 1, "repeated"), ({"score": "fields"}, 1, "partial credit"), ({}, 3, "weights")],
@@ -170,6 +171,7 @@ def test_csv_cells_stay_text(bench, run, endpoint, name):
     assert float(row["interval_high"]) == 100
 
 
+@long
 def test_the_api_gives_every_format_as_the_command_does(bench, run):
     bench.edition()
     run(wrong_at(1))

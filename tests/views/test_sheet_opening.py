@@ -35,6 +35,7 @@ def test_it_has_one_line_for_a_task_and_at_most_three_sentences_in_one_unit(benc
     assert not re.search(r"\d in \d|\d / 80", sheet)
 
 
+@long
 def test_the_best_of_several_models_is_the_answer(bench, endpoint):
     for model, wrong in (("poor", range(9)), ("fair", [1, 2])):
         endpoint.script = wrong_at(*wrong)

@@ -202,6 +202,7 @@ def test_a_study_is_no_edition_and_no_caller_of_the_api_can_start_one(study, ben
     assert "+++ b/notes.txt" in (folder / "study-replies.jsonl").read_text()
 
 
+@long
 def test_a_patch_of_a_reply_that_was_cut_off_resolves_nothing(study, endpoint):
     works = endpoint.script
     endpoint.script = lambda request: (

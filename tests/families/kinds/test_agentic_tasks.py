@@ -171,6 +171,7 @@ def test_every_task_protects_its_sources_and_every_check_has_a_mistake():
     assert {(task, name) for task, names in MISTAKES.items() for name in names} == set(CHECKS)
 
 
+@long
 @pytest.mark.parametrize("task", CASES)
 def test_the_reference_scores_100(task, sandbox):
     verdict = judged(task, reference(task), sandbox)

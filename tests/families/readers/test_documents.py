@@ -15,7 +15,7 @@ from openpyxl.styles import Font
 from families import FamilyError, ReadOptions, read_family, read_toml
 from families.readers import limits
 from tests.families.readers.test_attachments import pdf, read
-from tests.support.optional import ROOT
+from tests.support.optional import ROOT, long
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -170,6 +170,7 @@ def huge_picture():
     return file.getvalue()
 
 
+@long
 @pytest.mark.parametrize(
     ("name", "content", "limit"),
     [

@@ -86,6 +86,7 @@ def marked(bench, endpoint, monkeypatch):
         bench.run(*command, status=0)
 
 
+@long
 @pytest.mark.usefixtures("marked")
 def test_nothing_that_is_withheld_appears_in_any_file(bench, endpoint, new_key):
     shown = ("official-1", "official-3", "diagnostic-1", "probe-1")
@@ -103,6 +104,7 @@ def test_nothing_that_is_withheld_appears_in_any_file(bench, endpoint, new_key):
     assert [run["model"] for run in document["official"]["runs"]] == ["served", "served", "small.gguf"]
 
 
+@long
 @pytest.mark.usefixtures("marked")
 def test_diagnostics_and_probes_are_counted_in_sections_of_their_own(bench):
     document, _ = publish(bench)
